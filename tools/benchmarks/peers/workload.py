@@ -1,0 +1,54 @@
+"""The click log and the settings that every contender shares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from peers.process import run, run_worker
+
+REPOSITORY = Path(__file__).resolve().parents[3]
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Path
+    test: Path
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Each form of the log is written afresh on first use, and never timed."""
+
+    hedgerow: Path
+    folder: Path
+    rows: int
+    threads: int
+    batch_size: int = 1024
+
+    @property
+    def test_rows(self) -> int:
+        return max(1, self.rows // 5)
+
+    @cached_property
+    def criteo_text(self) -> Split:
+        split = self._split("tsv")
+        synth = (self.hedgerow, "synth", "--seed=1")
+        run(*synth, f"--rows={self.rows}", f"--out={split.train}")
+        run(*synth, f"--rows={self.test_rows}", f"--first_row={self.rows}", f"--out={split.test}")
+        return split
+
+    @cached_property
+    def vw_text(self) -> Split:
+        return self._convert("to_vw_text", "vw")
+
+    @cached_property
+    def arrays(self) -> Split:
+        return self._convert("to_arrays", "npz")
+
+    def _convert(self, worker: str, extension: str) -> Split:
+        source, target = self.criteo_text, self._split(extension)
+        run_worker(worker, source.train, source.test, target.train, target.test)
+        return target
+
+    def _split(self, extension: str) -> Split:
+        return Split(self.folder / f"train.{extension}", self.folder / f"test.{extension}")
