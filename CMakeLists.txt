@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.25)
+project(Hedgerow VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEDGEROW_BUILD_TESTS "Build the tests" OFF)
+option(HEDGEROW_WERROR "Treat compiler warnings as errors" OFF)
+set(HEDGEROW_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+# Sources are found by folder, so that a new operator edits no other file.
+function(hedgerow_sources out)
+  list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${patterns})
+  set(${out} ${found} PARENT_SCOPE)
+endfunction()
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} proto/*.proto)
+list(TRANSFORM protos REPLACE "(.+)\\.proto" "${generated}/\\1.pb.cc" OUTPUT_VARIABLE proto_sources)
+list(TRANSFORM proto_sources REPLACE "cc$" "h" OUTPUT_VARIABLE proto_headers)
+add_custom_command(
+  OUTPUT ${proto_sources} ${proto_headers}
+  COMMAND protobuf::protoc --cpp_out=${generated} ${protos}
+  DEPENDS ${protos}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_custom_target(hedgerow_protos DEPENDS ${proto_headers})
+set_source_files_properties(${proto_sources} PROPERTIES COMPILE_OPTIONS "-w;-O1")
+
+hedgerow_sources(library_sources kernels framework operators executor)
+if(HEDGEROW_SANITIZE STREQUAL "thread")
+  list(FILTER library_sources EXCLUDE REGEX "parallel_tbb\\.cc$")
+  list(APPEND library_sources tests/thread_backend/parallel_threads.cc)
+endif()
+
+# The kernels rely on the compiler's vectoriser. Passes and program handling run once, so they
+# are built for a short compile instead.
+if(NOT HEDGEROW_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  hedgerow_sources(hot_sources kernels)
+  hedgerow_sources(cold_sources executor/passes executor/program)
+  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)
+  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
+endif()
+
+# One shared library holds the registries, for the binary and for every plug-in.
+add_library(hedgerow_library SHARED ${library_sources} ${proto_sources})
+add_library(Hedgerow::hedgerow ALIAS hedgerow_library)
+add_dependencies(hedgerow_library hedgerow_protos)
+set_target_properties(hedgerow_library PROPERTIES OUTPUT_NAME hedgerow)
+target_compile_features(hedgerow_library PUBLIC cxx_std_20)
+target_include_directories(hedgerow_library PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(hedgerow_library SYSTEM PUBLIC ${generated})
+target_link_libraries(hedgerow_library
+  PUBLIC protobuf::libprotobuf
+  PRIVATE blis::serial glog::glog hwy::hwy nlohmann_json::nlohmann_json PkgConfig::xxhash TBB::tbb
+          ${CMAKE_DL_LIBS})
+
+if(HEDGEROW_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

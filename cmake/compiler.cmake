@@ -1,0 +1,37 @@
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+find_program(HEDGEROW_CCACHE ccache)
+if(HEDGEROW_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # The base folder lets another clone of the same sources reuse the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${HEDGEROW_CCACHE})
+endif()
+
+add_compile_options(
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+  # Fusing a multiply and an add is always explicit, so fused and unfused plans round alike.
+  -ffp-contract=off
+  # Lets square roots and selections vectorise. Neither changes a result.
+  -fno-math-errno -fno-trapping-math
+  -fno-semantic-interposition)
+if(HEDGEROW_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# SSSE3 gains little over the portable code, and each target costs build time.
+add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+if(HEDGEROW_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HEDGEROW_SANITIZE})
+endif()

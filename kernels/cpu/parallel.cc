@@ -1,0 +1,40 @@
+#include "kernels/cpu/parallel.h"
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+
+#include "kernels/cpu/float_mode.h"
+
+namespace hedgerow::cpu {
+
+void ParallelFor(int64_t tasks, FunctionRef<void(int64_t)> task) {
+  if (tasks <= 1 || CurrentThreads() == 1) {
+    const FlushDenormals flush;
+    for (int64_t i = 0; i < tasks; ++i) task(i);
+    return;
+  }
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+  int64_t failed_task = tasks;
+  backend::RunTasks(tasks, [&](int64_t i) {
+    const FlushDenormals flush;
+    try {
+      task(i);
+    } catch (...) {
+      const std::lock_guard lock(failure_mutex);
+      if (i < failed_task) {
+        failed_task = i;
+        failure = std::current_exception();
+      }
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void ParallelBlocks(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> block) {
+  ParallelFor((count + grain - 1) / grain,
+              [&](int64_t i) { block(i * grain, std::min(count, (i + 1) * grain)); });
+}
+
+}  // namespace hedgerow::cpu

@@ -1,0 +1,163 @@
+#include "kernels/cpu/pool.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/sum_segments.h"
+#include "kernels/cpu/unique.h"
+
+namespace hedgerow::cpu {
+namespace {
+
+float BagFactor(PoolMode mode, int64_t items) {
+  if (items == 0 || mode == PoolMode::kSum || mode == PoolMode::kMax) return 1;
+  const auto count = static_cast<float>(items);
+  return 1 / (mode == PoolMode::kMean ? count : std::sqrt(count));
+}
+
+float WeightOf(const float* weights, int64_t item) {
+  return weights == nullptr ? 1.0F : weights[item];
+}
+
+float ValueOf(const Items& items, int64_t item, int64_t column) {
+  const int64_t row = items.index == nullptr ? item : items.index[item];
+  if (row == kNoRow) return 0;
+  return items.rows[row * items.width + column] * WeightOf(items.weights, item);
+}
+
+// The first largest item of a bag that is not empty. NaN counts as the largest.
+int64_t LargestItem(const Items& items, int64_t begin, int64_t end, int64_t column) {
+  int64_t best = begin;
+  float largest = ValueOf(items, begin, column);
+  for (int64_t i = begin + 1; i < end; ++i) {
+    const float value = ValueOf(items, i, column);
+    if (value > largest || std::isnan(value)) {
+      best = i;
+      largest = value;
+    }
+  }
+  return best;
+}
+
+// Cuts segments into tasks of about equal numbers of items, however unevenly they are filled.
+template <typename Offset, typename Body>
+void ParallelSegments(const Offset* offsets, int64_t segments, int64_t width, const Body& body) {
+  const int64_t grain = RowsPerTask(std::max<int64_t>(width / 4, 4));
+  const int64_t tasks = segments == 0 ? 0 : offsets[segments] / grain + 1;
+  const auto first_of = [&](int64_t task) -> int64_t {
+    return std::lower_bound(offsets, offsets + segments, task * grain) - offsets;
+  };
+  ParallelFor(tasks, [&](int64_t task) { body(first_of(task), first_of(task + 1)); });
+}
+
+void MaxBag(const Items& items, int64_t begin, int64_t end, float* out) {
+  for (int64_t j = 0; j < items.width; ++j) {
+    out[j] = begin == end ? 0 : ValueOf(items, LargestItem(items, begin, end, j), j);
+  }
+}
+
+void MaxBagGrad(const Items& items, int64_t begin, int64_t end, const float* grad, float* rows_grad,
+                float* weights_grad) {
+  if (begin == end) return;
+  const int64_t width = items.width;
+  if (rows_grad != nullptr) std::fill(rows_grad + begin * width, rows_grad + end * width, 0.0F);
+  if (weights_grad != nullptr) std::fill(weights_grad + begin, weights_grad + end, 0.0F);
+  for (int64_t j = 0; j < width; ++j) {
+    const int64_t i = LargestItem(items, begin, end, j);
+    if (rows_grad != nullptr) rows_grad[i * width + j] = grad[j] * WeightOf(items.weights, i);
+    if (weights_grad != nullptr) weights_grad[i] += grad[j] * items.rows[i * width + j];
+  }
+}
+
+void SumBagGrad(float factor, const Items& items, int64_t begin, int64_t end, const float* grad,
+                float* rows_grad, float* weights_grad) {
+  const int64_t width = items.width;
+  for (int64_t i = begin; i < end; ++i) {
+    if (rows_grad != nullptr) {
+      const float item_factor = factor * WeightOf(items.weights, i);
+      for (int64_t j = 0; j < width; ++j) rows_grad[i * width + j] = grad[j] * item_factor;
+    }
+    if (weights_grad != nullptr) {
+      float dot = 0;
+      for (int64_t j = 0; j < width; ++j) dot += grad[j] * items.rows[i * width + j];
+      weights_grad[i] = dot * factor;
+    }
+  }
+}
+
+}  // namespace
+
+void Pool(PoolMode mode, const Items& items, Bags bags, float* out) {
+  const int64_t width = items.width;
+  const int64_t* offsets = bags.offsets;
+  ParallelSegments(offsets, bags.count, width, [&](int64_t begin, int64_t end) {
+    if (mode == PoolMode::kMax) {
+      for (int64_t b = begin; b < end; ++b) {
+        MaxBag(items, offsets[b], offsets[b + 1], out + b * width);
+      }
+      return;
+    }
+    SumRanges(items, offsets + begin, end - begin, out + begin * width);
+    if (mode == PoolMode::kSum) return;
+    for (int64_t b = begin; b < end; ++b) {
+      const float factor = BagFactor(mode, offsets[b + 1] - offsets[b]);
+      for (int64_t j = 0; j < width; ++j) out[b * width + j] *= factor;
+    }
+  });
+}
+
+void PoolGrad(PoolMode mode, const Items& items, Bags bags, const float* out_grad, float* rows_grad,
+              float* weights_grad) {
+  ParallelSegments(bags.offsets, bags.count, items.width, [&](int64_t first, int64_t last) {
+    for (int64_t b = first; b < last; ++b) {
+      const int64_t begin = bags.offsets[b];
+      const int64_t end = bags.offsets[b + 1];
+      const float* grad = out_grad + b * items.width;
+      if (mode == PoolMode::kMax) {
+        MaxBagGrad(items, begin, end, grad, rows_grad, weights_grad);
+      } else {
+        SumBagGrad(BagFactor(mode, end - begin), items, begin, end, grad, rows_grad, weights_grad);
+      }
+    }
+  });
+}
+
+void MapItemsToBags(PoolMode mode, Bags bags, const float* weights, int32_t* bag_of,
+                    float* factors) {
+  for (int64_t b = 0; b < bags.count; ++b) {
+    const int64_t begin = bags.offsets[b];
+    const int64_t end = bags.offsets[b + 1];
+    if (end - begin == 1) {
+      bag_of[begin] = static_cast<int32_t>(b);
+    } else {
+      std::fill(bag_of + begin, bag_of + end, static_cast<int32_t>(b));
+    }
+    if (factors == nullptr) continue;
+    const float factor = BagFactor(mode, end - begin);
+    for (int64_t i = begin; i < end; ++i) factors[i] = factor * WeightOf(weights, i);
+  }
+}
+
+void Gather(const Items& items, int64_t n, float* out) {
+  const int64_t width = items.width;
+  ParallelBlocks(n, RowsPerTask(width), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const int64_t row = items.index == nullptr ? i : items.index[i];
+      if (row == kNoRow) {
+        std::fill_n(out + i * width, width, 0.0F);
+      } else {
+        std::copy_n(items.rows + row * width, width, out + i * width);
+      }
+    }
+  });
+}
+
+void SumGroups(const Items& items, const int32_t* offsets, const int32_t* order, int64_t groups,
+               float* out) {
+  ParallelSegments(offsets, groups, items.width, [&](int64_t begin, int64_t end) {
+    SumOrdered(items, offsets + begin, order, end - begin, out + begin * items.width);
+  });
+}
+
+}  // namespace hedgerow::cpu

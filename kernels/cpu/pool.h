@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+// Pooling bags of rows, and its gradients. Bag b holds the items [offsets[b], offsets[b + 1]).
+// Items are always added in order, each product rounded first, so that a fused and an unfused
+// plan give the same bits.
+namespace hedgerow::cpu {
+
+enum class PoolMode : uint8_t { kSum, kMean, kSqrt, kMax };
+
+struct Bags {
+  const int64_t* offsets;
+  int64_t count;
+};
+
+// The items to pool. Item i is rows[index[i]] times weights[i].
+struct Items {
+  const float* rows;
+  int64_t width;
+  const int32_t* index = nullptr;  // null: item i is row i; kNoRow: a row of zeros
+  const float* weights = nullptr;  // null: all 1
+};
+
+// out[b] = the pool of bag b. An empty bag gives zeros.
+void Pool(PoolMode mode, const Items& items, Bags bags, float* out);
+
+// The gradients of Pool for items without an index. Either output may be null. `items.rows` is
+// read only for kMax, where the first largest item takes the gradient, and for `weights_grad`.
+void PoolGrad(PoolMode mode, const Items& items, Bags bags, const float* out_grad, float* rows_grad,
+              float* weights_grad);
+
+// Writes each item's bag and, unless `factors` is null, what the bag's gradient is multiplied by
+// to give the item's. Not for kMax.
+void MapItemsToBags(PoolMode mode, Bags bags, const float* weights, int32_t* bag_of,
+                    float* factors);
+
+// out[i] = item i, for items without weights.
+void Gather(const Items& items, int64_t n, float* out);
+
+// out[j] = the sum of the items order[offsets[j]...offsets[j + 1]), as Unique groups them.
+void SumGroups(const Items& items, const int32_t* offsets, const int32_t* order, int64_t groups,
+               float* out);
+
+}  // namespace hedgerow::cpu

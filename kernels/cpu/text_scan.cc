@@ -1,0 +1,65 @@
+#include "kernels/cpu/text_scan.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/text_scan.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace hedgerow::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Bit i is set where text[i] == byte, for 64 bytes.
+HWY_INLINE uint64_t MatchBits(const char* text, char byte) {
+  const hn::CappedTag<uint8_t, 64> tag;
+  const auto wanted = hn::Set(tag, static_cast<uint8_t>(byte));
+  uint64_t bits = 0;
+  for (size_t at = 0; at < 64; at += hn::Lanes(tag)) {
+    const auto bytes = hn::LoadU(tag, reinterpret_cast<const uint8_t*>(text) + at);
+    uint64_t part = 0;
+    hn::StoreMaskBits(tag, hn::Eq(bytes, wanted), reinterpret_cast<uint8_t*>(&part));
+    bits |= part << at;
+  }
+  return bits;
+}
+
+}  // namespace
+
+int64_t FindSeparatorsRun(const char* text, int64_t size, char separator, int64_t limit,
+                          int32_t* positions) {
+  int64_t found = 0;
+  for (int32_t at = 0; at < size; at += 64) {
+    uint64_t bits = MatchBits(text + at, separator);
+    if (size - at < 64) bits &= (uint64_t{1} << (size - at)) - 1;
+    const int count = std::popcount(bits);
+    if (found < limit) {
+      // Eight at a time, surplus included: a loop of exactly `count` turns is mispredicted.
+      for (int written = 0; written < count; written += 8) {
+        for (int i = 0; i < 8; ++i, bits &= bits - 1) {
+          positions[found + written + i] = at + std::countr_zero(bits);
+        }
+      }
+    }
+    found += count;
+  }
+  return found;
+}
+
+}  // namespace hedgerow::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hedgerow::cpu {
+
+HWY_EXPORT(FindSeparatorsRun);
+
+int64_t FindSeparators(const char* text, int64_t size, char separator, int64_t limit,
+                       int32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(FindSeparatorsRun)(text, size, separator, limit, positions);
+}
+
+}  // namespace hedgerow::cpu
+#endif

@@ -1,0 +1,58 @@
+// Loops shared by the Highway kernels. Included once for each instruction set, so it has Highway's
+// toggling guard in place of #pragma once.
+#if defined(HEDGEROW_VECTOR_LOOPS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEDGEROW_VECTOR_LOOPS_INL_H_
+#undef HEDGEROW_VECTOR_LOOPS_INL_H_
+#else
+#define HEDGEROW_VECTOR_LOOPS_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <cstring>
+
+HWY_BEFORE_NAMESPACE();
+namespace hedgerow::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// At most 16 lanes: one cache line, and a bound for buffers on the stack.
+inline constexpr int64_t kMaxLanes = 16;
+using Floats = hn::CappedTag<float, kMaxLanes>;
+using Vector = hn::Vec<Floats>;
+
+HWY_INLINE int64_t LaneCount() { return static_cast<int64_t>(hn::Lanes(Floats())); }
+
+// Reads n <= LaneCount() floats and nothing past them. The other lanes hold `filler`.
+HWY_INLINE Vector LoadFirst(const float* from, int64_t n, float filler) {
+  float lanes[kMaxLanes];
+  hn::StoreU(hn::Set(Floats(), filler), Floats(), lanes);
+  std::memcpy(lanes, from, static_cast<size_t>(n) * sizeof(float));
+  return hn::LoadU(Floats(), lanes);
+}
+
+HWY_INLINE void StoreFirst(Vector value, int64_t n, float* to) {
+  float lanes[kMaxLanes];
+  hn::StoreU(value, Floats(), lanes);
+  std::memcpy(to, lanes, static_cast<size_t>(n) * sizeof(float));
+}
+
+// out[i] = f(inputs[i]...). The tail goes through `f` too, so an element's bits do not depend on
+// its position. `out` may be one of the inputs.
+template <typename F, typename... Input>
+HWY_INLINE void Map(int64_t n, float* out, const F& f, const Input*... inputs) {
+  const int64_t lanes = LaneCount();
+  int64_t i = 0;
+  for (; i + lanes <= n; i += lanes) {
+    hn::StoreU(f(hn::LoadU(Floats(), inputs + i)...), Floats(), out + i);
+  }
+  if (i < n) StoreFirst(f(LoadFirst(inputs + i, n - i, 1.0F)...), n - i, out + i);
+}
+
+HWY_INLINE float SumLanes(Vector value) { return hn::GetLane(hn::SumOfLanes(Floats(), value)); }
+
+}  // namespace hedgerow::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
