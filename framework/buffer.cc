@@ -1,0 +1,35 @@
+#include "framework/buffer.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "framework/error.h"
+
+namespace hedgerow {
+
+Buffer::~Buffer() { std::free(data_); }
+
+void Buffer::Grow(int64_t bytes) {
+  constexpr int64_t kAlignment = 64;
+  RequireFitsInMemory(bytes);
+  // A buffer that grows twice follows ragged batches, and gets room for the next record.
+  const int64_t wanted = data_ == nullptr ? bytes : bytes + bytes / 8;
+  std::free(data_);
+  data_ = nullptr;
+  capacity_ = -1;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, kAlignment, static_cast<size_t>(wanted > 0 ? wanted : 1)) != 0) {
+    throw Error(StrCat("out of memory: could not allocate ", wanted, " bytes"));
+  }
+  data_ = static_cast<std::byte*>(memory);
+  capacity_ = wanted;
+}
+
+void RequireFitsInMemory(int64_t bytes) {
+  static const int64_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  Require(bytes <= machine_bytes, "it needs ", bytes, " bytes, more than the ", machine_bytes,
+          " bytes of memory in this machine");
+}
+
+}  // namespace hedgerow

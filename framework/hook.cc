@@ -1,0 +1,10 @@
+#include "framework/hook.h"
+
+namespace hedgerow {
+
+ComponentRegistry<Hook>& Hooks() {
+  static ComponentRegistry<Hook> registry("hook");
+  return registry;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,16 @@
+#include "framework/initializer.h"
+
+#include "kernels/cpu/text_hash.h"
+
+namespace hedgerow {
+
+ComponentRegistry<Initializer>& Initializers() {
+  static ComponentRegistry<Initializer> registry("initializer");
+  return registry;
+}
+
+math::RandomStream VariableStream(uint64_t seed, std::string_view name) {
+  return math::RandomStream(seed).Fork(cpu::HashName(name));
+}
+
+}  // namespace hedgerow

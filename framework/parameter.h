@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <string_view>
+
+#include "framework/lod_tensor.h"
+#include "framework/state_spec.h"
+
+namespace hedgerow {
+
+// A dense variable that lasts from step to step and is saved: its value, and the state that
+// optimizers and hooks keep for it. All threads share this one copy.
+class Parameter {
+ public:
+  struct State {
+    StateSpec spec;
+    LoDTensor values;
+  };
+
+  // The value starts uninitialised.
+  explicit Parameter(const Shape& shape);
+
+  const LoDTensor& value() const { return value_; }
+  LoDTensor& value() { return value_; }
+
+  // Optimizers see rows: one for each index of the first axis, or one in all for a vector.
+  static int64_t HeightOf(const Shape& shape) { return shape.rank() >= 2 ? shape[0] : 1; }
+  int64_t height() const { return HeightOf(value_.shape()); }
+  int64_t width() const { return value_.size() / height(); }
+
+  // Returns the slice of that name, first adding it if it is new. References stay valid.
+  State& AddState(const StateSpec& spec);
+  // Refuses a name that nothing has added.
+  State& state(std::string_view name);
+  const std::deque<State>& states() const { return states_; }
+  std::deque<State>& states() { return states_; }
+
+ private:
+  LoDTensor value_;
+  std::deque<State> states_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,40 @@
+#include "framework/table/row_layout.h"
+
+#include <algorithm>
+
+#include "framework/error.h"
+
+namespace hedgerow {
+
+void RowLayout::AddState(const StateSpec& spec) {
+  Require(spec.extent != StateSpec::Extent::kSingle, "a table cannot keep the state ",
+          Quoted{spec.name}, ", which is not per element or per row");
+  const auto found = std::ranges::find(states_, spec.name, &StateSpec::name);
+  if (found != states_.end()) {
+    Require(found->extent == spec.extent, "the state ", Quoted{spec.name},
+            " is declared with two different extents");
+    return;
+  }
+  states_.push_back(spec);
+  initial_state_.insert(initial_state_.end(), static_cast<size_t>(spec.Floats(1, width_)),
+                        spec.initial);
+}
+
+bool RowLayout::Has(std::string_view name) const {
+  return std::ranges::find(states_, name, &StateSpec::name) != states_.end();
+}
+
+int64_t RowLayout::OffsetOf(std::string_view name) const {
+  int64_t offset = width_;
+  for (const StateSpec& spec : states_) {
+    if (spec.name == name) return offset;
+    offset += spec.Floats(1, width_);
+  }
+  Refuse("the table has no state named ", Quoted{name});
+}
+
+void RowLayout::InitializeState(float* row) const {
+  std::ranges::copy(initial_state_, row + width_);
+}
+
+}  // namespace hedgerow

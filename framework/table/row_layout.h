@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "framework/state_spec.h"
+
+namespace hedgerow {
+
+// What a table knows of a key, whether it has a row or is waiting for one.
+struct KeyStats {
+  // Occurrences in training.
+  uint32_t count = 0;
+};
+
+// A row is its KeyStats, then its weights, then each slice of state. A pointer to a row points at
+// the weights.
+inline KeyStats& StatsOf(float* row) { return reinterpret_cast<KeyStats*>(row)[-1]; }
+inline const KeyStats& StatsOf(const float* row) {
+  return reinterpret_cast<const KeyStats*>(row)[-1];
+}
+
+class RowLayout {
+ public:
+  explicit RowLayout(int64_t width) : width_(width) {}
+
+  // Does nothing if a slice of that name is already there.
+  void AddState(const StateSpec& spec);
+
+  int64_t width() const { return width_; }
+  const std::vector<StateSpec>& states() const { return states_; }
+  bool Has(std::string_view name) const;
+  // In floats from the first weight. Refuses an unknown name.
+  int64_t OffsetOf(std::string_view name) const;
+  // The weights and all state.
+  int64_t floats() const { return width_ + std::ssize(initial_state_); }
+  size_t row_bytes() const {
+    return sizeof(KeyStats) + static_cast<size_t>(floats()) * sizeof(float);
+  }
+
+  // Sets each slice of a new row to its initial value.
+  void InitializeState(float* row) const;
+
+ private:
+  int64_t width_;
+  std::vector<StateSpec> states_;
+  std::vector<float> initial_state_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "framework/table/key_index.h"
+#include "framework/table/row_layout.h"
+
+namespace hedgerow {
+
+// What the index holds for a key: the address of its row or, for a key that is waiting for one,
+// its KeyStats. So a waiting key costs nothing beyond its index entry.
+class Slot {
+ public:
+  explicit Slot(uint64_t bits) : bits_(bits) {}
+  explicit Slot(float* row) : bits_(reinterpret_cast<uintptr_t>(row)) {}
+  explicit Slot(KeyStats stats) : bits_(uint64_t{stats.count} << 32 | kWaiting) {}
+
+  uint64_t bits() const { return bits_; }
+  // Null for a key that is absent or waiting.
+  float* row() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the index stores addresses as integers
+    return (bits_ & kWaiting) != 0 ? nullptr : reinterpret_cast<float*>(bits_);
+  }
+  // All zero for an absent key.
+  KeyStats stats() const {
+    return row() != nullptr ? StatsOf(row()) : KeyStats{static_cast<uint32_t>(bits_ >> 32)};
+  }
+
+ private:
+  static constexpr uint64_t kWaiting = 1;  // rows are aligned, so no address has this bit
+  uint64_t bits_;
+};
+
+// The keys of a table that hash to one shard, and their rows. One thread changes it at a time.
+class alignas(64) Shard {
+ public:
+  struct Entry {
+    uint64_t key;
+    Slot slot;
+  };
+
+  Shard(Arena& arena, const RowLayout& layout, uint64_t shard, uint64_t shards)
+      : index_(arena, shard, shards), arena_(&arena), layout_(&layout) {}
+
+  int64_t rows() const { return rows_; }
+  int64_t waiting() const { return index_.size() - rows_; }
+  const KeyIndex& index() const { return index_; }
+  Slot Find(uint64_t key) const { return Slot(index_.Find(key, index_.Home(math::Mix(key)))); }
+
+  // These two take a key that has no row. `known` says whether it is waiting.
+  // The new row has its stats and its initial state; the caller sets the weights.
+  float* Admit(uint64_t key, bool known, KeyStats stats);
+  void Wait(uint64_t key, bool known, KeyStats stats);
+
+  void Reserve(int64_t keys) { index_.Reserve(keys); }
+
+  // Rows and waiting keys, in order of hash: the same for equal contents, whatever their history.
+  std::vector<Entry> SortedEntries() const;
+
+ private:
+  void Store(uint64_t key, bool known, Slot slot);
+
+  KeyIndex index_;
+  Arena* arena_;
+  const RowLayout* layout_;
+  std::span<std::byte> slab_;  // room for further rows
+  int64_t rows_ = 0;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,222 @@
+#include "framework/table/table.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "framework/initializer.h"
+#include "framework/table/shard.h"
+#include "kernels/cpu/parallel.h"
+
+namespace hedgerow {
+namespace {
+
+// How many keys ahead memory is asked for: about the misses that a core keeps in flight.
+constexpr size_t kPrefetchDistance = 16;
+constexpr int64_t kMissesPerTask = 256;
+
+// Asks for a row's stats and its first `floats` floats. A null row is harmless.
+void PrefetchRow(const float* row, int64_t floats) {
+  const auto first = reinterpret_cast<uintptr_t>(row) - sizeof(KeyStats);
+  const size_t bytes = sizeof(KeyStats) + static_cast<size_t>(floats) * sizeof(float);
+  // NOLINTBEGIN(performance-no-int-to-ptr): pointer arithmetic on null would be undefined
+  for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(reinterpret_cast<void*>(first + at));
+  __builtin_prefetch(reinterpret_cast<void*>(first + bytes - 1));
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
+// Calls visit(i) for each of [begin, end), with rows[i] on its way into the cache.
+template <typename Visit>
+void VisitRows(float* const* rows, int64_t begin, int64_t end, int64_t floats, const Visit& visit) {
+  constexpr auto kAhead = static_cast<int64_t>(kPrefetchDistance);
+  for (int64_t i = begin; i < std::min(end, begin + kAhead); ++i) PrefetchRow(rows[i], floats);
+  for (int64_t i = begin; i < end; ++i) {
+    if (i + kAhead < end) PrefetchRow(rows[i + kAhead], floats);
+    visit(i);
+  }
+}
+
+std::span<const uint64_t> Block(std::span<const uint64_t> keys, int64_t begin, int64_t end) {
+  return keys.subspan(static_cast<size_t>(begin), static_cast<size_t>(end - begin));
+}
+
+}  // namespace
+
+Table::Table(int64_t width, const TableOptions& options, std::unique_ptr<Initializer> initializer)
+    : options_(options),
+      layout_(width),
+      initializer_(std::move(initializer)),
+      arena_(std::make_unique<Arena>()) {
+  const auto count = static_cast<uint64_t>(options.shards);
+  shards_.reserve(count);
+  for (uint64_t i = 0; i < count; ++i) shards_.emplace_back(*arena_, layout_, i, count);
+}
+
+Table::~Table() = default;
+
+void Table::AddState(const StateSpec& spec) {
+  if (rows() > 0 && !layout_.Has(spec.name)) {
+    throw Error(StrCat("cannot add the state ", Quoted{spec.name}, " to a table that has rows"));
+  }
+  layout_.AddState(spec);
+}
+
+int64_t Table::rows() const {
+  int64_t total = 0;
+  for (const Shard& shard : shards_) total += shard.rows();
+  return total;
+}
+
+int64_t Table::waiting() const {
+  int64_t total = 0;
+  for (const Shard& shard : shards_) total += shard.waiting();
+  return total;
+}
+
+int64_t Table::bytes() const { return arena_->bytes(); }
+const Shard& Table::shard(int64_t i) const { return shards_[static_cast<size_t>(i)]; }
+Shard& Table::shard(int64_t i) { return shards_[static_cast<size_t>(i)]; }
+
+int64_t Table::KeysPerTask() const { return cpu::RowsPerTask(std::max<int64_t>(width(), 16)); }
+
+void Table::Probe(std::span<const uint64_t> keys, float** rows) const {
+  struct Pending {
+    const KeyIndex* index;
+    const KeyIndex::Bucket* home;
+  };
+  std::array<Pending, kPrefetchDistance> pending{};
+  for (size_t i = 0; i < keys.size() + kPrefetchDistance; ++i) {
+    Pending& probe = pending[i % kPrefetchDistance];
+    if (i >= kPrefetchDistance) {
+      const size_t ready = i - kPrefetchDistance;
+      rows[ready] = Slot(probe.index->Find(keys[ready], probe.home)).row();
+    }
+    if (i < keys.size()) {
+      const uint64_t hash = math::Mix(keys[i]);
+      probe.index = &shards_[math::ScaleToRange(hash, shards_.size())].index();
+      probe.home = probe.index->Home(hash);
+      __builtin_prefetch(probe.home);
+    }
+  }
+}
+
+inline void Table::CopyWeights(const float* row, float* weights) const {
+  // Fixed-size pieces compile to moves; a call to memcpy would cost more than a narrow row.
+  constexpr int64_t kPiece = 8;
+  const int64_t n = width();
+  if (row == nullptr) {
+    std::fill_n(weights, n, 0.0F);
+  } else if (n == 1) {
+    *weights = *row;
+  } else if (n < kPiece) {
+    std::copy_n(row, n, weights);
+  } else {
+    for (int64_t i = 0; i + kPiece < n; i += kPiece) {
+      std::memcpy(weights + i, row + i, kPiece * sizeof(float));
+    }
+    std::memcpy(weights + n - kPiece, row + n - kPiece, kPiece * sizeof(float));
+  }
+}
+
+void Table::Find(std::span<const uint64_t> keys, RowLocations& found, float* weights) const {
+  found.rows.resize(keys.size());
+  found.table = this;
+  found.version = version_;
+  float** rows = found.rows.data();
+  cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
+    Probe(Block(keys, begin, end), rows + begin);
+    if (weights == nullptr) return;
+    VisitRows(rows, begin, end, width(),
+              [&](int64_t i) { CopyWeights(rows[i], weights + i * width()); });
+  });
+}
+
+void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
+                         const RowSource& source, RowLocations& found, float* weights) {
+  found.rows.resize(keys.size());
+  found.table = this;
+  found.version = ++version_;
+  float** rows = found.rows.data();
+  const auto occurrences = [offsets](int64_t i) {
+    return offsets == nullptr ? 1U : static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
+  };
+
+  // Keys that have rows need no lock: the index is only read, and the rows are distinct.
+  cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
+    Probe(Block(keys, begin, end), rows + begin);
+    VisitRows(rows, begin, end, width(), [&](int64_t i) {
+      if (rows[i] == nullptr) return;
+      KeyStats& stats = StatsOf(rows[i]);
+      stats.count = math::AddCount(stats.count, occurrences(i));
+      if (weights != nullptr) CopyWeights(rows[i], weights + i * width());
+    });
+  });
+
+  // The others are shared out by shard, so each index has one writer.
+  GroupMissesByShard(keys, found.rows);
+  const Shape row_shape{width()};
+  const auto insert = [&](Shard& shard, int32_t i) {
+    const uint64_t key = keys[static_cast<size_t>(i)];
+    const Slot slot = shard.Find(key);
+    const KeyStats stats{math::AddCount(slot.stats().count, occurrences(i))};
+    if (options_.admission.Admits(stats.count)) {
+      rows[i] = shard.Admit(key, slot.bits() != 0, stats);
+      source.initializer->Fill(source.random.Fork(key), row_shape, rows[i]);
+    } else {
+      shard.Wait(key, slot.bits() != 0, stats);
+    }
+    if (weights != nullptr) CopyWeights(rows[i], weights + i * width());
+  };
+  if (misses_by_shard_.empty()) return;
+  const int64_t tasks = std::ssize(misses_by_shard_) / kMissesPerTask + 1;
+  cpu::ParallelBlocks(
+      shard_count(), (shard_count() + tasks - 1) / tasks, [&](int64_t begin, int64_t end) {
+        for (auto s = static_cast<size_t>(begin); s < static_cast<size_t>(end); ++s) {
+          for (int32_t at = s == 0 ? 0 : shard_ends_[s - 1]; at < shard_ends_[s]; ++at) {
+            insert(shards_[s], misses_by_shard_[static_cast<size_t>(at)]);
+          }
+        }
+      });
+}
+
+// A counting sort, which keeps each shard's keys in the order of the batch.
+void Table::GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* const> rows) {
+  misses_.resize(std::max(misses_.size(), keys.size()));
+  size_t count = 0;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    misses_[count] = static_cast<int32_t>(i);
+    count += rows[i] == nullptr ? 1 : 0;
+  }
+  misses_by_shard_.resize(count);
+  if (count == 0) return;
+  const auto misses = std::span(misses_).first(count);
+  const auto shard_of = [&](int32_t i) {
+    return math::ShardOf(keys[static_cast<size_t>(i)], shards_.size());
+  };
+  shard_ends_.assign(shards_.size() + 1, 0);
+  for (const int32_t i : misses) ++shard_ends_[shard_of(i) + 1];
+  for (size_t s = 1; s < shard_ends_.size(); ++s) shard_ends_[s] += shard_ends_[s - 1];
+  for (const int32_t i : misses) {
+    misses_by_shard_[static_cast<size_t>(shard_ends_[shard_of(i)]++)] = i;
+  }
+}
+
+void Table::Apply(const RowLocations& locations,
+                  FunctionRef<void(int64_t, std::span<float* const>)> change) {
+  // One run is changed while the next is on its way into the cache.
+  constexpr int64_t kRun = 32;
+  float* const* rows = locations.rows.data();
+  const int64_t floats = layout_.floats();
+  cpu::ParallelBlocks(std::ssize(locations.rows), KeysPerTask(), [&](int64_t begin, int64_t end) {
+    const auto prefetch = [&](int64_t first) {
+      for (int64_t i = first; i < std::min(end, first + kRun); ++i) PrefetchRow(rows[i], floats);
+    };
+    prefetch(begin);
+    for (int64_t first = begin; first < end; first += kRun) {
+      prefetch(first + kRun);
+      change(first, {rows + first, rows + std::min(end, first + kRun)});
+    }
+  });
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "framework/lod_tensor.h"
+#include "framework/parameter.h"
+#include "framework/selected_rows.h"
+#include "framework/table/table.h"
+
+namespace hedgerow {
+
+// What a name in a program stands for. Asking it for something that it is not is refused.
+class Variable {
+ public:
+  // A tensor or a sparse gradient, as `meta` says, with no memory yet.
+  explicit Variable(const VarMeta& meta);
+  explicit Variable(std::unique_ptr<Parameter> parameter);
+  explicit Variable(std::unique_ptr<Table> table);
+
+  const VarMeta& meta() const { return const_cast<Variable*>(this)->meta(); }
+  VarMeta& meta() {
+    if (rows_) return rows_->meta();
+    return parameter_ ? parameter_->value().meta() : tensor_.meta();
+  }
+  VarKind kind() const { return meta().kind; }
+  bool is_parameter() const { return parameter_ != nullptr; }
+
+  // A parameter gives its value.
+  LoDTensor& tensor();
+  SelectedRows& rows();
+  Parameter& parameter();
+  Table& table();
+  const LoDTensor& tensor() const { return const_cast<Variable*>(this)->tensor(); }
+  const SelectedRows& rows() const { return const_cast<Variable*>(this)->rows(); }
+  const Parameter& parameter() const { return const_cast<Variable*>(this)->parameter(); }
+  const Table& table() const { return const_cast<Variable*>(this)->table(); }
+
+ private:
+  void RequireKind(VarKind wanted) const;
+
+  LoDTensor tensor_;  // for a table, only its meta
+  std::unique_ptr<SelectedRows> rows_;
+  std::unique_ptr<Parameter> parameter_;
+  std::unique_ptr<Table> table_;
+};
+
+}  // namespace hedgerow
