@@ -1,0 +1,26 @@
+#include "framework/io/file_system.h"
+
+#include "framework/error.h"
+
+namespace hedgerow {
+
+std::string ReadWholeFile(FileSystem& files, const std::string& path, int64_t limit) {
+  const std::unique_ptr<ReadableFile> file = files.Open(path);
+  const auto require_within_limit = [&](int64_t bytes) {
+    Require(bytes <= limit, path, ": the file is larger than the limit of ", limit, " bytes");
+  };
+  require_within_limit(file->Size().value_or(0));
+  std::string contents;
+  std::vector<char> piece(65536);
+  while (const int64_t bytes = file->Read(piece)) {
+    require_within_limit(std::ssize(contents) + bytes);
+    contents.append(piece.data(), static_cast<size_t>(bytes));
+  }
+  return contents;
+}
+
+std::string JoinPath(std::string_view folder, std::string_view name) {
+  return StrCat(folder, folder.empty() || folder.ends_with('/') ? "" : "/", name);
+}
+
+}  // namespace hedgerow

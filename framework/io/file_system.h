@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// All file I/O goes through here, so that tests can fail any call or drop unsynced writes.
+// Failures name the path and the system's reason. Those of reading are InputErrors; those of
+// changing something are Errors.
+namespace hedgerow {
+
+// A regular file or a pipe. It stays readable if its name is removed.
+class ReadableFile {
+ public:
+  virtual ~ReadableFile() = default;
+
+  // For messages: the path, or "standard input".
+  virtual const std::string& name() const = 0;
+  // In bytes. Only a regular file has a size.
+  virtual std::optional<int64_t> Size() const = 0;
+
+  // Reads the next bytes and returns their number. A pipe may give fewer than were asked for; only
+  // the end gives 0.
+  virtual int64_t Read(std::span<char> out) = 0;
+  // Fills `out`, or refuses a file that ends too soon. Safe from several threads.
+  virtual void ReadAt(int64_t offset, std::span<char> out) const = 0;
+};
+
+class WritableFile {
+ public:
+  virtual ~WritableFile() = default;
+
+  // Writes all of the bytes. Safe from several threads, for ranges that do not overlap.
+  virtual void WriteAt(int64_t offset, std::string_view bytes) = 0;
+  // Makes the contents survive a power cut. The name needs SyncDirectory too.
+  virtual void Sync() = 0;
+};
+
+// Held until this object or its process ends.
+class FolderLock {
+ public:
+  virtual ~FolderLock() = default;
+};
+
+struct FileInfo {
+  enum class Kind : uint8_t { kMissing, kFile, kFolder, kOther };
+
+  Kind kind = Kind::kMissing;
+  // Of a kFile, in bytes.
+  int64_t size = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // Refuses a folder.
+  virtual std::unique_ptr<ReadableFile> Open(const std::string& path) = 0;
+  virtual std::unique_ptr<ReadableFile> OpenStandardInput() = 0;
+  // Follows symbolic links.
+  virtual FileInfo Stat(const std::string& path) = 0;
+  // The names in a folder, sorted by their bytes.
+  virtual std::vector<std::string> List(const std::string& folder) = 0;
+
+  // Empties a file that exists.
+  virtual std::unique_ptr<WritableFile> Create(const std::string& path) = 0;
+  // Replaces `to` atomically.
+  virtual void Rename(const std::string& from, const std::string& to) = 0;
+  // Removes a file or an empty folder.
+  virtual void Remove(const std::string& path) = 0;
+  // The parent must exist. Returns false if the name is taken.
+  virtual bool MakeDirectory(const std::string& path) = 0;
+  // Makes the names in a folder survive a power cut.
+  virtual void SyncDirectory(const std::string& folder) = 0;
+  // Null if another holds the lock.
+  virtual std::unique_ptr<FolderLock> Lock(const std::string& folder) = 0;
+};
+
+FileSystem& LocalFileSystem();
+
+// Refuses a file or a pipe of more than `limit` bytes, without reading on to its end.
+std::string ReadWholeFile(FileSystem& files, const std::string& path, int64_t limit);
+
+std::string JoinPath(std::string_view folder, std::string_view name);
+
+}  // namespace hedgerow

@@ -1,0 +1,207 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+#include "framework/error.h"
+#include "framework/io/file_system.h"
+
+namespace hedgerow {
+namespace {
+
+template <typename Kind>
+[[noreturn]] void Fail(const std::string& path, std::string_view action, int code = errno) {
+  throw Kind(StrCat(path, ": cannot ", action, ": ", std::generic_category().message(code)));
+}
+
+// Repeats a system call that a signal interrupts.
+template <typename Call>
+auto Retry(const Call& call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+template <typename Kind>
+Descriptor OpenPath(const std::string& path, int flags, std::string_view action) {
+  const int number = Retry([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+  if (number < 0) Fail<Kind>(path, action);
+  return Descriptor(number);
+}
+
+class LocalReadableFile final : public ReadableFile {
+ public:
+  LocalReadableFile(Descriptor file, std::string name)
+      : file_(std::move(file)), name_(std::move(name)) {
+    struct stat status{};
+    if (fstat(file_.get(), &status) != 0) Fail<InputError>(name_, "read");
+    if (S_ISDIR(status.st_mode)) Fail<InputError>(name_, "read", EISDIR);
+    if (S_ISREG(status.st_mode)) size_ = status.st_size;
+  }
+
+  const std::string& name() const override { return name_; }
+  std::optional<int64_t> Size() const override { return size_; }
+
+  int64_t Read(std::span<char> out) override {
+    const ssize_t bytes = Retry([&] { return read(file_.get(), out.data(), out.size()); });
+    if (bytes < 0) Fail<InputError>(name_, "read");
+    return bytes;
+  }
+
+  void ReadAt(int64_t offset, std::span<char> out) const override {
+    while (!out.empty()) {
+      const ssize_t bytes =
+          Retry([&] { return pread(file_.get(), out.data(), out.size(), offset); });
+      if (bytes < 0) Fail<InputError>(name_, "read");
+      Require(bytes > 0, name_, ": the file ends before byte ", offset + std::ssize(out));
+      out = out.subspan(static_cast<size_t>(bytes));
+      offset += bytes;
+    }
+  }
+
+ private:
+  Descriptor file_;
+  std::string name_;
+  std::optional<int64_t> size_;
+};
+
+class LocalWritableFile final : public WritableFile {
+ public:
+  explicit LocalWritableFile(const std::string& path)
+      : file_(OpenPath<Error>(path, O_WRONLY | O_CREAT | O_TRUNC, "create")), path_(path) {}
+
+  void WriteAt(int64_t offset, std::string_view bytes) override {
+    for (size_t done = 0; done < bytes.size();) {
+      const ssize_t written = Retry([&] {
+        return pwrite(file_.get(), &bytes[done], bytes.size() - done,
+                      offset + static_cast<int64_t>(done));
+      });
+      if (written < 0) Fail<Error>(path_, "write");
+      done += static_cast<size_t>(written);
+    }
+    // Only advice: the disk starts on a large write at once, so that Sync has less to wait for.
+    constexpr int64_t kLargeWrite = 131072;
+    if (std::ssize(bytes) >= kLargeWrite) {
+      sync_file_range(file_.get(), offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
+    }
+  }
+
+  void Sync() override {
+    if (Retry([&] { return fsync(file_.get()); }) != 0) Fail<Error>(path_, "write");
+  }
+
+ private:
+  Descriptor file_;
+  std::string path_;
+};
+
+struct LocalLock final : FolderLock {
+  explicit LocalLock(Descriptor locked) : folder(std::move(locked)) {}
+  Descriptor folder;
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  std::unique_ptr<ReadableFile> Open(const std::string& path) override {
+    return std::make_unique<LocalReadableFile>(OpenPath<InputError>(path, O_RDONLY, "open"), path);
+  }
+
+  std::unique_ptr<ReadableFile> OpenStandardInput() override {
+    const std::string name = "standard input";
+    const int copy = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) Fail<InputError>(name, "open");
+    return std::make_unique<LocalReadableFile>(Descriptor(copy), name);
+  }
+
+  FileInfo Stat(const std::string& path) override {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return {};
+      Fail<InputError>(path, "open");
+    }
+    if (S_ISREG(status.st_mode)) return {FileInfo::Kind::kFile, status.st_size};
+    return {S_ISDIR(status.st_mode) ? FileInfo::Kind::kFolder : FileInfo::Kind::kOther};
+  }
+
+  std::vector<std::string> List(const std::string& folder) override {
+    const auto close_stream = [](DIR* open_stream) { closedir(open_stream); };
+    const std::unique_ptr<DIR, decltype(close_stream)> stream(opendir(folder.c_str()));
+    if (stream == nullptr) Fail<InputError>(folder, "list");
+    std::vector<std::string> names;
+    while (true) {
+      errno = 0;
+      const dirent* entry = readdir(stream.get());
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") names.emplace_back(name);
+    }
+    if (errno != 0) Fail<InputError>(folder, "list");
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::unique_ptr<WritableFile> Create(const std::string& path) override {
+    return std::make_unique<LocalWritableFile>(path);
+  }
+
+  void Rename(const std::string& from, const std::string& to) override {
+    if (std::rename(from.c_str(), to.c_str()) != 0) Fail<Error>(to, "replace");
+  }
+
+  void Remove(const std::string& path) override {
+    if (std::remove(path.c_str()) != 0) Fail<Error>(path, "remove");
+  }
+
+  bool MakeDirectory(const std::string& path) override {
+    if (mkdir(path.c_str(), 0777) == 0) return true;
+    if (errno != EEXIST) Fail<Error>(path, "create the folder");
+    return false;
+  }
+
+  void SyncDirectory(const std::string& folder) override {
+    const Descriptor file = OpenPath<Error>(folder, O_RDONLY | O_DIRECTORY, "sync");
+    // Some network file systems have no such call, and make names durable at once.
+    if (Retry([&] { return fsync(file.get()); }) != 0 && errno != EINVAL) {
+      Fail<Error>(folder, "sync");
+    }
+  }
+
+  std::unique_ptr<FolderLock> Lock(const std::string& folder) override {
+    Descriptor file = OpenPath<Error>(folder, O_RDONLY | O_DIRECTORY, "lock");
+    if (Retry([&] { return flock(file.get(), LOCK_EX | LOCK_NB); }) != 0) {
+      if (errno == EWOULDBLOCK) return nullptr;
+      Fail<Error>(folder, "lock");
+    }
+    return std::make_unique<LocalLock>(std::move(file));
+  }
+};
+
+}  // namespace
+
+FileSystem& LocalFileSystem() {
+  static PosixFileSystem files;
+  return files;
+}
+
+}  // namespace hedgerow
