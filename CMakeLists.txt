@@ -26,7 +26,7 @@ add_custom_command(
   DEPENDS ${protos}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_custom_target(hedgerow_protos DEPENDS ${proto_headers})
-set_source_files_properties(${proto_sources} PROPERTIES COMPILE_OPTIONS "-w;-O1")
+set_source_files_properties(${proto_sources} PROPERTIES COMPILE_OPTIONS -w)
 
 hedgerow_sources(library_sources kernels framework operators executor)
 if(HEDGEROW_SANITIZE STREQUAL "thread")
@@ -34,17 +34,26 @@ if(HEDGEROW_SANITIZE STREQUAL "thread")
   list(APPEND library_sources tests/thread_backend/parallel_threads.cc)
 endif()
 
-# The kernels rely on the compiler's vectoriser. Passes and program handling run once, so they
-# are built for a short compile instead.
-if(NOT HEDGEROW_SANITIZE AND CMAKE_BUILD_TYPE STREQUAL "Release")
-  hedgerow_sources(hot_sources kernels)
-  hedgerow_sources(cold_sources executor/passes executor/program)
-  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)
-  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
-endif()
+hedgerow_sources(kernel_sources kernels)
+set_source_files_properties(${kernel_sources} PROPERTIES
+  COMPILE_OPTIONS "${HEDGEROW_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
+
+# Program handling and passes run once and all include protobuf, so they are built apart, for a
+# short compile.
+hedgerow_sources(program_sources executor/passes executor/program)
+list(REMOVE_ITEM library_sources ${program_sources} "")
+add_library(hedgerow_program OBJECT ${program_sources} ${proto_sources})
+add_dependencies(hedgerow_program hedgerow_protos)
+set_target_properties(hedgerow_program PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(hedgerow_program PRIVATE ${HEDGEROW_COLD_OPTIONS})
+target_include_directories(hedgerow_program PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(hedgerow_program SYSTEM PRIVATE ${generated})
+target_link_libraries(hedgerow_program PRIVATE glog::glog protobuf::libprotobuf)
+target_precompile_headers(hedgerow_program PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 
 # One shared library holds the registries, for the binary and for every plug-in.
-add_library(hedgerow_library SHARED ${library_sources} ${proto_sources})
+add_library(hedgerow_library SHARED ${library_sources} $<TARGET_OBJECTS:hedgerow_program>)
+target_precompile_headers(hedgerow_library PRIVATE ${HEDGEROW_STANDARD_HEADERS})
 add_library(Hedgerow::hedgerow ALIAS hedgerow_library)
 add_dependencies(hedgerow_library hedgerow_protos)
 set_target_properties(hedgerow_library PROPERTIES OUTPUT_NAME hedgerow)

@@ -10,9 +10,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 find_program(HEDGEROW_CCACHE ccache)
 if(HEDGEROW_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # The base folder lets another clone of the same sources reuse the cache.
+  # The base folder lets another clone of the same sources reuse the cache. Depend mode saves a run
+  # of the preprocessor on each miss, and precompiled headers need the sloppiness.
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${HEDGEROW_CCACHE})
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_ctime,include_file_mtime
+      ${HEDGEROW_CCACHE})
 endif()
 
 add_compile_options(
@@ -30,8 +33,22 @@ endif()
 add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSSE3)
 
 if(HEDGEROW_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  # These builds spend far longer compiling than running, so only the kernels are optimised.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  set(HEDGEROW_KERNEL_OPTIONS -O1)
   add_compile_options(-fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HEDGEROW_SANITIZE})
+elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
+  # The kernels rely on the compiler's vectoriser.
+  set(HEDGEROW_KERNEL_OPTIONS -O3)
+  set(HEDGEROW_COLD_OPTIONS -O1)
 endif()
+
+# What is precompiled. None of it is ours, so an edit rebuilds only the sources that it reaches.
+set(HEDGEROW_STANDARD_HEADERS
+    <algorithm> <array> <cmath> <deque> <functional> <map> <memory> <mutex> <optional> <span>
+    <stdexcept> <string> <variant> <vector>)
+set(HEDGEROW_PROTOBUF_HEADERS
+    ${HEDGEROW_STANDARD_HEADERS} <google/protobuf/extension_set.h>
+    <google/protobuf/generated_message_reflection.h> <google/protobuf/message.h>)

@@ -3,10 +3,20 @@ include(GoogleTest)
 
 hedgerow_sources(test_sources .)
 list(FILTER test_sources EXCLUDE REGEX "/thread_backend/")
+if(HEDGEROW_SANITIZE STREQUAL "thread")
+  # Only suites named *Threads* run under ThreadSanitizer, so the other tests are not built.
+  foreach(source IN LISTS test_sources)
+    file(STRINGS ${source} threaded REGEX "TEST[_A-Z]*\\([A-Za-z0-9]*Threads")
+    if(source MATCHES "_test\\.cc$" AND NOT threaded)
+      list(REMOVE_ITEM test_sources ${source})
+    endif()
+  endforeach()
+endif()
 add_executable(hedgerow_tests ${test_sources})
 # Tests spend their time in the library, so they are built for a short compile.
 target_compile_options(hedgerow_tests PRIVATE -O0)
-target_precompile_headers(hedgerow_tests PRIVATE <gmock/gmock.h> <gtest/gtest.h>)
+target_precompile_headers(hedgerow_tests
+  PRIVATE ${HEDGEROW_STANDARD_HEADERS} <filesystem> <random> <gmock/gmock.h> <gtest/gtest.h>)
 # Only this file differs between clones, so the others stay in ccache.
 set_source_files_properties(support/paths.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON
@@ -14,4 +24,5 @@ set_source_files_properties(support/paths.cc PROPERTIES
   "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_link_libraries(hedgerow_tests
   PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json)
-gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 600)
