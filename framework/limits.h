@@ -18,6 +18,9 @@ inline constexpr int kLodLevels = 4;
 inline constexpr int64_t kTensorElements = INT32_MAX;
 inline constexpr int64_t kTableWidth = 65536;
 inline constexpr int64_t kTableShards = 4096;
+// Of one saved parameter or table.
+inline constexpr int kStateSlices = 64;
+inline constexpr int64_t kManifestBytes = int64_t{256} << 20;
 inline constexpr int64_t kDataLineBytes = int64_t{1} << 20;
 inline constexpr int64_t kFeedLineBytes = int64_t{64} << 20;
 inline constexpr int64_t kBatchSize = int64_t{1} << 22;

@@ -52,6 +52,8 @@ struct FileInfo {
   Kind kind = Kind::kMissing;
   // Of a kFile, in bytes.
   int64_t size = 0;
+  // The path itself is a symbolic link; the other fields describe its target.
+  bool is_link = false;
 };
 
 class FileSystem {
@@ -61,7 +63,6 @@ class FileSystem {
   // Refuses a folder.
   virtual std::unique_ptr<ReadableFile> Open(const std::string& path) = 0;
   virtual std::unique_ptr<ReadableFile> OpenStandardInput() = 0;
-  // Follows symbolic links.
   virtual FileInfo Stat(const std::string& path) = 0;
   // The names in a folder, sorted by their bytes.
   virtual std::vector<std::string> List(const std::string& folder) = 0;
@@ -70,7 +71,7 @@ class FileSystem {
   virtual std::unique_ptr<WritableFile> Create(const std::string& path) = 0;
   // Replaces `to` atomically.
   virtual void Rename(const std::string& from, const std::string& to) = 0;
-  // Removes a file or an empty folder.
+  // Removes a file, a symbolic link or an empty folder.
   virtual void Remove(const std::string& path) = 0;
   // The parent must exist. Returns false if the name is taken.
   virtual bool MakeDirectory(const std::string& path) = 0;

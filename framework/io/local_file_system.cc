@@ -136,12 +136,18 @@ class PosixFileSystem final : public FileSystem {
 
   FileInfo Stat(const std::string& path) override {
     struct stat status{};
-    if (stat(path.c_str(), &status) != 0) {
-      if (errno == ENOENT || errno == ENOTDIR) return {};
-      Fail<InputError>(path, "open");
+    FileInfo info;
+    const bool exists = lstat(path.c_str(), &status) == 0;
+    info.is_link = exists && S_ISLNK(status.st_mode);
+    if (!exists || (info.is_link && stat(path.c_str(), &status) != 0)) {
+      if (errno != ENOENT && errno != ENOTDIR) Fail<InputError>(path, "open");
+    } else if (S_ISREG(status.st_mode)) {
+      info.kind = FileInfo::Kind::kFile;
+      info.size = status.st_size;
+    } else {
+      info.kind = S_ISDIR(status.st_mode) ? FileInfo::Kind::kFolder : FileInfo::Kind::kOther;
     }
-    if (S_ISREG(status.st_mode)) return {FileInfo::Kind::kFile, status.st_size};
-    return {S_ISDIR(status.st_mode) ? FileInfo::Kind::kFolder : FileInfo::Kind::kOther};
+    return info;
   }
 
   std::vector<std::string> List(const std::string& folder) override {

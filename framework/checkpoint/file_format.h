@@ -1,0 +1,53 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "framework/io/file_system.h"
+
+// What all files of a model share. docs/model-format.md gives them byte by byte.
+namespace hedgerow::checkpoint {
+
+static_assert(std::endian::native == std::endian::little,
+              "numbers are saved as they lie in memory");
+
+inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr int64_t kHeaderBytes = 16;
+
+enum class FileKind : uint8_t { kPointer = 1, kManifest = 2, kParameters = 3, kTable = 4 };
+
+template <typename Number>
+Number ReadNumber(const char* bytes) {
+  Number number;
+  std::memcpy(&number, bytes, sizeof(number));
+  return number;
+}
+
+template <typename Number>
+std::string BytesOf(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof(number)};
+}
+
+// XXH3-64.
+uint64_t Checksum(std::string_view bytes);
+
+[[noreturn]] void RefuseDamaged(const std::string& path, std::string_view how);
+
+// A new file that holds only its header.
+std::unique_ptr<WritableFile> CreateWithHeader(FileSystem& files, const std::string& path,
+                                               FileKind kind);
+// Refuses anything but a regular file with the right header. The result has a Size.
+std::unique_ptr<ReadableFile> OpenWithHeader(FileSystem& files, const std::string& path,
+                                             FileKind kind);
+
+// A sealed file is a header, a payload, and the payload's checksum. Writing syncs it.
+void WriteSealed(FileSystem& files, const std::string& path, FileKind kind,
+                 std::string_view payload);
+// Returns the payload, which may have at most `limit` bytes.
+std::string ReadSealed(FileSystem& files, const std::string& path, FileKind kind, int64_t limit);
+
+}  // namespace hedgerow::checkpoint

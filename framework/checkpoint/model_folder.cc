@@ -1,0 +1,135 @@
+#include "framework/checkpoint/model_folder.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "framework/checkpoint/file_format.h"
+#include "framework/error.h"
+
+namespace hedgerow::checkpoint {
+namespace {
+
+using Kind = FileInfo::Kind;
+
+constexpr std::string_view kStagedPointerName = "hedgerow-current.new";
+constexpr std::string_view kGenerationPrefix = "hedgerow-";
+constexpr std::string_view kTablePrefix = "table-";
+constexpr int64_t kPointerBytes = 2 * sizeof(uint64_t);
+
+std::string GenerationName(uint64_t generation) {
+  constexpr size_t kDigits = 6;
+  const std::string digits = std::to_string(generation);
+  return StrCat(kGenerationPrefix, std::string(kDigits - std::min(kDigits, digits.size()), '0'),
+                digits);
+}
+
+std::optional<uint64_t> NumberAfter(std::string_view prefix, std::string_view name) {
+  if (!name.starts_with(prefix)) return std::nullopt;
+  uint64_t number = 0;
+  const char* end = name.data() + name.size();
+  const auto [stop, error] = std::from_chars(name.data() + prefix.size(), end, number);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
+}
+
+std::optional<uint64_t> GenerationOf(std::string_view name) {
+  const std::optional<uint64_t> number = NumberAfter(kGenerationPrefix, name);
+  return number && GenerationName(*number) == name ? number : std::nullopt;
+}
+
+// What file browsers and file systems leave behind unasked.
+bool IsLitter(std::string_view name) {
+  return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" ||
+         name == ".directory" || name == "lost+found" || name.starts_with("._") ||
+         name.starts_with(".nfs");
+}
+
+bool BelongsInGeneration(std::string_view name) {
+  return name == kManifestName || name == kParametersName ||
+         NumberAfter(kTablePrefix, name).has_value() || IsLitter(name);
+}
+
+}  // namespace
+
+std::string TableFileName(int position) { return StrCat(kTablePrefix, position); }
+
+ModelFolder::ModelFolder(FileSystem& files, std::string path)
+    : files_(&files), path_(std::move(path)) {
+  Require(!path_.empty(), "the path of the model is empty");
+  while (path_.size() > 1 && path_.back() == '/') path_.pop_back();
+}
+
+std::string ModelFolder::PathOf(uint64_t generation) const {
+  return JoinPath(path_, GenerationName(generation));
+}
+
+std::string ModelFolder::PathOf(uint64_t generation, std::string_view file) const {
+  return JoinPath(PathOf(generation), file);
+}
+
+bool ModelFolder::HasPointer() const {
+  return files_->Stat(JoinPath(path_, kPointerName)).kind != Kind::kMissing;
+}
+
+Pointer ModelFolder::ReadPointer() const {
+  const std::string file = JoinPath(path_, kPointerName);
+  const std::string payload = ReadSealed(*files_, file, FileKind::kPointer, kPointerBytes);
+  if (std::ssize(payload) != kPointerBytes) RefuseDamaged(file, "it is cut short");
+  return {ReadNumber<uint64_t>(payload.data()), ReadNumber<uint64_t>(&payload[sizeof(uint64_t)])};
+}
+
+void ModelFolder::SwitchPointer(const Pointer& pointer) const {
+  const std::string staged = JoinPath(path_, kStagedPointerName);
+  WriteSealed(*files_, staged, FileKind::kPointer,
+              BytesOf(pointer.generation) + BytesOf(pointer.manifest_checksum));
+  // The generation's own name must reach the disk before the rename can.
+  files_->SyncDirectory(path_);
+  files_->Rename(staged, JoinPath(path_, kPointerName));
+}
+
+void ModelFolder::ProbeWriting() const {
+  RemoveStagedPointer();
+  files_->Create(JoinPath(path_, kStagedPointerName));
+  RemoveStagedPointer();
+}
+
+std::vector<uint64_t> ModelFolder::Generations() const {
+  std::vector<uint64_t> generations;
+  for (const std::string& name : files_->List(path_)) {
+    if (const auto generation = GenerationOf(name)) generations.push_back(*generation);
+  }
+  return generations;
+}
+
+void ModelFolder::RemoveGeneration(uint64_t generation) const {
+  const std::string folder = PathOf(generation);
+  // What lies behind a link may be another folder's model.
+  if (!files_->Stat(folder).is_link) {
+    for (const std::string& name : files_->List(folder)) {
+      if (BelongsInGeneration(name)) files_->Remove(JoinPath(folder, name));
+    }
+  }
+  files_->Remove(folder);
+}
+
+void ModelFolder::RemoveStagedPointer() const {
+  const std::string staged = JoinPath(path_, kStagedPointerName);
+  const FileInfo info = files_->Stat(staged);
+  if (info.kind != Kind::kMissing || info.is_link) files_->Remove(staged);
+}
+
+std::optional<std::string> ModelFolder::FindForeignEntry() const {
+  for (const std::string& name : files_->List(path_)) {
+    if (IsLitter(name)) continue;
+    const std::string entry = JoinPath(path_, name);
+    const Kind kind = files_->Stat(entry).kind;
+    if (kind == Kind::kFile && (name == kPointerName || name == kStagedPointerName)) continue;
+    if (kind != Kind::kFolder || !GenerationOf(name)) return name;
+    for (const std::string& inner : files_->List(entry)) {
+      if (!BelongsInGeneration(inner)) return JoinPath(name, inner);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace hedgerow::checkpoint

@@ -1,0 +1,103 @@
+#include "framework/checkpoint/parameter_file.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "framework/checkpoint/file_format.h"
+#include "framework/error.h"
+#include "kernels/cpu/parallel.h"
+
+namespace hedgerow::checkpoint {
+namespace {
+
+struct PendingSegment {
+  std::string description;
+  const LoDTensor* tensor;
+  int64_t offset;
+  proto::Segment* entry;
+};
+
+void WriteTensor(WritableFile& file, const PendingSegment& pending) {
+  const LoDTensor& tensor = *pending.tensor;
+  if (!AllFinite(tensor.data(), tensor.size())) ThrowNotFinite(pending.description);
+  SegmentWriter writer(file, pending.offset);
+  writer.Write({reinterpret_cast<const char*>(tensor.raw()), static_cast<size_t>(tensor.bytes())});
+  *pending.entry = writer.Finish();
+}
+
+void RequireFloats(const proto::Segment& segment, int64_t floats) {
+  Require(segment.bytes() == floats * sizeof(float), "a segment of ", segment.bytes(),
+          " bytes cannot hold exactly ", floats, " floats");
+}
+
+}  // namespace
+
+void SaveParameters(FileSystem& files, const std::string& path, const Scope& scope,
+                    proto::Manifest& manifest) {
+  std::vector<PendingSegment> pending;
+  int64_t offset = kHeaderBytes;
+  for (const auto& [name, variable] : scope.variables()) {
+    if (!variable.is_parameter()) continue;
+    proto::SavedParameter& saved = *manifest.add_parameter();
+    const auto add_segment = [&](const std::string& description, const LoDTensor& tensor) {
+      pending.push_back({description, &tensor, offset, saved.add_segment()});
+      offset += tensor.bytes();
+    };
+    const LoDTensor& value = variable.parameter().value();
+    saved.set_name(name);
+    for (const int64_t extent : value.shape().dims()) saved.add_shape(extent);
+    saved.set_nonzeros(value.size() - std::count(value.data(), value.data() + value.size(), 0.0F));
+    add_segment(StrCat("the parameter ", Quoted{name}), value);
+    for (const Parameter::State& state : variable.parameter().states()) {
+      *saved.add_state() = ToProto(state.spec);
+      add_segment(StrCat("the state ", Quoted{state.spec.name}, " of the parameter ", Quoted{name}),
+                  state.values);
+    }
+  }
+  const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kParameters);
+  cpu::ParallelFor(std::ssize(pending), [&](int64_t i) { WriteTensor(*file, pending[i]); });
+  file->Sync();
+}
+
+Shape ShapeOf(const proto::SavedParameter& saved) {
+  const Shape shape(std::span(saved.shape().data(), saved.shape().size()));
+  Require(shape.elements() != kUnknown, "the shape ", shape, " has an unknown extent");
+  return shape;
+}
+
+void CheckEntry(const proto::SavedParameter& saved) {
+  const Shape shape = ShapeOf(saved);
+  const std::vector<StateSpec> states = StatesOf(saved.state());
+  Require(saved.segment_size() == saved.state_size() + 1, "it has ", saved.segment_size(),
+          " segments for a value and ", saved.state_size(), " slices of state");
+  Require(saved.nonzeros() <= static_cast<uint64_t>(shape.elements()), "it has ", saved.nonzeros(),
+          " nonzeros among ", shape.elements(), " elements");
+  RequireFloats(saved.segment(0), shape.elements());
+  const int64_t height = Parameter::HeightOf(shape);
+  const int64_t width = shape.elements() / std::max<int64_t>(height, 1);
+  for (int i = 0; i < saved.state_size(); ++i) {
+    RequireFloats(saved.segment(i + 1), states[i].Floats(height, width));
+  }
+}
+
+void LoadParameter(const proto::SavedParameter& saved, std::span<const StoredSegment> segments,
+                   ExtraState extra, Parameter& parameter) {
+  // One for each segment; null where it is skipped.
+  std::vector<LoDTensor*> targets = {&parameter.value()};
+  for (const StateSpec& spec : StatesOf(saved.state())) {
+    const bool wanted = extra == ExtraState::kKeep ||
+                        std::ranges::any_of(parameter.states(), [&](const Parameter::State& state) {
+                          return state.spec.name == spec.name;
+                        });
+    targets.push_back(wanted ? &parameter.AddState(spec).values : nullptr);
+  }
+  cpu::ParallelFor(std::ssize(targets), [&](int64_t i) {
+    SegmentReader reader(segments[i]);
+    if (LoDTensor* target = targets[i]) {
+      reader.Read({reinterpret_cast<char*>(target->raw()), static_cast<size_t>(target->bytes())});
+    }
+    reader.Finish();
+  });
+}
+
+}  // namespace hedgerow::checkpoint
