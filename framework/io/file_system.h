@@ -26,6 +26,8 @@ class ReadableFile {
   // Reads the next bytes and returns their number. A pipe may give fewer than were asked for; only
   // the end gives 0.
   virtual int64_t Read(std::span<char> out) = 0;
+  // Waits up to that long for a pipe to have bytes or to end, and says whether it did.
+  virtual bool WaitReadable(int /*milliseconds*/) { return true; }
   // Fills `out`, or refuses a file that ends too soon. Safe from several threads.
   virtual void ReadAt(int64_t offset, std::span<char> out) const = 0;
 };

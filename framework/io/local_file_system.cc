@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -67,6 +68,11 @@ class LocalReadableFile final : public ReadableFile {
     const ssize_t bytes = Retry([&] { return read(file_.get(), out.data(), out.size()); });
     if (bytes < 0) Fail<InputError>(name_, "read");
     return bytes;
+  }
+
+  bool WaitReadable(int milliseconds) override {
+    pollfd request = {.fd = file_.get(), .events = POLLIN, .revents = 0};
+    return size_.has_value() || poll(&request, 1, milliseconds) > 0;
   }
 
   void ReadAt(int64_t offset, std::span<char> out) const override {
