@@ -1,5 +1,7 @@
 #include "kernels/cpu/text_scan.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/text_scan.cc"
 #include <hwy/foreach_target.h>
@@ -48,6 +50,21 @@ int64_t FindSeparatorsRun(const char* text, int64_t size, char separator, int64_
   return found;
 }
 
+int64_t FindUnusualByteRun(const char* text, int64_t size) {
+  const hn::CappedTag<int8_t, 64> tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  for (int64_t at = 0; at < size; at += lanes) {
+    // Signed, so bytes past ASCII are below '#' too.
+    const auto bytes = hn::LoadU(tag, reinterpret_cast<const int8_t*>(text) + at);
+    const auto layout =
+        hn::Or(hn::Eq(bytes, hn::Set(tag, '\t')), hn::Eq(bytes, hn::Set(tag, '\n')));
+    const auto unusual = hn::AndNot(layout, hn::Lt(bytes, hn::Set(tag, '#')));
+    if (!hn::AllFalse(tag, unusual))
+      return std::min<int64_t>(size, at + hn::FindFirstTrue(tag, unusual));
+  }
+  return size;
+}
+
 }  // namespace hedgerow::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -55,10 +72,15 @@ HWY_AFTER_NAMESPACE();
 namespace hedgerow::cpu {
 
 HWY_EXPORT(FindSeparatorsRun);
+HWY_EXPORT(FindUnusualByteRun);
 
 int64_t FindSeparators(const char* text, int64_t size, char separator, int64_t limit,
                        int32_t* positions) {
   return HWY_DYNAMIC_DISPATCH(FindSeparatorsRun)(text, size, separator, limit, positions);
+}
+
+int64_t FindUnusualByte(const char* text, int64_t size) {
+  return HWY_DYNAMIC_DISPATCH(FindUnusualByteRun)(text, size);
 }
 
 }  // namespace hedgerow::cpu

@@ -15,6 +15,10 @@ inline constexpr int64_t kTextPadding = 64;
 int64_t FindSeparators(const char* text, int64_t size, char separator, int64_t limit,
                        int32_t* positions);
 
+// The position of the first byte that is not plain, or `size`. Plain bytes are tabs, line feeds and
+// ASCII from '#' up: no space, quote, other control byte or part of a longer character.
+int64_t FindUnusualByte(const char* text, int64_t size);
+
 // Reads 0 to 8 decimal digits, with no branch on their number; none reads as 0. Returns false for
 // any other text.
 inline bool ParseShortDigits(const char* text, int64_t size, uint32_t& value) {
