@@ -62,8 +62,8 @@ target_include_directories(hedgerow_library PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(hedgerow_library SYSTEM PUBLIC ${generated})
 target_link_libraries(hedgerow_library
   PUBLIC protobuf::libprotobuf
-  PRIVATE blis::serial glog::glog hwy::hwy nlohmann_json::nlohmann_json PkgConfig::xxhash TBB::tbb
-          ${CMAKE_DL_LIBS})
+  PRIVATE blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
+          PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()

@@ -4,8 +4,10 @@ find_package(glog REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # The serial BLIS, by its own folder: Debian's alternatives prefer a threaded one, which would
 # start a second pool of threads inside our tasks.

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace hedgerow {
+
+// With no examples, the log loss and the accuracy are 0.
+struct BinaryReport {
+  int64_t examples = 0;
+  // Undefined unless both labels occur.
+  std::optional<double> auc;
+  double logloss = 0;
+  // A probability above one half predicts 1.
+  double accuracy = 0;
+};
+
+// Exact metrics of one pass over examples labelled 0 or 1. Keeps 4 bytes for each example.
+class BinaryMetrics {
+ public:
+  // `logits` is empty in every call or in none. Where given, the log loss and the ranking use them,
+  // as they do not saturate. A NaN score throws an Error; any other bad value is refused.
+  void Add(std::span<const float> labels, std::span<const float> probabilities,
+           std::span<const float> logits);
+
+  // Covers all that was added so far.
+  BinaryReport Report();
+
+ private:
+  // The scores of each class, as integers in the same order.
+  std::vector<uint32_t> negatives_;
+  std::vector<uint32_t> positives_;
+  double loss_sum_ = 0;
+  int64_t correct_ = 0;
+};
+
+}  // namespace hedgerow
