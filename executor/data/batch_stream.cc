@@ -1,0 +1,203 @@
+#include "executor/data/batch_stream.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+
+#include "executor/data/chunk_reader.h"
+#include "executor/data/criteo_format.h"
+#include "executor/data/schema.h"
+#include "framework/error.h"
+#include "framework/limits.h"
+#include "kernels/cpu/parallel.h"
+
+namespace hedgerow {
+namespace {
+
+// Long enough for a busy writer to refill a pipe. After that the thread has better things to do.
+constexpr int kBackgroundWaitMilliseconds = 2;
+
+std::unique_ptr<LineFormat> MakeFormat(const proto::DataSchema& schema,
+                                       const ReadOptions& options) {
+  Require(options.batch_size >= 1 && options.batch_size <= limits::kBatchSize, "the batch size is ",
+          options.batch_size, ", and must be between 1 and ", limits::kBatchSize);
+  Require(schema.format() == "criteo", "the data schema has the unknown format ",
+          Quoted{schema.format()});
+  return MakeCriteoFormat(schema, options.label_required);
+}
+
+}  // namespace
+
+// One thread at a time reads a chunk of lines, and then parses it while another reads the next.
+class BatchStream::Pipeline {
+ public:
+  Pipeline(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
+           const ReadOptions& options, std::span<Batch> slots, std::function<void(size_t)> prepare)
+      : format_(MakeFormat(schema, options)),
+        reader_(file_system, std::move(files), *format_, options.batch_size),
+        slots_(slots),
+        prepare_(std::move(prepare)),
+        fraction_(reader_.Fraction()),
+        outcomes_(slots.size()),
+        chunks_(slots.size()) {
+    if (slots.empty()) throw Error("a stream of batches needs at least one slot");
+    for (LineChunk& chunk : chunks_) free_chunks_.push_back(&chunk);
+  }
+  ~Pipeline() { stopping_ = true; }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  std::optional<size_t> Next() {
+    Lock lock(mutex_);
+    released_ = returned_;
+    const size_t slot = returned_ % slots_.size();
+    Outcome& outcome = outcomes_[slot];
+    StartJobs(lock);
+    while (!outcome.done) {
+      if (finished_ && claimed_ == returned_) return std::nullopt;
+      // Only the batch that is wanted now is worth waiting for a pipe.
+      const std::optional<int> wait = claimed_ == returned_ ? std::nullopt : std::optional(0);
+      if (!reading_ && HasRoom() && Produce(lock, wait)) continue;
+      if (!outcome.done) changed_.wait(lock);
+    }
+    if (outcome.error) std::rethrow_exception(outcome.error);
+    fraction_ = outcome.fraction;
+    outcome.done = false;
+    ++returned_;
+    return slot;
+  }
+
+  std::optional<double> fraction() const { return fraction_; }
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  using Progress = ChunkReader::Progress;
+
+  struct Outcome {
+    bool done = false;
+    std::exception_ptr error;
+    std::optional<double> fraction;
+  };
+
+  bool HasRoom() const { return !stopping_ && !finished_ && claimed_ < released_ + slots_.size(); }
+
+  void StartJobs(Lock& lock) {
+    if (!HasRoom()) return;
+    const size_t free_slots = released_ + slots_.size() - claimed_;
+    const size_t wanted = std::min<size_t>(cpu::CurrentThreads() - 1, free_slots);
+    const size_t missing = wanted - std::min(wanted, jobs_);
+    jobs_ += missing;
+    lock.unlock();
+    for (size_t i = 0; i < missing; ++i) background_.Start();
+    lock.lock();
+  }
+
+  void RunJob() {
+    Lock lock(mutex_);
+    do {
+      changed_.wait(lock, [&] { return !reading_ || !HasRoom(); });
+    } while (HasRoom() && Produce(lock, kBackgroundWaitMilliseconds));
+    --jobs_;
+  }
+
+  // Reads and parses the next batch, unlocking for both. Returns false if a pipe stalled, and
+  // leaves the lines read so far to the next caller.
+  bool Produce(Lock& lock, std::optional<int> wait_milliseconds) {
+    LineChunk& chunk = unfinished_chunk_ != nullptr ? *unfinished_chunk_ : TakeFreeChunk();
+    Outcome outcome;
+    reading_ = true;
+    lock.unlock();
+    const Progress progress = Read(chunk, wait_milliseconds, outcome);
+    lock.lock();
+    reading_ = false;
+    changed_.notify_all();
+    unfinished_chunk_ = &chunk;
+    if (progress == Progress::kStalled) return false;
+    finished_ = progress == Progress::kEnded;
+    if (chunk.lines().empty() && !outcome.error) return true;
+
+    unfinished_chunk_ = nullptr;
+    const size_t slot = claimed_++ % slots_.size();
+    lock.unlock();
+    Parse(chunk, slot, outcome);
+    lock.lock();
+    free_chunks_.push_back(&chunk);
+    outcomes_[slot] = std::move(outcome);
+    changed_.notify_all();
+    return true;
+  }
+
+  // The one freed last, which is the likeliest to be in a cache.
+  LineChunk& TakeFreeChunk() {
+    LineChunk& chunk = *free_chunks_.back();
+    free_chunks_.pop_back();
+    chunk.Clear();
+    return chunk;
+  }
+
+  Progress Read(LineChunk& chunk, std::optional<int> wait_milliseconds, Outcome& outcome) {
+    try {
+      Progress progress = Progress::kPartial;
+      while (progress == Progress::kPartial) {
+        progress = stopping_ ? Progress::kStalled : reader_.Advance(chunk, wait_milliseconds);
+      }
+      outcome.fraction = reader_.Fraction();
+      return progress;
+    } catch (...) {
+      outcome.error = std::current_exception();
+      return Progress::kEnded;
+    }
+  }
+
+  // Lines that were read before an error are parsed too, as a fault among them comes first.
+  void Parse(const LineChunk& chunk, size_t slot, Outcome& outcome) {
+    try {
+      format_->Parse(chunk, slots_[slot]);
+      if (!outcome.error) prepare_(slot);
+    } catch (...) {
+      outcome.error = std::current_exception();
+    }
+    outcome.done = true;
+  }
+
+  std::unique_ptr<LineFormat> format_;
+  ChunkReader reader_;  // belongs to the thread that set reading_
+  std::span<Batch> slots_;
+  std::function<void(size_t)> prepare_;
+  std::optional<double> fraction_;
+  std::atomic<bool> stopping_ = false;
+
+  std::mutex mutex_;  // guards the members from here to jobs_
+  std::condition_variable changed_;
+  std::vector<Outcome> outcomes_;
+  std::vector<LineChunk> chunks_;
+  std::vector<LineChunk*> free_chunks_;
+  LineChunk* unfinished_chunk_ = nullptr;
+  bool reading_ = false;
+  bool finished_ = false;
+  // Counts of batches: those read, those given to the caller, and those that it is done with.
+  size_t claimed_ = 0;
+  size_t returned_ = 0;
+  size_t released_ = 0;
+  size_t jobs_ = 0;
+
+  const std::function<void()> job_ = [this] { RunJob(); };
+  cpu::BackgroundJob background_{job_};  // last, so that its jobs end before the rest is destroyed
+};
+
+BatchStream::BatchStream(FileSystem& file_system, std::vector<DataFile> files,
+                         const proto::DataSchema& schema, ReadOptions options,
+                         std::span<Batch> slots, std::function<void(size_t slot)> prepare)
+    : pipeline_(std::make_unique<Pipeline>(file_system, std::move(files), schema, options, slots,
+                                           std::move(prepare))) {}
+
+BatchStream::~BatchStream() = default;
+
+std::optional<size_t> BatchStream::Next() { return pipeline_->Next(); }
+
+std::optional<double> BatchStream::Fraction() const { return pipeline_->fraction(); }
+
+}  // namespace hedgerow

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "executor/data/batch.h"
+#include "executor/data/file_list.h"
+
+namespace hedgerow {
+
+struct ReadOptions {
+  int64_t batch_size = 1024;
+  // If not, examples without a label get 0.
+  bool label_required = true;
+};
+
+// One pass over some files, in order. Batches run across the files' ends, so only the last is
+// short. Idle threads read and parse later batches into a ring of slots; they never wait long for
+// a pipe, so the destructor returns promptly.
+class BatchStream {
+ public:
+  // Batch i is put in slot i % slots.size(), and then `prepare` is called on the same thread;
+  // calls for different slots may overlap. The slots must outlive this object.
+  BatchStream(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
+              ReadOptions options, std::span<Batch> slots,
+              std::function<void(size_t slot)> prepare);
+  ~BatchStream();
+  BatchStream(const BatchStream&) = delete;
+  BatchStream& operator=(const BatchStream&) = delete;
+
+  // The slot of the next batch, which is the caller's until the next call; nothing at the end.
+  // An error, of `prepare` too, is thrown in place of its batch, and by every later call.
+  std::optional<size_t> Next();
+
+  // Of the files' bytes, up to the batch last returned. Nothing if a size is unknown.
+  std::optional<double> Fraction() const;
+
+ private:
+  class Pipeline;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace hedgerow

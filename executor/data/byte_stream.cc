@@ -1,0 +1,60 @@
+#include "executor/data/byte_stream.h"
+
+#include "executor/data/file_list.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr size_t kInputBytes = 32768;
+
+}  // namespace
+
+ByteStream::ByteStream(FileSystem& file_system, const std::string& path)
+    : file_(path == kStandardInputPath ? file_system.OpenStandardInput() : file_system.Open(path)),
+      buffer_(kInputBytes) {}
+
+int64_t ByteStream::Read(std::span<char> out) {
+  if (needs_input_ && format_known_ && !compressed()) {
+    const int64_t bytes = ReadFile(out);
+    ended_ = file_ended_;
+    return bytes;
+  }
+  if (needs_input_) ReadInput();
+  if (!format_known_ && !file_ended_ && MayBeginMagicNumber(input_)) return 0;
+  return WithContext(name(), [&] { return Decode(out); });
+}
+
+int64_t ByteStream::ReadFile(std::span<char> out) {
+  const int64_t bytes = file_->Read(out);
+  file_position_ += bytes;
+  file_ended_ = bytes == 0;
+  return bytes;
+}
+
+void ByteStream::ReadInput() {
+  // What is left can only be the start of a magic number, at the front of the buffer.
+  const size_t kept = input_.size();
+  input_ = {buffer_.data(), kept + ReadFile(std::span(buffer_).subspan(kept))};
+}
+
+int64_t ByteStream::Decode(std::span<char> out) {
+  if (!format_known_) decompressor_ = DecompressorFor(input_);
+  format_known_ = true;
+  int64_t bytes = 0;
+  if (compressed()) {
+    bytes = decompressor_->Decompress(input_, out);
+  } else {
+    bytes = static_cast<int64_t>(input_.copy(out.data(), out.size()));
+    input_.remove_prefix(bytes);
+  }
+  // A decompressor that filled `out` may hold more.
+  const bool drained = input_.empty() && bytes < std::ssize(out);
+  ended_ = drained && file_ended_;
+  needs_input_ = drained && !file_ended_;
+  Require(!ended_ || !compressed() || decompressor_->complete(),
+          "the compressed data ends too soon; the file is truncated");
+  return bytes;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/data/file_list.h"
+#include "executor/data/line_format.h"
+#include "executor/data/line_reader.h"
+
+namespace hedgerow {
+
+// Gathers the example lines of a list of files into chunks, which run across the files' ends.
+class ChunkReader {
+ public:
+  enum class Progress : uint8_t {
+    kPartial,  // call again with the same chunk
+    kStalled,  // the same, but a pipe has nothing to give for now
+    kFull,
+    kEnded,  // the chunk holds the last lines, if any
+  };
+
+  ChunkReader(FileSystem& file_system, std::vector<DataFile> files, LineFormat& format,
+              int64_t chunk_lines);
+
+  // Adds lines to the chunk, reading at most once. It waits for a pipe that long, or without
+  // limit if no time is given. Refuses input that ends without any example.
+  Progress Advance(LineChunk& chunk, std::optional<int> wait_milliseconds);
+
+  // How much of all the files' bytes is in chunks. Nothing if a size is unknown.
+  std::optional<double> Fraction() const;
+
+ private:
+  bool TakeLines(LineChunk& chunk);
+  void RequireAnExample() const;
+
+  FileSystem* file_system_;
+  std::vector<DataFile> files_;
+  LineFormat* format_;
+  int64_t chunk_lines_;
+  std::optional<int64_t> total_bytes_ = 0;
+
+  // One for each file. Chunks point to them.
+  std::vector<std::string> names_;
+  size_t file_ = 0;
+  std::optional<LineReader> lines_;
+  int64_t bytes_of_earlier_files_ = 0;
+  bool has_example_ = false;
+};
+
+}  // namespace hedgerow
