@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "kernels/math/gaussian.h"
 #include "kernels/math/hash.h"
 
 namespace hedgerow::math {
@@ -33,22 +34,21 @@ class RandomStream {
     return static_cast<float>(low + Fraction(index) * (static_cast<double>(high) - low));
   }
 
-  // Standard normal, by the Box-Muller transform of the two halves of one draw.
+  // Standard normal.
   HEDGEROW_HOST_DEVICE float Gaussian(uint64_t index) const {
-    constexpr float kTwoPi = 6.28318530717958647692F;
     const uint64_t bits = Bits(index);
-    const float radius = static_cast<float>(static_cast<int32_t>(bits >> 40) + 1) * 0x1p-24F;
-    const float angle = static_cast<float>(static_cast<int32_t>(bits & 0xffffff)) * 0x1p-24F;
-    return sqrtf(-2.0F * logf(radius)) * cosf(kTwoPi * angle);
+    return GaussianOfBits(static_cast<uint32_t>(bits >> 32), static_cast<uint32_t>(bits));
   }
 
   // Standard normal, redrawn until it lies within two standard deviations.
   HEDGEROW_HOST_DEVICE float TruncatedGaussian(uint64_t index) const {
-    const RandomStream attempts = Fork(index);
-    for (uint64_t attempt = 0;; ++attempt) {
-      const float value = attempts.Gaussian(attempt);
-      if (fabsf(value) <= 2.0F) return value;
-    }
+    return Truncate(index, Gaussian(index));
+  }
+
+  // The same, for a caller that has already drawn Gaussian(index).
+  HEDGEROW_HOST_DEVICE float Truncate(uint64_t index, float draw) const {
+    for (uint64_t attempt = 1; fabsf(draw) > 2; ++attempt) draw = Fork(attempt).Gaussian(index);
+    return draw;
   }
 
  private:
