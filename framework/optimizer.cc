@@ -73,7 +73,7 @@ void OptimizerOp::InferShape(ShapeContext& context) const {
             "Param is a table, so Grad must be a sparse gradient and not a dense tensor");
     context.RequireShape(1, "Grad", variable.shape);
   }
-  optimizer_->Check(variable);
+  optimizer_->Check(variable, context.Input(1));
 }
 
 void OptimizerOp::Bind(KernelContext& context) {

@@ -19,8 +19,8 @@ class Optimizer {
   // optimizer's, as a saved model may be resumed under another.
   virtual std::vector<StateSpec> State() const { return {}; }
 
-  // Refuses a variable that these settings cannot train.
-  virtual void Check(const VarMeta& /*variable*/) const {}
+  // Refuses a variable, or a kind of gradient, that these settings cannot train with.
+  virtual void Check(const VarMeta& /*variable*/, const VarMeta& /*gradient*/) const {}
 
   // Steps each row. Called from several threads at once, on different rows.
   virtual void Update(std::span<const math::UpdateRow> rows, int64_t width, float rate) const = 0;

@@ -32,6 +32,9 @@ class Parameter {
   State& AddState(const StateSpec& spec);
   // Refuses a name that nothing has added.
   State& state(std::string_view name);
+  const State& state(std::string_view name) const {
+    return const_cast<Parameter*>(this)->state(name);
+  }
   const std::deque<State>& states() const { return states_; }
   std::deque<State>& states() { return states_; }
 

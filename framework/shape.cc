@@ -69,6 +69,14 @@ bool Compatible(const Shape& a, const Shape& b) {
                             [](int64_t x, int64_t y) { return Compatible(x, y); });
 }
 
+Shape CommonShape(const Shape& a, const Shape& b) {
+  Shape common = a;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (a[axis] == kUnknown) common = common.With(axis, b[axis]);
+  }
+  return common;
+}
+
 Shape BroadcastShapes(const Shape& a, const Shape& b) {
   if (a == b) return a;
   const int rank = std::max(a.rank(), b.rank());

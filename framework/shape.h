@@ -53,6 +53,9 @@ class Shape {
 // Whether two shapes can turn out equal.
 bool Compatible(const Shape& a, const Shape& b);
 
+// What is known of two compatible shapes that must turn out equal.
+Shape CommonShape(const Shape& a, const Shape& b);
+
 // The shape that NumPy's broadcasting gives; refuses shapes that it would.
 Shape BroadcastShapes(const Shape& a, const Shape& b);
 

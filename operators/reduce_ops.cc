@@ -1,0 +1,167 @@
+#include <bitset>
+
+#include "framework/operator.h"
+#include "kernels/cpu/binary.h"
+#include "kernels/cpu/reduce.h"
+
+namespace hedgerow {
+namespace {
+
+using cpu::BinaryOp;
+
+enum class Statistic : uint8_t { kSum, kMean, kMax };
+
+// The axes that a reduction removes.
+class ReducedAxes {
+ public:
+  explicit ReducedAxes(const Attributes& attrs) : keep_dims_(attrs.Get<bool>("keep_dims")) {
+    if (attrs.Find("axis") != nullptr) axes_ = attrs.Get<std::vector<int64_t>>("axis");
+  }
+
+  static void Describe(OpMaker& maker) {
+    maker
+        .AddAttr<std::vector<int64_t>>(
+            "axis", "The axes to reduce; negative ones count from the end. Left out, all of them.")
+        .Optional();
+    maker.AddAttr<bool>("keep_dims", "Whether reduced axes stay, with extent 1.").SetDefault(false);
+  }
+
+  // The shape of the result in the form that broadcasts back to `x`.
+  Shape WithOnes(const Shape& x) const { return Reduced(x, true); }
+
+  VarMeta Output(const VarMeta& x) const {
+    return {Reduced(x.shape, keep_dims_), Select(x.shape)[0] ? Lod() : x.lod};
+  }
+
+ private:
+  std::bitset<limits::kRank> Select(const Shape& x) const {
+    std::bitset<limits::kRank> selected;
+    for (const int64_t given : axes_) {
+      const int axis = x.Axis(given);
+      Require(!selected[axis], "axis ", axis, " of shape ", x, " is named twice");
+      selected.set(axis);
+    }
+    return axes_.empty() ? ~selected : selected;
+  }
+
+  Shape Reduced(const Shape& x, bool keep_dims) const {
+    const std::bitset<limits::kRank> selected = Select(x);
+    Shape out;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      if (!selected[axis] || keep_dims) out = out.Append(selected[axis] ? 1 : x[axis]);
+    }
+    return out;
+  }
+
+  std::vector<int64_t> axes_;
+  bool keep_dims_;
+};
+
+// Divides `values` by the number of elements of `x` behind each element of `reduced`.
+void DivideByCount(const Shape& x, const Shape& reduced, LoDTensor& values) {
+  if (x.elements() == 0) return;
+  const int64_t count = x.elements() / reduced.elements();
+  const auto divisor = static_cast<float>(count);
+  const cpu::Dims dims = values.shape().dims();
+  cpu::Binary(BinaryOp::kDiv, values.data(), dims, &divisor, {}, values.data(), dims);
+}
+
+template <Statistic kStatistic>
+class Reduce {
+ public:
+  explicit Reduce(const Attributes& attrs) : axes_(attrs) {}
+
+  static void Describe(OpMaker& maker) {
+    constexpr const char* kNames[] = {"sum", "mean", "maximum"};
+    maker.AddComment(StrCat("The ", kNames[static_cast<int>(kStatistic)],
+                            " of X over some axes. Over no elements it is 0."));
+    maker.AddInput("X", "A tensor of any shape.");
+    maker.AddOutput("Out", "Has the LoD of X unless axis 0 is reduced.");
+    ReducedAxes::Describe(maker);
+  }
+
+  void InferShape(ShapeContext& context) const {
+    context.SetOutput(0, axes_.Output(context.Input(0)));
+  }
+
+  static void MakeGradient(GradientMaker& maker) {
+    std::vector<std::string> inputs = {maker.Input(0), maker.OutputGrad(0)};
+    if (kStatistic == Statistic::kMax) inputs.push_back(maker.Output(0));
+    maker.AddOp(maker.op().type + "_grad", std::move(inputs), {maker.InputGrad(0)}, maker.attrs());
+  }
+
+  void Run(KernelContext& context) {
+    const LoDTensor& x = context.Input(0);
+    const Shape reduced = axes_.WithOnes(x.shape());
+    cpu::Reduce(kStatistic == Statistic::kMax ? cpu::ReduceOp::kMax : cpu::ReduceOp::kSum, x.data(),
+                x.shape().dims(), context.OutputData(0), reduced.dims(), scratch_);
+    if (kStatistic == Statistic::kMean) DivideByCount(x.shape(), reduced, context.Output(0));
+  }
+
+ private:
+  ReducedAxes axes_;
+  std::vector<float> scratch_;
+};
+
+template <Statistic kStatistic>
+class ReduceGrad {
+ public:
+  explicit ReduceGrad(const Attributes& attrs) : axes_(attrs) {}
+
+  static void Describe(OpMaker& maker) {
+    constexpr const char* kComments[] = {
+        "The gradient of `reduce_sum`.", "The gradient of `reduce_mean`.",
+        "The gradient of `reduce_max`. Elements that tie share it equally."};
+    maker.AddComment(kComments[static_cast<int>(kStatistic)]);
+    maker.AddInput("X", "The forward input.").shape_only = kStatistic != Statistic::kMax;
+    maker.AddInput("OutGrad", "The gradient of Out.");
+    if (kStatistic == Statistic::kMax) maker.AddInput("Out", "The forward output.");
+    maker.AddOutput("XGrad", "The gradient of X.");
+    ReducedAxes::Describe(maker);
+  }
+
+  void InferShape(ShapeContext& context) const {
+    const Shape out = axes_.Output(context.Input(0)).shape;
+    context.RequireShape(1, "OutGrad", out);
+    if (kStatistic == Statistic::kMax) context.RequireShape(2, "Out", out);
+    context.SetOutput(0, context.Input(0));
+  }
+
+  void Run(KernelContext& context) {
+    LoDTensor& x_grad = context.Output(0);
+    const Shape reduced = axes_.WithOnes(x_grad.shape());
+    if (kStatistic == Statistic::kMax) return ShareAmongMaxima(context, reduced);
+    cpu::Broadcast(context.InputData(1), reduced.dims(), x_grad.data(), x_grad.shape().dims());
+    if (kStatistic == Statistic::kMean) DivideByCount(x_grad.shape(), reduced, x_grad);
+  }
+
+ private:
+  void ShareAmongMaxima(KernelContext& context, const Shape& reduced) {
+    const cpu::Dims dims = context.Input(0).shape().dims();
+    float* x_grad = context.OutputData(0);
+    shares_.Resize(reduced);
+    float* shares = shares_.data();
+    cpu::Binary(BinaryOp::kEqual, context.InputData(0), dims, context.InputData(2), reduced.dims(),
+                x_grad, dims);
+    cpu::Reduce(cpu::ReduceOp::kSum, x_grad, dims, shares, reduced.dims(), scratch_);
+    cpu::Binary(BinaryOp::kDiv, context.InputData(1), shares, shares_.size(), shares);
+    cpu::Binary(BinaryOp::kMul, x_grad, dims, shares, reduced.dims(), x_grad, dims);
+  }
+
+  ReducedAxes axes_;
+  LoDTensor shares_;
+  std::vector<float> scratch_;
+};
+
+#define REGISTER_REDUCTION(type, statistic)                                        \
+  HEDGEROW_REGISTER_OPERATOR(type, Reduce<Statistic::statistic>);                  \
+  HEDGEROW_REGISTER_KERNEL(type, kCpu, float, &Reduce<Statistic::statistic>::Run); \
+  HEDGEROW_REGISTER_OPERATOR(type "_grad", ReduceGrad<Statistic::statistic>);      \
+  HEDGEROW_REGISTER_KERNEL(type "_grad", kCpu, float, &ReduceGrad<Statistic::statistic>::Run)
+
+REGISTER_REDUCTION("reduce_sum", kSum);
+REGISTER_REDUCTION("reduce_mean", kMean);
+REGISTER_REDUCTION("reduce_max", kMax);
+
+}  // namespace
+}  // namespace hedgerow
