@@ -65,6 +65,11 @@ target_link_libraries(hedgerow_library
   PRIVATE blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
           PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
+# The example of a user's operator: hedgerow --plugin=build/swish_plugin.so
+add_library(swish_plugin MODULE examples/swish_op.cc)
+set_target_properties(swish_plugin PROPERTIES PREFIX "")
+target_link_libraries(swish_plugin PRIVATE Hedgerow::hedgerow)
+
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -3,6 +3,8 @@
 // The one header that an operator, optimizer, initializer or hook needs. It brings in no protobuf,
 // glog or TBB, which keeps operators quick to compile. See docs/writing-an-operator.md.
 
+#include <cmath>  // IWYU pragma: export
+
 #include "framework/error.h"        // IWYU pragma: export
 #include "framework/hook.h"         // IWYU pragma: export
 #include "framework/initializer.h"  // IWYU pragma: export
