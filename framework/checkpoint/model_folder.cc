@@ -81,7 +81,7 @@ Pointer ModelFolder::ReadPointer() const {
 void ModelFolder::SwitchPointer(const Pointer& pointer) const {
   const std::string staged = JoinPath(path_, kStagedPointerName);
   WriteSealed(*files_, staged, FileKind::kPointer,
-              BytesOf(pointer.generation) + BytesOf(pointer.manifest_checksum));
+              StrCat(BytesOf(pointer.generation), BytesOf(pointer.manifest_checksum)));
   // The generation's own name must reach the disk before the rename can.
   files_->SyncDirectory(path_);
   files_->Rename(staged, JoinPath(path_, kPointerName));
