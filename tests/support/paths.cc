@@ -12,7 +12,7 @@ std::string BuildPath(std::string_view relative) { return path(HEDGEROW_BINARY_D
 
 std::optional<std::string> FindData(std::string_view relative) {
   const char* folder = std::getenv("HEDGEROW_DATA");
-  const path file = path(SourcePath(folder != nullptr ? folder : "../shared/data")) / relative;
+  path file = path(SourcePath(folder != nullptr ? folder : "../shared/data")) / relative;
   if (!exists(file)) return std::nullopt;
   return file;
 }

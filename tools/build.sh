@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Usage: tools/build.sh
+# Installs the Debian packages that are missing and builds build/hedgerow.
+# Set HEDGEROW_NO_INSTALL=1 to leave the system's packages alone.
+set -euo pipefail
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
+
+take_no_arguments "$@"
+install_packages "${build_packages[@]}"
+# Once configured, the build notices changes by itself.
+if [[ ! -f $root/build/build.ninja ]] ||
+  ! grep -qx 'CMAKE_BUILD_TYPE:STRING=Release' "$root/build/CMakeCache.txt"; then
+  configure "$root/build"
+fi
+compile "$root/build" hedgerow

@@ -1,0 +1,1 @@
+"""The checks behind tools/lint.sh that no ready-made tool does."""

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the scripts in tools/ share. Source it; it defines names and does nothing else.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+# Debian 12's names.
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config libprotobuf-dev protobuf-compiler libgflags-dev
+  libgoogle-glog-dev libtbb-dev libhwy-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev libzstd-dev
+  libblis-serial-dev
+)
+# shellcheck disable=SC2034  # for the scripts that source this one
+test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev)
+
+# fail STATUS LINE...
+fail() {
+  printf '%s\n' "${@:2}" >&2
+  exit "$1"
+}
+
+# Prints the comment at the top of the running script.
+print_usage() {
+  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
+}
+
+# For scripts without options: answers --help and refuses anything else.
+take_no_arguments() {
+  case ${1-} in
+    '') ;;
+    -h | --help) print_usage && exit 0 ;;
+    *) fail 2 "$0 takes no arguments, but got '$1'." ;;
+  esac
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output status=0
+  output=$("$@" 2>&1) || status=$?
+  ((status == 0)) || printf '%s\n' "$output" >&2
+  return "$status"
+}
+
+# install_packages NAME...: installs those that are missing.
+install_packages() {
+  [[ -z ${HEDGEROW_NO_INSTALL-} ]] || return 0
+  local by_hand="Then set HEDGEROW_NO_INSTALL=1 and run $0 again."
+  command -v apt-get >/dev/null ||
+    fail 1 "This system has no apt-get. Install its equivalents of these Debian 12 packages:" \
+      "  $*" "$by_hand"
+
+  local installed package missing=()
+  installed=$(dpkg-query --show --showformat='${Package} ${db:Status-Status}\n' "$@" 2>/dev/null) ||
+    true
+  for package; do
+    grep -qxF "$package installed" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
+  local command="apt-get update && apt-get install ${missing[*]}"
+  echo "Installing ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    apt=(sudo "${apt[@]}")
+    sudo true 2>/dev/null ||
+      fail 1 "That needs root, and sudo is missing or refused. As root, run:" "  $command"
+  fi
+  # One broken source in the user's list need not stop the installation.
+  quietly "${apt[@]}" update || true
+  quietly "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" ||
+    fail 1 "The packages could not be installed. Their names are Debian 12's; elsewhere, install" \
+      "their equivalents. $by_hand"
+}
+
+# configure FOLDER [CMAKE_OPTION...]: options that are not named keep their values.
+configure() {
+  local folder=$1
+  shift
+  # A folder that was configured by hand keeps its generator.
+  [[ -f $folder/CMakeCache.txt ]] || set -- -G Ninja "$@"
+  quietly cmake -S "$root" -B "$folder" -DCMAKE_BUILD_TYPE=Release "$@"
+}
+
+# compile FOLDER TARGET: progress goes to standard error, and there is none when all is up to date.
+compile() {
+  local build=(cmake --build "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
+  if [[ -t 2 ]]; then
+    "${build[@]}" >&2
+  else
+    "${build[@]}" | sed -u -e '/^ninja: no work to do/d' -e '/Re-checking globbed/d' >&2
+  fi
+}

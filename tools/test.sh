@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Usage: tools/test.sh [--asan | --tsan] [--werror] [-- CTEST_OPTION...]
+# Installs the Debian packages that are missing, builds, and runs every test.
+#   --asan    under AddressSanitizer and UndefinedBehaviorSanitizer, in build-asan
+#   --tsan    only the suites named *Threads*, under ThreadSanitizer, in build-tsan
+#   --werror  make compiler warnings errors; the build folder remembers this
+set -euo pipefail
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
+
+folder=$root/build
+sanitize=
+cmake_options=(-DHEDGEROW_BUILD_TESTS=ON)
+ctest=(ctest)
+while (($# > 0)); do
+  case $1 in
+    --asan | --tsan)
+      [[ -z $sanitize ]] || fail 2 "Give only one of --asan and --tsan."
+      folder=$root/build-${1#--}
+      sanitize=$([[ $1 == --asan ]] && echo address,undefined || echo thread)
+      ;;
+    --werror) cmake_options+=(-DHEDGEROW_WERROR=ON) ;;
+    -h | --help) print_usage && exit 0 ;;
+    --) shift && break ;;
+    *) fail 2 "Unknown option '$1'." "$(print_usage)" ;;
+  esac
+  shift
+done
+
+install_packages "${test_packages[@]}"
+configure "$folder" "${cmake_options[@]}" -DHEDGEROW_SANITIZE="$sanitize"
+compile "$folder" all
+
+if [[ -n $sanitize ]]; then
+  export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS-}
+  export TSAN_OPTIONS=halt_on_error=1:${TSAN_OPTIONS-}
+  # GCC 12's sanitizers cannot lay out their memory under the address randomisation of newer kernels.
+  if setarch --addr-no-randomize true 2>/dev/null; then ctest=(setarch --addr-no-randomize ctest); fi
+fi
+if [[ $sanitize == thread ]]; then ctest+=(--tests-regex '^[^.]*Threads'); fi
+"${ctest[@]}" --test-dir "$folder" --parallel "$(nproc)" --progress --output-on-failure \
+  --no-tests=error "$@"
