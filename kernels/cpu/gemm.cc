@@ -3,6 +3,8 @@
 #include <blis.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <string>
 
 #include "kernels/cpu/binary.h"
 #include "kernels/cpu/parallel.h"
@@ -15,6 +17,23 @@ namespace {
 constexpr int64_t kTileWork = int64_t{16} << 20;
 // A multiple of the rows in the micro-kernels of every BLIS target.
 constexpr int64_t kTileRowMultiple = 24;
+
+#if defined(__x86_64__) && defined(BLIS_CONFIG_ZEN3) && !defined(BLIS_CONFIG_ZEN4)
+// BLIS knows AMD's processors by family, and gives Zen 5 and later its slow portable kernels. Its
+// only override is a variable that it reads once. That is set as this library loads, because the
+// environment may not be changed once there are threads.
+[[gnu::constructor]] void SteerBlisOnNewAmd() {
+  constexpr const char* kOverride = "BLIS_ARCH_TYPE";
+  __builtin_cpu_init();
+  const bool known = !__builtin_cpu_is("amd") || __builtin_cpu_is("amdfam15h") ||
+                     __builtin_cpu_is("amdfam17h") || __builtin_cpu_is("amdfam19h");
+  if (known || !__builtin_cpu_supports("x86-64-v3") || std::getenv(kOverride) != nullptr) return;
+  setenv(kOverride, std::to_string(BLIS_ARCH_ZEN3).c_str(), /*replace=*/0);
+  bli_init();
+  bli_arch_query_id();
+  unsetenv(kOverride);
+}
+#endif
 
 struct Strided {
   float* data;  // BLIS takes even its inputs as mutable
