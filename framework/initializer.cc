@@ -10,7 +10,11 @@ ComponentRegistry<Initializer>& Initializers() {
 }
 
 math::RandomStream VariableStream(uint64_t seed, std::string_view name) {
-  return math::RandomStream(seed).Fork(cpu::HashName(name));
+  return VariableStream(seed, cpu::HashName(name));
+}
+
+math::RandomStream VariableStream(uint64_t seed, uint64_t name_hash) {
+  return math::RandomStream(seed).Fork(name_hash);
 }
 
 }  // namespace hedgerow

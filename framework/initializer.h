@@ -26,6 +26,8 @@ ComponentRegistry<Initializer>& Initializers();
 
 // The stream from which a variable's initial values are drawn. A table forks it by key.
 math::RandomStream VariableStream(uint64_t seed, std::string_view name);
+// The same from the cpu::HashName of the name.
+math::RandomStream VariableStream(uint64_t seed, uint64_t name_hash);
 
 }  // namespace hedgerow
 

@@ -6,8 +6,9 @@ namespace hedgerow {
 
 std::string OpDesc::Context() const {
   const std::string_view colon = location.empty() ? "" : ": ";
-  if (name.empty()) return StrCat(location, colon, "operator ", Quoted{type});
-  return StrCat(location, colon, "operator ", Quoted{name}, " of type ", Quoted{type});
+  const Quoted shown{origin.empty() ? type : origin};
+  if (name.empty()) return StrCat(location, colon, "operator ", shown);
+  return StrCat(location, colon, "operator ", Quoted{name}, " of type ", shown);
 }
 
 }  // namespace hedgerow

@@ -17,6 +17,8 @@ struct OpDesc {
   std::string name = {};
   // Where the program has it, or has what it was made from: "lr.pbtxt:7".
   std::string location = {};
+  // For an operator that a pass made, the type of the one that it stands for in messages.
+  std::string origin = {};
 
   // The start of every message about this operator.
   std::string Context() const;

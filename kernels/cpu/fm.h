@@ -2,17 +2,29 @@
 
 #include <cstdint>
 
+#include "kernels/cpu/pool.h"
+
+// The pairwise term of a factorization machine, over bags of rows. Items have no weights.
 namespace hedgerow::cpu {
 
-struct FmDims {
-  int64_t examples;
-  int64_t fields;
-  int64_t width;
+// out[b] = the sum of the dot products of all pairs of items in bag b.
+// sums[b] = the sum of its items, which the gradients need.
+void FmInteraction(const Items& items, Bags bags, float* out, float* sums);
+
+// The gradient of each item, for items without an index.
+void FmInteractionGrad(const Items& items, Bags bags, const float* sums, const float* out_grad,
+                       float* items_grad);
+
+// The occurrences of distinct rows: row j is the items order[offsets[j]...offsets[j + 1]).
+struct Occurrences {
+  const int32_t* offsets;
+  const int32_t* order;
+  const int32_t* bag_of;  // for each item
+  int64_t rows;
 };
 
-// out[e] = the sum of x[e][f] . x[e][g] over all pairs f < g.
-void FmInteraction(const float* x, FmDims dims, float* out);
-
-void FmInteractionGrad(const float* x, const float* out_grad, FmDims dims, float* x_grad);
+// The gradient of each distinct row: to the bit, FmInteractionGrad and then SumGroups.
+void FmRowsGrad(const float* rows, int64_t width, const Occurrences& occurrences, const float* sums,
+                const float* out_grad, float* rows_grad);
 
 }  // namespace hedgerow::cpu

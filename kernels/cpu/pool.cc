@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/segments.h"
 #include "kernels/cpu/sum_segments.h"
 #include "kernels/cpu/unique.h"
 
@@ -38,17 +39,6 @@ int64_t LargestItem(const Items& items, int64_t begin, int64_t end, int64_t colu
     }
   }
   return best;
-}
-
-// Cuts segments into tasks of about equal numbers of items, however unevenly they are filled.
-template <typename Offset, typename Body>
-void ParallelSegments(const Offset* offsets, int64_t segments, int64_t width, const Body& body) {
-  const int64_t grain = RowsPerTask(std::max<int64_t>(width / 4, 4));
-  const int64_t tasks = segments == 0 ? 0 : offsets[segments] / grain + 1;
-  const auto first_of = [&](int64_t task) -> int64_t {
-    return std::lower_bound(offsets, offsets + segments, task * grain) - offsets;
-  };
-  ParallelFor(tasks, [&](int64_t task) { body(first_of(task), first_of(task + 1)); });
 }
 
 void MaxBag(const Items& items, int64_t begin, int64_t end, float* out) {

@@ -46,23 +46,9 @@ HWY_INLINE void SumStrip(Tag tag, const Items items, const Offset* offsets, int6
 template <typename Offset, typename ItemAt>
 HWY_INLINE void SumSegments(const Items& items, const Offset* offsets, int64_t segments,
                             const ItemAt& item_at, float* out) {
-  using Quad = hn::CappedTag<float, 4>;
-  using Single = hn::CappedTag<float, 1>;
-  const int64_t lanes = LaneCount();
-  const auto quad = static_cast<int64_t>(hn::Lanes(Quad()));
-  int64_t column = 0;
-  for (; column + 2 * lanes <= items.width; column += 2 * lanes) {
-    SumStrip<2>(Floats(), items, offsets, segments, item_at, column, out);
-  }
-  for (; column + lanes <= items.width; column += lanes) {
-    SumStrip<1>(Floats(), items, offsets, segments, item_at, column, out);
-  }
-  for (; column + quad <= items.width; column += quad) {
-    SumStrip<1>(Quad(), items, offsets, segments, item_at, column, out);
-  }
-  for (; column < items.width; ++column) {
-    SumStrip<1>(Single(), items, offsets, segments, item_at, column, out);
-  }
+  ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
+    SumStrip<pair ? 2 : 1>(tag, items, offsets, segments, item_at, column, out);
+  });
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::cpu::HWY_NAMESPACE {
@@ -48,6 +49,21 @@ HWY_INLINE void Map(int64_t n, float* out, const F& f, const Input*... inputs) {
     hn::StoreU(f(hn::LoadU(Floats(), inputs + i)...), Floats(), out + i);
   }
   if (i < n) StoreFirst(f(LoadFirst(inputs + i, n - i, 1.0F)...), n - i, out + i);
+}
+
+// Covers a row of `width` floats with strips: strip(tag, pair, column) gets the widest vectors
+// that fit, and `pair` is std::true_type where it is to take two of them side by side.
+template <typename Strip>
+HWY_INLINE void ForEachStrip(int64_t width, const Strip& strip) {
+  using Quad = hn::CappedTag<float, 4>;
+  const int64_t lanes = LaneCount();
+  const auto quad = static_cast<int64_t>(hn::Lanes(Quad()));
+  int64_t column = 0;
+  for (; column + 2 * lanes <= width; column += 2 * lanes)
+    strip(Floats(), std::true_type(), column);
+  for (; column + lanes <= width; column += lanes) strip(Floats(), std::false_type(), column);
+  for (; column + quad <= width; column += quad) strip(Quad(), std::false_type(), column);
+  for (; column < width; ++column) strip(hn::CappedTag<float, 1>(), std::false_type(), column);
 }
 
 HWY_INLINE float SumLanes(Vector value) { return hn::GetLane(hn::SumOfLanes(Floats(), value)); }

@@ -1,0 +1,145 @@
+#include "kernels/cpu/fm.h"
+#include "operators/sparse/bags.h"
+#include "operators/sparse/pulled_rows.h"
+
+namespace hedgerow {
+namespace {
+
+Shape InteractionShape(const VarMeta& x) {
+  if (x.shape.rank() == 3) return {x.shape[0], 1};
+  Require(x.shape.rank() == 2, "X has shape ", x.shape,
+          ", but must be [rows, width] with an LoD, or [examples, fields, width]");
+  RequireLod(x);
+  return {x.lod[0].sequences(), 1};
+}
+
+// What fm_interaction and its gradient share.
+class Interaction {
+ protected:
+  static cpu::Items ItemsOf(const LoDTensor& x) { return {x.data(), x.shape().back()}; }
+
+  cpu::Bags BagsOf(const LoDTensor& x) {
+    const Shape& shape = x.shape();
+    return shape.rank() == 3 ? finder_.Equal(shape[0], shape[1]) : finder_.Find(x.lod(), 0);
+  }
+
+  float* RoomForSums(cpu::Bags bags, int64_t width) {
+    sums_.Resize({bags.count, width});
+    return sums_.data();
+  }
+
+ private:
+  BagFinder finder_;
+  LoDTensor sums_;
+};
+
+struct FmInteraction : Interaction {
+  static void Describe(OpMaker& maker) {
+    maker.AddComment(
+        "The pairwise term of a factorization machine: for each example, the sum of the dot "
+        "products of all pairs of its rows.");
+    maker.AddInput("X",
+                   "[rows, width], with an LoD whose outermost level gives the examples; or "
+                   "[examples, fields, width].");
+    maker.AddOutput("Out", "[examples, 1].");
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.SetOutput(0, {InteractionShape(context.Input(0))});
+  }
+
+  static void MakeGradient(GradientMaker& maker) {
+    maker.AddOp("fm_interaction_grad", {maker.Input(0), maker.OutputGrad(0)}, {maker.InputGrad(0)});
+  }
+
+  void Run(KernelContext& context) {
+    const cpu::Items items = ItemsOf(context.Input(0));
+    const cpu::Bags bags = BagsOf(context.Input(0));
+    cpu::FmInteraction(items, bags, context.OutputData(0), RoomForSums(bags, items.width));
+  }
+};
+
+struct FmInteractionGrad : Interaction {
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("The gradient of fm_interaction.");
+    maker.AddInput("X", "The forward operator's input.");
+    maker.AddInput("Out@GRAD", "[examples, 1].");
+    maker.AddOutput("X@GRAD", "Like X.");
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.RequireShape(1, "Out@GRAD", InteractionShape(context.Input(0)));
+    context.SetOutput(0, context.Input(0));
+  }
+
+  void Run(KernelContext& context) {
+    const cpu::Items items = ItemsOf(context.Input(0));
+    const cpu::Bags bags = BagsOf(context.Input(0));
+    float* sums = RoomForSums(bags, items.width);
+    cpu::Pool(cpu::PoolMode::kSum, items, bags, sums);
+    cpu::FmInteractionGrad(items, bags, sums, context.InputData(1), context.OutputData(0));
+  }
+};
+
+class FmRows {
+ public:
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("gather_rows and fm_interaction, fused.");
+    pulled::DescribeInputs(maker);
+    maker.AddOutput("Out", "As from fm_interaction.");
+    maker.AddOutput("Sums", "The sum of each example's rows.");
+  }
+
+  static void InferShape(ShapeContext& context) {
+    const VarMeta rows = pulled::GatheredMeta(context);
+    const Shape out = InteractionShape(rows);
+    context.SetOutput(0, {out});
+    context.SetOutput(1, {out.With(1, rows.shape[1])});
+  }
+
+  void Run(KernelContext& context) {
+    cpu::FmInteraction(pulled::ItemsOf(context), finder_.Find(context.Input(1).lod(), 0),
+                       context.OutputData(0), context.OutputData(1));
+  }
+
+ private:
+  BagFinder finder_;
+};
+
+class FmRowsGrad {
+ public:
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("fm_interaction_grad and gather_rows_grad, fused.");
+    pulled::DescribeGradientPorts(maker);
+    maker.AddInput("Sums", "From fm_rows.");
+  }
+
+  static void InferShape(ShapeContext& context) {
+    pulled::InferGradient(context, InteractionShape(pulled::GatheredMeta(context)));
+  }
+
+  void Run(KernelContext& context) {
+    const cpu::Bags bags = finder_.Find(context.Input(1).lod(), 0);
+    SelectedRows& gradient = pulled::StartGradient(context);
+    const cpu::Occurrences occurrences{
+        context.Input(2).data<int32_t>(), context.Input(3).data<int32_t>(),
+        finder_.BagOfItems(cpu::PoolMode::kSum, bags, nullptr, nullptr), gradient.size()};
+    cpu::FmRowsGrad(context.InputVar(0).rows().values(), gradient.width(), occurrences,
+                    context.InputData(5), context.InputData(4), gradient.values());
+  }
+
+ private:
+  BagFinder finder_;
+};
+
+HEDGEROW_REGISTER_OPERATOR("fm_interaction", FmInteraction);
+HEDGEROW_REGISTER_KERNEL("fm_interaction", kCpu, float, &FmInteraction::Run);
+HEDGEROW_REGISTER_OPERATOR("fm_interaction_grad", FmInteractionGrad);
+HEDGEROW_REGISTER_KERNEL("fm_interaction_grad", kCpu, float, &FmInteractionGrad::Run);
+HEDGEROW_REGISTER_OPERATOR("fm_rows", FmRows);
+HEDGEROW_REGISTER_KERNEL("fm_rows", kCpu, float, &FmRows::Run);
+HEDGEROW_REGISTER_OPERATOR("fm_rows_grad", FmRowsGrad);
+HEDGEROW_REGISTER_KERNEL("fm_rows_grad", kCpu, float, &FmRowsGrad::Run);
+
+}  // namespace
+}  // namespace hedgerow

@@ -1,0 +1,114 @@
+// The steps into which the dedup_keys pass splits lookup_sparse_table and its gradient.
+
+#include "operators/sparse/pulled_rows.h"
+
+namespace hedgerow {
+namespace {
+
+class UniqueKeys {
+ public:
+  explicit UniqueKeys(const Attributes& attrs) : padding_(PaddingOf(attrs)) {}
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("Deduplicates the ids of a batch.");
+    maker.Internal();
+    maker.MayRunAhead();
+    maker.AddInput("Ids", "Any keys.").Type(DataType::kInt64);
+    maker.AddOutput("Keys", "The distinct ids, in order of first appearance.");
+    maker.AddOutput("Index", "For each id, its place in Keys.");
+    maker.AddOutput("Offsets", "Where each key's occurrences start in Order.");
+    maker.AddOutput("Order", "The positions of the ids, grouped by key.").Optional();
+    DescribePadding(maker);
+  }
+
+  static void InferShape(ShapeContext& context) {
+    const VarMeta& ids = context.Input(0);
+    context.SetOutput(0, {.shape = {kUnknown}, .dtype = DataType::kInt64});
+    context.SetOutput(1, {ids.shape, ids.lod, DataType::kInt32});
+    context.SetOutput(2, {.shape = {kUnknown}, .dtype = DataType::kInt32});
+    context.SetOutput(3, {.shape = {ids.shape.elements()}, .dtype = DataType::kInt32});
+  }
+
+  void Run(KernelContext& context) {
+    const LoDTensor& ids = context.Input(0);
+    LoDTensor& keys = context.Output(0);
+    LoDTensor& offsets = context.Output(2);
+    keys.Resize({ids.size()});
+    offsets.Resize({ids.size() + 1});
+    const cpu::UniqueOutput out{keys.data<uint64_t>(), context.Output(1).data<int32_t>(),
+                                offsets.data<int32_t>(),
+                                context.HasOutput(3) ? context.Output(3).data<int32_t>() : nullptr};
+    const int64_t distinct = cpu::Unique(ids.data<uint64_t>(), ids.size(), padding_, out, scratch_);
+    keys.Resize({distinct});
+    offsets.Resize({distinct + 1});
+  }
+
+ private:
+  std::optional<uint64_t> padding_;
+  std::vector<int32_t> scratch_;
+};
+
+class PullRows : public RowReader {
+ public:
+  using RowReader::RowReader;
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("Reads the rows of distinct keys, as lookup_sparse_table does.");
+    maker.Internal();
+    DescribeTable(maker);
+    maker.AddInput("Keys", "From unique_keys.").Type(DataType::kInt64);
+    maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
+    maker.AddOutput("Pulled", "The rows, and where the table holds them.");
+    DescribeAttrs(maker);
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.SetOutput(0, SelectedRowsMeta(context.InputShape(0)[1]));
+  }
+
+  void Run(KernelContext& context) const {
+    Read(context, KeysOf(context.Input(1)), context.Input(2).data<int32_t>(),
+         context.OutputVar(0).rows());
+  }
+};
+
+struct GatherRows {
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("Repeats pulled rows, to give one for each id.");
+    pulled::DescribeInputs(maker);
+    maker.AddOutput("Out", "As from lookup_sparse_table.");
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.SetOutput(0, pulled::GatheredMeta(context));
+  }
+
+  static void Run(KernelContext& context) {
+    cpu::Gather(pulled::ItemsOf(context), context.Input(1).size(), context.OutputData(0));
+  }
+};
+
+struct GatherRowsGrad {
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("The gradient of gather_rows.");
+    pulled::DescribeGradientPorts(maker);
+  }
+
+  static void InferShape(ShapeContext& context) {
+    pulled::InferGradient(context, pulled::GatheredMeta(context).shape);
+  }
+
+  static void Run(KernelContext& context) { pulled::SumGradient(context, nullptr, nullptr); }
+};
+
+HEDGEROW_REGISTER_OPERATOR("unique_keys", UniqueKeys);
+HEDGEROW_REGISTER_KERNEL("unique_keys", kCpu, int64_t, &UniqueKeys::Run);
+HEDGEROW_REGISTER_OPERATOR("pull_rows", PullRows);
+HEDGEROW_REGISTER_KERNEL("pull_rows", kCpu, float, &PullRows::Run);
+HEDGEROW_REGISTER_OPERATOR("gather_rows", GatherRows);
+HEDGEROW_REGISTER_KERNEL("gather_rows", kCpu, float, &GatherRows::Run);
+HEDGEROW_REGISTER_OPERATOR("gather_rows_grad", GatherRowsGrad);
+HEDGEROW_REGISTER_KERNEL("gather_rows_grad", kCpu, float, &GatherRowsGrad::Run);
+
+}  // namespace
+}  // namespace hedgerow

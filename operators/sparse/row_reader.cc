@@ -1,0 +1,60 @@
+#include "operators/sparse/row_reader.h"
+
+#include "kernels/cpu/text_hash.h"
+
+namespace hedgerow {
+
+RowReader::RowReader(const Attributes& attrs)
+    : uniform_(Initializers().Create({"uniform_random", attrs.Only({"min", "max"})})),
+      seed_(attrs.Get<uint64_t>("seed")),
+      grows_(attrs.Get<bool>("auto_grown_table")) {}
+
+void RowReader::DescribeTable(OpMaker& maker) {
+  maker.AddInput("W", "The table.").Kinds({VarKind::kTable}).Changed();
+}
+
+void RowReader::DescribeAttrs(OpMaker& maker) {
+  maker
+      .AddAttr<float>("min",
+                      "Unless W declares an initializer, new rows are uniform in [min, max].")
+      .SetDefault(-1.0);
+  maker.AddAttr<float>("max", "See min.").SetDefault(1.0);
+  maker.AddAttr<int64_t>("seed", "The seed of new rows. 0 takes the run's.").SetDefault(int64_t{0});
+  maker.AddAttr<bool>("auto_grown_table", "If false, a key that has no row is an error.")
+      .SetDefault(true);
+}
+
+void RowReader::Bind(const KernelContext& context) {
+  name_hash_ = cpu::HashName(context.InputName(0));
+}
+
+void RowReader::Read(const KernelContext& context, std::span<const uint64_t> keys,
+                     const int32_t* offsets, SelectedRows& rows) const {
+  Table& table = context.ChangedVar(0).table();
+  rows.SetKeys(keys);
+  if (context.read_only() || !grows_) table.Find(keys, rows.locations(), rows.values());
+  for (size_t i = 0; !grows_ && i < keys.size(); ++i) {
+    if (rows.locations().rows[i] != nullptr) continue;
+    const auto as_signed = static_cast<int64_t>(keys[i]);
+    Refuse("the key ", keys[i], as_signed < 0 ? StrCat(" (", as_signed, ")") : "",
+           " is not in the table ", Quoted{context.InputName(0)},
+           ", and auto_grown_table is false");
+  }
+  if (context.read_only()) return;
+  const RowSource source{table.initializer() != nullptr ? table.initializer() : uniform_.get(),
+                         VariableStream(seed_ != 0 ? seed_ : context.run().seed, name_hash_)};
+  table.FindOrInsert(keys, offsets, source, rows.locations(), rows.values());
+}
+
+void DescribePadding(OpMaker& maker) {
+  maker
+      .AddAttr<int64_t>("padding_idx",
+                        "An id that reads as zeros, and is never created, counted or updated.")
+      .Optional();
+}
+
+std::optional<uint64_t> PaddingOf(const Attributes& attrs) {
+  return attrs.GetOptional<uint64_t>("padding_idx");
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "framework/operator.h"
+
+namespace hedgerow {
+
+// The part of a lookup that touches the table, which is the operator's first input.
+class RowReader {
+ public:
+  explicit RowReader(const Attributes& attrs);
+
+  static void DescribeTable(OpMaker& maker);
+  // min, max, seed and auto_grown_table.
+  static void DescribeAttrs(OpMaker& maker);
+
+  void Bind(const KernelContext& context);
+
+  // Gives the rows of distinct keys, which occurred as often as `offsets` says. Unless the run is
+  // read-only, counts the keys and admits those that have earned a row.
+  void Read(const KernelContext& context, std::span<const uint64_t> keys, const int32_t* offsets,
+            SelectedRows& rows) const;
+
+ private:
+  std::unique_ptr<Initializer> uniform_;
+  uint64_t seed_;
+  bool grows_;
+  uint64_t name_hash_ = 0;
+};
+
+void DescribePadding(OpMaker& maker);
+std::optional<uint64_t> PaddingOf(const Attributes& attrs);
+
+// The meta of one row of `width` for each element of `ids`.
+inline VarMeta RowsMeta(const VarMeta& ids, int64_t width) {
+  return {ids.shape.Append(width), ids.lod};
+}
+
+inline std::span<const uint64_t> KeysOf(const LoDTensor& ids) {
+  return {ids.data<uint64_t>(), static_cast<size_t>(ids.size())};
+}
+
+}  // namespace hedgerow
