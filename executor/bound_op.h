@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "executor/passes/compile.h"
+#include "framework/scope.h"
+
+namespace hedgerow {
+
+// An operator of a plan with its kernel chosen and its variables found, so that running it looks
+// nothing up.
+class BoundOp {
+ public:
+  // Adds the operator's outputs to `scope`. All arguments must outlive this object.
+  BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunState& run);
+
+  // Infers this step's shapes, makes room for the outputs, and runs the kernel.
+  void Run();
+
+ private:
+  void PrepareOutputs();
+  KernelContext Context() const { return {*op_, inputs_, outputs_, *run_, read_only_}; }
+
+  const OpDesc* op_;
+  const RunState* run_;
+  bool read_only_;
+  bool is_view_;
+  std::unique_ptr<Operator> operator_;
+  std::unique_ptr<Kernel> kernel_;
+  // Null stands for a skipped port.
+  std::vector<Variable*> inputs_;
+  std::vector<Variable*> outputs_;
+  std::vector<const VarMeta*> input_metas_;
+  std::vector<VarMeta*> output_metas_;
+};
+
+// Refuses an operator that has no kernel for the plan's place and for the type of its data.
+KernelFactory ChooseKernel(const Plan& plan, const OpDesc& op);
+
+}  // namespace hedgerow

@@ -1,0 +1,58 @@
+#include "executor/model.h"
+
+#include "framework/initializer.h"
+
+namespace hedgerow {
+namespace {
+
+std::unique_ptr<Initializer> DeclaredInitializer(const VarDesc& var) {
+  if (!var.param || !var.param->initializer) return nullptr;
+  return Initializers().Create(*var.param->initializer);
+}
+
+Variable CreateVariable(const VarDesc& var, uint64_t seed) {
+  const Shape& shape = var.meta.shape;
+  std::unique_ptr<Initializer> initializer = DeclaredInitializer(var);
+  if (var.meta.kind == VarKind::kTable) {
+    return Variable(std::make_unique<Table>(shape[1], var.table.value_or(TableOptions()),
+                                            std::move(initializer)));
+  }
+  if (!initializer) {
+    initializer = Initializers().Create({shape.rank() <= 1 ? "fill_constant" : "xavier_uniform"});
+  }
+  auto parameter = std::make_unique<Parameter>(shape);
+  initializer->Fill(VariableStream(seed, var.name), shape, parameter->value().data());
+  return Variable(std::move(parameter));
+}
+
+void AddState(const OpDesc& op, Scope& scope) {
+  for (const StateSpec& spec : Operators().Get(op.type).create(op.attrs)->State()) {
+    Variable& variable = scope.Get(op.inputs.at(0));
+    if (variable.kind() == VarKind::kTable) {
+      variable.table().AddState(spec);
+    } else {
+      variable.parameter().AddState(spec);
+    }
+  }
+}
+
+}  // namespace
+
+Model::Model(const Graph& graph, uint64_t seed) : run_{seed} {
+  for (const auto& entry : graph.vars()) {
+    const GraphVar& var = entry.second;
+    if (var.role != Role::kState) continue;
+    WithContext(var.Context(), [&] { scope_.Add(var.name, CreateVariable(var, seed)); });
+  }
+  for (const OpDesc& op : graph.ops()) WithContext(op.Context(), [&] { AddState(op, scope_); });
+}
+
+int64_t Model::keys() const {
+  int64_t keys = 0;
+  for (const auto& [name, variable] : scope_.variables()) {
+    if (variable.kind() == VarKind::kTable) keys += variable.table().rows();
+  }
+  return keys;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+#include "executor/passes/graph.h"
+#include "framework/run_state.h"
+#include "framework/scope.h"
+
+namespace hedgerow {
+
+// All that lasts from step to step: the parameters, the tables and the counters.
+class Model {
+ public:
+  // Creates the state of a graph, with what its operators keep beside each variable. Parameters
+  // get their initial values, and tables start empty.
+  Model(const Graph& graph, uint64_t seed);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model() = default;
+
+  Scope& scope() { return scope_; }
+  const Scope& scope() const { return scope_; }
+  RunState& run() { return run_; }
+  const RunState& run() const { return run_; }
+
+  // The admitted rows of all tables.
+  int64_t keys() const;
+
+ private:
+  Scope scope_;
+  RunState run_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,144 @@
+#include "executor/passes/compile.h"
+
+#include "framework/optimizer.h"
+
+namespace hedgerow {
+namespace {
+
+// The backward pass of `train` goes before the first operator that needs it or that updates.
+size_t CountForwardOps(const Program& program) {
+  if (!program.train) return program.ops.size();
+  std::set<std::string> written;
+  for (size_t i = 0; i < program.ops.size(); ++i) {
+    const OpDesc& op = program.ops[i];
+    const auto awaits = [&](const std::string& in) {
+      return GradientBase(in) && !written.contains(in);
+    };
+    if (Optimizers().Has(op.type) || std::ranges::any_of(op.inputs, awaits)) return i;
+    written.insert(op.outputs.begin(), op.outputs.end());
+  }
+  return program.ops.size();
+}
+
+// The parameters, and any other variable whose gradient is fetched or read.
+std::set<std::string> WantedGradients(const Graph& graph, std::span<const OpDesc> readers,
+                                      std::vector<std::string> read) {
+  for (const OpDesc& op : readers) read.insert(read.end(), op.inputs.begin(), op.inputs.end());
+  std::set<std::string> wanted;
+  for (const std::string& name : read) {
+    const std::optional<std::string> base = GradientBase(name);
+    if (base && graph.Has(*base) && graph.Var(*base).meta.dtype == DataType::kFp32) {
+      wanted.insert(*base);
+    }
+  }
+  for (const auto& [name, var] : graph.vars()) {
+    if (var.param) wanted.insert(name);
+  }
+  return wanted;
+}
+
+void CheckResults(const Program& program, const std::vector<std::string>& fetches,
+                  const Graph& graph) {
+  for (const std::string& name : fetches) WithContext("--fetch", [&] { graph.Var(name); });
+  if (!program.predict) return;
+  WithContext(StrCat(program.predict->location, ": `predict`"), [&] {
+    const GraphVar& output = graph.Var(program.predict->output);
+    Require(output.meta.kind == VarKind::kTensor && output.meta.dtype == DataType::kFp32,
+            "the output ", Quoted{output.name}, " must be a dense FP32 tensor");
+  });
+}
+
+std::set<std::string> NeededFeeds(const Graph& graph, std::vector<std::string> read) {
+  for (const OpDesc& op : graph.ops()) read.insert(read.end(), op.inputs.begin(), op.inputs.end());
+  std::set<std::string> feeds;
+  for (const std::string& name : read) {
+    if (!name.empty() && graph.Var(name).role == Role::kFeed) feeds.insert(name);
+  }
+  return feeds;
+}
+
+Attributes WithoutDefaults(const OpDesc& op) {
+  Attributes attrs;
+  for (const auto& [name, value] : op.attrs.list()) {
+    if (MakerOf(op).attr(name).default_value != value) attrs.Set(name, value);
+  }
+  return attrs;
+}
+
+}  // namespace
+
+const std::vector<std::string>& OptionalPasses() {
+  static const std::vector<std::string> names = {"dead_code",  "dedup_keys", "fusion",
+                                                 "read_ahead", "overlap",    "memory_plan"};
+  return names;
+}
+
+Graph BuildGraph(Program program, const CompileOptions& options) {
+  CheckNames(program);
+  Graph graph = DeclareVariables(program, options.data);
+  const std::span<const OpDesc> forward = std::span(program.ops).first(CountForwardOps(program));
+  const std::span<const OpDesc> rest = std::span(program.ops).subspan(forward.size());
+  AddOperators(program, forward, graph);
+  CheckComponents(program, graph);
+  if (program.train) {
+    AddGradients(*program.train, WantedGradients(graph, rest, options.fetches), graph);
+    AddOperators(program, rest, graph);
+    AddOptimizers(*program.train, graph);
+  }
+  AddHooks(graph);
+  CheckResults(program, options.fetches, graph);
+  return graph;
+}
+
+Plan Compile(const Program& program, const CompileOptions& options) {
+  for (const std::string& name : options.disabled_passes) {
+    Require(std::ranges::count(OptionalPasses(), name) > 0, "there is no optional pass ",
+            Quoted{name}, Suggest(name, OptionalPasses()));
+  }
+  const auto enabled = [&](const char* pass) {
+    return std::ranges::count(options.disabled_passes, pass) == 0;
+  };
+  Plan plan;
+  plan.scoring = options.scoring;
+  plan.place = options.place;
+  plan.graph = BuildGraph(program, options);
+  Graph& graph = plan.graph;
+  const auto remove_dead_code = [&] {
+    // For scoring this is no optimisation: it is what drops the updates.
+    if (options.scoring || enabled("dead_code")) {
+      RemoveDeadCode(options.fetches, options.scoring, graph);
+    }
+  };
+  remove_dead_code();
+  if (enabled("dedup_keys")) DeduplicateKeys(graph);
+  if (enabled("fusion")) Fuse(options.fetches, graph);
+  remove_dead_code();
+  plan.feeds = NeededFeeds(graph, options.fetches);
+  if (enabled("read_ahead")) plan.read_ahead_ops = HoistReadAhead(graph);
+  plan.waves = Schedule(graph, plan.read_ahead_ops, options.scoring, enabled("overlap"));
+  if (enabled("memory_plan")) plan.memory = PlanMemory(graph, plan.waves, options.fetches);
+  return plan;
+}
+
+Program ExpandProgram(const Program& program) {
+  const Graph graph = BuildGraph(program, {});
+  Program expanded{program.file, program.name, program.data, {}, {}, {}, program.predict};
+  std::set<std::string> declared;
+  for (const VarDesc& var : program.vars) declared.insert(var.name);
+  for (const auto& [name, var] : graph.vars()) {
+    if (var.role == Role::kTemporary || (var.role == Role::kFeed && !declared.contains(name))) {
+      continue;
+    }
+    VarDesc& copy = expanded.vars.emplace_back(var);
+    if (copy.param) copy.param = ParamDesc{copy.param->initializer};
+  }
+  for (OpDesc op : graph.ops()) {
+    op.attrs = WithoutDefaults(op);
+    // Operators made from one of the user's share its name, which a program may not repeat.
+    op.name.clear();
+    expanded.ops.push_back(std::move(op));
+  }
+  return expanded;
+}
+
+}  // namespace hedgerow

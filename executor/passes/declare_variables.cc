@@ -1,0 +1,120 @@
+#include "executor/data/schema.h"
+#include "executor/passes/passes.h"
+#include "framework/operator.h"
+
+namespace hedgerow {
+namespace {
+
+void CheckRows(const VarDesc& var) {
+  const Shape& shape = var.meta.shape;
+  Require(shape.rank() == 2 && shape[1] >= 1, "its shape is ", shape,
+          ", but SELECTED_ROWS needs the shape [-1, width]");
+  Require(shape[0] == kUnknown, "its shape is ", shape, ", but a table grows, so write [-1, ",
+          shape[1], "]");
+  Require(shape[1] <= limits::kTableWidth, "the width ", shape[1], " is past the limit of ",
+          limits::kTableWidth);
+  Require(var.meta.dtype == DataType::kFp32, "the rows of SELECTED_ROWS must be FP32");
+  Require(var.meta.lod.depth() == 0, "SELECTED_ROWS cannot have lod_level");
+}
+
+void CheckTensor(const VarDesc& var) {
+  Require(!var.table, "it has `table`, so it needs `type: SELECTED_ROWS`");
+  Require(var.meta.lod.depth() == 0 || var.meta.shape.rank() > 0,
+          "it has lod_level, so it needs a shape such as [-1]");
+  if (!var.param) return;
+  Require(var.meta.dtype == DataType::kFp32, "a parameter must be FP32");
+  Require(var.meta.lod.depth() == 0, "a parameter cannot have lod_level");
+  Require(var.meta.shape.elements() > 0, "its shape is ", var.meta.shape,
+          ", but every extent of a dense parameter must be above 0");
+}
+
+// SELECTED_ROWS variables that some operator reads as a sparse gradient, and so not as a table.
+std::set<std::string> ReadAsGradients(const Program& program) {
+  std::set<std::string> names;
+  for (const OpDesc& op : program.ops) {
+    const OpMaker& maker = MakerOf(op);
+    for (size_t i = 0; i < op.inputs.size() && !maker.inputs().empty(); ++i) {
+      if (std::ranges::count(maker.input(i).kinds, VarKind::kTable) == 0)
+        names.insert(op.inputs[i]);
+    }
+  }
+  return names;
+}
+
+// Without a file to describe them, feeds may hold any number of keys in a field.
+BatchMeta FeedableCriteo() {
+  BatchMeta meta = MetaOf(CriteoSchema());
+  meta.sparse.lod = meta.sparse.lod.Outer(1);
+  meta.sparse.lod.Push({});
+  return meta;
+}
+
+void DeclareColumns(const DataDesc& binding, const std::optional<BatchMeta>& data, Graph& graph) {
+  const BatchMeta metas = data ? *data : FeedableCriteo();
+  const auto declare = [&](const std::string& name, const VarMeta& meta) {
+    if (name.empty()) return;
+    if (!graph.Has(name)) {
+      return graph.Declare({.name = name, .meta = meta, .location = binding.location}, Role::kFeed);
+    }
+    GraphVar& var = graph.Var(name);
+    Require(var.role == Role::kFeed, var.Context(),
+            ": `data` fills it, so it cannot be a parameter or a table");
+    if (!data && var.has_shape) return;
+    const bool fits =
+        !var.has_shape || (Compatible(var.meta.shape, meta.shape) && var.meta.dtype == meta.dtype);
+    Require(fits && (var.meta.lod.depth() == 0 || var.meta.lod.depth() == meta.lod.depth()),
+            var.Context(), ": `data` fills it with ", meta.dtype, " of shape ", meta.shape,
+            " and lod_level ", meta.lod.depth(), "; declare that, or leave it undeclared");
+    var.meta = meta;
+  };
+  declare(binding.label, metas.label);
+  declare(binding.dense, metas.dense);
+  declare(binding.sparse, metas.sparse);
+}
+
+template <typename Base>
+std::unique_ptr<Base> Create(const ComponentRegistry<Base>& registry, const ComponentDesc& desc,
+                             const std::string& owner) {
+  return WithContext(StrCat(desc.location, ": ", owner), [&] { return registry.Create(desc); });
+}
+
+}  // namespace
+
+Graph DeclareVariables(const Program& program, const std::optional<BatchMeta>& data) {
+  Graph graph;
+  std::set<std::string> written;
+  for (const OpDesc& op : program.ops) written.insert(op.outputs.begin(), op.outputs.end());
+  for (const std::string& name : written) graph.Reserve(name);
+  const std::set<std::string> gradients = ReadAsGradients(program);
+  for (VarDesc var : program.vars) {
+    const bool rows = var.meta.kind == VarKind::kSelectedRows;
+    WithContext(var.Context(), [&] { rows ? CheckRows(var) : CheckTensor(var); });
+    const bool computed = program.train && !var.param && GradientBase(var.name);
+    if (written.contains(var.name) || computed) continue;
+    const bool state = var.param || var.table || (rows && !gradients.contains(var.name));
+    if (rows && state) var.meta.kind = VarKind::kTable;
+    graph.Declare(std::move(var), state ? Role::kState : Role::kFeed);
+  }
+  if (program.data) DeclareColumns(*program.data, data, graph);
+  return graph;
+}
+
+void CheckComponents(const Program& program, const Graph& graph) {
+  if (program.train && program.train->optimizer) {
+    Create(Optimizers(), *program.train->optimizer, "`train`");
+  }
+  for (const auto& [name, var] : graph.vars()) {
+    if (!var.param) continue;
+    const std::string owner = StrCat("variable ", Quoted{name});
+    const VarMeta& meta = var.meta;
+    if (const std::optional<ComponentDesc>& desc = var.param->initializer) {
+      const std::unique_ptr<Initializer> initializer = Create(Initializers(), *desc, owner);
+      WithContext(StrCat(desc->location, ": ", owner, ": initializer ", Quoted{desc->type}),
+                  [&] { initializer->Check(meta); });
+    }
+    if (var.param->optimizer) Create(Optimizers(), *var.param->optimizer, owner);
+    for (const ComponentDesc& hook : var.param->hooks) Create(Hooks(), hook, owner);
+  }
+}
+
+}  // namespace hedgerow

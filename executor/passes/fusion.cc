@@ -1,0 +1,151 @@
+#include "executor/passes/passes.h"
+#include "executor/passes/rewrite.h"
+
+namespace hedgerow {
+namespace {
+
+// Each rule looks back from an operator through those that wrote its inputs, and returns one
+// that gives the same outputs, to the bit, from earlier variables.
+class Fuser {
+ public:
+  Fuser(const std::vector<std::string>& fetches, Graph& graph) : graph_(&graph) {
+    for (const std::string& name : fetches) ++readers_[name];
+  }
+
+  void Run() {
+    std::vector<OpDesc> ops = graph_->TakeOps();
+    for (const OpDesc& op : ops) {
+      for (size_t i = 0; i < op.inputs.size(); ++i) {
+        if (!MakerOf(op).input(i).shape_only) ++readers_[op.inputs[i]];
+      }
+    }
+    for (OpDesc& op : ops) {
+      NoteChanges(op);
+      RedirectShapeReads(op);
+      std::optional<OpDesc> fused = Rewrite(op);
+      if (fused && fused->type == "fused_fc") absorbed_into_[op.inputs[0]] = op.outputs[0];
+      graph_->Add(fused ? std::move(*fused) : std::move(op));
+    }
+  }
+
+ private:
+  std::optional<OpDesc> Rewrite(const OpDesc& op) {
+    if (op.type == "sequence_pool") return FusePool(op);
+    if (op.type == "fm_interaction") return FuseFm(op);
+    if (op.type == "gather_rows_grad") return FuseRowGradients(op);
+    if (op.type == "add") return FuseBias(op);
+    if (op.type == "relu") return FuseRelu(op);
+    return std::nullopt;
+  }
+
+  std::optional<OpDesc> FusePool(const OpDesc& pool) const {
+    const OpDesc* gather = Writer(pool.inputs[0], "gather_rows");
+    if (gather == nullptr || RankOf(pool.inputs[0]) != 2) return std::nullopt;
+    std::vector<std::string> inputs = gather->inputs;
+    inputs.insert(inputs.end(), pool.inputs.begin() + 1, pool.inputs.end());
+    return StandIn(pool, "pool_rows", inputs, pool.outputs, pool.attrs);
+  }
+
+  std::optional<OpDesc> FuseFm(const OpDesc& fm) {
+    const OpDesc* gather = Writer(fm.inputs[0], "gather_rows");
+    if (gather == nullptr || RankOf(fm.inputs[0]) != 2) return std::nullopt;
+    const std::string sums = graph_->NewName(fm.outputs[0] + "@sums");
+    fm_sums_[fm.inputs[0]] = sums;
+    return StandIn(fm, "fm_rows", gather->inputs, {fm.outputs[0], sums});
+  }
+
+  std::optional<OpDesc> FuseRowGradients(const OpDesc& op) const {
+    // gather_rows_grad(Pulled, Index, Offsets, Order, Out@GRAD)
+    const OpDesc* backward = graph_->Producer(op.inputs[4]);
+    if (backward == nullptr || backward->inputs.empty() || backward->outputs[0] != op.inputs[4]) {
+      return std::nullopt;
+    }
+    const std::string& rows = backward->inputs[0];
+    const OpDesc* gather = Writer(rows, "gather_rows");
+    if (gather == nullptr || RankOf(rows) != 2 || gather->inputs[0] != op.inputs[0] ||
+        ReadsChangedState(*backward)) {
+      return std::nullopt;
+    }
+    std::vector<std::string> inputs(op.inputs.begin(), op.inputs.begin() + 4);
+    inputs.insert(inputs.end(), backward->inputs.begin() + 1, backward->inputs.end());
+    if (backward->type == "sequence_pool_grad" &&
+        backward->attrs.Get<std::string>("pool") != "max") {
+      return StandIn(*backward, "pool_rows_grad", inputs, op.outputs, backward->attrs);
+    }
+    if (backward->type == "fm_interaction_grad" && fm_sums_.contains(rows)) {
+      inputs.push_back(fm_sums_.at(rows));
+      return StandIn(*backward, "fm_rows_grad", inputs, op.outputs);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<OpDesc> FuseBias(const OpDesc& add) const {
+    const OpDesc* product = SoleSource(add.inputs[0], "matmul");
+    if (product == nullptr || product->attrs.Get<bool>("transpose_x") ||
+        product->attrs.Get<bool>("transpose_y")) {
+      return std::nullopt;
+    }
+    const int64_t columns = graph_->Var(add.inputs[0]).meta.shape[1];
+    if (columns == kUnknown || graph_->Var(add.inputs[1]).meta.shape != Shape{columns}) {
+      return std::nullopt;
+    }
+    return StandIn(*product, "fused_fc", {product->inputs[0], product->inputs[1], add.inputs[1]},
+                   add.outputs);
+  }
+
+  std::optional<OpDesc> FuseRelu(const OpDesc& relu) const {
+    const OpDesc* fc = SoleSource(relu.inputs[0], "fused_fc");
+    if (fc == nullptr || fc->attrs.Get<bool>("relu")) return std::nullopt;
+    return StandIn(*fc, "fused_fc", fc->inputs, relu.outputs, {{"relu", true}});
+  }
+
+  const OpDesc* Writer(const std::string& name, std::string_view type) const {
+    const OpDesc* op = graph_->Producer(name);
+    return op != nullptr && op->type == type ? op : nullptr;
+  }
+
+  // A writer that is too costly to run twice, so that nothing else may need its result.
+  const OpDesc* SoleSource(const std::string& name, std::string_view type) const {
+    const OpDesc* op = Writer(name, type);
+    return op != nullptr && readers_.at(name) == 1 && !ReadsChangedState(*op) ? op : nullptr;
+  }
+
+  // Fusing moves an operator's work later, so what it reads must be the same by then.
+  bool ReadsChangedState(const OpDesc& op) const {
+    const auto position = static_cast<size_t>(&op - graph_->ops().data());
+    return std::ranges::any_of(op.inputs, [&](const std::string& name) {
+      const auto change = last_change_.find(name);
+      return change != last_change_.end() && change->second > position;
+    });
+  }
+
+  // A gradient that needs only the shape of an absorbed result must not keep its writer alive.
+  void RedirectShapeReads(OpDesc& op) const {
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      while (MakerOf(op).input(i).shape_only && absorbed_into_.contains(op.inputs[i])) {
+        op.inputs[i] = absorbed_into_.at(op.inputs[i]);
+      }
+    }
+  }
+
+  void NoteChanges(const OpDesc& op) {
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      if (MakerOf(op).input(i).changed) last_change_[op.inputs[i]] = graph_->ops().size();
+    }
+  }
+
+  int RankOf(const std::string& name) const { return graph_->Var(name).meta.shape.rank(); }
+
+  Graph* graph_;
+  std::map<std::string, int> readers_;
+  std::map<std::string, size_t> last_change_;
+  std::map<std::string, std::string> absorbed_into_;
+  // The second output of the fm_rows that replaced the fm_interaction of each variable.
+  std::map<std::string, std::string> fm_sums_;
+};
+
+}  // namespace
+
+void Fuse(const std::vector<std::string>& fetches, Graph& graph) { Fuser(fetches, graph).Run(); }
+
+}  // namespace hedgerow

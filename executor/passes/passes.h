@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "executor/data/batch.h"
+#include "executor/passes/graph.h"
+
+// The passes, in the order in which Compile runs them. docs/design.md describes each.
+namespace hedgerow {
+
+// check_names.cc: refuses unknown operators, undefined inputs and cycles, and renames all but the
+// last value of a temporary that is written more than once.
+void CheckNames(Program& program);
+
+// declare_variables.cc: starts a graph with the program's feeds, parameters and tables. Without
+// `data`, the variables of the `data` block are as declared, or else as for a Criteo log.
+Graph DeclareVariables(const Program& program, const std::optional<BatchMeta>& data);
+// Refuses wrong initializers, optimizers and hooks, once layers have given parameters their shapes.
+void CheckComponents(const Program& program, const Graph& graph);
+
+// add_operators.cc: adds operators that the user wrote, expanding layers and inferring shapes.
+void AddOperators(const Program& program, std::span<const OpDesc> ops, Graph& graph);
+
+// gradients.cc: adds the operators that give NAME@GRAD for each of `wanted` that the loss uses.
+void AddGradients(const TrainDesc& train, const std::set<std::string>& wanted, Graph& graph);
+
+// updates.cc: adds an optimizer for each parameter that has a gradient and no optimizer operator.
+void AddOptimizers(const TrainDesc& train, Graph& graph);
+// Adds the hooks' operators at the start of the step and around each optimizer operator.
+void AddHooks(Graph& graph);
+
+// dead_code.cc: keeps what `fetches` need and, unless `scoring`, whatever has an effect.
+void RemoveDeadCode(const std::vector<std::string>& fetches, bool scoring, Graph& graph);
+
+// dedup_keys.cc: makes all lookups of one variable of ids, and their gradients, share one
+// deduplication, and hands the rows' addresses from each lookup to its update.
+void DeduplicateKeys(Graph& graph);
+
+// fusion.cc: replaces chains of operators with single ones. The parts stay, for RemoveDeadCode.
+void Fuse(const std::vector<std::string>& fetches, Graph& graph);
+
+// read_ahead.cc: moves to the front the operators that may run while their batch is being read,
+// and returns their number.
+size_t HoistReadAhead(Graph& graph);
+
+// Positions of operators. Those of one wave may run together, once the wave before is done.
+using Waves = std::vector<std::vector<size_t>>;
+
+// schedule.cc: orders the operators from `first` on. Without `overlap`, each has its own wave.
+Waves Schedule(const Graph& graph, size_t first, bool scoring, bool overlap);
+
+// For the dense temporaries of the waves. One that is in neither has memory of its own.
+struct MemoryPlan {
+  // Variables with the same number take turns with one buffer.
+  std::map<std::string, size_t> buffer_of;
+  // These use the memory of their operator's first input.
+  std::set<std::string> views;
+};
+
+// memory_plan.cc
+MemoryPlan PlanMemory(const Graph& graph, const Waves& waves,
+                      const std::vector<std::string>& fetches);
+
+// "x" for "x@GRAD", and nothing for other names.
+std::optional<std::string> GradientBase(const std::string& name);
+
+}  // namespace hedgerow

@@ -1,0 +1,161 @@
+#include "executor/program/attr_proto.h"
+#include "executor/program/program_proto.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+using google::protobuf::Message;
+
+// Where a message stands in its file.
+class Source {
+ public:
+  Source(const std::string& file, const TextLocations* tree)
+      : file_(&file), tree_(tree), location_(file) {}
+
+  // The place of a field of `parent`, which is the message at this place.
+  Source Field(const Message& parent, const char* name, int index = -1) const {
+    const auto* field = parent.GetDescriptor()->FindFieldByName(name);
+    Source child = *this;
+    const int line = tree_ != nullptr ? tree_->GetLocation(field, index).line : -1;
+    child.tree_ = tree_ != nullptr ? tree_->GetTreeForNested(field, index) : nullptr;
+    if (line >= 0) {
+      child.location_ = StrCat(*file_, ":", line + 1);
+    } else if (index >= 0 && location_ == *file_) {
+      child.location_ = StrCat(*file_, " (", name, " ", index + 1, ")");
+    }
+    return child;
+  }
+
+  const std::string& location() const { return location_; }
+
+ private:
+  const std::string* file_;
+  const TextLocations* tree_;
+  std::string location_;
+};
+
+void RequireCount(int count, const char* what) {
+  Require(count <= limits::kOperators, count, " ", what, " are past the limit of ",
+          limits::kOperators);
+}
+
+const std::string& Name(const std::string& name) {
+  Require(name.size() <= limits::kNameBytes, "the name ", Quoted{name}, " is past the limit of ",
+          limits::kNameBytes, " bytes");
+  return name;
+}
+
+ComponentDesc Component(const Message& message, const Source& source) {
+  return WithContext(source.location(), [&] { return ReadComponent(message, source.location()); });
+}
+
+ParamDesc ReadParam(const proto::ParamDesc& message, const Source& source) {
+  ParamDesc param;
+  if (message.has_initializer()) {
+    param.initializer = Component(message.initializer(), source.Field(message, "initializer"));
+  }
+  if (message.has_optimizer()) {
+    param.optimizer = Component(message.optimizer(), source.Field(message, "optimizer"));
+  }
+  for (int i = 0; i < message.hook_size(); ++i) {
+    param.hooks.push_back(Component(message.hook(i), source.Field(message, "hook", i)));
+  }
+  return param;
+}
+
+TableOptions ReadTable(const proto::TableDesc& message) {
+  TableOptions table;
+  table.shards = message.shards();
+  Require(table.shards >= 1 && table.shards <= limits::kTableShards, "shards is ", table.shards,
+          ", but must be from 1 to ", limits::kTableShards);
+  if (message.entry().has_count_filter()) {
+    const int64_t count = message.entry().count_filter();
+    Require(count >= 0 && count <= UINT32_MAX, "count_filter is ", count,
+            ", but must be from 0 to ", UINT32_MAX);
+    table.admission.count_filter = static_cast<uint32_t>(count);
+  }
+  return table;
+}
+
+VarMeta ReadMeta(const proto::VarDesc& message) {
+  VarMeta meta{Shape(std::span(message.shape().data(), static_cast<size_t>(message.shape_size())))};
+  if (message.dtype() == proto::VarDesc::INT64) meta.dtype = DataType::kInt64;
+  if (message.type() == proto::VarDesc::SELECTED_ROWS) meta.kind = VarKind::kSelectedRows;
+  Require(message.lod_level() >= 0 && message.lod_level() <= limits::kLodLevels, "lod_level is ",
+          message.lod_level(), ", but must be from 0 to ", limits::kLodLevels);
+  for (int level = 0; level < message.lod_level(); ++level) meta.lod.Push({});
+  return meta;
+}
+
+VarDesc ReadVar(const proto::VarDesc& message, const Source& source) {
+  VarDesc var{.name = message.name(), .meta = {}, .location = source.location()};
+  WithContext(var.Context(), [&] {
+    Require(!Name(var.name).empty(), "it has no name");
+    RequireCount(message.param().hook_size(), "hooks");
+    var.meta = ReadMeta(message);
+    var.has_shape = message.shape_size() > 0;
+    if (message.has_table()) var.table = ReadTable(message.table());
+  });
+  if (message.has_param()) var.param = ReadParam(message.param(), source.Field(message, "param"));
+  return var;
+}
+
+OpDesc ReadOp(const proto::OpDesc& message, const Source& source) {
+  OpDesc op{message.type(), {}, {}, {}, message.name(), source.location()};
+  WithContext(op.Context(), [&] {
+    Require(!Name(op.type).empty(), "it has no type");
+    Name(op.name);
+    RequireCount(message.input_size(), "inputs");
+    RequireCount(message.output_size(), "outputs");
+    RequireCount(message.attr_size(), "attributes");
+    for (const std::string& input : message.input()) op.inputs.push_back(Name(input));
+    for (const std::string& output : message.output()) op.outputs.push_back(Name(output));
+    for (const proto::Attr& attr : message.attr()) ReadAttr(attr, op.attrs);
+  });
+  return op;
+}
+
+TrainDesc ReadTrain(const proto::TrainDesc& message, const Source& source) {
+  TrainDesc train{message.loss(), std::nullopt, source.location()};
+  Require(!train.loss.empty(), train.location, ": `train` names no loss");
+  if (message.has_optimizer()) {
+    train.optimizer = Component(message.optimizer(), source.Field(message, "optimizer"));
+  }
+  return train;
+}
+
+}  // namespace
+
+Program FromProto(const proto::ProgramDesc& message, const std::string& file,
+                  const TextLocations* locations) {
+  const Source source(file, locations);
+  Program program;
+  program.file = file;
+  WithContext(file, [&] {
+    program.name = Name(message.name());
+    RequireCount(message.var_size(), "variables");
+    RequireCount(message.op_size(), "operators");
+  });
+  if (message.has_data()) {
+    const proto::DataDesc& data = message.data();
+    program.data = {data.label(), data.dense(), data.sparse(),
+                    source.Field(message, "data").location()};
+  }
+  for (int i = 0; i < message.var_size(); ++i) {
+    program.vars.push_back(ReadVar(message.var(i), source.Field(message, "var", i)));
+  }
+  for (int i = 0; i < message.op_size(); ++i) {
+    program.ops.push_back(ReadOp(message.op(i), source.Field(message, "op", i)));
+  }
+  if (message.has_train())
+    program.train = ReadTrain(message.train(), source.Field(message, "train"));
+  if (message.has_predict()) {
+    program.predict = {message.predict().output(), source.Field(message, "predict").location()};
+    Require(!program.predict->output.empty(), program.predict->location,
+            ": `predict` names no output");
+  }
+  return program;
+}
+
+}  // namespace hedgerow

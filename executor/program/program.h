@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framework/op_desc.h"
+#include "framework/table/table.h"
+#include "framework/var_meta.h"
+
+// A program as plain values, each part with the place at which the user wrote it.
+// proto/program.proto says what the fields mean.
+namespace hedgerow {
+
+struct ParamDesc {
+  std::optional<ComponentDesc> initializer = std::nullopt;
+  std::optional<ComponentDesc> optimizer = std::nullopt;
+  std::vector<ComponentDesc> hooks = {};
+};
+
+struct VarDesc {
+  std::string name;
+  // SELECTED_ROWS reads as kSelectedRows; the check pass works out which of those are tables.
+  VarMeta meta;
+  // Without a shape, a variable is a scalar unless a layer or an operator gives it one.
+  bool has_shape = true;
+  std::optional<ParamDesc> param = std::nullopt;
+  std::optional<TableOptions> table = std::nullopt;
+  std::string location = {};
+
+  // The start of every message about this variable.
+  std::string Context() const;
+};
+
+// "" where the program does not read that group of columns.
+struct DataDesc {
+  std::string label;
+  std::string dense;
+  std::string sparse;
+  std::string location;
+};
+
+struct TrainDesc {
+  std::string loss;
+  std::optional<ComponentDesc> optimizer;
+  std::string location;
+};
+
+struct PredictDesc {
+  std::string output;
+  std::string location;
+};
+
+struct Program {
+  // The file that it came from, for messages.
+  std::string file;
+  std::string name;
+  std::optional<DataDesc> data;
+  std::vector<VarDesc> vars;
+  std::vector<OpDesc> ops;
+  std::optional<TrainDesc> train;
+  std::optional<PredictDesc> predict;
+
+  // Whether it has `train` or an optimizer operator.
+  bool Trains() const;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,102 @@
+#include "executor/program/program_io.h"
+
+#include <google/protobuf/unknown_field_set.h>
+
+#include "executor/program/overrides.h"
+#include "executor/program/program_proto.h"
+#include "executor/program/text_errors.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+using google::protobuf::Message;
+using google::protobuf::TextFormat;
+
+// Drops a byte order mark, and makes a lone CR end a line, as it must end a comment.
+std::string PlainText(std::string_view text, const std::string& file) {
+  Require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"), file,
+          ": it is UTF-16; save it as UTF-8");
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string plain(text);
+  for (size_t i = 0; i < plain.size(); ++i) {
+    if (plain[i] == '\r' && plain[i + 1] != '\n') plain[i] = '\n';
+  }
+  return plain;
+}
+
+Program Finish(proto::ProgramDesc& message, const std::string& file, const TextLocations* locations,
+               const std::vector<std::string>& overrides) {
+  for (const std::string& assignment : overrides) ApplyOverride(assignment, message);
+  return FromProto(message, file, locations);
+}
+
+Program ParseBinary(const std::string& bytes, const std::string& file,
+                    const std::vector<std::string>& overrides) {
+  proto::ProgramDesc message;
+  Require(message.ParseFromString(bytes), file,
+          ": it is not a binary ProgramDesc; the name of a text program must not end in .pb");
+  const size_t size = message.ByteSizeLong();
+  message.DiscardUnknownFields();
+  Require(message.ByteSizeLong() == size, file,
+          ": it has fields that this release does not know, so it is newer or is not a program");
+  return Finish(message, file, nullptr, overrides);
+}
+
+}  // namespace
+
+Program ParseProgram(std::string_view text, const std::string& file,
+                     const std::vector<std::string>& overrides) {
+  Require(text.size() <= limits::kProgramBytes, file, ": it is past the limit of ",
+          limits::kProgramBytes, " bytes");
+  TextErrors errors;
+  TextLocations locations;
+  TextFormat::Parser parser;
+  parser.RecordErrorsTo(&errors);
+  parser.WriteLocationsTo(&locations);
+  parser.SetRecursionLimit(limits::kNesting);
+  proto::ProgramDesc message;
+  if (!parser.ParseFromString(PlainText(text, file), &message)) {
+    Refuse(file, ":", errors.line(), ":", errors.column(), ": ", errors.message());
+  }
+  return Finish(message, file, &locations, overrides);
+}
+
+Program ReadProgram(FileSystem& files, const std::string& path,
+                    const std::vector<std::string>& overrides) {
+  const std::string bytes = ReadWholeFile(files, path, limits::kProgramBytes);
+  return path.ends_with(".pb") ? ParseBinary(bytes, path, overrides)
+                               : ParseProgram(bytes, path, overrides);
+}
+
+Program ProgramOf(proto::ProgramDesc message, const std::string& file,
+                  const std::vector<std::string>& overrides) {
+  return Finish(message, file, nullptr, overrides);
+}
+
+std::string PrintProgram(const Program& program) {
+  const proto::ProgramDesc message = ToProto(program);
+  TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  printer.SetUseShortRepeatedPrimitives(true);
+  std::string text;
+  const auto add = [&](const char* field, const Message& part) {
+    std::string line;
+    printer.PrintToString(part, &line);
+    text += StrCat(field, " { ", line, "}\n");
+  };
+  if (message.has_name()) {
+    std::string name;
+    printer.PrintFieldValueToString(
+        message, proto::ProgramDesc::descriptor()->FindFieldByName("name"), -1, &name);
+    text += StrCat("name: ", name, "\n");
+  }
+  if (message.has_data()) add("data", message.data());
+  for (const proto::VarDesc& var : message.var()) add("var", var);
+  for (const proto::OpDesc& op : message.op()) add("op", op);
+  if (message.has_train()) add("train", message.train());
+  if (message.has_predict()) add("predict", message.predict());
+  return text;
+}
+
+}  // namespace hedgerow

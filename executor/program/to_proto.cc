@@ -1,0 +1,63 @@
+#include "executor/program/attr_proto.h"
+#include "executor/program/program_proto.h"
+
+namespace hedgerow {
+namespace {
+
+void WriteParam(const ParamDesc& param, proto::ParamDesc& message) {
+  if (param.initializer) WriteComponent(*param.initializer, *message.mutable_initializer());
+  if (param.optimizer) WriteComponent(*param.optimizer, *message.mutable_optimizer());
+  for (const ComponentDesc& hook : param.hooks) WriteComponent(hook, *message.add_hook());
+}
+
+void WriteTable(const TableOptions& table, proto::TableDesc& message) {
+  const TableOptions defaults;
+  if (table.shards != defaults.shards) message.set_shards(table.shards);
+  if (table.admission.count_filter != defaults.admission.count_filter) {
+    message.mutable_entry()->set_count_filter(table.admission.count_filter);
+  }
+}
+
+void WriteVar(const VarDesc& var, proto::VarDesc& message) {
+  message.set_name(var.name);
+  if (var.meta.kind != VarKind::kTensor) message.set_type(proto::VarDesc::SELECTED_ROWS);
+  if (var.meta.dtype == DataType::kInt64) message.set_dtype(proto::VarDesc::INT64);
+  for (const int64_t extent : var.meta.shape.dims()) message.add_shape(extent);
+  if (var.meta.lod.depth() > 0) message.set_lod_level(var.meta.lod.depth());
+  if (var.param) WriteParam(*var.param, *message.mutable_param());
+  if (var.table) WriteTable(*var.table, *message.mutable_table());
+}
+
+void WriteOp(const OpDesc& op, proto::OpDesc& message) {
+  if (!op.name.empty()) message.set_name(op.name);
+  message.set_type(op.type);
+  for (const std::string& input : op.inputs) message.add_input(input);
+  for (const std::string& output : op.outputs) message.add_output(output);
+  for (const Attribute& attribute : op.attrs.list()) WriteAttr(attribute, *message.add_attr());
+}
+
+void WriteData(const DataDesc& data, proto::DataDesc& message) {
+  if (!data.label.empty()) message.set_label(data.label);
+  if (!data.dense.empty()) message.set_dense(data.dense);
+  if (!data.sparse.empty()) message.set_sparse(data.sparse);
+}
+
+}  // namespace
+
+proto::ProgramDesc ToProto(const Program& program) {
+  proto::ProgramDesc message;
+  if (!program.name.empty()) message.set_name(program.name);
+  if (program.data) WriteData(*program.data, *message.mutable_data());
+  for (const VarDesc& var : program.vars) WriteVar(var, *message.add_var());
+  for (const OpDesc& op : program.ops) WriteOp(op, *message.add_op());
+  if (program.train) {
+    message.mutable_train()->set_loss(program.train->loss);
+    if (program.train->optimizer) {
+      WriteComponent(*program.train->optimizer, *message.mutable_train()->mutable_optimizer());
+    }
+  }
+  if (program.predict) message.mutable_predict()->set_output(program.predict->output);
+  return message;
+}
+
+}  // namespace hedgerow
