@@ -65,6 +65,13 @@ target_link_libraries(hedgerow_library
   PRIVATE blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
           PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
+hedgerow_sources(cli_sources tools/cli)
+add_executable(hedgerow ${cli_sources})
+target_compile_options(hedgerow PRIVATE ${HEDGEROW_COLD_OPTIONS})
+target_precompile_headers(hedgerow PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
+target_compile_definitions(hedgerow PRIVATE HEDGEROW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog)
+
 # The example of a user's operator: hedgerow --plugin=build/swish_plugin.so
 add_library(swish_plugin MODULE examples/swish_op.cc)
 set_target_properties(swish_plugin PROPERTIES PREFIX "")

@@ -1,0 +1,31 @@
+#include "executor/program/program_io.h"
+#include "framework/error.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+
+void Check(const std::string& program_path) {
+  const Program program = ReadProgramFile(program_path);
+  // Dead operators stay, so that each is known to have a kernel.
+  const Plan plan = Compile(program, {.disabled_passes = {"dead_code"}});
+  for (const OpDesc& op : plan.graph.ops()) ChooseKernel(plan, op);
+  int64_t tables = 0;
+  int64_t weights = 0;
+  for (const auto& entry : plan.graph.vars()) {
+    const GraphVar& var = entry.second;
+    if (var.role != Role::kState) continue;
+    if (var.meta.kind == VarKind::kTable) {
+      ++tables;
+    } else {
+      weights += var.meta.shape.elements();
+    }
+  }
+  if (FLAGS_expand) return Print(PrintProgram(ExpandProgram(program)));
+  Print(StrCat(Printable(program_path), " is valid. Operators: ", Grouped(std::ssize(program.ops)),
+               ". Tables: ", tables, ". Dense weights: ", Grouped(weights), ".\n"));
+}
+
+}  // namespace hedgerow::cli

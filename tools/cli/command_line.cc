@@ -1,0 +1,114 @@
+#include "tools/cli/command_line.h"
+
+#include <algorithm>
+
+#include "framework/error.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+
+namespace hedgerow::cli {
+namespace {
+
+bool AsksForHelp(const std::string& word) { return word == "--help" || word == "-h" || word == "-help"; }
+
+std::vector<std::string> FlagsOf(const Command& command) {
+  std::vector<std::string> flags = command.required_flags;
+  flags.insert(flags.end(), command.optional_flags.begin(), command.optional_flags.end());
+  return flags;
+}
+
+std::string GeneralHelp() {
+  std::vector<std::vector<std::string>> rows;
+  for (const Command& command : Commands()) rows.push_back({"", command.name, command.summary});
+  return StrCat("Hedgerow trains and scores sparse models.\n\nUsage: hedgerow COMMAND ...\n\n",
+                FormatColumns(rows),
+                "\n`hedgerow COMMAND --help` gives a command's flags, and --version the release.\n"
+                "Exit status: 0 success; 2 a wrong command line, program, data or model; 1 anything "
+                "else.\n");
+}
+
+std::string CommandHelp(const Command& command) {
+  std::string help = StrCat(command.summary, "\n\nUsage: hedgerow ", command.name,
+                            command.operand.empty() ? "" : " ", command.operand);
+  for (const std::string& flag : command.required_flags) help += StrCat(" --", flag, "=FILES");
+  help += StrCat(" [flags]\nExample: hedgerow ", command.example, "\n\n");
+  for (const std::string& flag : FlagsOf(command)) help += DescribeFlag(flag);
+  if (!command.required_flags.empty()) {
+    help += "\nFILES is a comma-separated list of files, folders or patterns; - is standard input.\n";
+  }
+  return help;
+}
+
+const Command& FindCommand(const std::string& name) {
+  const auto found = std::ranges::find(Commands(), name, &Command::name);
+  if (found != Commands().end()) return *found;
+  Require(!name.starts_with('-'), "the command must come before ", Quoted{name},
+          "; see `hedgerow --help`");
+  Refuse("unknown command ", Quoted{name}, Suggest(name, NamesOf(Commands())));
+}
+
+// Sets the flag at the front of `words`, and returns how many words it took.
+size_t TakeFlag(const Command& command, std::span<const std::string> words) {
+  const std::string& word = words[0];
+  const size_t start = word.starts_with("--") ? 2 : 1;
+  const size_t equals = word.find('=');
+  std::string name = word.substr(start, equals == std::string::npos ? equals : equals - start);
+  std::ranges::replace(name, '-', '_');
+  std::vector<std::string> known = FlagsOf(command);
+  if (std::ranges::count(known, name) == 0) {
+    for (std::string& flag : known) flag.insert(0, "--");
+    Refuse("`", command.name, "` has no flag ", Quoted{"--" + name}, Suggest("--" + name, known));
+  }
+  if (equals != std::string::npos || IsSwitch(name)) {
+    SetFlag(name, equals != std::string::npos ? word.substr(equals + 1) : "true");
+    return 1;
+  }
+  Require(words.size() > 1 && !words[1].starts_with("--"), "--", name, " has no value");
+  SetFlag(name, words[1]);
+  return 2;
+}
+
+std::string ParseArguments(const Command& command, std::span<const std::string> words) {
+  std::vector<std::string> operands;
+  bool flags_ended = false;
+  while (!words.empty()) {
+    size_t taken = 1;
+    if (flags_ended || !words[0].starts_with('-') || words[0] == "-") {
+      operands.push_back(words[0]);
+    } else if (words[0] == "--") {
+      flags_ended = true;
+    } else {
+      taken = TakeFlag(command, words);
+    }
+    words = words.subspan(taken);
+  }
+  const std::string see_help = StrCat("; see `hedgerow ", command.name, " --help`");
+  const size_t most = command.operand.empty() ? 0 : 1;
+  if (operands.size() > most) {
+    Refuse("unexpected argument ", Quoted{operands[most]},
+           command.required_flags.empty() ? see_help
+                                          : "; separate files with commas, and quote a pattern");
+  }
+  Require(operands.size() == most || command.operand.starts_with('['), "`", command.name,
+          "` needs a ", command.operand, see_help);
+  for (const std::string& flag : command.required_flags) {
+    Require(WasGiven(flag), "`", command.name, "` needs --", flag, "=FILES", see_help);
+  }
+  return operands.empty() ? "" : operands[0];
+}
+
+}  // namespace
+
+Invocation ParseCommandLine(std::span<const std::string> arguments) {
+  if (arguments.empty()) Refuse("no command was given\n\n", Trim(GeneralHelp()));
+  const std::string& first = arguments[0];
+  if (first == "--version") return {.text = "hedgerow " HEDGEROW_VERSION "\n"};
+  if (first == "help" || AsksForHelp(first)) {
+    return {.text = arguments.size() > 1 ? CommandHelp(FindCommand(arguments[1])) : GeneralHelp()};
+  }
+  const Command& command = FindCommand(first);
+  if (std::ranges::any_of(arguments, AsksForHelp)) return {.text = CommandHelp(command)};
+  return {&command, ParseArguments(command, arguments.subspan(1))};
+}
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "executor/trainer.h"
+
+namespace hedgerow::cli {
+
+// Shows training on standard error: a bar on a terminal, and elsewhere a line now and then.
+class ProgressDisplay {
+ public:
+  explicit ProgressDisplay(int64_t epochs);
+  // Clears the bar.
+  ~ProgressDisplay();
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
+
+  // Cheap enough for every step.
+  void Update(const TrainProgress& progress);
+  // Since construction.
+  double Seconds() const;
+
+ private:
+  std::string Describe(const TrainProgress& progress, double seconds) const;
+
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  int64_t epochs_;
+  bool terminal_;
+  double next_update_ = 0;
+};
+
+}  // namespace hedgerow::cli

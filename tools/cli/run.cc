@@ -1,0 +1,52 @@
+#include "executor/feed_runner.h"
+#include "executor/program/program_proto.h"
+#include "framework/checkpoint/model_writer.h"
+#include "framework/error.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+namespace {
+
+void RunFeed(FeedRunner& runner) {
+  FeedReader feed(LocalFileSystem(), FLAGS_feed);
+  bool ran = false;
+  for (; feed.Next(runner.targets()); ran = true) {
+    Print(WithContext(feed.Where(), [&] { return runner.Step(); }) + "\n");
+    // Whoever writes the feed may be waiting for this line.
+    Flush();
+  }
+  Require(ran, "the feed ", Quoted{FLAGS_feed}, " holds no steps");
+}
+
+}  // namespace
+
+void Run(const std::string& program_path) {
+  const Program program = ReadProgramFile(program_path);
+  CompileOptions options = CompileFlags();
+  options.fetches = SplitNames(FLAGS_fetch);
+  const Plan plan = Compile(program, options);
+  if (FLAGS_feed.empty() && !plan.feeds.empty()) {
+    Refuse(plan.graph.Var(*plan.feeds.begin()).Context(), ": it needs a value from --feed=FILE");
+  }
+  const std::optional<SavedModel> saved = OpenModel(FLAGS_load);
+  std::optional<ModelWriter> writer;
+  if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out);
+  const std::unique_ptr<Model> model = StartModel(plan, saved);
+
+  FeedRunner runner(plan, *model, options.fetches);
+  if (FLAGS_feed.empty()) {
+    Print(runner.Step() + "\n");
+  } else {
+    RunFeed(runner);
+  }
+  if (!writer) return;
+  proto::Manifest manifest;
+  *manifest.mutable_program() = ToProto(program);
+  if (saved && saved->manifest().has_schema()) *manifest.mutable_schema() = saved->manifest().schema();
+  writer->Save(std::move(manifest), model->run(), model->scope());
+}
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,63 @@
+#include "executor/program/program_io.h"
+#include "executor/scorer.h"
+#include "framework/error.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/report.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+namespace {
+
+Program SavedProgram(const SavedModel& saved, const std::string& path) {
+  Program program = ProgramOf(saved.manifest().program(), path, RepeatedFlag("set"));
+  for (const OpDesc& op : program.ops) {
+    Require(Operators().Find(op.type) != nullptr, op.Context(),
+            ": it is not built in; give the --plugin that the model was trained with");
+  }
+  return program;
+}
+
+// A saved model and the data of --data, ready to score.
+struct Scoring {
+  explicit Scoring(const std::string& path) : Scoring(SavedModel(LocalFileSystem(), path), path) {}
+
+  Scoring(const SavedModel& saved, const std::string& path)
+      : data(OpenData("--data", FLAGS_data, ChooseSchema(&saved), FLAGS_batch_size)),
+        scorer(SavedProgram(saved, path), data.schema, CompileFlags()),
+        model(scorer.plan().graph, saved.run().seed) {
+    saved.LoadInto(model.scope(), SavedModel::Parts::kWeights);
+    model.run() = saved.run();
+  }
+
+  DataSource data;
+  Scorer scorer;
+  Model model;
+};
+
+}  // namespace
+
+void Eval(const std::string& model_path) {
+  Scoring scoring(model_path);
+  const BinaryReport report = scoring.scorer.Evaluate(scoring.model, scoring.data);
+  Print(FLAGS_json ? EvalJson(report) + "\n" : EvalText(report));
+}
+
+void Predict(const std::string& model_path) {
+  Scoring scoring(model_path);
+  std::string lines;
+  scoring.scorer.Predict(scoring.model, scoring.data, [&](std::span<const float> values, int64_t width) {
+    lines.clear();
+    int64_t column = 0;
+    for (const float value : values) {
+      AppendTo(lines, value);
+      column = column + 1 == width ? 0 : column + 1;
+      lines += column == 0 ? '\n' : '\t';
+    }
+    Print(lines);
+    Flush();
+  });
+}
+
+}  // namespace hedgerow::cli

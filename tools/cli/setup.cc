@@ -1,0 +1,72 @@
+#include "tools/cli/setup.h"
+
+#include <random>
+
+#include "executor/data/schema.h"
+#include "executor/program/program_io.h"
+#include "framework/error.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+
+namespace hedgerow::cli {
+
+Program ReadProgramFile(const std::string& path) {
+  return ReadProgram(LocalFileSystem(), path, RepeatedFlag("set"));
+}
+
+CompileOptions CompileFlags() {
+  const Place place = WithContext("--place", [] { return Place::Parse(FLAGS_place); });
+  Require(place.device == Device::kCpu, "--place=", place, ": this build has no GPU support");
+  return {.disabled_passes = SplitNames(FLAGS_disable_passes), .place = place};
+}
+
+std::vector<std::string> SplitNames(const std::string& list) {
+  std::vector<std::string> names;
+  for (const std::string& name : Split(list, ',')) {
+    if (!Trim(name).empty()) names.emplace_back(Trim(name));
+  }
+  return names;
+}
+
+proto::DataSchema ChooseSchema(const SavedModel* model) {
+  proto::DataSchema schema = WithContext("--format", [] { return SchemaForFormat(FLAGS_format); });
+  if (model == nullptr || !model->manifest().has_schema()) return schema;
+  const proto::DataSchema& saved = model->manifest().schema();
+  Require(FLAGS_format == "auto" || saved.format() == schema.format(), "--format is ",
+          Quoted{FLAGS_format}, ", but the model reads ", Quoted{saved.format()});
+  return saved;
+}
+
+DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size) {
+  return {.files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
+          .schema = schema,
+          .batch_size = batch_size};
+}
+
+uint64_t ChooseSeed() {
+  if (FLAGS_seed != 0) return FLAGS_seed;
+  // Small enough for any reader of JSON to keep exact.
+  constexpr uint64_t kLargest = (uint64_t{1} << 53) - 1;
+  std::random_device system;
+  const uint64_t seed = std::uniform_int_distribution<uint64_t>(1, kLargest)(system);
+  Note(StrCat("Drew a seed: --seed=", seed, " repeats this run."));
+  return seed;
+}
+
+std::optional<SavedModel> OpenModel(const std::string& path) {
+  if (path.empty()) return std::nullopt;
+  return SavedModel(LocalFileSystem(), path);
+}
+
+std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved) {
+  const uint64_t seed = saved && !WasGiven("seed") ? saved->run().seed : ChooseSeed();
+  auto model = std::make_unique<Model>(plan.graph, seed);
+  if (saved) {
+    saved->LoadInto(model->scope(), SavedModel::Parts::kAll);
+    model->run().step = saved->run().step;
+  }
+  return model;
+}
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/data_pass.h"
+#include "framework/checkpoint/saved_model.h"
+
+// What several commands make of their flags.
+namespace hedgerow::cli {
+
+// With --set applied.
+Program ReadProgramFile(const std::string& path);
+
+// --place and --disable_passes.
+CompileOptions CompileFlags();
+
+std::vector<std::string> SplitNames(const std::string& list);
+
+// Refuses a --format that is not the model's. `model` may be null.
+proto::DataSchema ChooseSchema(const SavedModel* model);
+
+// `flag` names the list of files in messages.
+DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size);
+
+// --seed, where 0 draws one and says so.
+uint64_t ChooseSeed();
+
+// Nothing for an empty path.
+std::optional<SavedModel> OpenModel(const std::string& path);
+
+// A new model for the plan, or one with all of the state of `saved`. A saved model keeps its seed
+// unless --seed is given.
+std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved);
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,24 @@
+#include "executor/data/synth.h"
+
+#include "framework/io/file_system.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+
+void Synth(const std::string& /*unused*/) {
+  const uint64_t seed = ChooseSeed();
+  if (FLAGS_out.empty() || FLAGS_out == "-") {
+    return WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows, [](std::string_view text) { Print(text); });
+  }
+  const std::unique_ptr<WritableFile> file = LocalFileSystem().Create(FLAGS_out);
+  int64_t size = 0;
+  WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows, [&](std::string_view text) {
+    file->WriteAt(size, text);
+    size += std::ssize(text);
+  });
+}
+
+}  // namespace hedgerow::cli
