@@ -18,6 +18,7 @@ std::optional<AttrValue> Convert(const AttrValue& value, AttrType type) {
   if (const auto* integer = std::get_if<int64_t>(&value)) {
     if (type == AttrType::kFloat) return static_cast<double>(*integer);
     if (type == AttrType::kInts) return Ints{*integer};
+    if (type == AttrType::kFloats) return Floats{static_cast<double>(*integer)};
   } else if (const auto* real = std::get_if<double>(&value)) {
     if (type == AttrType::kFloats) return Floats{*real};
   } else if (const auto* text = std::get_if<std::string>(&value)) {
