@@ -3,6 +3,7 @@
 #include <set>
 
 #include "framework/checkpoint/file_format.h"
+#include "framework/checkpoint/model_folder.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
@@ -42,9 +43,8 @@ uint64_t WriteManifest(FileSystem& files, const std::string& path,
 
 proto::Manifest ReadManifest(FileSystem& files, const std::string& path, uint64_t checksum) {
   const std::string payload = ReadSealed(files, path, FileKind::kManifest, limits::kManifestBytes);
-  Require(Checksum(payload) == checksum, path,
-          ": this is not the manifest that the model's pointer names; one of the two files is from "
-          "another model");
+  Require(Checksum(payload) == checksum, path, ": this is not the manifest that ", kPointerName,
+          " names; one of the two files is from another model");
   proto::Manifest manifest;
   if (!manifest.ParseFromString(payload)) RefuseDamaged(path, "it is not a manifest");
   // Ignoring a newer release's fields would silently run another model than the one saved.
