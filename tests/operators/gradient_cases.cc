@@ -1,0 +1,179 @@
+#include "tests/operators/gradient_check.h"
+
+namespace hedgerow::testing {
+namespace {
+
+using Cases = std::vector<GradientCase>;
+using List = std::vector<int64_t>;
+
+// Five rows in three bags, one of them empty.
+LoDTensor Bags(const Shape& shape) { return Floats(shape, {}, {{0, 2, 2, 5}}); }
+// The same bags, in two examples.
+LoDTensor NestedBags(const Shape& shape) { return Floats(shape, {}, {{0, 2, 3}, {0, 2, 2, 5}}); }
+
+void AddElementwise(Cases& cases) {
+  const std::pair<Shape, Shape> shapes[] = {
+      {{2, 3}, {2, 3}}, {{2, 3}, {3}},    {{3, 1}, {1, 4}}, {{1, 3}, {4, 3}},      {{}, {2, 2}},
+      {{}, {}},         {{3}, {1, 1, 3}}, {{0, 3}, {3}},    {{2, 1, 3}, {2, 4, 1}}};
+  for (const char* type : {"add", "sub", "mul", "div", "max", "min"}) {
+    for (const auto& [x, y] : shapes) cases.emplace_back(Call{type, {Floats(x), Floats(y)}});
+    cases.emplace_back(Call{type, {Floats({5, 2}), Bags({5, 1})}});
+    cases.push_back({{Bags({5, 2})}, {{type, {"a", "a"}, {"y"}}}});
+  }
+  for (const Shape& shape : {Shape{3}, Shape{2, 1}, Shape{}, Shape{2, 3}}) {
+    cases.push_back(GradientCase({"broadcast_like", {Floats(shape), Floats({2, 3})}}).Fixing("b"));
+    cases.push_back(GradientCase({"reduce_like", {Floats({2, 3}), Floats(shape)}}).Fixing("b"));
+  }
+  cases.emplace_back(Call{"sum", {Floats({5, 2}), Bags({5, 2}), Floats({5, 2})}});
+  cases.emplace_back(Call{"sum", {Floats({3})}});
+  // No gradient flows through a comparison.
+  cases.push_back(GradientCase({Floats({4}), Floats({4})},
+                               {{"less", {"a", "b"}, {"mask"}}, {"mul", {"a", "mask"}, {"y"}}})
+                      .Fixing("b"));
+}
+
+void AddUnary(Cases& cases) {
+  for (const LoDTensor& x : {Bags({5, 3}), Floats({0, 2})}) {
+    for (const char* type : {"relu", "sigmoid", "tanh", "exp", "square", "abs", "neg"}) {
+      cases.emplace_back(Call{type, {x}});
+    }
+    for (const char* type : {"log", "sqrt"}) cases.push_back(GradientCase({type, {x}}).Positive());
+    cases.emplace_back(Call{"scale", {x}, {{"scale", -2.5}, {"bias", 3.0}}});
+  }
+}
+
+void AddProducts(Cases& cases) {
+  const List sizes[] = {{2, 3, 4}, {1, 3, 2}, {3, 1, 2}, {3, 2, 1}, {0, 2, 3}, {2, 0, 3}};
+  for (const bool tx : {false, true}) {
+    for (const bool ty : {false, true}) {
+      const Attributes attrs{{"transpose_x", tx}, {"transpose_y", ty}};
+      for (const List& mkn : sizes) {
+        const Shape x = tx ? Shape{mkn[1], mkn[0]} : Shape{mkn[0], mkn[1]};
+        const Shape y = ty ? Shape{mkn[2], mkn[1]} : Shape{mkn[1], mkn[2]};
+        cases.emplace_back(Call{"matmul", {Floats(x), Floats(y)}, attrs});
+      }
+      cases.emplace_back(Call{"matmul", {Bags({5, 5}), Floats({5, 5})}, attrs});
+      cases.emplace_back(Call{"matmul", {Floats({5, 5}), Bags({5, 5})}, attrs});
+    }
+  }
+  for (const bool flag : {false, true}) {
+    cases.emplace_back(
+        Call{"fused_fc", {Bags({5, 2}), Floats({2, 3}), Floats({3})}, {{"relu", flag}}});
+    cases.emplace_back(Call{"fused_fc", {Floats({3, 2}), Floats({2, 3})}, {{"relu", flag}}});
+    for (const char* activation : {"none", "relu", "sigmoid", "tanh"}) {
+      const Attributes attrs{{"size", 3}, {"activation", activation}, {"bias", flag}};
+      cases.push_back(GradientCase({"fc", {Bags({5, 2})}, attrs}).KnownWidths());
+    }
+  }
+  for (const Shape& shape : {Shape{2, 3, 2}, Shape{3}, Shape{0, 2}}) {
+    cases.push_back(GradientCase({"fc", {Floats(shape)}, {{"size", 2}}}).KnownWidths());
+  }
+}
+
+void AddShapeChanges(Cases& cases) {
+  for (const int axis : {0, 1, -1}) {
+    const Shape shape{5, 2, 2};
+    const int resolved = shape.Axis(axis);
+    const Attributes attrs{{"axis", axis}};
+    cases.emplace_back(
+        Call{"concat",
+             {Floats(shape.With(resolved, 1)), Floats(shape.With(resolved, 0)), Bags(shape)},
+             attrs});
+    const List sections = {1, 0, shape[resolved] - 1};
+    cases.emplace_back(Call{"split", {Bags(shape)}, {{"axis", axis}, {"sections", sections}}, 3});
+    cases.emplace_back(Call{"split", {Floats({2, 4, 2})}, attrs, 2});
+  }
+  cases.emplace_back(Call{"concat", {Floats({0, 2}), Floats({0, 1})}});
+  // One part is not used, and one is used twice.
+  cases.push_back(
+      {{Floats({2, 4})}, {{"split", {"a"}, {"p", "q"}}, {"concat", {"q", "q"}, {"y"}}}});
+  for (const List& shape : {List{0, -1}, List{-1}, List{2, 10}}) {
+    cases.emplace_back(Call{"reshape", {Bags({5, 2, 2})}, {{"shape", shape}}});
+  }
+  cases.emplace_back(Call{"flatten", {Bags({5, 2, 2})}});
+  cases.emplace_back(Call{"assign", {Bags({5, 2})}});
+  cases.push_back(GradientCase({"reshape_like", {Floats({10}), Bags({5, 2})}}).Fixing("b"));
+}
+
+void AddReductions(Cases& cases) {
+  for (const char* type : {"reduce_sum", "reduce_mean", "reduce_max"}) {
+    for (const List& axes : {List{}, List{0}, List{1}, List{-1}, List{2, 0}}) {
+      for (const bool keep : {false, true}) {
+        cases.emplace_back(Call{type, {Bags({5, 2, 3})}, {{"axis", axes}, {"keep_dims", keep}}});
+      }
+    }
+    cases.emplace_back(Call{type, {Floats({})}});
+    cases.emplace_back(Call{type, {Floats({0, 2})}, {{"axis", 0}}});
+  }
+  for (const char* reduction : {"mean", "sum", "none"}) {
+    for (const LoDTensor& logits : {Bags({5, 1}), Floats({0, 1})}) {
+      const LoDTensor label = Floats({logits.shape()[0]});
+      cases.push_back(
+          GradientCase({"log_loss", {logits, label}, {{"reduction", reduction}}}).Fixing("b"));
+    }
+  }
+}
+
+void AddSequences(Cases& cases) {
+  for (const char* pool : {"sum", "mean", "sqrt", "max"}) {
+    cases.emplace_back(Call{"sequence_pool", {Bags({5, 2, 2})}, {{"pool", pool}}});
+    cases.emplace_back(Call{"sequence_pool", {Floats({0, 2}, {}, {{0, 0, 0}})}, {{"pool", pool}}});
+    for (const int level : {0, 1}) {
+      const Attributes attrs{{"pool", pool}, {"level", level}};
+      cases.emplace_back(Call{"sequence_pool", {NestedBags({5, 3})}, attrs});
+      cases.emplace_back(Call{"sequence_pool", {NestedBags({5, 3}), Floats({5})}, attrs});
+    }
+  }
+  cases.emplace_back(
+      Call{"sequence_stack", {Floats({4, 3}, {}, {{0, 2}, {0, 2, 4}})}, {{"length", 2}}});
+  for (const LoDTensor& x : {Bags({5, 3}), NestedBags({5, 2}), Floats({2, 3, 2})}) {
+    cases.emplace_back(Call{"fm_interaction", {x}});
+  }
+}
+
+void AddTables(Cases& cases) {
+  const LoDTensor ids = Ints({7}, {6, -1, 6, 0, 9, 0, 6}, {{0, 2, 4}, {0, 3, 3, 5, 7}});
+  for (const Attributes& padding : {Attributes{}, Attributes{{"padding_idx", 0}}}) {
+    const OpDesc lookup{"lookup_sparse_table", {"a", "b"}, {"rows"}, padding};
+    cases.push_back({{TableOf(3), ids}, {lookup}});
+    cases.push_back({{TableOf(2), Ints({2, 2}, {4, 0, 4, 5})}, {lookup}});
+    cases.push_back({{TableOf(3), ids}, {lookup, {"fm_interaction", {"rows"}, {"y"}}}});
+    for (const char* pool : {"sum", "mean", "sqrt", "max"}) {
+      const Attributes attrs{{"pool", pool}, {"level", 0}};
+      const OpDesc plain{"sequence_pool", {"rows"}, {"y"}, attrs.Only({"pool"})};
+      const OpDesc weighted{"sequence_pool", {"rows", "c"}, {"y"}, attrs};
+      cases.push_back({{TableOf(3), ids}, {lookup, plain}});
+      cases.push_back({{TableOf(3), ids, Floats({7})}, {lookup, weighted}});
+      cases.push_back(GradientCase({TableOf(3), ids, Floats({7})}, {lookup, weighted}).Fixing("c"));
+    }
+    // Rows with two readers, as in DeepFM.
+    cases.push_back({{TableOf(2), ids},
+                     {lookup,
+                      {"fm_interaction", {"rows"}, {"pairs"}},
+                      {"sequence_pool", {"rows"}, {"pooled"}, {{"level", 0}}},
+                      {"concat", {"pairs", "pooled"}, {"y"}}}});
+    // One table with two lookups, of the same ids and of others.
+    for (const char* second : {"b", "c"}) {
+      cases.push_back({{TableOf(2), ids, Ints({7}, {9, 8, 7, 6, 5, 4, 0})},
+                       {lookup,
+                        {"lookup_sparse_table", {"a", second}, {"more"}},
+                        {"mul", {"rows", "more"}, {"y"}}}});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<GradientCase> GradientCases() {
+  Cases cases;
+  AddElementwise(cases);
+  AddUnary(cases);
+  AddProducts(cases);
+  AddShapeChanges(cases);
+  AddReductions(cases);
+  AddSequences(cases);
+  AddTables(cases);
+  return cases;
+}
+
+}  // namespace hedgerow::testing
