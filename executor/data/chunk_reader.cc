@@ -49,8 +49,8 @@ bool ChunkReader::TakeLines(LineChunk& chunk) {
   while (std::ssize(chunk.lines()) < chunk_lines_) {
     const std::optional<std::string_view> line = lines_->Take();
     if (!line) return false;
-    if (const std::optional<int32_t> layout = format_->Screen(*line)) {
-      chunk.Add(*line, *layout, names_[file_], lines_->line_number());
+    if (const int32_t layout = format_->Screen(*line); layout != LineFormat::kNoExample) {
+      chunk.Add(*line, layout, names_[file_], lines_->line_number());
       has_example_ = true;
     }
   }

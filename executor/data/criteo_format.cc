@@ -32,9 +32,9 @@ class CriteoFormat final : public LineFormat {
 
   void BeginFile() override { labelled_ = label_required_ ? std::optional(true) : std::nullopt; }
 
-  std::optional<int32_t> Screen(std::string_view line) override {
+  int32_t Screen(std::string_view line) override {
     const bool starts_with_digit = !line.empty() && line[0] >= '0' && line[0] <= '9';
-    if (!starts_with_digit && (IsBlank(line) || IsHeader(line))) return std::nullopt;
+    if (!starts_with_digit && (IsBlank(line) || IsHeader(line))) return kNoExample;
     if (!labelled_) labelled_ = CountCells(line) != criteo::kFeatures;
     return *labelled_ ? 1 : 0;
   }

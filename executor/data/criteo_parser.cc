@@ -1,9 +1,11 @@
 #include "executor/data/criteo_parser.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "executor/data/cells.h"
 #include "framework/error.h"
+#include "kernels/cpu/text_cells.h"
 #include "kernels/cpu/text_hash.h"
 #include "kernels/cpu/text_scan.h"
 
@@ -12,7 +14,6 @@ namespace {
 
 constexpr int kFirstCount = 1;
 constexpr int kFirstId = kFirstCount + criteo::kCounts;
-constexpr size_t kUsualIdBytes = 8;
 
 }  // namespace
 
@@ -27,6 +28,8 @@ class CriteoParser::Cells {
     bounds_[criteo::kColumns] = static_cast<int32_t>(line.size());
   }
 
+  const char* text() const { return text_; }
+  const int32_t* bounds(int column) const { return &bounds_[column]; }
   int64_t count() const { return count_; }
   int first() const { return first_; }
   bool labelled() const { return first_ == 0; }
@@ -49,6 +52,7 @@ CriteoParser::CriteoParser(std::vector<std::string> names, bool label_required)
     : names_(std::move(names)), label_required_(label_required) {
   for (int id = 0; id < criteo::kIds; ++id) {
     namespaces_[id] = cpu::HashName(name(kFirstId + id));
+    salts_[id] = cpu::WordSalt(namespaces_[id]);
     empty_keys_[id] = cpu::TextKey(namespaces_[id], "");
   }
 }
@@ -66,27 +70,19 @@ void CriteoParser::Parse(std::string_view line, LineKind kind, const Row& row) c
   }
 }
 
-// Which cells are empty cannot be predicted, so no branch here depends on it.
 void CriteoParser::ParsePlain(const Cells& cells, const Row& row) const {
   *row.label = cells.labelled() ? ParseLabel(cells, cells[0]) : 0;
-  for (int count = 0; count < criteo::kCounts; ++count) {
-    const std::string_view cell = cells[kFirstCount + count];
-    uint32_t digits = 0;
-    if (cpu::ParseShortDigits(cell.data(), std::ssize(cell), digits)) [[likely]] {
-      row.counts[count] = static_cast<float>(digits);
-    } else {
-      row.counts[count] = ParseCount(cells, kFirstCount + count, cell);
-    }
+  uint64_t others =
+      cpu::ParseDigitCells(cells.text(), cells.bounds(kFirstCount), criteo::kCounts, row.counts);
+  for (; others != 0; others &= others - 1) {
+    const int count = std::countr_zero(others);
+    row.counts[count] = ParseCount(cells, kFirstCount + count, cells[kFirstCount + count]);
   }
-  for (int id = 0; id < criteo::kIds; ++id) {
-    const std::string_view cell = cells[kFirstId + id];
-    if ((cell.size() & ~kUsualIdBytes) == 0) [[likely]] {
-      const uint64_t key = cpu::TextKeyOfWord(namespaces_[id], cell.data());
-      const uint64_t if_empty = cell.size() / kUsualIdBytes - 1;
-      row.keys[id] = key ^ ((key ^ empty_keys_[id]) & if_empty);
-    } else {
-      row.keys[id] = cpu::TextKey(namespaces_[id], cell);
-    }
+  others = cpu::HashWordCells(cells.text(), cells.bounds(kFirstId), criteo::kIds, salts_.data(),
+                              empty_keys_.data(), row.keys);
+  for (; others != 0; others &= others - 1) {
+    const int id = std::countr_zero(others);
+    row.keys[id] = cpu::TextKey(namespaces_[id], cells[kFirstId + id]);
   }
 }
 

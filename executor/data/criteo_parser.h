@@ -47,6 +47,7 @@ class CriteoParser {
   std::vector<std::string> names_;
   bool label_required_;
   std::array<uint64_t, criteo::kIds> namespaces_{};
+  std::array<uint64_t, criteo::kIds> salts_{};
   std::array<uint64_t, criteo::kIds> empty_keys_{};
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "executor/data/batch.h"
@@ -13,12 +12,14 @@ namespace hedgerow {
 // out of the lines and should do little else, and a parallel one, which parses them.
 class LineFormat {
  public:
+  static constexpr int32_t kNoExample = -1;
+
   virtual ~LineFormat() = default;
 
-  // These two see all files and lines in order. Screen gives nothing for a line that holds no
-  // example. Otherwise it gives the line's layout: whatever Parse must know from earlier lines.
+  // These two see all files and lines in order. Screen gives kNoExample or the line's layout:
+  // whatever Parse must know from earlier lines.
   virtual void BeginFile() = 0;
-  virtual std::optional<int32_t> Screen(std::string_view line) = 0;
+  virtual int32_t Screen(std::string_view line) = 0;
 
   // Fills the batch, or refuses the first bad line, naming its file and number. It is called from
   // several threads at once, and beside the other two.

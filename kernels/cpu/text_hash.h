@@ -17,9 +17,4 @@ inline uint64_t TextKey(uint64_t namespace_hash, std::string_view text) {
   return XXH3_64bits_withSeed(text.data(), text.size(), namespace_hash);
 }
 
-// TextKey of 8 bytes. Inlined with that length, XXH3 is two multiplications and no branch.
-[[gnu::flatten]] inline uint64_t TextKeyOfWord(uint64_t namespace_hash, const char* text) {
-  return XXH3_64bits_withSeed(text, sizeof(uint64_t), namespace_hash);
-}
-
 }  // namespace hedgerow::cpu

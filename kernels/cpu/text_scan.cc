@@ -1,6 +1,8 @@
 #include "kernels/cpu/text_scan.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/text_scan.cc"
@@ -13,6 +15,17 @@ namespace hedgerow::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+// For each byte, the positions of its set bits.
+alignas(64) constexpr auto kSetBits = [] {
+  std::array<std::array<int32_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1, ++i) {
+      table[byte][i] = std::countr_zero(rest);
+    }
+  }
+  return table;
+}();
 
 // Bit i is set where text[i] == byte, for 64 bytes.
 HWY_INLINE uint64_t MatchBits(const char* text, char byte) {
@@ -32,20 +45,26 @@ HWY_INLINE uint64_t MatchBits(const char* text, char byte) {
 
 int64_t FindSeparatorsRun(const char* text, int64_t size, char separator, int64_t limit,
                           int32_t* positions) {
+  const hn::CappedTag<int32_t, 8> tag;
+  auto base = hn::Zero(tag);
   int64_t found = 0;
-  for (int32_t at = 0; at < size; at += 64) {
+  for (int64_t at = 0; at < size; at += 64) {
     uint64_t bits = MatchBits(text + at, separator);
     if (size - at < 64) bits &= (uint64_t{1} << (size - at)) - 1;
-    const int count = std::popcount(bits);
-    if (found < limit) {
-      // Eight at a time, surplus included: a loop of exactly `count` turns is mispredicted.
-      for (int written = 0; written < count; written += 8) {
-        for (int i = 0; i < 8; ++i, bits &= bits - 1) {
-          positions[found + written + i] = at + std::countr_zero(bits);
-        }
-      }
+    if (found >= limit) {
+      found += std::popcount(bits);
+      continue;
     }
-    found += count;
+    // Eight positions for every eight bytes, surplus included, so that no branch depends on them.
+#pragma GCC unroll 8
+    for (int shift = 0; shift < 64; shift += 8) {
+      const auto eight = static_cast<uint8_t>(bits >> shift);
+      for (size_t i = 0; i < 8; i += hn::Lanes(tag)) {
+        hn::StoreU(hn::Add(hn::LoadU(tag, &kSetBits[eight][i]), base), tag, positions + found + i);
+      }
+      base = hn::Add(base, hn::Set(tag, 8));
+      found += std::popcount(eight);
+    }
   }
   return found;
 }
