@@ -24,6 +24,6 @@ set_source_files_properties(support/paths.cc PROPERTIES
   "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_link_libraries(hedgerow_tests
   PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json)
-add_dependencies(hedgerow_tests swish_plugin)
+add_dependencies(hedgerow_tests hedgerow swish_plugin)
 gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 600)
