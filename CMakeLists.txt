@@ -77,6 +77,10 @@ add_library(swish_plugin MODULE examples/swish_op.cc)
 set_target_properties(swish_plugin PROPERTIES PREFIX "")
 target_link_libraries(swish_plugin PRIVATE Hedgerow::hedgerow)
 
+# What tools/build.sh builds, even in a folder that is configured with tests.
+add_custom_target(hedgerow_product)
+add_dependencies(hedgerow_product hedgerow swish_plugin)
+
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

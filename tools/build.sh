@@ -13,4 +13,4 @@ if [[ ! -f $root/build/build.ninja ]] ||
   ! grep -qx 'CMAKE_BUILD_TYPE:STRING=Release' "$root/build/CMakeCache.txt"; then
   configure "$root/build"
 fi
-compile "$root/build" hedgerow
+compile "$root/build" hedgerow_product
