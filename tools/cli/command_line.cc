@@ -9,7 +9,9 @@
 namespace hedgerow::cli {
 namespace {
 
-bool AsksForHelp(const std::string& word) { return word == "--help" || word == "-h" || word == "-help"; }
+bool AsksForHelp(const std::string& word) {
+  return word == "--help" || word == "-h" || word == "-help";
+}
 
 std::vector<std::string> FlagsOf(const Command& command) {
   std::vector<std::string> flags = command.required_flags;
@@ -20,11 +22,12 @@ std::vector<std::string> FlagsOf(const Command& command) {
 std::string GeneralHelp() {
   std::vector<std::vector<std::string>> rows;
   for (const Command& command : Commands()) rows.push_back({"", command.name, command.summary});
-  return StrCat("Hedgerow trains and scores sparse models.\n\nUsage: hedgerow COMMAND ...\n\n",
-                FormatColumns(rows),
-                "\n`hedgerow COMMAND --help` gives a command's flags, and --version the release.\n"
-                "Exit status: 0 success; 2 a wrong command line, program, data or model; 1 anything "
-                "else.\n");
+  return StrCat(
+      "Hedgerow trains and scores sparse models.\n\nUsage: hedgerow COMMAND ...\n\n",
+      FormatColumns(rows),
+      "\n`hedgerow COMMAND --help` gives a command's flags, and --version the release.\n"
+      "Exit status: 0 success; 2 a wrong command line, program, data or model; 1 anything "
+      "else.\n");
 }
 
 std::string CommandHelp(const Command& command) {
@@ -34,7 +37,8 @@ std::string CommandHelp(const Command& command) {
   help += StrCat(" [flags]\nExample: hedgerow ", command.example, "\n\n");
   for (const std::string& flag : FlagsOf(command)) help += DescribeFlag(flag);
   if (!command.required_flags.empty()) {
-    help += "\nFILES is a comma-separated list of files, folders or patterns; - is standard input.\n";
+    help +=
+        "\nFILES is a comma-separated list of files, folders or patterns; - is standard input.\n";
   }
   return help;
 }

@@ -21,13 +21,15 @@ DEFINE_string(fetch, "", "NAMES: The variables to print after each step, separat
 DEFINE_string(place, "cpu", "PLACE: Where to compute. This release has only cpu.");
 DEFINE_string(disable_passes, "",
               "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap and memory_plan.");
-DEFINE_string(set, "", "PATH=VALUE: Override a field of the program, as in fc1.size=200. Repeatable.");
+DEFINE_string(set, "",
+              "PATH=VALUE: Override a field of the program, as in fc1.size=200. Repeatable.");
 DEFINE_string(plugin, "", "FILE: Load a library of operators. Repeatable.");
 DEFINE_int64(epochs, 1, "N: Passes over the training data.");
 DEFINE_int64(batch_size, 1024, "N: Examples in a step.");
 DEFINE_int64(threads, 0, "N: Threads; by default, the cores available. No result depends on it.");
 DEFINE_int64(rows, 100000, "N: Rows to write.");
-DEFINE_int64(first_row, 0, "N: The row to start at, so that a test file can follow a training file.");
+DEFINE_int64(first_row, 0,
+             "N: The row to start at, so that a test file can follow a training file.");
 DEFINE_uint64(seed, 1, "N: The source of all random numbers. 0 draws one from the system.");
 DEFINE_bool(json, false, "Print the result as one line of JSON.");
 DEFINE_bool(expand, false, "Show layers, gradients, hooks and optimizers as plain operators.");
@@ -58,8 +60,8 @@ std::string CheckedNumber(const std::string& name, const std::string& text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   Require(error == std::errc() && end == text.data() + text.size() && number >= range.least &&
               number <= range.most,
-          "--", name, " is ", Quoted{text}, ", but must be a whole number from ", range.least, " to ",
-          range.most);
+          "--", name, " is ", Quoted{text}, ", but must be a whole number from ", range.least,
+          " to ", range.most);
   return StrCat(number);
 }
 
@@ -81,7 +83,8 @@ void SetFlag(const std::string& name, const std::string& value) {
            InfoOf(name).description.starts_with("FILES") ? "; separate files with commas" : "");
   }
   // An empty variable in a script must not turn --out=$DIR into saving nothing.
-  Require(!value.empty() || name == "fetch" || name == "disable_passes", "--", name, " has no value");
+  Require(!value.empty() || name == "fetch" || name == "disable_passes", "--", name,
+          " has no value");
   values.push_back(value);
   const bool number = InfoOf(name).type.ends_with("int64");
   const std::string checked = number ? CheckedNumber(name, value) : value;

@@ -22,7 +22,8 @@ void Main(std::span<const std::string> arguments) {
     Print(invocation.text);
   } else {
     for (const std::string& path : RepeatedFlag("plugin")) LoadPlugin(path);
-    const int threads = FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : cpu::AvailableThreads();
+    const int threads =
+        FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : cpu::AvailableThreads();
     cpu::RunWithThreads(threads, [&] { invocation.command->run(invocation.operand); });
   }
   Flush();

@@ -45,10 +45,11 @@ std::vector<Section> Sections() {
 
 void AddPorts(const char* kind, const std::vector<PortSpec>& ports, Rows& rows) {
   for (const PortSpec& port : ports) {
-    rows.push_back({port.name,
-                    StrCat(kind, port.optional ? ", optional" : "", port.variadic ? ", one or more" : "",
-                           port.changed ? ", changed" : "", port.dtype == DataType::kInt64 ? ", INT64" : ""),
-                    port.comment});
+    rows.push_back(
+        {port.name,
+         StrCat(kind, port.optional ? ", optional" : "", port.variadic ? ", one or more" : "",
+                port.changed ? ", changed" : "", port.dtype == DataType::kInt64 ? ", INT64" : ""),
+         port.comment});
   }
 }
 
@@ -62,10 +63,11 @@ Rows Details(const Entry& entry) {
   for (const AttrSpec& attr : entry.schema->attrs()) {
     const char* need = attr.optional ? "optional" : "required";
     const std::string constraint = attr.Constraint();
-    rows.push_back({attr.name,
-                    StrCat("attr ", FieldOf(attr.type), ", ",
-                           attr.default_value ? "default " + ToString(*attr.default_value) : need),
-                    constraint.empty() ? attr.comment : StrCat(attr.comment, " It is ", constraint, ".")});
+    rows.push_back(
+        {attr.name,
+         StrCat("attr ", FieldOf(attr.type), ", ",
+                attr.default_value ? "default " + ToString(*attr.default_value) : need),
+         constraint.empty() ? attr.comment : StrCat(attr.comment, " It is ", constraint, ".")});
   }
   return rows;
 }
@@ -91,7 +93,8 @@ std::string Markdown() {
       const Rows rows = Details(entry);
       if (!rows.empty()) page += "\n| name | kind | meaning |\n|---|---|---|\n";
       for (const std::vector<std::string>& row : rows) {
-        page += StrCat("| `", row[0], "` | ", MarkdownText(row[1]), " | ", MarkdownText(row[2]), " |\n");
+        page += StrCat("| `", row[0], "` | ", MarkdownText(row[1]), " | ", MarkdownText(row[2]),
+                       " |\n");
       }
     }
   }
@@ -105,7 +108,8 @@ std::string Listing() {
     for (const Entry& entry : section.entries) {
       const std::string& comment = entry.schema->comment();
       const size_t stop = comment.find(". ");
-      rows.push_back({"", entry.name, stop == std::string::npos ? comment : comment.substr(0, stop + 1)});
+      rows.push_back(
+          {"", entry.name, stop == std::string::npos ? comment : comment.substr(0, stop + 1)});
     }
     text += StrCat(section.title, "\n", FormatColumns(rows), "\n");
   }
@@ -119,7 +123,8 @@ std::string Describe(const std::string& name) {
     for (const Entry& entry : section.entries) {
       known.push_back(entry.name);
       if (entry.name != name) continue;
-      found.push_back(StrCat(name, "\n\n", entry.schema->comment(), "\n\n", FormatColumns(Details(entry))));
+      found.push_back(
+          StrCat(name, "\n\n", entry.schema->comment(), "\n\n", FormatColumns(Details(entry))));
     }
   }
   Require(!found.empty(), "nothing is registered as ", Quoted{name}, Suggest(name, known));

@@ -45,7 +45,8 @@ void Run(const std::string& program_path) {
   if (!writer) return;
   proto::Manifest manifest;
   *manifest.mutable_program() = ToProto(program);
-  if (saved && saved->manifest().has_schema()) *manifest.mutable_schema() = saved->manifest().schema();
+  if (saved && saved->manifest().has_schema())
+    *manifest.mutable_schema() = saved->manifest().schema();
   writer->Save(std::move(manifest), model->run(), model->scope());
 }
 

@@ -47,17 +47,18 @@ void Eval(const std::string& model_path) {
 void Predict(const std::string& model_path) {
   Scoring scoring(model_path);
   std::string lines;
-  scoring.scorer.Predict(scoring.model, scoring.data, [&](std::span<const float> values, int64_t width) {
-    lines.clear();
-    int64_t column = 0;
-    for (const float value : values) {
-      AppendTo(lines, value);
-      column = column + 1 == width ? 0 : column + 1;
-      lines += column == 0 ? '\n' : '\t';
-    }
-    Print(lines);
-    Flush();
-  });
+  scoring.scorer.Predict(scoring.model, scoring.data,
+                         [&](std::span<const float> values, int64_t width) {
+                           lines.clear();
+                           int64_t column = 0;
+                           for (const float value : values) {
+                             AppendTo(lines, value);
+                             column = column + 1 == width ? 0 : column + 1;
+                             lines += column == 0 ? '\n' : '\t';
+                           }
+                           Print(lines);
+                           Flush();
+                         });
 }
 
 }  // namespace hedgerow::cli

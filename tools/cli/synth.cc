@@ -11,7 +11,8 @@ namespace hedgerow::cli {
 void Synth(const std::string& /*unused*/) {
   const uint64_t seed = ChooseSeed();
   if (FLAGS_out.empty() || FLAGS_out == "-") {
-    return WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows, [](std::string_view text) { Print(text); });
+    return WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows,
+                             [](std::string_view text) { Print(text); });
   }
   const std::unique_ptr<WritableFile> file = LocalFileSystem().Create(FLAGS_out);
   int64_t size = 0;
