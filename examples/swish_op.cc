@@ -1,9 +1,8 @@
 // A user's operator, built as a plug-in. See docs/writing-an-operator.md.
 #include "framework/operator.h"
 
+namespace hedgerow {
 namespace {
-
-using namespace hedgerow;
 
 class Swish {
  public:
@@ -42,3 +41,4 @@ HEDGEROW_REGISTER_OPERATOR("swish", Swish);
 HEDGEROW_REGISTER_KERNEL("swish", kCpu, float, &Swish::Run);
 
 }  // namespace
+}  // namespace hedgerow

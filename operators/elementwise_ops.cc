@@ -96,6 +96,13 @@ template <BinaryOp kOp>
 struct Comparison {
   static void Describe(OpMaker& maker) { DescribeElementwise(maker, kOp); }
   static void InferShape(ShapeContext& context) { InferBroadcastShape(context); }
+  static void Run(KernelContext& context) {
+    const LoDTensor& x = context.Input(0);
+    const LoDTensor& y = context.Input(1);
+    LoDTensor& out = context.Output(0);
+    cpu::Binary(kOp, x.data(), x.shape().dims(), y.data(), y.shape().dims(), out.data(),
+                out.shape().dims());
+  }
 };
 
 template <BinaryOp kOp>
@@ -103,27 +110,18 @@ struct Arithmetic : Comparison<kOp> {
   static void MakeGradient(GradientMaker& maker) { MakeElementwiseGradient(maker, kOp); }
 };
 
-template <BinaryOp kOp>
-void RunElementwise(KernelContext& context) {
-  const LoDTensor& x = context.Input(0);
-  const LoDTensor& y = context.Input(1);
-  LoDTensor& out = context.Output(0);
-  cpu::Binary(kOp, x.data(), x.shape().dims(), y.data(), y.shape().dims(), out.data(),
-              out.shape().dims());
-}
+#define REGISTER_ELEMENTWISE(type, Class)  \
+  HEDGEROW_REGISTER_OPERATOR(type, Class); \
+  HEDGEROW_REGISTER_KERNEL(type, kCpu, float, &Class::Run)
 
-#define REGISTER_ELEMENTWISE(type, Family, op)            \
-  HEDGEROW_REGISTER_OPERATOR(type, Family<BinaryOp::op>); \
-  HEDGEROW_REGISTER_KERNEL(type, kCpu, float, &RunElementwise<BinaryOp::op>)
-
-REGISTER_ELEMENTWISE("add", Arithmetic, kAdd);
-REGISTER_ELEMENTWISE("sub", Arithmetic, kSub);
-REGISTER_ELEMENTWISE("mul", Arithmetic, kMul);
-REGISTER_ELEMENTWISE("div", Arithmetic, kDiv);
-REGISTER_ELEMENTWISE("max", Arithmetic, kMax);
-REGISTER_ELEMENTWISE("min", Arithmetic, kMin);
-REGISTER_ELEMENTWISE("less", Comparison, kLess);
-REGISTER_ELEMENTWISE("equal", Comparison, kEqual);
+REGISTER_ELEMENTWISE("add", Arithmetic<BinaryOp::kAdd>);
+REGISTER_ELEMENTWISE("sub", Arithmetic<BinaryOp::kSub>);
+REGISTER_ELEMENTWISE("mul", Arithmetic<BinaryOp::kMul>);
+REGISTER_ELEMENTWISE("div", Arithmetic<BinaryOp::kDiv>);
+REGISTER_ELEMENTWISE("max", Arithmetic<BinaryOp::kMax>);
+REGISTER_ELEMENTWISE("min", Arithmetic<BinaryOp::kMin>);
+REGISTER_ELEMENTWISE("less", Comparison<BinaryOp::kLess>);
+REGISTER_ELEMENTWISE("equal", Comparison<BinaryOp::kEqual>);
 
 }  // namespace
 }  // namespace hedgerow

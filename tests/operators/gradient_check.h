@@ -11,8 +11,7 @@ namespace hedgerow::testing {
 // A small program. The harness chooses the FP32 values of its inputs, and differentiates the
 // outputs of its last operator by every such input, parameter and table row.
 struct GradientCase {
-  GradientCase(const Call& call)
-      : inputs(call.inputs), ops{call.Op()} {}  // NOLINT: reads as a call
+  explicit GradientCase(const Call& call) : inputs(call.inputs), ops{call.Op()} {}
   GradientCase(std::vector<LoDTensor> all_inputs, std::vector<OpDesc> all_ops)
       : inputs(std::move(all_inputs)), ops(std::move(all_ops)) {}
 
@@ -39,6 +38,9 @@ std::vector<GradientCase> GradientCases();
 // and without the optional passes, and for all gradients at once and each alone. Returns a line
 // for each disagreement in value, shape or LoD.
 std::vector<std::string> CheckGradients(const GradientCase& test);
+inline std::vector<std::string> CheckGradients(const Call& call) {
+  return CheckGradients(GradientCase(call));
+}
 
 // The types of the operators that training adds to the case.
 std::set<std::string> BackwardOperators(const GradientCase& test);
