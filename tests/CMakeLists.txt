@@ -23,7 +23,8 @@ set_source_files_properties(support/paths.cc PROPERTIES
   COMPILE_DEFINITIONS
   "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_link_libraries(hedgerow_tests
-  PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json)
+  PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json
+          PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
 add_dependencies(hedgerow_tests hedgerow swish_plugin)
 gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 600)

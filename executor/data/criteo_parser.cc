@@ -143,6 +143,7 @@ void CriteoParser::RefuseColumns(std::string_view line, int64_t found, bool labe
       Refuse(message, "; this line is separated by ", plural);
     }
   }
+  if (std::ranges::count(line, '"') > 0) message += "; quotes do not protect a tab or a line break";
   if (found == expected - 1 && label_required_) message += "; the label may be missing";
   if (found > kFirstId && found < expected) {
     message += "; empty cells at the end of a line need their tabs, which editors may strip";
