@@ -94,7 +94,7 @@ TEST(Scope, LooksInItselfAndThenInItsAncestors) {
   EXPECT_THAT([&] { root.Get("y"); }, Refuses("'y'"));
 }
 
-TEST(SelectedRows, MergeSumsTheRowsOfEqualKeys) {
+TEST(SelectedRowsThreads, MergeSumsTheRowsOfEqualKeys) {
   constexpr int64_t kWidth = 3;
   SelectedRows rows(kWidth);
   for (const int64_t count : {5, 20000, 0, 300}) {

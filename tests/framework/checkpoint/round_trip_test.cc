@@ -28,6 +28,8 @@ class CheckpointRoundTrip : public ::testing::Test {
   Scope saved_ = TrainedSample(1, 300);
 };
 
+using CheckpointThreads = CheckpointRoundTrip;
+
 TEST_F(CheckpointRoundTrip, KeepsEveryBitOnARealDisk) {
   // Enough keys in one shard for several pieces of rows and of waiting keys.
   Scope scope = EmptySample(1);
@@ -89,7 +91,7 @@ TEST_F(CheckpointRoundTrip, TheManifestDescribesTheModel) {
   EXPECT_EQ(waiting, 3);
 }
 
-TEST_F(CheckpointRoundTrip, BytesDependOnNeitherThreadsNorTheOrderOfInsertion) {
+TEST_F(CheckpointThreads, BytesDependOnNeitherThreadsNorTheOrderOfInsertion) {
   std::vector<uint64_t> keys = RandomKeys(8000, 5);
   std::vector<std::map<std::string, std::string>> saves;
   for (const int threads : {1, 2, 7}) {
@@ -116,7 +118,7 @@ TEST_F(CheckpointRoundTrip, LoadingScoringAndSavingChangesNoByte) {
   EXPECT_TRUE(FilesUnder(files_, "copy") == FilesUnder(files_, "model"));
 }
 
-TEST_F(CheckpointRoundTrip, LoadsIntoAnyNumberOfShards) {
+TEST_F(CheckpointThreads, LoadsIntoAnyNumberOfShards) {
   const Scope saved = TrainedSample(2, 2000, 6);
   Save(files_, "model", saved);
   for (const int64_t shards : {1, 3, 4, 6, 7, 12, 64}) {

@@ -106,7 +106,7 @@ void CompareWithReference(int64_t width, int64_t shards, uint32_t count_filter) 
   EXPECT_TRUE(ContentsOf(*table) == reference.Contents());
 }
 
-TEST(Table, BehavesLikeAMap) {
+TEST(TableThreads, BehavesLikeAMap) {
   cpu::RunWithThreads(1, [] { CompareWithReference(1, 64, 1); });
   cpu::RunWithThreads(2, [] { CompareWithReference(5, 1, 3); });
   cpu::RunWithThreads(3, [] { CompareWithReference(8, 7, 2); });
@@ -154,7 +154,7 @@ TEST(Table, CountsStopAtTheirMaximum) {
   EXPECT_EQ(ContentsOf(*table).at(1).count, UINT32_MAX);
 }
 
-TEST(Table, ANewRowDependsOnlyOnTheSeedAndTheKey) {
+TEST(TableThreads, ANewRowDependsOnlyOnTheSeedAndTheKey) {
   std::vector<uint64_t> keys = RandomKeys(5000, 1);
   const auto fill = [&](int threads, int64_t shards, uint64_t seed) {
     const auto table = MakeTable(4, shards);
