@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <vector>
 
 #include "framework/checkpoint/file_format.h"
@@ -71,13 +72,14 @@ proto::SavedTable SaveTable(FileSystem& files, const std::string& path, const st
 
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kTable);
   cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
-    std::vector<Shard::Entry> entries = table.shard(i).SortedEntries();
-    const auto first_waiting = std::stable_partition(
-        entries.begin(), entries.end(),
-        [](const Shard::Entry& entry) { return entry.slot.row() != nullptr; });
+    std::vector<Shard::Entry> rows = table.shard(i).SortedEntries();
+    std::vector<Shard::Entry> waiting;
+    const auto is_waiting = [](const Shard::Entry& entry) { return entry.slot.row() == nullptr; };
+    std::ranges::copy_if(rows, std::back_inserter(waiting), is_waiting);
+    std::erase_if(rows, is_waiting);
     SegmentWriter writer(*file, offsets[i]);
-    WriteRecords({entries.begin(), first_waiting}, floats, name, writer);
-    WriteRecords({first_waiting, entries.end()}, 0, name, writer);
+    WriteRecords(rows, floats, name, writer);
+    WriteRecords(waiting, 0, name, writer);
     *saved.mutable_shard(static_cast<int>(i))->mutable_segment() = writer.Finish();
   });
   file->Sync();
