@@ -40,7 +40,7 @@ void RequireCount(int count, const char* what) {
           limits::kOperators);
 }
 
-const std::string& Name(const std::string& name) {
+std::string Name(const std::string& name) {
   Require(name.size() <= limits::kNameBytes, "the name ", Quoted{name}, " is past the limit of ",
           limits::kNameBytes, " bytes");
   return name;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -40,6 +39,9 @@ std::vector<int32_t> RandomIndices(int64_t n, uint64_t seed, int32_t low, int32_
 ::testing::AssertionResult Close(std::span<const float> actual, std::span<const double> expected,
                                  double tolerance, double floor = 1);
 
+// Under AddressSanitizer, makes any access to the bytes an error, or legal again.
+void SetPoisoned(const void* begin, size_t bytes, bool poisoned);
+
 // An unaligned array between guards. All bytes start as 0xff, which is NaN or -1, so a stray read
 // or a missed write spoils the result, and a stray write fails the test.
 template <typename T>
@@ -47,14 +49,14 @@ class Guarded {
  public:
   explicit Guarded(int64_t size) : size_(size), storage_(size + 2 * kGuard) {
     std::memset(storage_.data(), 0xff, storage_.size() * sizeof(T));
-    ASAN_POISON_MEMORY_REGION(storage_.data(), kGuard * sizeof(T));
-    ASAN_POISON_MEMORY_REGION(data() + size_, kGuard * sizeof(T));
+    SetPoisoned(storage_.data(), kGuard * sizeof(T), true);
+    SetPoisoned(data() + size_, kGuard * sizeof(T), true);
   }
   explicit Guarded(const std::vector<T>& values) : Guarded(std::ssize(values)) {
     std::copy(values.begin(), values.end(), data());
   }
   ~Guarded() {
-    ASAN_UNPOISON_MEMORY_REGION(storage_.data(), storage_.size() * sizeof(T));
+    SetPoisoned(storage_.data(), storage_.size() * sizeof(T), false);
     EXPECT_TRUE(IsUntouched(storage_.data())) << "wrote before an array of " << size_;
     EXPECT_TRUE(IsUntouched(data() + size_)) << "wrote past an array of " << size_;
   }
