@@ -37,7 +37,7 @@ std::string RandomFeed(std::mt19937& random, int bags) {
   std::vector<size_t> offsets = {0};
   for (int bag = 0; bag < bags; ++bag) {
     for (auto n = random() % 5; n > 0; --n) {
-      ids.push_back(static_cast<int64_t>(random() % (2 * bags)));
+      ids.push_back(static_cast<int64_t>(random() % (uint64_t{2} * bags)));
       factors.push_back(static_cast<double>(random() % 64) / 21 - 1);
     }
     offsets.push_back(ids.size());

@@ -38,8 +38,8 @@ constexpr PlainUnary kPlainUnaries[] = {
 };
 
 // Checks the relative error, down to the range where floats are flushed to zero.
-void CheckMap(const std::vector<float>& x, FunctionRef<double(double)> plain,
-              FunctionRef<void(const float*, int64_t, float*)> kernel) {
+template <typename Kernel>
+void CheckMap(const std::vector<float>& x, double (*plain)(double), const Kernel& kernel) {
   const int64_t n = std::ssize(x);
   std::vector<double> expected(n);
   std::ranges::transform(x, expected.begin(), plain);
@@ -114,7 +114,8 @@ TEST(UnaryKernel, AffineRoundsTheProductFirst) {
   for (const int64_t n : kAwkwardSizes) {
     // Near x = 1/3 the sum cancels, so a fused multiply-add would be far off in relative terms.
     CheckMap(
-        RandomFloats(n, 1, 0.33F, 0.34F), [](double x) { return static_cast<float>(x * 3) - 1; },
+        RandomFloats(n, 1, 0.33F, 0.34F),
+        [](double x) -> double { return static_cast<float>(x * 3) - 1; },
         [](const float* x, int64_t size, float* out) { cpu::Affine(x, 3, -1, size, out); });
   }
 }
