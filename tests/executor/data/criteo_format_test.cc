@@ -74,7 +74,8 @@ TEST(CriteoFormat, AgreesWithAPlainParserOnRandomLines) {
     log += label;
     for (int i = 1; i <= 13; ++i) {
       std::string cell = text("0123456789", random() % 12);
-      if (!cell.empty() && random() % 8 == 0) cell = text("-+0", 1) + cell + text(".0", 1) + "5";
+      if (!cell.empty() && random() % 8 == 0)
+        cell.insert(0, text("-+0", 1)).append(text(".0", 1)).append("5");
       expected.counts.push_back(cell.empty() ? 0 : std::log1p(std::max(std::stof(cell), 0.0F)));
       log += "\t" + cell;
     }
