@@ -35,7 +35,7 @@ class KeyGroups {
   std::vector<int32_t> index_;
   std::vector<int32_t> offsets_;
   std::vector<int32_t> order_;
-  std::vector<int32_t> scratch_;
+  cpu::UniqueScratch scratch_;
 };
 
 }  // namespace hedgerow

@@ -15,14 +15,6 @@ namespace {
 // Rows lie in order of arrival, so visiting them in order of hash misses the cache each time.
 constexpr size_t kPrefetchDistance = 16;
 
-void PrefetchRow(const float* row, int64_t floats) {
-  constexpr int64_t kLineFloats = 16;
-  __builtin_prefetch(&StatsOf(row));
-  // The hardware follows a longer row by itself.
-  const int64_t last = std::min(floats, 8 * kLineFloats) - 1;
-  for (int64_t at = last; at >= 0; at -= kLineFloats) __builtin_prefetch(row + at);
-}
-
 // `floats` is 0 for waiting keys.
 void WriteRecords(std::span<const Shard::Entry> entries, int64_t floats, const std::string& table,
                   SegmentWriter& writer) {

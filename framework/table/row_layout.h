@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "framework/state_spec.h"
+#include "kernels/cpu/prefetch.h"
 
 namespace hedgerow {
 
@@ -19,6 +21,14 @@ struct KeyStats {
 inline KeyStats& StatsOf(float* row) { return reinterpret_cast<KeyStats*>(row)[-1]; }
 inline const KeyStats& StatsOf(const float* row) {
   return reinterpret_cast<const KeyStats*>(row)[-1];
+}
+
+// Asks for a row's stats and its first `floats` floats. A null row is harmless.
+inline void PrefetchRow(const float* row, int64_t floats) {
+  // Beyond this the hardware has seen the stream, and fetches ahead by itself.
+  constexpr int64_t kMostFloats = 128;
+  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(row) - sizeof(KeyStats),
+                     sizeof(KeyStats) + static_cast<size_t>(std::min(floats, kMostFloats)) * sizeof(float));
 }
 
 class RowLayout {

@@ -15,9 +15,7 @@ float* Shard::Admit(uint64_t key, bool known, KeyStats stats) {
   slab_ = slab_.subspan(row_bytes);
   ++rows_;
   // Each shard fills a slab of its own, too many streams for the hardware to prefetch.
-  for (size_t at = row_bytes; at < std::min(slab_.size(), 2 * row_bytes); at += 64) {
-    __builtin_prefetch(&slab_[at], 1);
-  }
+  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(slab_.data()), 2 * row_bytes);
   StatsOf(row) = stats;
   layout_->InitializeState(row);
   return row;

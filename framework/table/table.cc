@@ -12,18 +12,8 @@ namespace hedgerow {
 namespace {
 
 // How many keys ahead memory is asked for: about the misses that a core keeps in flight.
-constexpr size_t kPrefetchDistance = 16;
+constexpr size_t kPrefetchDistance = 32;
 constexpr int64_t kMissesPerTask = 256;
-
-// Asks for a row's stats and its first `floats` floats. A null row is harmless.
-void PrefetchRow(const float* row, int64_t floats) {
-  const auto first = reinterpret_cast<uintptr_t>(row) - sizeof(KeyStats);
-  const size_t bytes = sizeof(KeyStats) + static_cast<size_t>(floats) * sizeof(float);
-  // NOLINTBEGIN(performance-no-int-to-ptr): pointer arithmetic on null would be undefined
-  for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(reinterpret_cast<void*>(first + at));
-  __builtin_prefetch(reinterpret_cast<void*>(first + bytes - 1));
-  // NOLINTEND(performance-no-int-to-ptr)
-}
 
 // Calls visit(i) for each of [begin, end), with rows[i] on its way into the cache.
 template <typename Visit>
@@ -95,7 +85,7 @@ void Table::Probe(std::span<const uint64_t> keys, float** rows) const {
       const uint64_t hash = math::Mix(keys[i]);
       probe.index = &shards_[math::ScaleToRange(hash, shards_.size())].index();
       probe.home = probe.index->Home(hash);
-      __builtin_prefetch(probe.home);
+      cpu::Prefetch(probe.home);
     }
   }
 }
@@ -144,7 +134,8 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
   // Keys that have rows need no lock: the index is only read, and the rows are distinct.
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
     Probe(Block(keys, begin, end), rows + begin);
-    VisitRows(rows, begin, end, width(), [&](int64_t i) {
+    // With their state, which the update will want, and which costs little beside the weights.
+    VisitRows(rows, begin, end, layout_.floats(), [&](int64_t i) {
       if (rows[i] == nullptr) return;
       KeyStats& stats = StatsOf(rows[i]);
       stats.count = math::AddCount(stats.count, occurrences(i));
@@ -167,16 +158,22 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
     }
     if (weights != nullptr) CopyWeights(rows[i], weights + i * width());
   };
-  if (misses_by_shard_.empty()) return;
-  const int64_t tasks = std::ssize(misses_by_shard_) / kMissesPerTask + 1;
-  cpu::ParallelBlocks(
-      shard_count(), (shard_count() + tasks - 1) / tasks, [&](int64_t begin, int64_t end) {
-        for (auto s = static_cast<size_t>(begin); s < static_cast<size_t>(end); ++s) {
-          for (int32_t at = s == 0 ? 0 : shard_ends_[s - 1]; at < shard_ends_[s]; ++at) {
-            insert(shards_[s], misses_by_shard_[static_cast<size_t>(at)]);
-          }
-        }
-      });
+  const int64_t misses = std::ssize(misses_by_shard_);
+  if (misses == 0) return;
+  const int64_t tasks = misses / kMissesPerTask + 1;
+  cpu::ParallelBlocks(shard_count(), (shard_count() + tasks - 1) / tasks, [&](int64_t begin, int64_t end) {
+    const int32_t first = begin == 0 ? 0 : shard_ends_[static_cast<size_t>(begin) - 1];
+    const auto own = std::span(misses_by_shard_).first(shard_ends_[static_cast<size_t>(end) - 1]).subspan(first);
+    const auto shard_of = [&](uint64_t hash) -> Shard& { return shards_[math::ScaleToRange(hash, shards_.size())]; };
+    constexpr size_t kAhead = 8;
+    for (size_t at = 0; at < own.size() + kAhead; ++at) {
+      if (at < own.size()) {
+        const uint64_t hash = math::Mix(keys[own[at]]);
+        cpu::Prefetch(shard_of(hash).index().Home(hash));
+      }
+      if (at >= kAhead) insert(shard_of(math::Mix(keys[own[at - kAhead]])), own[at - kAhead]);
+    }
+  });
 }
 
 // A counting sort, which keeps each shard's keys in the order of the batch.

@@ -17,8 +17,15 @@ struct UniqueOutput {
   int32_t* order;    // at the rising positions order[offsets[j]...]; may be null
 };
 
-// Deduplicates n < 2^31 ids and returns the number of distinct ones. `scratch` only grows.
+// It only grows. Narrow slots halve the cache that a usual batch takes.
+struct UniqueScratch {
+  std::vector<uint16_t> narrow_slots;
+  std::vector<int32_t> wide_slots;
+  std::vector<int32_t> rank;
+};
+
+// Deduplicates n < 2^31 ids and returns the number of distinct ones.
 int64_t Unique(const uint64_t* ids, int64_t n, std::optional<uint64_t> padding,
-               const UniqueOutput& out, std::vector<int32_t>& scratch);
+               const UniqueOutput& out, UniqueScratch& scratch);
 
 }  // namespace hedgerow::cpu

@@ -45,7 +45,7 @@ class UniqueKeys {
 
  private:
   std::optional<uint64_t> padding_;
-  std::vector<int32_t> scratch_;
+  cpu::UniqueScratch scratch_;
 };
 
 class PullRows : public RowReader {

@@ -60,7 +60,7 @@ class UniqueKernel : public ::testing::Test {
   }
 
  private:
-  std::vector<int32_t> scratch_;
+  cpu::UniqueScratch scratch_;
 };
 
 TEST_F(UniqueKernel, MatchesTheReferenceFromAllEqualToAllDistinct) {
