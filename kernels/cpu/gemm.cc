@@ -3,10 +3,9 @@
 #include <blis.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <string>
 
 #include "kernels/cpu/binary.h"
+#include "kernels/cpu/packed_gemm.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/unary.h"
 
@@ -18,35 +17,15 @@ constexpr int64_t kTileWork = int64_t{16} << 20;
 // A multiple of the rows in the micro-kernels of every BLIS target.
 constexpr int64_t kTileRowMultiple = 24;
 
-#if defined(__x86_64__) && defined(BLIS_CONFIG_ZEN3) && !defined(BLIS_CONFIG_ZEN4)
-// BLIS knows AMD's processors by family, and gives Zen 5 and later its slow portable kernels. Its
-// only override is a variable that it reads once. That is set as this library loads, because the
-// environment may not be changed once there are threads.
-[[gnu::constructor]] void SteerBlisOnNewAmd() {
-  constexpr const char* kOverride = "BLIS_ARCH_TYPE";
-  __builtin_cpu_init();
-  const bool known = !__builtin_cpu_is("amd") || __builtin_cpu_is("amdfam15h") ||
-                     __builtin_cpu_is("amdfam17h") || __builtin_cpu_is("amdfam19h");
-  if (known || !__builtin_cpu_supports("x86-64-v3") || std::getenv(kOverride) != nullptr) return;
-  setenv(kOverride, std::to_string(BLIS_ARCH_ZEN3).c_str(), /*replace=*/0);
-  bli_init();
-  bli_arch_query_id();
-  unsetenv(kOverride);
-}
-#endif
-
-struct Strided {
-  float* data;  // BLIS takes even its inputs as mutable
-  int64_t row_stride;
-  int64_t column_stride;
-};
-
-Strided View(Matrix matrix, int64_t rows, int64_t columns) {
-  auto* data = const_cast<float*>(matrix.data);
-  return matrix.transposed ? Strided{data, 1, rows} : Strided{data, columns, 1};
+StridedMatrix View(Matrix matrix, int64_t rows, int64_t columns) {
+  return matrix.transposed ? StridedMatrix{matrix.data, 1, rows}
+                           : StridedMatrix{matrix.data, columns, 1};
 }
 
-void Multiply(Strided a, Strided b, int64_t m, int64_t n, int64_t k, float* c) {
+void Multiply(StridedMatrix a, StridedMatrix b, int64_t m, int64_t n, int64_t k, float* c) {
+  // BLIS takes even its inputs as mutable.
+  auto* a_data = const_cast<float*>(a.data);
+  auto* b_data = const_cast<float*>(b.data);
   const auto blis = [](int64_t value) { return static_cast<dim_t>(value); };
   float one = 1;
   float zero = 0;
@@ -56,11 +35,11 @@ void Multiply(Strided a, Strided b, int64_t m, int64_t n, int64_t k, float* c) {
     // An outer product, for which packing would cost more than the arithmetic.
     for (int64_t i = 0; i < m; ++i) Affine(b.data, a.data[i], 0, n, c + i * n);
   } else if (n == 1) {
-    bli_sgemv(BLIS_NO_TRANSPOSE, BLIS_NO_CONJUGATE, blis(m), blis(k), &one, a.data,
-              blis(a.row_stride), blis(a.column_stride), b.data, 1, &zero, c, 1);
+    bli_sgemv(BLIS_NO_TRANSPOSE, BLIS_NO_CONJUGATE, blis(m), blis(k), &one, a_data,
+              blis(a.row_stride), blis(a.column_stride), b_data, 1, &zero, c, 1);
   } else {
-    bli_sgemm(BLIS_NO_TRANSPOSE, BLIS_NO_TRANSPOSE, blis(m), blis(n), blis(k), &one, a.data,
-              blis(a.row_stride), blis(a.column_stride), b.data, blis(b.row_stride),
+    bli_sgemm(BLIS_NO_TRANSPOSE, BLIS_NO_TRANSPOSE, blis(m), blis(n), blis(k), &one, a_data,
+              blis(a.row_stride), blis(a.column_stride), b_data, blis(b.row_stride),
               blis(b.column_stride), &zero, c, blis(n), 1);
   }
 }
@@ -79,18 +58,22 @@ int64_t RowsPerTile(int64_t m, int64_t n, int64_t k) {
 
 void Gemm(Matrix a, Matrix b, int64_t m, int64_t n, int64_t k, float* c, Epilogue epilogue) {
   if (m == 0 || n == 0) return;
-  const Strided left = View(a, m, k);
-  const Strided right = View(b, k, n);
-  ParallelBlocks(m, RowsPerTile(m, n, k), [&](int64_t begin, int64_t end) {
+  const StridedMatrix left = View(a, m, k);
+  const StridedMatrix right = View(b, k, n);
+  const auto finish = [&](int64_t begin, int64_t end) {
     float* tile = c + begin * n;
-    Strided rows = left;
-    if (k > 0) rows.data += begin * left.row_stride;
-    Multiply(rows, right, end - begin, n, k, tile);
     const int64_t dims[] = {end - begin, n};
     if (epilogue.bias != nullptr) {
       Binary(BinaryOp::kAdd, tile, dims, epilogue.bias, Dims(&n, 1), tile, dims);
     }
     if (epilogue.relu) Unary(UnaryOp::kRelu, tile, dims[0] * n, tile);
+  };
+  if (n > 1 && k > 1 && PackedGemmIsTuned()) return PackedGemm(left, right, m, n, k, c, finish);
+  ParallelBlocks(m, RowsPerTile(m, n, k), [&](int64_t begin, int64_t end) {
+    StridedMatrix rows = left;
+    if (k > 0) rows.data += begin * left.row_stride;
+    Multiply(rows, right, end - begin, n, k, c + begin * n);
+    finish(begin, end);
   });
 }
 

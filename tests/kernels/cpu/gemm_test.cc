@@ -68,6 +68,14 @@ TEST(GemmKernel, MatchesTheReferenceAcrossTiles) {
   }
 }
 
+TEST(GemmKernel, MatchesTheReferenceAcrossPackedBlocks) {
+  for (const unsigned variant : {0, 5, 10, 15}) {
+    Product{50, 1030, 3, variant}.Check(7);
+    Product{50, 35, 1030, variant}.Check(7);
+    Product{7, 1030, 1030, variant}.Check(97);
+  }
+}
+
 TEST(GemmKernelThreads, GivesTheSameBits) {
   for (const auto& [m, n, k] : kTiledProducts) {
     for (const unsigned variant : {3, 12}) {
