@@ -111,7 +111,10 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   };
   remove_dead_code();
   if (enabled("dedup_keys")) DeduplicateKeys(graph);
-  if (enabled("fusion")) Fuse(options.fetches, graph);
+  if (enabled("fusion")) {
+    SplitRowsEarly(graph);
+    Fuse(options.fetches, graph);
+  }
   remove_dead_code();
   plan.feeds = NeededFeeds(graph, options.fetches);
   if (enabled("read_ahead")) plan.read_ahead_ops = HoistReadAhead(graph);

@@ -39,7 +39,7 @@ class Fuser {
   }
 
   std::optional<OpDesc> FusePool(const OpDesc& pool) const {
-    const OpDesc* gather = Writer(pool.inputs[0], "gather_rows");
+    const OpDesc* gather = Writer(*graph_, pool.inputs[0], "gather_rows");
     if (gather == nullptr || RankOf(pool.inputs[0]) != 2) return std::nullopt;
     std::vector<std::string> inputs = gather->inputs;
     inputs.insert(inputs.end(), pool.inputs.begin() + 1, pool.inputs.end());
@@ -47,7 +47,7 @@ class Fuser {
   }
 
   std::optional<OpDesc> FuseFm(const OpDesc& fm) {
-    const OpDesc* gather = Writer(fm.inputs[0], "gather_rows");
+    const OpDesc* gather = Writer(*graph_, fm.inputs[0], "gather_rows");
     if (gather == nullptr || RankOf(fm.inputs[0]) != 2) return std::nullopt;
     const std::string sums = graph_->NewName(fm.outputs[0] + "@sums");
     fm_sums_[fm.inputs[0]] = sums;
@@ -61,7 +61,7 @@ class Fuser {
       return std::nullopt;
     }
     const std::string& rows = backward->inputs[0];
-    const OpDesc* gather = Writer(rows, "gather_rows");
+    const OpDesc* gather = Writer(*graph_, rows, "gather_rows");
     if (gather == nullptr || RankOf(rows) != 2 || gather->inputs[0] != op.inputs[0] ||
         ReadsChangedState(*backward)) {
       return std::nullopt;
@@ -99,14 +99,9 @@ class Fuser {
     return StandIn(*fc, "fused_fc", fc->inputs, relu.outputs, {{"relu", true}});
   }
 
-  const OpDesc* Writer(const std::string& name, std::string_view type) const {
-    const OpDesc* op = graph_->Producer(name);
-    return op != nullptr && op->type == type ? op : nullptr;
-  }
-
   // A writer that is too costly to run twice, so that nothing else may need its result.
   const OpDesc* SoleSource(const std::string& name, std::string_view type) const {
-    const OpDesc* op = Writer(name, type);
+    const OpDesc* op = Writer(*graph_, name, type);
     return op != nullptr && readers_.at(name) == 1 && !ReadsChangedState(*op) ? op : nullptr;
   }
 

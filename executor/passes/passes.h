@@ -41,6 +41,10 @@ void RemoveDeadCode(const std::vector<std::string>& fetches, bool scoring, Graph
 // deduplication, and hands the rows' addresses from each lookup to its update.
 void DeduplicateKeys(Graph& graph);
 
+// split_early.cc: where looked-up rows are split into columns, splits the distinct keys' rows
+// instead, so that each part can be fused as if it had a table of its own.
+void SplitRowsEarly(Graph& graph);
+
 // fusion.cc: replaces chains of operators with single ones. The parts stay, for RemoveDeadCode.
 void Fuse(const std::vector<std::string>& fetches, Graph& graph);
 

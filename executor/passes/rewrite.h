@@ -4,9 +4,15 @@
 #include <utility>
 #include <vector>
 
-#include "framework/op_desc.h"
+#include "executor/passes/graph.h"
 
 namespace hedgerow {
+
+// The operator that writes a variable, if it is of that type. It lasts until the graph's next Add.
+inline const OpDesc* Writer(const Graph& graph, const std::string& name, std::string_view type) {
+  const OpDesc* op = graph.Producer(name);
+  return op != nullptr && op->type == type ? op : nullptr;
+}
 
 // An operator that does some or all of the work of `original`, and reports errors as that one.
 inline OpDesc StandIn(const OpDesc& original, std::string type, std::vector<std::string> inputs,

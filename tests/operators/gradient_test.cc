@@ -26,9 +26,9 @@ const std::map<std::string, std::string> kWithoutGradient = {
 
 // Programs cannot name these. The cases on tables reach them through the passes, whose own tests
 // show that each is emitted and keeps the answer.
-const std::set<std::string> kInternal = {"unique_keys",      "pull_rows",   "gather_rows",
-                                         "gather_rows_grad", "pool_rows",   "pool_rows_grad",
-                                         "fm_rows",          "fm_rows_grad"};
+const std::set<std::string> kInternal = {
+    "unique_keys",    "pull_rows", "gather_rows",  "gather_rows_grad", "pool_rows",
+    "pool_rows_grad", "fm_rows",   "fm_rows_grad", "split_rows",       "split_rows_grad"};
 
 std::vector<std::string> Uncovered(const std::vector<GradientCase>& cases) {
   std::set<std::string> checked;

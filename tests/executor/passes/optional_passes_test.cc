@@ -16,6 +16,7 @@ std::string Network(const std::string& pool, int width) {
                 width, R"(] param {} table { entry { count_filter: 2 } } }
       var { name: "b" type: SELECTED_ROWS shape: [-1, )",
                 width, R"(] param {} }
+      var { name: "c" type: SELECTED_ROWS shape: [-1, 6] param {} }
       op { type: "lookup_sparse_table" input: ["a", "ids"] output: "ra" attr { name: "padding_idx" i: 0 } }
       op { type: "lookup_sparse_table" input: ["b", "ids"] output: "rb" attr { name: "padding_idx" i: 0 } }
       op { type: "sequence_pool" input: ["ra", "factors"] output: "bags" attr { name: "pool" s: ")",
@@ -24,7 +25,11 @@ std::string Network(const std::string& pool, int width) {
       op { type: "fc" input: "bags" output: "h" attr { name: "size" i: 5 } attr { name: "activation" s: "relu" } }
       op { type: "fc" input: "h" output: "top" attr { name: "size" i: 1 } }
       op { type: "exp" input: "h" output: "unused" }
-      op { type: "add" input: ["top", "pairs"] output: "logit" }
+      op { type: "lookup_sparse_table" input: ["c", "ids"] output: "rc" attr { name: "padding_idx" i: 0 } }
+      op { type: "split" input: "rc" output: ["c1", "c2", "c3"] attr { name: "sections" ints: [1, 3, 2] } }
+      op { type: "sequence_pool" input: "c1" output: "wide" }
+      op { type: "fm_interaction" input: "c2" output: "more_pairs" }
+      op { type: "sum" input: ["top", "pairs", "wide", "more_pairs"] output: "logit" }
       op { type: "tanh" input: "logit" output: "bounded" }
       op { type: "reduce_mean" input: "bounded" output: "loss" }
       train { loss: "loss" optimizer { type: "adagrad" learning_rate: 0.1 } })");
@@ -50,7 +55,8 @@ std::string RandomFeed(std::mt19937& random, int bags) {
 // The text of the last of several steps, which holds every bit of the model.
 std::string TrainAndPrint(const std::string& program, const std::vector<std::string>& disabled,
                           int bags = 12) {
-  ProgramRunner runner(program, {"logit", "a", "b", "h.w", "top.b"}, {.disabled_passes = disabled});
+  ProgramRunner runner(program, {"logit", "a", "b", "c", "h.w", "top.b"},
+                       {.disabled_passes = disabled});
   std::mt19937 random(bags);
   std::string last;
   for (const int share : {1, 3, 2}) last = runner.StepText(RandomFeed(random, bags / share));
@@ -93,23 +99,25 @@ TEST(OptionalPasses, DeadCodeFires) {
   EXPECT_EQ(plans.without.Count("exp"), 1);
 }
 
-TEST(OptionalPasses, TwoTablesShareOneDeduplication) {
+TEST(OptionalPasses, TablesShareOneDeduplication) {
   const Comparison plans("dedup_keys");
   EXPECT_EQ(plans.with.Count("unique_keys"), 1);
-  EXPECT_EQ(plans.with.Count("pull_rows"), 2);
+  EXPECT_EQ(plans.with.Count("pull_rows"), 3);
   EXPECT_EQ(plans.with.Count("lookup_sparse_table_grad"), 0);
-  EXPECT_EQ(plans.without.Count("lookup_sparse_table"), 2);
+  EXPECT_EQ(plans.without.Count("lookup_sparse_table"), 3);
 }
 
 TEST(OptionalPasses, FusionFiresAndLeavesNoPartsBehind) {
   const Comparison plans("fusion");
   for (const char* fused : {"pool_rows", "pool_rows_grad", "fm_rows", "fm_rows_grad"}) {
-    EXPECT_EQ(plans.with.Count(fused), 1) << fused;
+    EXPECT_EQ(plans.with.Count(fused), 2) << fused;
     EXPECT_EQ(plans.without.Count(fused), 0) << fused;
   }
   EXPECT_EQ(plans.with.Count("fused_fc"), 2);
   EXPECT_EQ(plans.with.Count("matmul"), plans.without.Count("matmul") - 2);
-  EXPECT_EQ(plans.with.Count("gather_rows") + plans.with.Count("relu"), 0);
+  EXPECT_EQ(plans.with.Count("split_rows") + plans.with.Count("split_rows_grad"), 2);
+  EXPECT_EQ(plans.with.Count("split") + plans.with.Count("concat") + plans.with.Count("relu"), 0);
+  EXPECT_EQ(plans.with.Count("gather_rows"), 1) << "only for the shape of the unused part's zeros";
 }
 
 TEST(OptionalPasses, DeduplicationRunsAhead) {
@@ -121,7 +129,7 @@ TEST(OptionalPasses, DeduplicationRunsAhead) {
 
 TEST(OptionalPasses, IndependentOperatorsShareAWave) {
   const Comparison plans("overlap");
-  EXPECT_EQ(plans.with.plan().waves[0].size(), 2);
+  EXPECT_EQ(plans.with.plan().waves[0].size(), 3);
   EXPECT_THAT(plans.without.plan().waves, ::testing::Each(::testing::SizeIs(1)));
 }
 
