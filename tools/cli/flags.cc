@@ -13,7 +13,7 @@ DEFINE_string(train, "", "FILES: The data to train on.");
 DEFINE_string(eval, "", "FILES: Data on which to evaluate the trained model.");
 DEFINE_string(data, "", "FILES: The data to read.");
 DEFINE_string(format, "auto", "NAME: The format of the data: auto or criteo.");
-DEFINE_string(out, "", "PATH: Where to save the result. A model there is replaced atomically.");
+DEFINE_string(out, "", "PATH: Where to save the result, replacing an earlier one.");
 DEFINE_string(resume, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(load, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(feed, "", "FILE: JSON Lines, one step on each; - is standard input.");

@@ -1,0 +1,35 @@
+#include <gmock/gmock.h>
+
+#include "framework/text.h"
+#include "tests/support/command.h"
+#include "tests/support/paths.h"
+
+namespace hedgerow::testing {
+namespace {
+
+class Manual : public CommandTest {
+ protected:
+  // Runs the `sh` blocks of a page as one script, and returns what they print.
+  std::string Follow(const char* page) const {
+    std::filesystem::create_directory_symlink(BuildPath(""), folder().Path("build"));
+    std::string script;
+    bool inside = false;
+    for (const std::string& line : Split(ReadFile(SourcePath(page)), '\n')) {
+      if (line.starts_with("```")) {
+        inside = line == "```sh";
+      } else if (inside) {
+        script += line + "\n";
+      }
+    }
+    return Ok(script).out;
+  }
+};
+
+TEST_F(Manual, TheTutorialRuns) {
+  const std::string last = Split(Trim(Follow("docs/tutorial.md")), '\n').back();
+  EXPECT_THAT(last, ::testing::StartsWith(R"({"emb")"));
+  EXPECT_THAT(ReadFile(SourcePath("docs/tutorial.md")), ::testing::HasSubstr("`" + last + "`"));
+}
+
+}  // namespace
+}  // namespace hedgerow::testing
