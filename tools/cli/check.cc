@@ -6,8 +6,10 @@
 #include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
+namespace {
 
-void Check(const std::string& program_path) {
+void Check(const Operands& operands) {
+  const std::string& program_path = operands[0];
   const Program program = ReadProgramFile(program_path);
   // Dead operators stay, so that each is known to have a kernel.
   const Plan plan = Compile(program, {.disabled_passes = {"dead_code"}});
@@ -28,4 +30,8 @@ void Check(const std::string& program_path) {
                ". Tables: ", tables, ". Dense weights: ", Grouped(weights), ".\n"));
 }
 
+HEDGEROW_COMMAND(Group::kPrograms, "check", {"PROGRAM"}, "Check a program without running it.",
+                 "check models/fm.pbtxt --expand", {}, {"expand", "set", "plugin"}, &Check);
+
+}  // namespace
 }  // namespace hedgerow::cli

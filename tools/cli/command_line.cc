@@ -19,24 +19,38 @@ std::vector<std::string> FlagsOf(const Command& command) {
   return flags;
 }
 
+bool TakesFiles(const Command& command) {
+  return std::ranges::any_of(FlagsOf(command), [](const std::string& flag) {
+    return FlagUsage(flag).ends_with("=FILES");
+  });
+}
+
 std::string GeneralHelp() {
   std::vector<std::vector<std::string>> rows;
-  for (const Command& command : Commands()) rows.push_back({"", command.name, command.summary});
+  constexpr const char* kHeadings[] = {"Data and training", "Programs", "Saved models"};
+  std::string listing;
+  for (size_t i = 0; i < Commands().size(); ++i) {
+    const Command& command = Commands()[i];
+    rows.push_back({"", command.name, command.summary});
+    if (i + 1 < Commands().size() && Commands()[i + 1].group == command.group) continue;
+    listing +=
+        StrCat("\n", kHeadings[static_cast<size_t>(command.group)], "\n", FormatColumns(rows));
+    rows.clear();
+  }
   return StrCat(
-      "Hedgerow trains and scores sparse models.\n\nUsage: hedgerow COMMAND ...\n\n",
-      FormatColumns(rows),
+      "Hedgerow trains and scores sparse models.\n\nUsage: hedgerow COMMAND ...\n", listing,
       "\n`hedgerow COMMAND --help` gives a command's flags, and --version the release.\n"
       "Exit status: 0 success; 2 a wrong command line, program, data or model; 1 anything "
       "else.\n");
 }
 
 std::string CommandHelp(const Command& command) {
-  std::string help = StrCat(command.summary, "\n\nUsage: hedgerow ", command.name,
-                            command.operand.empty() ? "" : " ", command.operand);
-  for (const std::string& flag : command.required_flags) help += StrCat(" --", flag, "=FILES");
+  std::string help = StrCat(command.summary, "\n\nUsage: hedgerow ", command.name);
+  for (const std::string& operand : command.operands) help += " " + operand;
+  for (const std::string& flag : command.required_flags) help += " " + FlagUsage(flag);
   help += StrCat(" [flags]\nExample: hedgerow ", command.example, "\n\n");
   for (const std::string& flag : FlagsOf(command)) help += DescribeFlag(flag);
-  if (!command.required_flags.empty()) {
+  if (TakesFiles(command)) {
     help +=
         "\nFILES is a comma-separated list of files, folders or patterns; - is standard input.\n";
   }
@@ -72,7 +86,7 @@ size_t TakeFlag(const Command& command, std::span<const std::string> words) {
   return 2;
 }
 
-std::string ParseArguments(const Command& command, std::span<const std::string> words) {
+Operands ParseArguments(const Command& command, std::span<const std::string> words) {
   std::vector<std::string> operands;
   bool flags_ended = false;
   while (!words.empty()) {
@@ -87,18 +101,18 @@ std::string ParseArguments(const Command& command, std::span<const std::string> 
     words = words.subspan(taken);
   }
   const std::string see_help = StrCat("; see `hedgerow ", command.name, " --help`");
-  const size_t most = command.operand.empty() ? 0 : 1;
-  if (operands.size() > most) {
-    Refuse("unexpected argument ", Quoted{operands[most]},
-           command.required_flags.empty() ? see_help
-                                          : "; separate files with commas, and quote a pattern");
+  const Operands& wanted = command.operands;
+  if (operands.size() > wanted.size() && (wanted.empty() || !wanted.back().ends_with("..."))) {
+    Refuse("unexpected argument ", Quoted{operands[wanted.size()]},
+           TakesFiles(command) ? "; separate files with commas, and quote a pattern" : see_help);
   }
-  Require(operands.size() == most || command.operand.starts_with('['), "`", command.name,
-          "` needs a ", command.operand, see_help);
+  if (operands.size() < wanted.size() && !wanted[operands.size()].starts_with('[')) {
+    Refuse("`", command.name, "` needs ", wanted[operands.size()], see_help);
+  }
   for (const std::string& flag : command.required_flags) {
-    Require(WasGiven(flag), "`", command.name, "` needs --", flag, "=FILES", see_help);
+    Require(WasGiven(flag), "`", command.name, "` needs ", FlagUsage(flag), see_help);
   }
-  return operands.empty() ? "" : operands[0];
+  return operands;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace hedgerow::cli {
 struct Invocation {
   // Null if the command line only asks for `text`: help, or the version.
   const Command* command = nullptr;
-  std::string operand = {};
+  Operands operands = {};
   std::string text = {};
 };
 

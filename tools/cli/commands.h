@@ -1,31 +1,40 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "framework/registry.h"
+
 namespace hedgerow::cli {
 
+// The headings of the help, in order.
+enum class Group : uint8_t { kComputing, kPrograms, kModels };
+
+using Operands = std::vector<std::string>;
+
 struct Command {
+  Group group;
   std::string name;
-  // What its one positional argument is called: "PROGRAM", "[NAME]" if optional, or "" for none.
-  std::string operand;
+  // What its positional arguments are called. The last may be "[NAME]", which is optional, or
+  // "NAME...", which is one or more.
+  std::vector<std::string> operands;
   std::string summary;
   std::string example;
   std::vector<std::string> required_flags;
   std::vector<std::string> optional_flags;
-  void (*run)(const std::string& operand);
+  void (*run)(const Operands&);
 };
 
+// By group, and then by name.
 const std::vector<Command>& Commands();
+void AddCommand(Command command);
 
-void Train(const std::string& program_path);
-void Eval(const std::string& model_path);
-void Predict(const std::string& model_path);
-void Run(const std::string& program_path);
-void Check(const std::string& program_path);
-void DrawGraph(const std::string& program_path);
-void Inspect(const std::string& model_path);
-void ListOps(const std::string& name);
-void Synth(const std::string& unused);
+// Adds the flags of every command that runs a program.
+std::vector<std::string> Computing(std::vector<std::string> flags);
 
 }  // namespace hedgerow::cli
+
+// A command is one file, which ends with this and the fields of its Command.
+#define HEDGEROW_COMMAND(...) \
+  HEDGEROW_AT_LOAD("command", ::hedgerow::cli::AddCommand({__VA_ARGS__}))

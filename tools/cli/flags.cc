@@ -8,6 +8,7 @@
 #include "framework/error.h"
 #include "framework/limits.h"
 
+// The flags of several commands; one that has flags of its own defines them in its file.
 // The help of a flag that takes a value starts with the name of that value.
 DEFINE_string(train, "", "FILES: The data to train on.");
 DEFINE_string(eval, "", "FILES: Data on which to evaluate the trained model.");
@@ -27,6 +28,8 @@ DEFINE_string(plugin, "", "FILE: Load a library of operators. Repeatable.");
 DEFINE_int64(epochs, 1, "N: Passes over the training data.");
 DEFINE_int64(batch_size, 1024, "N: Examples in a step.");
 DEFINE_int64(threads, 0, "N: Threads; by default, the cores available. No result depends on it.");
+DEFINE_int64(keep, 1, "N: Keep the last N saves, for `rollback`.");
+DEFINE_int64(deltas, 0, "N: Follow each full save with up to N that hold only what changed.");
 DEFINE_int64(rows, 100000, "N: Rows to write.");
 DEFINE_int64(first_row, 0,
              "N: The row to start at, so that a test file can follow a training file.");
@@ -46,7 +49,7 @@ struct Range {
 
 Range RangeOf(const std::string& name) {
   constexpr uint64_t kMostRows = uint64_t{1} << 60;
-  if (name == "epochs") return {1, INT32_MAX};
+  if (name == "epochs" || name == "keep") return {1, INT32_MAX};
   if (name == "batch_size") return {1, limits::kBatchSize};
   if (name == "threads") return {1, limits::kThreads};
   if (name == "seed") return {0, UINT64_MAX};
@@ -96,13 +99,19 @@ bool IsSwitch(const std::string& name) { return InfoOf(name).type == "bool"; }
 bool WasGiven(const std::string& name) { return !ValuesOf(name).empty(); }
 const std::vector<std::string>& RepeatedFlag(const std::string& name) { return ValuesOf(name); }
 
+std::string FlagUsage(const std::string& name) {
+  const std::string description = InfoOf(name).description;
+  return StrCat("--", name,
+                IsSwitch(name) ? "" : "=" + description.substr(0, description.find(": ")));
+}
+
 std::string DescribeFlag(const std::string& name) {
   const gflags::CommandLineFlagInfo info = InfoOf(name);
-  if (IsSwitch(name)) return StrCat("  --", name, "\n      ", info.description, "\n");
-  const size_t colon = info.description.find(": ");
-  const bool has_default = !info.default_value.empty() && name != "threads";
-  return StrCat("  --", name, "=", info.description.substr(0, colon), "\n      ",
-                info.description.substr(colon + 2),
+  const size_t start = IsSwitch(name) ? 0 : info.description.find(": ") + 2;
+  // A default of 0 stands for "not given".
+  const bool has_default =
+      !IsSwitch(name) && !info.default_value.empty() && info.default_value != "0";
+  return StrCat("  ", FlagUsage(name), "\n      ", info.description.substr(start),
                 has_default ? StrCat(" Default: ", info.default_value, ".") : "", "\n");
 }
 

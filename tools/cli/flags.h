@@ -19,6 +19,8 @@ DECLARE_string(disable_passes);
 DECLARE_int64(epochs);
 DECLARE_int64(batch_size);
 DECLARE_int64(threads);
+DECLARE_int64(keep);
+DECLARE_int64(deltas);
 DECLARE_int64(rows);
 DECLARE_int64(first_row);
 DECLARE_uint64(seed);
@@ -39,6 +41,8 @@ bool WasGiven(const std::string& name);
 // Every value of --set or --plugin, in order.
 const std::vector<std::string>& RepeatedFlag(const std::string& name);
 
+// "--name=VALUE".
+std::string FlagUsage(const std::string& name);
 // The flag's two lines of help.
 std::string DescribeFlag(const std::string& name);
 

@@ -62,9 +62,8 @@ std::string Draw(const std::string& title, const Graph& graph, std::span<const O
   return dot + "}\n";
 }
 
-}  // namespace
-
-void DrawGraph(const std::string& program_path) {
+void DrawGraph(const Operands& operands) {
+  const std::string& program_path = operands[0];
   Program program = ReadProgramFile(program_path);
   CompileOptions options = CompileFlags();
   if (FLAGS_plan) {
@@ -78,4 +77,9 @@ void DrawGraph(const std::string& program_path) {
   Print(Draw(program.name, graph, FLAGS_expand ? graph.ops() : program.ops));
 }
 
+HEDGEROW_COMMAND(Group::kPrograms, "graph", {"PROGRAM"}, "Print a program as a Graphviz graph.",
+                 "graph models/fm.pbtxt | dot -Tsvg > fm.svg", {},
+                 {"expand", "plan", "set", "plugin", "disable_passes"}, &DrawGraph);
+
+}  // namespace
 }  // namespace hedgerow::cli

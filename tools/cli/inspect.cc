@@ -82,12 +82,16 @@ std::string Text(const proto::Manifest& manifest) {
   return text;
 }
 
-}  // namespace
-
-void Inspect(const std::string& model_path) {
+void Inspect(const Operands& operands) {
+  const std::string& model_path = operands[0];
   const SavedModel saved(LocalFileSystem(), model_path);
   saved.Verify();
   Print(FLAGS_json ? Json(saved.manifest()) : Text(saved.manifest()));
 }
 
+HEDGEROW_COMMAND(Group::kModels, "inspect", {"MODEL"},
+                 "Check a saved model, and list its tables and parameters.", "inspect fm.model", {},
+                 {"json"}, &Inspect);
+
+}  // namespace
 }  // namespace hedgerow::cli

@@ -24,7 +24,7 @@ void Main(std::span<const std::string> arguments) {
     for (const std::string& path : RepeatedFlag("plugin")) LoadPlugin(path);
     const int threads =
         FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : cpu::AvailableThreads();
-    cpu::RunWithThreads(threads, [&] { invocation.command->run(invocation.operand); });
+    cpu::RunWithThreads(threads, [&] { invocation.command->run(invocation.operands); });
   }
   Flush();
 }

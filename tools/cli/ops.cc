@@ -131,11 +131,14 @@ std::string Describe(const std::string& name) {
   return Join(found, "\n");
 }
 
-}  // namespace
-
-void ListOps(const std::string& name) {
-  if (!name.empty()) return Print(Describe(name));
+void ListOps(const Operands& operands) {
+  if (!operands.empty()) return Print(Describe(operands[0]));
   Print(FLAGS_markdown ? Markdown() : Listing());
 }
 
+HEDGEROW_COMMAND(Group::kPrograms, "ops", {"[NAME]"},
+                 "List the operators, optimizers, initializers and hooks, or describe one.",
+                 "ops sequence_pool", {}, {"markdown", "plugin"}, &ListOps);
+
+}  // namespace
 }  // namespace hedgerow::cli

@@ -21,9 +21,8 @@ void RunFeed(FeedRunner& runner) {
   Require(ran, "the feed ", Quoted{FLAGS_feed}, " holds no steps");
 }
 
-}  // namespace
-
-void Run(const std::string& program_path) {
+void Run(const Operands& operands) {
+  const std::string& program_path = operands[0];
   const Program program = ReadProgramFile(program_path);
   CompileOptions options = CompileFlags();
   options.fetches = SplitNames(FLAGS_fetch);
@@ -50,4 +49,10 @@ void Run(const std::string& program_path) {
   writer->Save(std::move(manifest), model->run(), model->scope());
 }
 
+HEDGEROW_COMMAND(Group::kComputing, "run", {"PROGRAM"},
+                 "Run a program on variables fed as JSON, and print chosen variables.",
+                 "run toy.pbtxt --feed=steps.jsonl --fetch=loss,w", {},
+                 Computing({"feed", "fetch", "load", "out", "seed"}), &Run);
+
+}  // namespace
 }  // namespace hedgerow::cli

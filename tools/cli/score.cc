@@ -36,15 +36,15 @@ struct Scoring {
   Model model;
 };
 
-}  // namespace
-
-void Eval(const std::string& model_path) {
+void Eval(const Operands& operands) {
+  const std::string& model_path = operands[0];
   Scoring scoring(model_path);
   const BinaryReport report = scoring.scorer.Evaluate(scoring.model, scoring.data);
   Print(FLAGS_json ? EvalJson(report) + "\n" : EvalText(report));
 }
 
-void Predict(const std::string& model_path) {
+void Predict(const Operands& operands) {
+  const std::string& model_path = operands[0];
   Scoring scoring(model_path);
   std::string lines;
   scoring.scorer.Predict(scoring.model, scoring.data,
@@ -61,4 +61,13 @@ void Predict(const std::string& model_path) {
                          });
 }
 
+HEDGEROW_COMMAND(Group::kComputing, "eval", {"MODEL"},
+                 "Measure a model's AUC, log loss and accuracy.", "eval fm.model --data=test.tsv",
+                 {"data"}, Computing({"batch_size", "format", "json"}), &Eval);
+HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
+                 "Print a model's prediction for each example, in order.",
+                 "predict fm.model --data=test.tsv", {"data"}, Computing({"batch_size", "format"}),
+                 &Predict);
+
+}  // namespace
 }  // namespace hedgerow::cli

@@ -7,8 +7,9 @@
 #include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
+namespace {
 
-void Synth(const std::string& /*unused*/) {
+void Synth(const Operands& /*none*/) {
   const uint64_t seed = ChooseSeed();
   if (FLAGS_out.empty() || FLAGS_out == "-") {
     return WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows,
@@ -22,4 +23,10 @@ void Synth(const std::string& /*unused*/) {
   });
 }
 
+HEDGEROW_COMMAND(Group::kComputing, "synth", {},
+                 "Write a Criteo-shaped click log with a planted signal.",
+                 "synth --rows=1000000 --out=train.tsv", {},
+                 {"rows", "first_row", "seed", "out", "threads"}, &Synth);
+
+}  // namespace
 }  // namespace hedgerow::cli

@@ -67,9 +67,8 @@ std::string TrainJson(const Training& training, const Model& model,
                 report ? EvalJson(*report) : "null", "}\n");
 }
 
-}  // namespace
-
-void Train(const std::string& program_path) {
+void Train(const Operands& operands) {
+  const std::string& program_path = operands[0];
   const Program program = ReadProgramFile(program_path);
   const std::optional<SavedModel> saved = OpenModel(FLAGS_resume);
   const proto::DataSchema schema = ChooseSchema(saved ? &*saved : nullptr);
@@ -101,4 +100,10 @@ void Train(const std::string& program_path) {
   }
 }
 
+HEDGEROW_COMMAND(
+    Group::kComputing, "train", {"PROGRAM"}, "Train a program's model on data files.",
+    "train models/fm.pbtxt --train=train.tsv --eval=test.tsv --out=fm.model", {"train"},
+    Computing({"eval", "out", "resume", "epochs", "batch_size", "seed", "format", "json"}), &Train);
+
+}  // namespace
 }  // namespace hedgerow::cli
