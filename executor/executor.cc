@@ -1,5 +1,6 @@
 #include "executor/executor.h"
 
+#include "framework/table/budget.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
@@ -34,7 +35,7 @@ void StepInputs::Prepare() {
 }
 
 Executor::Executor(const Plan& plan, Model& model)
-    : plan_(&plan), model_(&model), scope_(&model.scope()) {
+    : plan_(&plan), model_(&model), scope_(&model.scope()), tables_(model.tables()) {
   const StepInputs pattern(plan, model);
   for (const auto& [name, variable] : pattern.scope_.variables()) {
     inputs_.push_back(&scope_.Add(name, Variable(variable.meta())));
@@ -56,7 +57,9 @@ void Executor::Step(const StepInputs& inputs) {
   for (std::vector<BoundOp>& wave : waves_) {
     cpu::ParallelFor(std::ssize(wave), [&](int64_t i) { wave[static_cast<size_t>(i)].Run(); });
   }
-  if (!plan_->scoring) ++model_->run().step;
+  if (plan_->scoring) return;
+  for (Table* table : tables_) EnforceBudget(*table);
+  ++model_->run().step;
 }
 
 }  // namespace hedgerow

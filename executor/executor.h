@@ -55,6 +55,7 @@ class Executor {
   // What stands here for each variable of a StepInputs.
   std::vector<Variable*> inputs_;
   std::vector<std::vector<BoundOp>> waves_;
+  std::vector<Table*> tables_;
 };
 
 }  // namespace hedgerow

@@ -47,11 +47,18 @@ Model::Model(const Graph& graph, uint64_t seed) : run_{seed} {
   for (const OpDesc& op : graph.ops()) WithContext(op.Context(), [&] { AddState(op, scope_); });
 }
 
+std::vector<Table*> Model::tables() {
+  std::vector<Table*> tables;
+  for (auto& [name, variable] : scope_.variables()) {
+    if (variable.kind() == VarKind::kTable && !variable.table().is_part())
+      tables.push_back(&variable.table());
+  }
+  return tables;
+}
+
 int64_t Model::keys() const {
   int64_t keys = 0;
-  for (const auto& [name, variable] : scope_.variables()) {
-    if (variable.kind() == VarKind::kTable) keys += variable.table().rows();
-  }
+  for (const Table* table : const_cast<Model*>(this)->tables()) keys += table->rows();
   return keys;
 }
 

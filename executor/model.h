@@ -23,7 +23,9 @@ class Model {
   RunState& run() { return run_; }
   const RunState& run() const { return run_; }
 
-  // The admitted rows of all tables.
+  // In order of name, without those that are parts of others.
+  std::vector<Table*> tables();
+  // Their admitted rows.
   int64_t keys() const;
 
  private:

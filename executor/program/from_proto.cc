@@ -1,5 +1,6 @@
 #include "executor/program/attr_proto.h"
 #include "executor/program/program_proto.h"
+#include "executor/program/table_proto.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -62,20 +63,6 @@ ParamDesc ReadParam(const proto::ParamDesc& message, const Source& source) {
     param.hooks.push_back(Component(message.hook(i), source.Field(message, "hook", i)));
   }
   return param;
-}
-
-TableOptions ReadTable(const proto::TableDesc& message) {
-  TableOptions table;
-  table.shards = message.shards();
-  Require(table.shards >= 1 && table.shards <= limits::kTableShards, "shards is ", table.shards,
-          ", but must be from 1 to ", limits::kTableShards);
-  if (message.entry().has_count_filter()) {
-    const int64_t count = message.entry().count_filter();
-    Require(count >= 0 && count <= UINT32_MAX, "count_filter is ", count,
-            ", but must be from 0 to ", UINT32_MAX);
-    table.admission.count_filter = static_cast<uint32_t>(count);
-  }
-  return table;
 }
 
 VarMeta ReadMeta(const proto::VarDesc& message) {

@@ -1,5 +1,6 @@
 #include "executor/program/attr_proto.h"
 #include "executor/program/program_proto.h"
+#include "executor/program/table_proto.h"
 
 namespace hedgerow {
 namespace {
@@ -8,14 +9,6 @@ void WriteParam(const ParamDesc& param, proto::ParamDesc& message) {
   if (param.initializer) WriteComponent(*param.initializer, *message.mutable_initializer());
   if (param.optimizer) WriteComponent(*param.optimizer, *message.mutable_optimizer());
   for (const ComponentDesc& hook : param.hooks) WriteComponent(hook, *message.add_hook());
-}
-
-void WriteTable(const TableOptions& table, proto::TableDesc& message) {
-  const TableOptions defaults;
-  if (table.shards != defaults.shards) message.set_shards(table.shards);
-  if (table.admission.count_filter != defaults.admission.count_filter) {
-    message.mutable_entry()->set_count_filter(table.admission.count_filter);
-  }
 }
 
 void WriteVar(const VarDesc& var, proto::VarDesc& message) {

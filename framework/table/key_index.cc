@@ -43,6 +43,46 @@ void KeyIndex::Insert(uint64_t key, uint64_t value) {
   ++size_;
 }
 
+size_t KeyIndex::Used(const Bucket& bucket) {
+  size_t used = 0;
+  for (const uint64_t held : bucket.values) used += held != 0 ? 1 : 0;
+  return used;
+}
+
+void KeyIndex::RemoveAt(Bucket& bucket, size_t position) {
+  const size_t last = Used(bucket) - 1;
+  bucket.keys[position] = bucket.keys[last];
+  bucket.values[position] = bucket.values[last];
+  bucket.keys[last] = 0;
+  bucket.values[last] = 0;
+}
+
+void KeyIndex::Erase(uint64_t key) {
+  uint64_t hole = HomeNumber(math::Mix(key));
+  while (Match(BucketAt(hole), key) == 0) hole = After(hole);
+  Bucket& found = BucketAt(hole);
+  bool was_full = found.values.back() != 0;
+  RemoveAt(found, static_cast<size_t>(std::ranges::find(found.keys, key) - found.keys.begin()));
+  --size_;
+  // Probes stop at a bucket that is not full, so the hole must take any entry that passed over it.
+  const auto distance = [&](uint64_t from, uint64_t to) {
+    return to >= from ? to - from : to + buckets_ - from;
+  };
+  for (uint64_t n = After(hole); was_full; n = After(n)) {
+    Bucket& bucket = BucketAt(n);
+    const size_t used = Used(bucket);
+    was_full = used == kBucketEntries;
+    for (size_t i = 0; i < used; ++i) {
+      if (distance(HomeNumber(math::Mix(bucket.keys[i])), n) < distance(hole, n)) continue;
+      BucketAt(hole).keys.back() = bucket.keys[i];
+      BucketAt(hole).values.back() = bucket.values[i];
+      RemoveAt(bucket, i);
+      hole = n;
+      break;
+    }
+  }
+}
+
 void KeyIndex::Reserve(int64_t keys) {
   if (keys <= capacity_) return;
   const double needed = std::ceil(static_cast<double>(keys) / kMaxLoad / kBucketEntries /
@@ -65,8 +105,7 @@ void KeyIndex::Place(uint64_t key, uint64_t value) {
   uint64_t n = HomeNumber(math::Mix(key));
   while (BucketAt(n).values.back() != 0) n = After(n);
   Bucket& bucket = BucketAt(n);
-  size_t used = 0;
-  for (const uint64_t held : bucket.values) used += held != 0 ? 1 : 0;
+  const size_t used = Used(bucket);
   bucket.keys[used] = key;
   bucket.values[used] = value;
 }

@@ -41,10 +41,12 @@ class KeyIndex {
     return found == nullptr ? 0 : *found;
   }
 
-  // Null if the key is absent. The pointer lasts until the next insertion.
+  // Null if the key is absent. The pointer lasts until the next insertion or erasure.
   uint64_t* FindValue(uint64_t key);
   // The key must be absent.
   void Insert(uint64_t key, uint64_t value);
+  // The key must be present. Later entries move back, so that no marker is left to slow probes.
+  void Erase(uint64_t key);
   void Reserve(int64_t keys);
 
   // In an order that depends on the history of insertions.
@@ -66,6 +68,8 @@ class KeyIndex {
   uint64_t HomeNumber(uint64_t hash) const { return math::ScaleToRange(hash * shards_, buckets_); }
   Bucket& BucketAt(uint64_t n) const { return blocks_[n / kBlockBuckets][n % kBlockBuckets]; }
   uint64_t After(uint64_t n) const { return n + 1 == buckets_ ? 0 : n + 1; }
+  static size_t Used(const Bucket& bucket);
+  static void RemoveAt(Bucket& bucket, size_t position);
   void Place(uint64_t key, uint64_t value);
   void Rebuild(uint64_t blocks);
 

@@ -1,10 +1,25 @@
 #include "framework/table/row_layout.h"
 
 #include <algorithm>
+#include <span>
 
 #include "framework/error.h"
 
 namespace hedgerow {
+
+const std::vector<StateSpec>& DecayStampSlices() {
+  constexpr auto kPerRow = StateSpec::Extent::kPerRow;
+  static const std::vector<StateSpec> slices = {{"decay.log_scale", kPerRow},
+                                                {"decay.log_scale_rest", kPerRow},
+                                                {"decay.shift", kPerRow},
+                                                {"decay.shift_rest", kPerRow}};
+  return slices;
+}
+
+bool IsNeededToRead(std::string_view slice) {
+  return slice.starts_with("decay.") || slice == "ctr.show" || slice == "ctr.click" ||
+         slice == "ctr.clock";
+}
 
 void RowLayout::AddState(const StateSpec& spec) {
   Require(spec.extent != StateSpec::Extent::kSingle, "a table cannot keep the state ",
@@ -18,6 +33,15 @@ void RowLayout::AddState(const StateSpec& spec) {
   states_.push_back(spec);
   initial_state_.insert(initial_state_.end(), static_cast<size_t>(spec.Floats(1, width_)),
                         spec.initial);
+  const std::vector<StateSpec>& stamp = DecayStampSlices();
+  if (spec.name != stamp.back().name) return;
+  const auto same = [](const StateSpec& a, const StateSpec& b) {
+    return a.name == b.name && a.extent == b.extent;
+  };
+  Require(states_.size() >= stamp.size() &&
+              std::ranges::equal(std::span(states_).last(stamp.size()), stamp, same),
+          "the slices of state for lazy decay must come together, in order");
+  decay_offset_ = floats() - std::ssize(stamp);
 }
 
 bool RowLayout::Has(std::string_view name) const {

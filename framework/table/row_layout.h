@@ -6,15 +6,10 @@
 #include <vector>
 
 #include "framework/state_spec.h"
+#include "framework/table/key_stats.h"
 #include "kernels/cpu/prefetch.h"
 
 namespace hedgerow {
-
-// What a table knows of a key, whether it has a row or is waiting for one.
-struct KeyStats {
-  // Occurrences in training.
-  uint32_t count = 0;
-};
 
 // A row is its KeyStats, then its weights, then each slice of state. A pointer to a row points at
 // the weights.
@@ -27,9 +22,16 @@ inline const KeyStats& StatsOf(const float* row) {
 inline void PrefetchRow(const float* row, int64_t floats) {
   // Beyond this the hardware has seen the stream, and fetches ahead by itself.
   constexpr int64_t kMostFloats = 128;
-  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(row) - sizeof(KeyStats),
-                     sizeof(KeyStats) + static_cast<size_t>(std::min(floats, kMostFloats)) * sizeof(float));
+  cpu::PrefetchRange(
+      reinterpret_cast<uintptr_t>(row) - sizeof(KeyStats),
+      sizeof(KeyStats) + static_cast<size_t>(std::min(floats, kMostFloats)) * sizeof(float));
 }
+
+// The slices in which a row keeps its math::DecayStamp. An optimizer that decays lazily adds them.
+const std::vector<StateSpec>& DecayStampSlices();
+
+// Whether reading a row's weights needs this slice, so that scoring and serving must keep it.
+bool IsNeededToRead(std::string_view slice);
 
 class RowLayout {
  public:
@@ -43,6 +45,8 @@ class RowLayout {
   bool Has(std::string_view name) const;
   // In floats from the first weight. Refuses an unknown name.
   int64_t OffsetOf(std::string_view name) const;
+  // The offset of the DecayStampSlices, or 0 if there are none.
+  int64_t decay_offset() const { return decay_offset_; }
   // The weights and all state.
   int64_t floats() const { return width_ + std::ssize(initial_state_); }
   size_t row_bytes() const {
@@ -54,6 +58,7 @@ class RowLayout {
 
  private:
   int64_t width_;
+  int64_t decay_offset_ = 0;
   std::vector<StateSpec> states_;
   std::vector<float> initial_state_;
 };

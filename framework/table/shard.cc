@@ -1,27 +1,69 @@
 #include "framework/table/shard.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
 
 namespace hedgerow {
 
-float* Shard::Admit(uint64_t key, bool known, KeyStats stats) {
+std::byte* Shard::TakeRow() {
   const size_t row_bytes = layout_->row_bytes();
+  std::byte* memory = free_rows_;
+  if (memory != nullptr) {
+    std::memcpy(static_cast<void*>(&free_rows_), memory, sizeof(free_rows_));
+    cpu::PrefetchRange(reinterpret_cast<uintptr_t>(free_rows_), row_bytes);
+    return memory;
+  }
   if (slab_.size() < row_bytes) {
     const size_t slab_bytes = std::max<size_t>(Arena::kBlockBytes / row_bytes, 1) * row_bytes;
     slab_ = {arena_->Allocate(slab_bytes), slab_bytes};
   }
-  auto* row = reinterpret_cast<float*>(slab_.data() + sizeof(KeyStats));
-  Store(key, known, Slot(row));
+  memory = slab_.data();
   slab_ = slab_.subspan(row_bytes);
-  ++rows_;
   // Each shard fills a slab of its own, too many streams for the hardware to prefetch.
   cpu::PrefetchRange(reinterpret_cast<uintptr_t>(slab_.data()), 2 * row_bytes);
+  return memory;
+}
+
+float* Shard::Admit(uint64_t key, bool known, KeyStats stats) {
+  auto* row = reinterpret_cast<float*>(TakeRow() + sizeof(KeyStats));
+  Store(key, known, Slot(row));
+  ++rows_;
   StatsOf(row) = stats;
   layout_->InitializeState(row);
   return row;
 }
 
 void Shard::Wait(uint64_t key, bool known, KeyStats stats) { Store(key, known, Slot(stats)); }
+
+Slot Shard::Erase(uint64_t key, uint32_t interval) {
+  const Slot slot = Find(key);
+  if (slot.bits() == 0) return slot;
+  if (!slot.stats().IsNewIn(interval)) erased_.push_back(key);
+  index_.Erase(key);
+  if (float* row = slot.row()) {
+    static_assert(sizeof(KeyStats) >= sizeof(free_rows_));
+    std::byte* memory = reinterpret_cast<std::byte*>(row) - sizeof(KeyStats);
+    std::memcpy(memory, static_cast<const void*>(&free_rows_), sizeof(free_rows_));
+    free_rows_ = memory;
+    --rows_;
+  }
+  return slot;
+}
+
+void Shard::ForEach(int64_t floats, FunctionRef<void(const Entry&)> visit) const {
+  constexpr size_t kAhead = 32;
+  std::array<std::pair<uint64_t, uint64_t>, kAhead> pending{};
+  size_t seen = 0;
+  const auto advance = [&](uint64_t key, uint64_t value) {
+    const auto [earlier_key, earlier] = std::exchange(pending[seen++ % kAhead], {key, value});
+    if (const float* row = Slot(value).row()) PrefetchRow(row, floats);
+    if (earlier != 0) visit({earlier_key, Slot(earlier)});
+  };
+  index_.ForEach(advance);
+  for (size_t i = 0; i < kAhead; ++i) advance(0, 0);
+}
 
 void Shard::Store(uint64_t key, bool known, Slot slot) {
   if (known) {

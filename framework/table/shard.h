@@ -15,7 +15,7 @@ class Slot {
  public:
   explicit Slot(uint64_t bits) : bits_(bits) {}
   explicit Slot(float* row) : bits_(reinterpret_cast<uintptr_t>(row)) {}
-  explicit Slot(KeyStats stats) : bits_(uint64_t{stats.count} << 32 | kWaiting) {}
+  explicit Slot(KeyStats stats) : bits_(uint64_t{stats.count} << 32 | stats.stamp | kWaiting) {}
 
   uint64_t bits() const { return bits_; }
   // Null for a key that is absent or waiting.
@@ -25,7 +25,8 @@ class Slot {
   }
   // All zero for an absent key.
   KeyStats stats() const {
-    return row() != nullptr ? StatsOf(row()) : KeyStats{static_cast<uint32_t>(bits_ >> 32)};
+    if (row() != nullptr) return StatsOf(row());
+    return {static_cast<uint32_t>(bits_ >> 32), static_cast<uint32_t>(bits_ & ~kWaiting)};
   }
 
  private:
@@ -54,19 +55,34 @@ class alignas(64) Shard {
   float* Admit(uint64_t key, bool known, KeyStats stats);
   void Wait(uint64_t key, bool known, KeyStats stats);
 
+  // Forgets a key, whose row a later one will reuse. Returns what it held, which is 0 if nothing.
+  // `interval` is the table's.
+  Slot Erase(uint64_t key, uint32_t interval);
+  // The keys of the last save that have been erased since, each once. Some may be back.
+  const std::vector<uint64_t>& erased() const { return erased_; }
+  void ForgetErased() { erased_ = std::vector<uint64_t>(); }
+
   void Reserve(int64_t keys) { index_.Reserve(keys); }
+
+  // Visits rows and waiting keys in no fixed order, with each row's stats and first `floats` floats
+  // on their way into the cache. `visit` may change rows, but not the set of keys.
+  void ForEach(int64_t floats, FunctionRef<void(const Entry&)> visit) const;
 
   // Rows and waiting keys, in order of hash: the same for equal contents, whatever their history.
   std::vector<Entry> SortedEntries() const;
 
  private:
+  std::byte* TakeRow();
   void Store(uint64_t key, bool known, Slot slot);
 
   KeyIndex index_;
   Arena* arena_;
   const RowLayout* layout_;
   std::span<std::byte> slab_;  // room for further rows
+  // Erased rows. Each holds the address of the next in place of its stats.
+  std::byte* free_rows_ = nullptr;
   int64_t rows_ = 0;
+  std::vector<uint64_t> erased_;
 };
 
 }  // namespace hedgerow

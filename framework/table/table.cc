@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "framework/initializer.h"
 #include "framework/table/shard.h"
@@ -32,12 +33,12 @@ std::span<const uint64_t> Block(std::span<const uint64_t> keys, int64_t begin, i
 
 }  // namespace
 
-Table::Table(int64_t width, const TableOptions& options, std::unique_ptr<Initializer> initializer)
-    : options_(options),
+Table::Table(int64_t width, TableOptions options, std::unique_ptr<Initializer> initializer)
+    : options_(std::move(options)),
       layout_(width),
       initializer_(std::move(initializer)),
       arena_(std::make_unique<Arena>()) {
-  const auto count = static_cast<uint64_t>(options.shards);
+  const auto count = static_cast<uint64_t>(options_.shards);
   shards_.reserve(count);
   for (uint64_t i = 0; i < count; ++i) shards_.emplace_back(*arena_, layout_, i, count);
 }
@@ -67,6 +68,11 @@ int64_t Table::bytes() const { return arena_->bytes(); }
 const Shard& Table::shard(int64_t i) const { return shards_[static_cast<size_t>(i)]; }
 Shard& Table::shard(int64_t i) { return shards_[static_cast<size_t>(i)]; }
 
+void Table::StampDecay(float* row) const {
+  if (layout_.decay_offset() != 0)
+    std::ranges::copy(decay_stamp_.parts, row + layout_.decay_offset());
+}
+
 int64_t Table::KeysPerTask() const { return cpu::RowsPerTask(std::max<int64_t>(width(), 16)); }
 
 void Table::Probe(std::span<const uint64_t> keys, float** rows) const {
@@ -90,12 +96,14 @@ void Table::Probe(std::span<const uint64_t> keys, float** rows) const {
   }
 }
 
-inline void Table::CopyWeights(const float* row, float* weights) const {
+void Table::ReadWeights(const float* row, float* weights) const {
   // Fixed-size pieces compile to moves; a call to memcpy would cost more than a narrow row.
   constexpr int64_t kPiece = 8;
   const int64_t n = width();
   if (row == nullptr) {
     std::fill_n(weights, n, 0.0F);
+  } else if (layout_.decay_offset() != 0) {
+    math::CatchUp(row, n, row + layout_.decay_offset(), decay_stamp_, weights);
   } else if (n == 1) {
     *weights = *row;
   } else if (n < kPiece) {
@@ -116,8 +124,8 @@ void Table::Find(std::span<const uint64_t> keys, RowLocations& found, float* wei
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
     Probe(Block(keys, begin, end), rows + begin);
     if (weights == nullptr) return;
-    VisitRows(rows, begin, end, width(),
-              [&](int64_t i) { CopyWeights(rows[i], weights + i * width()); });
+    VisitRows(rows, begin, end, layout_.decay_offset() != 0 ? layout_.floats() : width(),
+              [&](int64_t i) { ReadWeights(rows[i], weights + i * width()); });
   });
 }
 
@@ -126,6 +134,7 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
   found.rows.resize(keys.size());
   found.table = this;
   found.version = ++version_;
+  BeginDay();
   float** rows = found.rows.data();
   const auto occurrences = [offsets](int64_t i) {
     return offsets == nullptr ? 1U : static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
@@ -139,41 +148,55 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
       if (rows[i] == nullptr) return;
       KeyStats& stats = StatsOf(rows[i]);
       stats.count = math::AddCount(stats.count, occurrences(i));
-      if (weights != nullptr) CopyWeights(rows[i], weights + i * width());
+      stats.MarkChanged(clock_.day, interval_);
+      if (weights != nullptr) ReadWeights(rows[i], weights + i * width());
     });
   });
 
   // The others are shared out by shard, so each index has one writer.
   GroupMissesByShard(keys, found.rows);
   const Shape row_shape{width()};
-  const auto insert = [&](Shard& shard, int32_t i) {
+  InsertMisses(keys, [&](Shard& shard, int32_t i) {
     const uint64_t key = keys[static_cast<size_t>(i)];
     const Slot slot = shard.Find(key);
-    const KeyStats stats{math::AddCount(slot.stats().count, occurrences(i))};
-    if (options_.admission.Admits(stats.count)) {
-      rows[i] = shard.Admit(key, slot.bits() != 0, stats);
+    const bool known = slot.bits() != 0;
+    KeyStats stats = known ? slot.stats() : KeyStats::New(0, clock_.day, interval_);
+    const uint32_t before = std::exchange(stats.count, math::AddCount(stats.count, occurrences(i)));
+    stats.MarkChanged(clock_.day, interval_);
+    if (options_.admission.Admits(source.random, {key, clock_.day, before, stats.count})) {
+      rows[i] = shard.Admit(key, known, stats);
       source.initializer->Fill(source.random.Fork(key), row_shape, rows[i]);
+      StampDecay(rows[i]);
     } else {
-      shard.Wait(key, slot.bits() != 0, stats);
+      shard.Wait(key, known, stats);
     }
-    if (weights != nullptr) CopyWeights(rows[i], weights + i * width());
-  };
+    if (weights != nullptr) ReadWeights(rows[i], weights + i * width());
+  });
+}
+
+void Table::InsertMisses(std::span<const uint64_t> keys,
+                         FunctionRef<void(Shard&, int32_t)> insert) {
   const int64_t misses = std::ssize(misses_by_shard_);
   if (misses == 0) return;
   const int64_t tasks = misses / kMissesPerTask + 1;
-  cpu::ParallelBlocks(shard_count(), (shard_count() + tasks - 1) / tasks, [&](int64_t begin, int64_t end) {
-    const int32_t first = begin == 0 ? 0 : shard_ends_[static_cast<size_t>(begin) - 1];
-    const auto own = std::span(misses_by_shard_).first(shard_ends_[static_cast<size_t>(end) - 1]).subspan(first);
-    const auto shard_of = [&](uint64_t hash) -> Shard& { return shards_[math::ScaleToRange(hash, shards_.size())]; };
-    constexpr size_t kAhead = 8;
-    for (size_t at = 0; at < own.size() + kAhead; ++at) {
-      if (at < own.size()) {
-        const uint64_t hash = math::Mix(keys[own[at]]);
-        cpu::Prefetch(shard_of(hash).index().Home(hash));
-      }
-      if (at >= kAhead) insert(shard_of(math::Mix(keys[own[at - kAhead]])), own[at - kAhead]);
-    }
-  });
+  cpu::ParallelBlocks(
+      shard_count(), (shard_count() + tasks - 1) / tasks, [&](int64_t begin, int64_t end) {
+        const int32_t first = begin == 0 ? 0 : shard_ends_[static_cast<size_t>(begin) - 1];
+        const auto own = std::span(misses_by_shard_)
+                             .first(shard_ends_[static_cast<size_t>(end) - 1])
+                             .subspan(first);
+        const auto shard_of = [&](uint64_t hash) -> Shard& {
+          return shards_[math::ScaleToRange(hash, shards_.size())];
+        };
+        constexpr size_t kAhead = 8;
+        for (size_t at = 0; at < own.size() + kAhead; ++at) {
+          if (at < own.size()) {
+            const uint64_t hash = math::Mix(keys[own[at]]);
+            cpu::Prefetch(shard_of(hash).index().Home(hash));
+          }
+          if (at >= kAhead) insert(shard_of(math::Mix(keys[own[at - kAhead]])), own[at - kAhead]);
+        }
+      });
 }
 
 // A counting sort, which keeps each shard's keys in the order of the batch.
@@ -198,8 +221,17 @@ void Table::GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* 
   }
 }
 
-void Table::Apply(const RowLocations& locations,
-                  FunctionRef<void(int64_t, std::span<float* const>)> change) {
+void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change change) {
+  BeginDay();
+  const math::DecayStamp before = decay_stamp_;
+  clock_.decay = decay;
+  decay_stamp_ = math::DecayStamp::Of(decay);
+  const auto prepare = [&](float* row) {
+    StatsOf(row).MarkChanged(clock_.day, interval_);
+    if (layout_.decay_offset() == 0) return;
+    math::CatchUp(row, width(), row + layout_.decay_offset(), before, row);
+    StampDecay(row);
+  };
   // One run is changed while the next is on its way into the cache.
   constexpr int64_t kRun = 32;
   float* const* rows = locations.rows.data();
@@ -211,7 +243,11 @@ void Table::Apply(const RowLocations& locations,
     prefetch(begin);
     for (int64_t first = begin; first < end; first += kRun) {
       prefetch(first + kRun);
-      change(first, {rows + first, rows + std::min(end, first + kRun)});
+      const std::span<float* const> run(rows + first, rows + std::min(end, first + kRun));
+      for (float* row : run) {
+        if (row != nullptr) prepare(row);
+      }
+      change(first, run);
     }
   });
 }

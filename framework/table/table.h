@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "framework/table/row_layout.h"
+#include "framework/table/table_options.h"
 #include "kernels/cpu/function_ref.h"
-#include "kernels/math/admission.h"
+#include "kernels/math/lazy_decay.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow {
@@ -17,9 +18,26 @@ class Initializer;
 class Shard;
 class Table;
 
-struct TableOptions {
-  int64_t shards = 64;
-  math::Admission admission;
+// What changes for all of a table's keys at once. It is saved with the table.
+struct TableClock {
+  uint32_t day = 0;
+  // The next day begins only with its data, so that a day's own keys count as trained today.
+  bool day_ended = false;
+  math::DecayClock decay = {};
+  // The logarithm of the product of all decays of the CTR accessor's shows and clicks.
+  double log_count_decay = 0;
+};
+
+// How many keys a table lost.
+struct Removal {
+  int64_t rows = 0;
+  int64_t waiting = 0;
+
+  Removal& operator+=(const Removal& more) {
+    rows += more.rows;
+    waiting += more.waiting;
+    return *this;
+  }
 };
 
 // The rows of a list of keys: for each, a pointer to its weights, or null if it has no row.
@@ -41,7 +59,7 @@ struct RowSource {
 class Table {
  public:
   // `initializer` is the one that the program declares for the table, if any.
-  Table(int64_t width, const TableOptions& options, std::unique_ptr<Initializer> initializer);
+  Table(int64_t width, TableOptions options, std::unique_ptr<Initializer> initializer);
   ~Table();
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
@@ -50,14 +68,22 @@ class Table {
   void AddState(const StateSpec& spec);
 
   int64_t width() const { return layout_.width(); }
+  const TableOptions& options() const { return options_; }
   const RowLayout& layout() const { return layout_; }
   const Initializer* initializer() const { return initializer_.get(); }
   int64_t rows() const;
   int64_t waiting() const;
   int64_t bytes() const;
 
-  // Locates the keys. Unless `weights` is null, also copies each key's weights there, with zeros
-  // for a key that has no row.
+  const TableClock& clock() const { return clock_; }
+  void SetClock(const TableClock& clock);
+  uint32_t DaysUnseen(KeyStats stats) const { return clock_.day - stats.day(); }
+
+  // Copies a row's weights as lazy decay has left them, or zeros for null. A row itself holds them
+  // as they were at its last update.
+  void ReadWeights(const float* row, float* weights) const;
+
+  // Locates the keys. Unless `weights` is null, also reads each key's weights into it.
   void Find(std::span<const uint64_t> keys, RowLocations& found, float* weights) const;
 
   // The same for training, with distinct keys. Key i occurred offsets[i + 1] - offsets[i] times,
@@ -71,9 +97,39 @@ class Table {
   }
 
   // Lets `change` modify the located rows, which must be current and distinct. It is called from
-  // several threads, each time with a run of the rows and the position of the first.
-  void Apply(const RowLocations& locations,
-             FunctionRef<void(int64_t first, std::span<float* const> rows)> change);
+  // several threads, each time with a run of the rows and the position of the first. The rows have
+  // caught up with lazy decay, and count as trained today.
+  using Change = FunctionRef<void(int64_t first, std::span<float* const> rows)>;
+  void Apply(const RowLocations& locations, Change change) {
+    Apply(locations, clock_.decay, change);
+  }
+  // The same for a step of decay, which moves the clock to `decay`. `change` decays its own rows,
+  // and all others catch up later. The table must have the DecayStampSlices.
+  void Apply(const RowLocations& locations, math::DecayClock decay, Change change);
+
+  // Gives a key a row whatever the admission rule, or finds its row, and marks it as changed with
+  // that count and day. The caller sets the weights, which count as current. New state is initial.
+  float* Put(uint64_t key, uint32_t count, uint32_t day);
+
+  // A key that returns starts afresh. Absent keys are ignored.
+  Removal Erase(std::span<const uint64_t> keys);
+  // `doomed` is called from several threads, with a null row for a waiting key.
+  Removal EraseIf(FunctionRef<bool(uint64_t key, KeyStats stats, const float* row)> doomed);
+  // All that this object has erased.
+  const Removal& erased() const { return erased_; }
+
+  // Makes `part` hold optional parts of this table's rows: a key that is erased here is erased
+  // there, and both have one day. It must have as many shards, and outlive any use of this table.
+  void AddPart(Table& part);
+  const std::vector<Table*>& parts() const { return parts_; }
+  bool is_part() const { return is_part_; }
+
+  // A delta holds the keys that have changed since MarkSaved, and each shard's erased ones.
+  bool HasChanged(KeyStats stats) const { return stats.ChangedIn(interval_); }
+  // For a change to a row that is no training, and so leaves its age.
+  void MarkChanged(float* row) const { StatsOf(row).MarkChanged(StatsOf(row).day(), interval_); }
+  // Call when the table equals a saved one: after a save is committed, and after loading.
+  void MarkSaved();
 
   // For saving and loading. Shards may be changed by one thread each.
   int64_t shard_count() const { return options_.shards; }
@@ -82,7 +138,10 @@ class Table {
 
  private:
   void Probe(std::span<const uint64_t> keys, float** rows) const;
-  void CopyWeights(const float* row, float* weights) const;
+  void BeginDay();
+  void StampDecay(float* row) const;
+  void InsertMisses(std::span<const uint64_t> keys, FunctionRef<void(Shard&, int32_t)> insert);
+  Removal EraseFromShard(int64_t shard, uint64_t key);
   void GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* const> rows);
   int64_t KeysPerTask() const;
 
@@ -92,6 +151,12 @@ class Table {
   std::unique_ptr<Arena> arena_;
   std::vector<Shard> shards_;
   uint64_t version_ = 0;
+  TableClock clock_;
+  math::DecayStamp decay_stamp_ = {};
+  uint32_t interval_ = 1;
+  Removal erased_;
+  std::vector<Table*> parts_;
+  bool is_part_ = false;
 
   // Scratch of FindOrInsert: the positions of the keys without rows, then the same by shard.
   std::vector<int32_t> misses_;

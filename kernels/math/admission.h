@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernels/math/host_device.h"
+#include "kernels/math/random.h"
 
 namespace hedgerow::math {
 
@@ -12,12 +13,32 @@ HEDGEROW_HOST_DEVICE constexpr uint32_t AddCount(uint32_t count, uint32_t more) 
   return sum < count ? UINT32_MAX : sum;
 }
 
+// A key's occurrences in one step, which take its count from `before` to `after`.
+struct Sighting {
+  uint64_t key;
+  uint32_t day;
+  uint32_t before;
+  uint32_t after;
+};
+
 // Decides when a key earns a row.
 struct Admission {
   uint32_t count_filter = 1;
+  // The chance that one occurrence admits.
+  double probability = 1;
 
-  // Whether a key that has now occurred `count` times gets a row.
-  HEDGEROW_HOST_DEVICE constexpr bool Admits(uint32_t count) const { return count >= count_filter; }
+  // `table` is the stream of the table's new rows.
+  HEDGEROW_HOST_DEVICE constexpr bool Admits(RandomStream table, Sighting seen) const {
+    if (seen.after < count_filter) return false;
+    if (probability >= 1) return true;
+    // The label keeps these draws apart from those of the row's initial values.
+    constexpr uint64_t kLabel = 0x61646d6974;
+    const RandomStream draws = table.Fork(kLabel).Fork(seen.key).Fork(seen.day);
+    for (uint32_t count = seen.before; count < seen.after; ++count) {
+      if (draws.Fraction(count) < probability) return true;
+    }
+    return false;
+  }
 };
 
 }  // namespace hedgerow::math

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "framework/table/table.h"
+
+namespace hedgerow {
+
+// Removes the keys, waiting ones too, that have gone unseen for `days` or more. With `days` of 0,
+// follows the table's own shrink_days, if it has any.
+Removal Shrink(Table& table, int64_t days = 0);
+
+// Shrinks the table by its own settings, and makes the next data a new day's.
+Removal EndDay(Table& table);
+
+}  // namespace hedgerow

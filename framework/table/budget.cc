@@ -1,0 +1,137 @@
+#include "framework/table/budget.h"
+
+#include <algorithm>
+#include <compare>
+#include <optional>
+
+#include "framework/table/shard.h"
+#include "kernels/cpu/parallel.h"
+
+namespace hedgerow {
+namespace {
+
+// The index takes 16 bytes a key, and is between 64% and 80% full.
+constexpr int64_t kIndexBytes = 23;
+constexpr int64_t kHeadroomDivisor = 20;
+
+int64_t RowBytes(const Table& table) {
+  return kIndexBytes + static_cast<int64_t>(table.layout().row_bytes());
+}
+
+// Lower goes first. The hash breaks ties without favouring small keys, and is never equal.
+struct Worth {
+  uint64_t value;
+  uint64_t hash;
+
+  auto operator<=>(const Worth&) const = default;
+};
+
+Worth WorthOf(const Table& table, uint64_t key, KeyStats stats, const float* /*row*/) {
+  const uint64_t count = stats.count;
+  const uint64_t day = stats.day();
+  return {table.options().evict_by == EvictBy::kAge ? day << 32 | count : count << 32 | day,
+          math::Mix(key)};
+}
+
+struct Candidate {
+  Worth worth;
+  // What evicting it saves.
+  int64_t cost;
+};
+
+// Evicts enough to save `excess`: of bytes, or else of rows, in which waiting keys have no share.
+class Eviction {
+ public:
+  Eviction(Table& table, bool bytes, int64_t excess)
+      : table_(&table), bytes_(bytes), excess_(excess) {}
+
+  Removal Run() const {
+    // Hashing spreads the least valuable keys evenly, so a few from each shard are nearly always
+    // enough.
+    const int64_t keys = bytes_ ? excess_ / RowBytes(*table_) : excess_;
+    int64_t per_shard = keys / table_->shard_count() * 5 / 4 + 32;
+    std::optional<Worth> last;
+    for (; !last; per_shard *= 2) last = FindLastToGo(static_cast<size_t>(per_shard));
+    return table_->EraseIf([&](uint64_t key, KeyStats stats, const float* row) {
+      return (bytes_ || row != nullptr) && WorthOf(*table_, key, stats, row) <= *last;
+    });
+  }
+
+ private:
+  static constexpr Worth kHighest = {UINT64_MAX, UINT64_MAX};
+
+  // Nothing if that many from each shard are too few to tell.
+  std::optional<Worth> FindLastToGo(size_t per_shard) const {
+    std::vector<std::vector<Candidate>> lowest(static_cast<size_t>(table_->shard_count()));
+    std::vector<Worth> first_omitted(lowest.size(), kHighest);
+    cpu::ParallelFor(table_->shard_count(), [&](int64_t shard) {
+      std::vector<Candidate> all = CandidatesOf(shard);
+      const auto end = all.begin() + static_cast<ptrdiff_t>(std::min(per_shard, all.size()));
+      std::ranges::nth_element(all, end, {}, &Candidate::worth);
+      if (end != all.end()) first_omitted[static_cast<size_t>(shard)] = end->worth;
+      lowest[static_cast<size_t>(shard)].assign(all.begin(), end);
+    });
+    std::vector<Candidate> merged;
+    for (const std::vector<Candidate>& part : lowest)
+      merged.insert(merged.end(), part.begin(), part.end());
+    std::ranges::sort(merged, {}, &Candidate::worth);
+    const Worth horizon = std::ranges::min(first_omitted);
+    int64_t saved = 0;
+    for (const Candidate& candidate : merged) {
+      if (candidate.worth > horizon) break;
+      if ((saved += candidate.cost) >= excess_) return candidate.worth;
+    }
+    if (horizon == kHighest) return kHighest;
+    return std::nullopt;
+  }
+
+  std::vector<Candidate> CandidatesOf(int64_t shard) const {
+    std::vector<Candidate> all;
+    const int64_t floats =
+        table_->options().evict_by == EvictBy::kScore ? table_->layout().floats() : 0;
+    table_->shard(shard).ForEach(floats, [&](const Shard::Entry& entry) {
+      const float* row = entry.slot.row();
+      if (!bytes_ && row == nullptr) return;
+      all.push_back({WorthOf(*table_, entry.key, entry.slot.stats(), row),
+                     bytes_ ? BytesOf(shard, entry) : 1});
+    });
+    return all;
+  }
+
+  int64_t BytesOf(int64_t shard, const Shard::Entry& entry) const {
+    if (entry.slot.row() == nullptr) return kIndexBytes;
+    int64_t bytes = RowBytes(*table_);
+    for (const Table* part : table_->parts()) {
+      if (part->shard(shard).Find(entry.key).row() != nullptr) bytes += RowBytes(*part);
+    }
+    return bytes;
+  }
+
+  Table* table_;
+  bool bytes_;
+  int64_t excess_;
+};
+
+Removal Enforce(Table& table, bool bytes, int64_t used, int64_t limit) {
+  if (used <= limit) return {};
+  return Eviction(table, bytes, used - (limit - limit / kHeadroomDivisor)).Run();
+}
+
+}  // namespace
+
+int64_t BudgetedBytes(const Table& table) {
+  int64_t bytes = table.rows() * RowBytes(table) + table.waiting() * kIndexBytes;
+  for (const Table* part : table.parts()) bytes += part->rows() * RowBytes(*part);
+  return bytes;
+}
+
+Removal EnforceBudget(Table& table) {
+  const TableOptions& options = table.options();
+  Removal removal;
+  if (options.max_keys != 0) removal += Enforce(table, false, table.rows(), options.max_keys);
+  if (options.max_bytes != 0)
+    removal += Enforce(table, true, BudgetedBytes(table), options.max_bytes);
+  return removal;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "kernels/math/admission.h"
+
+namespace hedgerow {
+
+struct CtrOptions;
+
+// Which keys a table over its budget gives up first: those longest unseen, those seen least often,
+// or those with the lowest score under the CTR accessor.
+enum class EvictBy : uint8_t { kAge, kCount, kScore };
+
+// What a program's `table` block sets. A limit of 0 is none.
+struct TableOptions {
+  int64_t shards = 64;
+  math::Admission admission = {};
+  // The end of a day removes the keys unseen for this many days.
+  int64_t shrink_days = 0;
+  int64_t max_keys = 0;
+  int64_t max_bytes = 0;
+  EvictBy evict_by = EvictBy::kAge;
+  // Null unless the rows follow the CTR accessor.
+  std::shared_ptr<const CtrOptions> ctr = nullptr;
+};
+
+}  // namespace hedgerow
