@@ -26,8 +26,10 @@ Variable CreateVariable(const VarDesc& var, uint64_t seed) {
 }
 
 void AddState(const OpDesc& op, Scope& scope) {
-  for (const StateSpec& spec : Operators().Get(op.type).create(op.attrs)->State()) {
-    Variable& variable = scope.Get(op.inputs.at(0));
+  Variable* first = op.inputs.empty() ? nullptr : scope.Find(op.inputs[0]);
+  if (first == nullptr) return;
+  Variable& variable = *first;
+  for (const StateSpec& spec : Operators().Get(op.type).create(op.attrs)->State(variable.kind())) {
     if (variable.kind() == VarKind::kTable) {
       variable.table().AddState(spec);
     } else {

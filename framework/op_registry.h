@@ -17,7 +17,8 @@
 //   void InferShape(ShapeContext&) const;     or, for a layer, void Expand(LayerBuilder&) const;
 //   explicit Class(const Attributes&);
 //   void MakeGradient(GradientMaker&) const;
-//   std::vector<StateSpec> State() const;     what it keeps beside its first input
+//   std::vector<StateSpec> State() const;     what it keeps beside its first input; it may take
+//                                             that input's VarKind
 //
 // A kernel is a function of a KernelContext&, or such a member of any class. Each use of the
 // operator gets an object of that class, built from the attributes, which may hold scratch memory.
@@ -31,7 +32,7 @@ class Operator {
   virtual void InferShape(ShapeContext& context) const = 0;
   virtual void Expand(LayerBuilder& builder) const = 0;
   virtual void MakeGradient(GradientMaker& maker) const = 0;
-  virtual std::vector<StateSpec> State() const = 0;
+  virtual std::vector<StateSpec> State(VarKind first_input) const = 0;
 };
 
 class Kernel {
@@ -80,7 +81,8 @@ class OperatorOf final : public Operator {
   void MakeGradient(GradientMaker& maker) const override {
     if constexpr (HasGradient<Op>) op_.MakeGradient(maker);
   }
-  std::vector<StateSpec> State() const override {
+  std::vector<StateSpec> State(VarKind first_input) const override {
+    if constexpr (requires { op_.State(first_input); }) return op_.State(first_input);
     if constexpr (requires { op_.State(); }) return op_.State();
     return {};
   }

@@ -9,8 +9,19 @@
 
 namespace hedgerow {
 
+class Updater;
+
+// In every step, each weight is multiplied by 1 - r l2 and then moved towards 0 by r l1.
+struct WeightDecay {
+  float l1 = 0;
+  float l2 = 0;
+
+  bool active() const { return l1 != 0 || l2 != 0; }
+};
+
 // An update rule over rows. Registering one also registers the operator of the same name, which
-// applies it to dense parameters and to tables, and adds the `learning_rate` setting.
+// applies it to dense parameters and to tables, and adds the settings that all optimizers have:
+// the rate and its schedule, gradient clipping, and bounds.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
@@ -21,6 +32,10 @@ class Optimizer {
 
   // Refuses a variable, or a kind of gradient, that these settings cannot train with.
   virtual void Check(const VarMeta& /*variable*/, const VarMeta& /*gradient*/) const {}
+
+  // The decay that Update applies. A table then applies it, lazily, to the rows that have no
+  // gradient.
+  virtual WeightDecay Decay() const { return {}; }
 
   // Steps each row. Called from several threads at once, on different rows.
   virtual void Update(std::span<const math::UpdateRow> rows, int64_t width, float rate) const = 0;
@@ -34,31 +49,31 @@ namespace detail {
 class OptimizerOp {
  public:
   OptimizerOp(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs);
+  ~OptimizerOp();
+  OptimizerOp(const OptimizerOp&) = delete;
+  OptimizerOp& operator=(const OptimizerOp&) = delete;
 
   static void DescribeSettings(Schema& schema);
+  // Refuses settings that contradict each other.
+  static void CheckSettings(const Attributes& attrs, WeightDecay decay);
   static void DescribePorts(OpMaker& maker);
   void InferShape(ShapeContext& context) const;
-  std::vector<StateSpec> State() const { return optimizer_->State(); }
+  std::vector<StateSpec> State(VarKind kind) const;
   void Bind(KernelContext& context);
   void Run(KernelContext& context);
 
  private:
-  void UpdateTable(Table& table, const SelectedRows& gradient);
-  void UpdateParameter(Parameter& parameter, const Variable& gradient) const;
-
-  std::unique_ptr<Optimizer> optimizer_;
-  float rate_;
-  std::vector<int64_t> table_offsets_;
-  std::vector<Parameter::State*> parameter_states_;
-  RowLocations probed_;
+  std::unique_ptr<Updater> updater_;
 };
 
 template <typename Rule>
 struct WithCommonSettings : Rule {
-  explicit WithCommonSettings(const Attributes& attrs) : Rule(ConstructFrom<Rule>(attrs)) {}
+  explicit WithCommonSettings(const Attributes& attrs) : Rule(ConstructFrom<Rule>(attrs)) {
+    OptimizerOp::CheckSettings(attrs, Rule::Decay());
+  }
   static void Describe(Schema& schema) {
-    OptimizerOp::DescribeSettings(schema);
     Rule::Describe(schema);
+    OptimizerOp::DescribeSettings(schema);
   }
 };
 

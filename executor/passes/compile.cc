@@ -83,9 +83,9 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   if (program.train) {
     AddGradients(*program.train, WantedGradients(graph, rest, options.fetches), graph);
     AddOperators(program, rest, graph);
-    AddOptimizers(*program.train, graph);
   }
   AddHooks(graph);
+  if (program.train) AddOptimizers(*program.train, graph);
   CheckResults(program, options.fetches, graph);
   return graph;
 }

@@ -52,9 +52,10 @@ std::vector<VarMeta> InferOutputs(const OpDesc& op, const Graph& graph) {
     outputs[i] = op.outputs[i].empty() ? nullptr : &metas[i];
   }
   const std::unique_ptr<Operator> instance = Operators().Get(op.type).create(op.attrs);
-  if (!instance->State().empty()) {
-    const std::string first = op.inputs.empty() ? "" : op.inputs[0];
-    Require(!first.empty() && graph.Var(first).role == Role::kState,
+  const bool has_first = !inputs.empty() && inputs[0] != nullptr;
+  if (!instance->State(has_first ? inputs[0]->kind : VarKind::kTensor).empty()) {
+    const std::string first = has_first ? op.inputs[0] : "";
+    Require(has_first && graph.Var(first).role == Role::kState,
             "it keeps state beside its first input, so ", Quoted{first},
             " must be a table or have `param`");
   }

@@ -29,10 +29,12 @@ void AddOperators(const Program& program, std::span<const OpDesc> ops, Graph& gr
 // gradients.cc: adds the operators that give NAME@GRAD for each of `wanted` that the loss uses.
 void AddGradients(const TrainDesc& train, const std::set<std::string>& wanted, Graph& graph);
 
-// updates.cc: adds an optimizer for each parameter that has a gradient and no optimizer operator.
-void AddOptimizers(const TrainDesc& train, Graph& graph);
-// Adds the hooks' operators at the start of the step and around each optimizer operator.
+// updates.cc: adds the hooks' operators at the start of the step and around each optimizer
+// operator.
 void AddHooks(Graph& graph);
+// Adds an optimizer, with its hooks and any clipping, for each parameter that has a gradient and no
+// optimizer operator.
+void AddOptimizers(const TrainDesc& train, Graph& graph);
 
 // dead_code.cc: keeps what `fetches` need and, unless `scoring`, whatever has an effect.
 void RemoveDeadCode(const std::vector<std::string>& fetches, bool scoring, Graph& graph);

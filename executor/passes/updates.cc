@@ -27,31 +27,60 @@ std::vector<std::string> ParameterNames(const Graph& graph) {
   return names;
 }
 
-}  // namespace
+// Gives each optimizer operator its gradient scaled by the factor that brings them all to `limit`.
+void ClipTogether(std::span<OpDesc> updates, double limit, const std::string& location,
+                  Graph& graph) {
+  std::vector<std::string> gradients;
+  for (const OpDesc& op : updates) gradients.push_back(op.inputs[1]);
+  GraphBuilder<OpBuilder> builder(graph,
+                                  {.type = "", .inputs = {}, .outputs = {}, .location = location});
+  WithContext(StrCat(location, ": 'clip_global_norm'"), [&] {
+    const std::string norm = builder.Apply("global_norm", gradients);
+    for (OpDesc& op : updates) {
+      op.inputs[1] = builder.Apply("clip_by_norm", {op.inputs[1], norm}, {{"max_norm", limit}});
+    }
+  });
+}
 
-void AddOptimizers(const TrainDesc& train, Graph& graph) {
+void AddGradientHooks(OpDesc& update, Graph& graph) {
+  const GraphVar& var = graph.Var(update.inputs[0]);
+  ForEachHook(var, graph, [&](const Hook& hook, OpBuilder& builder) {
+    update.inputs[1] = hook.OnGradient(builder, var.name, update.inputs[1]);
+  });
+}
+
+// Adds an optimizer operator and the hooks that follow it.
+void AddUpdate(const OpDesc& update, const std::string& context, Graph& graph) {
+  WithContext(context, [&] { graph.Add(update); });
+  const GraphVar& var = graph.Var(update.inputs[0]);
+  ForEachHook(var, graph,
+              [&](const Hook& hook, OpBuilder& builder) { hook.AfterUpdate(builder, var.name); });
+}
+
+// An optimizer operator for each parameter that has a gradient and no such operator yet.
+std::vector<OpDesc> MissingUpdates(const TrainDesc& train, const Graph& graph) {
   std::set<std::string> updated;
   for (const OpDesc& op : graph.ops()) {
     if (Optimizers().Has(op.type)) updated.insert(op.inputs[0]);
   }
+  std::vector<OpDesc> updates;
   for (const std::string& name : ParameterNames(graph)) {
     if (updated.contains(name) || !graph.Has(GradientName(name))) continue;
     const GraphVar& var = graph.Var(name);
     const auto& optimizer =
         var.param && var.param->optimizer ? var.param->optimizer : train.optimizer;
     if (!optimizer) Refuse(var.Context(), ": it has no optimizer, and neither has `train`");
-    const std::string context = StrCat(optimizer->location, ": variable ", Quoted{name},
-                                       ": optimizer ", Quoted{optimizer->type});
-    WithContext(context, [&] {
-      graph.Add({optimizer->type,
-                 {name, GradientName(name)},
-                 {},
-                 optimizer->attrs,
-                 "",
-                 optimizer->location});
-    });
+    updates.push_back({optimizer->type,
+                       {name, GradientName(name)},
+                       {},
+                       optimizer->attrs,
+                       "",
+                       optimizer->location});
   }
+  return updates;
 }
+
+}  // namespace
 
 void AddHooks(Graph& graph) {
   std::vector<OpDesc> ops = graph.TakeOps();
@@ -60,17 +89,29 @@ void AddHooks(Graph& graph) {
                 [&](const Hook& hook, OpBuilder& builder) { hook.BeforeStep(builder, name); });
   }
   for (OpDesc& op : ops) {
-    if (!Optimizers().Has(op.type)) {
+    if (Optimizers().Has(op.type)) {
+      AddGradientHooks(op, graph);
+      AddUpdate(op, op.Context(), graph);
+    } else {
       graph.Add(std::move(op));
-      continue;
     }
-    const GraphVar& var = graph.Var(op.inputs[0]);
-    ForEachHook(var, graph, [&](const Hook& hook, OpBuilder& builder) {
-      op.inputs[1] = hook.OnGradient(builder, var.name, op.inputs[1]);
-    });
-    WithContext(op.Context(), [&] { graph.Add(op); });
-    ForEachHook(var, graph,
-                [&](const Hook& hook, OpBuilder& builder) { hook.AfterUpdate(builder, var.name); });
+  }
+}
+
+void AddOptimizers(const TrainDesc& train, Graph& graph) {
+  std::vector<OpDesc> updates = MissingUpdates(train, graph);
+  // Before clipping, so that the gradients of pruned weights add nothing to the norm.
+  for (OpDesc& op : updates) AddGradientHooks(op, graph);
+  if (train.clip_global_norm) {
+    Require(!updates.empty(), train.location,
+            ": 'clip_global_norm' has nothing to clip, as `train` adds no optimizer");
+    ClipTogether(updates, *train.clip_global_norm, train.location, graph);
+  }
+  for (const OpDesc& op : updates) {
+    AddUpdate(
+        op,
+        StrCat(op.location, ": variable ", Quoted{op.inputs[0]}, ": optimizer ", Quoted{op.type}),
+        graph);
   }
 }
 

@@ -19,19 +19,45 @@ void AddOnce(const std::string& name, AttrValue value, Attributes& attrs) {
   attrs.Set(name, std::move(value));
 }
 
+// Shorthand fields are doubles, lists of doubles, integers and strings.
+AttrType ShorthandType(const FieldDescriptor& field) {
+  if (field.is_repeated()) return AttrType::kFloats;
+  if (field.type() == FieldDescriptor::TYPE_INT64) return AttrType::kInt;
+  return field.type() == FieldDescriptor::TYPE_STRING ? AttrType::kString : AttrType::kFloat;
+}
+
+AttrValue ReadShorthand(const Message& message, const FieldDescriptor& field) {
+  const auto& reflection = *message.GetReflection();
+  const AttrType type = ShorthandType(field);
+  if (type == AttrType::kInt) return reflection.GetInt64(message, &field);
+  if (type == AttrType::kString) return reflection.GetString(message, &field);
+  if (type == AttrType::kFloat) return reflection.GetDouble(message, &field);
+  const int count = reflection.FieldSize(message, &field);
+  std::vector<double> numbers(static_cast<size_t>(count));
+  for (int i = 0; i < count; ++i) numbers[i] = reflection.GetRepeatedDouble(message, &field, i);
+  return numbers;
+}
+
 // Writes the attribute to the field that is shorthand for it, if there is one.
 bool WriteShorthand(const Attribute& attribute, Message& message) {
-  const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(attribute.name);
-  if (field == nullptr || field->type() != FieldDescriptor::TYPE_DOUBLE) return false;
-  const auto* number = std::get_if<double>(&attribute.value);
-  const auto* numbers = std::get_if<std::vector<double>>(&attribute.value);
-  if (number != nullptr && !field->is_repeated()) {
-    message.GetReflection()->SetDouble(&message, field, *number);
-    return true;
+  const auto& [name, value] = attribute;
+  const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(name);
+  if (field == nullptr || name == "type" || name == "attr" ||
+      ShorthandType(*field) != TypeOf(value)) {
+    return false;
   }
-  if (numbers == nullptr || numbers->empty() || !field->is_repeated()) return false;
-  for (const double element : *numbers)
-    message.GetReflection()->AddDouble(&message, field, element);
+  const auto& reflection = *message.GetReflection();
+  if (const auto* integer = std::get_if<int64_t>(&value)) {
+    reflection.SetInt64(&message, field, *integer);
+  } else if (const auto* text = std::get_if<std::string>(&value)) {
+    reflection.SetString(&message, field, *text);
+  } else if (const auto* number = std::get_if<double>(&value)) {
+    reflection.SetDouble(&message, field, *number);
+  } else {
+    const auto& numbers = std::get<std::vector<double>>(value);
+    for (const double element : numbers) reflection.AddDouble(&message, field, element);
+    return !numbers.empty();
+  }
   return true;
 }
 
@@ -86,22 +112,18 @@ ComponentDesc ReadComponent(const Message& message, const std::string& location)
   reflection.ListFields(message, &fields);
   ComponentDesc component{.type = "", .location = location};
   for (const FieldDescriptor* field : fields) {
-    const int count = field->is_repeated() ? reflection.FieldSize(message, field) : 1;
     if (field->name() == "type") {
       component.type = reflection.GetString(message, field);
     } else if (field->name() == "attr") {
+      const int count = reflection.FieldSize(message, field);
       Require(count <= limits::kOperators, count, " attributes are past the limit of ",
               limits::kOperators);
       for (int i = 0; i < count; ++i) {
         const Message& attr = reflection.GetRepeatedMessage(message, field, i);
         ReadAttr(dynamic_cast<const proto::Attr&>(attr), component.attrs);
       }
-    } else if (field->is_repeated()) {
-      std::vector<double> numbers(static_cast<size_t>(count));
-      for (int i = 0; i < count; ++i) numbers[i] = reflection.GetRepeatedDouble(message, field, i);
-      AddOnce(field->name(), std::move(numbers), component.attrs);
     } else {
-      AddOnce(field->name(), reflection.GetDouble(message, field), component.attrs);
+      AddOnce(field->name(), ReadShorthand(message, *field), component.attrs);
     }
   }
   return component;

@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "executor/program/attr_proto.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
@@ -108,6 +110,12 @@ TrainDesc ReadTrain(const proto::TrainDesc& message, const Source& source) {
   Require(!train.loss.empty(), train.location, ": `train` names no loss");
   if (message.has_optimizer()) {
     train.optimizer = Component(message.optimizer(), source.Field(message, "optimizer"));
+  }
+  if (message.has_clip_global_norm()) {
+    const double limit = message.clip_global_norm();
+    Require(limit > 0 && limit <= std::numeric_limits<float>::max(), train.location,
+            ": 'clip_global_norm' is ", limit, ", but must be a finite FP32 number above 0");
+    train.clip_global_norm = limit;
   }
   return train;
 }

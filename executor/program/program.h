@@ -44,6 +44,7 @@ struct TrainDesc {
   std::string loss;
   std::optional<ComponentDesc> optimizer;
   std::string location;
+  std::optional<double> clip_global_norm = std::nullopt;
 };
 
 struct PredictDesc {

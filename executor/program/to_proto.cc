@@ -45,6 +45,9 @@ proto::ProgramDesc ToProto(const Program& program) {
   for (const OpDesc& op : program.ops) WriteOp(op, *message.add_op());
   if (program.train) {
     message.mutable_train()->set_loss(program.train->loss);
+    if (const std::optional<double>& limit = program.train->clip_global_norm) {
+      message.mutable_train()->set_clip_global_norm(*limit);
+    }
     if (program.train->optimizer) {
       WriteComponent(*program.train->optimizer, *message.mutable_train()->mutable_optimizer());
     }

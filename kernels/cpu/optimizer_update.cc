@@ -6,6 +6,14 @@
 
 #include <hwy/highway.h>
 
+// Highway exports plain functions only, so each step needs its own.
+#ifndef HEDGEROW_EACH_STEP
+#define HEDGEROW_EACH_STEP(DEFINE)                                                   \
+  DEFINE(SgdStep)                                                                    \
+  DEFINE(AdagradStep) DEFINE(RowAdagradStep) DEFINE(AdamStep) DEFINE(SharedAdamStep) \
+      DEFINE(FtrlStep) DEFINE(L2DecayStep) DEFINE(L1DecayStep) DEFINE(BoundsStep)
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::cpu::HWY_NAMESPACE {
 namespace {
@@ -23,17 +31,12 @@ HWY_INLINE void UpdateEach(const Step step, UpdateRows rows, int64_t width, floa
 
 }  // namespace
 
-void UpdateSgd(const math::SgdStep& step, UpdateRows rows, int64_t width, float rate) {
-  UpdateEach(step, rows, width, rate);
-}
-
-void UpdateAdagrad(const math::AdagradStep& step, UpdateRows rows, int64_t width, float rate) {
-  UpdateEach(step, rows, width, rate);
-}
-
-void UpdateAdam(const math::AdamStep& step, UpdateRows rows, int64_t width, float rate) {
-  UpdateEach(step, rows, width, rate);
-}
+#define HEDGEROW_DEFINE_STEP(Step)                                                        \
+  void Update##Step(const math::Step& step, UpdateRows rows, int64_t width, float rate) { \
+    UpdateEach(step, rows, width, rate);                                                  \
+  }
+HEDGEROW_EACH_STEP(HEDGEROW_DEFINE_STEP)
+#undef HEDGEROW_DEFINE_STEP
 
 }  // namespace hedgerow::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -41,21 +44,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hedgerow::cpu {
 
-HWY_EXPORT(UpdateSgd);
-HWY_EXPORT(UpdateAdagrad);
-HWY_EXPORT(UpdateAdam);
-
-void Update(const math::SgdStep& step, UpdateRows rows, int64_t width, float rate) {
-  HWY_DYNAMIC_DISPATCH(UpdateSgd)(step, rows, width, rate);
-}
-
-void Update(const math::AdagradStep& step, UpdateRows rows, int64_t width, float rate) {
-  HWY_DYNAMIC_DISPATCH(UpdateAdagrad)(step, rows, width, rate);
-}
-
-void Update(const math::AdamStep& step, UpdateRows rows, int64_t width, float rate) {
-  HWY_DYNAMIC_DISPATCH(UpdateAdam)(step, rows, width, rate);
-}
+#define HEDGEROW_DISPATCH_STEP(Step)                                                \
+  HWY_EXPORT(Update##Step);                                                         \
+  void Update(const math::Step& step, UpdateRows rows, int64_t width, float rate) { \
+    HWY_DYNAMIC_DISPATCH(Update##Step)(step, rows, width, rate);                    \
+  }
+HEDGEROW_EACH_STEP(HEDGEROW_DISPATCH_STEP)
 
 }  // namespace hedgerow::cpu
 #endif

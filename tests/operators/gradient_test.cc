@@ -16,14 +16,13 @@ const std::map<std::string, std::string> kWithoutGradient = {
     {"equal", "constant wherever it is continuous"},
     {"fill_like", "reads no values"},
     {"check_finite", "has no output"},
-    {"sgd", "has no output"},
-    {"adagrad", "has no output"},
-    {"adam", "has no output"},
     {"shrink", "has no output"},
     {"end_day", "has no output"},
     {"erase_keys", "has no output"},
     {"prune", "has no output"},
     {"mask_parameter", "has no output"},
+    {"global_norm", "acts on finished gradients"},
+    {"clip_by_norm", "acts on a finished gradient"},
     {"mask_gradient", "acts on a finished gradient"},
 };
 
@@ -43,7 +42,8 @@ std::vector<std::string> Uncovered(const std::vector<GradientCase>& cases) {
   std::vector<std::string> uncovered;
   for (const std::string& type : BuiltInOperators()) {
     const OpInfo& info = Operators().Get(type);
-    bool covered = emitted.contains(type) || kWithoutGradient.contains(type);
+    bool covered =
+        emitted.contains(type) || kWithoutGradient.contains(type) || Optimizers().Has(type);
     if (info.maker.internal()) covered = kInternal.contains(type);
     if (info.has_gradient || info.is_layer) covered = checked.contains(type);
     if (!covered) uncovered.push_back(type);
