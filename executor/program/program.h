@@ -27,6 +27,8 @@ struct VarDesc {
   std::optional<ParamDesc> param = std::nullopt;
   std::optional<TableOptions> table = std::nullopt;
   std::string location = {};
+  // For a table of vectors that the compiler adds, the table with `ctr` that they belong to.
+  std::string part_of = {};
 
   // The start of every message about this variable.
   std::string Context() const;

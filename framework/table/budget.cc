@@ -1,9 +1,11 @@
 #include "framework/table/budget.h"
 
 #include <algorithm>
+#include <bit>
 #include <compare>
 #include <optional>
 
+#include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
 #include "kernels/cpu/parallel.h"
 
@@ -26,13 +28,6 @@ struct Worth {
   auto operator<=>(const Worth&) const = default;
 };
 
-Worth WorthOf(const Table& table, uint64_t key, KeyStats stats, const float* /*row*/) {
-  const uint64_t count = stats.count;
-  const uint64_t day = stats.day();
-  return {table.options().evict_by == EvictBy::kAge ? day << 32 | count : count << 32 | day,
-          math::Mix(key)};
-}
-
 struct Candidate {
   Worth worth;
   // What evicting it saves.
@@ -43,7 +38,9 @@ struct Candidate {
 class Eviction {
  public:
   Eviction(Table& table, bool bytes, int64_t excess)
-      : table_(&table), bytes_(bytes), excess_(excess) {}
+      : table_(&table), bytes_(bytes), excess_(excess) {
+    if (table.options().evict_by == EvictBy::kScore) scores_.emplace(table);
+  }
 
   Removal Run() const {
     // Hashing spreads the least valuable keys evenly, so a few from each shard are nearly always
@@ -53,12 +50,21 @@ class Eviction {
     std::optional<Worth> last;
     for (; !last; per_shard *= 2) last = FindLastToGo(static_cast<size_t>(per_shard));
     return table_->EraseIf([&](uint64_t key, KeyStats stats, const float* row) {
-      return (bytes_ || row != nullptr) && WorthOf(*table_, key, stats, row) <= *last;
+      return (bytes_ || row != nullptr) && WorthOf(key, stats, row) <= *last;
     });
   }
 
  private:
   static constexpr Worth kHighest = {UINT64_MAX, UINT64_MAX};
+
+  Worth WorthOf(uint64_t key, KeyStats stats, const float* row) const {
+    const uint64_t day = stats.day();
+    // Positive floats sort as their bits do. A waiting key has no score.
+    const float score = scores_ && row != nullptr ? std::max(0.0F, scores_->Score(row)) : 0;
+    const uint64_t merit = scores_ ? std::bit_cast<uint32_t>(score) : stats.count;
+    return {table_->options().evict_by == EvictBy::kAge ? day << 32 | merit : merit << 32 | day,
+            math::Mix(key)};
+  }
 
   // Nothing if that many from each shard are too few to tell.
   std::optional<Worth> FindLastToGo(size_t per_shard) const {
@@ -87,13 +93,12 @@ class Eviction {
 
   std::vector<Candidate> CandidatesOf(int64_t shard) const {
     std::vector<Candidate> all;
-    const int64_t floats =
-        table_->options().evict_by == EvictBy::kScore ? table_->layout().floats() : 0;
+    const int64_t floats = scores_ ? table_->layout().floats() : 0;
     table_->shard(shard).ForEach(floats, [&](const Shard::Entry& entry) {
       const float* row = entry.slot.row();
       if (!bytes_ && row == nullptr) return;
-      all.push_back({WorthOf(*table_, entry.key, entry.slot.stats(), row),
-                     bytes_ ? BytesOf(shard, entry) : 1});
+      all.push_back(
+          {WorthOf(entry.key, entry.slot.stats(), row), bytes_ ? BytesOf(shard, entry) : 1});
     });
     return all;
   }
@@ -110,6 +115,7 @@ class Eviction {
   Table* table_;
   bool bytes_;
   int64_t excess_;
+  std::optional<CtrRows> scores_;
 };
 
 Removal Enforce(Table& table, bool bytes, int64_t used, int64_t limit) {

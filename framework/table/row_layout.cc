@@ -18,7 +18,7 @@ const std::vector<StateSpec>& DecayStampSlices() {
 
 bool IsNeededToRead(std::string_view slice) {
   return slice.starts_with("decay.") || slice == "ctr.show" || slice == "ctr.click" ||
-         slice == "ctr.clock";
+         slice == "ctr.clock" || slice == "ctr.clock_rest";
 }
 
 void RowLayout::AddState(const StateSpec& spec) {

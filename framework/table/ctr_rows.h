@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/op_desc.h"
+#include "framework/table/table.h"
+
+// The CTR accessor's storage. Its head is a table of width 1, the scalar, with the counts as slices
+// of state. Each width of vector has a table of its own, a part of the head, that holds only the
+// vectors that have been earned. docs/ctr-accessor.md gives the rules.
+namespace hedgerow {
+
+// What a program's `ctr` block sets. proto/program.proto has the meanings and the defaults.
+struct CtrOptions {
+  double nonclk_coeff = 0;
+  double click_coeff = 0;
+  double embedx_threshold = 0;
+  double show_click_decay_rate = 1;
+  double delete_threshold = 0;
+  int64_t delete_after_unseen_days = 0;
+  double base_threshold = 0;
+  double delta_threshold = 0;
+  int64_t delta_keep_days = 0;
+
+  // The width of every slot's vectors, unless `slot_dims` lists each.
+  int64_t embedx_dim = 1;
+  std::vector<int64_t> slot_dims = {};
+  // A type of "" stands for the default.
+  ComponentDesc embedx_initializer = {};
+  ComponentDesc embedx_optimizer = {};
+
+  // Scores meet thresholds as FP32 numbers, so that three shows at 0.1 are exactly 0.3.
+  float Score(double shows, double clicks) const {
+    return static_cast<float>(nonclk_coeff * (shows - clicks) + click_coeff * clicks);
+  }
+
+  // The distinct widths above 0, rising. The head's parts are in this order.
+  std::vector<int64_t> PartWidths() const;
+};
+
+// The variable that holds the vectors of one width: "emb.vector8".
+std::string CtrPartName(std::string_view head, int64_t width);
+
+inline bool IsCtrHead(const Table& table) { return table.options().ctr != nullptr; }
+
+// Gives an empty head its slices of state.
+void AddCtrState(Table& head);
+
+struct CtrCounts {
+  float show = 0;
+  float click = 0;
+};
+
+// Reads and changes the counts in a head's rows, which must not be null. Making one looks up names.
+// It follows the table's clock, and several threads may use it on different rows.
+class CtrRows {
+ public:
+  explicit CtrRows(const Table& head);
+
+  // With all the decay that the row has missed.
+  CtrCounts Counts(const float* row) const;
+  float Score(const float* row) const;
+  // 0 in a table that has only the slices that IsNeededToRead.
+  float DeltaScore(const float* row) const { return delta_score_ != 0 ? row[delta_score_] : 0; }
+
+  // Whether a serving export has the row: by its score and its days unseen.
+  bool KeepsForServing(const float* row) const;
+  // Whether a serving delta has it: KeepsForServing, and by its delta score.
+  bool IsDueForDelta(const float* row) const;
+  // Marks the row as changed, unless its delta score was 0 already.
+  void ResetDeltaScore(float* row) const;
+
+  // Adds to the show, the click and the delta score, and returns the row's score.
+  // The caller marks the row as changed.
+  float Add(float* row, CtrCounts more) const;
+
+ private:
+  const Table* head_;
+  const CtrOptions* options_;
+  // Offsets of slices.
+  int64_t show_;
+  int64_t click_;
+  int64_t clock_;
+  int64_t clock_rest_;
+  int64_t delta_score_;
+};
+
+}  // namespace hedgerow
