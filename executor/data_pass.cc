@@ -29,6 +29,14 @@ void RequireFedByData(const Program& program, const Plan& plan) {
   }
 }
 
+void CheckFirstBatch(const DataSource& source) {
+  if (std::ranges::any_of(source.files, [](const DataFile& file) { return !file.size; })) return;
+  Batch batch;
+  BatchStream(*source.file_system, source.files, source.schema, {source.batch_size}, {&batch, 1},
+              [](size_t /*slot*/) {})
+      .Next();
+}
+
 DataPass::Slot::Slot(const Plan& plan, const Model& model, const DataDesc& binding)
     : inputs(plan, model),
       label(inputs.Feed(binding.label)),

@@ -32,7 +32,7 @@ class Scorer {
   DataDesc binding_;
   std::string context_;
   std::string output_;
-  // The input of the sigmoid that gives the output, or "". Metrics prefer it: it never saturates.
+  // The input of the sigmoid that gives the output, or "". The log loss prefers it.
   std::string logit_;
 };
 

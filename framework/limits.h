@@ -8,8 +8,13 @@
 namespace hedgerow::limits {
 
 inline constexpr int64_t kProgramBytes = int64_t{16} << 20;
-// Also the most variables, and the most inputs, outputs or attributes of one operator.
+// Also the most variables, and the most inputs or outputs of one operator.
 inline constexpr int64_t kOperators = 10000;
+// Once layers, gradients and updates are expanded: operators, and their inputs and outputs in all.
+inline constexpr int64_t kExpandedOperators = 100000;
+inline constexpr int64_t kExpandedPorts = 400000;
+// Of one operator, initializer, optimizer or hook.
+inline constexpr int64_t kAttributes = 256;
 inline constexpr int64_t kNameBytes = 256;
 inline constexpr int kNesting = 32;
 inline constexpr int kRank = cpu::kMaxRank;

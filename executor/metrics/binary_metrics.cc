@@ -65,7 +65,7 @@ void BinaryMetrics::Add(std::span<const float> labels, std::span<const float> pr
     const bool positive = labels[i] == 1;
     Require(positive || labels[i] == 0, "the label of example ", number, " is ", labels[i],
             " and not 0 or 1");
-    (positive ? positives_ : negatives_).push_back(OrderedBits(score));
+    (positive ? positives_ : negatives_).push_back(OrderedBits(probability));
     loss_sum_ += logits.empty() ? LossOfProbability(positive, score) : LossOfLogit(positive, score);
     correct_ += (probability > 0.5F) == positive ? 1 : 0;
   }

@@ -20,8 +20,8 @@ struct BinaryReport {
 // Exact metrics of one pass over examples labelled 0 or 1. Keeps 4 bytes for each example.
 class BinaryMetrics {
  public:
-  // `logits` is empty in every call or in none. Where given, the log loss and the ranking use them,
-  // as they do not saturate. A NaN score throws an Error; any other bad value is refused.
+  // `logits` is empty in every call or in none. Where given, the log loss uses them, as they do not
+  // saturate.
   void Add(std::span<const float> labels, std::span<const float> probabilities,
            std::span<const float> logits);
 

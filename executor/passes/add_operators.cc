@@ -29,6 +29,27 @@ void CheckAgainstDeclaration(const VarDesc& declared, const VarMeta& inferred) {
 
 }  // namespace
 
+void CheckDeclaredGradients(const Program& program, const Graph& graph) {
+  for (const VarDesc& var : program.vars) {
+    const OpDesc* writer = GradientBase(var.name) ? graph.Producer(var.name) : nullptr;
+    if (writer == nullptr) continue;
+    WithContext(writer->Context(), [&] { CheckAgainstDeclaration(var, graph.Var(var.name).meta); });
+  }
+}
+
+void CheckLayerParameters(const Program& program, const Graph& graph) {
+  std::set<std::string> layers;
+  for (const OpDesc& op : program.ops) {
+    if (Operators().Get(op.type).is_layer)
+      layers.insert(op.name.empty() ? op.outputs.at(0) : op.name);
+  }
+  for (const auto& [name, var] : graph.vars()) {
+    const std::string layer = name.substr(0, name.rfind('.'));
+    Require(!var.param || var.has_shape || !layers.contains(layer), var.Context(), ": the layer ",
+            Quoted{layer}, " has no such parameter");
+  }
+}
+
 void AddOperators(const Program& program, std::span<const OpDesc> ops, Graph& graph) {
   std::map<std::string, const VarDesc*> declared;
   for (const VarDesc& var : program.vars) declared[var.name] = &var;

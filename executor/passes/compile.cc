@@ -82,8 +82,10 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   CheckComponents(program, graph);
   if (program.train) {
     AddGradients(*program.train, WantedGradients(graph, rest, options.fetches), graph);
+    CheckDeclaredGradients(program, graph);
     AddOperators(program, rest, graph);
   }
+  CheckLayerParameters(program, graph);
   AddHooks(graph);
   if (program.train) AddOptimizers(*program.train, graph);
   CheckResults(program, options.fetches, graph);

@@ -117,7 +117,9 @@ Accumulations SeedLoss(const TrainDesc& train, const std::set<std::string>& want
   return paths;
 }
 
-void Differentiate(const OpDesc& op, Accumulations& paths, Graph& graph) {
+// `changed` holds the dense parameters that later operators of the forward pass change.
+void Differentiate(const OpDesc& op, const std::set<std::string>& changed, Accumulations& paths,
+                   Graph& graph) {
   bool has_gradient = false;
   for (const std::string& output : op.outputs) {
     has_gradient |= FinishGradient(output, paths, op, graph);
@@ -127,6 +129,10 @@ void Differentiate(const OpDesc& op, Accumulations& paths, Graph& graph) {
   if (!has_gradient || !needed) return;
   const OpInfo& info = Operators().Get(op.type);
   Require(info.has_gradient, "it has no gradient, but lies between a parameter and the loss");
+  for (const std::string& input : op.inputs) {
+    Require(!changed.contains(input), "it needs ", Quoted{input},
+            " as it was, but a later operator changes that before the loss");
+  }
   BackwardStep step(graph, op, paths);
   info.create(op.attrs)->MakeGradient(step);
   step.CheckResults();
@@ -138,8 +144,16 @@ void AddGradients(const TrainDesc& train, const std::set<std::string>& wanted, G
   const std::vector<OpDesc> forward = graph.ops();
   const std::string context = StrCat(train.location, ": `train`");
   Accumulations paths = WithContext(context, [&] { return SeedLoss(train, wanted, graph); });
+  std::set<std::string> changed;
   for (const OpDesc& op : forward | std::views::reverse) {
-    WithContext(StrCat(op.Context(), ": its gradient"), [&] { Differentiate(op, paths, graph); });
+    WithContext(StrCat(op.Context(), ": its gradient"),
+                [&] { Differentiate(op, changed, paths, graph); });
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      const std::string& name = op.inputs[i];
+      if (!name.empty() && MakerOf(op).input(i).changed &&
+          graph.Var(name).meta.kind == VarKind::kTensor)
+        changed.insert(name);
+    }
   }
   for (const auto& entry : paths) {
     const GraphVar& var = graph.Var(entry.first);

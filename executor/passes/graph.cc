@@ -88,6 +88,10 @@ GraphVar& Graph::Var(std::string_view name) {
 }
 
 void Graph::Add(OpDesc op) {
+  ports_ += std::ssize(op.inputs) + std::ssize(op.outputs);
+  Require(std::ssize(ops_) < limits::kExpandedOperators && ports_ <= limits::kExpandedPorts,
+          "the expanded program is past the limit of ", limits::kExpandedOperators,
+          " operators, or of ", limits::kExpandedPorts, " inputs and outputs");
   op.attrs = MakerOf(op).Resolve(op.attrs);
   CheckPorts(op, *this);
   const std::vector<VarMeta> metas = InferOutputs(op, *this);
@@ -111,6 +115,7 @@ std::vector<OpDesc> Graph::TakeOps() {
     vars_.erase(entry.first);
   }
   producers_.clear();
+  ports_ = 0;
   return std::exchange(ops_, {});
 }
 

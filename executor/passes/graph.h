@@ -53,6 +53,7 @@ class Graph {
  private:
   Variables vars_;
   std::vector<OpDesc> ops_;
+  int64_t ports_ = 0;
   std::map<std::string, size_t, std::less<>> producers_;
   std::set<std::string> reserved_;
   std::map<std::string, int, std::less<>> last_number_;

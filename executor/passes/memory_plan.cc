@@ -22,8 +22,10 @@ class BufferPool {
  public:
   size_t Take(double bytes) {
     constexpr double kMostWaste = 4;
+    constexpr int kMostTried = 64;
     // The one freed last is the likeliest to be in cache.
-    for (auto free = free_.rbegin(); free != free_.rend(); ++free) {
+    for (auto free = free_.rbegin(); free != free_.rend() && free - free_.rbegin() < kMostTried;
+         ++free) {
       const size_t buffer = *free;
       if (bytes_[buffer] > kMostWaste * bytes || bytes > kMostWaste * bytes_[buffer]) continue;
       bytes_[buffer] = std::max(bytes_[buffer], bytes);

@@ -25,6 +25,10 @@ void CheckComponents(const Program& program, const Graph& graph);
 
 // add_operators.cc: adds operators that the user wrote, expanding layers and inferring shapes.
 void AddOperators(const Program& program, std::span<const OpDesc> ops, Graph& graph);
+// Refuses a parameter that is named after a layer, and that the layer does not have.
+void CheckLayerParameters(const Program& program, const Graph& graph);
+// Refuses a declaration that does not fit the gradient that `train` computes.
+void CheckDeclaredGradients(const Program& program, const Graph& graph);
 
 // gradients.cc: adds the operators that give NAME@GRAD for each of `wanted` that the loss uses.
 void AddGradients(const TrainDesc& train, const std::set<std::string>& wanted, Graph& graph);

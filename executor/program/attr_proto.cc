@@ -15,6 +15,8 @@ auto ToVector(const List& list) {
 }
 
 void AddOnce(const std::string& name, AttrValue value, Attributes& attrs) {
+  Require(attrs.list().size() < limits::kAttributes, "its attributes are past the limit of ",
+          limits::kAttributes);
   Require(attrs.Find(name) == nullptr, "the attribute ", Quoted{name}, " is given twice");
   attrs.Set(name, std::move(value));
 }
@@ -116,8 +118,6 @@ ComponentDesc ReadComponent(const Message& message, const std::string& location)
       component.type = reflection.GetString(message, field);
     } else if (field->name() == "attr") {
       const int count = reflection.FieldSize(message, field);
-      Require(count <= limits::kOperators, count, " attributes are past the limit of ",
-              limits::kOperators);
       for (int i = 0; i < count; ++i) {
         const Message& attr = reflection.GetRepeatedMessage(message, field, i);
         ReadAttr(dynamic_cast<const proto::Attr&>(attr), component.attrs);

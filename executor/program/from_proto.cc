@@ -20,8 +20,14 @@ class Source {
   Source Field(const Message& parent, const char* name, int index = -1) const {
     const auto* field = parent.GetDescriptor()->FindFieldByName(name);
     Source child = *this;
-    const int line = tree_ != nullptr ? tree_->GetLocation(field, index).line : -1;
     child.tree_ = tree_ != nullptr ? tree_->GetTreeForNested(field, index) : nullptr;
+    int line = tree_ != nullptr ? tree_->GetLocation(field, index).line : -1;
+    // Elements written as one list, in brackets, share one location. Their own fields do not.
+    const int last = index < 0 ? -1 : parent.GetReflection()->FieldSize(parent, field) - 1;
+    if (child.tree_ != nullptr && tree_->GetLocation(field, last).line < 0) {
+      line = child.LineOf(*field->message_type(), "name");
+      if (line < 0) line = child.LineOf(*field->message_type(), "type");
+    }
     if (line >= 0) {
       child.location_ = StrCat(*file_, ":", line + 1);
     } else if (index >= 0 && location_ == *file_) {
@@ -33,6 +39,11 @@ class Source {
   const std::string& location() const { return location_; }
 
  private:
+  int LineOf(const google::protobuf::Descriptor& type, const char* name) const {
+    const auto* field = type.FindFieldByName(name);
+    return field == nullptr ? -1 : tree_->GetLocation(field, -1).line;
+  }
+
   const std::string* file_;
   const TextLocations* tree_;
   std::string location_;
@@ -97,7 +108,6 @@ OpDesc ReadOp(const proto::OpDesc& message, const Source& source) {
     Name(op.name);
     RequireCount(message.input_size(), "inputs");
     RequireCount(message.output_size(), "outputs");
-    RequireCount(message.attr_size(), "attributes");
     for (const std::string& input : message.input()) op.inputs.push_back(Name(input));
     for (const std::string& output : message.output()) op.outputs.push_back(Name(output));
     for (const proto::Attr& attr : message.attr()) ReadAttr(attr, op.attrs);

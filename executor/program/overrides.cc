@@ -24,6 +24,19 @@ std::string TakeStep(std::string_view& path) {
 
 bool IsQuoted(std::string_view text) { return text.starts_with('"') || text.starts_with('\''); }
 
+// protobuf would read 010 as 8.
+std::string WithoutLeadingZeros(std::string_view numbers) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string plain;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const bool starts =
+        plain.empty() || std::string_view(", -").find(plain.back()) != std::string_view::npos;
+    if (!(starts && numbers[i] == '0' && i + 1 < numbers.size() && is_digit(numbers[i + 1])))
+      plain += numbers[i];
+  }
+  return plain;
+}
+
 // Brackets around a list and quotes around a string are optional. No value clears the field.
 void SetField(Message& message, const FieldDescriptor& field, std::string_view value) {
   const auto& reflection = *message.GetReflection();
@@ -45,7 +58,11 @@ void SetField(Message& message, const FieldDescriptor& field, std::string_view v
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&errors);
   parser.SetRecursionLimit(limits::kNesting);
-  const std::string text = StrCat(field.name(), list ? ": [" : ": ", value, list ? "]" : "");
+  const bool numeric =
+      field.message_type() == nullptr && field.type() != FieldDescriptor::TYPE_STRING;
+  const std::string text =
+      StrCat(field.name(), list ? ": [" : ": ",
+             numeric ? WithoutLeadingZeros(value) : std::string(value), list ? "]" : "");
   Require(parser.MergeFromString(text, &message), errors.message());
 }
 
@@ -84,9 +101,10 @@ Message& TakeElement(Message& message, const FieldDescriptor& field, std::string
   std::string_view rest = path;
   const std::string step = TakeStep(rest);
   int index = 0;
-  if (!step.empty() && std::from_chars(step.data(), step.data() + step.size(), index).ptr ==
-                           step.data() + step.size()) {
-    Require(index >= 0 && index <= size, "there are only ", size, " of ", Quoted{field.name()});
+  if (!step.empty() && step.find_first_not_of("0123456789") == std::string::npos) {
+    const std::errc error = std::from_chars(step.data(), step.data() + step.size(), index).ec;
+    Require(error == std::errc() && index <= size, "there are only ", size, " of ",
+            Quoted{field.name()});
     path = rest;
   } else {
     Require(size <= 1, "there are ", size, " of ", Quoted{field.name()},
@@ -151,6 +169,20 @@ const Named* FindPart(const std::vector<Named>& parts, std::string_view path) {
   return best;
 }
 
+// A layer's parameters need no declaration until a path such as fc1.w.param... sets one up.
+Message& Target(const Named& part, std::string_view& path, proto::ProgramDesc& program) {
+  path.remove_prefix(part.name.size() + 1);
+  const auto* op = dynamic_cast<const proto::OpDesc*>(part.message);
+  std::string_view rest = path;
+  const std::string suffix = TakeStep(rest);
+  const OpInfo* info = op != nullptr ? Operators().Find(op->type()) : nullptr;
+  if (info == nullptr || !info->is_layer || !rest.starts_with("param.")) return *part.message;
+  path = rest;
+  proto::VarDesc& var = *program.add_var();
+  var.set_name(part.name + "." + suffix);
+  return var;
+}
+
 }  // namespace
 
 void ApplyOverride(std::string_view assignment, proto::ProgramDesc& program) {
@@ -168,7 +200,9 @@ void ApplyOverride(std::string_view assignment, proto::ProgramDesc& program) {
                             field->message_type() != nullptr &&
                             field->message_type()->FindFieldByName(TakeStep(rest)) != nullptr;
     if (part != nullptr && !is_section) {
-      return SetPath(*part->message, path.substr(part->name.size() + 1), value);
+      std::string_view inner = path;
+      Message& target = Target(*part, inner, program);
+      return SetPath(target, inner, value);
     }
     if (field != nullptr) return SetPath(program, path, value);
     std::vector<std::string> known = NamesOf(parts);

@@ -36,7 +36,8 @@ class WritableFile {
  public:
   virtual ~WritableFile() = default;
 
-  // Writes all of the bytes. Safe from several threads, for ranges that do not overlap.
+  // Writes all of the bytes. Safe from several threads, for ranges that do not overlap. A pipe
+  // takes them in the order of the calls.
   virtual void WriteAt(int64_t offset, std::string_view bytes) = 0;
   // Makes the contents survive a power cut. The name needs SyncDirectory too.
   virtual void Sync() = 0;

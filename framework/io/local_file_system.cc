@@ -100,8 +100,10 @@ class LocalWritableFile final : public WritableFile {
   void WriteAt(int64_t offset, std::string_view bytes) override {
     for (size_t done = 0; done < bytes.size();) {
       const ssize_t written = Retry([&] {
-        return pwrite(file_.get(), &bytes[done], bytes.size() - done,
-                      offset + static_cast<int64_t>(done));
+        const ssize_t count = pwrite(file_.get(), &bytes[done], bytes.size() - done,
+                                     offset + static_cast<int64_t>(done));
+        return count < 0 && errno == ESPIPE ? write(file_.get(), &bytes[done], bytes.size() - done)
+                                            : count;
       });
       if (written < 0) Fail<Error>(path_, "write");
       done += static_cast<size_t>(written);

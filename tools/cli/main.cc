@@ -1,6 +1,5 @@
 #include <glog/logging.h>
 
-#include <csignal>
 #include <new>
 
 #include "framework/error.h"
@@ -10,6 +9,7 @@
 #include "tools/cli/command_line.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/process.h"
 
 namespace hedgerow::cli {
 namespace {
@@ -24,7 +24,8 @@ void Main(std::span<const std::string> arguments) {
     for (const std::string& path : RepeatedFlag("plugin")) LoadPlugin(path);
     const int threads =
         FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : cpu::AvailableThreads();
-    cpu::RunWithThreads(threads, [&] { invocation.command->run(invocation.operands); });
+    cpu::RunWithThreads(AffordableThreads(threads),
+                        [&] { invocation.command->run(invocation.operands); });
   }
   Flush();
 }
@@ -40,8 +41,7 @@ int Fail(const char* message, int status) {
 int main(int argc, char** argv) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging("hedgerow");
-  // A limit on the size of files then fails a write, instead of killing the process.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  hedgerow::cli::PrepareProcess();
   try {
     hedgerow::cli::Main(std::vector<std::string>(argv + 1, argv + argc));
     return 0;

@@ -11,6 +11,11 @@ namespace hedgerow::cli {
 namespace {
 
 Program SavedProgram(const SavedModel& saved, const std::string& path) {
+  for (const std::string& assignment : RepeatedFlag("set")) {
+    Require(assignment.substr(0, assignment.find('=')).find(".param") == std::string::npos,
+            "--set=", Quoted{assignment},
+            ": scoring takes parameters as they were saved; only `train` and `run` change them");
+  }
   Program program = ProgramOf(saved.manifest().program(), path, RepeatedFlag("set"));
   for (const OpDesc& op : program.ops) {
     Require(Operators().Find(op.type) != nullptr, op.Context(),

@@ -39,9 +39,15 @@ proto::DataSchema ChooseSchema(const SavedModel* model) {
 
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size) {
-  return {.files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
-          .schema = schema,
-          .batch_size = batch_size};
+  DataSource source{
+      .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
+      .schema = schema,
+      .batch_size = batch_size};
+  for (const DataFile& file : source.files) {
+    if (file.size == 0 && source.files.size() > 1)
+      Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
+  }
+  return source;
 }
 
 uint64_t ChooseSeed() {

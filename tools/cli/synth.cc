@@ -1,5 +1,6 @@
 #include "executor/data/synth.h"
 
+#include "framework/error.h"
 #include "framework/io/file_system.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -9,13 +10,21 @@
 namespace hedgerow::cli {
 namespace {
 
+std::unique_ptr<WritableFile> CreateOutput() {
+  try {
+    return LocalFileSystem().Create(FLAGS_out);
+  } catch (const Error& error) {
+    Refuse("--out: ", error.what());
+  }
+}
+
 void Synth(const Operands& /*none*/) {
   const uint64_t seed = ChooseSeed();
   if (FLAGS_out.empty() || FLAGS_out == "-") {
     return WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows,
                              [](std::string_view text) { Print(text); });
   }
-  const std::unique_ptr<WritableFile> file = LocalFileSystem().Create(FLAGS_out);
+  const std::unique_ptr<WritableFile> file = CreateOutput();
   int64_t size = 0;
   WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows, [&](std::string_view text) {
     file->WriteAt(size, text);

@@ -31,6 +31,7 @@ std::optional<Evaluation> PrepareEvaluation(const Program& program, const DataSo
   Evaluation evaluation{Scorer(program, training.schema, CompileFlags()),
                         OpenData("--eval", FLAGS_eval, training.schema, DataSource().batch_size)};
   evaluation.scorer.RequireEvaluable();
+  WithContext("--eval", [&] { CheckFirstBatch(evaluation.data); });
   Require(!ReadsStandardInput(training) || !ReadsStandardInput(evaluation.data),
           "--train and --eval cannot both read standard input");
   return evaluation;

@@ -48,8 +48,9 @@ TEST(Synth, ClickRatesOfOneSeedPredictAnother) {
     const auto [excess, shows] = excess_and_shows[test.keys[i]];
     scores[i / 26] += excess / (shows + 200);
   }
+  for (float& score : scores) score = 1 / (1 + std::exp(-score));
   BinaryMetrics metrics;
-  metrics.Add(test.labels, std::vector(3000, 0.5F), scores);
+  metrics.Add(test.labels, scores, {});
   EXPECT_GT(metrics.Report().auc, 0.58);
 }
 

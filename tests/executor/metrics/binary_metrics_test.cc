@@ -39,12 +39,12 @@ TEST(BinaryMetrics, OneClassHasALogLossAndNoAuc) {
 TEST(BinaryMetrics, TellsCloseScoresApartAndTiesTheZeros) {
   EXPECT_EQ(ReportOf({0, 1}, {0.0001F, 0.0002F}).auc, 1);
   EXPECT_EQ(ReportOf({1, 0}, {0.0001F, 0.0002F}).auc, 0);
-  EXPECT_EQ(ReportOf({0, 1}, {0.5F, 0.5F}, {-0.0F, 0.0F}).auc, 0.5);
+  EXPECT_EQ(ReportOf({0, 1}, {-0.0F, 0.0F}).auc, 0.5);
 }
 
-TEST(BinaryMetrics, LogitsDoNotSaturate) {
+TEST(BinaryMetrics, TheLossFromLogitsDoesNotSaturate) {
   const BinaryReport report = ReportOf({0, 1}, {1, 1}, {20, 30});
-  EXPECT_EQ(report.auc, 1);
+  EXPECT_EQ(report.auc, 0.5) << "the ranking is that of the printed predictions";
   EXPECT_NEAR(report.logloss, 10, 1e-6);
 }
 
@@ -55,21 +55,21 @@ TEST(BinaryMetrics, ACertainMistakeCostsAFiniteLoss) {
 TEST(BinaryMetrics, AucEqualsACountOfAllPairs) {
   std::mt19937 random(1);
   Floats labels(700);
-  Floats logits(700);
+  Floats scores(700);
   for (size_t i = 0; i < labels.size(); ++i) {
     labels[i] = random() % 3 == 0 ? 1 : 0;
-    logits[i] = static_cast<float>(random() % 41) / 4 - 5 + labels[i];
+    scores[i] = (static_cast<float>(random() % 41) + 4 * labels[i]) / 64;
   }
   double ordered = 0;
   double pairs = 0;
   for (size_t i = 0; i < labels.size(); ++i) {
     for (size_t j = 0; j < labels.size(); ++j) {
       if (labels[i] <= labels[j]) continue;
-      ordered += logits[i] == logits[j] ? 0.5 : static_cast<double>(logits[i] > logits[j]);
+      ordered += scores[i] == scores[j] ? 0.5 : static_cast<double>(scores[i] > scores[j]);
       ++pairs;
     }
   }
-  EXPECT_EQ(ReportOf(labels, Floats(700, 0.5F), logits).auc, ordered / pairs);
+  EXPECT_EQ(ReportOf(labels, scores).auc, ordered / pairs);
 }
 
 TEST(BinaryMetrics, CountsMoreThanTwoToThe32Pairs) {

@@ -91,6 +91,24 @@ TEST(Check, RefusesASettingThatTheTypeDoesNotUseEvenIfZero) {
               Refuses("p:2", "'adam'", "'momentum'"));
 }
 
+TEST(Check, RefusesAParameterThatItsLayerDoesNotHave) {
+  EXPECT_THAT(Compiling(R"(var { name: "y.weight" param {} }
+                           op { type: "fc" input: "x" output: "y" attr { name: "size" i: 2 } })"),
+              Refuses("p:2", "'y.weight'", "no such parameter"));
+}
+
+TEST(Check, RefusesGradientsThatWouldBeWrong) {
+  EXPECT_THAT(
+      Compiling(
+          R"(var { name: "w@GRAD" shape: [7] } op { type: "reduce_sum" input: "w" output: "l" }
+                           train { loss: "l" optimizer { type: "sgd" } })"),
+      Refuses("'w@GRAD'", "[7]"));
+  EXPECT_THAT(Compiling(R"(op { type: "square" input: "w" output: "s" }
+                           op { type: "prune" input: "w" attr { name: "sparsity_ratio" f: 0.5 } }
+                           op { type: "reduce_sum" input: "s" output: "l" } train { loss: "l" })"),
+              Refuses("p:2", "'w' as it was"));
+}
+
 TEST(Check, RefusesWhatCannotBeTrained) {
   EXPECT_THAT(Compiling(R"(train { loss: "w" optimizer { type: "sgd" } })"), Refuses("reduce_sum"));
   EXPECT_THAT(Compiling(R"(op { type: "reduce_sum" input: "x" output: "l" } train { loss: "l" })"),

@@ -28,6 +28,12 @@ TEST(ProgramIo, KeepsTheLineOfEachPart) {
   EXPECT_EQ(program.vars[2].param.value_or(ParamDesc()).hooks.at(0).location, "toy.pbtxt:14");
 }
 
+TEST(ProgramIo, KeepsTheLinesOfElementsInOneList) {
+  const Program program = ParseProgram("op: [\n{ type: 'a' },\n{ type: 'b' }]", "p");
+  EXPECT_EQ(program.ops[0].location, "p:2");
+  EXPECT_EQ(program.ops[1].location, "p:3");
+}
+
 TEST(ProgramIo, PrintsWhatItReadsBack) {
   const std::string printed = Canonical(kToyProgram);
   EXPECT_THAT(printed, HasSubstr(R"(hook { type: "pruning" sparsity_ratio: 0.5 })"));
@@ -95,6 +101,9 @@ TEST(ProgramIo, RefusesInputPastItsLimits) {
   EXPECT_THAT(Parsing(StrCat("name: \"", std::string(257, 'n'), "\"")), Refuses("limit of 256"));
   const std::vector<std::string> ops(limits::kOperators + 1, "op {}");
   EXPECT_THAT(Parsing(Join(ops, "")), Refuses("10001 operators"));
+  std::string attrs;
+  for (int i = 0; i <= limits::kAttributes; ++i) attrs += StrCat("attr { name: 'a", i, "' }");
+  EXPECT_THAT(Parsing("op { type: 't' " + attrs + "}"), Refuses("limit of 256"));
   const std::vector<std::string> nested(100000, "op {");
   EXPECT_THAT(Parsing(Join(nested, "")), Refuses("p.pbtxt:1"));
 }
@@ -125,6 +134,9 @@ TEST(Overrides, SetAttributesWithTheirDeclaredType) {
   const std::string text = Overridden({"fc1.size=7", "fc1.size=200", "fc1.bias=false"});
   EXPECT_THAT(text,
               HasSubstr(R"("h" attr { name: "size" i: 200 } attr { name: "bias" b: false } })"));
+  EXPECT_THAT(Overridden({"fc1.size=010"}), HasSubstr("i: 10 }"));
+  EXPECT_THAT(Overridden({"fc1.b.param.hook.type=pruning"}),
+              HasSubstr(R"(var { name: "fc1.b" param { hook {)"));
   EXPECT_THAT(Overridden({"bags.pool=max"}), HasSubstr(R"(name: "pool" s: "max")"));
   EXPECT_THAT(Overridden({"rows.padding_idx="}), Not(HasSubstr("padding_idx")));
 }
@@ -138,6 +150,7 @@ TEST(Overrides, RefuseMistakes) {
   EXPECT_THAT(setting("train.optimizer.learning_rat=1"), Refuses("mean 'learning_rate'"));
   EXPECT_THAT(setting("train.loss.x=1"), Refuses("has no fields"));
   EXPECT_THAT(setting("w.param.hook.5.type=x"), Refuses("only 1"));
+  EXPECT_THAT(setting("w.param.hook.99999999999.type=x"), Refuses("only 1"));
   EXPECT_THAT(setting("fc1.size"), Refuses("PATH=VALUE"));
 }
 

@@ -48,6 +48,19 @@ TEST_F(CommandLine, AFailedWriteExitsWithStatus1) {
   EXPECT_THAT(outcome.err, HasSubstr("No space left"));
 }
 
+TEST_F(CommandLine, SynthWritesToAPipeAndRefusesAWrongPath) {
+  EXPECT_EQ(Ok("hedgerow synth --rows=9 --out=/dev/stdout | cat").out,
+            Ok("hedgerow synth --rows=9").out);
+  ExpectRefusal("hedgerow synth --out=absent/log.tsv", {"absent/log.tsv"});
+}
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // they reserve terabytes
+TEST_F(CommandLine, ASmallJobRunsInLittleAddressSpace) {
+  Ok("hedgerow synth --rows=3000 --out=log.tsv; ulimit -v 600000;"
+     "hedgerow train models/deepfm.pbtxt --train=log.tsv --threads=64 --out=m");
+}
+#endif
+
 TEST_F(CommandLine, EverySetApplies) {
   const std::string expanded =
       Ok("hedgerow check models/deepfm.pbtxt --expand --set=fc1.size=7 --set fc2.size=9").out;

@@ -82,6 +82,7 @@ TEST_F(TrainCommand, AFailedRunLeavesTheOldModel) {
   ExpectRefusal(train + "--train=broken.tsv", {"broken.tsv:2049"});
   ExpectRefusal(train + "--train=empty.tsv", {"no examples"});
   ExpectRefusal(train + "--train=b.tsv --eval=absent.tsv", {"--eval", "absent.tsv"});
+  ExpectRefusal(train + "--train=b.tsv --eval=empty.tsv", {"--eval", "no examples"});
   ExpectRefusal(train + "--train=- --epochs=2 <b.tsv", {"only once"});
   const Outcome diverged =
       Shell(train + "--train=a.tsv --set='train.optimizer={type: \"sgd\" learning_rate: 1e38}'");
@@ -89,6 +90,11 @@ TEST_F(TrainCommand, AFailedRunLeavesTheOldModel) {
   EXPECT_THAT(diverged.err, HasSubstr("'loss'"));
   EXPECT_EQ(Shell("ulimit -f 8; " + train + "--train=b.tsv").status, 1);
   EXPECT_EQ(Fingerprint("m"), before);
+}
+
+TEST_F(TrainCommand, WarnsOfAnEmptyFileAmongOthers) {
+  EXPECT_THAT(Ok("touch e.tsv; hedgerow train models/lr.pbtxt --train=b.tsv,e.tsv").err,
+              HasSubstr("'e.tsv' holds no examples"));
 }
 
 TEST_F(TrainCommand, RefusesWhatItCannotUse) {
