@@ -1,5 +1,6 @@
 #include "framework/checkpoint/manifest_file.h"
 
+#include <algorithm>
 #include <set>
 
 #include "framework/checkpoint/file_format.h"
@@ -12,7 +13,20 @@
 namespace hedgerow::checkpoint {
 namespace {
 
+void CheckPlace(const proto::SavedTable& saved, const proto::Manifest& manifest) {
+  for (const proto::SavedTable::Shard& shard : saved.shard()) {
+    Require(shard.has_changes() == manifest.has_parent(), "the table ", Quoted{saved.name()},
+            " mixes a delta with a full save");
+  }
+  if (!saved.has_part_of()) return;
+  const auto whole = std::ranges::find(manifest.table(), saved.part_of(), &proto::SavedTable::name);
+  Require(whole != manifest.table().end() && !whole->has_part_of() &&
+              whole->shard_size() == saved.shard_size(),
+          "the table ", Quoted{saved.name()}, " cannot be a part of ", Quoted{saved.part_of()});
+}
+
 void CheckEntries(const proto::Manifest& manifest) {
+  Require(manifest.has_id(), "it has no id");
   std::set<std::string_view> names;
   const auto check = [&](const auto& saved) {
     WithContext(StrCat("variable ", Quoted{saved.name()}), [&] {
@@ -22,6 +36,7 @@ void CheckEntries(const proto::Manifest& manifest) {
   };
   for (const proto::SavedParameter& saved : manifest.parameter()) check(saved);
   for (const proto::SavedTable& saved : manifest.table()) check(saved);
+  for (const proto::SavedTable& saved : manifest.table()) CheckPlace(saved, manifest);
 }
 
 }  // namespace
@@ -41,10 +56,11 @@ uint64_t WriteManifest(FileSystem& files, const std::string& path,
   return Checksum(payload);
 }
 
-proto::Manifest ReadManifest(FileSystem& files, const std::string& path, uint64_t checksum) {
+proto::Manifest ReadManifest(FileSystem& files, const std::string& path,
+                             std::optional<uint64_t> checksum) {
   const std::string payload = ReadSealed(files, path, FileKind::kManifest, limits::kManifestBytes);
-  Require(Checksum(payload) == checksum, path, ": this is not the manifest that ", kPointerName,
-          " names; one of the two files is from another model");
+  Require(!checksum || Checksum(payload) == checksum, path, ": this is not the manifest that ",
+          kPointerName, " names; one of the two files is from another model");
   proto::Manifest manifest;
   if (!manifest.ParseFromString(payload)) RefuseDamaged(path, "it is not a manifest");
   // Ignoring a newer release's fields would silently run another model than the one saved.
@@ -54,6 +70,37 @@ proto::Manifest ReadManifest(FileSystem& files, const std::string& path, uint64_
           ": the model uses features that this release does not know; use a newer Hedgerow");
   WithContext(path + ": the file is damaged", [&] { CheckEntries(manifest); });
   return manifest;
+}
+
+std::string IdText(uint64_t id) {
+  std::string text;
+  for (int shift = 60; shift >= 0; shift -= 4) text += "0123456789abcdef"[id >> shift & 15];
+  return text;
+}
+
+int64_t GenerationBytes(const proto::Manifest& manifest) {
+  uint64_t bytes =
+      kHeaderBytes * (manifest.table_size() + 2) + manifest.ByteSizeLong() + sizeof(uint64_t);
+  for (const proto::SavedParameter& saved : manifest.parameter()) {
+    for (const proto::Segment& segment : saved.segment()) bytes += segment.bytes();
+  }
+  for (const proto::SavedTable& saved : manifest.table()) {
+    for (const proto::SavedTable::Shard& shard : saved.shard()) bytes += shard.segment().bytes();
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+bool HaveSameLayout(const proto::Manifest& a, const proto::Manifest& b) {
+  const auto same_slice = [](const proto::StateSlice& x, const proto::StateSlice& y) {
+    return x.name() == y.name() && x.extent() == y.extent();
+  };
+  const auto same_table = [&](const proto::SavedTable& x, const proto::SavedTable& y) {
+    return x.name() == y.name() && x.width() == y.width() && x.shard_size() == y.shard_size() &&
+           x.part_of() == y.part_of() && std::ranges::equal(x.state(), y.state(), same_slice);
+  };
+  const auto name = &proto::SavedParameter::name;
+  return std::ranges::equal(a.table(), b.table(), same_table) &&
+         std::ranges::equal(a.parameter(), b.parameter(), {}, name, name);
 }
 
 }  // namespace hedgerow::checkpoint

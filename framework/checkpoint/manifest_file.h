@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "framework/io/file_system.h"
@@ -13,6 +14,17 @@ namespace hedgerow::checkpoint {
 uint64_t WriteManifest(FileSystem& files, const std::string& path, const proto::Manifest& manifest);
 
 // Refuses a manifest with another checksum, with unknown fields, or whose sizes disagree.
-proto::Manifest ReadManifest(FileSystem& files, const std::string& path, uint64_t checksum);
+proto::Manifest ReadManifest(FileSystem& files, const std::string& path,
+                             std::optional<uint64_t> checksum);
+
+// An id as users see it: 16 hexadecimal digits.
+std::string IdText(uint64_t id);
+
+// The size of all files of the manifest's generation.
+int64_t GenerationBytes(const proto::Manifest& manifest);
+
+// Whether the two have the same variables, and their tables the same slices, shards and parts, so
+// that one can be a delta of the other.
+bool HaveSameLayout(const proto::Manifest& a, const proto::Manifest& b);
 
 }  // namespace hedgerow::checkpoint

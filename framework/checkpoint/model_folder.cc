@@ -5,6 +5,7 @@
 
 #include "framework/checkpoint/file_format.h"
 #include "framework/error.h"
+#include "framework/limits.h"
 
 namespace hedgerow::checkpoint {
 namespace {
@@ -14,7 +15,10 @@ using Kind = FileInfo::Kind;
 constexpr std::string_view kStagedPointerName = "hedgerow-current.new";
 constexpr std::string_view kGenerationPrefix = "hedgerow-";
 constexpr std::string_view kTablePrefix = "table-";
-constexpr int64_t kPointerBytes = 2 * sizeof(uint64_t);
+constexpr size_t kWordBytes = sizeof(uint64_t);
+constexpr size_t kEntryBytes = 3 * kWordBytes;
+// Each further attempt means that a whole save ended while the folder was being read.
+constexpr int kReadAttempts = 100;
 
 std::string GenerationName(uint64_t generation) {
   constexpr size_t kDigits = 6;
@@ -53,6 +57,17 @@ bool BelongsInGeneration(std::string_view name) {
 
 std::string TableFileName(int position) { return StrCat(kTablePrefix, position); }
 
+std::optional<int64_t> Pointer::PositionOf(uint64_t number) const {
+  const auto found = std::ranges::lower_bound(kept, number, {}, &Entry::number);
+  if (found == kept.end() || found->number != number) return std::nullopt;
+  return found - kept.begin();
+}
+
+int64_t Pointer::BaseOf(int64_t position) const {
+  while (kept[position].delta) --position;
+  return position;
+}
+
 ModelFolder::ModelFolder(FileSystem& files, std::string path)
     : files_(&files), path_(std::move(path)) {
   Require(!path_.empty(), "the path of the model is empty");
@@ -63,25 +78,67 @@ std::string ModelFolder::PathOf(uint64_t generation) const {
   return JoinPath(path_, GenerationName(generation));
 }
 
-std::string ModelFolder::PathOf(uint64_t generation, std::string_view file) const {
-  return JoinPath(PathOf(generation), file);
-}
-
 bool ModelFolder::HasPointer() const {
   return files_->Stat(JoinPath(path_, kPointerName)).kind != Kind::kMissing;
 }
 
+bool ModelFolder::IsGeneration() const {
+  return !HasPointer() && (files_->Stat(JoinPath(path_, kManifestName)).kind != Kind::kMissing ||
+                           files_->Stat(JoinPath(path_, kParametersName)).kind != Kind::kMissing);
+}
+
+void ModelFolder::RequireModel() const {
+  const Kind kind = files_->Stat(path_).kind;
+  Require(kind != Kind::kMissing, path_, ": there is no such model folder");
+  Require(kind == Kind::kFolder, path_,
+          ": this is a file, and a model is a folder, as written by --out");
+  Require(HasPointer(), path_, ": the folder holds no model: ", JoinPath(path_, kPointerName),
+          " is missing");
+}
+
 Pointer ModelFolder::ReadPointer() const {
   const std::string file = JoinPath(path_, kPointerName);
-  const std::string payload = ReadSealed(*files_, file, FileKind::kPointer, kPointerBytes);
-  if (std::ssize(payload) != kPointerBytes) RefuseDamaged(file, "it is cut short");
-  return {ReadNumber<uint64_t>(payload.data()), ReadNumber<uint64_t>(&payload[sizeof(uint64_t)])};
+  const std::string payload = ReadSealed(*files_, file, FileKind::kPointer, limits::kManifestBytes);
+  if (payload.size() < kEntryBytes || payload.size() % kEntryBytes != kWordBytes) {
+    RefuseDamaged(file, "it is cut short");
+  }
+  const auto word = [&](size_t at) { return ReadNumber<uint64_t>(&payload[at]); };
+  Pointer pointer{word(0)};
+  uint64_t previous = 0;
+  for (size_t at = kWordBytes; at < payload.size(); at += kEntryBytes) {
+    const uint64_t number = word(at);
+    const uint64_t delta = word(at + 2 * kWordBytes);
+    if (number <= previous || number > pointer.last_number || delta > (previous == 0 ? 0U : 1U)) {
+      RefuseDamaged(file, StrCat("generation ", number, " is out of place"));
+    }
+    pointer.kept.push_back({number, word(at + kWordBytes), delta != 0});
+    previous = number;
+  }
+  return pointer;
+}
+
+void ModelFolder::ReadStably(FunctionRef<void(const Pointer&)> read) const {
+  RequireModel();
+  for (int attempt = 1;; ++attempt) {
+    const Pointer pointer = ReadPointer();
+    try {
+      read(pointer);
+      return;
+    } catch (const InputError&) {
+      // A writer removes a generation only after moving the pointer on.
+      if (attempt == kReadAttempts || ReadPointer() == pointer) throw;
+    }
+  }
 }
 
 void ModelFolder::SwitchPointer(const Pointer& pointer) const {
+  std::string payload = BytesOf(pointer.last_number);
+  for (const Pointer::Entry& entry : pointer.kept) {
+    payload += StrCat(BytesOf(entry.number), BytesOf(entry.manifest_checksum),
+                      BytesOf(uint64_t{entry.delta}));
+  }
   const std::string staged = JoinPath(path_, kStagedPointerName);
-  WriteSealed(*files_, staged, FileKind::kPointer,
-              StrCat(BytesOf(pointer.generation), BytesOf(pointer.manifest_checksum)));
+  WriteSealed(*files_, staged, FileKind::kPointer, payload);
   // The generation's own name must reach the disk before the rename can.
   files_->SyncDirectory(path_);
   files_->Rename(staged, JoinPath(path_, kPointerName));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "framework/io/file_system.h"
+#include "kernels/cpu/function_ref.h"
 
 namespace hedgerow::checkpoint {
 
@@ -16,10 +17,26 @@ inline constexpr std::string_view kParametersName = "parameters";
 // The file of the manifest's table number `position`.
 std::string TableFileName(int position);
 
-// Says which generation is the model.
+// Says which generations are committed. Any other in the folder is the remains of something.
 struct Pointer {
-  uint64_t generation = 0;
-  uint64_t manifest_checksum = 0;
+  struct Entry {
+    uint64_t number = 0;
+    uint64_t manifest_checksum = 0;
+    // Its parent is the entry before it.
+    bool delta = false;
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  // The highest that was ever committed, so that none is used again after a rollback.
+  uint64_t last_number = 0;
+  // In rising order of number. The first is a full save, and the last is the head.
+  std::vector<Entry> kept = {};
+
+  int64_t head() const { return std::ssize(kept) - 1; }
+  std::optional<int64_t> PositionOf(uint64_t number) const;
+  // The position of the full save that starts the chain of the entry at `position`.
+  int64_t BaseOf(int64_t position) const;
 
   bool operator==(const Pointer&) const = default;
 };
@@ -34,10 +51,15 @@ class ModelFolder {
   FileSystem& files() const { return *files_; }
   const std::string& path() const { return path_; }
   std::string PathOf(uint64_t generation) const;
-  std::string PathOf(uint64_t generation, std::string_view file) const;
 
   bool HasPointer() const;
+  // Whether this is itself the folder of one generation.
+  bool IsGeneration() const;
+  // Refuses a path that has no pointer, saying what it is instead.
+  void RequireModel() const;
   Pointer ReadPointer() const;
+  // For a reader, which has no lock: calls `read`, and again if it fails because a writer came by.
+  void ReadStably(FunctionRef<void(const Pointer&)> read) const;
   // Renames a synced pointer into place. The caller makes that durable by syncing the folder.
   void SwitchPointer(const Pointer& pointer) const;
   // Throws unless a file can be made here. Like SwitchPointer, it needs the folder's lock.

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "framework/checkpoint/model_folder.h"
+#include "framework/checkpoint/folder_writer.h"
+#include "framework/checkpoint/saved_model.h"
 #include "framework/io/file_system.h"
 #include "framework/run_state.h"
 #include "framework/scope.h"
@@ -12,34 +13,48 @@
 
 namespace hedgerow {
 
+struct SaveOptions {
+  // The newest this many states stay restorable. Older generations go, unless those need them.
+  int64_t keep = 1;
+  // Up to this many deltas follow a full save before the next full one.
+  int64_t deltas = 0;
+};
+
+struct SaveResult {
+  uint64_t generation = 0;
+  bool delta = false;
+  int64_t bytes = 0;
+  // The generation's folder.
+  std::string path = {};
+};
+
 // The one writer of a model folder. Make it before training, so that a wrong path costs no work.
 class ModelWriter {
  public:
   // Creates the folder and its parents, and locks it. Refuses a file, a folder that holds anything
-  // but a model, a place that cannot be written, and a folder that has a writer.
-  ModelWriter(FileSystem& files, std::string folder);
-  // If nothing was saved, removes the folders that this writer made.
-  ~ModelWriter();
-  ModelWriter(const ModelWriter&) = delete;
-  ModelWriter& operator=(const ModelWriter&) = delete;
+  // but a model, a place that cannot be written, and a folder that has a writer. If nothing is
+  // saved, the folders that it made go with it.
+  ModelWriter(FileSystem& files, std::string folder, SaveOptions options = {});
 
-  // Replaces the folder's model with the scope's own parameters and tables, and with the program
-  // and the schema of `manifest`. Whatever fails, and whenever the power does, the folder holds the
-  // old model or the new one. Throws an Error for weights or state that are not finite.
-  void Save(proto::Manifest manifest, const RunState& run, const Scope& scope);
+  // Says that the scope was loaded whole from `saved`. If that is this folder's head, the next save
+  // may be a delta.
+  void ContinueFrom(const SavedModel& saved) { parent_ = saved.manifest().id(); }
+
+  // Makes the folder's head the scope's own parameters and tables, with the rest of `manifest`.
+  // Whatever fails, and whenever the power does, the folder holds the old model or the new one.
+  // Throws an Error for weights or state that are not finite.
+  //
+  // A delta holds what the tables have marked, and a save clears the marks. So with deltas allowed,
+  // always pass the same scope, and let no other writer save it in between.
+  SaveResult Save(proto::Manifest manifest, const RunState& run, Scope& scope);
 
  private:
-  void Claim();
-  void MakeFolders(const std::string& path);
-  void RemoveMadeFolders() noexcept;
-  // Returns the checksum of the manifest.
-  uint64_t WriteGeneration(uint64_t generation, proto::Manifest& manifest, const Scope& scope);
-  void Abandon(uint64_t generation) noexcept;
+  bool CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const;
 
-  checkpoint::ModelFolder folder_;
-  std::unique_ptr<FolderLock> lock_;
-  // Those that hold no saved model yet, outermost first.
-  std::vector<std::string> made_folders_;
+  checkpoint::FolderWriter writer_;
+  SaveOptions options_;
+  // The id of the save since which the scope's tables have marked their changes.
+  std::optional<uint64_t> parent_;
 };
 
 }  // namespace hedgerow

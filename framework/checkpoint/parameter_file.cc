@@ -34,6 +34,7 @@ void RequireFloats(const proto::Segment& segment, int64_t floats) {
 
 void SaveParameters(FileSystem& files, const std::string& path, const Scope& scope,
                     proto::Manifest& manifest) {
+  manifest.clear_parameter();
   std::vector<PendingSegment> pending;
   int64_t offset = kHeaderBytes;
   for (const auto& [name, variable] : scope.variables()) {

@@ -1,28 +1,15 @@
 #include "framework/checkpoint/saved_model.h"
 
+#include <algorithm>
 #include <map>
 
-#include "framework/checkpoint/file_format.h"
-#include "framework/checkpoint/manifest_file.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
+#include "framework/initializer.h"
 
 namespace hedgerow {
 namespace {
-
-// Each further attempt means that a whole save ended while a few files were being opened.
-constexpr int kOpenAttempts = 100;
-
-void RequireModelFolder(const checkpoint::ModelFolder& folder) {
-  const std::string& path = folder.path();
-  const FileInfo::Kind kind = folder.files().Stat(path).kind;
-  Require(kind != FileInfo::Kind::kMissing, path, ": there is no such model folder");
-  Require(kind == FileInfo::Kind::kFolder, path,
-          ": this is a file, and a model is a folder, as written by --out");
-  Require(folder.HasPointer(), path,
-          ": the folder holds no model: ", JoinPath(path, checkpoint::kPointerName), " is missing");
-}
 
 // Variables fit each other if these descriptions are equal.
 using Descriptions = std::map<std::string, std::string>;
@@ -41,21 +28,44 @@ Descriptions Describe(const proto::Manifest& manifest) {
   return all;
 }
 
+// Empty for what is not saved.
+std::string Describe(const Variable& variable) {
+  if (variable.is_parameter()) return DescribeParameter(variable.meta().shape);
+  return variable.kind() == VarKind::kTable ? DescribeTable(variable.table().width()) : "";
+}
+
 Descriptions Describe(const Scope& scope) {
   Descriptions all;
   for (const auto& [name, variable] : scope.variables()) {
-    if (variable.is_parameter()) all[name] = DescribeParameter(variable.meta().shape);
-    if (variable.kind() == VarKind::kTable) all[name] = DescribeTable(variable.table().width());
+    if (std::string text = Describe(variable); !text.empty()) all[name] = std::move(text);
   }
   return all;
 }
 
-// Null unless the scope itself has a parameter or a table of that name.
-Variable* FindLearned(Scope& scope, const std::string& name) {
-  const auto found = scope.variables().find(name);
-  if (found == scope.variables().end()) return nullptr;
-  Variable& variable = found->second;
-  return variable.is_parameter() || variable.kind() == VarKind::kTable ? &variable : nullptr;
+void RequireFit(const std::string& path, const std::string& name, const std::string& saved,
+                const std::string& wanted) {
+  Require(saved == wanted, path, ": ", Quoted{name}, " is ", saved, " in the model, and ", wanted,
+          " in the program");
+}
+
+template <typename Entries>
+int PositionOf(const Entries& entries, const std::string& name) {
+  const auto found = std::ranges::find(entries, name, &Entries::value_type::name);
+  return static_cast<int>(found - entries.begin());
+}
+
+std::unique_ptr<Parameter> CreateParameter(const proto::SavedParameter& saved) {
+  auto parameter = std::make_unique<Parameter>(checkpoint::ShapeOf(saved));
+  std::fill_n(parameter->value().data(), parameter->value().size(), 0.0F);
+  for (const StateSpec& spec : checkpoint::StatesOf(saved.state())) parameter->AddState(spec);
+  return parameter;
+}
+
+std::unique_ptr<Table> CreateTable(const proto::SavedTable& saved) {
+  auto table =
+      std::make_unique<Table>(saved.width(), TableOptions{.shards = saved.shard_size()}, nullptr);
+  for (const StateSpec& spec : checkpoint::StatesOf(saved.state())) table->AddState(spec);
+  return table;
 }
 
 }  // namespace
@@ -63,60 +73,34 @@ Variable* FindLearned(Scope& scope, const std::string& name) {
 SavedModel::SavedModel(FileSystem& files, std::string folder) {
   const checkpoint::ModelFolder model(files, std::move(folder));
   path_ = model.path();
-  RequireModelFolder(model);
-  for (int attempt = 1;; ++attempt) {
-    const checkpoint::Pointer pointer = model.ReadPointer();
-    try {
-      OpenGeneration(model, pointer);
-      return;
-    } catch (const InputError&) {
-      // A writer removes a generation only after moving the pointer on.
-      if (attempt == kOpenAttempts || model.ReadPointer() == pointer) throw;
-    }
+  if (model.IsGeneration()) {
+    chain_.Append(checkpoint::Generation(files, path_));
+    return;
   }
+  model.ReadStably([&](const checkpoint::Pointer& pointer) {
+    chain_ = checkpoint::Chain(model, pointer, pointer.head());
+  });
 }
 
-void SavedModel::OpenGeneration(const checkpoint::ModelFolder& folder,
-                                const checkpoint::Pointer& pointer) {
-  files_.clear();
-  parameter_segments_.clear();
-  table_segments_.clear();
-  manifest_ = checkpoint::ReadManifest(folder.files(),
-                                       folder.PathOf(pointer.generation, checkpoint::kManifestName),
-                                       pointer.manifest_checksum);
-  const auto open = [&](std::string_view name, checkpoint::FileKind kind,
-                        const std::vector<proto::Segment>& segments) {
-    files_.push_back(
-        checkpoint::OpenWithHeader(folder.files(), folder.PathOf(pointer.generation, name), kind));
-    return checkpoint::LocateSegments(*files_.back(), segments);
-  };
-
-  std::vector<proto::Segment> listed;
-  for (const proto::SavedParameter& saved : manifest_.parameter()) {
-    listed.insert(listed.end(), saved.segment().begin(), saved.segment().end());
-  }
-  const Segments all = open(checkpoint::kParametersName, checkpoint::FileKind::kParameters, listed);
-  auto next = all.begin();
-  for (const proto::SavedParameter& saved : manifest_.parameter()) {
-    parameter_segments_.emplace_back(next, next + saved.segment_size());
-    next += saved.segment_size();
-  }
-
-  for (int i = 0; i < manifest_.table_size(); ++i) {
-    listed.clear();
-    for (const auto& shard : manifest_.table(i).shard()) listed.push_back(shard.segment());
-    table_segments_.push_back(
-        open(checkpoint::TableFileName(i), checkpoint::FileKind::kTable, listed));
-  }
+bool SavedModel::Exists(FileSystem& files, const std::string& folder) {
+  return checkpoint::ModelFolder(files, folder).HasPointer();
 }
 
-void SavedModel::Verify() const {
-  for (const Segments& segments : parameter_segments_) checkpoint::VerifySegments(segments);
-  for (const Segments& segments : table_segments_) checkpoint::VerifySegments(segments);
+void SavedModel::CreateVariables(Scope& scope) const {
+  for (const proto::SavedParameter& saved : manifest().parameter()) {
+    scope.Add(saved.name(), Variable(CreateParameter(saved)));
+  }
+  for (const proto::SavedTable& saved : manifest().table()) {
+    scope.Add(saved.name(), Variable(CreateTable(saved)));
+  }
+  for (const proto::SavedTable& saved : manifest().table()) {
+    if (!saved.has_part_of()) continue;
+    scope.Get(saved.part_of()).table().AddPart(scope.Get(saved.name()).table());
+  }
 }
 
 void SavedModel::RequireSameVariables(const Scope& scope, Parts parts) const {
-  const Descriptions saved = Describe(manifest_);
+  const Descriptions saved = Describe(manifest());
   const Descriptions wanted = Describe(scope);
   std::vector<std::string> unwanted;
   for (const auto& [name, description] : saved) {
@@ -128,8 +112,7 @@ void SavedModel::RequireSameVariables(const Scope& scope, Parts parts) const {
       Refuse(path_, ": the program has ", Quoted{name}, ", ", description,
              ", which the model lacks", Suggest(name, unwanted));
     }
-    Require(found->second == description, path_, ": ", Quoted{name}, " is ", found->second,
-            " in the model, and ", description, " in the program");
+    RequireFit(path_, name, found->second, description);
   }
   if (parts == Parts::kAll && !unwanted.empty()) {
     Refuse(path_, ": the model has ", Quoted{unwanted[0]}, ", ", saved.at(unwanted[0]),
@@ -137,31 +120,50 @@ void SavedModel::RequireSameVariables(const Scope& scope, Parts parts) const {
   }
 }
 
+void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,
+                      bool keep_waiting) const {
+  WithContext(StrCat("loading ", Quoted{name}), [&] {
+    if (variable.is_parameter()) {
+      const int i = PositionOf(manifest().parameter(), name);
+      checkpoint::LoadParameter(manifest().parameter(i), chain_.head().parameter_segments(i), extra,
+                                variable.parameter());
+    } else {
+      checkpoint::LoadTable(chain_.LayersOf(PositionOf(manifest().table(), name)), extra,
+                            keep_waiting, variable.table());
+    }
+  });
+}
+
 void SavedModel::LoadInto(Scope& scope, Parts parts) const {
   RequireSameVariables(scope, parts);
-  const auto extra =
-      parts == Parts::kAll ? checkpoint::ExtraState::kKeep : checkpoint::ExtraState::kSkip;
-  const auto load = [&](const std::string& name, const Segments& segments, const auto& fill) {
-    WithContext(StrCat("loading ", Quoted{name}), [&] {
-      if (Variable* variable = FindLearned(scope, name)) {
-        fill(*variable);
-      } else {
-        checkpoint::VerifySegments(segments);
-      }
-    });
-  };
-  for (int i = 0; i < manifest_.parameter_size(); ++i) {
-    const proto::SavedParameter& saved = manifest_.parameter(i);
-    load(saved.name(), parameter_segments_[i], [&](Variable& variable) {
-      checkpoint::LoadParameter(saved, parameter_segments_[i], extra, variable.parameter());
-    });
+  const bool all = parts == Parts::kAll;
+  const Descriptions wanted = Describe(scope);
+  for (const auto& [name, description] : wanted) {
+    Load(name, scope.Get(name), all ? checkpoint::ExtraState::kKeep : checkpoint::ExtraState::kSkip,
+         all);
   }
-  for (int i = 0; i < manifest_.table_size(); ++i) {
-    const proto::SavedTable& saved = manifest_.table(i);
-    load(saved.name(), table_segments_[i], [&](Variable& variable) {
-      checkpoint::LoadTable(saved, table_segments_[i], extra, variable.table());
-    });
+  for (const checkpoint::Generation& generation : chain_.generations()) {
+    const bool is_head = &generation == &chain_.head();
+    for (int i = 0; i < manifest().parameter_size(); ++i) {
+      if (is_head && wanted.contains(manifest().parameter(i).name())) continue;
+      checkpoint::VerifySegments(generation.parameter_segments(i));
+    }
+    for (int i = 0; i < manifest().table_size(); ++i) {
+      if (wanted.contains(manifest().table(i).name())) continue;
+      checkpoint::VerifySegments(generation.layer(i).segments);
+    }
   }
+}
+
+void SavedModel::LoadVariable(const std::string& name, Variable& variable,
+                              bool keep_extra_state) const {
+  const Descriptions saved = Describe(manifest());
+  const auto found = saved.find(name);
+  Require(found != saved.end(), path_, ": the model has no variable ", Quoted{name});
+  const std::string wanted = Describe(variable);
+  RequireFit(path_, name, found->second, wanted.empty() ? "not learned" : wanted);
+  Load(name, variable,
+       keep_extra_state ? checkpoint::ExtraState::kKeep : checkpoint::ExtraState::kSkip, true);
 }
 
 }  // namespace hedgerow

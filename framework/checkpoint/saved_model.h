@@ -1,12 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
-#include <vector>
 
-#include "framework/checkpoint/model_folder.h"
-#include "framework/checkpoint/segment.h"
+#include "framework/checkpoint/chain.h"
 #include "framework/io/file_system.h"
 #include "framework/run_state.h"
 #include "framework/scope.h"
@@ -14,25 +11,35 @@
 
 namespace hedgerow {
 
-// A model on disk. It keeps its files open, so it stays whole if a writer replaces it. Damage is
-// refused with the name of the file.
+// A model on disk: a full save and the deltas after it. It keeps their files open, so it stays
+// whole if a writer replaces them. Damage is refused with the name of the file.
 class SavedModel {
  public:
   enum class Parts : uint8_t {
-    // For scoring. Skips waiting keys, and the variables and state that the scope lacks.
+    // For scoring. Skips waiting keys, and the variables and state that the scope lacks, but for
+    // the state that is needed to read a row.
     kWeights,
     // For training on. State that the scope lacks is added to it, so a later save loses nothing.
     kAll,
   };
 
-  // Checks the manifest, and the header and size of every file.
+  // `folder` is a model's, or that of one full save in it. Checks the manifests, and the header and
+  // size of every file.
   SavedModel(FileSystem& files, std::string folder);
 
-  const proto::Manifest& manifest() const { return manifest_; }
-  RunState run() const { return {manifest_.seed(), manifest_.step()}; }
+  // Whether a save was ever committed in the folder.
+  static bool Exists(FileSystem& files, const std::string& folder);
 
-  // Checks every byte without loading any.
-  void Verify() const;
+  // The head's. Its shards' `rows` and `waiting` are those of the whole model.
+  const proto::Manifest& manifest() const { return chain_.head().manifest(); }
+  RunState run() const { return {manifest().seed(), manifest().step()}; }
+
+  // Checks every byte and every record, a shard at a time.
+  void Verify() const { checkpoint::VerifyGenerations(chain_.generations()); }
+
+  // Adds each parameter as zeros and each table as empty, with their state, shards and parts, for a
+  // tool that has no program. The tables have no other options.
+  void CreateVariables(Scope& scope) const;
 
   // Fills the scope's own parameters and empty tables by name, before any kernel is bound to them.
   // State that the model lacks keeps its initial value. Checks every byte, skipped ones too.
@@ -40,18 +47,17 @@ class SavedModel {
   // other failure, discard the scope.
   void LoadInto(Scope& scope, Parts parts) const;
 
- private:
-  using Segments = std::vector<checkpoint::StoredSegment>;
+  // The same for one variable, checking only its own bytes. A table gets its clock and its waiting
+  // keys in any case, and the state that is needed to read a row.
+  void LoadVariable(const std::string& name, Variable& variable, bool keep_extra_state) const;
 
-  void OpenGeneration(const checkpoint::ModelFolder& folder, const checkpoint::Pointer& pointer);
+ private:
   void RequireSameVariables(const Scope& scope, Parts parts) const;
+  void Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,
+            bool keep_waiting) const;
 
   std::string path_;
-  proto::Manifest manifest_;
-  std::vector<std::unique_ptr<ReadableFile>> files_;
-  // In the manifest's order.
-  std::vector<Segments> parameter_segments_;
-  std::vector<Segments> table_segments_;
+  checkpoint::Chain chain_;
 };
 
 }  // namespace hedgerow

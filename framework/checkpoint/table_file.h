@@ -8,32 +8,59 @@
 #include "framework/checkpoint/slices.h"
 #include "framework/table/table.h"
 
-// The file of one table: a segment for each shard, holding a record for each row and then one for
-// each waiting key, both in order of hash.
+// The file of one table has a segment for each shard. That holds three lists of records, each in
+// order of hash: erased keys, rows, and waiting keys. A delta has only those that changed.
 namespace hedgerow::checkpoint {
 
-// A record is the key, its count and, for a row, the floats. It does not follow KeyStats: a field
-// that joins the record must be announced in the manifest.
-inline constexpr int64_t kCountAt = sizeof(uint64_t);
-inline constexpr int64_t kFloatsAt = kCountAt + sizeof(uint32_t);
+// A record is the key; its count and day, if it has stats; and its floats. It does not follow
+// KeyStats: a field that joins the record must be announced in the manifest.
+struct RecordFormat {
+  static constexpr int64_t kCountAt = sizeof(uint64_t);
+  static constexpr int64_t kDayAt = kCountAt + sizeof(uint32_t);
 
-constexpr int64_t RecordBytes(int64_t floats) {
-  return kFloatsAt + floats * int64_t{sizeof(float)};
-}
+  bool has_stats = false;
+  int64_t floats = 0;
 
-// How many records are written or read at a time.
-constexpr int64_t RecordsPerPiece(int64_t floats) { return kPieceBytes / RecordBytes(floats) + 1; }
+  int64_t floats_at() const { return has_stats ? kDayAt + int64_t{sizeof(uint32_t)} : kCountAt; }
+  int64_t bytes() const { return floats_at() + floats * int64_t{sizeof(float)}; }
+  // How many records are written or read at a time.
+  int64_t per_piece() const { return kPieceBytes / bytes() + 1; }
+};
 
-// Writes and syncs the file, and returns its entry for the manifest.
-proto::SavedTable SaveTable(FileSystem& files, const std::string& path, const std::string& name,
-                            const Table& table);
+struct RecordFormats {
+  RecordFormat erased;
+  RecordFormat row;
+  RecordFormat waiting;
+};
 
+// A table's entry in one generation, which has passed CheckEntry, and its segments.
+struct TableLayer {
+  const proto::SavedTable* saved;
+  std::span<const StoredSegment> segments;
+};
+
+// An entry that lacks only what SaveTable adds.
+proto::SavedTable DescribeTable(const std::string& name, const Table& table);
 // Refuses an entry whose sizes disagree.
 void CheckEntry(const proto::SavedTable& saved);
 
-// `saved` has passed CheckEntry, and has the width of the table, which is empty and may have any
-// number of shards. Waiting keys count as extra state.
-void LoadTable(const proto::SavedTable& saved, std::span<const StoredSegment> segments,
-               ExtraState extra, Table& table);
+RowLayout LayoutOf(const proto::SavedTable& saved);
+TableClock ClockOf(const proto::SavedTable& saved);
+RecordFormats FormatsOf(const proto::SavedTable& saved);
+// The length of each list in the shard's segment, be it of a full save or of a delta.
+proto::SavedTable::Records RecordsOf(const proto::SavedTable::Shard& shard);
+__uint128_t SegmentBytes(const proto::SavedTable::Shard& shard, const RecordFormats& formats);
+
+// Writes and syncs the file, and completes `saved`.
+void SaveTable(FileSystem& files, const std::string& path, const Table& table, bool delta,
+               proto::SavedTable& saved);
+
+// `layers` are a full save and its deltas, with the width of the table, which is empty and may have
+// any number of shards.
+void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_waiting,
+               Table& table);
+
+// Refuses whatever loading would, and floats that are not finite. The first layer may be a delta.
+void VerifyTable(std::span<const TableLayer> layers);
 
 }  // namespace hedgerow::checkpoint

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <iterator>
 #include <vector>
@@ -12,31 +13,81 @@
 namespace hedgerow::checkpoint {
 namespace {
 
+using Entries = std::vector<Shard::Entry>;
+
 // Rows lie in order of arrival, so visiting them in order of hash misses the cache each time.
 constexpr size_t kPrefetchDistance = 16;
 
-// `floats` is 0 for waiting keys.
-void WriteRecords(std::span<const Shard::Entry> entries, int64_t floats, const std::string& table,
+// What a shard's segment lists.
+struct Lists {
+  Entries erased;
+  Entries rows;
+  Entries waiting;
+};
+
+Lists AllOf(const Shard& shard) {
+  Lists lists;
+  lists.rows = shard.SortedEntries();
+  if (shard.waiting() == 0) return lists;
+  const auto is_waiting = [](const Shard::Entry& entry) { return entry.slot.row() == nullptr; };
+  lists.waiting.reserve(shard.waiting());
+  std::ranges::copy_if(lists.rows, std::back_inserter(lists.waiting), is_waiting);
+  std::erase_if(lists.rows, is_waiting);
+  return lists;
+}
+
+Lists ChangesOf(const Table& table, const Shard& shard) {
+  Lists lists;
+  for (const uint64_t key : shard.erased()) lists.erased.push_back({key, Slot(uint64_t{0})});
+  shard.ForEach(0, [&](const Shard::Entry& entry) {
+    if (!table.HasChanged(entry.slot.stats())) return;
+    (entry.slot.row() != nullptr ? lists.rows : lists.waiting).push_back(entry);
+  });
+  for (Entries* list : {&lists.erased, &lists.rows, &lists.waiting}) {
+    std::ranges::sort(*list, {}, [](const Shard::Entry& entry) { return math::Mix(entry.key); });
+  }
+  return lists;
+}
+
+// Whether any key has a count or a day. In a trained table, the first shard settles it.
+bool HasStats(const Table& table) {
+  std::atomic<bool> found = false;
+  cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
+    if (found) return;
+    uint32_t bits = 0;
+    table.shard(i).ForEach(0, [&](const Shard::Entry& entry) {
+      bits |= entry.slot.stats().count | entry.slot.stats().day();
+    });
+    if (bits != 0) found = true;
+  });
+  return found;
+}
+
+void WriteRecords(const Entries& entries, RecordFormat format, const std::string& table,
                   SegmentWriter& writer) {
-  const auto per_piece = static_cast<size_t>(RecordsPerPiece(floats));
-  std::vector<char> piece(std::min(per_piece, entries.size()) * RecordBytes(floats));
+  const auto per_piece = static_cast<size_t>(format.per_piece());
+  std::vector<char> piece(std::min(per_piece, entries.size()) * format.bytes());
   for (size_t begin = 0; begin < entries.size(); begin += per_piece) {
     char* record = piece.data();
     for (size_t i = begin; i < std::min(begin + per_piece, entries.size()); ++i) {
       const auto [key, slot] = entries[i];
-      const uint32_t count = slot.stats().count;
       std::memcpy(record, &key, sizeof(key));
-      std::memcpy(record + kCountAt, &count, sizeof(count));
+      if (format.has_stats) {
+        const KeyStats stats = slot.stats();
+        const uint32_t day = stats.day();
+        std::memcpy(record + RecordFormat::kCountAt, &stats.count, sizeof(stats.count));
+        std::memcpy(record + RecordFormat::kDayAt, &day, sizeof(day));
+      }
       if (const float* row = slot.row()) {
         if (i + kPrefetchDistance < entries.size()) {
-          PrefetchRow(entries[i + kPrefetchDistance].slot.row(), floats);
+          PrefetchRow(entries[i + kPrefetchDistance].slot.row(), format.floats);
         }
-        if (!AllFinite(row, floats)) {
+        if (!AllFinite(row, format.floats)) {
           ThrowNotFinite(StrCat("the row of key ", key, " in the table ", Quoted{table}));
         }
-        std::memcpy(record + kFloatsAt, row, floats * sizeof(float));
+        std::memcpy(record + format.floats_at(), row, format.floats * sizeof(float));
       }
-      record += RecordBytes(floats);
+      record += format.bytes();
     }
     writer.Write({piece.data(), record});
   }
@@ -44,38 +95,35 @@ void WriteRecords(std::span<const Shard::Entry> entries, int64_t floats, const s
 
 }  // namespace
 
-proto::SavedTable SaveTable(FileSystem& files, const std::string& path, const std::string& name,
-                            const Table& table) {
-  proto::SavedTable saved;
-  saved.set_name(name);
-  saved.set_width(table.width());
-  for (const StateSpec& spec : table.layout().states()) *saved.add_state() = ToProto(spec);
-
-  const int64_t floats = table.layout().floats();
+void SaveTable(FileSystem& files, const std::string& path, const Table& table, bool delta,
+               proto::SavedTable& saved) {
+  if (!HasStats(table)) saved.set_without_stats(true);
+  const auto entry = [&](int64_t i) { return saved.mutable_shard(static_cast<int>(i)); };
+  // A shard's place in the file depends on the length of all lists before it.
+  std::vector<Lists> changes(delta ? table.shard_count() : 0);
+  cpu::ParallelFor(std::ssize(changes), [&](int64_t i) {
+    changes[i] = ChangesOf(table, table.shard(i));
+    proto::SavedTable::Records& records = *entry(i)->mutable_changes();
+    records.set_erased(changes[i].erased.size());
+    records.set_rows(changes[i].rows.size());
+    records.set_waiting(changes[i].waiting.size());
+  });
+  const RecordFormats formats = FormatsOf(saved);
   std::vector<int64_t> offsets = {kHeaderBytes};
-  for (int64_t i = 0; i < table.shard_count(); ++i) {
-    const Shard& shard = table.shard(i);
-    proto::SavedTable::Shard& entry = *saved.add_shard();
-    entry.set_rows(shard.rows());
-    entry.set_waiting(shard.waiting());
-    offsets.push_back(offsets.back() + shard.rows() * RecordBytes(floats) +
-                      shard.waiting() * RecordBytes(0));
+  for (const proto::SavedTable::Shard& shard : saved.shard()) {
+    offsets.push_back(offsets.back() + static_cast<int64_t>(SegmentBytes(shard, formats)));
   }
 
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kTable);
   cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
-    std::vector<Shard::Entry> rows = table.shard(i).SortedEntries();
-    std::vector<Shard::Entry> waiting;
-    const auto is_waiting = [](const Shard::Entry& entry) { return entry.slot.row() == nullptr; };
-    std::ranges::copy_if(rows, std::back_inserter(waiting), is_waiting);
-    std::erase_if(rows, is_waiting);
+    const Lists lists = delta ? std::move(changes[i]) : AllOf(table.shard(i));
     SegmentWriter writer(*file, offsets[i]);
-    WriteRecords(rows, floats, name, writer);
-    WriteRecords(waiting, 0, name, writer);
-    *saved.mutable_shard(static_cast<int>(i))->mutable_segment() = writer.Finish();
+    WriteRecords(lists.erased, formats.erased, saved.name(), writer);
+    WriteRecords(lists.rows, formats.row, saved.name(), writer);
+    WriteRecords(lists.waiting, formats.waiting, saved.name(), writer);
+    *entry(i)->mutable_segment() = writer.Finish();
   });
   file->Sync();
-  return saved;
 }
 
 }  // namespace hedgerow::checkpoint

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,9 +45,22 @@ class Descriptor {
   int number_;
 };
 
+// A reader holds all files of a chain of deltas open, and the usual soft limit is only 1024.
+void AllowMoreOpenFiles() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 template <typename Kind>
 Descriptor OpenPath(const std::string& path, int flags, std::string_view action) {
-  const int number = Retry([&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); });
+  const auto call = [&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); };
+  int number = Retry(call);
+  if (number < 0 && errno == EMFILE) {
+    AllowMoreOpenFiles();
+    number = Retry(call);
+  }
   if (number < 0) Fail<Kind>(path, action);
   return Descriptor(number);
 }
@@ -160,7 +174,11 @@ class PosixFileSystem final : public FileSystem {
 
   std::vector<std::string> List(const std::string& folder) override {
     const auto close_stream = [](DIR* open_stream) { closedir(open_stream); };
-    const std::unique_ptr<DIR, decltype(close_stream)> stream(opendir(folder.c_str()));
+    std::unique_ptr<DIR, decltype(close_stream)> stream(opendir(folder.c_str()));
+    if (stream == nullptr && errno == EMFILE) {
+      AllowMoreOpenFiles();
+      stream.reset(opendir(folder.c_str()));
+    }
     if (stream == nullptr) Fail<InputError>(folder, "list");
     std::vector<std::string> names;
     while (true) {

@@ -26,7 +26,8 @@ class CheckpointDamage : public ::testing::Test {
   // Replaces the manifest and puts the checksums right, as a faulty writer would.
   void Reseal(const std::string& payload) {
     checkpoint::WriteSealed(files_, kManifest, checkpoint::FileKind::kManifest, payload);
-    checkpoint::ModelFolder(files_, "model").SwitchPointer({1, checkpoint::Checksum(payload)});
+    checkpoint::ModelFolder(files_, "model")
+        .SwitchPointer({1, {{1, checkpoint::Checksum(payload)}}});
   }
 
   auto Loading() {
@@ -132,14 +133,14 @@ TEST_F(CheckpointDamage, NoSizeInAManifestIsTrusted) {
   expect_refused("slices of state", [](Parameter&, Table& t) {
     for (int i = 0; i < limits::kStateSlices; ++i) t.add_state()->set_name(StrCat(i));
   });
-  // Times the 40 bytes of a record, this wraps to the right size in 64 bits.
+  // Times the 44 bytes of a record, this wraps to the right size in 64 bits.
   expect_refused("cannot hold", [](Parameter&, Table& t) {
-    t.mutable_shard(0)->set_rows(t.shard(0).rows() + (uint64_t{1} << 61));
+    t.mutable_shard(0)->set_rows(t.shard(0).rows() + (uint64_t{1} << 62));
   });
   expect_refused("the manifest expects", [](Parameter&, Table& t) {
     auto& shard = *t.add_shard();
-    shard.set_waiting(uint64_t{1} << 60);
-    shard.mutable_segment()->set_bytes(uint64_t{12} << 60);
+    shard.set_waiting(uint64_t{1} << 59);
+    shard.mutable_segment()->set_bytes(uint64_t{16} << 59);
   });
 }
 
@@ -158,8 +159,8 @@ TEST_F(CheckpointDamage, AnUnknownFieldAtAnyDepthAsksForANewerRelease) {
 TEST_F(CheckpointDamage, ARepeatedKeyIsRefusedEvenUnderARightChecksum) {
   Scope scope = EmptySample(1);
   Train(scope, {2, 4, 5}, 1);
-  // Two rows of 40 bytes, and then a waiting key.
-  for (const size_t second_copy : {40, 80}) {
+  // Two rows of 44 bytes, and then a waiting key.
+  for (const size_t second_copy : {44, 88}) {
     for (const auto& [name, bytes] : FilesUnder(files_, "model")) files_.Remove("model/" + name);
     files_.Remove("model/hedgerow-000001");
     Save(files_, "model", scope);
@@ -178,7 +179,7 @@ TEST_F(CheckpointDamage, APathThatIsNoModelIsExplained) {
   EXPECT_THAT([&] { SavedModel(files_, ""); }, Refuses("empty"));
   EXPECT_THAT([&] { SavedModel(files_, "modle"); }, Refuses("modle", "no such model"));
   EXPECT_THAT([&] { SavedModel(files_, kManifest); }, Refuses(kManifest, "a model is a folder"));
-  EXPECT_THAT([&] { SavedModel(files_, "model/hedgerow-000001"); }, Refuses("holds no model"));
+  EXPECT_THAT([&] { SavedModel(files_, "."); }, Refuses("holds no model"));
 }
 
 }  // namespace

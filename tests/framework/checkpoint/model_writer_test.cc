@@ -24,12 +24,13 @@ class ModelWriterTest : public ::testing::Test {
   FileSystem& files_ = LocalFileSystem();
   const TempFolder temp_;
   const std::string model_ = temp_.Path("model");
-  const Scope scope_ = TrainedSample(1);
+  Scope scope_ = TrainedSample(1);
 };
 
 TEST_F(ModelWriterTest, KeepsOnlyTheLastOfSeveralSaves) {
   ModelWriter writer(files_, model_);
-  writer.Save({}, {}, TrainedSample(2));
+  Scope earlier = TrainedSample(2);
+  writer.Save({}, {}, earlier);
   writer.Save({}, {}, scope_);
   EXPECT_THAT(files_.List(model_), ElementsAre("hedgerow-000002", "hedgerow-current"));
   EXPECT_THAT(files_.List(model_ + "/hedgerow-000002"),

@@ -78,7 +78,8 @@ ScopeContents ContentsOf(const Scope& scope) {
 }
 
 void Save(FileSystem& files, const std::string& folder, const Scope& scope) {
-  ModelWriter(files, folder).Save({}, {}, scope);
+  // Saving changes only the marks for deltas.
+  ModelWriter(files, folder).Save({}, {}, const_cast<Scope&>(scope));
 }
 
 ScopeContents Load(FileSystem& files, const std::string& folder) {

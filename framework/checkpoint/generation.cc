@@ -1,0 +1,98 @@
+#include "framework/checkpoint/generation.h"
+
+#include <algorithm>
+
+#include "framework/checkpoint/manifest_file.h"
+#include "framework/checkpoint/model_folder.h"
+#include "framework/checkpoint/parameter_file.h"
+#include "kernels/cpu/parallel.h"
+
+namespace hedgerow::checkpoint {
+namespace {
+
+void CopySegment(const StoredSegment& segment, WritableFile& file) {
+  SegmentReader reader(segment);
+  std::vector<char> piece;
+  for (int64_t done = 0; done < segment.bytes; done += kPieceBytes) {
+    piece.resize(std::min(kPieceBytes, segment.bytes - done));
+    reader.Read(piece);
+    file.WriteAt(segment.offset + done, {piece.data(), piece.size()});
+  }
+  reader.Finish();
+}
+
+// Null unless one of the scope's own tables has `part` among its parts.
+const std::string* NameOfWhole(const Scope& scope, const Table& part) {
+  for (const auto& [name, variable] : scope.variables()) {
+    if (variable.kind() != VarKind::kTable) continue;
+    if (std::ranges::count(variable.table().parts(), &part) > 0) return &name;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Generation::Generation(FileSystem& files, std::string path,
+                       std::optional<uint64_t> manifest_checksum)
+    : path_(std::move(path)),
+      manifest_(ReadManifest(files, JoinPath(path_, kManifestName), manifest_checksum)) {
+  std::vector<proto::Segment> listed;
+  const auto open = [&](const std::string& name, FileKind kind) {
+    std::unique_ptr<ReadableFile> file = OpenWithHeader(files, JoinPath(path_, name), kind);
+    std::vector<StoredSegment> segments = LocateSegments(*file, listed);
+    data_.push_back({name, kind, std::move(file), std::move(segments)});
+    listed.clear();
+  };
+  for (const proto::SavedParameter& saved : manifest_.parameter()) {
+    parameter_starts_.push_back(listed.size());
+    listed.insert(listed.end(), saved.segment().begin(), saved.segment().end());
+  }
+  open(std::string(kParametersName), FileKind::kParameters);
+  for (int i = 0; i < manifest_.table_size(); ++i) {
+    for (const auto& shard : manifest_.table(i).shard()) listed.push_back(shard.segment());
+    open(TableFileName(i), FileKind::kTable);
+  }
+}
+
+std::span<const StoredSegment> Generation::parameter_segments(int parameter) const {
+  return std::span(data_.front().segments)
+      .subspan(parameter_starts_[parameter], manifest_.parameter(parameter).segment_size());
+}
+
+uint64_t Generation::CopyTo(FileSystem& files, const std::string& path) const {
+  for (const DataFile& data : data_) {
+    const std::unique_ptr<WritableFile> copy =
+        CreateWithHeader(files, JoinPath(path, data.name), data.kind);
+    cpu::ParallelFor(std::ssize(data.segments),
+                     [&](int64_t i) { CopySegment(data.segments[i], *copy); });
+    copy->Sync();
+  }
+  return WriteManifest(files, JoinPath(path, kManifestName), manifest_);
+}
+
+void DescribeVariables(const Scope& scope, proto::Manifest& manifest) {
+  manifest.clear_parameter();
+  manifest.clear_table();
+  for (const auto& [name, variable] : scope.variables()) {
+    if (variable.is_parameter()) manifest.add_parameter()->set_name(name);
+    if (variable.kind() != VarKind::kTable) continue;
+    proto::SavedTable& saved = *manifest.add_table();
+    saved = DescribeTable(name, variable.table());
+    if (const std::string* whole = NameOfWhole(scope, variable.table())) saved.set_part_of(*whole);
+  }
+}
+
+uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
+                         proto::Manifest& manifest) {
+  DescribeVariables(scope, manifest);
+  SaveParameters(files, JoinPath(path, kParametersName), scope, manifest);
+  for (int i = 0; i < manifest.table_size(); ++i) {
+    proto::SavedTable& saved = *manifest.mutable_table(i);
+    SaveTable(files, JoinPath(path, TableFileName(i)), scope.variables().at(saved.name()).table(),
+              manifest.has_parent(), saved);
+  }
+  if (!manifest.has_id()) manifest.set_id(Checksum(manifest.SerializeAsString()));
+  return WriteManifest(files, JoinPath(path, kManifestName), manifest);
+}
+
+}  // namespace hedgerow::checkpoint

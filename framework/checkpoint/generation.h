@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "framework/checkpoint/file_format.h"
+#include "framework/checkpoint/table_file.h"
+#include "framework/scope.h"
+#include "proto/manifest.pb.h"
+
+namespace hedgerow::checkpoint {
+
+// The folder of one full save or delta, with its files open.
+class Generation {
+ public:
+  // Checks the manifest, and the header and size of every file.
+  Generation(FileSystem& files, std::string path,
+             std::optional<uint64_t> manifest_checksum = std::nullopt);
+
+  const std::string& path() const { return path_; }
+  const proto::Manifest& manifest() const { return manifest_; }
+  bool is_delta() const { return manifest_.has_parent(); }
+
+  // These two go by position in the manifest.
+  std::span<const StoredSegment> parameter_segments(int parameter) const;
+  TableLayer layer(int table) const { return {&manifest_.table(table), data_[table + 1].segments}; }
+
+  // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
+  // checksum of the manifest.
+  uint64_t CopyTo(FileSystem& files, const std::string& path) const;
+
+ private:
+  struct DataFile {
+    std::string name;
+    FileKind kind;
+    std::unique_ptr<ReadableFile> file;
+    std::vector<StoredSegment> segments;
+  };
+
+  std::string path_;
+  proto::Manifest manifest_;
+  // The parameters, and then each table.
+  std::vector<DataFile> data_;
+  // The position of each parameter's first segment.
+  std::vector<size_t> parameter_starts_;
+};
+
+// Lists the scope's own variables in `manifest`, as far as HaveSameLayout needs.
+void DescribeVariables(const Scope& scope, proto::Manifest& manifest);
+
+// Writes and syncs the files of a generation in an empty folder: a delta if `manifest` has a
+// parent. Completes `manifest`, with an id unless it has one, and returns its checksum.
+uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
+                         proto::Manifest& manifest);
+
+}  // namespace hedgerow::checkpoint

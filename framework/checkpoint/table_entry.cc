@@ -1,0 +1,85 @@
+// A table's entry in the manifest.
+
+#include <cmath>
+
+#include "framework/checkpoint/table_file.h"
+#include "framework/error.h"
+#include "framework/limits.h"
+#include "framework/table/shard.h"
+
+namespace hedgerow::checkpoint {
+
+proto::SavedTable DescribeTable(const std::string& name, const Table& table) {
+  proto::SavedTable saved;
+  saved.set_name(name);
+  saved.set_width(table.width());
+  for (const StateSpec& spec : table.layout().states()) *saved.add_state() = ToProto(spec);
+  for (int64_t i = 0; i < table.shard_count(); ++i) {
+    proto::SavedTable::Shard& entry = *saved.add_shard();
+    entry.set_rows(table.shard(i).rows());
+    entry.set_waiting(table.shard(i).waiting());
+  }
+  proto::SavedTable::Clock& clock = *saved.mutable_clock();
+  clock.set_day(table.clock().day);
+  clock.set_day_ended(table.clock().day_ended);
+  clock.set_decay_log_scale(table.clock().decay.log_scale);
+  clock.set_decay_shift(table.clock().decay.shift);
+  clock.set_log_count_decay(table.clock().log_count_decay);
+  return saved;
+}
+
+TableClock ClockOf(const proto::SavedTable& saved) {
+  const proto::SavedTable::Clock& clock = saved.clock();
+  return {.day = clock.day(),
+          .day_ended = clock.day_ended(),
+          .decay = {clock.decay_log_scale(), clock.decay_shift()},
+          .log_count_decay = clock.log_count_decay()};
+}
+
+RowLayout LayoutOf(const proto::SavedTable& saved) {
+  Require(saved.width() >= 1 && saved.width() <= limits::kTableWidth, "its width is ",
+          saved.width(), ", and must be from 1 to ", limits::kTableWidth);
+  RowLayout layout(saved.width());
+  for (const StateSpec& spec : StatesOf(saved.state())) layout.AddState(spec);
+  return layout;
+}
+
+RecordFormats FormatsOf(const proto::SavedTable& saved) {
+  const bool stats = !saved.without_stats();
+  return {.erased = {}, .row = {stats, LayoutOf(saved).floats()}, .waiting = {stats}};
+}
+
+proto::SavedTable::Records RecordsOf(const proto::SavedTable::Shard& shard) {
+  if (shard.has_changes()) return shard.changes();
+  proto::SavedTable::Records all;
+  all.set_rows(shard.rows());
+  all.set_waiting(shard.waiting());
+  return all;
+}
+
+__uint128_t SegmentBytes(const proto::SavedTable::Shard& shard, const RecordFormats& formats) {
+  const proto::SavedTable::Records records = RecordsOf(shard);
+  return __uint128_t{records.erased()} * formats.erased.bytes() +
+         __uint128_t{records.rows()} * formats.row.bytes() +
+         __uint128_t{records.waiting()} * formats.waiting.bytes();
+}
+
+void CheckEntry(const proto::SavedTable& saved) {
+  const RecordFormats formats = FormatsOf(saved);
+  Require(saved.shard_size() >= 1 && saved.shard_size() <= limits::kTableShards, "it has ",
+          saved.shard_size(), " shards, and must have from 1 to ", limits::kTableShards);
+  for (const proto::SavedTable::Shard& shard : saved.shard()) {
+    const proto::SavedTable::Records records = RecordsOf(shard);
+    Require(SegmentBytes(shard, formats) == shard.segment().bytes(), "a segment of ",
+            shard.segment().bytes(), " bytes cannot hold exactly ", records.rows(), " rows, ",
+            records.waiting(), " waiting keys and ", records.erased(), " erased ones");
+  }
+  const TableClock clock = ClockOf(saved);
+  Require(clock.day <= KeyStats::kLastDay, "its day is ", clock.day, ", past the limit of ",
+          KeyStats::kLastDay);
+  Require(std::isfinite(clock.decay.log_scale) && std::isfinite(clock.decay.shift) &&
+              std::isfinite(clock.log_count_decay),
+          "its clock of decay holds NaN or infinity");
+}
+
+}  // namespace hedgerow::checkpoint

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "framework/checkpoint/history.h"
+
+// How commands show the generations of a model.
+namespace hedgerow::cli {
+
+// "generation 3 (a delta, id 0123456789abcdef, step 40)".
+std::string DescribeGeneration(const GenerationInfo& generation);
+
+// A line for each, under a heading.
+std::string GenerationsTable(const std::vector<GenerationInfo>& generations);
+// An array of objects.
+std::string GenerationsJson(const std::vector<GenerationInfo>& generations);
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,22 @@
+#include "framework/checkpoint/history.h"
+#include "framework/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/generations.h"
+#include "tools/cli/output.h"
+
+namespace hedgerow::cli {
+namespace {
+
+void Merge(const Operands& operands) {
+  const std::string& out = FLAGS_out.empty() ? operands[0] : FLAGS_out;
+  const GenerationInfo head = MergeModel(LocalFileSystem(), operands[0], out, FLAGS_keep);
+  Note(StrCat("Merged; ", Printable(out), " is at ", DescribeGeneration(head)));
+}
+
+HEDGEROW_COMMAND(Group::kModels, "merge", {"MODEL"},
+                 "Fold a model's deltas into one full save, to which later deltas still apply.",
+                 "merge fm.model", {}, {"out", "keep", "threads"}, &Merge);
+
+}  // namespace
+}  // namespace hedgerow::cli

@@ -1,0 +1,22 @@
+#include "framework/checkpoint/history.h"
+#include "framework/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/generations.h"
+#include "tools/cli/output.h"
+
+namespace hedgerow::cli {
+namespace {
+
+void Verify(const Operands& operands) {
+  const std::vector<GenerationInfo> kept = VerifyModel(LocalFileSystem(), operands[0]);
+  Print(FLAGS_json ? StrCat(R"({"ok": true, "generations": )", GenerationsJson(kept), "}\n")
+                   : StrCat(GenerationsTable(kept), "\n", Printable(operands[0]), " is sound\n"));
+}
+
+HEDGEROW_COMMAND(Group::kModels, "verify", {"MODEL"},
+                 "Check every byte and record of each generation that a model keeps.",
+                 "verify fm.model", {}, {"json", "threads"}, &Verify);
+
+}  // namespace
+}  // namespace hedgerow::cli
