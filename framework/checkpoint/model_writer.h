@@ -40,6 +40,11 @@ class ModelWriter {
   // may be a delta.
   void ContinueFrom(const SavedModel& saved) { parent_ = saved.manifest().id(); }
 
+  // Whether saving a scope with these variables would now write a delta.
+  bool WouldSaveDelta(const Scope& scope) {
+    return CanSaveDelta(writer_.History(options_.keep > 1), scope);
+  }
+
   // Makes the folder's head the scope's own parameters and tables, with the rest of `manifest`.
   // Whatever fails, and whenever the power does, the folder holds the old model or the new one.
   // Throws an Error for weights or state that are not finite.

@@ -20,6 +20,8 @@ CompileOptions CompileFlags() {
   return {.disabled_passes = SplitNames(FLAGS_disable_passes), .place = place};
 }
 
+SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas}; }
+
 std::vector<std::string> SplitNames(const std::string& list) {
   std::vector<std::string> names;
   for (const std::string& name : Split(list, ',')) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "executor/data_pass.h"
+#include "framework/checkpoint/model_writer.h"
 #include "framework/checkpoint/saved_model.h"
 
 // What several commands make of their flags.
@@ -15,6 +16,9 @@ Program ReadProgramFile(const std::string& path);
 
 // --place and --disable_passes.
 CompileOptions CompileFlags();
+
+// --keep and --deltas.
+SaveOptions SaveFlags();
 
 std::vector<std::string> SplitNames(const std::string& list);
 
