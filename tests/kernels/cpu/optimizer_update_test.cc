@@ -1,10 +1,10 @@
 #include "kernels/cpu/optimizer_update.h"
 
 #include <array>
-#include <cmath>
 
 #include "tests/kernels/cpu/harness.h"
 #include "tests/support/bits.h"
+#include "tests/support/plain_optimizers.h"
 
 namespace hedgerow::testing {
 namespace {
@@ -12,31 +12,6 @@ namespace {
 constexpr float kRate = 0.125F;
 constexpr int kStepCount = 3;
 constexpr int64_t kRowCount = 2;
-
-// One element as the textbooks step it, in doubles. `t` counts from 1.
-struct Element {
-  double w;
-  double first = 0;
-  double second = 0;
-
-  void Step(const math::SgdStep& s, double g, int /*t*/) {
-    first = s.momentum * first - kRate * (g + s.l2 * w);
-    w += first;
-    w = std::copysign(std::max(std::abs(w) - kRate * s.l1, 0.0), w);
-  }
-
-  void Step(const math::AdagradStep& s, double g, int /*t*/) {
-    first += g * g;
-    w -= kRate * g / (std::sqrt(first) + s.epsilon);
-  }
-
-  void Step(const math::AdamStep& s, double g, int t) {
-    first = s.beta1 * first + (1 - s.beta1) * g;
-    second = s.beta2 * second + (1 - s.beta2) * g * g;
-    const double mean = first / (1 - std::pow(s.beta1, t));
-    w -= kRate * mean / (std::sqrt(second / (1 - std::pow(s.beta2, t))) + s.epsilon);
-  }
-};
 
 // The weights after a few steps from zero state.
 template <typename Step>
@@ -60,19 +35,28 @@ std::vector<float> Trained(const Step& step, int64_t width) {
   return weights.Values();
 }
 
+// The same by the plain reference.
+template <typename Step>
+std::vector<double> Expected(const Step& step, int64_t width) {
+  std::vector<double> weights;
+  for (int64_t r = 0; r < kRowCount; ++r) {
+    const auto random_row = [&](int seed) {
+      const std::vector<float> rows = RandomFloats((r + 1) * width, seed);
+      return std::vector(rows.end() - width, rows.end());
+    };
+    PlainRow row(random_row(0));
+    for (int t = 1; t <= kStepCount; ++t) row.Step(step, random_row(t), kRate);
+    weights.insert(weights.end(), row.weights().begin(), row.weights().end());
+  }
+  return weights;
+}
+
 template <typename Step>
 void CheckUpdate(const Step& step) {
   for (const int64_t width : kAwkwardSizes) {
-    if (width > cpu::kTaskElements) continue;
-    std::vector<double> expected;
-    for (const float w : RandomFloats(kRowCount * width, 0)) {
-      Element element{w};
-      const int64_t i = std::ssize(expected);
-      for (int t = 1; t <= kStepCount; ++t) element.Step(step, RandomFloats(i + 1, t)[i], t);
-      expected.push_back(element.w);
-    }
+    if (width == 0 || width > cpu::kTaskElements) continue;
     const std::vector<float> actual = Trained(step, width);
-    EXPECT_TRUE(Close(actual, expected, 1e-6));
+    EXPECT_TRUE(Close(actual, Expected(step, width), 1e-6));
     // The steps use only correctly rounded operations.
     ForEachInstructionSet([&] { EXPECT_EQ(Bits(Trained(step, width)), Bits(actual)); });
   }
@@ -92,6 +76,27 @@ TEST(UpdateKernel, AdagradMatchesTheReference) {
 TEST(UpdateKernel, AdamMatchesTheReference) {
   CheckUpdate(math::AdamStep{});
   CheckUpdate(math::AdamStep{.beta1 = 0, .beta2 = 0.5, .epsilon = 0.5F});
+}
+
+TEST(UpdateKernel, RowAdagradMatchesTheReference) {
+  CheckUpdate(math::RowAdagradStep{});
+  CheckUpdate(math::RowAdagradStep{.initial_accumulator = 0.25F});
+}
+
+TEST(UpdateKernel, SharedAdamMatchesTheReference) {
+  CheckUpdate(math::SharedAdamStep{});
+  CheckUpdate(math::SharedAdamStep{{.beta1 = 0.5, .beta2 = 0.75, .epsilon = 0.5F}});
+}
+
+TEST(UpdateKernel, FtrlMatchesTheReference) {
+  CheckUpdate(math::FtrlStep{});
+  CheckUpdate(math::FtrlStep{.beta = 0, .l1 = 8, .l2 = 3});
+}
+
+TEST(UpdateKernel, DecayAndBoundsMatchTheReference) {
+  CheckUpdate(math::L2DecayStep{0.5F});
+  CheckUpdate(math::L1DecayStep{2});
+  CheckUpdate(math::BoundsStep{-1, 0.5F});
 }
 
 }  // namespace

@@ -46,6 +46,31 @@ TEST(OptimizerSteps, AZeroGradientOnFreshStateChangesNothing) {
   EXPECT_EQ(Scalar{}.Apply(AdamStep{}, 0, 0.25F), 1);
 }
 
+TEST(OptimizerSteps, FtrlFromZeroIsThePapersClosedForm) {
+  const FtrlStep ftrl{.beta = 1, .l1 = 3.5F, .l2 = 2};
+  Scalar x{.w = 0};
+  EXPECT_EQ(x.Apply(ftrl, 3, 0.5F), 0);
+  EXPECT_FLOAT_EQ(x.Apply(ftrl, 4, 0.5F), -(7 - 3.5F) / ((1 + 5) / 0.5F + 2));
+  EXPECT_EQ(x.state[0], 7);
+  EXPECT_EQ(x.state[1], 25);
+}
+
+TEST(OptimizerSteps, FtrlKeepsAnInitialWeightAndStandsStillAtARateOfZero) {
+  EXPECT_EQ(Scalar{}.Apply(FtrlStep{.beta = 0, .l1 = 1, .l2 = 1}, 0, 0.5F), 1);
+  EXPECT_EQ(Scalar{}.Apply(FtrlStep{}, 1, 0.5F), 0.75F);
+  for (const float w : {0.0F, 1.0F}) {
+    Scalar x{.w = w};
+    EXPECT_EQ(x.Apply(FtrlStep{.l1 = 1}, 3, 0), w);
+    EXPECT_TRUE(std::isfinite(x.state[0]));
+  }
+}
+
+TEST(OptimizerSteps, FtrlAndBoundsDoNotHideANan) {
+  Scalar x;
+  EXPECT_TRUE(std::isnan(x.Apply(FtrlStep{.l1 = 1}, NAN, 0.5F)));
+  EXPECT_TRUE(std::isnan(x.Apply(BoundsStep{-1, 1}, 0, 0.5F)));
+}
+
 TEST(OptimizerSteps, TheFirstAdaptiveStepIsTheRateAtAnyScale) {
   for (const float gradient : {0.1F, 1e6F}) {
     EXPECT_FLOAT_EQ(Scalar{}.Apply(AdagradStep{}, gradient, 0.25F), 0.75F);
