@@ -56,7 +56,8 @@ DataPass::DataPass(const Plan& plan, Model& model, const DataDesc& binding,
   for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding);
   stream_ = std::make_unique<BatchStream>(
       *source.file_system, source.files, source.schema,
-      ReadOptions{source.batch_size, label_required || plan.feeds.contains(binding.label)},
+      ReadOptions{source.batch_size, label_required || plan.feeds.contains(binding.label),
+                  source.start, source.stop},
       batches_, [this](size_t slot) { slots_[slot].Prepare(batches_[slot]); });
 }
 

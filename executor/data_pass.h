@@ -15,6 +15,9 @@ struct DataSource {
   std::vector<DataFile> files;
   proto::DataSchema schema;
   int64_t batch_size = 1024;
+  // As in ReadOptions.
+  DataPosition start = {};
+  const std::atomic<bool>* stop = nullptr;
 };
 
 // Refuses a program that needs more than its `data` block gives it.
@@ -37,6 +40,7 @@ class DataPass {
   const Batch& batch() const { return batches_[slot_]; }
   const Variable& Fetch(const std::string& name) { return executor_.Fetch(name); }
   std::optional<double> Fraction() const { return stream_->Fraction(); }
+  DataPosition position() const { return stream_->position(); }
 
  private:
   struct Slot {

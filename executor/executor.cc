@@ -58,7 +58,7 @@ void Executor::Step(const StepInputs& inputs) {
     cpu::ParallelFor(std::ssize(wave), [&](int64_t i) { wave[static_cast<size_t>(i)].Run(); });
   }
   if (plan_->scoring) return;
-  for (Table* table : tables_) EnforceBudget(*table);
+  for (Table* table : tables_) model_->evicted() += EnforceBudget(*table);
   ++model_->run().step;
 }
 

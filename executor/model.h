@@ -27,10 +27,13 @@ class Model {
   std::vector<Table*> tables();
   // Their admitted rows.
   int64_t keys() const;
+  // What the tables' budgets have evicted since this object was made.
+  Removal& evicted() { return evicted_; }
 
  private:
   Scope scope_;
   RunState run_;
+  Removal evicted_;
 };
 
 }  // namespace hedgerow

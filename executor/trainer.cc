@@ -1,8 +1,25 @@
 #include "executor/trainer.h"
 
 #include "framework/error.h"
+#include "framework/table/ageing.h"
 
 namespace hedgerow {
+namespace {
+
+void CheckFiles(const std::vector<DataFile>& files, const Course& course) {
+  for (const DataFile& file : files) {
+    Require(course.epochs == 1 || file.size, Quoted{file.path},
+            " is a stream, which can be read only once, but there are ", course.epochs, " epochs");
+    Require(!course.day_per_file || file.size != 0, Quoted{file.path},
+            " holds no examples, so it cannot be a day");
+  }
+}
+
+void EndTheDay(Model& model, TrainProgress& progress) {
+  for (Table* table : model.tables()) progress.shrunk += EndDay(*table);
+}
+
+}  // namespace
 
 Trainer::Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options)
     : binding_(program.data.value_or(DataDesc())) {
@@ -20,34 +37,64 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
                     loss->attrs.Get<std::string>("reduction") == "sum";
 }
 
-TrainProgress Trainer::Train(Model& model, const DataSource& source, int64_t epochs,
-                             FunctionRef<void(const TrainProgress&)> report) const {
-  for (const DataFile& file : source.files) {
-    Require(epochs == 1 || file.size, Quoted{file.path},
-            " is a stream, which can be read only once, but there are ", epochs, " epochs");
-  }
+TrainProgress Trainer::Train(Model& model, const DataSource& source, const Course& course,
+                             Report report) const {
+  CheckFiles(source.files, course);
   TrainProgress progress;
-  while (progress.epoch < epochs) {
-    const auto epochs_done = static_cast<double>(progress.epoch++);
-    DataPass pass(plan_, model, binding_, source, false);
-    const Variable* loss = loss_.empty() ? nullptr : &pass.Fetch(loss_);
-    double total_loss = 0;
-    double examples = 0;
-    while (pass.Step()) {
-      const auto batch = static_cast<double>(pass.batch().examples);
-      progress.examples += pass.batch().examples;
-      examples += batch;
-      if (loss != nullptr) {
-        total_loss += *loss->tensor().data() * (loss_is_summed_ ? 1 : batch);
-        progress.loss = total_loss / examples;
-      }
-      if (const std::optional<double> fraction = pass.Fraction()) {
-        progress.fraction = (epochs_done + *fraction) / static_cast<double>(epochs);
-      }
-      report(progress);
+  progress.position = source.start;
+  for (progress.epoch = course.first_epoch; progress.epoch < course.epochs; ++progress.epoch) {
+    while (progress.position.file < std::ssize(source.files)) {
+      const Stretch stretch = NextStretch(source, course, progress);
+      TrainOn(model, stretch, progress, report);
+      if (source.stop != nullptr && *source.stop) return progress;
+      if (course.day_per_file) EndTheDay(model, progress);
+      progress.position = {stretch.first_file + std::ssize(stretch.source.files), 0};
     }
+    progress.position = {};
   }
+  if (course.end_day && !course.day_per_file) EndTheDay(model, progress);
+  progress.finished = true;
   return progress;
+}
+
+Trainer::Stretch Trainer::NextStretch(const DataSource& source, const Course& course,
+                                      const TrainProgress& at) {
+  const auto epochs = static_cast<double>(course.epochs);
+  Stretch stretch{source, 0, static_cast<double>(at.epoch) / epochs, 1 / epochs};
+  stretch.source.start = at.position;
+  if (!course.day_per_file) return stretch;
+  stretch.first_file = at.position.file;
+  stretch.source.files = {source.files[static_cast<size_t>(at.position.file)]};
+  stretch.source.start.file = 0;
+  stretch.length /= static_cast<double>(source.files.size());
+  stretch.begin += stretch.length * static_cast<double>(at.position.file);
+  return stretch;
+}
+
+void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress,
+                      Report report) const {
+  DataPass pass(plan_, model, binding_, stretch.source, false);
+  const Variable* loss = loss_.empty() ? nullptr : &pass.Fetch(loss_);
+  double total_loss = 0;
+  double examples = 0;
+  while (pass.Step()) {
+    const auto batch = static_cast<double>(pass.batch().examples);
+    progress.examples += pass.batch().examples;
+    // In a lone file the position stays there to the end, as its day has yet to be ended.
+    const bool lone = stretch.source.files.size() == 1;
+    progress.position =
+        lone ? DataPosition{stretch.first_file, progress.position.examples + pass.batch().examples}
+             : pass.position();
+    examples += batch;
+    if (loss != nullptr) {
+      total_loss += *loss->tensor().data() * (loss_is_summed_ ? 1 : batch);
+      progress.loss = total_loss / examples;
+    }
+    if (const std::optional<double> fraction = pass.Fraction()) {
+      progress.fraction = stretch.begin + *fraction * stretch.length;
+    }
+    report(progress);
+  }
 }
 
 }  // namespace hedgerow

@@ -4,19 +4,33 @@
 #include <string>
 
 #include "executor/data_pass.h"
-#include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
 
+// How a run goes over its data.
+struct Course {
+  int64_t epochs = 1;
+  // The tables' day ends with each file, and so does a batch.
+  bool day_per_file = false;
+  // The day ends with the run.
+  bool end_day = false;
+  // From 0. DataSource::start applies to this epoch.
+  int64_t first_epoch = 0;
+};
+
 struct TrainProgress {
-  // From 1.
+  // Where a run that stopped now would carry on. Epochs count from 0.
   int64_t epoch = 0;
-  // Over all epochs so far.
+  DataPosition position;
+  bool finished = false;
+  // Since this run started or resumed.
   int64_t examples = 0;
+  // What the ends of days have removed.
+  Removal shrunk;
   // Of the whole run, if the size of the data is known.
   std::optional<double> fraction;
-  // The epoch's mean, each batch's taken before it was trained on. A log_loss that is summed over
-  // the batch is given per example. Nothing for a program without `train`.
+  // The mean over this epoch or day, each batch's taken before it was trained on. A log_loss that
+  // is summed over the batch is given per example. Nothing for a program without `train`.
   std::optional<double> loss;
 };
 
@@ -28,11 +42,25 @@ class Trainer {
 
   const Plan& plan() const { return plan_; }
 
-  // Calls `report` after each step, and returns the last report.
-  TrainProgress Train(Model& model, const DataSource& source, int64_t epochs,
-                      FunctionRef<void(const TrainProgress&)> report) const;
+  // Calls `report` after each step, when the model may be saved. Ends early if the source is told
+  // to stop.
+  using Report = FunctionRef<void(const TrainProgress&)>;
+  TrainProgress Train(Model& model, const DataSource& source, const Course& course,
+                      Report report) const;
 
  private:
+  // A run of files that batches may cross, and its share of the whole run.
+  struct Stretch {
+    DataSource source;
+    int64_t first_file;
+    double begin;
+    double length;
+  };
+
+  static Stretch NextStretch(const DataSource& source, const Course& course,
+                             const TrainProgress& at);
+  void TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report) const;
+
   Plan plan_;
   DataDesc binding_;
   std::string loss_;

@@ -37,10 +37,12 @@ class BatchStream::Pipeline {
   Pipeline(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
            const ReadOptions& options, std::span<Batch> slots, std::function<void(size_t)> prepare)
       : format_(MakeFormat(schema, options)),
-        reader_(file_system, std::move(files), *format_, options.batch_size),
+        reader_(file_system, std::move(files), *format_, options),
+        options_(options),
         slots_(slots),
         prepare_(std::move(prepare)),
         fraction_(reader_.Fraction()),
+        position_(options.start),
         outcomes_(slots.size()),
         chunks_(slots.size()) {
     if (slots.empty()) throw Error("a stream of batches needs at least one slot");
@@ -51,6 +53,7 @@ class BatchStream::Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
 
   std::optional<size_t> Next() {
+    if (options_.stopped()) return std::nullopt;
     Lock lock(mutex_);
     released_ = returned_;
     const size_t slot = returned_ % slots_.size();
@@ -61,16 +64,21 @@ class BatchStream::Pipeline {
       // Only the batch that is wanted now is worth waiting for a pipe.
       const std::optional<int> wait = claimed_ == returned_ ? std::nullopt : std::optional(0);
       if (!reading_ && HasRoom() && Produce(lock, wait)) continue;
+      if (options_.stopped()) return std::nullopt;
       if (!outcome.done) changed_.wait(lock);
     }
+    // Ctrl-C also kills the writer of a pipe, which may leave half a line.
+    if (options_.stopped()) return std::nullopt;
     if (outcome.error) std::rethrow_exception(outcome.error);
     fraction_ = outcome.fraction;
+    position_ = outcome.position;
     outcome.done = false;
     ++returned_;
     return slot;
   }
 
   std::optional<double> fraction() const { return fraction_; }
+  DataPosition position() const { return position_; }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -80,6 +88,7 @@ class BatchStream::Pipeline {
     bool done = false;
     std::exception_ptr error;
     std::optional<double> fraction;
+    DataPosition position;
   };
 
   bool HasRoom() const { return !stopping_ && !finished_ && claimed_ < released_ + slots_.size(); }
@@ -145,6 +154,7 @@ class BatchStream::Pipeline {
         progress = stopping_ ? Progress::kStalled : reader_.Advance(chunk, wait_milliseconds);
       }
       outcome.fraction = reader_.Fraction();
+      outcome.position = reader_.position();
       return progress;
     } catch (...) {
       outcome.error = std::current_exception();
@@ -165,9 +175,11 @@ class BatchStream::Pipeline {
 
   std::unique_ptr<LineFormat> format_;
   ChunkReader reader_;  // belongs to the thread that set reading_
+  ReadOptions options_;
   std::span<Batch> slots_;
   std::function<void(size_t)> prepare_;
   std::optional<double> fraction_;
+  DataPosition position_;
   std::atomic<bool> stopping_ = false;
 
   std::mutex mutex_;  // guards the members from here to jobs_
@@ -199,5 +211,7 @@ BatchStream::~BatchStream() = default;
 std::optional<size_t> BatchStream::Next() { return pipeline_->Next(); }
 
 std::optional<double> BatchStream::Fraction() const { return pipeline_->fraction(); }
+
+DataPosition BatchStream::position() const { return pipeline_->position(); }
 
 }  // namespace hedgerow

@@ -10,14 +10,9 @@
 
 #include "executor/data/batch.h"
 #include "executor/data/file_list.h"
+#include "executor/data/read_options.h"
 
 namespace hedgerow {
-
-struct ReadOptions {
-  int64_t batch_size = 1024;
-  // If not, examples without a label get 0.
-  bool label_required = true;
-};
 
 // One pass over some files, in order. Batches run across the files' ends, so only the last is
 // short. Idle threads read and parse later batches into a ring of slots; they never wait long for
@@ -39,6 +34,8 @@ class BatchStream {
 
   // Of the files' bytes, up to the batch last returned. Nothing if a size is unknown.
   std::optional<double> Fraction() const;
+  // Just after the batch last returned, however far reading has run ahead.
+  DataPosition position() const;
 
  private:
   class Pipeline;

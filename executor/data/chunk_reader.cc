@@ -8,13 +8,17 @@
 namespace hedgerow {
 
 ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files, LineFormat& format,
-                         int64_t chunk_lines)
+                         const ReadOptions& options)
     : file_system_(&file_system),
       files_(std::move(files)),
       format_(&format),
-      chunk_lines_(chunk_lines),
-      names_(files_.size()) {
+      options_(options),
+      names_(files_.size()),
+      file_(static_cast<size_t>(options.start.file)),
+      has_example_(options.start != DataPosition()) {
   Require(!files_.empty(), "no data files were given");
+  Require(file_ <= files_.size(), "there is no data file number ", options.start.file + 1);
+  for (size_t i = 0; i < file_; ++i) bytes_of_earlier_files_ += files_[i].size.value_or(0);
   for (const DataFile& file : files_) {
     total_bytes_ =
         total_bytes_ && file.size ? std::optional(*total_bytes_ + *file.size) : std::nullopt;
@@ -38,19 +42,31 @@ ChunkReader::Progress ChunkReader::Advance(LineChunk& chunk, std::optional<int> 
     bytes_of_earlier_files_ += lines_->position();
     lines_.reset();
     ++file_;
+    examples_of_file_ = 0;
   } else {
-    if (wait_milliseconds && !lines_->WaitReadable(*wait_milliseconds)) return Progress::kStalled;
+    if (!WaitForInput(wait_milliseconds)) return Progress::kStalled;
     lines_->Refill();
   }
   return Progress::kPartial;
 }
 
+bool ChunkReader::WaitForInput(std::optional<int> milliseconds) {
+  constexpr int kMillisecondsBetweenChecks = 100;
+  if (milliseconds) return lines_->WaitReadable(*milliseconds);
+  while (options_.stop != nullptr && !lines_->WaitReadable(kMillisecondsBetweenChecks)) {
+    if (options_.stopped()) return false;
+  }
+  return true;
+}
+
 bool ChunkReader::TakeLines(LineChunk& chunk) {
-  while (std::ssize(chunk.lines()) < chunk_lines_) {
+  const int64_t skipped = position().file == options_.start.file ? options_.start.examples : 0;
+  while (std::ssize(chunk.lines()) < options_.batch_size) {
     const std::optional<std::string_view> line = lines_->Take();
     if (!line) return false;
     if (const int32_t layout = format_->Screen(*line); layout != LineFormat::kNoExample) {
-      chunk.Add(*line, layout, names_[file_], lines_->line_number());
+      if (examples_of_file_++ >= skipped)
+        chunk.Add(*line, layout, names_[file_], lines_->line_number());
       has_example_ = true;
     }
   }

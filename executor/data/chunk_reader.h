@@ -8,6 +8,7 @@
 #include "executor/data/file_list.h"
 #include "executor/data/line_format.h"
 #include "executor/data/line_reader.h"
+#include "executor/data/read_options.h"
 
 namespace hedgerow {
 
@@ -22,7 +23,7 @@ class ChunkReader {
   };
 
   ChunkReader(FileSystem& file_system, std::vector<DataFile> files, LineFormat& format,
-              int64_t chunk_lines);
+              const ReadOptions& options);
 
   // Adds lines to the chunk, reading at most once. It waits for a pipe that long, or without
   // limit if no time is given. Refuses input that ends without any example.
@@ -30,23 +31,27 @@ class ChunkReader {
 
   // How much of all the files' bytes is in chunks. Nothing if a size is unknown.
   std::optional<double> Fraction() const;
+  // After the last line in a chunk.
+  DataPosition position() const { return {static_cast<int64_t>(file_), examples_of_file_}; }
 
  private:
+  bool WaitForInput(std::optional<int> milliseconds);
   bool TakeLines(LineChunk& chunk);
   void RequireAnExample() const;
 
   FileSystem* file_system_;
   std::vector<DataFile> files_;
   LineFormat* format_;
-  int64_t chunk_lines_;
+  ReadOptions options_;
   std::optional<int64_t> total_bytes_ = 0;
 
   // One for each file. Chunks point to them.
   std::vector<std::string> names_;
-  size_t file_ = 0;
+  size_t file_;
+  int64_t examples_of_file_ = 0;
   std::optional<LineReader> lines_;
   int64_t bytes_of_earlier_files_ = 0;
-  bool has_example_ = false;
+  bool has_example_;
 };
 
 }  // namespace hedgerow

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "framework/error.h"
+#include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
 namespace {
@@ -83,6 +84,20 @@ std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view fi
     AddEntry(file_system, entry, found);
   }
   return found;
+}
+
+uint64_t Fingerprint(FileSystem& file_system, const DataFile& file) {
+  constexpr int64_t kSamples = 16;
+  constexpr int64_t kSampleBytes = 16384;
+  const std::unique_ptr<ReadableFile> bytes = file_system.Open(file.path);
+  const int64_t size = bytes->Size().value_or(0);
+  std::string sample(static_cast<size_t>(std::min(size, kSampleBytes)), '\0');
+  auto fingerprint = static_cast<uint64_t>(size);
+  for (int64_t i = 0; i < kSamples; ++i) {
+    bytes->ReadAt((size - std::ssize(sample)) * i / (kSamples - 1), sample);
+    fingerprint = cpu::TextKey(fingerprint, sample);
+  }
+  return fingerprint;
 }
 
 }  // namespace hedgerow

@@ -23,4 +23,8 @@ struct DataFile {
 // Refuses an entry that gives no file.
 std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view files);
 
+// Tells a regular file from others by its size and by samples of its bytes, whatever its name.
+// Frozen: saved models hold these numbers.
+uint64_t Fingerprint(FileSystem& file_system, const DataFile& file);
+
 }  // namespace hedgerow

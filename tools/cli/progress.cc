@@ -51,7 +51,8 @@ std::string WithBar(const std::string& text, std::optional<double> fraction) {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(int64_t epochs) : epochs_(epochs), terminal_(CanRedraw()) {
+ProgressDisplay::ProgressDisplay(int64_t epochs, bool resumed)
+    : epochs_(epochs), resumed_(resumed), terminal_(CanRedraw()) {
   if (!terminal_) next_update_ = kSecondsBetweenLines;
 }
 
@@ -65,6 +66,7 @@ double ProgressDisplay::Seconds() const {
 
 void ProgressDisplay::Update(const TrainProgress& progress) {
   const double seconds = Seconds();
+  if (!first_fraction_) first_fraction_ = resumed_ ? progress.fraction : 0;
   if (seconds < next_update_) return;
   next_update_ = seconds + (terminal_ ? kSecondsBetweenBars : kSecondsBetweenLines);
   const std::string text = Describe(progress, seconds);
@@ -79,12 +81,13 @@ std::string ProgressDisplay::Describe(const TrainProgress& progress, double seco
   const double fraction = progress.fraction.value_or(0);
   std::vector<std::string> parts;
   if (progress.fraction) parts.push_back(Fixed(std::floor(100 * fraction), 0) + "%");
-  if (epochs_ > 1) parts.push_back(StrCat("epoch ", progress.epoch, "/", epochs_));
+  if (epochs_ > 1) parts.push_back(StrCat("epoch ", progress.epoch + 1, "/", epochs_));
   parts.push_back(Grouped(progress.examples) + " examples");
   parts.push_back(Grouped(std::llround(static_cast<double>(progress.examples) / seconds)) + "/s");
   if (progress.loss) parts.push_back("loss " + Fixed(*progress.loss, 4));
-  if (fraction > 0)
-    parts.push_back(Duration(seconds * std::max(1 - fraction, 0.0) / fraction) + " left");
+  if (const double done = fraction - first_fraction_.value_or(0); done > 0) {
+    parts.push_back(Duration(seconds * std::max(1 - fraction, 0.0) / done) + " left");
+  }
   return Join(parts, "  ");
 }
 

@@ -10,7 +10,7 @@ namespace hedgerow::cli {
 // Shows training on standard error: a bar on a terminal, and elsewhere a line now and then.
 class ProgressDisplay {
  public:
-  explicit ProgressDisplay(int64_t epochs);
+  ProgressDisplay(int64_t epochs, bool resumed);
   // Clears the bar.
   ~ProgressDisplay();
   ProgressDisplay(const ProgressDisplay&) = delete;
@@ -26,8 +26,11 @@ class ProgressDisplay {
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   int64_t epochs_;
+  bool resumed_;
   bool terminal_;
   double next_update_ = 0;
+  // A resumed run starts above 0.
+  std::optional<double> first_fraction_;
 };
 
 }  // namespace hedgerow::cli

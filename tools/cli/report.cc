@@ -18,4 +18,19 @@ std::string EvalText(const BinaryReport& report) {
                 "\n");
 }
 
+std::string SaveText(const SaveResult& saved) {
+  return StrCat(Printable(saved.path), " (", saved.delta ? "a delta of " : "", Grouped(saved.bytes),
+                " bytes)");
+}
+
+std::string ExportText(const ExportResult& result) {
+  return StrCat("Exported ", SaveText(result.saved), ": ", Grouped(result.rows_written),
+                " rows written, ", Grouped(result.rows_removed), " removed, ", Grouped(result.rows),
+                " in all");
+}
+
+std::string RemovalText(const Removal& removal) {
+  return StrCat(Grouped(removal.rows), " rows and ", Grouped(removal.waiting), " waiting keys");
+}
+
 }  // namespace hedgerow::cli

@@ -3,11 +3,18 @@
 #include <string>
 
 #include "executor/metrics/binary_metrics.h"
+#include "executor/serving_export.h"
 
 namespace hedgerow::cli {
 
 std::string EvalJson(const BinaryReport& report);
 // One line, for people.
 std::string EvalText(const BinaryReport& report);
+
+// One line each, for people.
+std::string SaveText(const SaveResult& saved);
+std::string ExportText(const ExportResult& result);
+// "5 rows and 2 waiting keys".
+std::string RemovalText(const Removal& removal);
 
 }  // namespace hedgerow::cli

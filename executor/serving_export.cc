@@ -1,0 +1,158 @@
+#include "executor/serving_export.h"
+
+#include <cstring>
+#include <map>
+
+#include "framework/checkpoint/saved_model.h"
+#include "framework/error.h"
+#include "framework/initializer.h"
+#include "framework/table/ctr_rows.h"
+#include "framework/table/shard.h"
+
+namespace hedgerow {
+namespace {
+
+float* RowOf(const Table& table, uint64_t key) {
+  return table.shard(static_cast<int64_t>(math::ShardOf(key, table.shard_count()))).Find(key).row();
+}
+
+// Copies rows from a table in training to its served form. Rows stay raw, beside the clocks, so
+// that a decay of all of them changes none.
+class RowMirror {
+ public:
+  RowMirror(const Table& live, Table& served)
+      : live_(&live), served_(&served), runs_{{0, 0, live.width()}} {
+    for (const StateSpec& spec : served.layout().states()) {
+      runs_.push_back({live.layout().OffsetOf(spec.name), served.layout().OffsetOf(spec.name),
+                       spec.Floats(1, live.width())});
+    }
+    served.SetClock({.decay = live.clock().decay, .log_count_decay = live.clock().log_count_decay});
+    // Keys come in order of hash, and would pile up in an index that had to grow for them.
+    for (int64_t i = 0; i < live.shard_count(); ++i) served.shard(i).Reserve(live.shard(i).rows());
+  }
+
+  // Returns whether the served table changed.
+  bool Copy(uint64_t key) const {
+    const float* from = RowOf(*live_, key);
+    const float* old = RowOf(*served_, key);
+    if (from == nullptr) return old != nullptr && served_->Erase({&key, 1}).rows > 0;
+    const auto same = [&](const Run& run) {
+      // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are what matters
+      return std::memcmp(from + run.from, old + run.to, run.floats * sizeof(float)) == 0;
+    };
+    if (old != nullptr && std::ranges::all_of(runs_, same)) return false;
+    float* to = served_->Put(key, 0, 0);
+    for (const Run& run : runs_) std::copy_n(from + run.from, run.floats, to + run.to);
+    return true;
+  }
+
+ private:
+  struct Run {
+    int64_t from;
+    int64_t to;
+    int64_t floats;
+  };
+
+  const Table* live_;
+  Table* served_;
+  std::vector<Run> runs_;
+};
+
+// The variables of a model with nothing in them, and with only the state that scoring reads.
+void AddServedVariables(const Scope& live, Scope& served) {
+  std::map<const Table*, Table*> served_of;
+  for (const auto& [name, variable] : live.variables()) {
+    if (variable.is_parameter()) {
+      served.Add(name, Variable(std::make_unique<Parameter>(variable.meta().shape)));
+      continue;
+    }
+    const Table& table = variable.table();
+    auto empty = std::make_unique<Table>(table.width(), TableOptions{.shards = table.shard_count()},
+                                         nullptr);
+    for (const StateSpec& spec : table.layout().states()) {
+      if (IsNeededToRead(spec.name)) empty->AddState(spec);
+    }
+    served_of[&table] = &served.Add(name, Variable(std::move(empty))).table();
+  }
+  for (const auto& [table, copy] : served_of) {
+    for (const Table* part : table->parts()) copy->AddPart(*served_of.at(part));
+  }
+}
+
+// Returns the rows whose delta scores are to be reset once the export is safe.
+std::vector<float*> MirrorTable(const Table& live, Table& served, bool delta,
+                                ExportResult& result) {
+  const std::optional<CtrRows> ctr = IsCtrHead(live) ? std::optional(CtrRows(live)) : std::nullopt;
+  const auto is_served = [&](const float* row) {
+    return row != nullptr && (!ctr || ctr->KeepsForServing(row));
+  };
+  result.rows_removed += served
+                             .EraseIf([&](uint64_t key, KeyStats /*stats*/, const float* /*row*/) {
+                               return !is_served(RowOf(live, key));
+                             })
+                             .rows;
+  std::vector<RowMirror> mirrors = {{live, served}};
+  for (size_t i = 0; i < live.parts().size(); ++i)
+    mirrors.emplace_back(*live.parts()[i], *served.parts()[i]);
+  std::vector<float*> written;
+  for (int64_t shard = 0; shard < live.shard_count(); ++shard) {
+    live.shard(shard).ForEach(live.layout().floats(), [&](const Shard::Entry& entry) {
+      float* row = entry.slot.row();
+      if (!is_served(row) || (ctr && delta && !ctr->IsDueForDelta(row))) return;
+      bool changed = false;
+      for (const RowMirror& mirror : mirrors) changed |= mirror.Copy(entry.key);
+      result.rows_written += changed || !delta ? 1 : 0;
+      if (ctr && ctr->DeltaScore(row) != 0) written.push_back(row);
+    });
+  }
+  result.rows += served.rows();
+  return written;
+}
+
+}  // namespace
+
+Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options)
+    : files_(&files),
+      folder_(std::move(folder)),
+      options_(options),
+      writer_(files, folder_, options) {
+  Require(
+      !SavedModel::Exists(files, folder_) || SavedModel(files, folder_).manifest().serving(),
+      folder_,
+      " holds a model with its training state, which an export would lose; name another folder");
+}
+
+ExportResult Exporter::Export(const proto::Manifest& manifest, Model& model) {
+  Scope served;
+  AddServedVariables(model.scope(), served);
+  bool delta = false;
+  if (options_.deltas > 0 && SavedModel::Exists(*files_, folder_)) {
+    const SavedModel previous(*files_, folder_);
+    writer_.ContinueFrom(previous);
+    delta = writer_.WouldSaveDelta(served);
+    if (delta) previous.LoadInto(served, SavedModel::Parts::kAll);
+  }
+  ExportResult result;
+  std::vector<std::pair<const Table*, std::vector<float*>>> written;
+  for (auto& [name, variable] : model.scope().variables()) {
+    if (variable.is_parameter()) {
+      served.Get(name).tensor().CopyElementsFrom(variable.tensor());
+    } else if (const Table& table = variable.table(); !table.is_part()) {
+      written.emplace_back(&table, MirrorTable(table, served.Get(name).table(), delta, result));
+    }
+  }
+  proto::Manifest header;
+  *header.mutable_program() = manifest.program();
+  if (manifest.has_schema()) *header.mutable_schema() = manifest.schema();
+  header.set_serving(true);
+  result.saved = writer_.Save(std::move(header), model.run(), served);
+  for (const auto& [table, rows] : written) {
+    if (rows.empty()) continue;
+    const CtrRows ctr(*table);
+    for (float* row : rows) ctr.ResetDeltaScore(row);
+    result.changed_model = true;
+  }
+  return result;
+}
+
+}  // namespace hedgerow

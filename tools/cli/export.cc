@@ -1,0 +1,57 @@
+#include "executor/program/program_io.h"
+#include "executor/serving_export.h"
+#include "framework/checkpoint/history.h"
+#include "framework/error.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/report.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+namespace {
+
+bool HasDeltaScores(const Program& program) {
+  return std::ranges::any_of(
+      program.vars, [](const VarDesc& var) { return var.table && var.table->ctr != nullptr; });
+}
+
+void Export(const Operands& operands) {
+  const std::string& path = operands[0];
+  FileSystem& files = LocalFileSystem();
+  // Only an export that changes the model needs its lock, so others may run beside training.
+  std::optional<ModelWriter> writer;
+  if (HasDeltaScores(ProgramOf(SavedModel(files, path).manifest().program(), path))) {
+    writer.emplace(files, path,
+                   SaveOptions{std::ssize(ListGenerations(files, path)), FLAGS_deltas});
+  }
+  const SavedModel saved(files, path);
+  const proto::Manifest& manifest = saved.manifest();
+  Require(!manifest.serving(), path, " is a serving export already");
+  Exporter exporter(files, FLAGS_out, SaveFlags());
+  CompileOptions options;
+  if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
+  Model model(BuildGraph(ProgramOf(manifest.program(), path, RepeatedFlag("set")), options),
+              manifest.seed());
+  saved.LoadInto(model.scope(), SavedModel::Parts::kAll);
+  model.run() = saved.run();
+
+  const ExportResult result = exporter.Export(manifest, model);
+  if (writer && result.changed_model) {
+    writer->ContinueFrom(saved);
+    writer->Save(manifest, model.run(), model.scope());
+  }
+  if (!FLAGS_json) return Print(ExportText(result) + "\n");
+  Print(StrCat(R"({"generation": )", result.saved.generation, R"(, "delta": )",
+               result.saved.delta ? "true" : "false", R"(, "bytes": )", result.saved.bytes,
+               R"(, "keys": )", result.rows, R"(, "written": )", result.rows_written,
+               R"(, "removed": )", result.rows_removed, "}\n"));
+}
+
+HEDGEROW_COMMAND(Group::kModels, "export", {"MODEL"},
+                 "Write what serving needs of a model, in full or as a delta.",
+                 "export model --out=serving --deltas=6", {"out"},
+                 {"deltas", "keep", "json", "set", "plugin", "threads"}, &Export);
+
+}  // namespace
+}  // namespace hedgerow::cli

@@ -1,0 +1,213 @@
+#include "tools/cli/training_job.h"
+
+#include <gflags/gflags.h>
+
+#include <cmath>
+
+#include "executor/program/program_proto.h"
+#include "framework/error.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/progress.h"
+#include "tools/cli/report.h"
+#include "tools/cli/setup.h"
+
+DEFINE_string(save_every, "",
+              "WHEN: Also save every N steps, or after a time such as 30s, 10m or 2h.");
+DEFINE_string(export, "", "FOLDER: Also write a serving export there, as `export` does.");
+
+namespace hedgerow::cli {
+namespace {
+
+bool ReadsStandardInput(const DataSource& source) {
+  return std::ranges::count(source.files, kStandardInputPath, &DataFile::path) > 0;
+}
+
+// All of a position but the place itself.
+proto::Position DescribeRun(const std::vector<uint64_t>& files, const Course& course,
+                            int64_t batch_size) {
+  proto::Position position;
+  position.mutable_file()->Assign(files.begin(), files.end());
+  position.set_epochs(course.epochs);
+  position.set_batch_size(batch_size);
+  position.set_day_per_file(course.day_per_file);
+  position.set_end_day(course.end_day);
+  return position;
+}
+
+}  // namespace
+
+std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
+  more.insert(more.end(), {"eval", "batch_size", "seed", "format", "json", "save_every", "keep",
+                           "deltas", "export"});
+  return Computing(std::move(more));
+}
+
+TrainingJob::TrainingJob(const std::string& program_path, const std::string& resume,
+                         bool may_be_new)
+    : interval_(FLAGS_save_every) {
+  Require(FLAGS_save_every.empty() || !FLAGS_out.empty(), "--save_every needs --out");
+  const Program program = ReadProgramFile(program_path);
+  // The lock comes first, so that no other run can move on the model that this one resumes.
+  if (!FLAGS_out.empty()) writer_.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
+  if (!FLAGS_export.empty()) exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags());
+  const bool is_new = may_be_new && !SavedModel::Exists(LocalFileSystem(), resume);
+  const std::optional<SavedModel> saved = OpenModel(is_new ? "" : resume);
+  Require(
+      !saved || !saved->manifest().serving(), resume,
+      " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
+
+  *manifest_.mutable_program() = ToProto(program);
+  *manifest_.mutable_schema() = ChooseSchema(saved ? &*saved : nullptr);
+  trainer_ = std::make_unique<Trainer>(program, manifest_.schema(), CompileFlags());
+  data_ = OpenData("--train", FLAGS_train, manifest_.schema(), FLAGS_batch_size);
+  if (!FLAGS_eval.empty()) PrepareEvaluation(program);
+  model_ = StartModel(trainer_->plan(), saved);
+  if (!saved) return;
+  *manifest_.mutable_day_done() = saved->manifest().day_done();
+  if (saved->manifest().has_position())
+    *manifest_.mutable_position() = saved->manifest().position();
+  if (writer_) writer_->ContinueFrom(*saved);
+}
+
+void TrainingJob::PrepareEvaluation(const Program& program) {
+  // With the batches of `eval`, and so with its bits.
+  const Evaluation& evaluation = evaluation_.emplace(
+      Evaluation{Scorer(program, data_.schema, CompileFlags()),
+                 OpenData("--eval", FLAGS_eval, data_.schema, DataSource().batch_size)});
+  evaluation.scorer.RequireEvaluable();
+  WithContext("--eval", [&] { CheckFirstBatch(evaluation.data); });
+  Require(!ReadsStandardInput(data_) || !ReadsStandardInput(evaluation.data),
+          "--train and --eval cannot both read standard input");
+}
+
+std::vector<uint64_t> TrainingJob::Fingerprints(const std::vector<DataFile>& files) const {
+  std::vector<uint64_t> fingerprints;
+  if (std::ranges::any_of(files, [](const DataFile& file) { return !file.size; }))
+    return fingerprints;
+  for (const DataFile& file : files) fingerprints.push_back(Fingerprint(*data_.file_system, file));
+  return fingerprints;
+}
+
+bool TrainingJob::WasStoppedOn(const std::vector<DataFile>& files) const {
+  return manifest_.position().file_size() > 0 &&
+         std::ranges::equal(manifest_.position().file(), Fingerprints(files));
+}
+
+// The run goes on as it was started, but for the flags that are given now.
+void TrainingJob::AdoptPosition(DataSource& source, Course& course) const {
+  const proto::Position& saved = manifest_.position();
+  Require(saved.epoch() >= 0 && saved.epoch() < saved.epochs() && saved.examples() >= 0 &&
+              saved.file_index() >= 0 && saved.file_index() <= saved.file_size(),
+          "the resumed model's position is not one in its files");
+  if (!WasGiven("epochs")) course.epochs = saved.epochs();
+  if (!WasGiven("batch_size")) source.batch_size = saved.batch_size();
+  if (!WasGiven("day_per_file")) course.day_per_file |= saved.day_per_file();
+  if (!WasGiven("end_day")) course.end_day |= saved.end_day();
+  Require(course.epochs > saved.epoch(), "--epochs is ", course.epochs,
+          ", but the resumed run is in epoch ", saved.epoch() + 1);
+  course.first_epoch = saved.epoch();
+  source.start = {saved.file_index(), saved.examples()};
+  Note(StrCat("Carrying on in epoch ", saved.epoch() + 1, " of ", course.epochs, ", after ",
+              Grouped(saved.examples()), " examples of file ", saved.file_index() + 1));
+}
+
+void TrainingJob::Train(const std::vector<DataFile>& files, Course course) {
+  DataSource source = data_;
+  source.files = files;
+  const bool carries_on = WasStoppedOn(files);
+  if (carries_on) {
+    AdoptPosition(source, course);
+  } else if (manifest_.has_position()) {
+    Note("The resumed run was unfinished, but on other files; these are read from their start.");
+  }
+  proto::Position run;
+  if (writer_) {
+    run = DescribeRun(Fingerprints(files), course, source.batch_size);
+    if (!signals_) signals_.emplace();
+    source.stop = &StopSignals::requested();
+  }
+  interval_.Restart();
+  const TrainProgress progress = [&] {
+    ProgressDisplay display(course.epochs, carries_on);
+    const TrainProgress last =
+        trainer_->Train(*model_, source, course, [&](const TrainProgress& now) {
+          display.Update(now);
+          if (interval_.IsDue(model_->run().step)) SaveUnfinished(run, now);
+        });
+    seconds_ += display.Seconds();
+    return last;
+  }();
+  if (!progress.finished) {
+    SaveUnfinished(run, progress);
+    throw Error(StrCat("stopped by a signal after step ", model_->run().step, ", and saved in ",
+                       Printable(FLAGS_out)));
+  }
+  manifest_.clear_position();
+  examples_ += progress.examples;
+  shrunk_ += progress.shrunk;
+  loss_ = progress.loss;
+}
+
+void TrainingJob::SaveUnfinished(proto::Position position, const TrainProgress& progress) {
+  position.set_epoch(progress.epoch);
+  position.set_file_index(progress.position.file);
+  position.set_examples(progress.position.examples);
+  manifest_.clear_position();
+  if (position.file_size() > 0) *manifest_.mutable_position() = std::move(position);
+  if (writer_) writer_->Save(manifest_, model_->run(), model_->scope());
+  interval_.Restart();
+}
+
+void TrainingJob::Commit() {
+  // The export comes first: the save keeps the delta scores that it resets, and a run that is
+  // killed between the two repeats both. But a failed export must not cost the training.
+  std::string exported;
+  try {
+    if (exporter_) exported = ExportText(exporter_->Export(manifest_, *model_));
+  } catch (const Error&) {
+    if (writer_) writer_->Save(manifest_, model_->run(), model_->scope());
+    RethrowWithContext(writer_ ? "the model is saved, but --export failed" : "--export");
+  }
+  if (writer_) Note("Saved " + SaveText(writer_->Save(manifest_, model_->run(), model_->scope())));
+  if (exporter_) Note(exported);
+}
+
+void TrainingJob::Report() {
+  signals_.reset();
+  if (!FLAGS_json) Print(SummaryText());
+  Flush();
+  std::optional<BinaryReport> report;
+  if (evaluation_) report = evaluation_->scorer.Evaluate(*model_, evaluation_->data);
+  if (FLAGS_json) {
+    Print(SummaryJson(report));
+  } else if (report) {
+    Print(EvalText(*report));
+  }
+}
+
+std::string TrainingJob::SummaryText() const {
+  std::string text = StrCat("Trained on ", Grouped(examples_), " examples in ", Fixed(seconds_, 2),
+                            " s (", Grouped(std::llround(Rate())),
+                            " a second): ", loss_ ? StrCat("loss ", Fixed(*loss_, 5), ", ") : "",
+                            Grouped(model_->keys()), " keys\n");
+  for (const auto& [cause, removal] :
+       {std::pair("Ageing removed ", shrunk_), {"The budget evicted ", model_->evicted()}}) {
+    if (removal.rows + removal.waiting > 0) text += StrCat(cause, RemovalText(removal), "\n");
+  }
+  return text;
+}
+
+std::string TrainingJob::SummaryJson(const std::optional<BinaryReport>& evaluation) const {
+  const auto removed = [](const Removal& removal) {
+    return StrCat(R"({"keys": )", removal.rows, R"(, "waiting": )", removal.waiting, "}");
+  };
+  return StrCat(R"({"examples": )", examples_, R"(, "examples_per_second": )", Fixed(Rate(), 1),
+                R"(, "loss": )", loss_ ? StrCat(*loss_) : "null", R"(, "keys": )", model_->keys(),
+                R"(, "shrunk": )", removed(shrunk_), R"(, "evicted": )", removed(model_->evicted()),
+                R"(, "seed": )", model_->run().seed, R"(, "eval": )",
+                evaluation ? EvalJson(*evaluation) : "null", "}\n");
+}
+
+}  // namespace hedgerow::cli
