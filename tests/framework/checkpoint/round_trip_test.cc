@@ -195,9 +195,9 @@ TEST_F(CheckpointRoundTrip, RefusesAnotherShapeOrKindBeforeChangingAnything) {
 
 TEST_F(CheckpointRoundTrip, RefusesStateOfAnotherExtent) {
   Scope scope = EmptySample(4, {{"moment", StateSpec::Extent::kPerRow}});
-  EXPECT_THAT([&] { LoadInto(scope, Parts::kAll); }, Refuses("'w'", "'moment'", "extents"));
-  scope.variables().erase("w");
   EXPECT_THAT([&] { LoadInto(scope, Parts::kWeights); }, Refuses("'embedding'", "'moment'"));
+  scope.variables().erase("embedding");
+  EXPECT_THAT([&] { LoadInto(scope, Parts::kWeights); }, Refuses("'w'", "'moment'", "extents"));
 }
 
 }  // namespace
