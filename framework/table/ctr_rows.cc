@@ -28,6 +28,13 @@ struct Stamp {
   double reading() const { return double{clock} + rest; }
 };
 
+CtrCounts CatchUp(const Table& head, CtrCounts stored, Stamp then) {
+  const double missed = Stamp::Of(head).reading() - then.reading();
+  if (missed >= 0) return stored;
+  const double decay = std::exp(missed);
+  return {static_cast<float>(stored.show * decay), static_cast<float>(stored.click * decay)};
+}
+
 }  // namespace
 
 std::vector<int64_t> CtrOptions::PartWidths() const {
@@ -49,6 +56,13 @@ void AddCtrState(Table& head) {
   }
 }
 
+bool HasCtrCounts(const Table& table) { return table.layout().Has(kShow); }
+
+CtrCounts CtrCountsOf(const Table& head, const float* row) {
+  const auto slice = [&](const char* name) { return row[head.layout().OffsetOf(name)]; };
+  return CatchUp(head, {slice(kShow), slice(kClick)}, {slice(kClock), slice(kClockRest)});
+}
+
 CtrRows::CtrRows(const Table& head)
     : head_(&head),
       options_(head.options().ctr.get()),
@@ -61,11 +75,7 @@ CtrRows::CtrRows(const Table& head)
 }
 
 CtrCounts CtrRows::Counts(const float* row) const {
-  const double missed =
-      Stamp::Of(*head_).reading() - Stamp{row[clock_], row[clock_rest_]}.reading();
-  if (missed >= 0) return {row[show_], row[click_]};
-  const double decay = std::exp(missed);
-  return {static_cast<float>(row[show_] * decay), static_cast<float>(row[click_] * decay)};
+  return CatchUp(*head_, {row[show_], row[click_]}, {row[clock_], row[clock_rest_]});
 }
 
 float CtrRows::Score(const float* row) const {

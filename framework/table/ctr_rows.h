@@ -54,6 +54,10 @@ struct CtrCounts {
   float click = 0;
 };
 
+// IsCtrHead and CtrRows::Counts, for a table that was loaded without its program's options.
+bool HasCtrCounts(const Table& table);
+CtrCounts CtrCountsOf(const Table& head, const float* row);
+
 // Reads and changes the counts in a head's rows, which must not be null. Making one looks up names.
 // It follows the table's clock, and several threads may use it on different rows.
 class CtrRows {

@@ -17,6 +17,7 @@ DEFINE_string(format, "auto", "NAME: The format of the data: auto or criteo.");
 DEFINE_string(out, "", "PATH: Where to save the result, replacing an earlier one.");
 DEFINE_string(resume, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(load, "", "MODEL: Start from all of this model's state.");
+DEFINE_string(warm_start, "", "MODEL: Start from whatever in this model fits the program.");
 DEFINE_string(feed, "", "FILE: JSON Lines, one step on each; - is standard input.");
 DEFINE_string(fetch, "", "NAMES: The variables to print after each step, separated by commas.");
 DEFINE_string(place, "cpu", "PLACE: Where to compute. This release has only cpu.");

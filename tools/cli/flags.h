@@ -12,6 +12,7 @@ DECLARE_string(format);
 DECLARE_string(out);
 DECLARE_string(resume);
 DECLARE_string(load);
+DECLARE_string(warm_start);
 DECLARE_string(feed);
 DECLARE_string(fetch);
 DECLARE_string(place);

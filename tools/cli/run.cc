@@ -52,7 +52,7 @@ void Run(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kComputing, "run", {"PROGRAM"},
                  "Run a program on variables fed as JSON, and print chosen variables.",
                  "run toy.pbtxt --feed=steps.jsonl --fetch=loss,w", {},
-                 Computing({"feed", "fetch", "load", "out", "seed"}), &Run);
+                 Computing({"feed", "fetch", "load", "warm_start", "out", "seed"}), &Run);
 
 }  // namespace
 }  // namespace hedgerow::cli

@@ -4,11 +4,20 @@
 
 #include "executor/data/schema.h"
 #include "executor/program/program_io.h"
+#include "executor/warm_start.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {
+namespace {
+
+void NoteEach(const char* verb, const std::vector<std::string>& entries) {
+  for (const std::string& entry : entries) Note(StrCat("Warm start ", verb, " ", entry));
+  if (entries.empty()) Note(StrCat("Warm start ", verb, " nothing"));
+}
+
+}  // namespace
 
 Program ReadProgramFile(const std::string& path) {
   return ReadProgram(LocalFileSystem(), path, RepeatedFlag("set"));
@@ -68,11 +77,18 @@ std::optional<SavedModel> OpenModel(const std::string& path) {
 }
 
 std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved) {
+  Require(!saved || FLAGS_warm_start.empty(), "--warm_start cannot be given with --",
+          WasGiven("load") ? "load" : "resume");
   const uint64_t seed = saved && !WasGiven("seed") ? saved->run().seed : ChooseSeed();
   auto model = std::make_unique<Model>(plan.graph, seed);
   if (saved) {
     saved->LoadInto(model->scope(), SavedModel::Parts::kAll);
     model->run().step = saved->run().step;
+  } else if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
+    const WarmStartReport report = WarmStart(*source, *model);
+    NoteEach("loaded", report.loaded);
+    NoteEach("initialised", report.initialised);
+    NoteEach("ignored", report.ignored);
   }
   return model;
 }

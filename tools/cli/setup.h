@@ -36,7 +36,7 @@ uint64_t ChooseSeed();
 std::optional<SavedModel> OpenModel(const std::string& path);
 
 // A new model for the plan, or one with all of the state of `saved`. A saved model keeps its seed
-// unless --seed is given.
+// unless --seed is given. A new one takes what it can from --warm_start.
 std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved);
 
 }  // namespace hedgerow::cli

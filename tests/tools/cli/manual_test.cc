@@ -31,5 +31,9 @@ TEST_F(Manual, TheTutorialRuns) {
   EXPECT_THAT(ReadFile(SourcePath("docs/tutorial.md")), ::testing::HasSubstr("`" + last + "`"));
 }
 
+TEST_F(Manual, ThePageOnInspectingRuns) {
+  EXPECT_THAT(Follow("docs/inspecting.md"), ::testing::HasSubstr("and replaced 3"));
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "proto/manifest.pb.h"
+
+// The ways in which people name a key.
+namespace hedgerow {
+
+// Any 64-bit pattern in decimal, signed or unsigned. Refuses one that is written as a float.
+uint64_t ParseKey(std::string_view text);
+
+// The key that the model's reader makes of COLUMN:TEXT.
+uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text);
+
+}  // namespace hedgerow

@@ -1,0 +1,190 @@
+#include "executor/inspect/model_diff.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "executor/inspect/variables.h"
+
+namespace hedgerow {
+namespace {
+
+// Returns how many of the values differ.
+int64_t Compare(const float* a, const float* b, int64_t count, double& largest) {
+  int64_t differing = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    if (a[i] == b[i]) continue;
+    ++differing;
+    largest = std::max(largest, std::abs(double{a[i]} - b[i]));
+  }
+  return differing;
+}
+
+// The slices that both sides have. The others are noted in `diff`.
+std::vector<StateSpec> SharedSlices(const std::vector<StateSpec>& a,
+                                    const std::vector<StateSpec>& b, VariableDiff& diff) {
+  const auto has = [](const std::vector<StateSpec>& slices, const StateSpec& wanted) {
+    return std::ranges::any_of(slices, [&](const StateSpec& slice) {
+      return slice.name == wanted.name && slice.extent == wanted.extent;
+    });
+  };
+  std::vector<StateSpec> shared;
+  for (const StateSpec& slice : a) {
+    if (has(b, slice)) {
+      shared.push_back(slice);
+    } else {
+      diff.state_on_one_side.push_back(slice.name);
+    }
+  }
+  for (const StateSpec& slice : b) {
+    if (!has(a, slice)) diff.state_on_one_side.push_back(slice.name);
+  }
+  return shared;
+}
+
+VariableDiff DiffParameters(const std::string& name, const Parameter& a, const Parameter& b) {
+  const auto slices_of = [](const Parameter& parameter) {
+    std::vector<StateSpec> slices;
+    for (const Parameter::State& state : parameter.states()) slices.push_back(state.spec);
+    return slices;
+  };
+  const auto compare = [](const LoDTensor& x, const LoDTensor& y, VariableDiff::Values& values) {
+    values.differing += Compare(x.data(), y.data(), x.size(), values.largest);
+  };
+  VariableDiff diff{name};
+  compare(a.value(), b.value(), diff.weights);
+  for (const StateSpec& slice : SharedSlices(slices_of(a), slices_of(b), diff)) {
+    compare(a.state(slice.name).values, b.state(slice.name).values, diff.state);
+  }
+  return diff;
+}
+
+class TableComparison {
+ public:
+  TableComparison(const std::string& name, const Table& a, const Table& b)
+      : a_(&a), b_(&b), diff_{name}, weights_a_(a.width()), weights_b_(b.width()) {
+    for (const StateSpec& slice : SharedSlices(a.layout().states(), b.layout().states(), diff_)) {
+      // The caught-up weights stand for these.
+      if (std::ranges::count(DecayStampSlices(), slice.name, &StateSpec::name) > 0) continue;
+      slices_.push_back({a.layout().OffsetOf(slice.name), b.layout().OffsetOf(slice.name),
+                         slice.Floats(1, a.width())});
+    }
+  }
+
+  VariableDiff Run() {
+    const auto reading = [](const TableClock& clock) {
+      return std::tie(clock.day, clock.day_ended, clock.decay.log_scale, clock.decay.shift,
+                      clock.log_count_decay);
+    };
+    diff_.clock_differs = reading(a_->clock()) != reading(b_->clock());
+    diff_.rows.added = b_->rows();
+    diff_.waiting.added = b_->waiting();
+    ForEachKey(*a_, [&](const Shard::Entry& entry) { Visit(entry.slot, SlotOf(*b_, entry.key)); });
+    return diff_;
+  }
+
+ private:
+  struct Slice {
+    int64_t in_a;
+    int64_t in_b;
+    int64_t floats;
+  };
+
+  void Visit(Slot a, Slot b) {
+    const bool has_row = a.row() != nullptr;
+    VariableDiff::Keys& keys = has_row ? diff_.rows : diff_.waiting;
+    if (b.bits() == 0 || has_row != (b.row() != nullptr)) {
+      ++keys.removed;
+      return;
+    }
+    --keys.added;
+    const bool count = a.stats().count != b.stats().count;
+    const bool age = a_->DaysUnseen(a.stats()) != b_->DaysUnseen(b.stats());
+    const bool weights = has_row && WeightsDiffer(a.row(), b.row());
+    const bool state = has_row && StateDiffers(a.row(), b.row());
+    diff_.counts += count;
+    diff_.ages += age;
+    diff_.weights.differing += weights;
+    diff_.state.differing += state;
+    keys.changed += count || age || weights || state;
+  }
+
+  bool WeightsDiffer(const float* a, const float* b) {
+    a_->ReadWeights(a, weights_a_.data());
+    b_->ReadWeights(b, weights_b_.data());
+    return Compare(weights_a_.data(), weights_b_.data(), a_->width(), diff_.weights.largest) > 0;
+  }
+
+  bool StateDiffers(const float* a, const float* b) {
+    int64_t differing = 0;
+    for (const Slice& slice : slices_) {
+      differing += Compare(a + slice.in_a, b + slice.in_b, slice.floats, diff_.state.largest);
+    }
+    return differing > 0;
+  }
+
+  const Table* a_;
+  const Table* b_;
+  VariableDiff diff_;
+  std::vector<Slice> slices_;
+  std::vector<float> weights_a_;
+  std::vector<float> weights_b_;
+};
+
+std::string WithoutShards(proto::ProgramDesc program) {
+  for (proto::VarDesc& var : *program.mutable_var()) var.mutable_table()->clear_shards();
+  return program.SerializeAsString();
+}
+
+std::vector<std::string> DifferingFields(const proto::Manifest& a, const proto::Manifest& b) {
+  std::vector<std::string> fields;
+  const auto check = [&](const char* field, bool equal) {
+    if (!equal) fields.emplace_back(field);
+  };
+  check("program", WithoutShards(a.program()) == WithoutShards(b.program()));
+  check("schema", a.schema().SerializeAsString() == b.schema().SerializeAsString());
+  check("seed", a.seed() == b.seed());
+  check("step", a.step() == b.step());
+  check("position", a.position().SerializeAsString() == b.position().SerializeAsString());
+  check("days_done", std::ranges::equal(a.day_done(), b.day_done()));
+  check("serving", a.serving() == b.serving());
+  return fields;
+}
+
+}  // namespace
+
+bool VariableDiff::equal() const {
+  return weights.differing + state.differing + rows.total() + waiting.total() == 0 &&
+         state_on_one_side.empty() && !clock_differs;
+}
+
+bool ModelDiff::equal() const {
+  return fields.empty() && only_in_a.empty() && only_in_b.empty() && reshaped.empty() &&
+         std::ranges::all_of(tables, &VariableDiff::equal) &&
+         std::ranges::all_of(parameters, &VariableDiff::equal);
+}
+
+ModelDiff DiffModels(const SavedModel& a, const SavedModel& b) {
+  const Scope scope_a = LoadVariables(a);
+  Scope scope_b = LoadVariables(b);
+  ModelDiff diff;
+  diff.fields = DifferingFields(a.manifest(), b.manifest());
+  for (const auto& [name, in_a] : scope_a.variables()) {
+    const Variable* in_b = scope_b.Find(name);
+    if (in_b == nullptr) {
+      diff.only_in_a.push_back(name);
+    } else if (DescribeShape(in_a) != DescribeShape(*in_b)) {
+      diff.reshaped.push_back(name);
+    } else if (in_a.is_parameter()) {
+      diff.parameters.push_back(DiffParameters(name, in_a.parameter(), in_b->parameter()));
+    } else {
+      diff.tables.push_back(TableComparison(name, in_a.table(), in_b->table()).Run());
+    }
+  }
+  for (const auto& [name, in_b] : scope_b.variables()) {
+    if (!scope_a.variables().contains(name)) diff.only_in_b.push_back(name);
+  }
+  return diff;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,39 @@
+#include "executor/inspect/model_edit.h"
+
+#include "executor/data/batch.h"
+#include "executor/inspect/variables.h"
+#include "executor/model.h"
+#include "executor/passes/compile.h"
+#include "executor/program/program_io.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+Scope LoadWithOptions(const SavedModel& saved, const std::string& path) {
+  const proto::Manifest& manifest = saved.manifest();
+  Require(!manifest.serving(), path,
+          ": this is a serving export; change the model that it came from, and export again");
+  CompileOptions options;
+  if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
+  Model model(Compile(ProgramOf(manifest.program(), path), options).graph, manifest.seed());
+  saved.LoadInto(model.scope(), SavedModel::Parts::kAll);
+  return std::move(model.scope());
+}
+
+}  // namespace
+
+void EditModel(FileSystem& files, const ModelEdit& edit,
+               FunctionRef<void(const proto::Manifest&, Scope&)> change) {
+  // The writer would make it.
+  Require(files.Stat(edit.from).kind != FileInfo::Kind::kMissing, edit.from,
+          ": there is no such model folder");
+  ModelWriter writer(files, edit.to, edit.save);
+  const SavedModel saved(files, edit.from);
+  Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);
+  writer.ContinueFrom(saved);
+  change(saved.manifest(), scope);
+  writer.Save(saved.manifest(), saved.run(), scope);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "executor/inspect/rows.h"
+#include "framework/io/file_system.h"
+#include "framework/scope.h"
+
+// Files of rows: NumPy arrays if the name ends in .npy, and otherwise text.
+namespace hedgerow {
+
+// Whatever fails, the path holds its old contents or all of the new ones.
+void ExportRows(const Variable& variable, FileSystem& files, const std::string& path);
+
+// Changes the variable of that name only if the whole file is good.
+ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope,
+                        const std::string& name);
+
+}  // namespace hedgerow

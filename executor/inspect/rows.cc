@@ -1,0 +1,114 @@
+#include "executor/inspect/rows.h"
+
+#include <algorithm>
+
+#include "executor/inspect/variables.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+void RequireRoomInPart(const Rows& rows, const Table& part, const Table& head) {
+  for (const uint64_t key : rows.keys) {
+    Require(SlotOf(head, key).row() != nullptr, "key ", key,
+            " cannot have a vector, because its table has no row for it");
+    for (const Table* other : head.parts()) {
+      Require(other == &part || SlotOf(*other, key).row() == nullptr, "key ", key,
+              " already has a vector of width ", other->width());
+    }
+  }
+}
+
+ImportCounts PutInTable(const Rows& rows, Table& table) {
+  ImportCounts counts;
+  const float* weights = rows.weights.data();
+  for (const uint64_t key : rows.keys) {
+    const Slot slot = SlotOf(table, key);
+    const bool exists = slot.row() != nullptr;
+    ++(exists ? counts.replaced : counts.added);
+    const uint32_t day = exists ? slot.stats().day() : table.clock().day;
+    std::copy_n(weights, rows.width, table.Put(key, slot.stats().count, day));
+    weights += rows.width;
+  }
+  return counts;
+}
+
+void RequireFits(const Rows& rows, const Parameter& parameter) {
+  const float* mask = nullptr;
+  for (const auto& [spec, values] : parameter.states()) {
+    if (spec.name == "pruning.mask" && spec.extent == StateSpec::Extent::kPerElement) {
+      mask = values.data();
+    }
+  }
+  const float* weight = rows.weights.data();
+  for (const uint64_t key : rows.keys) {
+    Require(key < static_cast<uint64_t>(parameter.height()), "there is no row ", key,
+            " in a parameter of shape ", parameter.value().shape());
+    for (int64_t i = 0; i < rows.width && mask != nullptr; ++i, ++weight) {
+      Require(*weight == 0 || mask[key * rows.width + i] != 0, "weight ", i + 1, " of row ", key,
+              " is ", *weight, ", but it is pruned and must stay 0");
+    }
+  }
+}
+
+ImportCounts PutInParameter(const Rows& rows, Parameter& parameter) {
+  RequireFits(rows, parameter);
+  for (size_t i = 0; i < rows.keys.size(); ++i) {
+    std::copy_n(rows.weights.data() + i * rows.width, rows.width,
+                parameter.value().data() + rows.keys[i] * rows.width);
+  }
+  return {.replaced = std::ssize(rows.keys)};
+}
+
+}  // namespace
+
+int64_t RowWidth(const Variable& variable) {
+  if (!variable.is_parameter()) return variable.table().width();
+  return variable.tensor().size() == 0 ? 0 : variable.parameter().width();
+}
+
+int64_t RowCount(const Variable& variable) {
+  return variable.is_parameter() ? variable.parameter().height() : variable.table().rows();
+}
+
+void ForEachRow(const Variable& variable,
+                FunctionRef<void(uint64_t, std::span<const float>)> visit) {
+  const auto width = static_cast<size_t>(RowWidth(variable));
+  if (variable.is_parameter()) {
+    for (int64_t row = 0; row < RowCount(variable); ++row) {
+      visit(static_cast<uint64_t>(row), {variable.tensor().data() + row * width, width});
+    }
+    return;
+  }
+  const Table& table = variable.table();
+  std::vector<Shard::Entry> entries;
+  entries.reserve(static_cast<size_t>(table.rows()));
+  ForEachKey(table, [&](const Shard::Entry& entry) {
+    if (entry.slot.row() != nullptr) entries.push_back(entry);
+  });
+  std::ranges::sort(entries, {}, &Shard::Entry::key);
+  std::vector<float> weights(width);
+  for (const Shard::Entry& entry : entries) {
+    table.ReadWeights(entry.slot.row(), weights.data());
+    visit(entry.key, weights);
+  }
+}
+
+void RequireDistinct(std::span<const uint64_t> keys, FunctionRef<std::string(size_t)> where) {
+  std::vector<uint64_t> sorted(keys.begin(), keys.end());
+  std::ranges::sort(sorted);
+  const auto repeated = std::ranges::adjacent_find(sorted);
+  if (repeated == sorted.end()) return;
+  const auto first = std::ranges::find(keys, *repeated);
+  const auto second = std::find(first + 1, keys.end(), *repeated);
+  Refuse(where(second - keys.begin()), ": key ", *repeated, " is repeated from ",
+         where(first - keys.begin()));
+}
+
+ImportCounts PutRows(const Rows& rows, Variable& variable, const Table* head) {
+  if (variable.is_parameter()) return PutInParameter(rows, variable.parameter());
+  if (head != nullptr) RequireRoomInPart(rows, variable.table(), *head);
+  return PutInTable(rows, variable.table());
+}
+
+}  // namespace hedgerow

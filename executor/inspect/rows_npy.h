@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "executor/inspect/rows.h"
+#include "framework/io/file_system.h"
+
+// Rows as a NumPy array. A table is a structured array with the fields `key` and `weights`; a dense
+// parameter is a plain array of its own shape.
+namespace hedgerow {
+
+void WriteNpyRows(const Variable& variable, ByteSink sink);
+
+// Reads rows that fit `variable`. Keys may be any integers of 32 or 64 bits, and weights float32
+// or float64.
+Rows ReadNpyRows(FileSystem& files, const std::string& path, const Variable& variable);
+
+}  // namespace hedgerow

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "executor/inspect/rows.h"
+#include "framework/io/file_system.h"
+
+// Rows as text: a line holds a key and then its weights. The path `-` is standard input.
+namespace hedgerow {
+
+// With tabs, and the shortest digits that give back each float.
+void WriteTextRows(const Variable& variable, ByteSink sink);
+
+// Takes tabs, spaces, commas or semicolons, and skips headers, comments and blank lines.
+Rows ReadTextRows(FileSystem& files, const std::string& path, int64_t width);
+
+// The same kind of file with keys alone, which may repeat.
+std::vector<uint64_t> ReadKeyList(FileSystem& files, const std::string& path);
+
+}  // namespace hedgerow

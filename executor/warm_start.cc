@@ -1,0 +1,88 @@
+#include "executor/warm_start.h"
+
+#include <algorithm>
+#include <set>
+
+#include "executor/inspect/variables.h"
+#include "framework/text.h"
+
+namespace hedgerow {
+namespace {
+
+std::vector<std::string> StateNames(const Variable& variable) {
+  if (!variable.is_parameter()) return NamesOf(variable.table().layout().states());
+  std::vector<std::string> names;
+  for (const Parameter::State& state : variable.parameter().states()) {
+    names.push_back(state.spec.name);
+  }
+  return names;
+}
+
+// "; heading: a, b" for the slices that only `variable` has. Those needed to read a row are never
+// dropped.
+std::string OwnState(const char* heading, const Variable& variable, const Variable& other) {
+  const std::vector<std::string> shared = StateNames(other);
+  std::vector<std::string> names = StateNames(variable);
+  std::erase_if(names, [&](const std::string& name) {
+    return IsNeededToRead(name) || std::ranges::count(shared, name) > 0;
+  });
+  return names.empty() ? "" : StrCat("; ", heading, ": ", Join(names, ", "));
+}
+
+class WarmStarter {
+ public:
+  WarmStarter(const SavedModel& saved, Scope& scope) : saved_(&saved), scope_(&scope) {
+    saved.CreateVariables(layouts_);
+  }
+
+  WarmStartReport Run() {
+    for (auto& [name, variable] : scope_->variables()) {
+      if (HeadOf(*scope_, variable) != nullptr) continue;
+      const bool loaded = Start(name, variable, true);
+      if (variable.is_parameter()) continue;
+      // No vector may be without its key's row.
+      for (const std::string& part : PartNames(*scope_, variable.table())) {
+        Start(part, scope_->Get(part), loaded);
+      }
+    }
+    for (const auto& [name, variable] : layouts_.variables()) {
+      if (!loaded_.contains(name)) report_.ignored.push_back(name);
+    }
+    return report_;
+  }
+
+ private:
+  bool Start(const std::string& name, Variable& variable, bool allowed) {
+    const Variable* old = layouts_.Find(name);
+    if (old == nullptr) {
+      report_.initialised.push_back(name);
+    } else if (DescribeShape(*old) != DescribeShape(variable)) {
+      report_.initialised.push_back(
+          StrCat(name, " (", DescribeShape(variable), ", saved as ", DescribeShape(*old), ")"));
+    } else if (!allowed) {
+      report_.initialised.push_back(name + " (its table is not loaded)");
+    } else {
+      const std::string remarks =
+          OwnState("new state", variable, *old) + OwnState("dropped state", *old, variable);
+      report_.loaded.push_back(remarks.empty() ? name : StrCat(name, " (", remarks.substr(2), ")"));
+      saved_->LoadVariable(name, variable, false);
+      loaded_.insert(name);
+    }
+    return loaded_.contains(name);
+  }
+
+  const SavedModel* saved_;
+  Scope* scope_;
+  // The saved variables, without their contents.
+  Scope layouts_;
+  std::set<std::string> loaded_;
+  WarmStartReport report_;
+};
+
+}  // namespace
+
+WarmStartReport WarmStart(const SavedModel& saved, Model& model) {
+  return WarmStarter(saved, model.scope()).Run();
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,50 @@
+#include "tools/cli/editing.h"
+
+#include <gflags/gflags.h>
+
+#include "framework/checkpoint/history.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/json_object.h"
+#include "tools/cli/output.h"
+#include "tools/cli/setup.h"
+
+DEFINE_string(table, "", "NAME: Only this table.");
+DEFINE_string(text, "", "COLUMN:TEXT: The key that this text has in this column of the data.");
+DEFINE_string(from, "", "FILE: The file to read; - is standard input.");
+
+namespace hedgerow::cli {
+namespace {
+
+JsonObject RemovalJson(const Removal& removal) {
+  return JsonObject().Add("removed_keys", removal.rows).Add("removed_waiting", removal.waiting);
+}
+
+}  // namespace
+
+std::vector<std::string> Editing(std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"table", "out", "keep", "deltas", "json", "threads"});
+  return flags;
+}
+
+ModelEdit EditFlags(const std::string& model_path) {
+  ModelEdit edit{model_path, FLAGS_out.empty() ? model_path : FLAGS_out, SaveFlags()};
+  if (!WasGiven("keep") && SavedModel::Exists(LocalFileSystem(), edit.to)) {
+    edit.save.keep = std::ssize(ListGenerations(LocalFileSystem(), edit.to));
+  }
+  return edit;
+}
+
+void PrintRemovals(const Removals& removals) {
+  Removal total;
+  JsonObject tables;
+  std::string text;
+  for (const auto& [name, removal] : removals) {
+    total += removal;
+    tables.Add(name, RemovalJson(removal));
+    text += StrCat("Removed ", Grouped(removal.rows), " rows and ", Grouped(removal.waiting),
+                   " waiting keys from ", Quoted{name}, "\n");
+  }
+  Print(FLAGS_json ? RemovalJson(total).Add("tables", tables).Line() : text);
+}
+
+}  // namespace hedgerow::cli

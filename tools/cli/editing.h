@@ -1,0 +1,28 @@
+#pragma once
+
+#include <gflags/gflags_declare.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "executor/inspect/model_edit.h"
+
+DECLARE_string(table);
+DECLARE_string(text);
+DECLARE_string(from);
+
+// What the commands that read and change a saved model's rows share.
+namespace hedgerow::cli {
+
+// Adds the flags of every command that changes a model.
+std::vector<std::string> Editing(std::vector<std::string> flags);
+
+// --out, --keep and --deltas. Unless told, a folder keeps as many saves as it has.
+ModelEdit EditFlags(const std::string& model_path);
+
+// By the name of the table.
+using Removals = std::vector<std::pair<std::string, Removal>>;
+void PrintRemovals(const Removals& removals);
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "framework/scope.h"
+
+// What `inspect` prints of one key in each of some tables.
+namespace hedgerow::cli {
+
+std::string KeyJson(const Scope& scope, const std::vector<std::string>& tables, uint64_t key);
+std::string KeyText(const Scope& scope, const std::vector<std::string>& tables, uint64_t key);
+
+}  // namespace hedgerow::cli

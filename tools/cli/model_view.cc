@@ -1,0 +1,185 @@
+#include "tools/cli/model_view.h"
+
+#include "executor/inspect/table_summary.h"
+#include "executor/inspect/variables.h"
+#include "framework/table/budget.h"
+#include "tools/cli/json_object.h"
+#include "tools/cli/output.h"
+
+namespace hedgerow::cli {
+namespace {
+
+using Lines = std::vector<std::vector<std::string>>;
+
+const Parameter& ParameterOf(const ModelView& model, const proto::SavedParameter& saved) {
+  return model.scope.variables().at(saved.name()).parameter();
+}
+
+int64_t BytesOf(const Parameter& parameter) {
+  int64_t bytes = parameter.value().bytes();
+  for (const Parameter::State& state : parameter.states()) bytes += state.values.bytes();
+  return bytes;
+}
+
+std::vector<std::string> StateOf(const proto::SavedParameter& saved) {
+  std::vector<std::string> names;
+  for (const proto::StateSlice& slice : saved.state()) names.push_back(slice.name());
+  return names;
+}
+
+std::vector<JsonObject> HistogramJson(const std::vector<HistogramBin>& bins) {
+  std::vector<JsonObject> json;
+  for (const HistogramBin& bin : bins) {
+    json.emplace_back().Add("from", bin.least).Add("to", bin.most);
+    json.back().Add("keys", bin.rows).Add("waiting", bin.waiting);
+  }
+  return json;
+}
+
+JsonObject PartJson(const Table& table) {
+  return JsonObject()
+      .Add("keys", table.rows())
+      .Add("width", table.width())
+      .Add("bytes", BudgetedBytes(table))
+      .Add("state", NamesOf(table.layout().states()));
+}
+
+JsonObject TableJson(const Scope& scope, const Table& table) {
+  const TableSummary summary = Summarize(table);
+  JsonObject parts;
+  for (const std::string& name : PartNames(scope, table)) {
+    parts.Add(name, PartJson(TableNamed(scope, name)));
+  }
+  return PartJson(table)
+      .Add("waiting", table.waiting())
+      .Add("day", table.clock().day)
+      .Add("day_ended", table.clock().day_ended)
+      .Add("shards", table.shard_count())
+      .Add("smallest_shard", summary.smallest_shard)
+      .Add("largest_shard", summary.largest_shard)
+      .Add("counts", HistogramJson(summary.counts))
+      .Add("days_unseen", HistogramJson(summary.days_unseen))
+      .Add("parts", parts);
+}
+
+std::vector<JsonObject> GenerationsJson(const std::vector<GenerationInfo>& generations) {
+  std::vector<JsonObject> json;
+  for (const GenerationInfo& kept : generations) {
+    json.emplace_back().Add("generation", kept.number).Add("delta", kept.delta);
+    json.back().Add("id", kept.id).Add("step", kept.step).Add("bytes", kept.bytes);
+  }
+  return json;
+}
+
+JsonObject PositionJson(const proto::Position& position) {
+  return JsonObject()
+      .Add("epoch", position.epoch() + 1)
+      .Add("epochs", position.epochs())
+      .Add("file", position.file_index() + 1)
+      .Add("files", position.file_size())
+      .Add("examples", position.examples());
+}
+
+std::string ListText(std::vector<std::string> names) {
+  for (std::string& name : names) name = Printable(name);
+  return names.empty() ? "-" : Join(names, ", ");
+}
+
+std::string HeadingText(const ModelView& model) {
+  const proto::Manifest& manifest = model.manifest;
+  std::string text = StrCat("Program ", Quoted{manifest.program().name()}, ", seed ",
+                            manifest.seed(), ", after ", manifest.step(), " steps\n");
+  if (manifest.serving()) text += "A serving export, which lacks what training needs\n";
+  if (manifest.has_position()) {
+    const proto::Position& at = manifest.position();
+    text += StrCat("Unfinished: stopped in epoch ", at.epoch() + 1, " of ", at.epochs(), ", after ",
+                   Grouped(at.examples()), " examples of file ", at.file_index() + 1, " of ",
+                   at.file_size(), "\n");
+  }
+  Lines lines = {{"generation", "kind", "step", "bytes on disk"}};
+  for (const GenerationInfo& kept : model.generations) {
+    lines.push_back({StrCat(kept.number), kept.delta ? "delta" : "full", StrCat(kept.step),
+                     Grouped(kept.bytes)});
+  }
+  return StrCat(text, "\n", FormatColumns(lines));
+}
+
+std::string VariablesText(const ModelView& model) {
+  Lines tables = {{"table", "width", "keys", "waiting", "bytes", "state"}};
+  const auto add = [&](const char* indent, const std::string& name) {
+    const Table& table = TableNamed(model.scope, name);
+    tables.push_back({indent + Printable(name), StrCat(table.width()), Grouped(table.rows()),
+                      Grouped(table.waiting()), Grouped(BudgetedBytes(table)),
+                      ListText(NamesOf(table.layout().states()))});
+  };
+  for (const std::string& name : model.tables) {
+    add("", name);
+    for (const auto& part : PartNames(model.scope, TableNamed(model.scope, name))) add("  ", part);
+  }
+  Lines parameters = {{"parameter", "shape", "size", "nonzeros", "bytes", "state"}};
+  for (const proto::SavedParameter& saved : model.manifest.parameter()) {
+    const Parameter& parameter = ParameterOf(model, saved);
+    parameters.push_back({Printable(saved.name()), StrCat(parameter.value().shape()),
+                          Grouped(parameter.value().size()),
+                          Grouped(static_cast<int64_t>(saved.nonzeros())),
+                          Grouped(BytesOf(parameter)), ListText(StateOf(saved))});
+  }
+  return (tables.size() > 1 ? "\n" + FormatColumns(tables) : "") +
+         (parameters.size() > 1 ? "\n" + FormatColumns(parameters) : "");
+}
+
+void AddHistogram(const char* heading, const std::vector<HistogramBin>& bins, Lines& lines) {
+  if (!bins.empty()) lines.push_back({"", heading, "keys", "waiting"});
+  for (const HistogramBin& bin : bins) {
+    lines.push_back({"", Grouped(bin.least) + (bin.most > bin.least ? "-" + Grouped(bin.most) : ""),
+                     Grouped(bin.rows), Grouped(bin.waiting)});
+  }
+}
+
+std::string TableText(const std::string& name, const Table& table) {
+  const TableSummary summary = Summarize(table);
+  Lines lines;
+  AddHistogram("count", summary.counts, lines);
+  AddHistogram("days unseen", summary.days_unseen, lines);
+  return StrCat("\nTable ", Quoted{name}, ": day ", table.clock().day,
+                table.clock().day_ended ? " has ended" : "", "; ", table.shard_count(),
+                " shards of ", Grouped(summary.smallest_shard), " to ",
+                Grouped(summary.largest_shard), " keys\n", FormatColumns(lines));
+}
+
+}  // namespace
+
+std::string ModelJson(const ModelView& model) {
+  const proto::Manifest& manifest = model.manifest;
+  JsonObject tables;
+  for (const std::string& name : model.tables) {
+    tables.Add(name, TableJson(model.scope, TableNamed(model.scope, name)));
+  }
+  JsonObject parameters;
+  for (const proto::SavedParameter& saved : manifest.parameter()) {
+    const Parameter& parameter = ParameterOf(model, saved);
+    parameters.Add(saved.name(), JsonObject()
+                                     .Add("size", parameter.value().size())
+                                     .Add("nonzeros", saved.nonzeros())
+                                     .Add("shape", parameter.value().shape())
+                                     .Add("bytes", BytesOf(parameter))
+                                     .Add("state", StateOf(saved)));
+  }
+  JsonObject json;
+  json.Add("name", manifest.program().name())
+      .Add("seed", manifest.seed())
+      .Add("step", manifest.step())
+      .Add("serving", manifest.serving())
+      .Add("generations", GenerationsJson(model.generations));
+  if (manifest.has_position()) json.Add("position", PositionJson(manifest.position()));
+  return json.Add("tables", tables).Add("params", parameters).Line();
+}
+
+std::string ModelText(const ModelView& model) {
+  std::string text = HeadingText(model) + VariablesText(model);
+  for (const std::string& name : model.tables)
+    text += TableText(name, TableNamed(model.scope, name));
+  return text;
+}
+
+}  // namespace hedgerow::cli
