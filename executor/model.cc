@@ -1,6 +1,7 @@
 #include "executor/model.h"
 
 #include "framework/initializer.h"
+#include "framework/table/ctr_rows.h"
 
 namespace hedgerow {
 namespace {
@@ -25,6 +26,13 @@ Variable CreateVariable(const VarDesc& var, uint64_t seed) {
   return Variable(std::move(parameter));
 }
 
+void AssembleCtrTable(const std::string& name, Table& head, Scope& scope) {
+  AddCtrState(head);
+  for (const int64_t width : head.options().ctr->PartWidths()) {
+    head.AddPart(scope.Get(CtrPartName(name, width)).table());
+  }
+}
+
 void AddState(const OpDesc& op, Scope& scope) {
   Variable* first = op.inputs.empty() ? nullptr : scope.Find(op.inputs[0]);
   if (first == nullptr) return;
@@ -45,6 +53,11 @@ Model::Model(const Graph& graph, uint64_t seed) : run_{seed} {
     const GraphVar& var = entry.second;
     if (var.role != Role::kState) continue;
     WithContext(var.Context(), [&] { scope_.Add(var.name, CreateVariable(var, seed)); });
+  }
+  for (auto& [name, variable] : scope_.variables()) {
+    if (variable.kind() == VarKind::kTable && IsCtrHead(variable.table())) {
+      AssembleCtrTable(name, variable.table(), scope_);
+    }
   }
   for (const OpDesc& op : graph.ops()) WithContext(op.Context(), [&] { AddState(op, scope_); });
 }

@@ -74,6 +74,7 @@ const std::vector<std::string>& OptionalPasses() {
 }
 
 Graph BuildGraph(Program program, const CompileOptions& options) {
+  DeclareCtrParts(program);
   CheckNames(program);
   Graph graph = DeclareVariables(program, options.data);
   const std::span<const OpDesc> forward = std::span(program.ops).first(CountForwardOps(program));
@@ -88,6 +89,7 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   CheckLayerParameters(program, graph);
   AddHooks(graph);
   if (program.train) AddOptimizers(*program.train, graph);
+  DropCtrLabels(graph);
   CheckResults(program, options.fetches, graph);
   return graph;
 }
@@ -134,6 +136,7 @@ Program ExpandProgram(const Program& program) {
     if (var.role == Role::kTemporary || (var.role == Role::kFeed && !declared.contains(name))) {
       continue;
     }
+    if (!var.part_of.empty()) continue;
     VarDesc& copy = expanded.vars.emplace_back(var);
     if (copy.param) copy.param = ParamDesc{copy.param->initializer};
   }

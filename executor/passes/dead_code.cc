@@ -23,11 +23,15 @@ void RemoveDeadCode(const std::vector<std::string>& fetches, bool scoring, Graph
     kept.push_back(std::move(op));
   }
   for (OpDesc& op : kept | std::views::reverse) graph.Add(std::move(op));
+  for (const auto& [name, var] : graph.vars()) {
+    if (needed.contains(name)) needed.insert(var.Owner());
+  }
 
   // Training keeps all state, which is saved whether or not a step uses it.
   std::vector<std::string> unused;
   for (const auto& [name, var] : graph.vars()) {
-    if (scoring && var.role == Role::kState && !needed.contains(name)) unused.push_back(name);
+    if (scoring && var.role == Role::kState && !needed.contains(var.Owner()))
+      unused.push_back(name);
   }
   for (const std::string& name : unused) graph.Remove(name);
 }

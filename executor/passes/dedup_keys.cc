@@ -31,9 +31,23 @@ void SplitLookup(const OpDesc& op, Groups& groups, Graph& graph) {
   }
   const std::string pulled = graph.NewName(table + "@pulled");
   groups.pulled_from[table] = pulled;
-  graph.Add(StandIn(op, "pull_rows", {table, groups.keys, groups.offsets}, {pulled},
-                    op.attrs.Only({"min", "max", "seed", "auto_grown_table"})));
+  graph.Add(StandIn(op, op.type == "ctr_lookup" ? "ctr_pull_rows" : "pull_rows",
+                    {table, groups.keys, groups.offsets}, {pulled},
+                    op.attrs.Only({"min", "max", "seed", "auto_grown_table", "widths"})));
   graph.Add(StandIn(op, "gather_rows", {pulled, groups.index}, op.outputs));
+}
+
+void SplitGradient(const OpDesc& op, const Groups& groups, Graph& graph) {
+  const std::string& table = op.inputs[0];
+  const bool counts = op.type == "ctr_lookup_grad";
+  const std::string summed = counts ? graph.NewName(table + "@summed") : op.outputs[0];
+  graph.Add(StandIn(
+      op, "gather_rows_grad",
+      {groups.pulled_from.at(table), groups.index, groups.offsets, groups.order, op.inputs.back()},
+      {summed}));
+  if (!counts) return;
+  graph.Add(StandIn(op, "ctr_tally_rows", {table, groups.index, op.inputs[2], summed}, op.outputs,
+                    op.attrs.Only({"slot", "widths"})));
 }
 
 }  // namespace
@@ -41,15 +55,11 @@ void SplitLookup(const OpDesc& op, Groups& groups, Graph& graph) {
 void DeduplicateKeys(Graph& graph) {
   std::map<Ids, Groups> known;
   for (OpDesc& op : graph.TakeOps()) {
-    if (op.type == "lookup_sparse_table") {
+    if (op.type == "lookup_sparse_table" || op.type == "ctr_lookup") {
       SplitLookup(op, known[IdsOf(op)], graph);
-    } else if (op.type == "lookup_sparse_table_grad" &&
+    } else if ((op.type == "lookup_sparse_table_grad" || op.type == "ctr_lookup_grad") &&
                known[IdsOf(op)].pulled_from.contains(op.inputs[0])) {
-      const Groups& groups = known[IdsOf(op)];
-      graph.Add(StandIn(op, "gather_rows_grad",
-                        {groups.pulled_from.at(op.inputs[0]), groups.index, groups.offsets,
-                         groups.order, op.inputs[2]},
-                        op.outputs));
+      SplitGradient(op, known[IdsOf(op)], graph);
     } else {
       graph.Add(std::move(op));
     }

@@ -14,15 +14,23 @@ struct Accumulation {
 
 using Accumulations = std::map<std::string, Accumulation>;
 
+// What the parts add up to. Those of a table with `ctr` hold counts too, and need a push.
+std::string SumName(const GraphVar& var) {
+  return CtrOf(var) != nullptr ? var.name + "@PUSH" : GradientName(var.name);
+}
+
 // Defines NAME@GRAD, and returns whether anything contributed to it.
 bool FinishGradient(const std::string& name, const Accumulations& accumulations, const OpDesc& near,
                     Graph& graph) {
   const auto found = accumulations.find(name);
   if (found == accumulations.end() || found->second.parts.empty()) return false;
   const Accumulation& gradient = found->second;
-  if (gradient.parts.front() != GradientName(name)) {
-    GraphBuilder<OpBuilder>(graph, near).AddOp("sum", gradient.parts, {GradientName(name)});
+  const GraphVar& var = graph.Var(name);
+  const std::string sum = SumName(var);
+  if (gradient.parts.front() != sum) {
+    GraphBuilder<OpBuilder>(graph, near).AddOp("sum", gradient.parts, {sum});
   }
+  if (CtrOf(var) != nullptr) AddCtrPush(var, sum, graph);
   return true;
 }
 
@@ -45,7 +53,8 @@ class BackwardStep : public GraphBuilder<GradientMaker> {
     if (found == accumulations_->end() || !MakerOf(op()).input(i).has_gradient) return "";
     if (given_[i].empty()) {
       Accumulation& gradient = found->second;
-      given_[i] = gradient.readers == 1 ? GradientName(Input(i)) : NewName(GradientName(Input(i)));
+      const std::string sum = SumName(graph().Var(Input(i)));
+      given_[i] = gradient.readers == 1 ? sum : NewName(sum);
       gradient.parts.push_back(given_[i]);
     }
     return given_[i];
@@ -56,6 +65,7 @@ class BackwardStep : public GraphBuilder<GradientMaker> {
     for (size_t i = 0; i < given_.size(); ++i) {
       if (given_[i].empty()) continue;
       Require(graph().Has(given_[i]), "it does not write the gradient of ", Quoted{Input(i)});
+      if (CtrOf(graph().Var(Input(i))) != nullptr) continue;
       Require(Compatible(Meta(given_[i]).shape, Meta(Input(i)).shape), "the gradient of ",
               Quoted{Input(i)}, " has the shape ", Meta(given_[i]).shape, " and not ",
               Meta(Input(i)).shape);

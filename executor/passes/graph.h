@@ -19,6 +19,9 @@ enum class Role : uint8_t {
 
 struct GraphVar : VarDesc {
   Role role = Role::kTemporary;
+
+  // Whatever uses a table uses its parts too, so they are kept and scheduled under its name.
+  const std::string& Owner() const { return part_of.empty() ? name : part_of; }
 };
 
 // What the passes work on: operators in an order in which they can run, each checked against its

@@ -13,6 +13,16 @@
 // The passes, in the order in which Compile runs them. docs/design.md describes each.
 namespace hedgerow {
 
+// ctr_tables.cc: gives each table with `ctr` its defaults and a table for each width of vector, and
+// tells its operators those widths.
+void DeclareCtrParts(Program& program);
+// Null for any other variable.
+const CtrOptions* CtrOf(const VarDesc& var);
+// Turns the sum of the gradients of the table's lookups into the gradients of it and of its parts.
+void AddCtrPush(const VarDesc& head, const std::string& pushed, Graph& graph);
+// Once the gradients have their labels, takes them from the lookups, so that scoring needs none.
+void DropCtrLabels(Graph& graph);
+
 // check_names.cc: refuses unknown operators, undefined inputs and cycles, and renames all but the
 // last value of a temporary that is written more than once.
 void CheckNames(Program& program);

@@ -20,15 +20,18 @@ Waves Schedule(const Graph& graph, size_t first, bool scoring, bool overlap) {
     const OpDesc& op = graph.ops()[position];
     const OpMaker& maker = MakerOf(op);
     const auto changes = [&](size_t i) { return !scoring && maker.input(i).changed; };
+    const auto input_at = [&](size_t i) -> Availability& {
+      return available[op.inputs[i].empty() ? "" : graph.Var(op.inputs[i]).Owner()];
+    };
     size_t wave = overlap ? 0 : waves.size();
     if (maker.side_effects()) wave = std::max(wave, after_side_effects);
     for (size_t i = 0; i < op.inputs.size(); ++i) {
       if (op.inputs[i].empty()) continue;
-      const Availability& input = available[op.inputs[i]];
+      const Availability& input = input_at(i);
       wave = std::max(wave, changes(i) ? std::max(input.change, after_side_effects) : input.read);
     }
     for (size_t i = 0; i < op.inputs.size(); ++i) {
-      Availability& input = available[op.inputs[i]];
+      Availability& input = input_at(i);
       input.change = std::max(input.change, wave + 1);
       if (changes(i)) input.read = wave + 1;
     }

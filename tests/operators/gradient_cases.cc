@@ -129,6 +129,10 @@ void AddSequences(Cases& cases) {
   for (const LoDTensor& x : {Bags({5, 3}), NestedBags({5, 2}), Floats({2, 3, 2})}) {
     cases.emplace_back(Call{"fm_interaction", {x}});
   }
+  // The counts get no gradient even where they are kept, which differences would contradict.
+  for (const char* type : {"cvm", "fused_seqpool_cvm"}) {
+    cases.emplace_back(Call{type, {NestedBags({5, 4})}, {{"use_cvm", false}}});
+  }
 }
 
 void AddTables(Cases& cases) {

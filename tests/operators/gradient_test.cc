@@ -23,14 +23,20 @@ const std::map<std::string, std::string> kWithoutGradient = {
     {"mask_parameter", "has no output"},
     {"global_norm", "acts on finished gradients"},
     {"clip_by_norm", "acts on a finished gradient"},
+    {"ctr_push", "acts on a finished gradient"},
     {"mask_gradient", "acts on a finished gradient"},
 };
 
 // Programs cannot name these. The cases on tables reach them through the passes, whose own tests
 // show that each is emitted and keeps the answer.
-const std::set<std::string> kInternal = {
-    "unique_keys",    "pull_rows", "gather_rows",  "gather_rows_grad", "pool_rows",
-    "pool_rows_grad", "fm_rows",   "fm_rows_grad", "split_rows",       "split_rows_grad"};
+const std::set<std::string> kInternal = {"unique_keys",      "pull_rows",     "gather_rows",
+                                         "gather_rows_grad", "pool_rows",     "pool_rows_grad",
+                                         "fm_rows",          "fm_rows_grad",  "split_rows",
+                                         "split_rows_grad",  "ctr_pull_rows", "ctr_tally_rows"};
+
+// Their gradient holds counts and is averaged, so it is no derivative. tests/operators/ctr checks
+// it against a plain model.
+const std::set<std::string> kCheckedApart = {"ctr_lookup", "ctr_lookup_grad"};
 
 std::vector<std::string> Uncovered(const std::vector<GradientCase>& cases) {
   std::set<std::string> checked;
@@ -46,7 +52,7 @@ std::vector<std::string> Uncovered(const std::vector<GradientCase>& cases) {
         emitted.contains(type) || kWithoutGradient.contains(type) || Optimizers().Has(type);
     if (info.maker.internal()) covered = kInternal.contains(type);
     if (info.has_gradient || info.is_layer) covered = checked.contains(type);
-    if (!covered) uncovered.push_back(type);
+    if (!covered && !kCheckedApart.contains(type)) uncovered.push_back(type);
   }
   return uncovered;
 }
