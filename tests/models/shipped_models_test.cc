@@ -13,7 +13,7 @@ class ShippedModel : public CommandTest, public ::testing::WithParamInterface<st
 };
 using ShippedModelOnThreads = ShippedModel;
 
-const auto kModels = ::testing::Values("lr", "fm", "deepfm");
+const auto kModels = ::testing::Values("lr", "fm", "deepfm", "ctr_dnn");
 const auto kName = [](const auto& test) { return test.param; };
 INSTANTIATE_TEST_SUITE_P(Each, ShippedModel, kModels, kName);
 INSTANTIATE_TEST_SUITE_P(Each, ShippedModelOnThreads, kModels, kName);
