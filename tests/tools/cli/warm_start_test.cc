@@ -60,6 +60,16 @@ TEST_F(WarmStartCommand, RowsKeepTheDecayThatTheyHaveMissed) {
   EXPECT_EQ(JsonOf("diff m n")["equal"], true);
 }
 
+TEST_F(WarmStartCommand, AServingExportGivesItsWeights) {
+  const std::string adagrad = " --set=train.optimizer.type=adagrad";
+  Ok(Step("1", "--out=m" + adagrad) + "; hedgerow export m --out=served");
+  EXPECT_EQ(JsonOf("inspect served")["serving"], true);
+  EXPECT_THAT(Ok(Step("1", "--warm_start=served --out=n" + adagrad)).err,
+              HasSubstr("emb (new state: "));
+  EXPECT_EQ(RowsOf("n"), "1\t0.5\t0.5\n");
+  EXPECT_EQ(JsonOf("inspect n")["serving"], false);
+}
+
 TEST_F(WarmStartCommand, IsRefusedBesideLoadOrWithoutAModel) {
   Ok(Step("1", "--out=m"));
   ExpectRefusal(Step("1", "--warm_start=m --load=m"), {"--warm_start", "--load"});
