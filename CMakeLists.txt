@@ -77,6 +77,9 @@ add_library(swish_plugin MODULE examples/swish_op.cc)
 set_target_properties(swish_plugin PROPERTIES PREFIX "")
 target_link_libraries(swish_plugin PRIVATE Hedgerow::hedgerow)
 
+add_executable(table_benchmark tools/benchmarks/tables/main.cc)
+target_link_libraries(table_benchmark PRIVATE hedgerow_library)
+
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)
 add_dependencies(hedgerow_product hedgerow swish_plugin)

@@ -31,6 +31,14 @@ TEST_F(Manual, TheTutorialRuns) {
   EXPECT_THAT(ReadFile(SourcePath("docs/tutorial.md")), ::testing::HasSubstr("`" + last + "`"));
 }
 
+TEST_F(Manual, TheDailyLoopRuns) {
+  Follow("docs/daily-loop.md");
+  EXPECT_EQ(Ok("hedgerow diff server serving --json").Json()["equal"], false) << "the mended day is new";
+  Ok("hedgerow apply server serving/hedgerow-000004");
+  EXPECT_EQ(Ok("hedgerow diff server serving --json").Json()["equal"], true);
+  EXPECT_EQ(Ok("hedgerow inspect model --json").Json()["step"], 9);
+}
+
 TEST_F(Manual, ThePageOnInspectingRuns) {
   EXPECT_THAT(Follow("docs/inspecting.md"), ::testing::HasSubstr("and replaced 3"));
 }

@@ -1,0 +1,100 @@
+#include "executor/trainer.h"
+
+#include <gmock/gmock.h>
+
+#include "executor/data/schema.h"
+#include "executor/data/synth.h"
+#include "executor/program/program_io.h"
+#include "framework/checkpoint/model_writer.h"
+#include "framework/checkpoint/saved_model.h"
+#include "framework/operator.h"
+#include "tests/support/paths.h"
+#include "tests/support/temp_folder.h"
+
+namespace hedgerow::testing {
+namespace {
+
+// Three files, of which the second ends exactly with a batch.
+class ResumeOnThreads : public ::testing::Test {
+ protected:
+  ResumeOnThreads() {
+    int64_t first = 0;
+    for (const int64_t rows : {21, 32, 5}) {
+      std::string log;
+      WriteSyntheticLog(1, first, rows, [&](std::string_view text) { log += text; });
+      folder_.Write(StrCat("logs/", first += rows, ".tsv"), log);
+    }
+    source_ = {.files = ListDataFiles(LocalFileSystem(), folder_.Path("logs")),
+               .schema = CriteoSchema(),
+               .batch_size = 16};
+  }
+
+  // Stops after every `interval` steps, and goes on from a save with another number of threads.
+  // Returns the bytes of the last save.
+  std::string TrainInPieces(const Trainer& trainer, Course course, uint64_t interval) {
+    const std::string path = folder_.Path("model");
+    std::filesystem::remove_all(path);
+    DataSource source = source_;
+    for (int piece = 0;; ++piece) {
+      Model model(trainer.plan().graph, 1);
+      if (piece > 0) {
+        const SavedModel saved(LocalFileSystem(), path);
+        saved.LoadInto(model.scope(), SavedModel::Parts::kAll);
+        model.run() = saved.run();
+      }
+      std::atomic<bool> stop = false;
+      source.stop = &stop;
+      TrainProgress progress;
+      cpu::RunWithThreads(piece % 3 + 1, [&] {
+        progress = trainer.Train(model, source, course, [&](const TrainProgress&) {
+          stop = model.run().step % interval == 0;
+        });
+      });
+      const SaveResult saved =
+          ModelWriter(LocalFileSystem(), path).Save({}, model.run(), model.scope());
+      if (progress.finished)
+        return ReadFile(saved.path + "/manifest") + ReadFile(saved.path + "/table-0");
+      course.first_epoch = progress.epoch;
+      source.start = progress.position;
+    }
+  }
+
+  static Trainer MakeTrainer(const std::string& optimizer) {
+    const std::string settings =
+        StrCat(R"({ type: ")", optimizer, R"(" l2: 0.1 warmup_steps: 3 })");
+    return {ReadProgram(LocalFileSystem(), SourcePath("models/lr.pbtxt"),
+                        {"weights.param.optimizer=" + settings, "train.optimizer=" + settings,
+                         "weights.table={ shards: 2 entry { probability: 0.6 } shrink_days: 2 "
+                         "max_keys: 300 }"}),
+            CriteoSchema(),
+            {}};
+  }
+
+ private:
+  TempFolder folder_;
+  DataSource source_;
+};
+
+constexpr uint64_t kNever = 1000;
+
+TEST_F(ResumeOnThreads, EveryOptimizerGivesTheBitsOfAnUnbrokenRun) {
+  for (const std::string& optimizer : Optimizers().Names()) {
+    const Trainer trainer = MakeTrainer(optimizer);
+    EXPECT_TRUE(TrainInPieces(trainer, {}, 1) == TrainInPieces(trainer, {}, kNever)) << optimizer;
+  }
+}
+
+TEST_F(ResumeOnThreads, AnyPlaceInAnyCourseDoes) {
+  const Trainer trainer = MakeTrainer("adagrad");
+  std::set<std::string> results;
+  for (const Course course : {Course{2}, Course{2, true}, Course{2, false, true}}) {
+    const std::string unbroken = TrainInPieces(trainer, course, kNever);
+    EXPECT_TRUE(TrainInPieces(trainer, course, 1) == unbroken);
+    EXPECT_TRUE(TrainInPieces(trainer, course, 3) == unbroken);
+    results.insert(unbroken);
+  }
+  EXPECT_EQ(results.size(), 3);
+}
+
+}  // namespace
+}  // namespace hedgerow::testing
