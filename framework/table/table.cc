@@ -222,7 +222,6 @@ void Table::GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* 
 }
 
 void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change change) {
-  BeginDay();
   const math::DecayStamp before = decay_stamp_;
   clock_.decay = decay;
   decay_stamp_ = math::DecayStamp::Of(decay);

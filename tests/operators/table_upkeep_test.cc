@@ -28,6 +28,13 @@ TEST(TableUpkeep, ShrinkFollowsTheDaysThatEndDayCounts) {
   EXPECT_EQ(KeysAfter(runner, R"({"ids": [2, 3]})"), "[2,3]");
 }
 
+TEST(TableUpkeep, AnUpdateAfterTheEndOfADayBelongsToThatDay) {
+  ProgramRunner runner(Program("", R"(op { type: "end_day" input: "t" } op { type: "sgd" input: ["t", "t@GRAD"] })"), {});
+  runner.Step(R"({"ids": [1], "t@GRAD": {"keys": [1], "values": [[1]]}})");
+  EXPECT_EQ(runner.model().tables()[0]->clock().day, 0);
+  EXPECT_TRUE(runner.model().tables()[0]->clock().day_ended);
+}
+
 TEST(TableUpkeep, AnUpdateSkipsAKeyErasedSinceItsLookup) {
   ProgramRunner runner(Program("", R"(op { type: "erase_keys" input: ["t", "gone"] }
       op { type: "lookup_sparse_table_grad" input: ["t", "ids", "rows@GRAD"] output: "t@GRAD" }

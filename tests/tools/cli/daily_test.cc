@@ -46,6 +46,7 @@ TEST_F(DailyCommand, AnUnfinishedRunCarriesOnFromItsPosition) {
   Ok(train +
      "--train=logs --batch_size=100 --epochs=2 --out=whole --save_every=4 --keep=9 --deltas=2");
   Ok("cp -r whole cut; hedgerow rollback cut --to=1; cp -r cut other");
+  EXPECT_EQ(Ok("hedgerow inspect cut --json").Json()["position"]["examples"], 100);
   const Outcome resumed = Ok(train + "--train=logs --resume=cut --out=cut --threads=3");
   EXPECT_EQ(resumed.Json()["examples"], 1400);
   EXPECT_THAT(resumed.err, HasSubstr("after 100 examples of file 2"));
@@ -106,6 +107,23 @@ TEST_F(DailyCommand, AnExportScoresAsItsModelAndItsDeltasHoldOnlyWhatChanged) {
   EXPECT_TRUE(Equal("serving", "full"));
   ExpectRefusal("hedgerow train models/fm.pbtxt --train=logs --resume=serving", {"serving export"});
   ExpectRefusal("cp -r m other; hedgerow export m --out=other", {"training state"});
+}
+
+TEST_F(DailyCommand, ACtrExportFiltersRowsAndItsModelKeepsTheReset) {
+  const auto exported = [&](const char* flags) { return Ok(StrCat("hedgerow export m --json ", flags)).Json(); };
+  const nlohmann::json keys = Ok("hedgerow train models/ctr_dnn.pbtxt --train=logs/0.tsv --out=m --json; cp -r m before").Json()["keys"];
+  const nlohmann::json base = exported("--out=serving --deltas=9");
+  EXPECT_GT(base["keys"], 0);
+  EXPECT_LT(base["keys"], keys.get<int>() / 2);
+  EXPECT_FALSE(Equal("m", "before"));
+  // One more show without a click adds 0.1 to the delta scores of its keys; the third reaches 0.25.
+  Ok("grep -m1 ^0 logs/0.tsv >one.tsv");
+  for (const bool due : {false, false, true, false}) {
+    Ok("hedgerow train models/ctr_dnn.pbtxt --train=one.tsv --resume=m --out=m");
+    const nlohmann::json delta = exported("--out=serving --deltas=9");
+    EXPECT_EQ(delta["delta"], true);
+    EXPECT_EQ(delta["written"] > 10, due) << delta;
+  }
 }
 
 TEST_F(DailyCommand, ReportsEvictions) {
