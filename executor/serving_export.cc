@@ -58,6 +58,12 @@ class RowMirror {
   std::vector<Run> runs_;
 };
 
+bool CopyAll(const std::vector<RowMirror>& mirrors, uint64_t key) {
+  bool changed = false;
+  for (const RowMirror& mirror : mirrors) changed |= mirror.Copy(key);
+  return changed;
+}
+
 // The variables of a model with nothing in them, and with only the state that scoring reads.
 void AddServedVariables(const Scope& live, Scope& served) {
   std::map<const Table*, Table*> served_of;
@@ -79,18 +85,25 @@ void AddServedVariables(const Scope& live, Scope& served) {
   }
 }
 
+// What the delta scores of CTR tables decide in one export.
+struct Policy {
+  // Rows that are not due keep their scores.
+  bool resets_only_due;
+  // And they are left as the folder has them.
+  bool writes_only_due;
+};
+
 // Returns the rows whose delta scores are to be reset once the export is safe.
-std::vector<float*> MirrorTable(const Table& live, Table& served, bool delta,
+std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
                                 ExportResult& result) {
   const std::optional<CtrRows> ctr = IsCtrHead(live) ? std::optional(CtrRows(live)) : std::nullopt;
   const auto is_served = [&](const float* row) {
     return row != nullptr && (!ctr || ctr->KeepsForServing(row));
   };
-  result.rows_removed += served
-                             .EraseIf([&](uint64_t key, KeyStats /*stats*/, const float* /*row*/) {
-                               return !is_served(RowOf(live, key));
-                             })
-                             .rows;
+  const auto is_stale = [&](uint64_t key, KeyStats /*stats*/, const float* /*row*/) {
+    return !is_served(RowOf(live, key));
+  };
+  result.rows_removed += served.EraseIf(is_stale).rows;
   std::vector<RowMirror> mirrors = {{live, served}};
   for (size_t i = 0; i < live.parts().size(); ++i)
     mirrors.emplace_back(*live.parts()[i], *served.parts()[i]);
@@ -98,11 +111,11 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, bool delta,
   for (int64_t shard = 0; shard < live.shard_count(); ++shard) {
     live.shard(shard).ForEach(live.layout().floats(), [&](const Shard::Entry& entry) {
       float* row = entry.slot.row();
-      if (!is_served(row) || (ctr && delta && !ctr->IsDueForDelta(row))) return;
-      bool changed = false;
-      for (const RowMirror& mirror : mirrors) changed |= mirror.Copy(entry.key);
-      result.rows_written += changed || !delta ? 1 : 0;
-      if (ctr && ctr->DeltaScore(row) != 0) written.push_back(row);
+      if (!is_served(row)) return;
+      const bool due = !ctr || ctr->IsDueForDelta(row);
+      if (!due && policy.writes_only_due) return;
+      if (CopyAll(mirrors, entry.key)) ++result.rows_written;
+      if (ctr && (due || !policy.resets_only_due)) written.push_back(row);
     });
   }
   result.rows += served.rows();
@@ -116,29 +129,52 @@ Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options)
       folder_(std::move(folder)),
       options_(options),
       writer_(files, folder_, options) {
-  Require(
-      !SavedModel::Exists(files, folder_) || SavedModel(files, folder_).manifest().serving(),
-      folder_,
-      " holds a model with its training state, which an export would lose; name another folder");
+  writer_.RequireRoomForExport();
 }
 
-ExportResult Exporter::Export(const proto::Manifest& manifest, Model& model) {
-  Scope served;
-  AddServedVariables(model.scope(), served);
-  bool delta = false;
-  if (options_.deltas > 0 && SavedModel::Exists(*files_, folder_)) {
+bool Exporter::IsAtStep(uint64_t step) const {
+  try {
+    return SavedModel(*files_, folder_).run().step == step;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
+  writer_.StartAfresh();
+  if (options_.deltas == 0 || !SavedModel::Exists(*files_, folder_)) return std::nullopt;
+  try {
     const SavedModel previous(*files_, folder_);
     writer_.ContinueFrom(previous);
-    delta = writer_.WouldSaveDelta(served);
-    if (delta) previous.LoadInto(served, SavedModel::Parts::kAll);
+    if (!writer_.WouldSaveDelta(served)) return std::nullopt;
+    previous.LoadInto(served, SavedModel::Parts::kAll);
+    return previous.manifest().id();
+  } catch (const InputError&) {
+    // A damaged export is replaced by a full one.
+    writer_.StartAfresh();
+    served = Scope();
+    AddServedVariables(live, served);
+    return std::nullopt;
   }
+}
+
+ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
+  Scope served;
+  AddServedVariables(model.scope(), served);
+  const std::optional<uint64_t> parent = LoadParent(model.scope(), served);
+  // The resets follow the model's own count of exports, and not the folder's, which a crash between
+  // an export and its save leaves one ahead.
+  const proto::LastExport& last = manifest.last_export();
+  const bool is_delta = manifest.has_last_export() && last.deltas() < options_.deltas &&
+                        SavedModel::Exists(*files_, folder_);
+  const Policy policy{is_delta, is_delta && last.has_id() && parent == last.id()};
   ExportResult result;
   std::vector<std::pair<const Table*, std::vector<float*>>> written;
   for (auto& [name, variable] : model.scope().variables()) {
     if (variable.is_parameter()) {
       served.Get(name).tensor().CopyElementsFrom(variable.tensor());
     } else if (const Table& table = variable.table(); !table.is_part()) {
-      written.emplace_back(&table, MirrorTable(table, served.Get(name).table(), delta, result));
+      written.emplace_back(&table, MirrorTable(table, served.Get(name).table(), policy, result));
     }
   }
   proto::Manifest header;
@@ -146,11 +182,13 @@ ExportResult Exporter::Export(const proto::Manifest& manifest, Model& model) {
   if (manifest.has_schema()) *header.mutable_schema() = manifest.schema();
   header.set_serving(true);
   result.saved = writer_.Save(std::move(header), model.run(), served);
+  const int64_t deltas = is_delta ? last.deltas() + 1 : 0;
   for (const auto& [table, rows] : written) {
-    if (rows.empty()) continue;
+    if (!IsCtrHead(*table)) continue;
     const CtrRows ctr(*table);
     for (float* row : rows) ctr.ResetDeltaScore(row);
-    result.changed_model = true;
+    manifest.mutable_last_export()->set_id(result.saved.id);
+    manifest.mutable_last_export()->set_deltas(deltas);
   }
   return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "executor/model.h"
@@ -14,24 +15,30 @@ struct ExportResult {
   int64_t rows = 0;
   int64_t rows_written = 0;
   int64_t rows_removed = 0;
-  // Whether it reset any delta score. The model must then be saved, to keep that.
-  bool changed_model = false;
 };
 
 // Writes what scoring needs of a model: no optimizer state, counts, ages or waiting keys, and of a
 // CTR table only the rows that pass its filters.
 //
-// A delta is found by comparing the model with what the folder already holds. So it is right
-// whatever happened since the last export: a crash, a rollback, or an edit of the model.
+// A delta is found by comparing the model with what the folder already holds, and goes by delta
+// scores only if that is the model's own last export. So it is right whatever happened in between:
+// a crash, a rollback, an edit, or an export to another folder.
 class Exporter {
  public:
   // Locks the folder. Refuses one that holds a model which is not an export.
   Exporter(FileSystem& files, std::string folder, SaveOptions options);
 
-  // `manifest` gives the program and the schema.
-  ExportResult Export(const proto::Manifest& manifest, Model& model);
+  // `manifest` is the model's. For a model with a CTR table, this resets delta scores and notes the
+  // export in the manifest; save the model afterwards, to keep both.
+  ExportResult Export(proto::Manifest& manifest, Model& model);
+
+  // Whether the folder holds a readable export of a model at that step.
+  bool IsAtStep(uint64_t step) const;
 
  private:
+  // Fills `served` from the folder's head and returns its id, if a delta can follow that.
+  std::optional<uint64_t> LoadParent(const Scope& live, Scope& served);
+
   FileSystem* files_;
   std::string folder_;
   SaveOptions options_;

@@ -33,7 +33,10 @@ void EditModel(FileSystem& files, const ModelEdit& edit,
   Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);
   writer.ContinueFrom(saved);
   change(saved.manifest(), scope);
-  writer.Save(saved.manifest(), saved.run(), scope);
+  proto::Manifest manifest = saved.manifest();
+  // An edit adds nothing to the delta scores, so the next export must not go by them.
+  if (manifest.has_last_export()) manifest.mutable_last_export()->clear_id();
+  writer.Save(std::move(manifest), saved.run(), scope);
 }
 
 }  // namespace hedgerow

@@ -9,34 +9,53 @@ struct Availability {
   size_t change = 0;
 };
 
+class Scheduler {
+ public:
+  Scheduler(const Graph& graph, bool scoring) : graph_(&graph), scoring_(scoring) {}
+
+  // The first wave, from `wave` on, in which the operator may run after all those placed so far.
+  size_t Place(const OpDesc& op, size_t wave) {
+    const bool side_effects = MakerOf(op).side_effects();
+    if (side_effects) wave = std::max(wave, after_side_effects_);
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      if (op.inputs[i].empty()) continue;
+      const Availability& input = InputAt(op, i);
+      wave =
+          std::max(wave, Changes(op, i) ? std::max(input.change, after_side_effects_) : input.read);
+    }
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      if (op.inputs[i].empty()) continue;
+      Availability& input = InputAt(op, i);
+      input.change = std::max(input.change, wave + 1);
+      if (Changes(op, i)) input.read = wave + 1;
+    }
+    for (const std::string& output : op.outputs) available_[output].read = wave + 1;
+    if (side_effects) after_side_effects_ = wave + 1;
+    return wave;
+  }
+
+ private:
+  bool Changes(const OpDesc& op, size_t i) const {
+    return !scoring_ && MakerOf(op).input(i).changed;
+  }
+  Availability& InputAt(const OpDesc& op, size_t i) {
+    return available_[graph_->Var(op.inputs[i]).Owner()];
+  }
+
+  const Graph* graph_;
+  bool scoring_;
+  std::map<std::string, Availability> available_;
+  // An operator with side effects may stop the step, so nothing after it changes state before it.
+  size_t after_side_effects_ = 0;
+};
+
 }  // namespace
 
 Waves Schedule(const Graph& graph, size_t first, bool scoring, bool overlap) {
   Waves waves;
-  std::map<std::string, Availability> available;
-  // An operator with side effects may stop the step, so nothing after it changes state before it.
-  size_t after_side_effects = 0;
+  Scheduler scheduler(graph, scoring);
   for (size_t position = first; position < graph.ops().size(); ++position) {
-    const OpDesc& op = graph.ops()[position];
-    const OpMaker& maker = MakerOf(op);
-    const auto changes = [&](size_t i) { return !scoring && maker.input(i).changed; };
-    const auto input_at = [&](size_t i) -> Availability& {
-      return available[op.inputs[i].empty() ? "" : graph.Var(op.inputs[i]).Owner()];
-    };
-    size_t wave = overlap ? 0 : waves.size();
-    if (maker.side_effects()) wave = std::max(wave, after_side_effects);
-    for (size_t i = 0; i < op.inputs.size(); ++i) {
-      if (op.inputs[i].empty()) continue;
-      const Availability& input = input_at(i);
-      wave = std::max(wave, changes(i) ? std::max(input.change, after_side_effects) : input.read);
-    }
-    for (size_t i = 0; i < op.inputs.size(); ++i) {
-      Availability& input = input_at(i);
-      input.change = std::max(input.change, wave + 1);
-      if (changes(i)) input.read = wave + 1;
-    }
-    for (const std::string& output : op.outputs) available[output].read = wave + 1;
-    if (maker.side_effects()) after_side_effects = wave + 1;
+    const size_t wave = scheduler.Place(graph.ops()[position], overlap ? 0 : waves.size());
     waves.resize(std::max(waves.size(), wave + 1));
     waves[wave].push_back(position);
   }

@@ -31,8 +31,9 @@ std::string WithoutLeadingZeros(std::string_view numbers) {
   for (size_t i = 0; i < numbers.size(); ++i) {
     const bool starts =
         plain.empty() || std::string_view(", -").find(plain.back()) != std::string_view::npos;
-    if (!(starts && numbers[i] == '0' && i + 1 < numbers.size() && is_digit(numbers[i + 1])))
-      plain += numbers[i];
+    const bool leads =
+        starts && numbers[i] == '0' && i + 1 < numbers.size() && is_digit(numbers[i + 1]);
+    if (!leads) plain += numbers[i];
   }
   return plain;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 
 namespace hedgerow::checkpoint {
@@ -48,7 +49,18 @@ void FolderWriter::Claim() {
     Refuse("the folder holds ", Quoted{*foreign},
            ", which is not part of a model; name a new or empty folder, or a model to replace");
   }
+  if (!folder_.HasPointer()) RemoveUncommitted();
   folder_.ProbeWriting();
+}
+
+void FolderWriter::RemoveUncommitted() {
+  const std::vector<uint64_t> generations = folder_.Generations();
+  if (generations.empty()) return;
+  Require(folder_.HasStagedPointer(), JoinPath(folder_.path(), kPointerName),
+          " is missing, but the folder holds saves; restore that file, or `hedgerow apply` them to "
+          "a new folder");
+  for (const uint64_t number : generations) folder_.RemoveGeneration(number);
+  folder_.files().SyncDirectory(folder_.path());
 }
 
 void FolderWriter::MakeFolders(const std::string& path) {
@@ -78,6 +90,16 @@ Pointer FolderWriter::History(bool needed) {
   }
 }
 
+void FolderWriter::RequireRoomForExport() {
+  const Pointer pointer = History(true);
+  if (pointer.kept.empty()) return;
+  const Pointer::Entry& head = pointer.kept.back();
+  const std::string path = JoinPath(folder_.PathOf(head.number), kManifestName);
+  Require(ReadManifest(folder_.files(), path, head.manifest_checksum).serving(), folder_.path(),
+          " holds a model with its training state, which a serving export would lose; name another "
+          "folder");
+}
+
 Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& added,
                              int64_t keep) {
   FileSystem& files = folder_.files();
@@ -85,6 +107,7 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
   for (const uint64_t number : present) pointer.last_number = std::max(pointer.last_number, number);
   std::vector<uint64_t> begun;
   try {
+    if (!folder_.HasPointer()) folder_.StageEmptyPointer();
     for (const NewGeneration& generation : added) {
       const uint64_t number = ++pointer.last_number;
       const std::string path = folder_.PathOf(number);
@@ -114,13 +137,14 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
 
 void FolderWriter::Abandon(const std::vector<uint64_t>& generations) noexcept {
   IgnoringFailure([&] {
-    folder_.RemoveStagedPointer();
     // Over a network, a rename that reports failure may have happened.
-    if (generations.empty() ||
-        (folder_.HasPointer() && folder_.ReadPointer().PositionOf(generations.back()))) {
-      return;
+    const bool committed = !generations.empty() && folder_.HasPointer() &&
+                           folder_.ReadPointer().PositionOf(generations.back());
+    if (!committed) {
+      for (const uint64_t number : generations) folder_.RemoveGeneration(number);
+      folder_.files().SyncDirectory(folder_.path());
     }
-    for (const uint64_t number : generations) folder_.RemoveGeneration(number);
+    folder_.RemoveStagedPointer();
   });
 }
 

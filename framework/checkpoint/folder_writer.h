@@ -39,8 +39,12 @@ class FolderWriter {
   // states or the new ones.
   Pointer Commit(Pointer pointer, const std::vector<NewGeneration>& added, int64_t keep);
 
+  // Refuses to let a serving export replace a model that has its training state.
+  void RequireRoomForExport();
+
  private:
   void Claim();
+  void RemoveUncommitted();
   void MakeFolders(const std::string& path);
   void RemoveMadeFolders() noexcept;
   void Abandon(const std::vector<uint64_t>& generations) noexcept;

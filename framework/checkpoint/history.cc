@@ -24,7 +24,9 @@ GenerationInfo InfoOf(const proto::Manifest& manifest, uint64_t number, const st
           .parent = manifest.has_parent() ? checkpoint::IdText(manifest.parent()) : "",
           .step = manifest.step(),
           .bytes = checkpoint::GenerationBytes(manifest),
-          .path = path};
+          .path = path,
+          .finished = !manifest.has_position(),
+          .days = manifest.day_done_size()};
 }
 
 GenerationInfo HeadInfo(const proto::Manifest& manifest, const ModelFolder& folder,
@@ -73,6 +75,11 @@ Chain OpenHead(const ModelFolder& folder, const Pointer& pointer, bool needed) {
 // The generations after the one that is the head already, or all. Refuses any that is out of order.
 std::span<const Generation> NewAfter(const Chain& chain, std::span<const Generation> incoming) {
   const Generation* head = chain.empty() ? nullptr : &chain.head();
+  const auto is_last = [&](const Generation& held) {
+    return held.manifest().id() == incoming.back().manifest().id();
+  };
+  // Only `rollback` moves a model backwards.
+  if (!incoming.front().is_delta() && std::ranges::any_of(chain.generations(), is_last)) return {};
   size_t reached = 0;
   for (size_t i = 0; i < incoming.size(); ++i) {
     if (head != nullptr && incoming[i].manifest().id() == head->manifest().id()) reached = i + 1;
@@ -131,6 +138,7 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
   Require(!generations.empty(), "there is nothing to apply");
   const std::vector<Generation> incoming = OpenEach(files, generations);
   FolderWriter writer(files, model);
+  if (incoming.back().manifest().serving()) writer.RequireRoomForExport();
   const bool needs_head = incoming.front().is_delta();
   Pointer pointer = writer.History(needs_head || keep > 1);
   const Chain chain = OpenHead(writer.folder(), pointer, needs_head);
@@ -158,6 +166,7 @@ GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std
   // Locked before the model is opened, in case the two are one folder.
   FolderWriter writer(files, out);
   const SavedModel saved(files, model);
+  if (saved.manifest().serving()) writer.RequireRoomForExport();
   Scope scope;
   saved.CreateVariables(scope);
   saved.LoadInto(scope, SavedModel::Parts::kAll);

@@ -22,6 +22,10 @@ struct GenerationInfo {
   // Of its own files.
   int64_t bytes = 0;
   std::string path = {};
+  // False for a save in the middle of a run.
+  bool finished = true;
+  // The files that `daily` had finished.
+  int64_t days = 0;
 };
 
 // The restorable generations, oldest first, so that the last is the head. Reads only manifests.

@@ -169,6 +169,15 @@ void ModelFolder::RemoveGeneration(uint64_t generation) const {
   files_->Remove(folder);
 }
 
+void ModelFolder::StageEmptyPointer() const {
+  files_->Create(JoinPath(path_, kStagedPointerName));
+  files_->SyncDirectory(path_);
+}
+
+bool ModelFolder::HasStagedPointer() const {
+  return files_->Stat(JoinPath(path_, kStagedPointerName)).kind != Kind::kMissing;
+}
+
 void ModelFolder::RemoveStagedPointer() const {
   const std::string staged = JoinPath(path_, kStagedPointerName);
   const FileInfo info = files_->Stat(staged);

@@ -69,6 +69,10 @@ class ModelFolder {
   std::vector<uint64_t> Generations() const;
   // Removes what a save wrote there; with anything else inside, throws and leaves that.
   void RemoveGeneration(uint64_t generation) const;
+  // A staged pointer stands beside a folder's first generations until they are committed. That
+  // tells the remains of a first save from a model that has lost its pointer.
+  void StageEmptyPointer() const;
+  bool HasStagedPointer() const;
   // Removes what an interrupted SwitchPointer left, if anything.
   void RemoveStagedPointer() const;
 

@@ -32,6 +32,7 @@ bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& 
 
 SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scope& scope) {
   const checkpoint::ModelFolder& folder = writer_.folder();
+  if (manifest.serving()) RequireRoomForExport();
   const checkpoint::Pointer before = writer_.History(options_.keep > 1);
   const bool delta = CanSaveDelta(before, scope);
   manifest.set_seed(run.seed);
@@ -48,7 +49,8 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
     if (variable.kind() == VarKind::kTable) variable.table().MarkSaved();
   }
   parent_ = manifest.id();
-  return {number, delta, checkpoint::GenerationBytes(manifest), folder.PathOf(number)};
+  return {number, delta, checkpoint::GenerationBytes(manifest), folder.PathOf(number),
+          manifest.id()};
 }
 
 }  // namespace hedgerow

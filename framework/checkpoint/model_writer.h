@@ -26,6 +26,7 @@ struct SaveResult {
   int64_t bytes = 0;
   // The generation's folder.
   std::string path = {};
+  uint64_t id = 0;
 };
 
 // The one writer of a model folder. Make it before training, so that a wrong path costs no work.
@@ -39,6 +40,12 @@ class ModelWriter {
   // Says that the scope was loaded whole from `saved`. If that is this folder's head, the next save
   // may be a delta.
   void ContinueFrom(const SavedModel& saved) { parent_ = saved.manifest().id(); }
+
+  // Makes the next save a full one.
+  void StartAfresh() { parent_.reset(); }
+
+  // Save calls it for a serving export; call it sooner to fail before any work.
+  void RequireRoomForExport() { writer_.RequireRoomForExport(); }
 
   // Whether saving a scope with these variables would now write a delta.
   bool WouldSaveDelta(const Scope& scope) {

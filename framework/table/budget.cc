@@ -85,7 +85,8 @@ class Eviction {
     int64_t saved = 0;
     for (const Candidate& candidate : merged) {
       if (candidate.worth > horizon) break;
-      if ((saved += candidate.cost) >= excess_) return candidate.worth;
+      saved += candidate.cost;
+      if (saved >= excess_) return candidate.worth;
     }
     if (horizon == kHighest) return kHighest;
     return std::nullopt;

@@ -57,7 +57,8 @@ int64_t Unique(const uint64_t* ids, int64_t n, std::optional<uint64_t> padding,
     slots.assign(std::bit_ceil(static_cast<size_t>(2 * n + 2)), 0);
     return AssignIndices(ids, n, padding, out, std::span(slots), rank);
   };
-  const int32_t distinct = n <= UINT16_MAX ? assign(scratch.narrow_slots) : assign(scratch.wide_slots);
+  const int32_t distinct =
+      n <= UINT16_MAX ? assign(scratch.narrow_slots) : assign(scratch.wide_slots);
   // The rest of a counting sort of the positions.
   int32_t* const offsets = out.offsets;
   offsets[0] = 0;

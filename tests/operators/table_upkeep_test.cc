@@ -29,7 +29,9 @@ TEST(TableUpkeep, ShrinkFollowsTheDaysThatEndDayCounts) {
 }
 
 TEST(TableUpkeep, AnUpdateAfterTheEndOfADayBelongsToThatDay) {
-  ProgramRunner runner(Program("", R"(op { type: "end_day" input: "t" } op { type: "sgd" input: ["t", "t@GRAD"] })"), {});
+  ProgramRunner runner(
+      Program("", R"(op { type: "end_day" input: "t" } op { type: "sgd" input: ["t", "t@GRAD"] })"),
+      {});
   runner.Step(R"({"ids": [1], "t@GRAD": {"keys": [1], "values": [[1]]}})");
   EXPECT_EQ(runner.model().tables()[0]->clock().day, 0);
   EXPECT_TRUE(runner.model().tables()[0]->clock().day_ended);

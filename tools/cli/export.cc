@@ -21,13 +21,16 @@ void Export(const Operands& operands) {
   FileSystem& files = LocalFileSystem();
   // Only an export that changes the model needs its lock, so others may run beside training.
   std::optional<ModelWriter> writer;
-  if (HasDeltaScores(ProgramOf(SavedModel(files, path).manifest().program(), path))) {
+  // One generation, named by itself, never changes.
+  if (HasDeltaScores(ProgramOf(SavedModel(files, path).manifest().program(), path)) &&
+      SavedModel::Exists(files, path)) {
     writer.emplace(files, path,
                    SaveOptions{std::ssize(ListGenerations(files, path)), FLAGS_deltas});
   }
   const SavedModel saved(files, path);
-  const proto::Manifest& manifest = saved.manifest();
+  proto::Manifest manifest = saved.manifest();
   Require(!manifest.serving(), path, " is a serving export already");
+  RequireApart(path, FLAGS_out);
   Exporter exporter(files, FLAGS_out, SaveFlags());
   CompileOptions options;
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
@@ -37,7 +40,7 @@ void Export(const Operands& operands) {
   model.run() = saved.run();
 
   const ExportResult result = exporter.Export(manifest, model);
-  if (writer && result.changed_model) {
+  if (writer) {
     writer->ContinueFrom(saved);
     writer->Save(manifest, model.run(), model.scope());
   }

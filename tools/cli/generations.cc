@@ -16,9 +16,11 @@ std::string DescribeGeneration(const GenerationInfo& generation) {
 }
 
 std::string GenerationsTable(const std::vector<GenerationInfo>& generations) {
-  std::vector<std::vector<std::string>> rows = {{"generation", "kind", "id", "step", "bytes"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"generation", "kind", "id", "step", "run", "bytes"}};
   for (const GenerationInfo& one : generations) {
-    rows.push_back({StrCat(one.number), KindOf(one), one.id, StrCat(one.step), Grouped(one.bytes)});
+    rows.push_back({StrCat(one.number), KindOf(one), one.id, StrCat(one.step),
+                    one.finished ? "finished" : "unfinished", Grouped(one.bytes)});
   }
   return FormatColumns(rows);
 }

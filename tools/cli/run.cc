@@ -46,6 +46,7 @@ void Run(const Operands& operands) {
   *manifest.mutable_program() = ToProto(program);
   if (saved && saved->manifest().has_schema())
     *manifest.mutable_schema() = saved->manifest().schema();
+  if (saved && saved->manifest().serving()) manifest.set_serving(true);
   writer->Save(std::move(manifest), model->run(), model->scope());
 }
 

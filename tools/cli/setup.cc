@@ -1,5 +1,6 @@
 #include "tools/cli/setup.h"
 
+#include <filesystem>
 #include <random>
 
 #include "executor/data/schema.h"
@@ -30,6 +31,18 @@ CompileOptions CompileFlags() {
 }
 
 SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas}; }
+
+void RequireApart(const std::string& model, const std::string& other) {
+  const auto prefix = [](const std::string& path) {
+    std::error_code ignored;
+    return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored) /
+            "")
+        .string();
+  };
+  Require(!prefix(model).starts_with(prefix(other)) && !prefix(other).starts_with(prefix(model)),
+          "the folders ", Quoted{model}, " and ", Quoted{other},
+          " must be apart, with neither inside the other");
+}
 
 std::vector<std::string> SplitNames(const std::string& list) {
   std::vector<std::string> names;

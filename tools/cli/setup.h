@@ -20,6 +20,9 @@ CompileOptions CompileFlags();
 // --keep and --deltas.
 SaveOptions SaveFlags();
 
+// Refuses two folders for models of which one lies in the other.
+void RequireApart(const std::string& model, const std::string& other);
+
 std::vector<std::string> SplitNames(const std::string& list);
 
 // Refuses a --format that is not the model's. `model` may be null.

@@ -48,6 +48,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
                          bool may_be_new)
     : interval_(FLAGS_save_every) {
   Require(FLAGS_save_every.empty() || !FLAGS_out.empty(), "--save_every needs --out");
+  if (!FLAGS_out.empty() && !FLAGS_export.empty()) RequireApart(FLAGS_out, FLAGS_export);
   const Program program = ReadProgramFile(program_path);
   // The lock comes first, so that no other run can move on the model that this one resumes.
   if (!FLAGS_out.empty()) writer_.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
@@ -64,7 +65,13 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
   data_ = OpenData("--train", FLAGS_train, manifest_.schema(), FLAGS_batch_size);
   if (!FLAGS_eval.empty()) PrepareEvaluation(program);
   model_ = StartModel(trainer_->plan(), saved);
+  // So that `daily` can go on with a changed program, and not train on the old days again.
+  if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
+    *manifest_.mutable_day_done() = source->manifest().day_done();
+  }
   if (!saved) return;
+  if (saved->manifest().has_last_export())
+    *manifest_.mutable_last_export() = saved->manifest().last_export();
   *manifest_.mutable_day_done() = saved->manifest().day_done();
   if (saved->manifest().has_position())
     *manifest_.mutable_position() = saved->manifest().position();
@@ -172,6 +179,10 @@ void TrainingJob::Commit() {
   }
   if (writer_) Note("Saved " + SaveText(writer_->Save(manifest_, model_->run(), model_->scope())));
   if (exporter_) Note(exported);
+}
+
+void TrainingJob::CatchUpExport() {
+  if (exporter_ && model_->run().step > 0 && !exporter_->IsAtStep(model_->run().step)) Commit();
 }
 
 void TrainingJob::Report() {

@@ -33,6 +33,8 @@ class TrainingJob {
   void Train(const std::vector<DataFile>& files, Course course);
   // Exports and saves the model, as far as the flags ask.
   void Commit();
+  // Commits if the folder of --export is behind the model, as after a failed export.
+  void CatchUpExport();
   // Evaluates, and prints the result of all training so far.
   void Report();
 

@@ -64,7 +64,8 @@ TEST_F(CheckpointDelta, HoldsOnlyWhatChangedButCountsTheWholeModel) {
   EXPECT_EQ(image.at("table-1").size(), 16 + 3 * 20);
   int64_t bytes = 0;
   for (const auto& [name, contents] : image) bytes += std::ssize(contents);
-  EXPECT_THAT(result, FieldsAre(2, true, bytes, "model/hedgerow-000002"));
+  EXPECT_THAT(result, FieldsAre(2, true, bytes, "model/hedgerow-000002",
+                                SavedModel(files_, "model").manifest().id()));
   EXPECT_EQ(SavedModel(files_, "model").manifest().table(1).shard(0).rows(), 1000);
 }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "framework/text.h"
-#include "tests/support/command.h"
+#include "tests/support/day_logs.h"
 #include "tests/support/paths.h"
 
 namespace hedgerow::testing {
@@ -9,20 +9,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-class DailyCommand : public CommandTest {
- protected:
-  DailyCommand() {
-    Ok("mkdir logs; for day in 0 1 2; do hedgerow synth --rows=300 --first_row=${day}000 "
-       "--out=logs/$day.tsv; done");
-  }
-
-  bool Equal(const char* a, const char* b) const {
-    return Ok(StrCat("hedgerow diff --json ", a, " ", b)).Json()["equal"];
-  }
-  std::string Predictions(const char* model) const {
-    return Ok(StrCat("hedgerow predict --data=logs ", model)).out;
-  }
-};
+using DailyCommand = DayLogsTest;
 
 TEST_F(DailyCommand, TrainsEachFileOnceHoweverOftenItIsRun) {
   const std::string flags = " models/lr.pbtxt --set=weights.table.shrink_days=1 --json ";
@@ -110,8 +97,12 @@ TEST_F(DailyCommand, AnExportScoresAsItsModelAndItsDeltasHoldOnlyWhatChanged) {
 }
 
 TEST_F(DailyCommand, ACtrExportFiltersRowsAndItsModelKeepsTheReset) {
-  const auto exported = [&](const char* flags) { return Ok(StrCat("hedgerow export m --json ", flags)).Json(); };
-  const nlohmann::json keys = Ok("hedgerow train models/ctr_dnn.pbtxt --train=logs/0.tsv --out=m --json; cp -r m before").Json()["keys"];
+  const auto exported = [&](const char* flags) {
+    return Ok(StrCat("hedgerow export m --json ", flags)).Json();
+  };
+  const nlohmann::json keys =
+      Ok("hedgerow train models/ctr_dnn.pbtxt --train=logs/0.tsv --out=m --json; cp -r m before")
+          .Json()["keys"];
   const nlohmann::json base = exported("--out=serving --deltas=9");
   EXPECT_GT(base["keys"], 0);
   EXPECT_LT(base["keys"], keys.get<int>() / 2);

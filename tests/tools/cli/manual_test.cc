@@ -33,7 +33,8 @@ TEST_F(Manual, TheTutorialRuns) {
 
 TEST_F(Manual, TheDailyLoopRuns) {
   Follow("docs/daily-loop.md");
-  EXPECT_EQ(Ok("hedgerow diff server serving --json").Json()["equal"], false) << "the mended day is new";
+  EXPECT_EQ(Ok("hedgerow diff server serving --json").Json()["equal"], false)
+      << "the mended day is new";
   Ok("hedgerow apply server serving/hedgerow-000004");
   EXPECT_EQ(Ok("hedgerow diff server serving --json").Json()["equal"], true);
   EXPECT_EQ(Ok("hedgerow inspect model --json").Json()["step"], 9);
