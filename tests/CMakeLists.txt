@@ -26,5 +26,21 @@ target_link_libraries(hedgerow_tests
   PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json
           PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
 add_dependencies(hedgerow_tests hedgerow swish_plugin)
-gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                     PROPERTIES TIMEOUT 600)
+if(NOT HEDGEROW_SANITIZE)
+  gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 600)
+  return()
+endif()
+
+# A sanitized process takes half a second to start, so the tests run in a few large shards.
+set(shards 8)
+set(filter "")
+if(HEDGEROW_SANITIZE STREQUAL "thread")
+  set(filter "--gtest_filter=*Threads*.*")
+endif()
+foreach(number RANGE 1 ${shards})
+  math(EXPR index "${number} - 1")
+  add_test(NAME shard_${number} COMMAND hedgerow_tests --gtest_brief=1 ${filter})
+  set_tests_properties(shard_${number} PROPERTIES
+    TIMEOUT 1200 ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
+endforeach()

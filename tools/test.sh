@@ -37,6 +37,5 @@ if [[ -n $sanitize ]]; then
   # GCC 12's sanitizers cannot lay out their memory under the address randomisation of newer kernels.
   if setarch --addr-no-randomize true 2>/dev/null; then ctest=(setarch --addr-no-randomize ctest); fi
 fi
-if [[ $sanitize == thread ]]; then ctest+=(--tests-regex '^[^.]*Threads'); fi
 "${ctest[@]}" --test-dir "$folder" --parallel "$(nproc)" --progress --output-on-failure \
   --no-tests=error "$@"
