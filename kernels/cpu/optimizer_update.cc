@@ -8,13 +8,18 @@
 
 // Highway exports plain functions only, so each step needs its own.
 #ifndef HEDGEROW_EACH_STEP
-#define HEDGEROW_EACH_STEP(DEFINE)                                                \
-  DEFINE(SgdStep)                                                                 \
-  DEFINE(AdagradStep)                                                             \
-  DEFINE(RowAdagradStep)                                                          \
-  DEFINE(AdamStep)                                                                \
-  DEFINE(SharedAdamStep) DEFINE(FtrlStep) DEFINE(L2DecayStep) DEFINE(L1DecayStep) \
-      DEFINE(BoundsStep)
+// clang-format off
+#define HEDGEROW_EACH_STEP(DEFINE) \
+  DEFINE(SgdStep) \
+  DEFINE(AdagradStep) \
+  DEFINE(RowAdagradStep) \
+  DEFINE(AdamStep) \
+  DEFINE(SharedAdamStep) \
+  DEFINE(FtrlStep) \
+  DEFINE(L2DecayStep) \
+  DEFINE(L1DecayStep) \
+  DEFINE(BoundsStep)
+// clang-format on
 #endif
 
 HWY_BEFORE_NAMESPACE();
