@@ -21,7 +21,9 @@ class Hook {
     return gradient;
   }
 
-  virtual void AfterUpdate(OpBuilder& /*builder*/, const std::string& /*variable*/) const {}
+  // `gradient` is the one that the optimizer used. If it is sparse, only its rows have changed.
+  virtual void AfterUpdate(OpBuilder& /*builder*/, const std::string& /*variable*/,
+                           const std::string& /*gradient*/) const {}
 };
 
 ComponentRegistry<Hook>& Hooks();

@@ -14,6 +14,8 @@ struct StateSpec {
   std::string name;
   Extent extent = Extent::kPerElement;
   float initial = 0;
+  // Each value is 0 or 1, so a dense parameter saves it as one bit.
+  bool binary = false;
 
   // The slice's floats for `height` rows of `width`.
   int64_t Floats(int64_t height, int64_t width) const {

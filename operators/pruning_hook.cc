@@ -126,7 +126,8 @@ class PruningHook : public Hook {
     return builder.Apply("mask_gradient", {variable, gradient});
   }
 
-  void AfterUpdate(OpBuilder& builder, const std::string& variable) const override {
+  void AfterUpdate(OpBuilder& builder, const std::string& variable,
+                   const std::string& /*gradient*/) const override {
     builder.AddOp("mask_parameter", {variable}, {});
   }
 

@@ -53,8 +53,9 @@ void AddGradientHooks(OpDesc& update, Graph& graph) {
 void AddUpdate(const OpDesc& update, const std::string& context, Graph& graph) {
   WithContext(context, [&] { graph.Add(update); });
   const GraphVar& var = graph.Var(update.inputs[0]);
-  ForEachHook(var, graph,
-              [&](const Hook& hook, OpBuilder& builder) { hook.AfterUpdate(builder, var.name); });
+  ForEachHook(var, graph, [&](const Hook& hook, OpBuilder& builder) {
+    hook.AfterUpdate(builder, var.name, update.inputs[1]);
+  });
 }
 
 // An optimizer operator for each parameter that has a gradient and no such operator yet.
