@@ -40,6 +40,7 @@ struct DataDesc {
   std::string dense;
   std::string sparse;
   std::string location;
+  int64_t shuffle_buffer = 0;
 };
 
 struct TrainDesc {
