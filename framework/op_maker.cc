@@ -46,6 +46,11 @@ PortSpec& PortSpec::Changed() {
   return *this;
 }
 
+PortSpec& PortSpec::ChangedUnlessStatic() {
+  accepts_static = true;
+  return Changed();
+}
+
 PortSpec& PortSpec::ShapeOnly() {
   shape_only = true;
   return *this;

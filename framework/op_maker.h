@@ -20,6 +20,7 @@ struct PortSpec {
   bool optional = false;
   bool variadic = false;
   bool changed = false;
+  bool accepts_static = false;
   bool shape_only = false;
   bool has_gradient = true;
   bool view = false;
@@ -35,6 +36,8 @@ struct PortSpec {
   PortSpec& AnyType();
   // A parameter or a table that the kernel modifies. Schedules keep its reads and writes in order.
   PortSpec& Changed();
+  // The same, but a static variable is accepted too, and the kernel then only reads it.
+  PortSpec& ChangedUnlessStatic();
   // Only the shape and the LoD are used, so the memory may already serve another variable.
   PortSpec& ShapeOnly();
   // No gradient flows to it.

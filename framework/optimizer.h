@@ -33,9 +33,16 @@ class Optimizer {
   // Refuses a variable, or a kind of gradient, that these settings cannot train with.
   virtual void Check(const VarMeta& /*variable*/, const VarMeta& /*gradient*/) const {}
 
-  // The decay that Update applies. A table then applies it, lazily, to the rows that have no
-  // gradient.
+  // The decay that Update applies. The rows that a sparse gradient leaves out then get it too.
   virtual WeightDecay Decay() const { return {}; }
+
+  // Whether a dense parameter's rows that a sparse gradient leaves out must be stepped with a
+  // gradient of zeros, as under momentum.
+  virtual bool StepsEveryRow() const { return false; }
+
+  // Whether a dense parameter's row may be stepped in pieces, on several threads. Each piece gets a
+  // copy of the state per row, and the row keeps the mean of the copies, weighted by their widths.
+  virtual bool SplitsRows() const { return false; }
 
   // Steps each row. Called from several threads at once, on different rows.
   virtual void Update(std::span<const math::UpdateRow> rows, int64_t width, float rate) const = 0;

@@ -23,6 +23,10 @@ class Parameter {
   const LoDTensor& value() const { return value_; }
   LoDTensor& value() { return value_; }
 
+  // A static parameter has only its value, which no step changes.
+  bool is_static() const { return is_static_; }
+  void MakeStatic() { is_static_ = true; }
+
   // Optimizers see rows: one for each index of the first axis, or one in all for a vector.
   static int64_t HeightOf(const Shape& shape) { return shape.rank() >= 2 ? shape[0] : 1; }
   int64_t height() const { return HeightOf(value_.shape()); }
@@ -41,6 +45,7 @@ class Parameter {
  private:
   LoDTensor value_;
   std::deque<State> states_;
+  bool is_static_ = false;
 };
 
 }  // namespace hedgerow

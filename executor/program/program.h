@@ -16,6 +16,10 @@ struct ParamDesc {
   std::optional<ComponentDesc> initializer = std::nullopt;
   std::optional<ComponentDesc> optimizer = std::nullopt;
   std::vector<ComponentDesc> hooks = {};
+  bool is_static = false;
+  std::optional<double> rate_multiplier = std::nullopt;
+  // Those of momentum, l1 and l2 that it gives, as an optimizer's attributes.
+  Attributes own_settings = {};
 };
 
 struct VarDesc {
@@ -30,6 +34,7 @@ struct VarDesc {
   // For a table of vectors that the compiler adds, the table with `ctr` that they belong to.
   std::string part_of = {};
 
+  bool is_static() const { return param && param->is_static; }
   // The start of every message about this variable.
   std::string Context() const;
 };

@@ -24,6 +24,8 @@ struct TableOptions {
   EvictBy evict_by = EvictBy::kAge;
   // Null unless the rows follow the CTR accessor.
   std::shared_ptr<const CtrOptions> ctr = nullptr;
+  // From `param`: no lookup, day or budget changes the table.
+  bool is_static = false;
 };
 
 }  // namespace hedgerow

@@ -144,7 +144,11 @@ struct AdamStep {
   }
 
   HEDGEROW_HOST_DEVICE void Apply(const UpdateRow& row, int64_t width, float rate) const {
-    const AdamFactors adam = CountStep(*row.state[2], rate);
+    Descend(CountStep(*row.state[2], rate), row, width);
+  }
+
+  // The rest of a step, once it is counted.
+  HEDGEROW_HOST_DEVICE static void Descend(AdamFactors adam, const UpdateRow& row, int64_t width) {
     float* __restrict w = row.weights;
     float* __restrict m = row.state[0];
     float* __restrict v = row.state[1];
