@@ -3,10 +3,17 @@
 #include <algorithm>
 
 #include "framework/error.h"
+#include "framework/sparse_pattern.h"
 
 namespace hedgerow {
 
 Parameter::Parameter(const Shape& shape) { value_.Resize(shape); }
+
+Parameter::Parameter(std::shared_ptr<const SparsePattern> pattern) : pattern_(std::move(pattern)) {
+  value_.Resize({pattern_->entries()});
+}
+
+const Shape& Parameter::shape() const { return pattern_ ? pattern_->shape() : value_.shape(); }
 
 Parameter::State& Parameter::AddState(const StateSpec& spec) {
   for (State& state : states_) {

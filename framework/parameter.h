@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <string_view>
 
 #include "framework/lod_tensor.h"
@@ -8,8 +9,13 @@
 
 namespace hedgerow {
 
-// A dense variable that lasts from step to step and is saved: its value, and the state that
-// optimizers and hooks keep for it. All threads share this one copy.
+class SparsePattern;
+
+// A variable of fixed shape that lasts from step to step and is saved: its value, and the state
+// that optimizers and hooks keep for it. All threads share this one copy.
+//
+// The value of a sparse parameter is the vector of its pattern's entries, and optimizers and their
+// state see just that vector. framework/sparse_parameter.h converts between the forms.
 class Parameter {
  public:
   struct State {
@@ -19,6 +25,12 @@ class Parameter {
 
   // The value starts uninitialised.
   explicit Parameter(const Shape& shape);
+  explicit Parameter(std::shared_ptr<const SparsePattern> pattern);
+
+  // Null for a dense parameter.
+  const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }
+  // As the program declares it, in either form.
+  const Shape& shape() const;
 
   const LoDTensor& value() const { return value_; }
   LoDTensor& value() { return value_; }
@@ -43,6 +55,7 @@ class Parameter {
   std::deque<State>& states() { return states_; }
 
  private:
+  std::shared_ptr<const SparsePattern> pattern_;
   LoDTensor value_;
   std::deque<State> states_;
   bool is_static_ = false;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "framework/op_desc.h"
+#include "framework/sparse_format.h"
 #include "framework/table/table.h"
 #include "framework/var_meta.h"
 
@@ -12,10 +13,16 @@
 // proto/program.proto says what the fields mean.
 namespace hedgerow {
 
+struct SparseDesc {
+  SparseFormat format = SparseFormat::kCsr;
+  std::optional<double> density = std::nullopt;
+};
+
 struct ParamDesc {
   std::optional<ComponentDesc> initializer = std::nullopt;
   std::optional<ComponentDesc> optimizer = std::nullopt;
   std::vector<ComponentDesc> hooks = {};
+  std::optional<SparseDesc> sparse = std::nullopt;
   bool is_static = false;
   std::optional<double> rate_multiplier = std::nullopt;
   // Those of momentum, l1 and l2 that it gives, as an optimizer's attributes.
