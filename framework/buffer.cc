@@ -5,21 +5,33 @@
 #include <cstdlib>
 
 #include "framework/error.h"
+#include "kernels/gpu/gpu.h"
 
 namespace hedgerow {
 
-Buffer::~Buffer() { std::free(data_); }
+Buffer::~Buffer() { Release(); }
+
+void Buffer::Release() {
+  if (gpu_ == nullptr) {
+    std::free(data_);
+  } else if (data_ != nullptr) {
+    gpu_->Free(data_);
+  }
+  data_ = nullptr;
+  capacity_ = -1;
+}
 
 void Buffer::Grow(int64_t bytes) {
   constexpr int64_t kAlignment = 64;
-  RequireFitsInMemory(bytes);
+  if (gpu_ == nullptr) RequireFitsInMemory(bytes);
   // A buffer that grows twice follows ragged batches, and gets room for the next record.
   const int64_t wanted = data_ == nullptr ? bytes : bytes + bytes / 8;
-  std::free(data_);
-  data_ = nullptr;
-  capacity_ = -1;
+  Release();
   void* memory = nullptr;
-  if (posix_memalign(&memory, kAlignment, static_cast<size_t>(wanted > 0 ? wanted : 1)) != 0) {
+  if (gpu_ != nullptr) {
+    memory = gpu_->Allocate(wanted, gpu::Memory::kDevice);
+  } else if (posix_memalign(&memory, kAlignment, static_cast<size_t>(wanted > 0 ? wanted : 1)) !=
+             0) {
     throw Error(StrCat("out of memory: could not allocate ", wanted, " bytes"));
   }
   data_ = static_cast<std::byte*>(memory);

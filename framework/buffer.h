@@ -3,14 +3,17 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "framework/place.h"
-
 namespace hedgerow {
+
+namespace gpu {
+class Gpu;
+}  // namespace gpu
 
 // Memory, aligned to a cache line, that only ever grows.
 class Buffer {
  public:
-  Buffer() = default;
+  // In the memory of that GPU, or with null in the host's.
+  explicit Buffer(gpu::Gpu* gpu = nullptr) : gpu_(gpu) {}
   ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -21,14 +24,15 @@ class Buffer {
   }
 
   std::byte* data() const { return data_; }
-  Place place() const { return place_; }
+  gpu::Gpu* gpu() const { return gpu_; }
 
  private:
   void Grow(int64_t bytes);
+  void Release();
 
   std::byte* data_ = nullptr;
   int64_t capacity_ = -1;
-  Place place_;
+  gpu::Gpu* gpu_;
 };
 
 // Refuses a size that this machine's memory could never hold.

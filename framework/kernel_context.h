@@ -9,14 +9,22 @@
 
 namespace hedgerow {
 
+class Exchange;
+
 // What a kernel works on. Dense outputs already have the shape and the memory that InferShape
 // gave them, and hold arbitrary bytes.
 class KernelContext {
  public:
   // Null stands for a skipped port.
   KernelContext(const OpDesc& op, std::span<Variable* const> inputs,
-                std::span<Variable* const> outputs, const RunState& run, bool read_only)
-      : op_(&op), inputs_(inputs), outputs_(outputs), run_(&run), read_only_(read_only) {}
+                std::span<Variable* const> outputs, const RunState& run, bool read_only,
+                Exchange* exchange = nullptr)
+      : op_(&op),
+        inputs_(inputs),
+        outputs_(outputs),
+        run_(&run),
+        read_only_(read_only),
+        exchange_(exchange) {}
 
   size_t InputCount() const { return inputs_.size(); }
   size_t OutputCount() const { return outputs_.size(); }
@@ -39,6 +47,8 @@ class KernelContext {
   const RunState& run() const { return *run_; }
   // True when scoring, where a kernel must leave every table and parameter as it is.
   bool read_only() const { return read_only_; }
+  // Null unless several ranks share each batch.
+  Exchange* exchange() const { return exchange_; }
 
  private:
   const OpDesc* op_;
@@ -46,6 +56,7 @@ class KernelContext {
   std::span<Variable* const> outputs_;
   const RunState* run_;
   bool read_only_;
+  Exchange* exchange_;
 };
 
 }  // namespace hedgerow

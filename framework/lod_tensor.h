@@ -11,7 +11,9 @@ namespace hedgerow {
 class LoDTensor {
  public:
   LoDTensor() = default;
-  explicit LoDTensor(VarMeta meta) : meta_(std::move(meta)) {}
+  // With a GPU, the elements are in its memory. The LoD is always on the host.
+  explicit LoDTensor(VarMeta meta, gpu::Gpu* gpu = nullptr)
+      : meta_(std::move(meta)), buffer_(std::make_shared<Buffer>(gpu)) {}
 
   const VarMeta& meta() const { return meta_; }
   // Follow a change with Allocate().
@@ -19,7 +21,7 @@ class LoDTensor {
   const Shape& shape() const { return meta_.shape; }
   const Lod& lod() const { return meta_.lod; }
   DataType dtype() const { return meta_.dtype; }
-  Place place() const { return buffer_->place(); }
+  gpu::Gpu* gpu() const { return buffer_->gpu(); }
   int64_t size() const { return meta_.shape.elements(); }
   int64_t bytes() const { return size() * SizeOf(dtype()); }
 
@@ -44,7 +46,8 @@ class LoDTensor {
 
   void ShareMemoryWith(const LoDTensor& other) { buffer_ = other.buffer_; }
 
-  // Copies the elements of a tensor of the same size, unless the two share their memory.
+  // Copies the elements of a tensor of the same size, unless the two share their memory. Either
+  // may be on a GPU; the copy is then on the current queue, and only a copy to the host waits.
   void CopyElementsFrom(const LoDTensor& other);
 
  private:

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "framework/attribute.h"
+#include "framework/place.h"
 
 namespace hedgerow {
 
@@ -19,6 +21,8 @@ struct OpDesc {
   std::string location = {};
   // For an operator that a pass made, the type of the one that it stands for in messages.
   std::string origin = {};
+  // As the program asks; in a plan, where it does run.
+  std::optional<Device> place = std::nullopt;
 
   // The start of every message about this operator.
   std::string Context() const;

@@ -23,6 +23,8 @@
 // A kernel is a function of a KernelContext&, or such a member of any class. Each use of the
 // operator gets an object of that class, built from the attributes, which may hold scratch memory.
 // If the class has Bind(KernelContext&), that is called once, before any step, to look up names.
+// A GPU kernel only queues its work; its class may have Check(KernelContext&), which is called from
+// time to time, and always before a result is used, to throw for any fault that the work has met.
 namespace hedgerow {
 
 // An operator with its attributes parsed.
@@ -40,6 +42,7 @@ class Kernel {
   virtual ~Kernel() = default;
   virtual void Bind(KernelContext& context) = 0;
   virtual void Run(KernelContext& context) = 0;
+  virtual void Check(KernelContext& context) = 0;
 };
 
 struct OpInfo {
@@ -107,6 +110,9 @@ class KernelOf final : public Kernel {
 
   void Bind(KernelContext& context) override {
     if constexpr (requires { owner_.Bind(context); }) owner_.Bind(context);
+  }
+  void Check(KernelContext& context) override {
+    if constexpr (requires { owner_.Check(context); }) owner_.Check(context);
   }
   void Run(KernelContext& context) override {
     if constexpr (std::is_member_pointer_v<decltype(kFunction)>) {

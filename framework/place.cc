@@ -6,6 +6,14 @@
 
 namespace hedgerow {
 
+const char* NameOf(Device device) { return device == Device::kCpu ? "cpu" : "gpu"; }
+
+Device DeviceNamed(std::string_view name) {
+  Require(name == "cpu" || name == "gpu", "the place is ", Quoted{name},
+          ", but must be \"cpu\" or \"gpu\"; --place=gpu:N chooses among GPUs");
+  return name == "cpu" ? Device::kCpu : Device::kGpu;
+}
+
 Place Place::Parse(std::string_view text) {
   constexpr std::string_view kNumberedGpu = "gpu:";
   if (text == "cpu") return {};

@@ -8,6 +8,11 @@ namespace hedgerow {
 
 enum class Device : uint8_t { kCpu, kGpu };
 
+// "cpu" or "gpu".
+const char* NameOf(Device device);
+// Refuses any other name.
+Device DeviceNamed(std::string_view name);
+
 // Where memory lives and kernels run.
 struct Place {
   Device device = Device::kCpu;

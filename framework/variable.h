@@ -9,6 +9,12 @@
 
 namespace hedgerow {
 
+// A table or a sparse gradient in the form that it has on a GPU.
+class GpuValue {
+ public:
+  virtual ~GpuValue() = default;
+};
+
 // What a name in a program stands for. Asking it for something that it is not is refused.
 class Variable {
  public:
@@ -16,6 +22,9 @@ class Variable {
   explicit Variable(const VarMeta& meta);
   explicit Variable(std::unique_ptr<Parameter> parameter);
   explicit Variable(std::unique_ptr<Table> table);
+  explicit Variable(LoDTensor tensor) : tensor_(std::move(tensor)) {}
+  Variable(const VarMeta& meta, std::unique_ptr<GpuValue> value)
+      : tensor_(meta), gpu_value_(std::move(value)) {}
 
   const VarMeta& meta() const { return const_cast<Variable*>(this)->meta(); }
   VarMeta& meta() {
@@ -35,6 +44,12 @@ class Variable {
   const Parameter& parameter() const { return const_cast<Variable*>(this)->parameter(); }
   const Table& table() const { return const_cast<Variable*>(this)->table(); }
 
+  // For a GPU kernel, in place of rows() and table(): T is GpuRows or GpuTable, as kind() says.
+  template <typename T>
+  T& OnGpu() const {
+    return static_cast<T&>(*gpu_value_);
+  }
+
  private:
   void RequireKind(VarKind wanted) const;
 
@@ -42,6 +57,7 @@ class Variable {
   std::unique_ptr<SelectedRows> rows_;
   std::unique_ptr<Parameter> parameter_;
   std::unique_ptr<Table> table_;
+  std::unique_ptr<GpuValue> gpu_value_;
 };
 
 }  // namespace hedgerow

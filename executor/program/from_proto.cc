@@ -96,6 +96,7 @@ VarDesc ReadVar(const proto::VarDesc& message, const Source& source) {
     var.meta = ReadMeta(message);
     var.has_shape = message.shape_size() > 0;
     if (message.has_table()) var.table = ReadTable(message.table());
+    if (message.has_place()) var.place = DeviceNamed(message.place());
   });
   if (message.has_param()) var.param = ReadParam(message.param(), source.Field(message, "param"));
   return var;
@@ -111,6 +112,7 @@ OpDesc ReadOp(const proto::OpDesc& message, const Source& source) {
     for (const std::string& input : message.input()) op.inputs.push_back(Name(input));
     for (const std::string& output : message.output()) op.outputs.push_back(Name(output));
     for (const proto::Attr& attr : message.attr()) ReadAttr(attr, op.attrs);
+    if (message.has_place()) op.place = DeviceNamed(message.place());
   });
   return op;
 }
@@ -141,6 +143,7 @@ Program FromProto(const proto::ProgramDesc& message, const std::string& file,
     program.name = Name(message.name());
     RequireCount(message.var_size(), "variables");
     RequireCount(message.op_size(), "operators");
+    if (message.has_place()) program.place = DeviceNamed(message.place());
   });
   if (message.has_data()) {
     const proto::DataDesc& data = message.data();

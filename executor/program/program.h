@@ -40,6 +40,8 @@ struct VarDesc {
   std::string location = {};
   // For a table of vectors that the compiler adds, the table with `ctr` that they belong to.
   std::string part_of = {};
+  // As the program asks; in a plan, where it does live.
+  std::optional<Device> place = std::nullopt;
 
   bool is_static() const { return param && param->is_static; }
   // The start of every message about this variable.
@@ -76,6 +78,7 @@ struct Program {
   std::vector<OpDesc> ops;
   std::optional<TrainDesc> train;
   std::optional<PredictDesc> predict;
+  std::optional<Device> place = std::nullopt;
 
   // Whether it has `train` or an optimizer operator.
   bool Trains() const;

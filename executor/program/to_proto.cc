@@ -19,6 +19,7 @@ void WriteVar(const VarDesc& var, proto::VarDesc& message) {
   if (var.meta.lod.depth() > 0) message.set_lod_level(var.meta.lod.depth());
   if (var.param) WriteParam(*var.param, *message.mutable_param());
   if (var.table) WriteTable(*var.table, *message.mutable_table());
+  if (var.place) message.set_place(NameOf(*var.place));
 }
 
 void WriteOp(const OpDesc& op, proto::OpDesc& message) {
@@ -27,6 +28,7 @@ void WriteOp(const OpDesc& op, proto::OpDesc& message) {
   for (const std::string& input : op.inputs) message.add_input(input);
   for (const std::string& output : op.outputs) message.add_output(output);
   for (const Attribute& attribute : op.attrs.list()) WriteAttr(attribute, *message.add_attr());
+  if (op.place) message.set_place(NameOf(*op.place));
 }
 
 void WriteData(const DataDesc& data, proto::DataDesc& message) {
@@ -53,6 +55,7 @@ proto::ProgramDesc ToProto(const Program& program) {
     }
   }
   if (program.predict) message.mutable_predict()->set_output(program.predict->output);
+  if (program.place) message.set_place(NameOf(*program.place));
   return message;
 }
 

@@ -67,6 +67,7 @@ int64_t Table::waiting() const {
 int64_t Table::bytes() const { return arena_->bytes(); }
 const Shard& Table::shard(int64_t i) const { return shards_[static_cast<size_t>(i)]; }
 Shard& Table::shard(int64_t i) { return shards_[static_cast<size_t>(i)]; }
+Shard& Table::ShardOf(uint64_t key) { return shards_[math::ShardOf(key, shards_.size())]; }
 
 void Table::StampDecay(float* row) const {
   if (layout_.decay_offset() != 0)
@@ -171,6 +172,24 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
       shard.Wait(key, known, stats);
     }
     if (weights != nullptr) ReadWeights(rows[i], weights + i * width());
+  });
+}
+
+void Table::Overwrite(std::span<const uint64_t> keys, const uint32_t* counts,
+                      const float* const* rows) {
+  ++version_;
+  GroupMissesByShard(keys, std::vector<float*>(keys.size()));
+  InsertMisses(keys, [&](Shard& shard, int32_t i) {
+    const uint64_t key = keys[static_cast<size_t>(i)];
+    const Slot slot = shard.Find(key);
+    const bool known = slot.bits() != 0;
+    KeyStats stats = known ? slot.stats() : KeyStats::New(0, clock_.day, interval_);
+    stats.count = counts[i];
+    stats.MarkChanged(clock_.day, interval_);
+    if (rows[i] == nullptr) return shard.Wait(key, known, stats);
+    float* row = slot.row() != nullptr ? slot.row() : shard.Admit(key, known, stats);
+    StatsOf(row) = stats;
+    std::copy_n(rows[i], layout_.floats(), row);
   });
 }
 

@@ -26,6 +26,11 @@ struct TableClock {
   math::DecayClock decay = {};
   // The logarithm of the product of all decays of the CTR accessor's shows and clicks.
   double log_count_decay = 0;
+
+  // The clock once a key has been seen.
+  TableClock WithDayBegun() const {
+    return {day + (day_ended ? 1U : 0U), false, decay, log_count_decay};
+  }
 };
 
 // How many keys a table lost.
@@ -111,6 +116,10 @@ class Table {
   // that count and day. The caller sets the weights, which count as current. New state is initial.
   float* Put(uint64_t key, uint32_t count, uint32_t day);
 
+  // Takes back distinct keys that were trained elsewhere today, each with its count and with all
+  // the floats of its row, or with null if it is still waiting.
+  void Overwrite(std::span<const uint64_t> keys, const uint32_t* counts, const float* const* rows);
+
   // A key that returns starts afresh. Absent keys are ignored.
   Removal Erase(std::span<const uint64_t> keys);
   // `doomed` is called from several threads, with a null row for a waiting key.
@@ -135,6 +144,8 @@ class Table {
   int64_t shard_count() const { return options_.shards; }
   const Shard& shard(int64_t i) const;
   Shard& shard(int64_t i);
+  const Shard& ShardOf(uint64_t key) const { return const_cast<Table*>(this)->ShardOf(key); }
+  Shard& ShardOf(uint64_t key);
 
  private:
   void Probe(std::span<const uint64_t> keys, float** rows) const;

@@ -19,11 +19,7 @@ void Table::SetClock(const TableClock& clock) {
 }
 
 void Table::BeginDay() {
-  if (!clock_.day_ended) return;
-  TableClock next = clock_;
-  ++next.day;
-  next.day_ended = false;
-  SetClock(next);
+  if (clock_.day_ended) SetClock(clock_.WithDayBegun());
 }
 
 void Table::AddPart(Table& part) {
