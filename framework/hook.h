@@ -21,9 +21,9 @@ class Hook {
     return gradient;
   }
 
-  // `gradient` is the one that the optimizer used. If it is sparse, only its rows have changed.
+  // `rows` names the sparse gradient whose rows alone were stepped, and is "" if all rows were.
   virtual void AfterUpdate(OpBuilder& /*builder*/, const std::string& /*variable*/,
-                           const std::string& /*gradient*/) const {}
+                           const std::string& /*rows*/) const {}
 };
 
 ComponentRegistry<Hook>& Hooks();
