@@ -1,5 +1,6 @@
 #include "executor/scorer.h"
 
+#include "executor/metrics/binary_metrics.h"
 #include "framework/error.h"
 #include "kernels/cpu/reduce.h"
 
@@ -40,7 +41,7 @@ std::span<const float> Scorer::ValuesOf(const Variable& output, int64_t examples
   return {tensor.data(), static_cast<size_t>(tensor.size())};
 }
 
-BinaryReport Scorer::Evaluate(Model& model, const DataSource& source) const {
+EvalReport Scorer::Evaluate(Model& model, const DataSource& source) const {
   RequireEvaluable();
   DataPass pass(plan_, model, binding_, source, true);
   const Variable& output = pass.Fetch(output_);

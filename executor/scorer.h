@@ -4,7 +4,7 @@
 #include <string>
 
 #include "executor/data_pass.h"
-#include "executor/metrics/binary_metrics.h"
+#include "executor/metrics/eval_report.h"
 #include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
@@ -19,7 +19,7 @@ class Scorer {
 
   // Refuses a program whose output is not one number for each example.
   void RequireEvaluable() const;
-  BinaryReport Evaluate(Model& model, const DataSource& source) const;
+  EvalReport Evaluate(Model& model, const DataSource& source) const;
 
   // Calls `take` for each batch in order, with `width` numbers for each example.
   void Predict(Model& model, const DataSource& source,

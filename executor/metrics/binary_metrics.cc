@@ -71,8 +71,8 @@ void BinaryMetrics::Add(std::span<const float> labels, std::span<const float> pr
   }
 }
 
-BinaryReport BinaryMetrics::Report() {
-  BinaryReport report;
+EvalReport BinaryMetrics::Report() {
+  EvalReport report;
   report.examples = std::ssize(negatives_) + std::ssize(positives_);
   if (report.examples == 0) return report;
   report.logloss = loss_sum_ / static_cast<double>(report.examples);

@@ -1,23 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "executor/metrics/eval_report.h"
+
 namespace hedgerow {
 
-// With no examples, the log loss and the accuracy are 0.
-struct BinaryReport {
-  int64_t examples = 0;
-  // Undefined unless both labels occur.
-  std::optional<double> auc;
-  double logloss = 0;
-  // A probability above one half predicts 1.
-  double accuracy = 0;
-};
-
-// Exact metrics of one pass over examples labelled 0 or 1. Keeps 4 bytes for each example.
+// Exact metrics of one pass over examples labelled 0 or 1. Keeps 4 bytes for each example. A
+// probability above one half predicts 1.
 class BinaryMetrics {
  public:
   // `logits` is empty in every call or in none. Where given, the log loss uses them, as they do not
@@ -26,7 +18,7 @@ class BinaryMetrics {
            std::span<const float> logits);
 
   // Covers all that was added so far.
-  BinaryReport Report();
+  EvalReport Report();
 
  private:
   // The scores of each class, as integers in the same order.

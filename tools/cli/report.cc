@@ -5,13 +5,13 @@
 
 namespace hedgerow::cli {
 
-std::string EvalJson(const BinaryReport& report) {
+std::string EvalJson(const EvalReport& report) {
   return StrCat(R"({"examples": )", report.examples, R"(, "auc": )",
                 report.auc ? StrCat(*report.auc) : "null", R"(, "logloss": )", report.logloss,
                 R"(, "accuracy": )", report.accuracy, "}");
 }
 
-std::string EvalText(const BinaryReport& report) {
+std::string EvalText(const EvalReport& report) {
   return StrCat("Evaluated on ", Grouped(report.examples), " examples: AUC ",
                 report.auc ? Fixed(*report.auc, 5) : "undefined (all labels are equal)",
                 ", log loss ", Fixed(report.logloss, 5), ", accuracy ", Fixed(report.accuracy, 5),

@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "executor/metrics/binary_metrics.h"
+#include "executor/metrics/eval_report.h"
 #include "executor/serving_export.h"
 
 namespace hedgerow::cli {
 
-std::string EvalJson(const BinaryReport& report);
+std::string EvalJson(const EvalReport& report);
 // One line, for people.
-std::string EvalText(const BinaryReport& report);
+std::string EvalText(const EvalReport& report);
 
 // One line each, for people.
 std::string SaveText(const SaveResult& saved);

@@ -44,7 +44,7 @@ struct Scoring {
 void Eval(const Operands& operands) {
   const std::string& model_path = operands[0];
   Scoring scoring(model_path);
-  const BinaryReport report = scoring.scorer.Evaluate(scoring.model, scoring.data);
+  const EvalReport report = scoring.scorer.Evaluate(scoring.model, scoring.data);
   Print(FLAGS_json ? EvalJson(report) + "\n" : EvalText(report));
 }
 

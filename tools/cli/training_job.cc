@@ -189,7 +189,7 @@ void TrainingJob::Report() {
   signals_.reset();
   if (!FLAGS_json) Print(SummaryText());
   Flush();
-  std::optional<BinaryReport> report;
+  std::optional<EvalReport> report;
   if (evaluation_) report = evaluation_->scorer.Evaluate(*model_, evaluation_->data);
   if (FLAGS_json) {
     Print(SummaryJson(report));
@@ -210,7 +210,7 @@ std::string TrainingJob::SummaryText() const {
   return text;
 }
 
-std::string TrainingJob::SummaryJson(const std::optional<BinaryReport>& evaluation) const {
+std::string TrainingJob::SummaryJson(const std::optional<EvalReport>& evaluation) const {
   const auto removed = [](const Removal& removal) {
     return StrCat(R"({"keys": )", removal.rows, R"(, "waiting": )", removal.waiting, "}");
   };

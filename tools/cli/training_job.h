@@ -50,7 +50,7 @@ class TrainingJob {
   void AdoptPosition(DataSource& source, Course& course) const;
   void SaveUnfinished(proto::Position position, const TrainProgress& progress);
   std::string SummaryText() const;
-  std::string SummaryJson(const std::optional<BinaryReport>& evaluation) const;
+  std::string SummaryJson(const std::optional<EvalReport>& evaluation) const;
   double Rate() const { return examples_ == 0 ? 0 : static_cast<double>(examples_) / seconds_; }
 
   SaveInterval interval_;

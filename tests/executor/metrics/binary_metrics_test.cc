@@ -10,7 +10,7 @@ namespace {
 
 using Floats = std::vector<float>;
 
-BinaryReport ReportOf(const Floats& labels, const Floats& probabilities,
+EvalReport ReportOf(const Floats& labels, const Floats& probabilities,
                       const Floats& logits = {}) {
   BinaryMetrics metrics;
   metrics.Add(labels, probabilities, logits);
@@ -22,7 +22,7 @@ TEST(BinaryMetrics, RanksAcrossBatchesAndReports) {
   metrics.Add(Floats{1, 0}, Floats{0.6F, 0.4F}, {});
   EXPECT_EQ(metrics.Report().auc, 1);
   metrics.Add(Floats{0, 0}, Floats{0.7F, 0.8F}, {});
-  const BinaryReport report = metrics.Report();
+  const EvalReport report = metrics.Report();
   EXPECT_EQ(report.examples, 4);
   EXPECT_EQ(report.auc, 1.0 / 3);
   EXPECT_EQ(report.accuracy, 0.5);
@@ -30,7 +30,7 @@ TEST(BinaryMetrics, RanksAcrossBatchesAndReports) {
 }
 
 TEST(BinaryMetrics, OneClassHasALogLossAndNoAuc) {
-  const BinaryReport report = ReportOf({0, 0}, {0.7F, 0.8F});
+  const EvalReport report = ReportOf({0, 0}, {0.7F, 0.8F});
   EXPECT_EQ(report.auc, std::nullopt);
   EXPECT_NEAR(report.logloss, -std::log(0.3 * 0.2) / 2, 1e-7);
   EXPECT_EQ(ReportOf({}, {}).auc, std::nullopt);
@@ -43,7 +43,7 @@ TEST(BinaryMetrics, TellsCloseScoresApartAndTiesTheZeros) {
 }
 
 TEST(BinaryMetrics, TheLossFromLogitsDoesNotSaturate) {
-  const BinaryReport report = ReportOf({0, 1}, {1, 1}, {20, 30});
+  const EvalReport report = ReportOf({0, 1}, {1, 1}, {20, 30});
   EXPECT_EQ(report.auc, 0.5) << "the ranking is that of the printed predictions";
   EXPECT_NEAR(report.logloss, 10, 1e-6);
 }
