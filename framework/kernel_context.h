@@ -31,6 +31,7 @@ class KernelContext {
   bool HasInput(size_t i) const { return i < inputs_.size() && inputs_[i] != nullptr; }
   bool HasOutput(size_t i) const { return i < outputs_.size() && outputs_[i] != nullptr; }
   const std::string& InputName(size_t i) const { return op_->inputs[i]; }
+  const std::string& OutputName(size_t i) const { return op_->outputs[i]; }
 
   const LoDTensor& Input(size_t i) const { return inputs_[i]->tensor(); }
   LoDTensor& Output(size_t i) const { return outputs_[i]->tensor(); }
