@@ -2,6 +2,7 @@
 
 #include "framework/initializer.h"
 #include "framework/table/ctr_rows.h"
+#include "framework/update/lazy_rows.h"
 
 namespace hedgerow {
 namespace {
@@ -11,18 +12,23 @@ std::unique_ptr<Initializer> DeclaredInitializer(const VarDesc& var) {
   return Initializers().Create(*var.param->initializer);
 }
 
-Variable CreateVariable(const VarDesc& var, uint64_t seed) {
+Variable CreateVariable(const GraphVar& var, uint64_t seed) {
   const Shape& shape = var.meta.shape;
   std::unique_ptr<Initializer> initializer = DeclaredInitializer(var);
   if (var.meta.kind == VarKind::kTable) {
-    return Variable(std::make_unique<Table>(shape[1], var.table.value_or(TableOptions()),
-                                            std::move(initializer)));
+    TableOptions options = var.table.value_or(TableOptions());
+    options.is_static = var.is_static();
+    return Variable(std::make_unique<Table>(shape[1], options, std::move(initializer)));
   }
   if (!initializer) {
     initializer = Initializers().Create({shape.rank() <= 1 ? "fill_constant" : "xavier_uniform"});
   }
   auto parameter = std::make_unique<Parameter>(shape);
   initializer->Fill(VariableStream(seed, var.name), shape, parameter->value().data());
+  if (var.is_static()) parameter->MakeStatic();
+  if (var.decays_lazily) {
+    for (const StateSpec& spec : LazyRowsSlices()) parameter->AddState(spec);
+  }
   return Variable(std::move(parameter));
 }
 

@@ -8,6 +8,7 @@
 #include "framework/initializer.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
+#include "framework/update/lazy_rows.h"
 
 namespace hedgerow {
 namespace {
@@ -172,7 +173,7 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
   std::vector<std::pair<const Table*, std::vector<float*>>> written;
   for (auto& [name, variable] : model.scope().variables()) {
     if (variable.is_parameter()) {
-      served.Get(name).tensor().CopyElementsFrom(variable.tensor());
+      served.Get(name).tensor().CopyElementsFrom(CurrentValue(variable.parameter()));
     } else if (const Table& table = variable.table(); !table.is_part()) {
       written.emplace_back(&table, MirrorTable(table, served.Get(name).table(), policy, result));
     }

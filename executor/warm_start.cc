@@ -31,7 +31,8 @@ std::string OwnState(const char* heading, const Variable& variable, const Variab
 
 class WarmStarter {
  public:
-  WarmStarter(const SavedModel& saved, Scope& scope) : saved_(&saved), scope_(&scope) {
+  WarmStarter(const SavedModel& saved, Scope& scope, MissingParameter strategy)
+      : saved_(&saved), scope_(&scope), strategy_(strategy) {
     saved.CreateVariables(layouts_);
   }
 
@@ -67,12 +68,18 @@ class WarmStarter {
       report_.loaded.push_back(remarks.empty() ? name : StrCat(name, " (", remarks.substr(2), ")"));
       saved_->LoadVariable(name, variable, false);
       loaded_.insert(name);
+      return true;
     }
-    return loaded_.contains(name);
+    RequireMayBeMissing(variable, strategy_,
+                        StrCat("the warm start has nothing that fits ", Quoted{name}, ", ",
+                               DescribeShape(variable)));
+    FillMissing(variable, strategy_);
+    return false;
   }
 
   const SavedModel* saved_;
   Scope* scope_;
+  MissingParameter strategy_;
   // The saved variables, without their contents.
   Scope layouts_;
   std::set<std::string> loaded_;
@@ -81,8 +88,8 @@ class WarmStarter {
 
 }  // namespace
 
-WarmStartReport WarmStart(const SavedModel& saved, Model& model) {
-  return WarmStarter(saved, model.scope()).Run();
+WarmStartReport WarmStart(const SavedModel& saved, Model& model, MissingParameter strategy) {
+  return WarmStarter(saved, model.scope(), strategy).Run();
 }
 
 }  // namespace hedgerow

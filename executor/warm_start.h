@@ -11,7 +11,7 @@ namespace hedgerow {
 // Each entry is a variable's name, with any remark after it in brackets.
 struct WarmStartReport {
   std::vector<std::string> loaded;
-  // The program's variables that keep their initial values.
+  // The program's variables that are not loaded.
   std::vector<std::string> initialised;
   // The saved variables that were of no use.
   std::vector<std::string> ignored;
@@ -19,6 +19,8 @@ struct WarmStartReport {
 
 // Gives a new model each saved variable whose name, kind and shape match, with the slices of state
 // that both have. Tables keep their counts, ages and clocks; the step and the seed are not loaded.
-WarmStartReport WarmStart(const SavedModel& saved, Model& model);
+// The other variables count as missing.
+WarmStartReport WarmStart(const SavedModel& saved, Model& model,
+                          MissingParameter strategy = MissingParameter::kRand);
 
 }  // namespace hedgerow

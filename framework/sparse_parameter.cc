@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "framework/update/lazy_rows.h"
+
 namespace hedgerow {
 namespace {
 
@@ -28,10 +30,13 @@ std::optional<SparseFormat> FormatOf(const Parameter& parameter) {
   return parameter.pattern()->format();
 }
 
-LoDTensor DenseValue(const Parameter& parameter) { return Expand(parameter, parameter.value(), 0); }
+LoDTensor DenseValue(const Parameter& parameter) {
+  return Expand(parameter, CurrentValue(parameter), 0);
+}
 
 void SetPattern(Parameter& parameter, std::shared_ptr<const SparsePattern> pattern) {
   if (pattern == parameter.pattern()) return;
+  EndLazyDecay(parameter);
   Parameter changed = pattern ? Parameter(std::move(pattern)) : Parameter(parameter.shape());
   Store(changed, DenseValue(parameter), changed.value());
   for (const auto& [spec, values] : parameter.states()) {
@@ -42,12 +47,14 @@ void SetPattern(Parameter& parameter, std::shared_ptr<const SparsePattern> patte
       state.CopyElementsFrom(values);
     }
   }
+  if (parameter.is_static()) changed.MakeStatic();
   parameter = std::move(changed);
 }
 
 void SetFormat(Parameter& parameter, std::optional<SparseFormat> format) {
   if (format == FormatOf(parameter)) return;
   if (!format) return SetPattern(parameter, nullptr);
+  SettleDecay(parameter);
   std::vector<int32_t> origins;
   SetPattern(parameter,
              std::make_shared<SparsePattern>(

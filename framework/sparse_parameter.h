@@ -13,7 +13,7 @@ namespace hedgerow {
 // Nothing for a dense parameter.
 std::optional<SparseFormat> FormatOf(const Parameter& parameter);
 
-// All elements in row-major order. It shares the memory of a dense parameter.
+// All elements in row-major order, caught up with lazy decay. It may share the parameter's memory.
 LoDTensor DenseValue(const Parameter& parameter);
 
 // Gives the parameter a pattern of its shape or, for null, makes it dense. An element that both

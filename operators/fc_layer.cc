@@ -14,8 +14,10 @@ class Fc {
     maker.AddComment(
         "A fully connected layer: activation(X w + b). A layer named NAME owns the parameters "
         "`NAME.w` [in, size] and `NAME.b` [size]; declare them to choose their initializer, "
-        "optimizer or hooks.");
+        "optimizer or hooks. To share another layer's, give them as inputs.");
     maker.AddInput("X", "[rows, in]. Any other rank is flattened to that.");
+    maker.AddInput("W", "[in, size], in place of its own w.").Optional();
+    maker.AddInput("B", "[size], in place of its own b.").Optional();
     maker.AddOutput("Out", "[rows, size], with the LoD of X.");
     maker.AddAttr<int64_t>("size", "The outputs for each row.").AtLeast(1);
     maker.AddAttr<std::string>("activation", "The operator to end with.")
@@ -29,6 +31,8 @@ class Fc {
     const Shape shape = builder.Meta(value).shape;
     Require(shape.rank() >= 1 && shape.RowElements() > 0, "X has shape ", shape,
             ", but must have rows of a known size above 0");
+    Require(bias_ || builder.Input(2).empty(), "B is ", Quoted{builder.Input(2)},
+            ", but 'bias' is false");
     if (shape.rank() != 2) value = builder.Apply("flatten", {value});
 
     // Applies one operator to the value so far. The last one writes the layer's output.
@@ -41,12 +45,22 @@ class Fc {
       }
     };
     const bool linear = activation_ == "none";
-    chain("matmul", {builder.AddParameter("w", {shape.RowElements(), size_})}, linear && !bias_);
-    if (bias_) chain("add", {builder.AddParameter("b", {size_})}, linear);
+    chain("matmul", {Weights(builder, 1, "w", {shape.RowElements(), size_})}, linear && !bias_);
+    if (bias_) chain("add", {Weights(builder, 2, "b", {size_})}, linear);
     if (!linear) chain(activation_, {}, true);
   }
 
  private:
+  // The variable given as an input, or else a parameter of the layer's own.
+  static std::string Weights(LayerBuilder& builder, size_t input, const char* suffix,
+                             const Shape& shape) {
+    std::string given = builder.Input(input);
+    if (given.empty()) return builder.AddParameter(suffix, shape);
+    Require(builder.Meta(given).shape == shape, "its ", suffix, " needs the shape ", shape,
+            ", but ", Quoted{given}, " has the shape ", builder.Meta(given).shape);
+    return given;
+  }
+
   int64_t size_;
   std::string activation_;
   bool bias_;

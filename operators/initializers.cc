@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "framework/operator.h"
 #include "kernels/cpu/random_fill.h"
@@ -100,6 +101,14 @@ class Values : public Initializer {
 enum class Fan : uint8_t { kInAndOut, kIn };
 enum class Distribution : uint8_t { kUniform, kNormal };
 
+// How many inputs reach an output, and how many outputs an input reaches.
+std::pair<int64_t, int64_t> FansOf(const Shape& shape) {
+  const int64_t size = shape.elements();
+  if (shape.rank() < 2) return {size, size};
+  if (shape.rank() == 4) return {size / shape[0], size / shape[1]};
+  return {size / shape.back(), shape.back()};
+}
+
 // The Xavier and He families, which draw with the variance 2 / fan.
 template <Fan kFan, Distribution kDistribution>
 class FanScaled : public Initializer {
@@ -109,15 +118,15 @@ class FanScaled : public Initializer {
                              ", with mean 0 and variance ",
                              kFan == Fan::kIn ? "2 / in" : "2 / (in + out)",
                              ", for a dense parameter of shape [in..., out]. A vector's length "
-                             "counts as both in and out."));
+                             "counts as both in and out. Four axes are filters, [out, in, height, "
+                             "width], and both counts are multiplied by height x width."));
   }
 
   void Check(const VarMeta& variable) const override { RequireDense(variable); }
 
   void Fill(math::RandomStream random, const Shape& shape, float* out) const override {
     const int64_t size = shape.elements();
-    const int64_t fan_in = shape.rank() < 2 ? size : shape.Product(0, shape.rank() - 1);
-    const int64_t fan_out = shape.rank() < 2 ? size : shape.back();
+    const auto [fan_in, fan_out] = FansOf(shape);
     const float variance = 2 / static_cast<float>(kFan == Fan::kIn ? fan_in : fan_in + fan_out);
     if (kDistribution == Distribution::kUniform) {
       const float bound = std::sqrt(3 * variance);

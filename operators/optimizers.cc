@@ -14,6 +14,9 @@ class StepOptimizer : public Optimizer {
     cpu::Update(step_, rows, width, rate);
   }
 
+  // Their weights see a row's state as it was, and its new state is linear in the row's means.
+  bool SplitsRows() const override { return true; }
+
  protected:
   explicit StepOptimizer(const Step& step) : step_(step) {}
   const Step& step() const { return step_; }
@@ -76,6 +79,7 @@ class Sgd : public StepOptimizer<math::SgdStep> {
   }
 
   WeightDecay Decay() const override { return {step().l1, step().l2}; }
+  bool StepsEveryRow() const override { return step().momentum != 0; }
 
   std::vector<StateSpec> State() const override {
     if (step().momentum == 0) return {};
@@ -86,7 +90,7 @@ class Sgd : public StepOptimizer<math::SgdStep> {
     Require(variable.kind != VarKind::kTable || step().momentum == 0, "'momentum' is ",
             step().momentum,
             ", but a table cannot have momentum: it would move every row in every "
-            "step; give the table an optimizer of its own");
+            "step; give the table `momentum: 0`, or an optimizer of its own");
   }
 };
 

@@ -14,22 +14,55 @@ void AddInOrder(size_t count, FunctionRef<const float*(size_t)> term, int64_t n,
   }
 }
 
+void AddRows(const SelectedRows& rows, LoDTensor& out) {
+  const int64_t width = rows.width();
+  for (const uint64_t key : rows.keys()) {
+    Require(key < static_cast<uint64_t>(out.shape()[0]), "a sparse input has row ",
+            static_cast<int64_t>(key), ", but the dense ones have only ", out.shape()[0], " rows");
+  }
+  float* sums = out.data();
+  cpu::ParallelBlocks(rows.size(), cpu::RowsPerTask(width), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      float* sum = sums + rows.keys()[i] * width;
+      const float* term = rows.values() + i * width;
+      for (int64_t j = 0; j < width; ++j) sum[j] += term[j];
+    }
+  });
+}
+
+// Of dense and sparse inputs.
+void SumMixed(const KernelContext& context) {
+  LoDTensor& out = context.Output(0);
+  for (size_t i = 0; i < context.InputCount(); ++i) {
+    const Variable& term = context.InputVar(i);
+    if (term.kind() == VarKind::kSelectedRows) {
+      if (i == 0) std::fill_n(out.data(), out.size(), 0.0F);
+      AddRows(term.rows(), out);
+    } else if (i == 0) {
+      out.CopyElementsFrom(term.tensor());
+    } else {
+      cpu::Binary(cpu::BinaryOp::kAdd, out.data(), term.tensor().data(), out.size(), out.data());
+    }
+  }
+}
+
 class Sum {
  public:
   static void Describe(OpMaker& maker) {
     maker.AddComment("Adds its inputs in order. Sparse gradients are merged by key.");
-    maker.AddInput("X", "Dense tensors of one shape, or sparse gradients of one width.")
+    maker
+        .AddInput("X",
+                  "Dense tensors of one shape, and sparse gradients of their rows or of one width.")
         .Kinds({VarKind::kTensor, VarKind::kSelectedRows})
         .Variadic();
-    maker.AddOutput("Out", "Of the same kind, with the LoD of the first input that has one.");
+    maker.AddOutput("Out", "Dense if any input is, with the LoD of the first input that has one.");
   }
 
   static void InferShape(ShapeContext& context) {
     VarMeta out = context.Input(0);
     for (size_t i = 1; i < context.InputCount(); ++i) {
       const VarMeta& term = context.Input(i);
-      Require(term.kind == out.kind, "input ", i + 1, " is ", term.kind, ", but the first is ",
-              out.kind);
+      if (term.kind == VarKind::kTensor) out.kind = term.kind;
       Require(Compatible(term.shape, out.shape), "input ", i + 1, " has shape ", term.shape,
               ", but those before it have shape ", out.shape);
       out.shape = CommonShape(out.shape, term.shape);
@@ -45,7 +78,10 @@ class Sum {
   }
 
   void Run(KernelContext& context) {
-    if (context.InputVar(0).kind() == VarKind::kSelectedRows) return SumRows(context);
+    if (context.OutputVar(0).kind() == VarKind::kSelectedRows) return SumRows(context);
+    for (size_t i = 0; i < context.InputCount(); ++i) {
+      if (context.InputVar(i).kind() == VarKind::kSelectedRows) return SumMixed(context);
+    }
     AddInOrder(
         context.InputCount(), [&](size_t i) { return context.InputData(i); },
         context.Output(0).size(), context.OutputData(0));

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "executor/data/feed.h"
+#include "framework/sparse_parameter.h"
 #include "framework/table/shard.h"
 #include "framework/text.h"
 
@@ -73,7 +74,8 @@ void AppendTable(std::string& out, const Table& table) {
 void AppendJson(std::string& out, const Variable& variable) {
   switch (variable.kind()) {
     case VarKind::kTensor:
-      return AppendTensor(out, variable.tensor());
+      return AppendTensor(
+          out, variable.is_parameter() ? DenseValue(variable.parameter()) : variable.tensor());
     case VarKind::kSelectedRows:
       return AppendRows(out, variable.rows().keys(), variable.rows().width(),
                         variable.rows().values());

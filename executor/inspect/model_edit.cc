@@ -18,6 +18,7 @@ Scope LoadWithOptions(const SavedModel& saved, const std::string& path) {
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
   Model model(Compile(ProgramOf(manifest.program(), path), options).graph, manifest.seed());
   saved.LoadInto(model.scope(), SavedModel::Parts::kAll);
+  SettleParameters(model.scope());
   return std::move(model.scope());
 }
 

@@ -4,6 +4,7 @@
 
 #include "framework/error.h"
 #include "framework/table/ctr_rows.h"
+#include "framework/update/lazy_rows.h"
 
 namespace hedgerow {
 namespace {
@@ -26,7 +27,14 @@ Scope LoadVariables(const SavedModel& saved) {
   Scope scope;
   saved.CreateVariables(scope);
   saved.LoadInto(scope, SavedModel::Parts::kAll);
+  SettleParameters(scope);
   return scope;
+}
+
+void SettleParameters(Scope& scope) {
+  for (auto& [name, variable] : scope.variables()) {
+    if (variable.is_parameter()) SettleDecay(variable.parameter());
+  }
 }
 
 std::vector<std::string> ChooseTables(const Scope& scope, const std::string& name) {

@@ -12,7 +12,11 @@
 namespace hedgerow {
 
 // All of the model's state, from its manifest alone: it needs neither the program nor a plug-in.
+// Its dense parameters are settled.
 Scope LoadVariables(const SavedModel& saved);
+// Applies any decay that dense parameters have yet to catch up with, so that their values can be
+// read and edited in place.
+void SettleParameters(Scope& scope);
 
 // The table of that name or, for "", all that are not parts of others. Refuses to give none.
 std::vector<std::string> ChooseTables(const Scope& scope, const std::string& name);

@@ -32,7 +32,7 @@ std::set<std::string> WantedGradients(const Graph& graph, std::span<const OpDesc
     }
   }
   for (const auto& [name, var] : graph.vars()) {
-    if (var.param) wanted.insert(name);
+    if (var.param && !var.is_static()) wanted.insert(name);
   }
   return wanted;
 }
@@ -90,6 +90,7 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   AddHooks(graph);
   if (program.train) AddOptimizers(*program.train, graph);
   DropCtrLabels(graph);
+  if (!options.scoring) ChooseLazyDecay(graph);
   CheckResults(program, options.fetches, graph);
   return graph;
 }
@@ -138,7 +139,10 @@ Program ExpandProgram(const Program& program) {
     }
     if (!var.part_of.empty()) continue;
     VarDesc& copy = expanded.vars.emplace_back(var);
-    if (copy.param) copy.param = ParamDesc{copy.param->initializer};
+    if (copy.param)
+      copy.param = ParamDesc{.initializer = copy.param->initializer,
+                             .sparse = copy.param->sparse,
+                             .is_static = copy.param->is_static};
   }
   for (OpDesc op : graph.ops()) {
     op.attrs = WithoutDefaults(op);

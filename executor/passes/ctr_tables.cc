@@ -26,9 +26,14 @@ VarDesc PartOf(const VarDesc& head, const TableOptions& table, int64_t width) {
     initializer.type = "uniform_random";
     SetIfAbsent({{"min", -0.01}, {"max", 0.01}}, initializer.attrs);
   }
+  // What the head's `param` says beside its components holds for the vectors too.
+  ParamDesc param = head.param.value_or(ParamDesc());
+  param.initializer = initializer;
+  param.optimizer = OptimizerWithDefaults(table.ctr->embedx_optimizer, head);
+  param.hooks.clear();
   return {.name = CtrPartName(head.name, width),
           .meta = SelectedRowsMeta(width),
-          .param = ParamDesc{initializer, OptimizerWithDefaults(table.ctr->embedx_optimizer, head)},
+          .param = std::move(param),
           .table = TableOptions{.shards = table.shards},
           .location = head.location,
           .part_of = head.name};

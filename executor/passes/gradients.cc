@@ -65,7 +65,10 @@ class BackwardStep : public GraphBuilder<GradientMaker> {
     for (size_t i = 0; i < given_.size(); ++i) {
       if (given_[i].empty()) continue;
       Require(graph().Has(given_[i]), "it does not write the gradient of ", Quoted{Input(i)});
-      if (CtrOf(graph().Var(Input(i))) != nullptr) continue;
+      const GraphVar& input = graph().Var(Input(i));
+      if (CtrOf(input) != nullptr) continue;
+      Require(input.role == Role::kState || Meta(given_[i]).kind == input.meta.kind,
+              "its gradient is sparse, so ", Quoted{input.name}, " must have `param`");
       Require(Compatible(Meta(given_[i]).shape, Meta(Input(i)).shape), "the gradient of ",
               Quoted{Input(i)}, " has the shape ", Meta(given_[i]).shape, " and not ",
               Meta(Input(i)).shape);
@@ -119,7 +122,7 @@ Accumulations SeedLoss(const TrainDesc& train, const std::set<std::string>& want
       ", but must be one FP32 number; reduce it with reduce_sum or reduce_mean");
   Accumulations paths = FindPaths(graph, train.loss, wanted);
   Require(!paths.empty(), "the loss ", Quoted{train.loss},
-          " depends on no variable with `param`, so there is nothing to train");
+          " depends on no variable with `param` that is not static, so there is nothing to train");
   GraphBuilder<OpBuilder> builder(
       graph, {.type = "", .inputs = {}, .outputs = {}, .location = train.location});
   builder.AddOp("check_finite", {train.loss}, {});

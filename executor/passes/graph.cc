@@ -38,6 +38,8 @@ void CheckInput(const PortSpec& port, const GraphVar& var) {
   }
   Require(!port.changed || var.role == Role::kState, "it changes ", port.name, ", so ",
           Quoted{var.name}, " must be a table or have `param`");
+  Require(!port.changed || port.accepts_static || !var.is_static(), "it changes ", port.name,
+          ", but ", Quoted{var.name}, " is static");
 }
 
 std::vector<VarMeta> InferOutputs(const OpDesc& op, const Graph& graph) {
@@ -58,6 +60,8 @@ std::vector<VarMeta> InferOutputs(const OpDesc& op, const Graph& graph) {
     Require(has_first && graph.Var(first).role == Role::kState,
             "it keeps state beside its first input, so ", Quoted{first},
             " must be a table or have `param`");
+    Require(!graph.Var(first).is_static(), "it keeps state beside ", Quoted{first},
+            ", which is static");
   }
   ShapeContext context(inputs, outputs);
   try {

@@ -50,6 +50,12 @@ void AddHooks(Graph& graph);
 // optimizer operator.
 void AddOptimizers(const TrainDesc& train, Graph& graph);
 
+// parameter_settings.cc: gives an optimizer operator the settings of its variable's own, and a
+// dense gradient if it must step every row.
+void AdaptUpdate(OpDesc& update, Graph& graph);
+// Marks the dense parameters that decay with a sparse gradient, and that nothing reads whole.
+void ChooseLazyDecay(Graph& graph);
+
 // dead_code.cc: keeps what `fetches` need and, unless `scoring`, whatever has an effect.
 void RemoveDeadCode(const std::vector<std::string>& fetches, bool scoring, Graph& graph);
 

@@ -50,7 +50,8 @@ void AddGradientHooks(OpDesc& update, Graph& graph) {
 }
 
 // Adds an optimizer operator and the hooks that follow it.
-void AddUpdate(const OpDesc& update, const std::string& context, Graph& graph) {
+void AddUpdate(OpDesc update, const std::string& context, Graph& graph) {
+  AdaptUpdate(update, graph);
   WithContext(context, [&] { graph.Add(update); });
   const GraphVar& var = graph.Var(update.inputs[0]);
   ForEachHook(var, graph, [&](const Hook& hook, OpBuilder& builder) {
@@ -68,6 +69,7 @@ std::vector<OpDesc> MissingUpdates(const TrainDesc& train, const Graph& graph) {
   for (const std::string& name : ParameterNames(graph)) {
     if (updated.contains(name) || !graph.Has(GradientName(name))) continue;
     const GraphVar& var = graph.Var(name);
+    if (var.is_static()) continue;
     const auto& optimizer =
         var.param && var.param->optimizer ? var.param->optimizer : train.optimizer;
     if (!optimizer) Refuse(var.Context(), ": it has no optimizer, and neither has `train`");

@@ -64,6 +64,26 @@ ComponentDesc Component(const Message& message, const Source& source) {
   return WithContext(source.location(), [&] { return ReadComponent(message, source.location()); });
 }
 
+// The settings that apply whatever the optimizer.
+void ReadOwnSettings(const proto::ParamDesc& message, ParamDesc& param) {
+  const auto checked = [](const char* name, double value) {
+    Require(value >= 0 && value <= std::numeric_limits<float>::max(), Quoted{name}, " is ", value,
+            ", but must be a finite FP32 number of at least 0");
+    return value;
+  };
+  const auto take = [&](const char* name, bool given, double value) {
+    if (given) param.own_settings.Set(name, checked(name, value));
+  };
+  param.is_static = message.is_static();
+  if (message.has_rate_multiplier()) {
+    param.rate_multiplier = checked("rate_multiplier", message.rate_multiplier());
+  }
+  take("momentum", message.has_momentum(), message.momentum());
+  take("l1", message.has_l1(), message.l1());
+  take("l2", message.has_l2(), message.l2());
+  Require(message.momentum() < 1, "'momentum' is ", message.momentum(), ", but must be below 1");
+}
+
 ParamDesc ReadParam(const proto::ParamDesc& message, const Source& source) {
   ParamDesc param;
   if (message.has_initializer()) {
@@ -98,7 +118,9 @@ VarDesc ReadVar(const proto::VarDesc& message, const Source& source) {
     if (message.has_table()) var.table = ReadTable(message.table());
     if (message.has_place()) var.place = DeviceNamed(message.place());
   });
-  if (message.has_param()) var.param = ReadParam(message.param(), source.Field(message, "param"));
+  if (!message.has_param()) return var;
+  ParamDesc& param = var.param.emplace(ReadParam(message.param(), source.Field(message, "param")));
+  WithContext(var.Context(), [&] { ReadOwnSettings(message.param(), param); });
   return var;
 }
 

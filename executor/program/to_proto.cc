@@ -9,6 +9,12 @@ void WriteParam(const ParamDesc& param, proto::ParamDesc& message) {
   if (param.initializer) WriteComponent(*param.initializer, *message.mutable_initializer());
   if (param.optimizer) WriteComponent(*param.optimizer, *message.mutable_optimizer());
   for (const ComponentDesc& hook : param.hooks) WriteComponent(hook, *message.add_hook());
+  if (param.is_static) message.set_is_static(true);
+  if (param.rate_multiplier) message.set_rate_multiplier(*param.rate_multiplier);
+  const Attributes& own = param.own_settings;
+  if (const auto momentum = own.GetOptional<double>("momentum")) message.set_momentum(*momentum);
+  if (const auto l1 = own.GetOptional<double>("l1")) message.set_l1(*l1);
+  if (const auto l2 = own.GetOptional<double>("l2")) message.set_l2(*l2);
 }
 
 void WriteVar(const VarDesc& var, proto::VarDesc& message) {

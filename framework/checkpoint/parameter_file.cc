@@ -5,6 +5,7 @@
 
 #include "framework/checkpoint/file_format.h"
 #include "framework/error.h"
+#include "framework/update/lazy_rows.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::checkpoint {
@@ -23,6 +24,10 @@ void WriteTensor(WritableFile& file, const PendingSegment& pending) {
   SegmentWriter writer(file, pending.offset);
   writer.Write({reinterpret_cast<const char*>(tensor.raw()), static_cast<size_t>(tensor.bytes())});
   *pending.entry = writer.Finish();
+}
+
+int64_t CountNonzeros(const LoDTensor& value) {
+  return value.size() - std::count(value.data(), value.data() + value.size(), 0.0F);
 }
 
 void RequireFloats(const proto::Segment& segment, int64_t floats) {
@@ -47,7 +52,7 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
     const LoDTensor& value = variable.parameter().value();
     saved.set_name(name);
     for (const int64_t extent : value.shape().dims()) saved.add_shape(extent);
-    saved.set_nonzeros(value.size() - std::count(value.data(), value.data() + value.size(), 0.0F));
+    saved.set_nonzeros(CountNonzeros(CurrentValue(variable.parameter())));
     add_segment(StrCat("the parameter ", Quoted{name}), value);
     for (const Parameter::State& state : variable.parameter().states()) {
       *saved.add_state() = ToProto(state.spec);

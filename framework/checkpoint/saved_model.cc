@@ -7,6 +7,7 @@
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
 #include "framework/initializer.h"
+#include "framework/update/lazy_rows.h"
 
 namespace hedgerow {
 namespace {
@@ -61,6 +62,20 @@ std::unique_ptr<Parameter> CreateParameter(const proto::SavedParameter& saved) {
   return parameter;
 }
 
+// Only a parameter that decays lazily itself is left with rows that have yet to catch up.
+void LoadCurrent(const proto::SavedParameter& saved,
+                 std::span<const checkpoint::StoredSegment> segments, checkpoint::ExtraState extra,
+                 Parameter& parameter) {
+  const bool stays_lazy = LazyRows::Of(parameter).has_value();
+  for (const StateSpec& spec : LazyRowsSlices()) {
+    if (std::ranges::count(saved.state(), spec.name, &proto::StateSlice::name) > 0)
+      parameter.AddState(spec);
+  }
+  checkpoint::LoadParameter(
+      saved, segments, parameter.is_static() ? checkpoint::ExtraState::kSkip : extra, parameter);
+  if (!stays_lazy) EndLazyDecay(parameter);
+}
+
 std::unique_ptr<Table> CreateTable(const proto::SavedTable& saved) {
   auto table =
       std::make_unique<Table>(saved.width(), TableOptions{.shards = saved.shard_size()}, nullptr);
@@ -99,25 +114,30 @@ void SavedModel::CreateVariables(Scope& scope) const {
   }
 }
 
-void SavedModel::RequireSameVariables(const Scope& scope, Parts parts) const {
+std::vector<std::string> SavedModel::MatchVariables(const Scope& scope, Parts parts,
+                                                    MissingParameter strategy) const {
   const Descriptions saved = Describe(manifest());
   const Descriptions wanted = Describe(scope);
   std::vector<std::string> unwanted;
   for (const auto& [name, description] : saved) {
     if (!wanted.contains(name)) unwanted.push_back(name);
   }
+  std::vector<std::string> missing;
   for (const auto& [name, description] : wanted) {
-    const auto found = saved.find(name);
-    if (found == saved.end()) {
-      Refuse(path_, ": the program has ", Quoted{name}, ", ", description,
-             ", which the model lacks", Suggest(name, unwanted));
+    if (const auto found = saved.find(name); found != saved.end()) {
+      RequireFit(path_, name, found->second, description);
+      continue;
     }
-    RequireFit(path_, name, found->second, description);
+    RequireMayBeMissing(scope.variables().at(name), strategy,
+                        StrCat(path_, ": the program has ", Quoted{name}, ", ", description,
+                               ", which the model lacks", Suggest(name, unwanted)));
+    missing.push_back(name);
   }
   if (parts == Parts::kAll && !unwanted.empty()) {
     Refuse(path_, ": the model has ", Quoted{unwanted[0]}, ", ", saved.at(unwanted[0]),
            ", which the program lacks");
   }
+  return missing;
 }
 
 void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,
@@ -125,8 +145,8 @@ void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::E
   WithContext(StrCat("loading ", Quoted{name}), [&] {
     if (variable.is_parameter()) {
       const int i = PositionOf(manifest().parameter(), name);
-      checkpoint::LoadParameter(manifest().parameter(i), chain_.head().parameter_segments(i), extra,
-                                variable.parameter());
+      LoadCurrent(manifest().parameter(i), chain_.head().parameter_segments(i), extra,
+                  variable.parameter());
     } else {
       checkpoint::LoadTable(chain_.LayersOf(PositionOf(manifest().table(), name)), extra,
                             keep_waiting, variable.table());
@@ -134,10 +154,15 @@ void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::E
   });
 }
 
-void SavedModel::LoadInto(Scope& scope, Parts parts) const {
-  RequireSameVariables(scope, parts);
+std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts,
+                                              MissingParameter strategy) const {
+  std::vector<std::string> missing = MatchVariables(scope, parts, strategy);
   const bool all = parts == Parts::kAll;
-  const Descriptions wanted = Describe(scope);
+  Descriptions wanted = Describe(scope);
+  for (const std::string& name : missing) {
+    FillMissing(scope.Get(name), strategy);
+    wanted.erase(name);
+  }
   for (const auto& [name, description] : wanted) {
     Load(name, scope.Get(name), all ? checkpoint::ExtraState::kKeep : checkpoint::ExtraState::kSkip,
          all);
@@ -153,6 +178,7 @@ void SavedModel::LoadInto(Scope& scope, Parts parts) const {
       checkpoint::VerifySegments(generation.layer(i).segments);
     }
   }
+  return missing;
 }
 
 void SavedModel::LoadVariable(const std::string& name, Variable& variable,

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "framework/checkpoint/chain.h"
+#include "framework/checkpoint/missing_parameter.h"
 #include "framework/io/file_system.h"
 #include "framework/run_state.h"
 #include "framework/scope.h"
@@ -43,16 +45,19 @@ class SavedModel {
 
   // Fills the scope's own parameters and empty tables by name, before any kernel is bound to them.
   // State that the model lacks keeps its initial value. Checks every byte, skipped ones too.
-  // A variable that is missing or has another shape is refused before anything changes; after any
-  // other failure, discard the scope.
-  void LoadInto(Scope& scope, Parts parts) const;
+  // A variable that has another shape, or that is missing and may not be, is refused before
+  // anything changes; after any other failure, discard the scope. Returns the names of the missing
+  // ones.
+  std::vector<std::string> LoadInto(Scope& scope, Parts parts,
+                                    MissingParameter strategy = MissingParameter::kFail) const;
 
   // The same for one variable, checking only its own bytes. A table gets its clock and its waiting
   // keys in any case, and the state that is needed to read a row.
   void LoadVariable(const std::string& name, Variable& variable, bool keep_extra_state) const;
 
  private:
-  void RequireSameVariables(const Scope& scope, Parts parts) const;
+  std::vector<std::string> MatchVariables(const Scope& scope, Parts parts,
+                                          MissingParameter strategy) const;
   void Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,
             bool keep_waiting) const;
 

@@ -24,6 +24,7 @@ Removal ShrinkCtr(Table& head, int64_t days) {
 }  // namespace
 
 Removal Shrink(Table& table, int64_t days) {
+  if (table.options().is_static) return {};
   if (days == 0) days = table.options().shrink_days;
   if (IsCtrHead(table)) return ShrinkCtr(table, days);
   if (days == 0) return {};
@@ -33,6 +34,7 @@ Removal Shrink(Table& table, int64_t days) {
 }
 
 Removal EndDay(Table& table) {
+  if (table.options().is_static) return {};
   TableClock clock = table.clock();
   // No data has begun the day that is ending.
   if (clock.day_ended) ++clock.day;

@@ -135,6 +135,7 @@ int64_t BudgetedBytes(const Table& table) {
 Removal EnforceBudget(Table& table) {
   const TableOptions& options = table.options();
   Removal removal;
+  if (options.is_static) return removal;
   if (options.max_keys != 0) removal += Enforce(table, false, table.rows(), options.max_keys);
   if (options.max_bytes != 0)
     removal += Enforce(table, true, BudgetedBytes(table), options.max_bytes);

@@ -1,11 +1,8 @@
 #include "framework/update/updater.h"
 
 #include <algorithm>
-#include <array>
 
 #include "kernels/cpu/clip.h"
-#include "kernels/cpu/optimizer_update.h"
-#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 
@@ -16,32 +13,6 @@ std::span<const float> GradientValues(const Variable& gradient) {
   const SelectedRows& rows = gradient.rows();
   return {rows.values(), static_cast<size_t>(rows.size() * rows.width())};
 }
-
-// Collects rows, so that an optimizer is called once for many. Call Flush at the end.
-class Updater::RowQueue {
- public:
-  RowQueue(const Updater& updater, int64_t width, float rate)
-      : updater_(&updater), width_(width), rate_(rate) {}
-
-  math::UpdateRow& Next() {
-    if (size_ == rows_.size()) Flush();
-    return rows_[size_++];
-  }
-
-  void Flush() {
-    const cpu::UpdateRows rows(rows_.data(), size_);
-    updater_->optimizer_->Update(rows, width_, rate_);
-    if (const auto& bounds = updater_->settings_.bounds) cpu::Update(*bounds, rows, width_, rate_);
-    size_ = 0;
-  }
-
- private:
-  const Updater* updater_;
-  int64_t width_;
-  float rate_;
-  std::array<math::UpdateRow, 32> rows_{};
-  size_t size_ = 0;
-};
 
 Updater::Updater(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs)
     : optimizer_(std::move(optimizer)),
@@ -63,30 +34,28 @@ std::vector<StateSpec> Updater::State(VarKind kind) const {
 }
 
 void Updater::Check(const VarMeta& variable, const VarMeta& gradient) const {
-  // Only a table can catch up on the decay of the rows that a gradient leaves out.
-  Require(!decay_.active() || variable.kind == VarKind::kTable || gradient.kind == VarKind::kTensor,
-          "'l1' is ", decay_.l1, " and 'l2' is ", decay_.l2,
-          ", but a dense parameter cannot decay with a sparse gradient");
   optimizer_->Check(variable, gradient);
 }
 
 void Updater::Bind(Variable& variable) {
+  if (variable.kind() != VarKind::kTable) {
+    stepper_.emplace(*optimizer_, variable.parameter());
+    return;
+  }
   for (const StateSpec& spec : optimizer_->State()) {
-    if (variable.kind() == VarKind::kTable) {
-      table_offsets_.push_back(variable.table().layout().OffsetOf(spec.name));
-    } else {
-      parameter_states_.push_back(&variable.parameter().state(spec.name));
-    }
+    table_offsets_.push_back(variable.table().layout().OffsetOf(spec.name));
   }
 }
 
 void Updater::Step(Variable& variable, const Variable& gradient, uint64_t complete_steps) {
   const float* values = Clipped(GradientValues(gradient));
-  const float rate = settings_.rate.At(complete_steps);
-  if (variable.kind() == VarKind::kTable) {
-    StepTable(variable.table(), gradient.rows(), values, rate);
+  const RowStep step{optimizer_.get(), settings_.bounds, settings_.rate.At(complete_steps)};
+  if (!stepper_) {
+    StepTable(step, variable.table(), gradient.rows(), values);
+  } else if (gradient.kind() == VarKind::kSelectedRows) {
+    stepper_->StepRows(step, gradient.rows().keys(), values);
   } else {
-    StepParameter(variable.parameter(), gradient, values, rate);
+    stepper_->StepAll(step, values);
   }
 }
 
@@ -102,51 +71,24 @@ const float* Updater::Clipped(std::span<const float> gradient) {
   return clipped_.data();
 }
 
-void Updater::StepTable(Table& table, const SelectedRows& gradient, const float* values,
-                        float rate) {
+void Updater::StepTable(const RowStep& step, Table& table, const SelectedRows& gradient,
+                        const float* values) {
   const RowLocations* locations = &gradient.locations();
   if (!table.IsCurrent(*locations)) {
     table.Find(gradient.keys(), probed_, nullptr);
     locations = &probed_;
   }
   math::DecayClock clock = table.clock().decay;
-  if (decay_.active()) clock = clock.After(rate, decay_.l1, decay_.l2);
+  if (decay_.active()) clock = clock.After(step.rate, decay_.l1, decay_.l2);
   const int64_t width = table.width();
   table.Apply(*locations, clock, [&](int64_t first, std::span<float* const> rows) {
-    RowQueue queue(*this, width, rate);
+    RowQueue queue(step, width);
     for (size_t i = 0; i < rows.size(); ++i) {
       if (rows[i] == nullptr) continue;
       math::UpdateRow& row = queue.Next();
       row.weights = rows[i];
       row.gradient = values + (first + static_cast<int64_t>(i)) * width;
       for (size_t s = 0; s < table_offsets_.size(); ++s) row.state[s] = rows[i] + table_offsets_[s];
-    }
-    queue.Flush();
-  });
-}
-
-void Updater::StepParameter(Parameter& parameter, const Variable& gradient, const float* values,
-                            float rate) const {
-  const bool sparse = gradient.kind() == VarKind::kSelectedRows;
-  const std::span<const uint64_t> keys = sparse ? gradient.rows().keys() : std::span<uint64_t>();
-  for (const uint64_t key : keys) {
-    Require(key < static_cast<uint64_t>(parameter.height()), "Grad has row ",
-            static_cast<int64_t>(key), ", but Param has only ", parameter.height(), " rows");
-  }
-  const int64_t width = parameter.width();
-  float* weights = parameter.value().data();
-  const int64_t count = sparse ? std::ssize(keys) : parameter.height();
-  cpu::ParallelBlocks(count, cpu::RowsPerTask(width), [&](int64_t begin, int64_t end) {
-    RowQueue queue(*this, width, rate);
-    for (int64_t i = begin; i < end; ++i) {
-      const int64_t at = sparse ? static_cast<int64_t>(keys[static_cast<size_t>(i)]) : i;
-      math::UpdateRow& row = queue.Next();
-      row.weights = weights + at * width;
-      row.gradient = values + i * width;
-      for (size_t s = 0; s < parameter_states_.size(); ++s) {
-        Parameter::State& state = *parameter_states_[s];
-        row.state[s] = state.values.data() + state.spec.Floats(at, width);
-      }
     }
     queue.Flush();
   });

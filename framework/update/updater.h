@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "framework/optimizer.h"
+#include "framework/update/parameter_stepper.h"
 #include "framework/update/update_settings.h"
 
 namespace hedgerow {
@@ -13,7 +15,7 @@ namespace hedgerow {
 std::span<const float> GradientValues(const Variable& gradient);
 
 // Trains one dense parameter or table: clips the gradient, steps the rows by an Optimizer at the
-// scheduled rate, bounds them, and moves a table's decay clock.
+// scheduled rate, bounds them, and moves the clock of lazy decay.
 class Updater {
  public:
   Updater(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs);
@@ -27,18 +29,16 @@ class Updater {
   void Step(Variable& variable, const Variable& gradient, uint64_t complete_steps);
 
  private:
-  class RowQueue;
-
   const float* Clipped(std::span<const float> gradient);
-  void StepTable(Table& table, const SelectedRows& gradient, const float* values, float rate);
-  void StepParameter(Parameter& parameter, const Variable& gradient, const float* values,
-                     float rate) const;
+  void StepTable(const RowStep& step, Table& table, const SelectedRows& gradient,
+                 const float* values);
 
   std::unique_ptr<Optimizer> optimizer_;
   WeightDecay decay_;
   UpdateSettings settings_;
   std::vector<int64_t> table_offsets_;
-  std::vector<Parameter::State*> parameter_states_;
+  // Nothing for a table.
+  std::optional<ParameterStepper> stepper_;
 
   RowLocations probed_;
   LoDTensor clipped_;

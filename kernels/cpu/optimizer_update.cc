@@ -37,6 +37,26 @@ HWY_INLINE void UpdateEach(const Step step, UpdateRows rows, int64_t width, floa
   }
 }
 
+// Neighbouring rows mostly have the same count, and then share Adam's powers and divisions.
+HWY_INLINE void UpdateEach(const math::AdamStep step, UpdateRows rows, int64_t width, float rate) {
+  math::AdamFactors factors{};
+  float counted = NAN;
+  for (const math::UpdateRow& row : rows) {
+    float& count = *row.state[2];
+    if (count == counted) {
+      count += 1;
+    } else {
+      counted = count;
+      factors = step.CountStep(count, rate);
+    }
+    if (width == 1) {
+      math::AdamStep::Descend(factors, row, 1);
+    } else {
+      math::AdamStep::Descend(factors, row, width);
+    }
+  }
+}
+
 }  // namespace
 
 #define HEDGEROW_DEFINE_STEP(Step)                                                        \

@@ -37,7 +37,7 @@ class Lookup {
         "Reads [show, click, scalar, vector] for each id, with zeros for what a key has not "
         "earned. In training it counts the ids, and gives a row to each that the table admits. "
         "Scoring never changes the table.");
-    DescribeTable(maker).Changed();
+    DescribeTable(maker).ChangedUnlessStatic();
     DescribeIds(maker);
     DescribeLabel(maker).Optional().comment += " Only the gradient reads it.";
     maker.AddOutput("Out", "The shape of Ids and then 3 + the widest vector, with the LoD of Ids.");
@@ -117,7 +117,7 @@ class PullRows : public Puller {
   static void Describe(OpMaker& maker) {
     maker.AddComment("Reads the rows of distinct keys, as ctr_lookup does.");
     maker.Internal();
-    DescribeTable(maker).Changed();
+    DescribeTable(maker).ChangedUnlessStatic();
     maker.AddInput("Keys", "From unique_keys.").Type(DataType::kInt64);
     maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
     maker.AddOutput("Pulled", "The rows, and where the table holds their scalars.");

@@ -35,7 +35,7 @@ void Puller::Pull(const KernelContext& context, std::span<const uint64_t> keys,
   Table& head = context.ChangedVar(0).table();
   pulled.SetKeys(keys);
   scalars_.resize(keys.size());
-  if (context.read_only()) {
+  if (context.read_only() || head.options().is_static) {
     head.Find(keys, pulled.locations(), scalars_.data());
   } else {
     const RowSource source{head.initializer() != nullptr ? head.initializer() : zeros_.get(),

@@ -55,7 +55,7 @@ class PullRows : public RowReader {
   static void Describe(OpMaker& maker) {
     maker.AddComment("Reads the rows of distinct keys, as lookup_sparse_table does.");
     maker.Internal();
-    DescribeTable(maker);
+    DescribeTable(maker).ChangedUnlessStatic();
     maker.AddInput("Keys", "From unique_keys.").Type(DataType::kInt64);
     maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
     maker.AddOutput("Pulled", "The rows, and where the table holds them.");

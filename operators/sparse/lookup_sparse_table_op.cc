@@ -17,7 +17,7 @@ class Lookup {
         "Reads a table's row for each id. In training it counts the ids, and gives a row to each "
         "that the table admits. A new row depends only on the seed, the table's name and the key. "
         "A key with no row reads as zeros. Scoring never changes the table.");
-    RowReader::DescribeTable(maker);
+    RowReader::DescribeTable(maker).ChangedUnlessStatic();
     DescribeIds(maker);
     maker.AddOutput("Out", "The shape of Ids and then the table's width, with the LoD of Ids.");
     DescribePadding(maker);
@@ -73,11 +73,8 @@ class LookupGrad {
   }
 
   void Run(KernelContext& context) {
-    SelectedRows& gradient = context.OutputVar(0).rows();
     groups_.Build(KeysOf(context.Input(1)), padding_);
-    gradient.SetKeys(groups_.keys());
-    cpu::SumGroups({context.InputData(2), gradient.width()}, groups_.offsets(), groups_.order(),
-                   gradient.size(), gradient.values());
+    SumRowsByKey(groups_, context.InputData(2), context.OutputVar(0).rows());
   }
 
  private:

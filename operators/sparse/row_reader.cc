@@ -1,5 +1,6 @@
 #include "operators/sparse/row_reader.h"
 
+#include "kernels/cpu/pool.h"
 #include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
@@ -9,8 +10,8 @@ RowReader::RowReader(const Attributes& attrs)
       seed_(attrs.Get<uint64_t>("seed")),
       grows_(attrs.Get<bool>("auto_grown_table")) {}
 
-void RowReader::DescribeTable(OpMaker& maker) {
-  maker.AddInput("W", "The table.").Kinds({VarKind::kTable}).Changed();
+PortSpec& RowReader::DescribeTable(OpMaker& maker) {
+  return maker.AddInput("W", "The table.").Kinds({VarKind::kTable}).Changed();
 }
 
 void RowReader::DescribeAttrs(OpMaker& maker) {
@@ -32,7 +33,8 @@ void RowReader::Read(const KernelContext& context, std::span<const uint64_t> key
                      const int32_t* offsets, SelectedRows& rows) const {
   Table& table = context.ChangedVar(0).table();
   rows.SetKeys(keys);
-  if (context.read_only() || !grows_) table.Find(keys, rows.locations(), rows.values());
+  const bool read_only = context.read_only() || table.options().is_static;
+  if (read_only || !grows_) table.Find(keys, rows.locations(), rows.values());
   for (size_t i = 0; !grows_ && i < keys.size(); ++i) {
     if (rows.locations().rows[i] != nullptr) continue;
     const auto as_signed = static_cast<int64_t>(keys[i]);
@@ -40,10 +42,16 @@ void RowReader::Read(const KernelContext& context, std::span<const uint64_t> key
            " is not in the table ", Quoted{context.InputName(0)},
            ", and auto_grown_table is false");
   }
-  if (context.read_only()) return;
+  if (read_only) return;
   const RowSource source{table.initializer() != nullptr ? table.initializer() : uniform_.get(),
                          VariableStream(seed_ != 0 ? seed_ : context.run().seed, name_hash_)};
   table.FindOrInsert(keys, offsets, source, rows.locations(), rows.values());
+}
+
+void SumRowsByKey(const KeyGroups& groups, const float* rows, SelectedRows& gradient) {
+  gradient.SetKeys(groups.keys());
+  cpu::SumGroups({rows, gradient.width()}, groups.offsets(), groups.order(), gradient.size(),
+                 gradient.values());
 }
 
 void DescribePadding(OpMaker& maker) {

@@ -13,14 +13,14 @@ class RowReader {
  public:
   explicit RowReader(const Attributes& attrs);
 
-  static void DescribeTable(OpMaker& maker);
+  static PortSpec& DescribeTable(OpMaker& maker);
   // min, max, seed and auto_grown_table.
   static void DescribeAttrs(OpMaker& maker);
 
   void Bind(const KernelContext& context);
 
   // Gives the rows of distinct keys, which occurred as often as `offsets` says. Unless the run is
-  // read-only, counts the keys and admits those that have earned a row.
+  // read-only or the table static, counts the keys and admits those that have earned a row.
   void Read(const KernelContext& context, std::span<const uint64_t> keys, const int32_t* offsets,
             SelectedRows& rows) const;
 
@@ -33,6 +33,9 @@ class RowReader {
 
 void DescribePadding(OpMaker& maker);
 std::optional<uint64_t> PaddingOf(const Attributes& attrs);
+
+// A lookup's gradient: for each distinct key, the sum of the rows of its occurrences.
+void SumRowsByKey(const KeyGroups& groups, const float* rows, SelectedRows& gradient);
 
 // The meta of one row of `width` for each element of `ids`.
 inline VarMeta RowsMeta(const VarMeta& ids, int64_t width) {

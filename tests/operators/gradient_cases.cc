@@ -150,6 +150,9 @@ void AddTables(Cases& cases) {
       cases.push_back({{TableOf(3), ids, Floats({7})}, {lookup, weighted}});
       cases.push_back(GradientCase({TableOf(3), ids, Floats({7})}, {lookup, weighted}).Fixing("c"));
     }
+    const OpDesc by_number{"lookup_table", {"a", "b"}, {"rows"}, padding};
+    const LoDTensor numbers = Ints({2, 2}, {3, 0, 3, 1});
+    cases.push_back(GradientCase({Floats({4, 2}), numbers}, {by_number}).KnownWidths());
     // Rows with two readers, as in DeepFM.
     cases.push_back({{TableOf(2), ids},
                      {lookup,

@@ -36,7 +36,7 @@ void Export(const Operands& operands) {
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
   Model model(BuildGraph(ProgramOf(manifest.program(), path, RepeatedFlag("set")), options),
               manifest.seed());
-  saved.LoadInto(model.scope(), SavedModel::Parts::kAll);
+  LoadModel(saved, SavedModel::Parts::kAll, model);
   model.run() = saved.run();
 
   const ExportResult result = exporter.Export(manifest, model);
@@ -54,7 +54,9 @@ void Export(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kModels, "export", {"MODEL"},
                  "Write what serving needs of a model, in full or as a delta.",
                  "export model --out=serving --deltas=6", {"out"},
-                 {"deltas", "keep", "json", "set", "plugin", "threads"}, &Export);
+                 {"deltas", "keep", "json", "set", "plugin", "threads",
+                  "load_missing_parameter_strategy"},
+                 &Export);
 
 }  // namespace
 }  // namespace hedgerow::cli

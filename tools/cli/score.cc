@@ -32,7 +32,7 @@ struct Scoring {
       : data(OpenData("--data", FLAGS_data, ChooseSchema(&saved), FLAGS_batch_size)),
         scorer(SavedProgram(saved, path), data.schema, CompileFlags()),
         model(scorer.plan().graph, saved.run().seed) {
-    saved.LoadInto(model.scope(), SavedModel::Parts::kWeights);
+    LoadModel(saved, SavedModel::Parts::kWeights, model);
     model.run() = saved.run();
   }
 

@@ -1,5 +1,7 @@
 #include "tools/cli/setup.h"
 
+#include <gflags/gflags.h>
+
 #include <filesystem>
 #include <random>
 
@@ -10,8 +12,16 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 
+DEFINE_string(load_missing_parameter_strategy, "fail",
+              "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero.");
+
 namespace hedgerow::cli {
 namespace {
+
+MissingParameter MissingFlag() {
+  return WithContext("--load_missing_parameter_strategy",
+                     [] { return ParseMissingParameter(FLAGS_load_missing_parameter_strategy); });
+}
 
 void NoteEach(const char* verb, const std::vector<std::string>& entries) {
   for (const std::string& entry : entries) Note(StrCat("Warm start ", verb, " ", entry));
@@ -89,16 +99,25 @@ std::optional<SavedModel> OpenModel(const std::string& path) {
   return SavedModel(LocalFileSystem(), path);
 }
 
+void LoadModel(const SavedModel& saved, SavedModel::Parts parts, Model& model) {
+  for (const std::string& name : saved.LoadInto(model.scope(), parts, MissingFlag())) {
+    Note(StrCat("The model lacks ", Quoted{name}, ", which starts afresh (",
+                FLAGS_load_missing_parameter_strategy, ")."));
+  }
+}
+
 std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved) {
   Require(!saved || FLAGS_warm_start.empty(), "--warm_start cannot be given with --",
           WasGiven("load") ? "load" : "resume");
   const uint64_t seed = saved && !WasGiven("seed") ? saved->run().seed : ChooseSeed();
+  const MissingParameter for_warm_start =
+      WasGiven("load_missing_parameter_strategy") ? MissingFlag() : MissingParameter::kRand;
   auto model = std::make_unique<Model>(plan.graph, seed);
   if (saved) {
-    saved->LoadInto(model->scope(), SavedModel::Parts::kAll);
+    LoadModel(*saved, SavedModel::Parts::kAll, *model);
     model->run().step = saved->run().step;
   } else if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
-    const WarmStartReport report = WarmStart(*source, *model);
+    const WarmStartReport report = WarmStart(*source, *model, for_warm_start);
     NoteEach("loaded", report.loaded);
     NoteEach("initialised", report.initialised);
     NoteEach("ignored", report.ignored);

@@ -38,6 +38,9 @@ uint64_t ChooseSeed();
 // Nothing for an empty path.
 std::optional<SavedModel> OpenModel(const std::string& path);
 
+// Loads the variables, as --load_missing_parameter_strategy says.
+void LoadModel(const SavedModel& saved, SavedModel::Parts parts, Model& model);
+
 // A new model for the plan, or one with all of the state of `saved`. A saved model keeps its seed
 // unless --seed is given. A new one takes what it can from --warm_start.
 std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved);

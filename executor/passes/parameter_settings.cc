@@ -1,0 +1,71 @@
+#include "executor/passes/graph_builder.h"
+#include "executor/passes/passes.h"
+#include "framework/optimizer.h"
+
+namespace hedgerow {
+namespace {
+
+std::unique_ptr<Optimizer> OptimizerOf(const OpDesc& update) {
+  return Optimizers().Create({update.type, update.attrs});
+}
+
+bool HasSparseGradient(const OpDesc& update, const Graph& graph) {
+  return graph.Var(update.inputs[0]).meta.kind == VarKind::kTensor &&
+         graph.Var(update.inputs[1]).meta.kind == VarKind::kSelectedRows;
+}
+
+void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
+  const Schema& schema = Optimizers().SchemaOf(update.type);
+  for (const auto& [name, value] : param.own_settings.list()) {
+    Require(std::ranges::count(schema.attrs(), name, &AttrSpec::name) > 0, "its ", Quoted{name},
+            " is ", ToString(value), ", but its optimizer ", Quoted{update.type},
+            " has no such setting");
+    update.attrs.Set(name, value);
+  }
+  if (!param.rate_multiplier) return;
+  update.attrs = schema.Resolve(update.attrs);
+  for (const char* name : {"learning_rate", "final_learning_rate"}) {
+    if (const std::optional<double> rate = update.attrs.GetOptional<double>(name)) {
+      update.attrs.Set(name, *rate * *param.rate_multiplier);
+    }
+  }
+}
+
+// Whether the operator is right about an input whose rows have yet to catch up with their decay.
+bool CopesWithLazyDecay(const OpDesc& op, size_t input, const Graph& graph) {
+  if (MakerOf(op).input(input).shape_only) return true;
+  if (input != 0) return false;
+  return op.type == "lookup_table" || (Optimizers().Has(op.type) && HasSparseGradient(op, graph));
+}
+
+}  // namespace
+
+void AdaptUpdate(OpDesc& update, Graph& graph) {
+  const GraphVar& var = graph.Var(update.inputs[0]);
+  WithContext(var.Context(), [&] {
+    if (var.param) FoldOwnSettings(*var.param, update);
+    if (!HasSparseGradient(update, graph) || !OptimizerOf(update)->StepsEveryRow()) return;
+    GraphBuilder<OpBuilder> builder(graph, update);
+    const std::string zeros = builder.Apply("fill_like", {var.name}, {{"value", 0.0}});
+    update.inputs[1] = builder.Apply("sum", {zeros, update.inputs[1]});
+  });
+}
+
+void ChooseLazyDecay(Graph& graph) {
+  std::set<std::string> decaying;
+  std::set<std::string> read_whole;
+  for (const OpDesc& op : graph.ops()) {
+    if (Optimizers().Has(op.type) && HasSparseGradient(op, graph) &&
+        OptimizerOf(op)->Decay().active()) {
+      decaying.insert(op.inputs[0]);
+    }
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      if (!CopesWithLazyDecay(op, i, graph)) read_whole.insert(op.inputs[i]);
+    }
+  }
+  for (const std::string& name : decaying) {
+    graph.Var(name).decays_lazily = !read_whole.contains(name);
+  }
+}
+
+}  // namespace hedgerow
