@@ -48,6 +48,8 @@ class GradientMaker : public OpRewriter {
   // The name to write the gradient to, or "" if nothing needs it. Gradients that reach one
   // variable from several operators are summed for the maker.
   virtual std::string InputGrad(size_t i) = 0;
+  // Whether the input is a parameter or a table. Only those may get a sparse gradient.
+  virtual bool InputIsLearned(size_t i) const = 0;
 };
 
 // Replaces a layer with parameters and ordinary operators.

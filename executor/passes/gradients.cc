@@ -60,6 +60,10 @@ class BackwardStep : public GraphBuilder<GradientMaker> {
     return given_[i];
   }
 
+  bool InputIsLearned(size_t i) const override {
+    return graph().Var(Input(i)).role == Role::kState;
+  }
+
   // Catches a maker that names a gradient and then does not write it, or writes a wrong one.
   void CheckResults() const {
     for (size_t i = 0; i < given_.size(); ++i) {
@@ -67,7 +71,7 @@ class BackwardStep : public GraphBuilder<GradientMaker> {
       Require(graph().Has(given_[i]), "it does not write the gradient of ", Quoted{Input(i)});
       const GraphVar& input = graph().Var(Input(i));
       if (CtrOf(input) != nullptr) continue;
-      Require(input.role == Role::kState || Meta(given_[i]).kind == input.meta.kind,
+      Require(InputIsLearned(i) || Meta(given_[i]).kind == input.meta.kind,
               "its gradient is sparse, so ", Quoted{input.name}, " must have `param`");
       Require(Compatible(Meta(given_[i]).shape, Meta(Input(i)).shape), "the gradient of ",
               Quoted{Input(i)}, " has the shape ", Meta(given_[i]).shape, " and not ",

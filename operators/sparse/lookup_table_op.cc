@@ -14,7 +14,7 @@ class RowUser {
 
  protected:
   static PortSpec& DescribeMatrix(OpMaker& maker) {
-    return maker.AddInput("W", "[height, width]. To be trained, it must be a parameter.");
+    return maker.AddInput("W", "[height, width].");
   }
 
   static void DescribeIds(OpMaker& maker) {
@@ -52,8 +52,9 @@ class LookupTable : public RowUser {
 
   static void Describe(OpMaker& maker) {
     maker.AddComment(
-        "Reads a row of a matrix for each id, and refuses an id that is out of range. Its gradient "
-        "is sparse, so an update costs only the rows that were read.");
+        "Reads a row of a matrix for each id, and refuses an id that is out of range. A "
+        "parameter's "
+        "gradient is sparse, so an update costs only the rows that were read.");
     DescribeMatrix(maker);
     DescribeIds(maker);
     maker.AddOutput("Out", "The shape of Ids and then the width of W, with the LoD of Ids.");
@@ -64,8 +65,13 @@ class LookupTable : public RowUser {
   }
 
   static void MakeGradient(GradientMaker& maker) {
-    maker.AddOp("lookup_table_grad", {maker.Input(0), maker.Input(1), maker.OutputGrad(0)},
-                {maker.InputGrad(0)}, maker.attrs());
+    const std::vector<std::string> inputs = {maker.Input(0), maker.Input(1), maker.OutputGrad(0)};
+    if (maker.InputIsLearned(0)) {
+      return maker.AddOp("lookup_table_grad", inputs, {maker.InputGrad(0)}, maker.attrs());
+    }
+    const std::string zeros = maker.Apply("fill_like", {maker.Input(0)}, {{"value", 0.0}});
+    maker.AddOp("sum", {zeros, maker.Apply("lookup_table_grad", inputs, maker.attrs())},
+                {maker.InputGrad(0)});
   }
 
   void Bind(KernelContext& context) {
