@@ -13,9 +13,7 @@
 namespace hedgerow {
 namespace {
 
-float* RowOf(const Table& table, uint64_t key) {
-  return table.shard(static_cast<int64_t>(math::ShardOf(key, table.shard_count()))).Find(key).row();
-}
+float* RowOf(const Table& table, uint64_t key) { return table.ShardOf(key).Find(key).row(); }
 
 // Copies rows from a table in training to its served form. Rows stay raw, beside the clocks, so
 // that a decay of all of them changes none.

@@ -85,10 +85,7 @@ std::string DescribeShape(const Variable& variable) {
   return StrCat(table.is_part() ? "a part" : "a table", " of width ", table.width());
 }
 
-Slot SlotOf(const Table& table, uint64_t key) {
-  const auto shards = static_cast<uint64_t>(table.shard_count());
-  return table.shard(static_cast<int64_t>(math::ShardOf(key, shards))).Find(key);
-}
+Slot SlotOf(const Table& table, uint64_t key) { return table.ShardOf(key).Find(key); }
 
 void ForEachKey(const Table& table, FunctionRef<void(const Shard::Entry&)> visit) {
   for (int64_t i = 0; i < table.shard_count(); ++i) table.shard(i).ForEach(0, visit);

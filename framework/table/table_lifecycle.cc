@@ -30,7 +30,7 @@ void Table::AddPart(Table& part) {
 }
 
 float* Table::Put(uint64_t key, uint32_t count, uint32_t day) {
-  Shard& shard = shards_[math::ShardOf(key, shards_.size())];
+  Shard& shard = ShardOf(key);
   const Slot slot = shard.Find(key);
   KeyStats stats = slot.bits() != 0 ? slot.stats() : KeyStats::New(0, day, interval_);
   stats.count = count;
