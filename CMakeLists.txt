@@ -72,17 +72,20 @@ target_precompile_headers(hedgerow PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 target_compile_definitions(hedgerow PRIVATE HEDGEROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog)
 
-# The example of a user's operator: hedgerow --plugin=build/swish_plugin.so
+# The examples of a user's operator and hook: hedgerow --plugin=build/swish_plugin.so
 add_library(swish_plugin MODULE examples/swish_op.cc)
-set_target_properties(swish_plugin PROPERTIES PREFIX "")
-target_link_libraries(swish_plugin PRIVATE Hedgerow::hedgerow)
+add_library(sign_plugin MODULE examples/sign_hook.cc)
+foreach(plugin swish_plugin sign_plugin)
+  set_target_properties(${plugin} PROPERTIES PREFIX "")
+  target_link_libraries(${plugin} PRIVATE Hedgerow::hedgerow)
+endforeach()
 
 add_executable(table_benchmark tools/benchmarks/tables/main.cc)
 target_link_libraries(table_benchmark PRIVATE hedgerow_library)
 
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)
-add_dependencies(hedgerow_product hedgerow swish_plugin)
+add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
 
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()

@@ -39,16 +39,21 @@ void AssembleCtrTable(const std::string& name, Table& head, Scope& scope) {
   }
 }
 
-void AddState(const OpDesc& op, Scope& scope) {
-  Variable* first = op.inputs.empty() ? nullptr : scope.Find(op.inputs[0]);
-  if (first == nullptr) return;
-  Variable& variable = *first;
+void AddStateTo(Variable& variable, const OpDesc& op) {
   for (const StateSpec& spec : Operators().Get(op.type).create(op.attrs)->State(variable.kind())) {
     if (variable.kind() == VarKind::kTable) {
       variable.table().AddState(spec);
     } else {
       variable.parameter().AddState(spec);
     }
+  }
+}
+
+// State lies beside the variables of the first port, which may be variadic.
+void AddState(const OpDesc& op, Scope& scope) {
+  const OpMaker& maker = MakerOf(op);
+  for (size_t i = 0; i < op.inputs.size() && &maker.input(i) == &maker.input(0); ++i) {
+    if (Variable* variable = scope.Find(op.inputs[i])) AddStateTo(*variable, op);
   }
 }
 

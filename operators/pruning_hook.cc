@@ -1,123 +1,158 @@
 #include "framework/operator.h"
+#include "framework/pruning/mask.h"
+#include "framework/pruning/pruner.h"
 #include "kernels/cpu/prune.h"
 
 namespace hedgerow {
 namespace {
 
-constexpr const char* kMask = "pruning.mask";
-// The highest ratio to which the parameter has been pruned.
-constexpr const char* kRatio = "pruning.ratio";
-
-void DescribeRatio(Schema& schema) {
-  schema.AddAttr<double>("sparsity_ratio", "The share R of the weights to prune.")
-      .AtLeast(0)
-      .AtMost(1);
+void DescribeSettings(Schema& schema) {
+  PruningSchedule::Describe(schema);
+  schema
+      .AddAttr<std::string>("group",
+                            "Parameters with the same group, and the same other settings, share "
+                            "one threshold: R is a share of all of their weights together.")
+      .SetDefault("");
 }
 
-// An operator on the mask of the parameter that is its first input.
-class MaskUser {
+class Prune {
  public:
-  static std::vector<StateSpec> State() {
-    return {{kMask, StateSpec::Extent::kPerElement, 1}, {kRatio, StateSpec::Extent::kSingle, 0}};
-  }
-
-  void Bind(KernelContext& context) {
-    mask_ = &context.InputVar(0).parameter().state(kMask).values;
-  }
-
- protected:
-  void ApplyMask(const LoDTensor& from, LoDTensor& to) const {
-    cpu::ApplyMask(from.data(), mask_->data(), from.size(), to.data());
-  }
-
- private:
-  const LoDTensor* mask_ = nullptr;
-};
-
-class Prune : public MaskUser {
- public:
-  explicit Prune(const Attributes& attrs) : ratio_(attrs.Get<double>("sparsity_ratio")) {}
+  explicit Prune(const Attributes& attrs) : pruner_(attrs) {}
 
   static void Describe(OpMaker& maker) {
     maker.AddComment(
-        "Narrows a parameter's mask to its round(size (1 - R)) largest magnitudes, and zeroes the "
-        "other weights and their optimizer state. It does nothing once the parameter has been "
-        "pruned that far.");
-    maker.AddInput("Param", "A dense parameter.").Changed();
-    DescribeRatio(maker);
+        "Narrows the masks of parameters to the round(size (1 - R)) largest magnitudes among them "
+        "all, and zeroes the other weights and their optimizer state. It does nothing once they "
+        "have been pruned that far.");
+    maker.AddInput("Params", "Dense parameters.").Changed().Variadic();
+    DescribeSettings(maker);
   }
 
   static void InferShape(ShapeContext& /*context*/) {}
+  std::vector<StateSpec> State() const { return pruner_.State(); }
 
   void Bind(KernelContext& context) {
-    MaskUser::Bind(context);
-    reached_ = &context.ChangedVar(0).parameter().state(kRatio).values;
+    for (size_t i = 0; i < context.InputCount(); ++i) {
+      parameters_.push_back(&context.ChangedVar(i).parameter());
+    }
   }
 
-  void Run(KernelContext& context) const {
-    float& reached = *reached_->data();
-    if (static_cast<float>(ratio_) <= reached) return;
-    Parameter& parameter = context.ChangedVar(0).parameter();
-    LoDTensor& weights = parameter.value();
-    cpu::NarrowMask(weights.data(), weights.size(), cpu::KeptCount(weights.size(), ratio_),
-                    parameter.state(kMask).values.data());
-    ApplyMask(weights, weights);
-    for (auto& [spec, values] : parameter.states()) {
-      if (spec.extent == StateSpec::Extent::kPerElement) ApplyMask(values, values);
-    }
-    reached = static_cast<float>(ratio_);
+  void Run(KernelContext& context) {
+    if (pruner_.IsDue(context.run().step)) pruner_.Prune(parameters_, context.run().step);
   }
 
  private:
-  double ratio_;
-  LoDTensor* reached_ = nullptr;
+  Pruner pruner_;
+  std::vector<Parameter*> parameters_;
+};
+
+// An operator on the mask of its first input, whose second input is a gradient of that.
+class MaskUser {
+ public:
+  static std::vector<StateSpec> State() { return {MaskSpec()}; }
+
+  void Bind(KernelContext& context) {
+    mask_ = &context.InputVar(0).parameter().state(kPruningMask).values;
+  }
+
+ protected:
+  static void CheckGradient(const ShapeContext& context) {
+    const Shape& shape = context.InputShape(0);
+    const bool sparse = context.Input(1).kind == VarKind::kSelectedRows;
+    const Shape rows = {kUnknown, shape.elements() / Parameter::HeightOf(shape)};
+    context.RequireShape(1, "Grad", sparse ? rows : shape);
+  }
+
+  // The rows of a sparse gradient.
+  static std::span<const uint64_t> CheckedRows(const KernelContext& context) {
+    const int64_t height = context.InputVar(0).parameter().height();
+    const std::span<const uint64_t> rows = context.InputVar(1).rows().keys();
+    for (const uint64_t row : rows) {
+      Require(row < static_cast<uint64_t>(height), "Grad has row ", static_cast<int64_t>(row),
+              ", but Param has only ", height, " rows");
+    }
+    return rows;
+  }
+
+  const float* mask() const { return mask_->data(); }
+
+ private:
+  const LoDTensor* mask_ = nullptr;
 };
 
 struct MaskGradient : MaskUser {
   static void Describe(OpMaker& maker) {
     maker.AddComment("Zeroes a gradient wherever its parameter is pruned.");
     maker.AddInput("Param", "A dense parameter.");
-    maker.AddInput("Grad", "Its gradient.");
+    maker.AddInput("Grad", "Its gradient.").Kinds({VarKind::kTensor, VarKind::kSelectedRows});
     maker.AddOutput("Out", "The masked gradient.");
   }
 
   static void InferShape(ShapeContext& context) {
-    context.RequireShape(1, "Grad", context.InputShape(0));
-    context.SetOutput(0, context.Input(0));
+    CheckGradient(context);
+    const bool sparse = context.Input(1).kind == VarKind::kSelectedRows;
+    context.SetOutput(0, sparse ? context.Input(1) : VarMeta{context.InputShape(0)});
   }
 
-  void Run(KernelContext& context) const { ApplyMask(context.Input(1), context.Output(0)); }
+  void Run(KernelContext& context) const {
+    if (context.InputVar(1).kind() == VarKind::kTensor) {
+      cpu::ApplyMask(context.InputData(1), mask(), context.Input(1).size(), context.OutputData(0));
+      return;
+    }
+    const SelectedRows& gradient = context.InputVar(1).rows();
+    SelectedRows& out = context.OutputVar(0).rows();
+    out.SetKeysLike(gradient);
+    cpu::MaskSelectedRows(gradient.values(), mask(), CheckedRows(context), gradient.width(),
+                          out.values());
+  }
 };
 
 struct MaskParameter : MaskUser {
   static void Describe(OpMaker& maker) {
     maker.AddComment("Zeroes the pruned weights of a parameter, whatever an update did to them.");
     maker.AddInput("Param", "A dense parameter.").Changed();
+    maker.AddInput("Grad", "The update's sparse gradient, to mask only its rows.")
+        .Kinds({VarKind::kSelectedRows})
+        .Optional();
   }
 
-  static void InferShape(ShapeContext& /*context*/) {}
+  static void InferShape(ShapeContext& context) {
+    if (context.HasInput(1)) CheckGradient(context);
+  }
 
   void Run(KernelContext& context) const {
-    LoDTensor& weights = context.ChangedVar(0).tensor();
-    ApplyMask(weights, weights);
+    Parameter& parameter = context.ChangedVar(0).parameter();
+    float* weights = parameter.value().data();
+    if (context.HasInput(1)) {
+      cpu::MaskRowsInPlace(mask(), CheckedRows(context), parameter.width(), weights);
+    } else {
+      cpu::ApplyMask(weights, mask(), parameter.value().size(), weights);
+    }
   }
 };
 
 class PruningHook : public Hook {
  public:
-  explicit PruningHook(Attributes attrs) : attrs_(std::move(attrs)) {}
+  explicit PruningHook(Attributes attrs) : attrs_(std::move(attrs)) {
+    PruningSchedule::Read(attrs_);
+  }
 
   static void Describe(Schema& schema) {
     schema.AddComment(
         "Keeps the round(size (1 - R)) largest magnitudes of a dense parameter, the lower index "
-        "winning ties, and holds the rest at exactly 0. The mask is chosen before the first step "
-        "and saved with the model; a higher R on a loaded model prunes further.");
-    DescribeRatio(schema);
+        "winning ties, and holds the rest at exactly 0. The mask is chosen before the first step, "
+        "or narrowed gradually, and is saved with the model; a higher R on a loaded model prunes "
+        "further. Steps count from the first one that the model takes towards this R.");
+    DescribeSettings(schema);
   }
 
   void BeforeStep(OpBuilder& builder, const std::string& variable) const override {
     Require(builder.Meta(variable).kind == VarKind::kTensor,
             "only a dense parameter can be pruned, and ", Quoted{variable}, " is a table");
+    // A ratio of 0 only holds the mask that the parameter has.
+    if (attrs_.Get<double>("sparsity_ratio") == 0 && attrs_.Get<std::string>("group").empty()) {
+      return;
+    }
     builder.AddOp("prune", {variable}, {}, attrs_);
   }
 
@@ -127,8 +162,10 @@ class PruningHook : public Hook {
   }
 
   void AfterUpdate(OpBuilder& builder, const std::string& variable,
-                   const std::string& /*gradient*/) const override {
-    builder.AddOp("mask_parameter", {variable}, {});
+                   const std::string& rows) const override {
+    std::vector<std::string> inputs = {variable};
+    if (!rows.empty()) inputs.push_back(rows);
+    builder.AddOp("mask_parameter", std::move(inputs), {});
   }
 
  private:

@@ -25,7 +25,7 @@ set_source_files_properties(support/paths.cc PROPERTIES
 target_link_libraries(hedgerow_tests
   PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json
           PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
-add_dependencies(hedgerow_tests hedgerow swish_plugin)
+add_dependencies(hedgerow_tests hedgerow swish_plugin sign_plugin)
 if(NOT HEDGEROW_SANITIZE)
   gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES TIMEOUT 600)

@@ -4,6 +4,7 @@
 
 #include "executor/inspect/variables.h"
 #include "framework/error.h"
+#include "framework/pruning/mask.h"
 
 namespace hedgerow {
 namespace {
@@ -34,12 +35,7 @@ ImportCounts PutInTable(const Rows& rows, Table& table) {
 }
 
 void RequireFits(const Rows& rows, const Parameter& parameter) {
-  const float* mask = nullptr;
-  for (const auto& [spec, values] : parameter.states()) {
-    if (spec.name == "pruning.mask" && spec.extent == StateSpec::Extent::kPerElement) {
-      mask = values.data();
-    }
-  }
+  const float* mask = FindMask(parameter);
   const float* weight = rows.weights.data();
   for (const uint64_t key : rows.keys) {
     Require(key < static_cast<uint64_t>(parameter.height()), "there is no row ", key,

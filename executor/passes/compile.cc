@@ -1,5 +1,6 @@
 #include "executor/passes/compile.h"
 
+#include "executor/passes/pruning.h"
 #include "framework/optimizer.h"
 
 namespace hedgerow {
@@ -87,7 +88,9 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
     AddOperators(program, rest, graph);
   }
   CheckLayerParameters(program, graph);
+  HoldMasks(options.masked, graph);
   AddHooks(graph);
+  JoinPruningGroups(graph);
   if (program.train) AddOptimizers(*program.train, graph);
   DropCtrLabels(graph);
   if (!options.scoring) ChooseLazyDecay(graph);

@@ -19,6 +19,8 @@ struct CompileOptions {
   // Any of OptionalPasses(). No result depends on them.
   std::vector<std::string> disabled_passes = {};
   Place place = {};
+  // Parameters that will be loaded with a pruning mask, which holds even if they have no hook.
+  std::vector<std::string> masked = {};
 };
 
 const std::vector<std::string>& OptionalPasses();

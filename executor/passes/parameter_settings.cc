@@ -34,7 +34,10 @@ void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
 // Whether the operator is right about an input whose rows have yet to catch up with their decay.
 bool CopesWithLazyDecay(const OpDesc& op, size_t input, const Graph& graph) {
   if (MakerOf(op).input(input).shape_only) return true;
+  // Decay leaves zeros alone, and `prune` catches up before it compares magnitudes.
+  if (op.type == "prune") return true;
   if (input != 0) return false;
+  if (op.type == "mask_gradient" || op.type == "mask_parameter") return true;
   return op.type == "lookup_table" || (Optimizers().Has(op.type) && HasSparseGradient(op, graph));
 }
 

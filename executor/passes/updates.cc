@@ -54,8 +54,9 @@ void AddUpdate(OpDesc update, const std::string& context, Graph& graph) {
   AdaptUpdate(update, graph);
   WithContext(context, [&] { graph.Add(update); });
   const GraphVar& var = graph.Var(update.inputs[0]);
+  const bool sparse = graph.Var(update.inputs[1]).meta.kind == VarKind::kSelectedRows;
   ForEachHook(var, graph, [&](const Hook& hook, OpBuilder& builder) {
-    hook.AfterUpdate(builder, var.name, update.inputs[1]);
+    hook.AfterUpdate(builder, var.name, sparse ? update.inputs[1] : "");
   });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "framework/checkpoint/bit_slice.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/error.h"
 #include "framework/update/lazy_rows.h"
@@ -14,6 +15,7 @@ namespace {
 struct PendingSegment {
   std::string description;
   const LoDTensor* tensor;
+  bool binary;
   int64_t offset;
   proto::Segment* entry;
 };
@@ -22,7 +24,12 @@ void WriteTensor(WritableFile& file, const PendingSegment& pending) {
   const LoDTensor& tensor = *pending.tensor;
   if (!AllFinite(tensor.data(), tensor.size())) ThrowNotFinite(pending.description);
   SegmentWriter writer(file, pending.offset);
-  writer.Write({reinterpret_cast<const char*>(tensor.raw()), static_cast<size_t>(tensor.bytes())});
+  if (pending.binary) {
+    WriteBits({tensor.data(), static_cast<size_t>(tensor.size())}, writer);
+  } else {
+    writer.Write(
+        {reinterpret_cast<const char*>(tensor.raw()), static_cast<size_t>(tensor.bytes())});
+  }
   *pending.entry = writer.Finish();
 }
 
@@ -30,9 +37,13 @@ int64_t CountNonzeros(const LoDTensor& value) {
   return value.size() - std::count(value.data(), value.data() + value.size(), 0.0F);
 }
 
-void RequireFloats(const proto::Segment& segment, int64_t floats) {
-  Require(segment.bytes() == floats * sizeof(float), "a segment of ", segment.bytes(),
-          " bytes cannot hold exactly ", floats, " floats");
+int64_t StoredBytes(int64_t floats, bool binary) {
+  return binary ? BytesForBits(floats) : floats * int64_t{sizeof(float)};
+}
+
+void RequireFloats(const proto::Segment& segment, int64_t floats, bool binary = false) {
+  Require(segment.bytes() == static_cast<uint64_t>(StoredBytes(floats, binary)), "a segment of ",
+          segment.bytes(), " bytes cannot hold exactly ", floats, binary ? " bits" : " floats");
 }
 
 }  // namespace
@@ -45,9 +56,10 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
   for (const auto& [name, variable] : scope.variables()) {
     if (!variable.is_parameter()) continue;
     proto::SavedParameter& saved = *manifest.add_parameter();
-    const auto add_segment = [&](const std::string& description, const LoDTensor& tensor) {
-      pending.push_back({description, &tensor, offset, saved.add_segment()});
-      offset += tensor.bytes();
+    const auto add_segment = [&](const std::string& description, const LoDTensor& tensor,
+                                 bool binary = false) {
+      pending.push_back({description, &tensor, binary, offset, saved.add_segment()});
+      offset += StoredBytes(tensor.size(), binary);
     };
     const LoDTensor& value = variable.parameter().value();
     saved.set_name(name);
@@ -57,7 +69,7 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
     for (const Parameter::State& state : variable.parameter().states()) {
       *saved.add_state() = ToProto(state.spec);
       add_segment(StrCat("the state ", Quoted{state.spec.name}, " of the parameter ", Quoted{name}),
-                  state.values);
+                  state.values, state.spec.binary);
     }
   }
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kParameters);
@@ -82,7 +94,7 @@ void CheckEntry(const proto::SavedParameter& saved) {
   const int64_t height = Parameter::HeightOf(shape);
   const int64_t width = shape.elements() / std::max<int64_t>(height, 1);
   for (int i = 0; i < saved.state_size(); ++i) {
-    RequireFloats(saved.segment(i + 1), states[i].Floats(height, width));
+    RequireFloats(saved.segment(i + 1), states[i].Floats(height, width), states[i].binary);
   }
 }
 
@@ -99,7 +111,10 @@ void LoadParameter(const proto::SavedParameter& saved, std::span<const StoredSeg
   }
   cpu::ParallelFor(std::ssize(targets), [&](int64_t i) {
     SegmentReader reader(segments[i]);
-    if (LoDTensor* target = targets[i]) {
+    LoDTensor* target = targets[i];
+    if (target != nullptr && i > 0 && saved.state(static_cast<int>(i) - 1).binary()) {
+      ReadBits(reader, {target->data(), static_cast<size_t>(target->size())});
+    } else if (target != nullptr) {
       reader.Read({reinterpret_cast<char*>(target->raw()), static_cast<size_t>(target->bytes())});
     }
     reader.Finish();

@@ -17,6 +17,7 @@ proto::StateSlice ToProto(const StateSpec& spec) {
   slice.set_name(spec.name);
   slice.set_extent(static_cast<proto::StateSlice::Extent>(spec.extent));
   slice.set_initial(spec.initial);
+  if (spec.binary) slice.set_binary(true);
   return slice;
 }
 
@@ -28,8 +29,8 @@ std::vector<StateSpec> StatesOf(
   for (const proto::StateSlice& slice : saved) {
     Require(std::ranges::count(states, slice.name(), &StateSpec::name) == 0, "the state ",
             Quoted{slice.name()}, " is listed twice");
-    states.push_back(
-        {slice.name(), static_cast<StateSpec::Extent>(slice.extent()), slice.initial()});
+    states.push_back({slice.name(), static_cast<StateSpec::Extent>(slice.extent()), slice.initial(),
+                      slice.binary()});
   }
   return states;
 }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "framework/hook.h"
 #include "tests/operators/gradient_check.h"
 #include "tests/support/paths.h"
 #include "tests/support/program_runner.h"
@@ -39,6 +40,37 @@ TEST_F(SwishPlugin, IsTrainedThrough) {
   EXPECT_GT(runner.Step(feed)["loss"].get<double>(), 0.5);
   for (int step = 0; step < 200; ++step) runner.StepText(feed);
   EXPECT_LT(runner.Step(feed)["loss"].get<double>(), 0.01);
+}
+
+// The weights after one step of rate 1, from [1, 2, 3] and with the gradient [3, -5, 4].
+std::vector<float> AfterHooks(const std::string& first, const std::string& second) {
+  LoadPlugin(BuildPath("sign_plugin.so"));
+  ProgramRunner runner(StrCat(R"(
+    var { name: "w" shape: [3] param { initializer { type: "values" values: [1, 2, 3] }
+                                       hook { )",
+                              first, " } hook { ", second, R"( } } }
+    op { type: "sgd" input: ["w", "w@GRAD"] attr { name: "learning_rate" f: 1 } })"),
+                       {"w"});
+  return Flatten(runner.Step(R"({"w@GRAD": [3, -5, 4]})")["w"]);
+}
+
+struct DoubleGradient : Hook {
+  static void Describe(Schema& schema) { schema.AddComment("For tests."); }
+  std::string OnGradient(OpBuilder& builder, const std::string& /*variable*/,
+                         const std::string& gradient) const override {
+    return builder.Apply("scale", {gradient}, {{"scale", 2.0}});
+  }
+};
+
+HEDGEROW_REGISTER_HOOK("test_double", DoubleGradient);
+
+TEST(HookPlugin, ChainsWithOtherHooksInOrder) {
+  using ::testing::ElementsAre;
+  const std::string sign = R"(type: "sign")";
+  const std::string twice = R"(type: "test_double")";
+  EXPECT_THAT(AfterHooks(sign, twice), ElementsAre(-1, 4, 1));
+  EXPECT_THAT(AfterHooks(twice, sign), ElementsAre(0, 3, 2));
+  EXPECT_THAT(AfterHooks(R"(type: "pruning" sparsity_ratio: 0.3)", sign), ElementsAre(0, 3, 2));
 }
 
 }  // namespace

@@ -108,6 +108,58 @@ TEST(Pruning, RefusesTablesFeedsAndWrongRatios) {
   EXPECT_THAT([&] { ProgramRunner(feed, {}); }, Refuses("'x' must be a table or have `param`"));
 }
 
+// w has three rows of two weights, of which the first column is pruned. `g` is a sparse gradient.
+std::string WithSparseGradient(const std::string& optimizer) {
+  return StrCat(R"(
+    var { name: "g" type: SELECTED_ROWS shape: [-1, 2] }
+    var { name: "w" shape: [3, 2] param { initializer { type: "values" values: [1, 4, 2, 5, 3, 6] }
+                                          hook { type: "pruning" sparsity_ratio: 0.5 } } }
+    op { input: ["w", "g"] attr { name: "learning_rate" f: 1 } )",
+                optimizer, " }");
+}
+
+TEST(Pruning, MasksTheRowsOfASparseGradient) {
+  ProgramRunner runner(WithSparseGradient(R"(type: "adagrad")"), {"w"});
+  EXPECT_EQ(runner.Step(R"({"g": {"keys": [2, 0], "values": [[7, 2], [7, -3]]}})")["w"].dump(),
+            "[[0,5],[0,5],[0,5]]");
+  const float* squares = ParameterOf(runner).state("adagrad.accumulator").values.data();
+  EXPECT_THAT(std::vector(squares, squares + 6), ElementsAre(0, 9, 0, 0, 0, 4));
+  EXPECT_THAT([&] { runner.Step(R"({"g": {"keys": [3], "values": [[1, 1]]}})"); },
+              Refuses("row 3", "3 rows"));
+}
+
+TEST(Pruning, IsExactUnderBoundsWhicheverRowsASparseGradientSteps) {
+  const std::string bound = R"( attr { name: "min_weight" f: 1 })";
+  for (const char* optimizer :
+       {R"(type: "shared_adam")", R"(type: "sgd" attr { name: "momentum" f: 0.5 })",
+        R"(type: "sgd" attr { name: "l2" f: 0.1 })"}) {
+    ProgramRunner runner(WithSparseGradient(optimizer + bound), {"w"});
+    for (const int row : {1, 1, 2}) {
+      const std::string feed = StrCat(R"({"g": {"keys": [)", row, R"(], "values": [[1, 1]]}})");
+      const auto kept = ::testing::Ge(1);
+      EXPECT_THAT(Flatten(runner.Step(feed)["w"]), ElementsAre(0, kept, 0, kept, 0, kept))
+          << optimizer;
+    }
+  }
+}
+
+TEST(Pruning, ComparesLazilyDecayedRowsAsALookupSeesThem) {
+  ProgramRunner runner(R"(
+    var { name: "ids" dtype: INT64 shape: [-1] }
+    var { name: "w" shape: [2, 1] param { initializer { type: "values" values: [4, 6] }
+                                          hook { type: "pruning" sparsity_ratio: 0.5 delay_steps: 1 } } }
+    op { type: "lookup_table" input: ["w", "ids"] output: "rows" }
+    op { type: "reduce_sum" input: "rows" output: "sum" }
+    op { type: "scale" input: "sum" output: "loss" attr { name: "scale" f: -2 } }
+    train { loss: "loss" optimizer { type: "sgd" learning_rate: 1 l2: 0.5 } })",
+                       {"rows"});
+  EXPECT_TRUE(runner.plan().graph.Var("w").decays_lazily);
+  // Row 0 stays at 4, and row 1 decays to 3 while it still holds 6.
+  runner.Step(R"({"ids": [0]})");
+  EXPECT_THAT(Flatten(runner.Step(R"({"ids": [0, 1]})")["rows"]), ElementsAre(4, 0));
+  EXPECT_THAT(Flatten(runner.Step(R"({"ids": [0, 1]})")["rows"]), ElementsAre(4, 0));
+}
+
 TEST(Pruning, ActsBeforeTheFirstForwardPass) {
   ProgramRunner runner(R"(
     var { name: "ids" dtype: INT64 shape: [-1] lod_level: 1 }

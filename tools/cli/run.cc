@@ -24,13 +24,13 @@ void RunFeed(FeedRunner& runner) {
 void Run(const Operands& operands) {
   const std::string& program_path = operands[0];
   const Program program = ReadProgramFile(program_path);
-  CompileOptions options = CompileFlags();
+  const std::optional<SavedModel> saved = OpenModel(FLAGS_load);
+  CompileOptions options = ResumeFlags(saved);
   options.fetches = SplitNames(FLAGS_fetch);
   const Plan plan = Compile(program, options);
   if (FLAGS_feed.empty() && !plan.feeds.empty()) {
     Refuse(plan.graph.Var(*plan.feeds.begin()).Context(), ": it needs a value from --feed=FILE");
   }
-  const std::optional<SavedModel> saved = OpenModel(FLAGS_load);
   std::optional<ModelWriter> writer;
   if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out);
   const std::unique_ptr<Model> model = StartModel(plan, saved);

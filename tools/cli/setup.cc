@@ -9,6 +9,7 @@
 #include "executor/program/program_io.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
+#include "framework/pruning/mask.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 
@@ -38,6 +39,17 @@ CompileOptions CompileFlags() {
   const Place place = WithContext("--place", [] { return Place::Parse(FLAGS_place); });
   Require(place.device == Device::kCpu, "--place=", place, ": this build has no GPU support");
   return {.disabled_passes = SplitNames(FLAGS_disable_passes), .place = place};
+}
+
+CompileOptions ResumeFlags(const std::optional<SavedModel>& saved) {
+  CompileOptions options = CompileFlags();
+  if (!saved) return options;
+  for (const proto::SavedParameter& parameter : saved->manifest().parameter()) {
+    if (std::ranges::count(parameter.state(), kPruningMask, &proto::StateSlice::name) > 0) {
+      options.masked.push_back(parameter.name());
+    }
+  }
+  return options;
 }
 
 SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas}; }

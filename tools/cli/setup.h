@@ -17,6 +17,9 @@ Program ReadProgramFile(const std::string& path);
 // --place and --disable_passes.
 CompileOptions CompileFlags();
 
+// The same for a run that goes on from `saved`, whose pruning masks stay in force.
+CompileOptions ResumeFlags(const std::optional<SavedModel>& saved);
+
 // --keep and --deltas.
 SaveOptions SaveFlags();
 

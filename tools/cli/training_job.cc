@@ -61,7 +61,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
 
   *manifest_.mutable_program() = ToProto(program);
   *manifest_.mutable_schema() = ChooseSchema(saved ? &*saved : nullptr);
-  trainer_ = std::make_unique<Trainer>(program, manifest_.schema(), CompileFlags());
+  trainer_ = std::make_unique<Trainer>(program, manifest_.schema(), ResumeFlags(saved));
   data_ = OpenData("--train", FLAGS_train, manifest_.schema(), FLAGS_batch_size);
   if (!FLAGS_eval.empty()) PrepareEvaluation(program);
   model_ = StartModel(trainer_->plan(), saved);

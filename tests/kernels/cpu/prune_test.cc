@@ -13,7 +13,12 @@ std::vector<float> Narrowed(const std::vector<float>& weights, int64_t keep,
                             const std::vector<float>& before) {
   Guarded input(weights);
   Guarded mask(before);
-  cpu::NarrowMask(input.data(), std::ssize(weights), keep, mask.data());
+  // In two parts, which must act as one.
+  const int64_t half = std::ssize(weights) / 2;
+  const cpu::MaskedWeights parts[] = {
+      {input.data(), mask.data(), half},
+      {input.data() + half, mask.data() + half, std::ssize(weights) - half}};
+  cpu::NarrowMasks(parts, keep);
   return mask.Values();
 }
 
@@ -50,6 +55,17 @@ TEST(PruneKernel, MaskingGivesPositiveZeroWhateverTheValue) {
   const std::vector<float> mask = {0, 0, 0, 0, 1, 1};
   cpu::ApplyMask(x.data(), mask.data(), 6, x.data());
   EXPECT_EQ(Bits(x.Values()), Bits(std::vector<float>{0, 0, 0, 0, -2, kInf}));
+}
+
+TEST(PruneKernel, MasksChosenRows) {
+  const std::vector<float> mask = {0, 1, 0, 0, 1, 0};
+  const std::vector<uint64_t> rows = {2, 0};
+  Guarded x(std::vector<float>{1, 2, 3, 4, 5, 6});
+  EXPECT_EQ(
+      Output(4, [&](float* out) { cpu::MaskSelectedRows(x.data(), mask.data(), rows, 2, out); }),
+      (std::vector<float>{1, 0, 0, 4}));
+  cpu::MaskRowsInPlace(mask.data(), rows, 2, x.data());
+  EXPECT_EQ(x.Values(), (std::vector<float>{0, 2, 3, 4, 5, 0}));
 }
 
 TEST(PruneKernelThreads, MaskingMatchesTheReferenceOnAwkwardSizes) {

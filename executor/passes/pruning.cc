@@ -1,0 +1,77 @@
+#include "executor/passes/pruning.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+std::string GroupOf(const OpDesc& op) {
+  return op.type == "prune" ? op.attrs.Get<std::string>("group") : "";
+}
+
+std::string SettingText(const OpDesc& op, const std::string& name) {
+  const AttrValue* value = op.attrs.Find(name);
+  return value == nullptr ? "not set" : ToString(*value);
+}
+
+void RequireSameSettings(const OpDesc& first, const OpDesc& other) {
+  for (const AttrSpec& spec : MakerOf(first).attrs()) {
+    const std::string expected = SettingText(first, spec.name);
+    const std::string given = SettingText(other, spec.name);
+    Require(given == expected, other.location, ": in the pruning group ", Quoted{GroupOf(first)},
+            ", ", Quoted{spec.name}, " is ", expected, " for ", Quoted{first.inputs[0]}, " but ",
+            given, " for ", Quoted{other.inputs[0]});
+  }
+}
+
+void RequireDistinctInputs(const OpDesc& op) {
+  std::set<std::string> seen;
+  for (const std::string& name : op.inputs) {
+    Require(seen.insert(name).second, op.Context(), ": ", Quoted{name},
+            " would count twice towards one threshold");
+  }
+}
+
+}  // namespace
+
+void HoldMasks(const std::vector<std::string>& masked, Graph& graph) {
+  std::set<std::string> unheld(masked.begin(), masked.end());
+  for (const OpDesc& op : graph.ops()) {
+    if (op.type == "mask_parameter") unheld.erase(op.inputs[0]);
+  }
+  for (const std::string& name : unheld) {
+    if (!graph.Has(name)) continue;
+    GraphVar& var = graph.Var(name);
+    if (!var.param || var.meta.kind != VarKind::kTensor) continue;
+    std::vector<ComponentDesc>& hooks = var.param->hooks;
+    if (std::ranges::count(hooks, "pruning", &ComponentDesc::type) > 0) continue;
+    hooks.push_back({"pruning", {{"sparsity_ratio", 0.0}}, var.location});
+  }
+}
+
+void JoinPruningGroups(Graph& graph) {
+  std::vector<OpDesc> ops = graph.TakeOps();
+  std::map<std::string, std::vector<const OpDesc*>> members;
+  for (const OpDesc& op : ops) {
+    if (const std::string group = GroupOf(op); !group.empty()) members[group].push_back(&op);
+  }
+  for (const OpDesc& op : ops) {
+    OpDesc joined = op;
+    if (const auto group = members.find(GroupOf(op)); group != members.end()) {
+      if (&op != group->second.back()) continue;
+      joined.inputs.clear();
+      for (const OpDesc* member : group->second) {
+        RequireSameSettings(*group->second.front(), *member);
+        joined.inputs.insert(joined.inputs.end(), member->inputs.begin(), member->inputs.end());
+      }
+    }
+    if (joined.type == "prune") RequireDistinctInputs(joined);
+    graph.Add(std::move(joined));
+  }
+}
+
+}  // namespace hedgerow

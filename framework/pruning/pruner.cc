@@ -1,0 +1,72 @@
+#include "framework/pruning/pruner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "framework/pruning/mask.h"
+
+namespace hedgerow {
+namespace {
+
+// A timed schedule notes the ratio that it leads to, the share that it found pruned, and the step
+// at which it began. A float holds 24 bits, so that step takes two.
+constexpr const char* kTarget = "pruning.target";
+constexpr const char* kFound = "pruning.found";
+constexpr const char* kStartHigh = "pruning.start_high";
+constexpr const char* kStartLow = "pruning.start_low";
+constexpr double kHighUnit = 1 << 24;
+
+float& Noted(Parameter& parameter, const char* name) {
+  return *parameter.state(name).values.data();
+}
+
+double StartOf(Parameter& parameter) {
+  return Noted(parameter, kStartHigh) * kHighUnit + Noted(parameter, kStartLow);
+}
+
+// A start in the future comes from a warm start, which counts steps from 0 again.
+bool IsUnderWay(Parameter& parameter, float target, double step) {
+  return Noted(parameter, kTarget) == target && StartOf(parameter) >= 0 &&
+         StartOf(parameter) <= step && Noted(parameter, kFound) >= 0;
+}
+
+// Returns the step at which the schedule began, which is this one unless it is under way.
+uint64_t BeginOrResume(std::span<Parameter* const> parameters, float target, double step) {
+  const auto under_way = [&](Parameter* parameter) { return IsUnderWay(*parameter, target, step); };
+  if (!std::ranges::all_of(parameters, under_way)) {
+    const auto found = static_cast<float>(CountKept(parameters).PrunedShare());
+    for (Parameter* parameter : parameters) {
+      Noted(*parameter, kTarget) = target;
+      Noted(*parameter, kFound) = found;
+      Noted(*parameter, kStartHigh) = static_cast<float>(std::floor(step / kHighUnit));
+      Noted(*parameter, kStartLow) = static_cast<float>(std::fmod(step, kHighUnit));
+    }
+  }
+  return static_cast<uint64_t>(StartOf(*parameters[0]));
+}
+
+}  // namespace
+
+std::vector<StateSpec> Pruner::State() const {
+  std::vector<StateSpec> state = {MaskSpec()};
+  if (!schedule_.timed()) return state;
+  for (const char* name : {kTarget, kFound, kStartHigh, kStartLow}) {
+    state.push_back({.name = name, .extent = StateSpec::Extent::kSingle, .initial = -1});
+  }
+  return state;
+}
+
+void Pruner::Prune(std::span<Parameter* const> parameters, uint64_t step) {
+  uint64_t start = step;
+  double found = 0;
+  if (schedule_.timed()) {
+    start = BeginOrResume(parameters, static_cast<float>(schedule_.final_ratio),
+                          static_cast<double>(step));
+    found = Noted(*parameters[0], kFound);
+  }
+  PruneTogether(parameters, schedule_.RatioAt(step - start, found));
+  const std::optional<uint64_t> rise = schedule_.NextRise(step - start);
+  next_due_ = rise ? start + *rise : UINT64_MAX;
+}
+
+}  // namespace hedgerow
