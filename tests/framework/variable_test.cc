@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "framework/place.h"
 #include "framework/scope.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/support/expect.h"
