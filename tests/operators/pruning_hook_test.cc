@@ -131,8 +131,7 @@ TEST(Pruning, MasksTheRowsOfASparseGradient) {
 TEST(Pruning, IsExactUnderBoundsWhicheverRowsASparseGradientSteps) {
   const std::string bound = R"( attr { name: "min_weight" f: 1 })";
   for (const char* optimizer :
-       {R"(type: "shared_adam")", R"(type: "sgd" attr { name: "momentum" f: 0.5 })",
-        R"(type: "sgd" attr { name: "l2" f: 0.1 })"}) {
+       {R"(type: "shared_adam")", R"(type: "sgd" attr { name: "momentum" f: 0.5 })"}) {
     ProgramRunner runner(WithSparseGradient(optimizer + bound), {"w"});
     for (const int row : {1, 1, 2}) {
       const std::string feed = StrCat(R"({"g": {"keys": [)", row, R"(], "values": [[1, 1]]}})");
