@@ -33,8 +33,8 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
           ": the program has no `train` block and no optimizer operator");
   RequireFedByData(program, plan_);
   const OpDesc* loss = plan_.graph.Producer(loss_);
-  loss_is_summed_ = loss != nullptr && loss->type == "log_loss" &&
-                    loss->attrs.Get<std::string>("reduction") == "sum";
+  const AttrValue* reduction = loss != nullptr ? loss->attrs.Find("reduction") : nullptr;
+  loss_is_summed_ = reduction != nullptr && *reduction == AttrValue("sum");
 }
 
 TrainProgress Trainer::Train(Model& model, const DataSource& source, const Course& course,

@@ -1,8 +1,9 @@
 #include "framework/operator.h"
 #include "kernels/cpu/binary.h"
 #include "kernels/cpu/log_loss.h"
-#include "kernels/cpu/reduce.h"
 #include "kernels/cpu/unary.h"
+#include "kernels/math/labels.h"
+#include "operators/loss_reduction.h"
 
 namespace hedgerow {
 namespace {
@@ -10,18 +11,14 @@ namespace {
 // The inputs and the attribute that the loss and its gradient share.
 class LogLossBase {
  public:
-  explicit LogLossBase(const Attributes& attrs)
-      : per_element_(attrs.Get<std::string>("reduction") == "none"),
-        mean_(attrs.Get<std::string>("reduction") == "mean") {}
+  explicit LogLossBase(const Attributes& attrs) : reduction_(attrs) {}
 
  protected:
   static void DescribeInputs(OpMaker& maker) {
     maker.AddInput("Logits", "Scores before the sigmoid.");
     maker.AddInput("Label", "From 0 to 1, with the rows and as many elements as Logits.")
         .NoGradient();
-    maker.AddAttr<std::string>("reduction", "How the losses of the elements combine.")
-        .SetDefault("mean")
-        .OneOf({"mean", "sum", "none"});
+    LossReduction::Describe(maker);
   }
 
   VarMeta InferLoss(const ShapeContext& context) const {
@@ -33,17 +30,13 @@ class LogLossBase {
                                 Compatible(logits.RowElements(), label.RowElements());
     Require(fits, "Logits has shape ", logits, " and Label has shape ", label,
             ", but each logit needs one label");
-    return per_element_ ? context.Input(0) : VarMeta();
+    return reduction_.none() ? context.Input(0) : VarMeta();
   }
 
-  bool per_element() const { return per_element_; }
-  float Divisor(int64_t elements) const {
-    return mean_ && elements > 0 ? static_cast<float>(elements) : 1;
-  }
+  LossReduction& reduction() { return reduction_; }
 
  private:
-  bool per_element_;
-  bool mean_;
+  LossReduction reduction_;
 };
 
 class LogLoss : public LogLossBase {
@@ -53,7 +46,7 @@ class LogLoss : public LogLossBase {
   static void Describe(OpMaker& maker) {
     maker.AddComment(
         "The cross-entropy of sigmoid(Logits) against Label. It stays exact for large logits, and "
-        "an empty batch gives 0.");
+        "an empty batch gives 0. A label outside 0 to 1 is refused.");
     DescribeInputs(maker);
     maker.AddOutput("Loss", "A scalar; with no reduction, has the shape and LoD of Logits.");
   }
@@ -67,17 +60,14 @@ class LogLoss : public LogLossBase {
 
   void Run(KernelContext& context) {
     const int64_t n = context.Input(0).size();
-    float* out = context.OutputData(0);
-    if (per_element()) return cpu::LogLoss(context.InputData(0), context.InputData(1), n, out);
-    losses_.Resize({n});
-    cpu::LogLoss(context.InputData(0), context.InputData(1), n, losses_.data());
-    cpu::Reduce(cpu::ReduceOp::kSum, losses_.data(), losses_.shape().dims(), out, {}, scratch_);
-    *out /= Divisor(n);
+    const float* labels = context.InputData(1);
+    for (int64_t i = 0; i < n; ++i) {
+      Require(math::IsProbability(labels[i]), "the label ", labels[i], ", the batch's number ",
+              i + 1, ", is not from 0 to 1; `softmax_cross_entropy` takes classes");
+    }
+    reduction().Run(n, context.OutputData(0),
+                    [&](float* losses) { cpu::LogLoss(context.InputData(0), labels, n, losses); });
   }
-
- private:
-  LoDTensor losses_;
-  std::vector<float> scratch_;
 };
 
 struct LogLossGrad : LogLossBase {
@@ -95,16 +85,16 @@ struct LogLossGrad : LogLossBase {
     context.SetOutput(0, context.Input(0));
   }
 
-  void Run(KernelContext& context) const {
+  void Run(KernelContext& context) {
     const int64_t n = context.Input(0).size();
     const float* loss_grad = context.InputData(2);
     float* out = context.OutputData(0);
     cpu::Unary(cpu::UnaryOp::kSigmoid, context.InputData(0), n, out);
     cpu::Binary(cpu::BinaryOp::kSub, out, context.InputData(1), n, out);
-    if (per_element()) {
+    if (reduction().none()) {
       cpu::Binary(cpu::BinaryOp::kMul, out, loss_grad, n, out);
     } else {
-      cpu::Affine(out, *loss_grad / Divisor(n), 0, n, out);
+      cpu::Affine(out, *loss_grad / reduction().Divisor(n), 0, n, out);
     }
   }
 };

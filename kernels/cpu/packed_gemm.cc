@@ -1,9 +1,8 @@
 #include "kernels/cpu/packed_gemm.h"
 
 #include <algorithm>
-#include <memory>
-#include <vector>
 
+#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/prefetch.h"
 
@@ -161,19 +160,11 @@ void RunTask(StridedMatrix whole, Panels b, bool accumulate, Band c) {
   }
 }
 
-float* AlignedScratch(int64_t floats) {
-  constexpr size_t kAlignment = 64;
-  thread_local std::vector<float> scratch;
-  scratch.resize(std::max(scratch.size(), static_cast<size_t>(floats) + kAlignment));
-  void* start = scratch.data();
-  size_t bytes = scratch.size() * sizeof(float);
-  return static_cast<float*>(std::align(kAlignment, 1, start, bytes));
-}
-
 Panels Pack(StridedMatrix b, int64_t columns, int64_t depth) {
   const int64_t width = PanelColumns();
   const int64_t panels = Blocks(columns, width);
-  const Panels packed{AlignedScratch(panels * width * depth), columns, depth};
+  thread_local AlignedFloats scratch;
+  const Panels packed{scratch.Take(panels * width * depth), columns, depth};
   ParallelBlocks(panels, RowsPerTask(width * depth), [&](int64_t begin, int64_t end) {
     for (int64_t j = begin * width; j < end * width; j += width) {
       PackPanel(From(b, 0, j), std::min(width, columns - j), depth, packed.data + j * depth);

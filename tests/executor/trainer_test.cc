@@ -96,5 +96,28 @@ TEST_F(ResumeOnThreads, AnyPlaceInAnyCourseDoes) {
   EXPECT_EQ(results.size(), 3);
 }
 
+TEST(Trainer, ReportsAnySummedLossForEachExample) {
+  TempFolder folder;
+  std::string log;
+  WriteSyntheticLog(1, 0, 10, [&](std::string_view text) { log += text; });
+  folder.Write("log.tsv", log);
+  folder.Write("even.pbtxt", R"(
+    data { label: "label" dense: "counts" }
+    var { name: "w" shape: [13, 3] param { initializer { type: "fill_constant" } } }
+    op { type: "matmul" input: ["counts", "w"] output: "logits" }
+    op { type: "softmax_cross_entropy" input: ["logits", "label"] output: "loss" }
+    train { loss: "loss" optimizer { type: "sgd" learning_rate: 0 } })");
+  const DataSource source{.files = ListDataFiles(LocalFileSystem(), folder.Path("log.tsv")),
+                          .schema = CriteoSchema(),
+                          .batch_size = 4};
+  for (const char* setting : {"loss.reduction=sum", "loss.reduction=mean"}) {
+    const Trainer trainer(ReadProgram(LocalFileSystem(), folder.Path("even.pbtxt"), {setting}),
+                          CriteoSchema(), {});
+    Model model(trainer.plan().graph, 1);
+    const TrainProgress progress = trainer.Train(model, source, {}, [](const TrainProgress&) {});
+    EXPECT_NEAR(progress.loss.value_or(0), std::log(3), 1e-6) << setting;
+  }
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

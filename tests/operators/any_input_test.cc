@@ -14,6 +14,7 @@ class CallSource {
  public:
   Call Next(const std::string& type, const OpMaker& maker) {
     Call call{type, {}};
+    on_images_ = type.starts_with("conv") || type.starts_with("pool2d");
     for (const PortSpec& port : maker.inputs()) {
       if (port.optional && Below(2) == 0) break;
       for (int64_t i = port.variadic ? Below(3) : 0; i >= 0; --i)
@@ -34,10 +35,18 @@ class CallSource {
     if (port.kinds.front() == VarKind::kTable) return TableOf(1 + Below(2));
     Shape shape;
     for (int64_t axes = Below(4); axes > 0; --axes) shape = shape.Append((Below(5) + 1) / 2);
+    if (on_images_) shape = ImageShape(port.name == "Bias" ? 1 : 4);
     Offsets lod;
     if (shape.rank() > 0 && Below(2) == 0) lod.push_back({0, Below(shape[0] + 1), shape[0]});
     const bool integers = port.dtype ? port.dtype == DataType::kInt64 : Below(4) == 0;
     return integers ? Ints(shape, {}, lod) : Floats(shape, {}, lod);
+  }
+
+  // Mostly ones, as there are too many extents to agree by chance.
+  Shape ImageShape(int rank) {
+    Shape shape;
+    while (shape.rank() < rank) shape = shape.Append(Below(4) == 0 ? Below(4) : 1);
+    return shape;
   }
 
   AttrValue Value(const AttrSpec& spec) {
@@ -50,6 +59,7 @@ class CallSource {
   }
 
   std::mt19937_64 random_{1};
+  bool on_images_ = false;
 };
 
 // Nothing if the call is refused.

@@ -105,13 +105,46 @@ void AddReductions(Cases& cases) {
     cases.emplace_back(Call{type, {Floats({})}});
     cases.emplace_back(Call{type, {Floats({0, 2})}, {{"axis", 0}}});
   }
+}
+
+void AddLosses(Cases& cases) {
   for (const char* reduction : {"mean", "sum", "none"}) {
     for (const LoDTensor& logits : {Bags({5, 1}), Floats({0, 1})}) {
-      const LoDTensor label = Floats({logits.shape()[0]});
+      const OpDesc loss{"log_loss", {"a", "label"}, {"y"}, {{"reduction", reduction}}};
       cases.push_back(
-          GradientCase({"log_loss", {logits, label}, {{"reduction", reduction}}}).Fixing("b"));
+          GradientCase({logits, Floats({logits.shape()[0]})}, {{"sigmoid", {"b"}, {"label"}}, loss})
+              .Fixing("b"));
+    }
+    for (const double smoothing : {0.0, 0.3}) {
+      cases.emplace_back(Call{"softmax_cross_entropy",
+                              {Bags({5, 3}), Ints({5}, {2, 0, 1, 1, 0})},
+                              {{"reduction", reduction}, {"label_smoothing", smoothing}}});
     }
   }
+  cases.emplace_back(Call{"softmax_cross_entropy", {Floats({0, 3}), Ints({0, 1}, {})}});
+  for (const LoDTensor& x : {Bags({5, 2, 3}), Floats({6}), Floats({0, 2})}) {
+    cases.emplace_back(Call{"softmax", {x}});
+  }
+  // Each step has a mask of its own, which differences cannot follow; see dropout_op_test.cc.
+  cases.emplace_back(Call{"dropout", {Bags({5, 2})}, {{"rate", 0.0}}});
+}
+
+void AddImages(Cases& cases) {
+  const LoDTensor images = Floats({2, 2, 4, 3}, {}, {{0, 0, 2}});
+  const Attributes spaced{{"stride", List{2, 1}}, {"padding", 1}, {"dilation", List{1, 2}}};
+  cases.emplace_back(Call{"conv2d", {images, Floats({3, 2, 2, 2}), Floats({3})}, spaced});
+  cases.emplace_back(Call{"conv2d", {images, Floats({4, 1, 3, 2})}, {{"groups", 2}}});
+  cases.emplace_back(Call{"conv2d", {Floats({0, 1, 2, 2}), Floats({2, 1, 1, 2}), Floats({2})}});
+  const Attributes layer{{"filters", 2}, {"size", 2}, {"stride", 2}, {"activation", "tanh"}};
+  cases.push_back(GradientCase({"conv", {images}, layer}).KnownWidths());
+  for (const char* pool : {"max", "mean"}) {
+    const Attributes overlapping{{"pool", pool}, {"size", 3}, {"stride", 2}, {"padding", 1}};
+    cases.emplace_back(Call{"pool2d", {images}, overlapping});
+    cases.emplace_back(Call{"pool2d", {images}, {{"pool", pool}}});
+    cases.emplace_back(Call{"pool2d", {Floats({1, 1, 3, 11})}, {{"pool", pool}, {"size", 2}}});
+  }
+  const Attributes counting{{"pool", "mean"}, {"size", 2}, {"padding", 1}, {"count_padding", true}};
+  cases.emplace_back(Call{"pool2d", {images}, counting});
 }
 
 void AddSequences(Cases& cases) {
@@ -178,6 +211,8 @@ std::vector<GradientCase> GradientCases() {
   AddProducts(cases);
   AddShapeChanges(cases);
   AddReductions(cases);
+  AddLosses(cases);
+  AddImages(cases);
   AddSequences(cases);
   AddTables(cases);
   return cases;

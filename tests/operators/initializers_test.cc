@@ -54,6 +54,12 @@ TEST(Initializers, DrawFromTheirDistributions) {
   EXPECT_FALSE(Follows(Fill({"gaussian_random", normal}, shape), TruncatedCdf, 3, 0.5));
 }
 
+TEST(Initializers, CountTheAreaOfAFilterInBothFans) {
+  const Shape filters{50, 20, 5, 4};
+  EXPECT_TRUE(Follows(Fill({"he_normal"}, filters), NormalCdf, 0, std::sqrt(2.0 / 400)));
+  EXPECT_TRUE(Follows(Fill({"xavier_uniform"}, filters), UniformCdf, 0, std::sqrt(2.0 / 1400)));
+}
+
 TEST(Initializers, DrawIndependentRowsForNeighbouringKeys) {
   // The sum of independent normal variates is normal only with the sum of their variances.
   std::vector<float> sums;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tests/operators/tensor_runner.h"
+#include "tests/support/expect.h"
 #include "tests/support/program_runner.h"
 
 namespace hedgerow::testing {
@@ -50,6 +51,13 @@ TEST(LogLoss, RefusesLabelsThatDoNotPairUp) {
   ExpectRefusal({"log_loss", {Floats({}), Floats({2})}}, "each logit needs one label");
   ExpectRefusal({"log_loss", {Floats({1}), Floats({1})}, {{"reduction", "meen"}}}, "'mean'");
   ExpectRefusal({"log_loss_grad", {Floats({2}), Floats({2}), Floats({0})}}, "LossGrad has shape");
+}
+
+TEST(LogLoss, RefusesALabelOutsideZeroToOne) {
+  for (const float label : {-1.0F, 1.5F, NAN}) {
+    EXPECT_THAT([&] { Outputs({"log_loss", {Floats({2}), Floats({2}, {1, label})}}); },
+                Refuses(StrCat("the label ", label), "number 2", "from 0 to 1"));
+  }
 }
 
 // The message of an Error that is not an InputError.

@@ -1,0 +1,92 @@
+#include "framework/operator.h"
+#include "kernels/cpu/text_hash.h"
+#include "kernels/math/dropout.h"
+
+namespace hedgerow {
+namespace {
+
+// The operator and its gradient draw the same mask from the name of Out, so none is stored.
+class DropoutBase {
+ public:
+  explicit DropoutBase(const Attributes& attrs) : rate_(attrs.Get<double>("rate")) {}
+
+ protected:
+  static void DescribeRate(OpMaker& maker) {
+    maker.AddAttr<double>("rate", "The chance that an element is dropped.")
+        .SetDefault(0.5)
+        .AtLeast(0)
+        .LessThan(1);
+  }
+
+  void DrawFor(const std::string& out) { name_hash_ = cpu::HashName(out); }
+
+  void Apply(KernelContext& context, size_t input) const {
+    if (context.read_only() || rate_ == 0) {
+      return context.Output(0).CopyElementsFrom(context.Input(input));
+    }
+    const math::DropoutMask mask(VariableStream(context.run().seed, name_hash_), context.run().step,
+                                 rate_);
+    const float* x = context.InputData(input);
+    float* out = context.OutputData(0);
+    constexpr int64_t kDrawsPerTask = 8192;
+    cpu::ParallelBlocks(context.Output(0).size(), kDrawsPerTask, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) out[i] = mask.Apply(i, x[i]);
+    });
+  }
+
+ private:
+  double rate_;
+  uint64_t name_hash_ = 0;
+};
+
+struct Dropout : DropoutBase {
+  using DropoutBase::DropoutBase;
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment(
+        "Zeroes elements at random and divides the others by 1 - rate. The draws depend only on "
+        "`--seed`, the name of Out, the step and the element's position. In `eval` and `predict`, "
+        "Out equals X.");
+    maker.AddInput("X", "A tensor of any shape.");
+    maker.AddOutput("Out", "Has the shape and LoD of X.");
+    DescribeRate(maker);
+  }
+
+  static void InferShape(ShapeContext& context) { context.SetOutput(0, context.Input(0)); }
+
+  static void MakeGradient(GradientMaker& maker) {
+    maker.AddOp("dropout_grad", {maker.Output(0), maker.OutputGrad(0)}, {maker.InputGrad(0)},
+                maker.attrs());
+  }
+
+  void Bind(KernelContext& context) { DrawFor(context.OutputName(0)); }
+  void Run(KernelContext& context) const { Apply(context, 0); }
+};
+
+struct DropoutGrad : DropoutBase {
+  using DropoutBase::DropoutBase;
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("The gradient of `dropout`.");
+    maker.AddInput("Out", "The forward output, whose name says what was dropped.").ShapeOnly();
+    maker.AddInput("OutGrad", "The gradient of Out.");
+    maker.AddOutput("XGrad", "The gradient of X.");
+    DescribeRate(maker);
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.RequireShape(1, "OutGrad", context.InputShape(0));
+    context.SetOutput(0, context.Input(0));
+  }
+
+  void Bind(KernelContext& context) { DrawFor(context.InputName(0)); }
+  void Run(KernelContext& context) const { Apply(context, 1); }
+};
+
+HEDGEROW_REGISTER_OPERATOR("dropout", Dropout);
+HEDGEROW_REGISTER_KERNEL("dropout", kCpu, float, &Dropout::Run);
+HEDGEROW_REGISTER_OPERATOR("dropout_grad", DropoutGrad);
+HEDGEROW_REGISTER_KERNEL("dropout_grad", kCpu, float, &DropoutGrad::Run);
+
+}  // namespace
+}  // namespace hedgerow
