@@ -19,11 +19,6 @@ DEFINE_string(load_missing_parameter_strategy, "fail",
 namespace hedgerow::cli {
 namespace {
 
-MissingParameter MissingFlag() {
-  return WithContext("--load_missing_parameter_strategy",
-                     [] { return ParseMissingParameter(FLAGS_load_missing_parameter_strategy); });
-}
-
 void NoteEach(const char* verb, const std::vector<std::string>& entries) {
   for (const std::string& entry : entries) Note(StrCat("Warm start ", verb, " ", entry));
   if (entries.empty()) Note(StrCat("Warm start ", verb, " nothing"));
@@ -109,6 +104,11 @@ uint64_t ChooseSeed() {
 std::optional<SavedModel> OpenModel(const std::string& path) {
   if (path.empty()) return std::nullopt;
   return SavedModel(LocalFileSystem(), path);
+}
+
+MissingParameter MissingFlag() {
+  return WithContext("--load_missing_parameter_strategy",
+                     [] { return ParseMissingParameter(FLAGS_load_missing_parameter_strategy); });
 }
 
 void LoadModel(const SavedModel& saved, SavedModel::Parts parts, Model& model) {

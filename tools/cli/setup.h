@@ -41,7 +41,9 @@ uint64_t ChooseSeed();
 // Nothing for an empty path.
 std::optional<SavedModel> OpenModel(const std::string& path);
 
-// Loads the variables, as --load_missing_parameter_strategy says.
+// --load_missing_parameter_strategy.
+MissingParameter MissingFlag();
+// Loads the variables under it.
 void LoadModel(const SavedModel& saved, SavedModel::Parts parts, Model& model);
 
 // A new model for the plan, or one with all of the state of `saved`. A saved model keeps its seed

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/inspect/legacy_file.h"
+#include "framework/scope.h"
+
+// Moving the parameters of a model to and from legacy files.
+namespace hedgerow {
+
+struct LegacyFiles {
+  // The file of `parameter` or, where that is "", a folder of files named after parameters.
+  std::string path;
+  std::string parameter = {};
+  // The form of the matrices' files: nothing for that of each parameter.
+  enum class Layout : uint8_t { kAsStored, kDense, kCsr, kCsc };
+  Layout layout = Layout::kAsStored;
+};
+
+struct LegacyImport {
+  std::vector<std::string> loaded;
+  // The parameters that have no file.
+  std::vector<std::string> missing;
+  // The names in the folder that are no parameter's.
+  std::vector<std::string> ignored;
+};
+
+// Replaces each parameter that has a file. It stays dense, CSR or CSC, and loses its state. Refuses
+// to load nothing.
+LegacyImport ImportLegacy(FileSystem& files, const LegacyFiles& source, Scope& scope);
+
+// Makes the folder if it is missing, and returns the names written. It leaves those parameters in
+// the form of their files.
+std::vector<std::string> ExportLegacy(FileSystem& files, const LegacyFiles& target,
+                                      Precision precision, Scope& scope);
+
+}  // namespace hedgerow
