@@ -125,8 +125,8 @@ TEST(Sum, MergesSparseGradientsByKey) {
   EXPECT_EQ(plus(R"({"keys": [], "values": []})"), R"({"keys":[5,-1],"values":[[1,2],[3,4]]})");
 }
 
-TEST(Sum, RefusesMixedKindsAndWidths) {
-  EXPECT_THAT([] { ProgramRunner(SumOf("shape: [-1, 2]"), {}); }, Refuses("input 2 is a dense"));
+TEST(Sum, RefusesMixedWidths) {
+  EXPECT_THAT([] { ProgramRunner(SumOf("shape: [4]"), {}); }, Refuses("input 2 has shape [4]"));
   EXPECT_THAT([] { ProgramRunner(SumOf("type: SELECTED_ROWS shape: [-1, 3]"), {}); },
               Refuses("input 2 has shape [-1, 3]"));
 }

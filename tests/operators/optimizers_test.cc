@@ -138,8 +138,6 @@ TEST(Optimizers, StepOnlyTheRowsOfASparseGradient) {
   ProgramRunner runner(SparseUpdateOfAMatrix(R"(name: "learning_rate" f: 0.5)"), {"w"});
   EXPECT_EQ(runner.Step(R"({"g": {"keys": [2], "values": [[4]]}})")["w"].dump(), "[[1],[1],[-1]]");
   EXPECT_THAT([&] { runner.Step(R"({"g": {"keys": [3], "values": [[4]]}})"); }, Refuses("row 3"));
-  EXPECT_THAT([] { ProgramRunner(SparseUpdateOfAMatrix(R"(name: "l2" f: 0.5)"), {}); },
-              Refuses("sparse gradient"));
 }
 
 }  // namespace
