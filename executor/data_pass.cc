@@ -32,7 +32,8 @@ void RequireFedByData(const Program& program, const Plan& plan) {
 void CheckFirstBatch(const DataSource& source) {
   if (std::ranges::any_of(source.files, [](const DataFile& file) { return !file.size; })) return;
   Batch batch;
-  BatchStream(*source.file_system, source.files, source.schema, {source.batch_size}, {&batch, 1},
+  BatchStream(*source.file_system, source.files, source.schema,
+              {.batch_size = source.batch_size, .sampling = source.sampling}, {&batch, 1},
               [](size_t /*slot*/) {})
       .Next();
 }
@@ -57,7 +58,7 @@ DataPass::DataPass(const Plan& plan, Model& model, const DataDesc& binding,
   stream_ = std::make_unique<BatchStream>(
       *source.file_system, source.files, source.schema,
       ReadOptions{source.batch_size, label_required || plan.feeds.contains(binding.label),
-                  source.start, source.stop},
+                  source.start, source.stop, source.sampling},
       batches_, [this](size_t slot) { slots_[slot].Prepare(batches_[slot]); });
 }
 

@@ -18,6 +18,7 @@ struct DataSource {
   // As in ReadOptions.
   DataPosition start = {};
   const std::atomic<bool>* stop = nullptr;
+  Sampling sampling = {};
 };
 
 // Refuses a program that needs more than its `data` block gives it.

@@ -1,6 +1,7 @@
 #include "executor/scorer.h"
 
 #include "executor/metrics/binary_metrics.h"
+#include "executor/metrics/class_metrics.h"
 #include "framework/error.h"
 #include "kernels/cpu/reduce.h"
 
@@ -19,7 +20,9 @@ Scorer::Scorer(const Program& program, const proto::DataSchema& schema, CompileO
   const Graph graph = BuildGraph(program, options);
   const OpDesc* last = graph.Producer(output_);
   options.fetches = {output_};
-  if (last != nullptr && last->type == "sigmoid") {
+  const Shape shape = graph.Has(output_) ? graph.Var(output_).meta.shape : Shape();
+  has_classes_ = shape.rank() == 2 && shape[1] > 1;
+  if (last != nullptr && last->type == (has_classes_ ? "softmax" : "sigmoid")) {
     logit_ = last->inputs[0];
     options.fetches.push_back(logit_);
   }
@@ -29,8 +32,10 @@ Scorer::Scorer(const Program& program, const proto::DataSchema& schema, CompileO
 
 void Scorer::RequireEvaluable() const {
   const Shape& shape = plan_.graph.Var(output_).meta.shape;
-  Require(shape.rank() > 0 && Compatible(shape.RowElements(), 1), context_, " has the shape ",
-          shape, ", but evaluation needs one probability for each example");
+  Require(
+      has_classes_ || (shape.rank() > 0 && Compatible(shape.RowElements(), 1)), context_,
+      " has the shape ", shape,
+      ", but evaluation needs one probability for each example, or a row with one for each class");
 }
 
 std::span<const float> Scorer::ValuesOf(const Variable& output, int64_t examples) const {
@@ -43,16 +48,23 @@ std::span<const float> Scorer::ValuesOf(const Variable& output, int64_t examples
 
 EvalReport Scorer::Evaluate(Model& model, const DataSource& source) const {
   RequireEvaluable();
+  return has_classes_ ? Measure<ClassMetrics>(model, source)
+                      : Measure<BinaryMetrics>(model, source);
+}
+
+template <typename Metrics>
+EvalReport Scorer::Measure(Model& model, const DataSource& source) const {
   DataPass pass(plan_, model, binding_, source, true);
   const Variable& output = pass.Fetch(output_);
   const Variable* logit = logit_.empty() ? nullptr : &pass.Fetch(logit_);
-  BinaryMetrics metrics;
+  Metrics metrics;
   while (pass.Step()) {
     const int64_t examples = pass.batch().examples;
     const std::span<const float> probabilities = ValuesOf(output, examples);
-    Require(std::ssize(probabilities) == examples, context_, " has several numbers for an example");
+    Require(has_classes_ || std::ssize(probabilities) == examples, context_,
+            " has several numbers for an example");
     WithContext(context_, [&] {
-      metrics.Add({pass.batch().label.data(), probabilities.size()}, probabilities,
+      metrics.Add({pass.batch().label.data(), static_cast<size_t>(examples)}, probabilities,
                   logit != nullptr ? ValuesOf(*logit, examples) : std::span<const float>());
     });
   }

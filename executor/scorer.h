@@ -17,7 +17,7 @@ class Scorer {
 
   const Plan& plan() const { return plan_; }
 
-  // Refuses a program whose output is not one number for each example.
+  // Refuses a program whose output is neither one number for each example nor a row of classes.
   void RequireEvaluable() const;
   EvalReport Evaluate(Model& model, const DataSource& source) const;
 
@@ -26,13 +26,16 @@ class Scorer {
                FunctionRef<void(std::span<const float> values, int64_t width)> take) const;
 
  private:
+  template <typename Metrics>
+  EvalReport Measure(Model& model, const DataSource& source) const;
   std::span<const float> ValuesOf(const Variable& output, int64_t examples) const;
 
   Plan plan_;
   DataDesc binding_;
   std::string context_;
   std::string output_;
-  // The input of the sigmoid that gives the output, or "". The log loss prefers it.
+  bool has_classes_ = false;
+  // The input of the sigmoid or softmax that gives the output, or "". The log loss prefers it.
   std::string logit_;
 };
 

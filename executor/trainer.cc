@@ -2,6 +2,7 @@
 
 #include "framework/error.h"
 #include "framework/table/ageing.h"
+#include "kernels/math/random.h"
 
 namespace hedgerow {
 namespace {
@@ -13,6 +14,12 @@ void CheckFiles(const std::vector<DataFile>& files, const Course& course) {
     Require(!course.day_per_file || file.size != 0, Quoted{file.path},
             " holds no examples, so it cannot be a day");
   }
+}
+
+// By the step and not by the epoch, so that a resumed model goes on to new orders.
+uint64_t ShuffleSeed(const RunState& run) {
+  constexpr uint64_t kShuffling = 0x73687566666c65;
+  return math::RandomStream(run.seed).Fork(kShuffling).Bits(run.step);
 }
 
 void EndTheDay(Model& model, TrainProgress& progress) {
@@ -44,6 +51,9 @@ TrainProgress Trainer::Train(Model& model, const DataSource& source, const Cours
   progress.position = source.start;
   for (progress.epoch = course.first_epoch; progress.epoch < course.epochs; ++progress.epoch) {
     while (progress.position.file < std::ssize(source.files)) {
+      if (source.sampling.shuffle_buffer > 0 && progress.position.examples == 0) {
+        progress.position.shuffle_seed = ShuffleSeed(model.run());
+      }
       const Stretch stretch = NextStretch(source, course, progress);
       TrainOn(model, stretch, progress, report);
       if (source.stop != nullptr && *source.stop) return progress;
@@ -80,11 +90,8 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
   while (pass.Step()) {
     const auto batch = static_cast<double>(pass.batch().examples);
     progress.examples += pass.batch().examples;
-    // In a lone file the position stays there to the end, as its day has yet to be ended.
-    const bool lone = stretch.source.files.size() == 1;
-    progress.position =
-        lone ? DataPosition{stretch.first_file, progress.position.examples + pass.batch().examples}
-             : pass.position();
+    progress.position = pass.position();
+    progress.position.file += stretch.first_file;
     examples += batch;
     if (loss != nullptr) {
       total_loss += *loss->tensor().data() * (loss_is_summed_ ? 1 : batch);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "framework/error.h"
+#include "framework/limits.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {
@@ -38,13 +40,18 @@ void ResizeTensor(const VarMeta& declared, int64_t examples, LoDTensor& tensor) 
 
 BatchMeta MetaOf(const proto::DataSchema& schema) {
   using Column = proto::DataSchema::Column;
-  const auto columns = [&](Column::Role role) -> int64_t {
-    return std::ranges::count(schema.column(), role, &Column::role);
-  };
+  int64_t numbers = 0;
+  for (const Column& column : schema.column()) {
+    Require(column.width() >= 1 && column.width() <= limits::kTensorElements,
+            "the data schema gives the column ", Quoted{column.name()}, " the width ",
+            column.width());
+    if (column.role() == Column::NUMBER) numbers += column.width();
+  }
+  const int64_t fields = std::ranges::count(schema.column(), Column::TEXT, &Column::role);
   BatchMeta meta = {.label = {.shape = {kUnknown, 1}},
-                    .dense = {.shape = {kUnknown, columns(Column::NUMBER)}},
+                    .dense = {.shape = {kUnknown, numbers}},
                     .sparse = {.shape = {kUnknown}, .dtype = DataType::kInt64}};
-  meta.sparse.lod.Push({.offsets = nullptr, .fixed_length = columns(Column::TEXT)});
+  meta.sparse.lod.Push({.offsets = nullptr, .fixed_length = fields});
   meta.sparse.lod.Push({.offsets = nullptr, .fixed_length = 1});
   return meta;
 }

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "executor/data/chunk_reader.h"
-#include "executor/data/criteo_format.h"
+#include "executor/data/formats.h"
 #include "executor/data/schema.h"
 #include "framework/error.h"
 #include "framework/limits.h"
@@ -20,18 +20,16 @@ namespace {
 // Long enough for a busy writer to refill a pipe. After that the thread has better things to do.
 constexpr int kBackgroundWaitMilliseconds = 2;
 
-std::unique_ptr<LineFormat> MakeFormat(const proto::DataSchema& schema,
-                                       const ReadOptions& options) {
+std::unique_ptr<RecordFormat> MakeFormat(const proto::DataSchema& schema,
+                                         const ReadOptions& options) {
   Require(options.batch_size >= 1 && options.batch_size <= limits::kBatchSize, "the batch size is ",
           options.batch_size, ", and must be between 1 and ", limits::kBatchSize);
-  Require(schema.format() == "criteo", "the data schema has the unknown format ",
-          Quoted{schema.format()});
-  return MakeCriteoFormat(schema, options.label_required);
+  return FormatNamed(schema.format()).make(schema, options.label_required);
 }
 
 }  // namespace
 
-// One thread at a time reads a chunk of lines, and then parses it while another reads the next.
+// One thread at a time reads a chunk of records, and then parses it while another reads the next.
 class BatchStream::Pipeline {
  public:
   Pipeline(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
@@ -46,7 +44,7 @@ class BatchStream::Pipeline {
         outcomes_(slots.size()),
         chunks_(slots.size()) {
     if (slots.empty()) throw Error("a stream of batches needs at least one slot");
-    for (LineChunk& chunk : chunks_) free_chunks_.push_back(&chunk);
+    for (RecordChunk& chunk : chunks_) free_chunks_.push_back(&chunk);
   }
   ~Pipeline() { stopping_ = true; }
   Pipeline(const Pipeline&) = delete;
@@ -113,9 +111,9 @@ class BatchStream::Pipeline {
   }
 
   // Reads and parses the next batch, unlocking for both. Returns false if a pipe stalled, and
-  // leaves the lines read so far to the next caller.
+  // leaves the records read so far to the next caller.
   bool Produce(Lock& lock, std::optional<int> wait_milliseconds) {
-    LineChunk& chunk = unfinished_chunk_ != nullptr ? *unfinished_chunk_ : TakeFreeChunk();
+    RecordChunk& chunk = unfinished_chunk_ != nullptr ? *unfinished_chunk_ : TakeFreeChunk();
     Outcome outcome;
     reading_ = true;
     lock.unlock();
@@ -126,7 +124,7 @@ class BatchStream::Pipeline {
     unfinished_chunk_ = &chunk;
     if (progress == Progress::kStalled) return false;
     finished_ = progress == Progress::kEnded;
-    if (chunk.lines().empty() && !outcome.error) return true;
+    if (chunk.records().empty() && !outcome.error) return true;
 
     unfinished_chunk_ = nullptr;
     const size_t slot = claimed_++ % slots_.size();
@@ -140,14 +138,14 @@ class BatchStream::Pipeline {
   }
 
   // The one freed last, which is the likeliest to be in a cache.
-  LineChunk& TakeFreeChunk() {
-    LineChunk& chunk = *free_chunks_.back();
+  RecordChunk& TakeFreeChunk() {
+    RecordChunk& chunk = *free_chunks_.back();
     free_chunks_.pop_back();
     chunk.Clear();
     return chunk;
   }
 
-  Progress Read(LineChunk& chunk, std::optional<int> wait_milliseconds, Outcome& outcome) {
+  Progress Read(RecordChunk& chunk, std::optional<int> wait_milliseconds, Outcome& outcome) {
     try {
       Progress progress = Progress::kPartial;
       while (progress == Progress::kPartial) {
@@ -162,8 +160,8 @@ class BatchStream::Pipeline {
     }
   }
 
-  // Lines that were read before an error are parsed too, as a fault among them comes first.
-  void Parse(const LineChunk& chunk, size_t slot, Outcome& outcome) {
+  // Records that were read before an error are parsed too, as a fault among them comes first.
+  void Parse(const RecordChunk& chunk, size_t slot, Outcome& outcome) {
     try {
       format_->Parse(chunk, slots_[slot]);
       if (!outcome.error) prepare_(slot);
@@ -173,7 +171,7 @@ class BatchStream::Pipeline {
     outcome.done = true;
   }
 
-  std::unique_ptr<LineFormat> format_;
+  std::unique_ptr<RecordFormat> format_;
   ChunkReader reader_;  // belongs to the thread that set reading_
   ReadOptions options_;
   std::span<Batch> slots_;
@@ -185,9 +183,9 @@ class BatchStream::Pipeline {
   std::mutex mutex_;  // guards the members from here to jobs_
   std::condition_variable changed_;
   std::vector<Outcome> outcomes_;
-  std::vector<LineChunk> chunks_;
-  std::vector<LineChunk*> free_chunks_;
-  LineChunk* unfinished_chunk_ = nullptr;
+  std::vector<RecordChunk> chunks_;
+  std::vector<RecordChunk*> free_chunks_;
+  RecordChunk* unfinished_chunk_ = nullptr;
   bool reading_ = false;
   bool finished_ = false;
   // Counts of batches: those read, those given to the caller, and those that it is done with.

@@ -4,8 +4,10 @@
 
 #include "executor/data/cells.h"
 #include "executor/data/criteo_parser.h"
+#include "executor/data/line_reader.h"
 #include "executor/data/schema.h"
 #include "framework/error.h"
+#include "framework/limits.h"
 #include "kernels/cpu/unary.h"
 
 namespace hedgerow {
@@ -13,7 +15,7 @@ namespace {
 
 std::vector<std::string> ColumnNames(const proto::DataSchema& schema) {
   const auto same_kind = [](const auto& a, const auto& b) {
-    return a.role() == b.role() && a.transform() == b.transform();
+    return a.role() == b.role() && a.transform() == b.transform() && a.width() == b.width();
   };
   Require(std::ranges::equal(schema.column(), CriteoSchema().column(), same_kind),
           "the data schema does not have the columns of the criteo format");
@@ -23,14 +25,17 @@ std::vector<std::string> ColumnNames(const proto::DataSchema& schema) {
 }
 
 // A line's layout is whether its file has labels.
-class CriteoFormat final : public LineFormat {
+class CriteoFormat final : public RecordFormat {
  public:
   CriteoFormat(const proto::DataSchema& schema, bool label_required)
       : meta_(MetaOf(schema)),
         parser_(ColumnNames(schema), label_required),
         label_required_(label_required) {}
 
-  void BeginFile() override { labelled_ = label_required_ ? std::optional(true) : std::nullopt; }
+  std::unique_ptr<RecordReader> Open(FileSystem& file_system, const std::string& path) override {
+    labelled_ = label_required_ ? std::optional(true) : std::nullopt;
+    return std::make_unique<LineReader>(file_system, path, limits::kDataLineBytes);
+  }
 
   int32_t Screen(std::string_view line) override {
     const bool starts_with_digit = !line.empty() && line[0] >= '0' && line[0] <= '9';
@@ -39,12 +44,12 @@ class CriteoFormat final : public LineFormat {
     return *labelled_ ? 1 : 0;
   }
 
-  void Parse(const LineChunk& chunk, Batch& batch) const override {
-    ResizeBatch(meta_, std::ssize(chunk.lines()), batch);
+  void Parse(const RecordChunk& chunk, Batch& batch) const override {
+    ResizeBatch(meta_, std::ssize(chunk.records()), batch);
     CriteoParser::Row row = {batch.label.data(), batch.dense.data(), batch.sparse.data<uint64_t>()};
     const std::string_view text = chunk.text();
     int64_t unusual_byte = -1;
-    for (const LineChunk::Line& line : chunk.lines()) {
+    for (const RecordChunk::Record& line : chunk.records()) {
       const std::string_view cells(text.data() + line.begin, line.size);
       if (unusual_byte < line.begin) {
         unusual_byte =
@@ -52,9 +57,9 @@ class CriteoFormat final : public LineFormat {
       }
       const bool plain = unusual_byte > line.begin + line.size;
       try {
-        parser_.Parse(cells, {.labelled = line.layout != 0, .plain = plain}, row);
+        parser_.Parse(cells, {.labelled = line.tag.layout != 0, .plain = plain}, row);
       } catch (const InputError&) {
-        RethrowWithContext(StrCat(*line.file, ":", line.number));
+        RethrowWithContext(StrCat(*line.tag.file, ":", line.tag.number));
       }
       row = {row.label + 1, row.counts + criteo::kCounts, row.keys + criteo::kIds};
     }
@@ -91,7 +96,8 @@ class CriteoFormat final : public LineFormat {
 
 }  // namespace
 
-std::unique_ptr<LineFormat> MakeCriteoFormat(const proto::DataSchema& schema, bool label_required) {
+std::unique_ptr<RecordFormat> MakeCriteoFormat(const proto::DataSchema& schema,
+                                               bool label_required) {
   return std::make_unique<CriteoFormat>(schema, label_required);
 }
 

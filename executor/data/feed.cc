@@ -204,7 +204,7 @@ bool FeedReader::Next(std::span<const FeedTarget> targets) {
   }
 }
 
-std::string FeedReader::Where() const { return StrCat(lines_->name(), ":", lines_->line_number()); }
+std::string FeedReader::Where() const { return StrCat(lines_->name(), ":", lines_->number()); }
 
 // Here, as this is the one file that pays for including the JSON library.
 void AppendJsonString(std::string& out, std::string_view text) {

@@ -7,29 +7,27 @@
 #include <vector>
 
 #include "executor/data/byte_stream.h"
+#include "executor/data/record_reader.h"
 
 namespace hedgerow {
 
-// Cuts a text file into lines, which end at LF, CRLF, CR or the end of the file. Taking lines and
-// reading are separate calls, so that the caller decides when to wait for a pipe.
-class LineReader {
+// Cuts a text file into lines, which end at LF, CRLF, CR or the end of the file.
+class LineReader final : public RecordReader {
  public:
   LineReader(FileSystem& file_system, const std::string& path, int64_t max_line_bytes);
 
-  // The next line among the bytes read so far, without its end or a byte-order mark. It lasts until
-  // Refill. Refuses a line past the limit as soon as that many bytes of it are read.
-  std::optional<std::string_view> Take();
+  // A line, without its end or a byte-order mark. Refuses one past the limit as soon as that many
+  // bytes of it are read.
+  std::optional<std::string_view> Take() override;
 
-  // Once Take has given nothing: whether the file is used up, and otherwise how to read on.
-  bool ended() const { return bytes_.ended(); }
-  bool WaitReadable(int milliseconds) { return bytes_.WaitReadable(milliseconds); }
-  void Refill();
-
-  const std::string& name() const { return bytes_.name(); }
-  // Of the line last taken, from 1.
-  int64_t line_number() const { return line_number_; }
-  // The bytes of the file up to the end of that line; roughly, if it is compressed.
-  int64_t position() const { return bytes_.position() - (bytes_.compressed() ? 0 : end_ - begin_); }
+  bool ended() const override { return bytes_.ended(); }
+  bool WaitReadable(int milliseconds) override { return bytes_.WaitReadable(milliseconds); }
+  void Refill() override;
+  const std::string& name() const override { return bytes_.name(); }
+  int64_t number() const override { return line_number_; }
+  int64_t position() const override {
+    return bytes_.position() - (bytes_.compressed() ? 0 : end_ - begin_);
+  }
 
  private:
   int64_t Find(char byte, int64_t from) const;

@@ -23,11 +23,4 @@ proto::DataSchema CriteoSchema() {
   return schema;
 }
 
-proto::DataSchema SchemaForFormat(std::string_view format) {
-  if (!format.empty() && format != "auto" && format != "criteo") {
-    Refuse("unknown data format ", Quoted{format}, Suggest(format, {"auto", "criteo"}));
-  }
-  return CriteoSchema();
-}
-
 }  // namespace hedgerow

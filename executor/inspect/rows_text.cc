@@ -69,7 +69,7 @@ class KeyedLines {
     Require(has_keys_, lines_.name(), ": the file holds no keys");
   }
 
-  int64_t line_number() const { return lines_.line_number(); }
+  int64_t line_number() const { return lines_.number(); }
   std::string Where(int64_t line) const { return StrCat(lines_.name(), ":", line); }
 
  private:

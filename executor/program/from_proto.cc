@@ -170,7 +170,9 @@ Program FromProto(const proto::ProgramDesc& message, const std::string& file,
   if (message.has_data()) {
     const proto::DataDesc& data = message.data();
     program.data = {data.label(), data.dense(), data.sparse(),
-                    source.Field(message, "data").location()};
+                    source.Field(message, "data").location(), data.shuffle_buffer()};
+    Require(data.shuffle_buffer() >= 0, program.data->location, ": `data`: shuffle_buffer is ",
+            data.shuffle_buffer(), ", but must be 0 or more");
   }
   for (int i = 0; i < message.var_size(); ++i) {
     program.vars.push_back(ReadVar(message.var(i), source.Field(message, "var", i)));

@@ -41,6 +41,7 @@ void WriteData(const DataDesc& data, proto::DataDesc& message) {
   if (!data.label.empty()) message.set_label(data.label);
   if (!data.dense.empty()) message.set_dense(data.dense);
   if (!data.sparse.empty()) message.set_sparse(data.sparse);
+  if (data.shuffle_buffer != 0) message.set_shuffle_buffer(data.shuffle_buffer);
 }
 
 }  // namespace

@@ -31,10 +31,12 @@ class ResumeOnThreads : public ::testing::Test {
 
   // Stops after every `interval` steps, and goes on from a save with another number of threads.
   // Returns the bytes of the last save.
-  std::string TrainInPieces(const Trainer& trainer, Course course, uint64_t interval) {
+  std::string TrainInPieces(const Trainer& trainer, Course course, uint64_t interval,
+                            const Sampling& sampling = {}) {
     const std::string path = folder_.Path("model");
     std::filesystem::remove_all(path);
     DataSource source = source_;
+    source.sampling = sampling;
     for (int piece = 0;; ++piece) {
       Model model(trainer.plan().graph, 1);
       if (piece > 0) {
@@ -69,6 +71,8 @@ class ResumeOnThreads : public ::testing::Test {
             CriteoSchema(),
             {}};
   }
+
+  const DataSource& source() const { return source_; }
 
  private:
   TempFolder folder_;
@@ -117,6 +121,30 @@ TEST(Trainer, ReportsAnySummedLossForEachExample) {
     const TrainProgress progress = trainer.Train(model, source, {}, [](const TrainProgress&) {});
     EXPECT_NEAR(progress.loss.value_or(0), std::log(3), 1e-6) << setting;
   }
+}
+
+TEST_F(ResumeOnThreads, AnyPlaceInShuffledOrSplitDataDoes) {
+  const Trainer trainer = MakeTrainer("adagrad");
+  std::set<std::string> results;
+  for (const Sampling sampling : {Sampling{20}, Sampling{0, 0.3}, Sampling{99, 0.3}}) {
+    for (const Course course : {Course{2}, Course{2, true}}) {
+      const std::string unbroken = TrainInPieces(trainer, course, kNever, sampling);
+      EXPECT_TRUE(TrainInPieces(trainer, course, 1, sampling) == unbroken);
+      results.insert(unbroken);
+    }
+  }
+  EXPECT_EQ(results.size(), 6);
+}
+
+TEST_F(ResumeOnThreads, EachEpochAndEachDayIsShuffledAfresh) {
+  const Trainer trainer = MakeTrainer("adagrad");
+  Model model(trainer.plan().graph, 1);
+  DataSource shuffled = source();
+  shuffled.sampling.shuffle_buffer = 20;
+  std::set<uint64_t> seeds;
+  trainer.Train(model, shuffled, {2, true},
+                [&](const TrainProgress& now) { seeds.insert(now.position.shuffle_seed); });
+  EXPECT_EQ(seeds.size(), 6);
 }
 
 }  // namespace

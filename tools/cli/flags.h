@@ -9,6 +9,7 @@ DECLARE_string(train);
 DECLARE_string(eval);
 DECLARE_string(data);
 DECLARE_string(format);
+DECLARE_string(holdout);
 DECLARE_string(out);
 DECLARE_string(resume);
 DECLARE_string(load);

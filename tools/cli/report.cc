@@ -12,10 +12,11 @@ std::string EvalJson(const EvalReport& report) {
 }
 
 std::string EvalText(const EvalReport& report) {
-  return StrCat("Evaluated on ", Grouped(report.examples), " examples: AUC ",
-                report.auc ? Fixed(*report.auc, 5) : "undefined (all labels are equal)",
-                ", log loss ", Fixed(report.logloss, 5), ", accuracy ", Fixed(report.accuracy, 5),
-                "\n");
+  const std::string auc = report.auc ? Fixed(*report.auc, 5) : "undefined (all labels are equal)";
+  return StrCat(
+      "Evaluated on ", Grouped(report.examples),
+      " examples: ", report.classes > 0 ? StrCat(report.classes, " classes") : "AUC " + auc,
+      ", log loss ", Fixed(report.logloss, 5), ", accuracy ", Fixed(report.accuracy, 5), "\n");
 }
 
 std::string SaveText(const SaveResult& saved) {

@@ -44,7 +44,8 @@ struct Scoring {
 void Eval(const Operands& operands) {
   const std::string& model_path = operands[0];
   Scoring scoring(model_path);
-  const EvalReport report = scoring.scorer.Evaluate(scoring.model, scoring.data);
+  const EvalReport report =
+      scoring.scorer.Evaluate(scoring.model, HeldOutPart(scoring.data, HoldoutFlag()));
   Print(FLAGS_json ? EvalJson(report) + "\n" : EvalText(report));
 }
 
@@ -68,7 +69,7 @@ void Predict(const Operands& operands) {
 
 HEDGEROW_COMMAND(Group::kComputing, "eval", {"MODEL"},
                  "Measure a model's AUC, log loss and accuracy.", "eval fm.model --data=test.tsv",
-                 {"data"}, Computing({"batch_size", "format", "json"}), &Eval);
+                 {"data"}, Computing({"batch_size", "format", "holdout", "json"}), &Eval);
 HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
                  "Print a model's prediction for each example, in order.",
                  "predict fm.model --data=test.tsv", {"data"}, Computing({"batch_size", "format"}),

@@ -2,10 +2,11 @@
 
 #include <gflags/gflags.h>
 
+#include <charconv>
 #include <filesystem>
 #include <random>
 
-#include "executor/data/schema.h"
+#include "executor/data/formats.h"
 #include "executor/program/program_io.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
@@ -22,6 +23,28 @@ namespace {
 void NoteEach(const char* verb, const std::vector<std::string>& entries) {
   for (const std::string& entry : entries) Note(StrCat("Warm start ", verb, " ", entry));
   if (entries.empty()) Note(StrCat("Warm start ", verb, " nothing"));
+}
+
+const DataFormat& FormatOf(const DataSource& source) {
+  const DataFile& first = source.files.front();
+  const DataFormat* seen = RecogniseFormat(*source.file_system, first);
+  if (!source.schema.has_format()) return seen != nullptr ? *seen : DefaultFormat();
+  const DataFormat& wanted = FormatNamed(source.schema.format());
+  if (seen != nullptr && seen != &wanted) {
+    Refuse(first.path, " has the format ", Quoted{seen->name}, ", but the model reads ",
+           Quoted{wanted.name});
+  }
+  return wanted;
+}
+
+// A folder may well hold a test set beside the training set, so this says what is left.
+void DropCompanions(const DataFormat& format, const char* flag, std::vector<DataFile>& files) {
+  if (format.drop_companions == nullptr) return;
+  const size_t listed = files.size();
+  format.drop_companions(files);
+  if (files.size() == listed || files.size() == 1) return;
+  Note(StrCat(flag, " reads ", files.size(), " files of examples, from ",
+              Printable(files.front().path), " to ", Printable(files.back().path)));
 }
 
 }  // namespace
@@ -70,7 +93,11 @@ std::vector<std::string> SplitNames(const std::string& list) {
 }
 
 proto::DataSchema ChooseSchema(const SavedModel* model) {
-  proto::DataSchema schema = WithContext("--format", [] { return SchemaForFormat(FLAGS_format); });
+  proto::DataSchema schema;
+  if (FLAGS_format != "auto") {
+    schema.set_format(
+        StrCat(WithContext("--format", [] { return FormatNamed(FLAGS_format).name; })));
+  }
   if (model == nullptr || !model->manifest().has_schema()) return schema;
   const proto::DataSchema& saved = model->manifest().schema();
   Require(FLAGS_format == "auto" || saved.format() == schema.format(), "--format is ",
@@ -84,10 +111,29 @@ DataSource OpenData(const char* flag, const std::string& files, const proto::Dat
       .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
       .schema = schema,
       .batch_size = batch_size};
+  const DataFormat& format = FormatOf(source);
+  DropCompanions(format, flag, source.files);
+  if (schema.column().empty())
+    source.schema = format.describe(*source.file_system, source.files.front());
   for (const DataFile& file : source.files) {
     if (file.size == 0 && source.files.size() > 1)
       Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
   }
+  return source;
+}
+
+double HoldoutFlag() {
+  if (FLAGS_holdout.empty()) return 0;
+  const std::string_view text = FLAGS_holdout;
+  double share = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), share);
+  Require(error == std::errc() && end == text.data() + text.size() && share > 0 && share < 1,
+          "--holdout is ", Quoted{text}, ", but must be a number above 0 and below 1");
+  return share;
+}
+
+DataSource HeldOutPart(DataSource source, double share) {
+  source.sampling = {.holdout = share, .only_held_out = share > 0};
   return source;
 }
 

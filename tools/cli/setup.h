@@ -28,12 +28,18 @@ void RequireApart(const std::string& model, const std::string& other);
 
 std::vector<std::string> SplitNames(const std::string& list);
 
-// Refuses a --format that is not the model's. `model` may be null.
+// The model's schema, refusing a --format that is not its own. If `model` is null or has none, it
+// has no columns, and a format only if --format names one.
 proto::DataSchema ChooseSchema(const SavedModel* model);
 
-// `flag` names the list of files in messages.
+// `flag` names the list of files in messages. A schema with no columns is completed from the files.
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size);
+
+// --holdout, or 0.
+double HoldoutFlag();
+// The same files, but only what training with that share leaves out. For 0, all of them.
+DataSource HeldOutPart(DataSource source, double share);
 
 // --seed, where 0 draws one and says so.
 uint64_t ChooseSeed();

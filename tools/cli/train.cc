@@ -18,10 +18,12 @@ void Train(const Operands& operands) {
   job.Report();
 }
 
-HEDGEROW_COMMAND(
-    Group::kComputing, "train", {"PROGRAM"}, "Train a program's model on data files.",
-    "train models/fm.pbtxt --train=train.tsv --eval=test.tsv --out=fm.model", {"train"},
-    TrainingFlags({"out", "resume", "warm_start", "epochs", "end_day", "day_per_file"}), &Train);
+HEDGEROW_COMMAND(Group::kComputing, "train", {"PROGRAM"}, "Train a program's model on data files.",
+                 "train models/fm.pbtxt --train=train.tsv --eval=test.tsv --out=fm.model",
+                 {"train"},
+                 TrainingFlags({"out", "resume", "warm_start", "epochs", "holdout", "end_day",
+                                "day_per_file"}),
+                 &Train);
 
 }  // namespace
 }  // namespace hedgerow::cli

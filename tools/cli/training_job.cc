@@ -15,6 +15,9 @@
 
 DEFINE_string(save_every, "",
               "WHEN: Also save every N steps, or after a time such as 30s, 10m or 2h.");
+DEFINE_int64(
+    shuffle_buffer, 0,
+    "N: Shuffle through a buffer of N examples, or with 0 not at all, whatever the program says.");
 DEFINE_string(export, "", "FOLDER: Also write a serving export there, as `export` does.");
 
 namespace hedgerow::cli {
@@ -26,21 +29,64 @@ bool ReadsStandardInput(const DataSource& source) {
 
 // All of a position but the place itself.
 proto::Position DescribeRun(const std::vector<uint64_t>& files, const Course& course,
-                            int64_t batch_size) {
+                            const DataSource& source) {
   proto::Position position;
   position.mutable_file()->Assign(files.begin(), files.end());
   position.set_epochs(course.epochs);
-  position.set_batch_size(batch_size);
+  position.set_batch_size(source.batch_size);
   position.set_day_per_file(course.day_per_file);
   position.set_end_day(course.end_day);
+  const Sampling& sampling = source.sampling;
+  if (sampling.shuffle_buffer > 0) position.set_shuffle_buffer(sampling.shuffle_buffer);
+  if (sampling.holdout > 0) position.set_holdout(sampling.holdout);
   return position;
+}
+
+Sampling SamplingFlags(const Program& program) {
+  const int64_t of_program = program.data ? program.data->shuffle_buffer : 0;
+  return {.shuffle_buffer = WasGiven("shuffle_buffer") ? FLAGS_shuffle_buffer : of_program,
+          .holdout = HoldoutFlag()};
+}
+
+DataSource EvaluationData(const DataSource& training) {
+  // With the batches of `eval`, and so with its bits.
+  const int64_t batch_size = DataSource().batch_size;
+  if (!FLAGS_eval.empty()) {
+    Require(FLAGS_holdout.empty(), "--eval and --holdout both say what to evaluate on; give one");
+    return OpenData("--eval", FLAGS_eval, training.schema, batch_size);
+  }
+  for (const DataFile& file : training.files) {
+    Require(file.size.has_value(), "--holdout reads the data twice, but ", Quoted{file.path},
+            " is a stream");
+  }
+  DataSource held_out = HeldOutPart(training, training.sampling.holdout);
+  held_out.batch_size = batch_size;
+  return held_out;
+}
+
+// A position means nothing among other examples, or in another order of them.
+void AdoptSampling(const proto::Position& saved, const Course& course, Sampling& sampling) {
+  Require(saved.shuffle_buffer() >= 0 && saved.holdout() >= 0 && saved.holdout() < 1,
+          "the resumed model's position has an impossible shuffle buffer or held-out share");
+  const auto require_same = [](const char* what, bool asked, auto now, auto before) {
+    Require(!asked || now == before, what, " is ", now,
+            ", but the resumed run is unfinished and had ", before,
+            "; finish it, or take its weights with --warm_start");
+  };
+  require_same("the shuffle buffer", WasGiven("shuffle_buffer"), sampling.shuffle_buffer,
+               saved.shuffle_buffer());
+  require_same("--holdout", WasGiven("holdout"), sampling.holdout, saved.holdout());
+  require_same("--day_per_file", saved.shuffle_buffer() > 0, course.day_per_file,
+               saved.day_per_file());
+  sampling.shuffle_buffer = saved.shuffle_buffer();
+  sampling.holdout = saved.holdout();
 }
 
 }  // namespace
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
-  more.insert(more.end(), {"eval", "batch_size", "seed", "format", "json", "save_every", "keep",
-                           "deltas", "export"});
+  more.insert(more.end(), {"eval", "batch_size", "seed", "shuffle_buffer", "format", "json",
+                           "save_every", "keep", "deltas", "export"});
   return Computing(std::move(more));
 }
 
@@ -60,10 +106,13 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
       " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
 
   *manifest_.mutable_program() = ToProto(program);
-  *manifest_.mutable_schema() = ChooseSchema(saved ? &*saved : nullptr);
-  trainer_ = std::make_unique<Trainer>(program, manifest_.schema(), ResumeFlags(saved));
-  data_ = OpenData("--train", FLAGS_train, manifest_.schema(), FLAGS_batch_size);
-  if (!FLAGS_eval.empty()) PrepareEvaluation(program);
+  const CompileOptions options = ResumeFlags(saved);
+  data_ =
+      OpenData("--train", FLAGS_train, ChooseSchema(saved ? &*saved : nullptr), FLAGS_batch_size);
+  *manifest_.mutable_schema() = data_.schema;
+  trainer_ = std::make_unique<Trainer>(program, data_.schema, options);
+  data_.sampling = SamplingFlags(program);
+  if (!FLAGS_eval.empty() || data_.sampling.holdout > 0) PrepareEvaluation(program);
   model_ = StartModel(trainer_->plan(), saved);
   // So that `daily` can go on with a changed program, and not train on the old days again.
   if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
@@ -79,12 +128,11 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
 }
 
 void TrainingJob::PrepareEvaluation(const Program& program) {
-  // With the batches of `eval`, and so with its bits.
   const Evaluation& evaluation = evaluation_.emplace(
-      Evaluation{Scorer(program, data_.schema, CompileFlags()),
-                 OpenData("--eval", FLAGS_eval, data_.schema, DataSource().batch_size)});
+      Evaluation{Scorer(program, data_.schema, CompileFlags()), EvaluationData(data_)});
   evaluation.scorer.RequireEvaluable();
-  WithContext("--eval", [&] { CheckFirstBatch(evaluation.data); });
+  WithContext(FLAGS_eval.empty() ? "--holdout" : "--eval",
+              [&] { CheckFirstBatch(evaluation.data); });
   Require(!ReadsStandardInput(data_) || !ReadsStandardInput(evaluation.data),
           "--train and --eval cannot both read standard input");
 }
@@ -115,9 +163,12 @@ void TrainingJob::AdoptPosition(DataSource& source, Course& course) const {
   Require(course.epochs > saved.epoch(), "--epochs is ", course.epochs,
           ", but the resumed run is in epoch ", saved.epoch() + 1);
   course.first_epoch = saved.epoch();
-  source.start = {saved.file_index(), saved.examples()};
+  AdoptSampling(saved, course, source.sampling);
+  source.start = {saved.file_index(), saved.examples(), saved.shuffle_seed()};
   Note(StrCat("Carrying on in epoch ", saved.epoch() + 1, " of ", course.epochs, ", after ",
-              Grouped(saved.examples()), " examples of file ", saved.file_index() + 1));
+              Grouped(saved.examples()),
+              saved.shuffle_buffer() > 0 ? " shuffled examples"
+                                         : StrCat(" examples of file ", saved.file_index() + 1)));
 }
 
 void TrainingJob::Train(const std::vector<DataFile>& files, Course course) {
@@ -131,7 +182,7 @@ void TrainingJob::Train(const std::vector<DataFile>& files, Course course) {
   }
   proto::Position run;
   if (writer_) {
-    run = DescribeRun(Fingerprints(files), course, source.batch_size);
+    run = DescribeRun(Fingerprints(files), course, source);
     if (!signals_) signals_.emplace();
     source.stop = &StopSignals::requested();
   }
@@ -161,6 +212,7 @@ void TrainingJob::SaveUnfinished(proto::Position position, const TrainProgress& 
   position.set_epoch(progress.epoch);
   position.set_file_index(progress.position.file);
   position.set_examples(progress.position.examples);
+  if (position.has_shuffle_buffer()) position.set_shuffle_seed(progress.position.shuffle_seed);
   manifest_.clear_position();
   if (position.file_size() > 0) *manifest_.mutable_position() = std::move(position);
   if (writer_) writer_->Save(manifest_, model_->run(), model_->scope());

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <random>
 
+#include "executor/data/formats.h"
 #include "executor/data/schema.h"
 #include "kernels/cpu/text_hash.h"
 #include "tests/executor/data/logs.h"
@@ -167,9 +168,9 @@ TEST(CriteoFormat, NamesWhatIsWrongWithALine) {
   EXPECT_THAT(Reading("\xff\xfe" + wide), Refuses("log.tsv", "UTF-16"));
 }
 
-TEST(CriteoFormat, IsTheOnlyFormat) {
-  EXPECT_EQ(SchemaForFormat("auto").format(), "criteo");
-  EXPECT_THAT([] { SchemaForFormat("critoe"); }, Refuses("'critoe'", "did you mean 'criteo'"));
+TEST(CriteoFormat, IsTheDefault) {
+  EXPECT_EQ(DefaultFormat().name, "criteo");
+  EXPECT_THAT([] { FormatNamed("critoe"); }, Refuses("'critoe'", "did you mean 'criteo'"));
 }
 
 }  // namespace

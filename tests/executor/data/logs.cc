@@ -1,6 +1,5 @@
 #include "tests/executor/data/logs.h"
 
-#include "executor/data/schema.h"
 #include "executor/data/synth.h"
 #include "framework/text.h"
 #include "tests/support/temp_folder.h"
@@ -50,10 +49,10 @@ std::string Replaced(std::string_view text, std::string_view from, std::string_v
   return result.append(text);
 }
 
-Examples ReadFiles(const std::string& files, ReadOptions options) {
+Examples ReadFiles(const std::string& files, ReadOptions options, const proto::DataSchema& schema) {
   std::vector<Batch> slots(3);
-  BatchStream stream(LocalFileSystem(), ListDataFiles(LocalFileSystem(), files), CriteoSchema(),
-                     options, slots, [](size_t) {});
+  BatchStream stream(LocalFileSystem(), ListDataFiles(LocalFileSystem(), files), schema, options,
+                     slots, [](size_t) {});
   Examples examples;
   while (const std::optional<size_t> slot = stream.Next()) examples.Append(slots[*slot]);
   return examples;

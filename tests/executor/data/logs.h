@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "executor/data/batch_stream.h"
+#include "executor/data/schema.h"
 
 // Writing Criteo logs and reading them back.
 namespace hedgerow::testing {
@@ -26,7 +27,8 @@ std::string SyntheticLog(int64_t rows, uint64_t seed = 1, int64_t first_row = 0)
 
 std::string Replaced(std::string_view text, std::string_view from, std::string_view to);
 
-Examples ReadFiles(const std::string& files, ReadOptions options = {});
+Examples ReadFiles(const std::string& files, ReadOptions options = {},
+                   const proto::DataSchema& schema = CriteoSchema());
 // Through a file named log.tsv.
 Examples ReadText(std::string_view text, ReadOptions options = {});
 

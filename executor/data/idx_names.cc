@@ -1,0 +1,68 @@
+#include "executor/data/idx_names.h"
+
+#include <array>
+#include <set>
+
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};
+constexpr std::string_view kImages = "images";
+
+std::string_view WithoutArchiveEnding(std::string_view path) {
+  for (const std::string_view ending : kArchiveEndings) {
+    if (path.ends_with(ending)) return path.substr(0, path.size() - ending.size());
+  }
+  return path;
+}
+
+// The likeliest first. None if the name does not have `images` in it.
+std::vector<std::string> LabelsPaths(const std::string& images) {
+  std::string stem(WithoutArchiveEnding(images));
+  const std::string own_ending = images.substr(stem.size());
+  const size_t word = stem.rfind(kImages);
+  if (word == stem.npos || stem.find('/', word) != stem.npos) return {};
+  stem.replace(word, kImages.size(), "labels");
+
+  std::vector<std::string> stems = {stem};
+  const size_t idx = stem.find("idx", word);
+  if (const size_t rank = idx + 3; idx != stem.npos && stem[rank] >= '2' && stem[rank] <= '9') {
+    stem[rank] = '1';
+    stems = {stem, stem, stems.front()};
+    stems[1][idx - 1] = stem[idx - 1] == '-' ? '.' : '-';
+  }
+  std::vector<std::string> paths;
+  for (const std::string& spelling : stems) {
+    paths.insert(paths.end(), {spelling + own_ending, spelling});
+    for (const std::string_view ending : kArchiveEndings) paths.push_back(StrCat(spelling, ending));
+  }
+  return paths;
+}
+
+}  // namespace
+
+std::string FindIdxLabels(FileSystem& file_system, const std::string& images) {
+  const std::vector<std::string> paths = LabelsPaths(images);
+  Require(!paths.empty(), images == kStandardInputPath ? "standard input" : images,
+          ": IDX labels are in a second file, which is found by name; call the two NAME-images-idx3"
+          "-ubyte and NAME-labels-idx1-ubyte");
+  for (const std::string& path : paths) {
+    if (file_system.Stat(path).kind == FileInfo::Kind::kFile) return path;
+  }
+  Refuse(images, ": its labels file ", paths.front(), " is missing");
+}
+
+void DropIdxCompanions(std::vector<DataFile>& files) {
+  std::set<std::string> companions;
+  for (const DataFile& file : files) {
+    for (const std::string& path : LabelsPaths(file.path)) companions.insert(path);
+    for (const std::string_view ending : kArchiveEndings) {
+      companions.insert(StrCat(file.path, ending));
+    }
+  }
+  std::erase_if(files, [&](const DataFile& file) { return companions.contains(file.path); });
+}
+
+}  // namespace hedgerow
