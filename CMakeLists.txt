@@ -29,12 +29,13 @@ add_custom_target(hedgerow_protos DEPENDS ${proto_headers})
 set_source_files_properties(${proto_sources} PROPERTIES COMPILE_OPTIONS -w)
 
 hedgerow_sources(library_sources kernels framework operators executor)
+list(FILTER library_sources EXCLUDE REGEX "/(kernels|framework|operators)/cuda/")
 if(HEDGEROW_SANITIZE STREQUAL "thread")
   list(FILTER library_sources EXCLUDE REGEX "parallel_tbb\\.cc$")
   list(APPEND library_sources tests/thread_backend/parallel_threads.cc)
 endif()
 
-hedgerow_sources(kernel_sources kernels)
+hedgerow_sources(kernel_sources kernels/cpu kernels/gpu)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${HEDGEROW_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 
@@ -86,6 +87,8 @@ target_link_libraries(table_benchmark PRIVATE hedgerow_library)
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)
 add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
+
+include(cmake/cuda.cmake)
 
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()

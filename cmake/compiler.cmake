@@ -18,7 +18,7 @@ if(HEDGEROW_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
       ${HEDGEROW_CCACHE})
 endif()
 
-add_compile_options(
+set(options
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
   # Fusing a multiply and an add is always explicit, so fused and unfused plans round alike.
   -ffp-contract=off
@@ -26,8 +26,9 @@ add_compile_options(
   -fno-math-errno -fno-trapping-math
   -fno-semantic-interposition)
 if(HEDGEROW_WERROR)
-  add_compile_options(-Werror)
+  list(APPEND options -Werror)
 endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${options}>")
 
 # SSSE3 gains little over the portable code, and each target costs build time.
 add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSSE3)

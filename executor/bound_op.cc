@@ -1,24 +1,31 @@
 #include "executor/bound_op.h"
 
+#include "executor/passes/placement.h"
 #include "framework/error.h"
+#include "framework/gpu/gpu_rows.h"
 
 namespace hedgerow {
 
+Variable NewVariable(const Plan& plan, const std::string& name, int rank) {
+  const VarMeta& meta = plan.graph.Var(name).meta;
+  if (HomeOf(plan.graph, name) == Device::kCpu) return Variable(meta);
+  gpu::Gpu& gpu = plan.gpus->gpu(rank);
+  if (meta.kind == VarKind::kTensor) return Variable(LoDTensor(meta, &gpu));
+  return {meta, std::make_unique<GpuRows>(meta.shape[1], gpu)};
+}
+
 KernelFactory ChooseKernel(const Plan& plan, const OpDesc& op) {
-  DataType dtype = DataType::kFp32;
-  if (!op.inputs.empty() && !op.inputs[0].empty()) {
-    dtype = plan.graph.Var(op.inputs[0]).meta.dtype;
-  } else if (!op.outputs.empty() && !op.outputs[0].empty()) {
-    dtype = plan.graph.Var(op.outputs[0]).meta.dtype;
-  }
-  const KernelFactory factory = FindKernel(op.type, plan.place.device, dtype);
-  Require(factory != nullptr, op.Context(), ": it has no kernel on ", plan.place, " for ", dtype);
+  const Device device = op.place.value_or(Device::kCpu);
+  const KernelFactory factory = KernelFor(plan.graph, op, device);
+  Require(factory != nullptr, op.Context(), ": it has no kernel on ", NameOf(device), " for ",
+          KernelType(plan.graph, op));
   return factory;
 }
 
-BoundOp::BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunState& run)
+BoundOp::BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunState& run, int rank)
     : op_(&op),
       run_(&run),
+      exchange_(plan.gpus ? plan.gpus->exchange(rank) : nullptr),
       read_only_(plan.scoring),
       is_view_(!op.outputs.empty() && plan.memory.views.contains(op.outputs[0])) {
   for (const std::string& name : op.inputs) {
@@ -26,8 +33,7 @@ BoundOp::BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunStat
     input_metas_.push_back(name.empty() ? nullptr : &inputs_.back()->meta());
   }
   for (const std::string& name : op.outputs) {
-    outputs_.push_back(name.empty() ? nullptr
-                                    : &scope.Add(name, Variable(plan.graph.Var(name).meta)));
+    outputs_.push_back(name.empty() ? nullptr : &scope.Add(name, NewVariable(plan, name, rank)));
     output_metas_.push_back(name.empty() ? nullptr : &outputs_.back()->meta());
   }
   const KernelFactory factory = ChooseKernel(plan, op);
@@ -44,6 +50,15 @@ void BoundOp::Run() {
     PrepareOutputs();
     KernelContext context = Context();
     kernel_->Run(context);
+  } catch (...) {
+    RethrowWithContext(op_->Context());
+  }
+}
+
+void BoundOp::Check() {
+  try {
+    KernelContext context = Context();
+    kernel_->Check(context);
   } catch (...) {
     RethrowWithContext(op_->Context());
   }

@@ -13,17 +13,20 @@ namespace hedgerow {
 class BoundOp {
  public:
   // Adds the operator's outputs to `scope`. All arguments must outlive this object.
-  BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunState& run);
+  BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunState& run, int rank);
 
   // Infers this step's shapes, makes room for the outputs, and runs the kernel.
   void Run();
+  // Throws for any fault that the GPU has met in this operator's work so far.
+  void Check();
 
  private:
   void PrepareOutputs();
-  KernelContext Context() const { return {*op_, inputs_, outputs_, *run_, read_only_}; }
+  KernelContext Context() const { return {*op_, inputs_, outputs_, *run_, read_only_, exchange_}; }
 
   const OpDesc* op_;
   const RunState* run_;
+  Exchange* exchange_;
   bool read_only_;
   bool is_view_;
   std::unique_ptr<Operator> operator_;
@@ -35,7 +38,10 @@ class BoundOp {
   std::vector<VarMeta*> output_metas_;
 };
 
-// Refuses an operator that has no kernel for the plan's place and for the type of its data.
+// A feed or a temporary of the plan, in its place, with no memory yet.
+Variable NewVariable(const Plan& plan, const std::string& name, int rank);
+
+// Refuses an operator that has no kernel for its place and for the type of its data.
 KernelFactory ChooseKernel(const Plan& plan, const OpDesc& op);
 
 }  // namespace hedgerow

@@ -1,16 +1,22 @@
 #include "executor/data_pass.h"
 
+#include "executor/gpu/parameter_server.h"
+#include "executor/gpu/pass_reader.h"
 #include "framework/error.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 namespace {
 
+// A GPU still has work on some batches when the host has done with them.
+constexpr int kFewestGpuSlots = 4;
+
 // One batch for the step, and enough ahead of it to keep the other threads reading.
-size_t SlotCount() {
-  constexpr int kMostSlots = 8;
+size_t SlotCount(const Plan& plan) {
+  const int most = plan.gpus ? 16 : 8;
   const int threads = cpu::CurrentThreads();
-  return threads == 1 ? 1 : static_cast<size_t>(std::min(threads + 2, kMostSlots));
+  const int wanted = threads == 1 ? 1 : threads + 2;
+  return static_cast<size_t>(std::clamp(wanted, plan.gpus ? kFewestGpuSlots : 1, most));
 }
 
 }  // namespace
@@ -53,21 +59,81 @@ void DataPass::Slot::Prepare(const Batch& batch) {
 
 DataPass::DataPass(const Plan& plan, Model& model, const DataDesc& binding,
                    const DataSource& source, bool label_required)
-    : executor_(plan, model), batches_(SlotCount()) {
+    : plan_(&plan),
+      model_(&model),
+      binding_(binding),
+      stop_(source.stop),
+      executor_(plan, model),
+      batches_(SlotCount(plan)) {
   for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding);
   stream_ = std::make_unique<BatchStream>(
       *source.file_system, source.files, source.schema,
       ReadOptions{source.batch_size, label_required || plan.feeds.contains(binding.label),
                   source.start, source.stop, source.sampling},
-      batches_, [this](size_t slot) { slots_[slot].Prepare(batches_[slot]); });
+      batches_, [this](size_t slot) {
+        if (!in_passes_) slots_[slot].Prepare(batches_[slot]);
+      });
+  if (!plan.scoring) model.OnSettle([this] { Settle(); });
+}
+
+DataPass::~DataPass() {
+  if (!plan_->scoring) model_->OnSettle(nullptr);
 }
 
 bool DataPass::Step() {
+  if (passes_ ? StepInPass() : StepFromStream()) return true;
+  if (passes_) passes_->Pause();
+  executor_.Finish();
+  return false;
+}
+
+void DataPass::Settle() {
+  if (passes_) passes_->Pause();
+  executor_.Settle();
+}
+
+bool DataPass::StepFromStream() {
   const std::optional<size_t> next = stream_->Next();
   if (!next) return false;
   slot_ = *next;
-  executor_.Step(slots_[slot_].inputs);
+  StepInputs& inputs = slots_[slot_].inputs;
+  const auto ids_in = [&](const std::string& feed) { return inputs.Feed(feed)->tensor().size(); };
+  if (executor_.server() != nullptr && !executor_.server()->MakeRoom(ids_in)) {
+    BeginPasses();
+    return StepInPass();
+  }
+  executor_.Step(inputs);
   return true;
 }
+
+void DataPass::BeginPasses() {
+  in_passes_ = true;
+  for (int i = 0; i < kFewestGpuSlots; ++i) pass_slots_.emplace_back(*plan_, *model_, binding_);
+  passes_ =
+      std::make_unique<PassReader>(executor_, binding_.sparse, HeldBatch(batches_[slot_], *stream_),
+                                   [this]() -> std::optional<HeldBatch> {
+                                     const std::optional<size_t> next = stream_->Next();
+                                     if (!next) return std::nullopt;
+                                     return HeldBatch(batches_[*next], *stream_);
+                                   });
+}
+
+bool DataPass::StepInPass() {
+  if (stop_ != nullptr && *stop_) return false;
+  held_ = passes_->Next();
+  if (held_ == nullptr) return false;
+  slot_ = (slot_ + 1) % pass_slots_.size();
+  pass_slots_[slot_].Prepare(held_->batch);
+  executor_.Step(pass_slots_[slot_].inputs);
+  return true;
+}
+
+const Batch& DataPass::batch() const { return passes_ ? held_->batch : batches_[slot_]; }
+
+std::optional<double> DataPass::Fraction() const {
+  return passes_ ? held_->fraction : stream_->Fraction();
+}
+
+DataPosition DataPass::position() const { return passes_ ? held_->position : stream_->position(); }
 
 }  // namespace hedgerow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {
+
+class PassReader;
+struct HeldBatch;
 
 struct DataSource {
   FileSystem* file_system = &LocalFileSystem();
@@ -33,15 +37,22 @@ class DataPass {
   // The plan and the model must outlive this object.
   DataPass(const Plan& plan, Model& model, const DataDesc& binding, const DataSource& source,
            bool label_required);
+  ~DataPass();
+  DataPass(const DataPass&) = delete;
+  DataPass& operator=(const DataPass&) = delete;
 
-  // Runs the next batch. False at the end of the data.
+  // Runs the next batch. False at the end of the data, when the model is up to date. Before that,
+  // Model::Settle makes it so.
   bool Step();
 
+  // See Executor::Watch.
+  void Watch(std::function<void(float)> take) { executor_.Watch(std::move(take)); }
+
   // These describe the last step.
-  const Batch& batch() const { return batches_[slot_]; }
+  const Batch& batch() const;
   const Variable& Fetch(const std::string& name) { return executor_.Fetch(name); }
-  std::optional<double> Fraction() const { return stream_->Fraction(); }
-  DataPosition position() const { return stream_->position(); }
+  std::optional<double> Fraction() const;
+  DataPosition position() const;
 
  private:
   struct Slot {
@@ -55,12 +66,28 @@ class DataPass {
     Variable* sparse;
   };
 
+  bool StepFromStream();
+  bool StepInPass();
+  void BeginPasses();
+  void Settle();
+
+  const Plan* plan_;
+  Model* model_;
+  DataDesc binding_;
+  const std::atomic<bool>* stop_;
   Executor executor_;
   std::vector<Batch> batches_;
   std::deque<Slot> slots_;
   size_t slot_ = 0;
-  // Last, so that its background work ends first.
+
+  // Once the tables have outgrown a GPU, batches come through `passes_` and take other slots.
+  std::atomic<bool> in_passes_ = false;
+  std::deque<Slot> pass_slots_;
+  const HeldBatch* held_ = nullptr;
+
+  // Last, so that their background work ends first.
   std::unique_ptr<BatchStream> stream_;
+  std::unique_ptr<PassReader> passes_;
 };
 
 }  // namespace hedgerow

@@ -1,65 +1,65 @@
 #include "executor/executor.h"
 
+#include "executor/gpu/parameter_server.h"
+#include "executor/gpu/step_tracker.h"
 #include "framework/table/budget.h"
-#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
-namespace {
-
-void Adopt(const Variable& from, Variable& to) {
-  if (from.kind() == VarKind::kTensor) {
-    to.tensor() = from.tensor();
-    return;
-  }
-  to.rows().SetKeysLike(from.rows());
-  std::copy_n(from.rows().values(), from.rows().size() * from.rows().width(), to.rows().values());
-}
-
-}  // namespace
-
-StepInputs::StepInputs(const Plan& plan, const Model& model) {
-  for (const std::string& name : plan.feeds) scope_.Add(name, Variable(plan.graph.Var(name).meta));
-  for (const OpDesc& op : std::span(plan.graph.ops()).first(plan.read_ahead_ops)) {
-    ops_.emplace_back(plan, op, scope_, model.run());
-  }
-  for (auto& entry : scope_.variables()) variables_.push_back(&entry.second);
-}
-
-Variable* StepInputs::Feed(const std::string& name) { return scope_.Find(name); }
-
-void StepInputs::Prepare() {
-  // As one task, for the floating-point mode that every kernel runs under.
-  cpu::ParallelFor(1, [&](int64_t /*task*/) {
-    for (BoundOp& op : ops_) op.Run();
-  });
-}
 
 Executor::Executor(const Plan& plan, Model& model)
-    : plan_(&plan), model_(&model), scope_(&model.scope()), tables_(model.tables()) {
-  const StepInputs pattern(plan, model);
-  for (const auto& [name, variable] : pattern.scope_.variables()) {
-    inputs_.push_back(&scope_.Add(name, Variable(variable.meta())));
-  }
-  for (const std::vector<size_t>& wave : plan.waves) {
-    std::vector<BoundOp>& ops = waves_.emplace_back();
-    for (const size_t position : wave) {
-      ops.emplace_back(plan, plan.graph.ops()[position], scope_, model.run());
+    : plan_(&plan), model_(&model), tables_(model.tables()) {
+  if (plan.gpus) {
+    server_ = std::make_unique<ParameterServer>(plan, model);
+    tracker_ = std::make_unique<StepTracker>(server_->state(0).queue());
+    for (int rank = 0; rank < plan.ranks(); ++rank) {
+      GpuState& state = server_->state(rank);
+      replicas_.emplace_back(plan, state.scope(), model.run(), rank, &state.queue());
     }
+  } else {
+    replicas_.emplace_back(plan, model.scope(), model.run(), 0, nullptr);
   }
-  std::map<size_t, LoDTensor> buffers;
-  for (const auto& [name, buffer] : plan.memory.buffer_of) {
-    scope_.Get(name).tensor().ShareMemoryWith(buffers[buffer]);
-  }
+  if (!plan.watched.empty()) watched_ = &replicas_.front().Get(plan.watched).tensor();
 }
 
+Executor::~Executor() = default;
+
 void Executor::Step(const StepInputs& inputs) {
-  for (size_t i = 0; i < inputs_.size(); ++i) Adopt(*inputs.variables_[i], *inputs_[i]);
-  for (std::vector<BoundOp>& wave : waves_) {
-    cpu::ParallelFor(std::ssize(wave), [&](int64_t i) { wave[static_cast<size_t>(i)].Run(); });
+  const bool watched_on_gpu = watched_ != nullptr && watched_->gpu() != nullptr;
+  if (server_) {
+    server_->RequireLoaded();
+    plan_->gpus->RunTogether([&](int rank) { replicas_[static_cast<size_t>(rank)].Step(inputs); });
+    tracker_->Queued(watched_on_gpu ? watched_ : nullptr, take_watched_);
+    for (Replica& replica : replicas_) replica.Check();
+  } else {
+    replicas_.front().Step(inputs);
   }
+  if (watched_ != nullptr && !watched_on_gpu) take_watched_(*watched_->data());
   if (plan_->scoring) return;
   for (Table* table : tables_) model_->evicted() += EnforceBudget(*table);
   ++model_->run().step;
+}
+
+void Executor::Wait() {
+  if (!server_) return;
+  tracker_->Finish(take_watched_);
+  for (int rank = 0; rank < plan_->ranks(); ++rank) server_->state(rank).queue().Wait();
+  for (Replica& replica : replicas_) replica.Check();
+}
+
+void Executor::Settle() {
+  Wait();
+  if (server_) server_->WriteBack();
+}
+
+void Executor::Finish() {
+  Settle();
+  if (server_) server_->Report();
+}
+
+const Variable& Executor::Fetch(const std::string& name) {
+  if (const Variable* state = model_->scope().Find(name)) return *state;
+  const auto copy = plan_->fetched_as.find(name);
+  return replicas_.front().Get(copy != plan_->fetched_as.end() ? copy->second : name);
 }
 
 }  // namespace hedgerow

@@ -1,61 +1,56 @@
 #pragma once
 
+#include <deque>
+#include <functional>
+#include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "executor/bound_op.h"
-#include "executor/model.h"
+#include "executor/replica.h"
 
 namespace hedgerow {
 
-// The feeds of one step, and the operators that depend on nothing else. Several of these can be
-// filled and prepared on other threads while a step runs.
-class StepInputs {
- public:
-  // Both must outlive this object.
-  StepInputs(const Plan& plan, const Model& model);
-  StepInputs(const StepInputs&) = delete;
-  StepInputs& operator=(const StepInputs&) = delete;
-  ~StepInputs() = default;
+class ParameterServer;
+class StepTracker;
 
-  // Null for a name that is not a feed, or that the plan does not use.
-  Variable* Feed(const std::string& name);
-  // Call once the feeds are filled.
-  void Prepare();
-
- private:
-  friend class Executor;
-
-  Scope scope_;
-  std::vector<BoundOp> ops_;
-  // The scope's variables, in order of name.
-  std::vector<Variable*> variables_;
-};
-
-// Runs the steps of a plan on a model.
+// Runs the steps of a plan on a model. A GPU works on copies of the model's state, and behind the
+// host: the model is up to date, and all errors have been thrown, only after Settle.
 class Executor {
  public:
   // Both must outlive this object. Load any saved state into the model first.
   Executor(const Plan& plan, Model& model);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
-  ~Executor() = default;
+  ~Executor();
 
   // `inputs` are prepared, for the same plan, and stay as they are while fetches are read.
   void Step(const StepInputs& inputs);
+  // Waits for all steps, and throws any of their errors.
+  void Wait();
+  // Waits, and brings the model up to date.
+  void Settle();
+  // After the last step: settles, and tells the user how the tables have fared on a GPU.
+  void Finish();
 
-  // One of the plan's fetches. The variable never moves, and holds the result of the last step.
-  const Variable& Fetch(const std::string& name) { return scope_.Get(name); }
+  // One of the plan's fetches. The variable never moves, and holds the result of the last step; a
+  // parameter or a table does so after Settle.
+  const Variable& Fetch(const std::string& name);
+  // `take` gets the plan's watched scalar for each step, in order, and by Wait at the latest.
+  void Watch(std::function<void(float)> take) { take_watched_ = std::move(take); }
+
+  // Null without a GPU.
+  ParameterServer* server() { return server_.get(); }
 
  private:
   const Plan* plan_;
   Model* model_;
-  Scope scope_;
-  // What stands here for each variable of a StepInputs.
-  std::vector<Variable*> inputs_;
-  std::vector<std::vector<BoundOp>> waves_;
   std::vector<Table*> tables_;
+  std::function<void(float)> take_watched_ = [](float /*value*/) {};
+  const LoDTensor* watched_ = nullptr;
+  std::unique_ptr<ParameterServer> server_;
+  std::unique_ptr<StepTracker> tracker_;
+  // Last, as they wait for their GPUs when they are destroyed.
+  std::deque<Replica> replicas_;
 };
 
 }  // namespace hedgerow

@@ -18,6 +18,7 @@ FeedRunner::FeedRunner(const Plan& plan, Model& model, const std::vector<std::st
 std::string FeedRunner::Step() {
   inputs_.Prepare();
   executor_.Step(inputs_);
+  executor_.Settle();
   std::string json = "{";
   for (const auto& [name, variable] : fetches_) {
     if (json.size() > 1) json += ", ";

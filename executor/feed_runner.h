@@ -20,6 +20,8 @@ class FeedRunner {
 
   // Runs a step, and returns one JSON object.
   std::string Step();
+  // See Executor::Finish.
+  void Finish() { executor_.Finish(); }
 
  private:
   StepInputs inputs_;

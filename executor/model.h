@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "executor/passes/graph.h"
 #include "framework/run_state.h"
@@ -30,10 +31,19 @@ class Model {
   // What the tables' budgets have evicted since this object was made.
   Removal& evicted() { return evicted_; }
 
+  // While a GPU trains the model, its newest state is there. Call this before reading or saving the
+  // model between two steps.
+  void Settle() const {
+    if (settle_) settle_();
+  }
+  // For whatever runs the steps. Null takes it back.
+  void OnSettle(std::function<void()> settle) { settle_ = std::move(settle); }
+
  private:
   Scope scope_;
   RunState run_;
   Removal evicted_;
+  std::function<void()> settle_;
 };
 
 }  // namespace hedgerow

@@ -32,7 +32,8 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
     : binding_(program.data.value_or(DataDesc())) {
   if (program.train) {
     loss_ = program.train->loss;
-    options.fetches = {loss_};
+    options.fetches = {};
+    options.watched = loss_;
   }
   options.data = MetaOf(schema);
   plan_ = Compile(program, options);
@@ -84,24 +85,31 @@ Trainer::Stretch Trainer::NextStretch(const DataSource& source, const Course& co
 void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress,
                       Report report) const {
   DataPass pass(plan_, model, binding_, stretch.source, false);
-  const Variable* loss = loss_.empty() ? nullptr : &pass.Fetch(loss_);
   double total_loss = 0;
   double examples = 0;
+  // A GPU gives a step's loss some steps later.
+  std::deque<float> losses;
+  std::deque<double> batches;
+  pass.Watch([&](float loss) { losses.push_back(loss); });
+  const auto take_losses = [&] {
+    for (; !losses.empty(); losses.pop_front(), batches.pop_front()) {
+      examples += batches.front();
+      total_loss += losses.front() * (loss_is_summed_ ? 1 : batches.front());
+      progress.loss = total_loss / examples;
+    }
+  };
   while (pass.Step()) {
-    const auto batch = static_cast<double>(pass.batch().examples);
     progress.examples += pass.batch().examples;
     progress.position = pass.position();
     progress.position.file += stretch.first_file;
-    examples += batch;
-    if (loss != nullptr) {
-      total_loss += *loss->tensor().data() * (loss_is_summed_ ? 1 : batch);
-      progress.loss = total_loss / examples;
-    }
+    if (!loss_.empty()) batches.push_back(static_cast<double>(pass.batch().examples));
+    take_losses();
     if (const std::optional<double> fraction = pass.Fraction()) {
       progress.fraction = stretch.begin + *fraction * stretch.length;
     }
     report(progress);
   }
+  take_losses();
 }
 
 }  // namespace hedgerow

@@ -42,8 +42,8 @@ class Trainer {
 
   const Plan& plan() const { return plan_; }
 
-  // Calls `report` after each step, when the model may be saved. Ends early if the source is told
-  // to stop.
+  // Calls `report` after each step, when the model may be settled and saved. Ends early if the
+  // source is told to stop.
   using Report = FunctionRef<void(const TrainProgress&)>;
   TrainProgress Train(Model& model, const DataSource& source, const Course& course,
                       Report report) const;

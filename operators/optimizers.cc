@@ -1,5 +1,6 @@
 #include "framework/operator.h"
 #include "kernels/cpu/optimizer_update.h"
+#include "operators/optimizer_settings.h"
 
 namespace hedgerow {
 namespace {
@@ -18,7 +19,7 @@ class StepOptimizer : public Optimizer {
   bool SplitsRows() const override { return true; }
 
  protected:
-  explicit StepOptimizer(const Step& step) : step_(step) {}
+  explicit StepOptimizer(const Attributes& attrs) : step_(ReadStep<Step>(attrs)) {}
   const Step& step() const { return step_; }
 
  private:
@@ -49,8 +50,8 @@ class DecoupledOptimizer : public StepOptimizer<Step> {
   }
 
  protected:
-  DecoupledOptimizer(const Step& step, const Attributes& attrs)
-      : StepOptimizer<Step>(step), decay_(ReadDecay(attrs)) {}
+  explicit DecoupledOptimizer(const Attributes& attrs)
+      : StepOptimizer<Step>(attrs), decay_(ReadDecay(attrs)) {}
 
  private:
   WeightDecay decay_;
@@ -65,10 +66,7 @@ void DescribeEpsilon(Schema& schema, double default_value) {
 
 class Sgd : public StepOptimizer<math::SgdStep> {
  public:
-  explicit Sgd(const Attributes& attrs)
-      : StepOptimizer({.momentum = attrs.Get<float>("momentum"),
-                       .l1 = attrs.Get<float>("l1"),
-                       .l2 = attrs.Get<float>("l2")}) {}
+  explicit Sgd(const Attributes& attrs) : StepOptimizer(attrs) {}
 
   static void Describe(Schema& schema) {
     schema.AddComment(
@@ -97,8 +95,7 @@ class Sgd : public StepOptimizer<math::SgdStep> {
 class Adagrad : public DecoupledOptimizer<math::AdagradStep> {
  public:
   explicit Adagrad(const Attributes& attrs)
-      : DecoupledOptimizer({.epsilon = attrs.Get<float>("epsilon")}, attrs),
-        initial_accumulator_(attrs.Get<float>("initial_accumulator")) {}
+      : DecoupledOptimizer(attrs), initial_accumulator_(attrs.Get<float>("initial_accumulator")) {}
 
   static void Describe(Schema& schema) {
     schema.AddComment("Adagrad: h += g^2; w -= r g / (sqrt(h) + epsilon), for each element.");
@@ -117,8 +114,7 @@ class Adagrad : public DecoupledOptimizer<math::AdagradStep> {
 
 class RowAdagrad : public DecoupledOptimizer<math::RowAdagradStep> {
  public:
-  explicit RowAdagrad(const Attributes& attrs)
-      : DecoupledOptimizer({attrs.Get<float>("initial_accumulator")}, attrs) {}
+  explicit RowAdagrad(const Attributes& attrs) : DecoupledOptimizer(attrs) {}
 
   static void Describe(Schema& schema) {
     schema.AddComment(
@@ -130,12 +126,6 @@ class RowAdagrad : public DecoupledOptimizer<math::RowAdagradStep> {
 
   std::vector<StateSpec> State() const override { return {{"row_adagrad.accumulator", kPerRow}}; }
 };
-
-math::AdamStep ReadAdam(const Attributes& attrs) {
-  return {.beta1 = attrs.Get<double>("beta1"),
-          .beta2 = attrs.Get<double>("beta2"),
-          .epsilon = attrs.Get<float>("epsilon")};
-}
 
 void DescribeAdam(Schema& schema) {
   schema.AddAttr<double>("beta1", "The decay of the mean gradient.")
@@ -152,7 +142,7 @@ void DescribeAdam(Schema& schema) {
 
 class Adam : public DecoupledOptimizer<math::AdamStep> {
  public:
-  explicit Adam(const Attributes& attrs) : DecoupledOptimizer(ReadAdam(attrs), attrs) {}
+  explicit Adam(const Attributes& attrs) : DecoupledOptimizer(attrs) {}
 
   static void Describe(Schema& schema) {
     schema.AddComment(
@@ -168,7 +158,7 @@ class Adam : public DecoupledOptimizer<math::AdamStep> {
 
 class SharedAdam : public DecoupledOptimizer<math::SharedAdamStep> {
  public:
-  explicit SharedAdam(const Attributes& attrs) : DecoupledOptimizer({ReadAdam(attrs)}, attrs) {}
+  explicit SharedAdam(const Attributes& attrs) : DecoupledOptimizer(attrs) {}
 
   static void Describe(Schema& schema) {
     schema.AddComment(
@@ -184,10 +174,7 @@ class SharedAdam : public DecoupledOptimizer<math::SharedAdamStep> {
 
 class Ftrl : public StepOptimizer<math::FtrlStep> {
  public:
-  explicit Ftrl(const Attributes& attrs)
-      : StepOptimizer({.beta = attrs.Get<float>("beta"),
-                       .l1 = attrs.Get<float>("l1"),
-                       .l2 = attrs.Get<float>("l2")}) {}
+  explicit Ftrl(const Attributes& attrs) : StepOptimizer(attrs) {}
 
   static void Describe(Schema& schema) {
     schema.AddComment(

@@ -1,46 +1,78 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-hedgerow_sources(test_sources .)
-list(FILTER test_sources EXCLUDE REGEX "/thread_backend/")
-if(HEDGEROW_SANITIZE STREQUAL "thread")
-  # Only suites named *Threads* run under ThreadSanitizer, so the other tests are not built.
-  foreach(source IN LISTS test_sources)
-    file(STRINGS ${source} threaded REGEX "TEST[_A-Z]*\\([A-Za-z0-9]*Threads")
-    if(source MATCHES "_test\\.cc$" AND NOT threaded)
-      list(REMOVE_ITEM test_sources ${source})
-    endif()
-  endforeach()
-endif()
-add_executable(hedgerow_tests ${test_sources})
 # Tests spend their time in the library, so they are built for a short compile.
-target_compile_options(hedgerow_tests PRIVATE -O0)
-target_precompile_headers(hedgerow_tests
-  PRIVATE ${HEDGEROW_STANDARD_HEADERS} <filesystem> <random> <gmock/gmock.h> <gtest/gtest.h>)
+function(hedgerow_test_objects name)
+  set(sources ${ARGN})
+  if(HEDGEROW_SANITIZE STREQUAL "thread")
+    # Only suites named *Threads* run under ThreadSanitizer, so the other tests are not built.
+    foreach(source IN LISTS ARGN)
+      file(STRINGS ${source} threaded REGEX "TEST[_A-Z]*\\([A-Za-z0-9]*Threads")
+      if(source MATCHES "_test\\.cc$" AND NOT threaded)
+        list(REMOVE_ITEM sources ${source})
+      endif()
+    endforeach()
+  endif()
+  add_library(${name} OBJECT ${sources})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name}
+    PUBLIC hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json
+           PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
+  if(name STREQUAL "test_support")
+    target_precompile_headers(${name}
+      PRIVATE ${HEDGEROW_STANDARD_HEADERS} <filesystem> <random> <gmock/gmock.h> <gtest/gtest.h>
+              <nlohmann/json.hpp>)
+  else()
+    target_precompile_headers(${name} REUSE_FROM test_support)
+  endif()
+endfunction()
+
+# hedgerow_test_program(NAME PREFIX SHARDS OBJECT_LIBRARY...)
+function(hedgerow_test_program name prefix shards)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  if(NOT HEDGEROW_SANITIZE)
+    gtest_discover_tests(${name} TEST_PREFIX "${prefix}" DISCOVERY_MODE PRE_TEST
+                         DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+    return()
+  endif()
+  # A sanitized process takes half a second to start, so the tests run in a few large shards.
+  set(filter "")
+  if(HEDGEROW_SANITIZE STREQUAL "thread")
+    set(filter "--gtest_filter=*Threads*.*")
+  endif()
+  foreach(number RANGE 1 ${shards})
+    math(EXPR index "${number} - 1")
+    add_test(NAME ${prefix}shard_${number} COMMAND ${name} --gtest_brief=1 ${filter})
+    set_tests_properties(${prefix}shard_${number} PROPERTIES
+      TIMEOUT 1200 ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
+  endforeach()
+endfunction()
+
+hedgerow_sources(support_sources support)
+hedgerow_test_objects(test_support ${support_sources})
 # Only this file differs between clones, so the others stay in ccache.
 set_source_files_properties(support/paths.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS
   "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
-target_link_libraries(hedgerow_tests
-  PRIVATE hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json
-          PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
-add_dependencies(hedgerow_tests hedgerow swish_plugin sign_plugin)
-if(NOT HEDGEROW_SANITIZE)
-  gtest_discover_tests(hedgerow_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES TIMEOUT 600)
-  return()
-endif()
 
-# A sanitized process takes half a second to start, so the tests run in a few large shards.
-set(shards 8)
-set(filter "")
-if(HEDGEROW_SANITIZE STREQUAL "thread")
-  set(filter "--gtest_filter=*Threads*.*")
+hedgerow_sources(cpu_sources executor framework kernels models operators tools)
+hedgerow_test_objects(cpu_tests ${cpu_sources})
+hedgerow_test_program(hedgerow_tests "" 8 cpu_tests)
+add_dependencies(hedgerow_tests hedgerow_product)
+
+# The same tests run on simulated GPUs, whose kernels are ours compiled for the host, and on real
+# ones, where they report a skip if there is none.
+hedgerow_sources(gpu_sources gpu)
+hedgerow_sources(simulator_sources simulator)
+hedgerow_test_objects(gpu_tests ${gpu_sources})
+set_source_files_properties(${HEDGEROW_CUDA_KERNELS} PROPERTIES LANGUAGE CXX)
+add_library(gpu_simulator OBJECT ${simulator_sources} ${HEDGEROW_CUDA_KERNELS})
+target_compile_options(gpu_simulator PRIVATE -O1)
+target_link_libraries(gpu_simulator PRIVATE hedgerow_library)
+hedgerow_test_program(hedgerow_simulated_gpu_tests "simulated." 2
+                      gpu_tests gpu_simulator hedgerow_cuda_common)
+if(TARGET hedgerow_cuda)
+  hedgerow_test_program(hedgerow_gpu_tests "gpu." 1 gpu_tests hedgerow_cuda)
 endif()
-foreach(number RANGE 1 ${shards})
-  math(EXPR index "${number} - 1")
-  add_test(NAME shard_${number} COMMAND hedgerow_tests --gtest_brief=1 ${filter})
-  set_tests_properties(shard_${number} PROPERTIES
-    TIMEOUT 1200 ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
-endforeach()

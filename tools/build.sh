@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
-# Usage: tools/build.sh
-# Installs the Debian packages that are missing and builds build/hedgerow.
+# Usage: tools/build.sh [--cpu]
+# Installs the Debian packages that are missing, and builds build/hedgerow and, where CUDA is found,
+# its GPU module.
+#   --cpu  build only the binary
 # Set HEDGEROW_NO_INSTALL=1 to leave the system's packages alone.
 set -euo pipefail
 # shellcheck source=tools/scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
 
+target=hedgerow_product
+if [[ ${1-} == --cpu ]]; then target=hedgerow && shift; fi
 take_no_arguments "$@"
 install_packages "${build_packages[@]}"
 # Once configured, the build notices changes by itself.
@@ -13,4 +17,4 @@ if [[ ! -f $root/build/build.ninja ]] ||
   ! grep -qx 'CMAKE_BUILD_TYPE:STRING=Release' "$root/build/CMakeCache.txt"; then
   configure "$root/build"
 fi
-compile "$root/build" hedgerow_product
+compile "$root/build" $target

@@ -16,7 +16,7 @@ show() {
 }
 
 take_no_arguments "$@"
-"$root/tools/build.sh"
+"$root/tools/build.sh" --cpu
 cd "$root"
 rm -rf build/demo
 mkdir build/demo

@@ -44,7 +44,7 @@ fi
 cpp=() python=() shell=()
 for file in "${files[@]}"; do
   case $file in
-    *.h | *.cc) cpp+=("$file") ;;
+    *.h | *.cc | *.cu) cpp+=("$file") ;;
     *.py) python+=("$file") ;;
     *.sh | .ci/run) shell+=("$file") ;;
   esac

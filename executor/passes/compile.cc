@@ -1,5 +1,6 @@
 #include "executor/passes/compile.h"
 
+#include "executor/passes/placement.h"
 #include "executor/passes/pruning.h"
 #include "framework/optimizer.h"
 
@@ -66,6 +67,20 @@ Attributes WithoutDefaults(const OpDesc& op) {
   return attrs;
 }
 
+std::shared_ptr<const GpuTeam> OpenGpus(const Program& program, const CompileOptions& options) {
+  if (options.place ? options.place->device == Device::kCpu : !AsksForGpu(program)) return nullptr;
+  GpuOptions gpu = options.gpu;
+  if (options.scoring) gpu.count = 1;
+  return std::make_shared<GpuTeam>(options.place.value_or(Place()).index, std::move(gpu));
+}
+
+void PlaceOperators(const Program& program, const CompileOptions& options, Plan& plan) {
+  if (!plan.gpus) return PlaceOnCpu(plan.graph);
+  const Device usual = options.place ? Device::kGpu : program.place.value_or(Device::kCpu);
+  for (const std::string& line : ChoosePlaces(usual, plan.graph)) plan.gpus->Note(line);
+  plan.fetched_as = InsertTransfers(options.fetches, plan.graph);
+}
+
 }  // namespace
 
 const std::vector<std::string>& OptionalPasses() {
@@ -108,32 +123,37 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   };
   Plan plan;
   plan.scoring = options.scoring;
-  plan.place = options.place;
+  plan.watched = options.watched;
+  plan.gpus = OpenGpus(program, options);
   plan.graph = BuildGraph(program, options);
   Graph& graph = plan.graph;
+  std::vector<std::string> kept = options.fetches;
+  if (!options.watched.empty()) kept.push_back(options.watched);
   const auto remove_dead_code = [&] {
     // For scoring this is no optimisation: it is what drops the updates.
-    if (options.scoring || enabled("dead_code")) {
-      RemoveDeadCode(options.fetches, options.scoring, graph);
-    }
+    if (options.scoring || enabled("dead_code")) RemoveDeadCode(kept, options.scoring, graph);
   };
   remove_dead_code();
-  if (enabled("dedup_keys")) DeduplicateKeys(graph);
+  // A GPU's tables take only distinct keys.
+  if (enabled("dedup_keys") || plan.gpus) DeduplicateKeys(graph);
   if (enabled("fusion")) {
     SplitRowsEarly(graph);
-    Fuse(options.fetches, graph);
+    Fuse(kept, graph);
   }
   remove_dead_code();
-  plan.feeds = NeededFeeds(graph, options.fetches);
+  PlaceOperators(program, options, plan);
+  for (const auto& copy : plan.fetched_as) kept.push_back(copy.second);
+  plan.feeds = NeededFeeds(graph, kept);
   if (enabled("read_ahead")) plan.read_ahead_ops = HoistReadAhead(graph);
   plan.waves = Schedule(graph, plan.read_ahead_ops, options.scoring, enabled("overlap"));
-  if (enabled("memory_plan")) plan.memory = PlanMemory(graph, plan.waves, options.fetches);
+  if (enabled("memory_plan")) plan.memory = PlanMemory(graph, plan.waves, kept);
   return plan;
 }
 
 Program ExpandProgram(const Program& program) {
   const Graph graph = BuildGraph(program, {});
-  Program expanded{program.file, program.name, program.data, {}, {}, {}, program.predict};
+  Program expanded{program.file, program.name, program.data,    {},
+                   {},           {},           program.predict, program.place};
   std::set<std::string> declared;
   for (const VarDesc& var : program.vars) declared.insert(var.name);
   for (const auto& [name, var] : graph.vars()) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/gpu/team.h"
 #include "executor/passes/passes.h"
 #include "framework/place.h"
 
@@ -18,7 +19,12 @@ struct CompileOptions {
   std::optional<BatchMeta> data = std::nullopt;
   // Any of OptionalPasses(). No result depends on them.
   std::vector<std::string> disabled_passes = {};
-  Place place = {};
+  // The CPU runs everything, whatever the program asks. A GPU runs all that does not ask for the
+  // CPU. Nothing leaves it to the program.
+  std::optional<Place> place = Place();
+  GpuOptions gpu = {};
+  // A scalar for Executor::Watch. Unlike a fetch, it makes no step wait for a GPU.
+  std::string watched = {};
   // Parameters that will be loaded with a pruning mask, which holds even if they have no hook.
   std::vector<std::string> masked = {};
 };
@@ -29,7 +35,11 @@ const std::vector<std::string>& OptionalPasses();
 struct Plan {
   Graph graph;
   bool scoring = false;
-  Place place;
+  // Null if everything runs on the CPU.
+  std::shared_ptr<const GpuTeam> gpus;
+  // Where the host finds each fetch that an operator computes, if not under its own name.
+  std::map<std::string, std::string> fetched_as;
+  std::string watched;
   // The feeds that a step needs.
   std::set<std::string> feeds;
   // The first operators depend on the feeds alone, and may run while their batch is being read.
@@ -37,6 +47,8 @@ struct Plan {
   // The other operators.
   Waves waves;
   MemoryPlan memory;
+
+  int ranks() const { return gpus ? gpus->ranks() : 1; }
 };
 
 // Checks the whole program, whichever parts the plan needs.

@@ -26,7 +26,9 @@ class GraphBuilder : public Builder {
              const Attributes& attrs) override {
     if (!outputs.empty() && std::ranges::count(outputs, "") == std::ssize(outputs)) return;
     WithContext(StrCat("operator ", Quoted{type}), [&] {
-      AddOrExpand(*graph_, {type, inputs, outputs, attrs, source_.name, source_.location}, depth_);
+      AddOrExpand(*graph_,
+                  {type, inputs, outputs, attrs, source_.name, source_.location, "", source_.place},
+                  depth_);
     });
   }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "executor/passes/passes.h"
+#include "executor/passes/placement.h"
 
 namespace hedgerow {
 namespace {
@@ -20,25 +21,28 @@ double EstimateBytes(const VarMeta& meta) {
 
 class BufferPool {
  public:
-  size_t Take(double bytes) {
+  size_t Take(double bytes, Device home) {
     constexpr double kMostWaste = 4;
     constexpr int kMostTried = 64;
     // The one freed last is the likeliest to be in cache.
     for (auto free = free_.rbegin(); free != free_.rend() && free - free_.rbegin() < kMostTried;
          ++free) {
       const size_t buffer = *free;
+      if (homes_[buffer] != home) continue;
       if (bytes_[buffer] > kMostWaste * bytes || bytes > kMostWaste * bytes_[buffer]) continue;
       bytes_[buffer] = std::max(bytes_[buffer], bytes);
       free_.erase(std::next(free).base());
       return buffer;
     }
     bytes_.push_back(bytes);
+    homes_.push_back(home);
     return bytes_.size() - 1;
   }
   void Free(size_t buffer) { free_.push_back(buffer); }
 
  private:
   std::vector<double> bytes_;
+  std::vector<Device> homes_;
   std::vector<size_t> free_;
 };
 
@@ -84,7 +88,7 @@ MemoryPlan PlanMemory(const Graph& graph, const Waves& waves,
         if (i == 0 && IsView(graph, op)) {
           plan.views.insert(name);
         } else {
-          const size_t buffer = pool.Take(EstimateBytes(graph.Var(name).meta));
+          const size_t buffer = pool.Take(EstimateBytes(graph.Var(name).meta), HomeOf(graph, name));
           plan.buffer_of[name] = buffer;
           freed_after[last_use.at(name)].push_back(buffer);
         }

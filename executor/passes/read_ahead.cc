@@ -8,7 +8,8 @@ size_t HoistReadAhead(Graph& graph) {
     // The graph holds only feeds, state and the outputs of what has been hoisted.
     const auto is_early = [&](const std::string& name) {
       if (name.empty()) return true;
-      return graph.Has(name) && graph.Var(name).role != Role::kState;
+      return graph.Has(name) && graph.Var(name).role != Role::kState &&
+             graph.Var(name).meta.kind == VarKind::kTensor;
     };
     if (MakerOf(op).run_ahead() && std::ranges::all_of(op.inputs, is_early)) {
       graph.Add(std::move(op));

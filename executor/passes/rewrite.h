@@ -23,7 +23,8 @@ inline OpDesc StandIn(const OpDesc& original, std::string type, std::vector<std:
           std::move(attrs),
           original.name,
           original.location,
-          original.origin.empty() ? original.type : original.origin};
+          original.origin.empty() ? original.type : original.origin,
+          original.place};
 }
 
 }  // namespace hedgerow

@@ -36,16 +36,18 @@ void RowReader::Read(const KernelContext& context, std::span<const uint64_t> key
   const bool read_only = context.read_only() || table.options().is_static;
   if (read_only || !grows_) table.Find(keys, rows.locations(), rows.values());
   for (size_t i = 0; !grows_ && i < keys.size(); ++i) {
-    if (rows.locations().rows[i] != nullptr) continue;
-    const auto as_signed = static_cast<int64_t>(keys[i]);
-    Refuse("the key ", keys[i], as_signed < 0 ? StrCat(" (", as_signed, ")") : "",
-           " is not in the table ", Quoted{context.InputName(0)},
-           ", and auto_grown_table is false");
+    if (rows.locations().rows[i] == nullptr) RefuseMissingKey(keys[i], context.InputName(0));
   }
   if (read_only) return;
   const RowSource source{table.initializer() != nullptr ? table.initializer() : uniform_.get(),
                          VariableStream(seed_ != 0 ? seed_ : context.run().seed, name_hash_)};
   table.FindOrInsert(keys, offsets, source, rows.locations(), rows.values());
+}
+
+void RefuseMissingKey(uint64_t key, const std::string& table) {
+  const auto as_signed = static_cast<int64_t>(key);
+  Refuse("the key ", key, as_signed < 0 ? StrCat(" (", as_signed, ")") : "",
+         " is not in the table ", Quoted{table}, ", and auto_grown_table is false");
 }
 
 void SumRowsByKey(const KeyGroups& groups, const float* rows, SelectedRows& gradient) {

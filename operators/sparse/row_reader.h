@@ -31,6 +31,8 @@ class RowReader {
   uint64_t name_hash_ = 0;
 };
 
+[[noreturn]] void RefuseMissingKey(uint64_t key, const std::string& table);
+
 void DescribePadding(OpMaker& maker);
 std::optional<uint64_t> PaddingOf(const Attributes& attrs);
 

@@ -23,7 +23,7 @@ DEFINE_string(load, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(warm_start, "", "MODEL: Start from whatever in this model fits the program.");
 DEFINE_string(feed, "", "FILE: JSON Lines, one step on each; - is standard input.");
 DEFINE_string(fetch, "", "NAMES: The variables to print after each step, separated by commas.");
-DEFINE_string(place, "cpu", "PLACE: Where to compute. This release has only cpu.");
+DEFINE_string(place, "cpu", "PLACE: Where to compute: cpu, gpu or gpu:N.");
 DEFINE_string(disable_passes, "",
               "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap and memory_plan.");
 DEFINE_string(set, "",
@@ -55,6 +55,7 @@ Range RangeOf(const std::string& name) {
   constexpr uint64_t kMostRows = uint64_t{1} << 60;
   if (name == "epochs" || name == "keep") return {1, INT32_MAX};
   if (name == "batch_size") return {1, limits::kBatchSize};
+  if (name == "gpus") return {1, 64};
   if (name == "threads") return {1, limits::kThreads};
   if (name == "seed") return {0, UINT64_MAX};
   return {0, kMostRows};

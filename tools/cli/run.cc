@@ -25,7 +25,7 @@ void Run(const Operands& operands) {
   const std::string& program_path = operands[0];
   const Program program = ReadProgramFile(program_path);
   const std::optional<SavedModel> saved = OpenModel(FLAGS_load);
-  CompileOptions options = ResumeFlags(saved);
+  CompileOptions options = ResumeFlags(program, saved);
   options.fetches = SplitNames(FLAGS_fetch);
   const Plan plan = Compile(program, options);
   if (FLAGS_feed.empty() && !plan.feeds.empty()) {
@@ -41,6 +41,7 @@ void Run(const Operands& operands) {
   } else {
     RunFeed(runner);
   }
+  runner.Finish();
   if (!writer) return;
   proto::Manifest manifest;
   *manifest.mutable_program() = ToProto(program);
@@ -53,7 +54,8 @@ void Run(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kComputing, "run", {"PROGRAM"},
                  "Run a program on variables fed as JSON, and print chosen variables.",
                  "run toy.pbtxt --feed=steps.jsonl --fetch=loss,w", {},
-                 Computing({"feed", "fetch", "load", "warm_start", "out", "seed"}), &Run);
+                 Computing({"feed", "fetch", "load", "warm_start", "out", "seed", "gpu_max_keys"}),
+                 &Run);
 
 }  // namespace
 }  // namespace hedgerow::cli

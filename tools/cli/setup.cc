@@ -7,11 +7,13 @@
 #include <random>
 
 #include "executor/data/formats.h"
+#include "executor/passes/placement.h"
 #include "executor/program/program_io.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
 #include "framework/pruning/mask.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/gpu_flags.h"
 #include "tools/cli/output.h"
 
 DEFINE_string(load_missing_parameter_strategy, "fail",
@@ -53,14 +55,16 @@ Program ReadProgramFile(const std::string& path) {
   return ReadProgram(LocalFileSystem(), path, RepeatedFlag("set"));
 }
 
-CompileOptions CompileFlags() {
-  const Place place = WithContext("--place", [] { return Place::Parse(FLAGS_place); });
-  Require(place.device == Device::kCpu, "--place=", place, ": this build has no GPU support");
-  return {.disabled_passes = SplitNames(FLAGS_disable_passes), .place = place};
+CompileOptions CompileFlags(const Program* follow) {
+  CompileOptions options{.disabled_passes = SplitNames(FLAGS_disable_passes), .gpu = GpuFlags()};
+  options.place = WithContext("--place", [] { return Place::Parse(FLAGS_place); });
+  if (follow != nullptr && !WasGiven("place") && AsksForGpu(*follow)) options.place.reset();
+  if (options.place == Place()) RefuseGpuFlags();
+  return options;
 }
 
-CompileOptions ResumeFlags(const std::optional<SavedModel>& saved) {
-  CompileOptions options = CompileFlags();
+CompileOptions ResumeFlags(const Program& program, const std::optional<SavedModel>& saved) {
+  CompileOptions options = CompileFlags(&program);
   if (!saved) return options;
   for (const proto::SavedParameter& parameter : saved->manifest().parameter()) {
     if (std::ranges::count(parameter.state(), kPruningMask, &proto::StateSlice::name) > 0) {

@@ -15,10 +15,11 @@ namespace hedgerow::cli {
 Program ReadProgramFile(const std::string& path);
 
 // --place and --disable_passes.
-CompileOptions CompileFlags();
+// Without --place, the places are those that `follow` asks for, or else the CPU.
+CompileOptions CompileFlags(const Program* follow = nullptr);
 
 // The same for a run that goes on from `saved`, whose pruning masks stay in force.
-CompileOptions ResumeFlags(const std::optional<SavedModel>& saved);
+CompileOptions ResumeFlags(const Program& program, const std::optional<SavedModel>& saved);
 
 // --keep and --deltas.
 SaveOptions SaveFlags();

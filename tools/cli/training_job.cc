@@ -86,7 +86,7 @@ void AdoptSampling(const proto::Position& saved, const Course& course, Sampling&
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
   more.insert(more.end(), {"eval", "batch_size", "seed", "shuffle_buffer", "format", "json",
-                           "save_every", "keep", "deltas", "export"});
+                           "save_every", "keep", "deltas", "export", "gpus", "gpu_max_keys"});
   return Computing(std::move(more));
 }
 
@@ -106,7 +106,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
       " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
 
   *manifest_.mutable_program() = ToProto(program);
-  const CompileOptions options = ResumeFlags(saved);
+  const CompileOptions options = ResumeFlags(program, saved);
   data_ =
       OpenData("--train", FLAGS_train, ChooseSchema(saved ? &*saved : nullptr), FLAGS_batch_size);
   *manifest_.mutable_schema() = data_.schema;
@@ -129,7 +129,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
 
 void TrainingJob::PrepareEvaluation(const Program& program) {
   const Evaluation& evaluation = evaluation_.emplace(
-      Evaluation{Scorer(program, data_.schema, CompileFlags()), EvaluationData(data_)});
+      Evaluation{Scorer(program, data_.schema, CompileFlags(&program)), EvaluationData(data_)});
   evaluation.scorer.RequireEvaluable();
   WithContext(FLAGS_eval.empty() ? "--holdout" : "--eval",
               [&] { CheckFirstBatch(evaluation.data); });
@@ -215,6 +215,7 @@ void TrainingJob::SaveUnfinished(proto::Position position, const TrainProgress& 
   if (position.has_shuffle_buffer()) position.set_shuffle_seed(progress.position.shuffle_seed);
   manifest_.clear_position();
   if (position.file_size() > 0) *manifest_.mutable_position() = std::move(position);
+  model_->Settle();
   if (writer_) writer_->Save(manifest_, model_->run(), model_->scope());
   interval_.Restart();
 }

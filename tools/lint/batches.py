@@ -34,7 +34,7 @@ def make_batches(sources: Sources, files: Iterable[str]) -> list[list[str]]:
     batches: list[_Batch] = []
     for file in sorted(files):
         folder = file.partition("/")[0]
-        is_source = file.endswith(".cc")
+        is_source = file.endswith((".cc", ".cu"))
         names = declared_names(sources.text(file)) if is_source else set()
         for batch in batches:
             if batch.folder == folder and batch.sources < MAX_SOURCES and not batch.names & names:

@@ -25,6 +25,8 @@ def compiler_flags(build: Path) -> list[str]:
     # Highway would otherwise include each kernel once for every instruction set.
     flags = {"-DHWY_COMPILE_ONLY_STATIC"}
     for entry in json.loads((build / "compile_commands.json").read_text()):
+        if "nvcc" in entry["command"]:
+            continue
         words = iter(shlex.split(entry["command"]))
         for word in words:
             if word == "-isystem":
@@ -52,6 +54,14 @@ class Tidy:
         texts = [(name, self._sources.text(name)) for name in self._sources.closure(file)]
         return self._cache / hashlib.sha256(json.dumps([self._setting, texts]).encode()).hexdigest()
 
+    def can_parse(self, file: str) -> bool:
+        """What calls NVIDIA's libraries needs their headers, and CUB needs nvcc itself."""
+        if "/cuda/vendor/" not in file:
+            return True
+        folders = [flag.removeprefix("-isystem") for flag in self._flags]
+        has_cuda = any(Path(folder, "cuda_runtime_api.h").exists() for folder in folders)
+        return has_cuda and not file.endswith(".cu")
+
     def has_passed(self, file: str) -> bool:
         return self._stamp(file).exists()
 
@@ -77,7 +87,7 @@ class Tidy:
             return ""
         # A compiler's complaint may come from sources that were never meant to meet, so those
         # that it names are judged alone.
-        named = [file for file in files if file.endswith(".cc") and f"/{file}:" in findings]
+        named = [file for file in files if not file.endswith(".h") and f"/{file}:" in findings]
         if "[clang-diagnostic-" not in findings or not named or len(files) == 1:
             return findings
         rest = [file for file in files if file not in named]
@@ -94,9 +104,10 @@ def main() -> int:
 
     sources = Sources(Path.cwd())
     tidy = Tidy(sources, compiler_flags(options.build), options.cache)
-    stale = [file for file in options.files if not tidy.has_passed(file)]
+    files = [file for file in options.files if tidy.can_parse(file)]
+    stale = [file for file in files if not tidy.has_passed(file)]
     batches = sorted(make_batches(sources, stale), key=len, reverse=True)
-    print(f"{len(stale)} of {len(options.files)} files, in {len(batches)} units", flush=True)
+    print(f"{len(stale)} of {len(files)} files, in {len(batches)} units", flush=True)
     failed = False
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for findings in pool.map(tidy.check, batches):

@@ -1,0 +1,53 @@
+#include "executor/gpu/gpu_state.h"
+
+#include "framework/error.h"
+#include "framework/gpu/backend.h"
+
+namespace hedgerow {
+
+GpuState::GpuState(const Plan& plan, Model& model, int rank)
+    : queue_(plan.gpus->gpu(rank).NewQueue(plan.gpus->options().queue)), scope_(&model.scope()) {
+  const GpuOptions& options = plan.gpus->options();
+  const gpu::UseQueue use(queue_.get());
+  budget_.limit =
+      options.table_bytes != 0 ? options.table_bytes : queue_->gpu().FreeBytes() / 4 * 3;
+  for (const auto& entry : plan.graph.vars()) {
+    const GraphVar& var = entry.second;
+    if (var.role != Role::kState || var.place != Device::kGpu) continue;
+    Variable& original = model.scope().Get(var.name);
+    if (original.is_parameter()) {
+      WithContext(var.Context(), [&] { CopyParameter(var.name, original.parameter()); });
+      continue;
+    }
+    const bool initializes = var.param && var.param->initializer;
+    std::unique_ptr<TableMirror> mirror = LoadGpuBackend().mirror(
+        original.table(),
+        {var.name, initializes ? RowInitOf(*var.param->initializer) : std::nullopt, &budget_,
+         options.max_keys, rank, plan.gpus->ranks()});
+    mirrors_.push_back({var.name, mirror.get()});
+    scope_.Add(var.name, Variable(original.meta(), std::move(mirror)));
+  }
+}
+
+void GpuState::CopyParameter(const std::string& name, Parameter& original) {
+  const auto copy = [&](LoDTensor& from, LoDTensor& to) {
+    to = LoDTensor(from.meta(), &queue_->gpu());
+    to.Allocate();
+    to.CopyElementsFrom(from);
+    if (!original.is_static()) tensors_.emplace_back(&from, &to);
+  };
+  auto parameter = std::make_unique<Parameter>(Shape{1});
+  if (original.is_static()) parameter->MakeStatic();
+  copy(original.value(), parameter->value());
+  for (Parameter::State& state : original.states()) {
+    copy(state.values, parameter->states().emplace_back(Parameter::State{state.spec, {}}).values);
+  }
+  scope_.Add(name, Variable(std::move(parameter)));
+}
+
+void GpuState::WriteBackParameters() {
+  const gpu::UseQueue use(queue_.get());
+  for (const auto& [original, copy] : tensors_) original->CopyElementsFrom(*copy);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,159 @@
+#include "executor/gpu/parameter_server.h"
+
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+// The feed that has all the keys of a variable, or "". The operators of passes, and views, only
+// choose among the keys of their first input.
+std::string SourceFeed(const Graph& graph, std::string name) {
+  while (const OpDesc* op = graph.Producer(name)) {
+    const OpMaker& maker = MakerOf(*op);
+    if (op->inputs.empty() || !(maker.internal() || maker.output(0).view)) return "";
+    name = op->inputs[0];
+  }
+  return name;
+}
+
+std::optional<std::vector<std::string>> FindKeyFeeds(const Graph& graph, const std::string& table) {
+  std::vector<std::string> feeds;
+  for (const OpDesc& op : graph.ops()) {
+    if (op.inputs.size() < 2 || op.inputs[0] != graph.Var(table).Owner() ||
+        !MakerOf(op).input(0).changed || graph.Var(op.inputs[1]).meta.dtype != DataType::kInt64) {
+      continue;
+    }
+    if (feeds.emplace_back(SourceFeed(graph, op.inputs[1])).empty()) return std::nullopt;
+  }
+  return feeds;
+}
+
+}  // namespace
+
+ParameterServer::ParameterServer(const Plan& plan, Model& model) : plan_(&plan) {
+  for (int rank = 0; rank < plan.gpus->ranks(); ++rank) states_.emplace_back(plan, model, rank);
+  for (const GpuState::Mirror& mirror : states_.front().mirrors()) {
+    key_feeds_.push_back(FindKeyFeeds(plan.graph, mirror.name));
+  }
+}
+
+// Calls visit(table's number, mirror) with the queue of the mirror's GPU.
+template <typename Visit>
+void ParameterServer::ForEachMirror(const Visit& visit) {
+  for (GpuState& state : states_) {
+    const gpu::UseQueue use(&state.queue());
+    for (size_t i = 0; i < table_count(); ++i) {
+      const GpuState::Mirror& mirror = state.mirrors()[i];
+      try {
+        visit(i, *mirror.table);
+      } catch (...) {
+        RethrowWithContext(StrCat("table ", Quoted{mirror.name}));
+      }
+    }
+  }
+}
+
+const std::vector<std::string>& ParameterServer::KeyFeeds(size_t table) const {
+  Require(key_feeds_[table].has_value(),
+          "the tables do not fit the GPU, and cannot train in passes, as an operator computes the "
+          "keys of ",
+          Quoted{states_.front().mirrors()[table].name}, "; give that table `place: \"cpu\"`");
+  return *key_feeds_[table];
+}
+
+bool ParameterServer::LoadAll() {
+  if (loaded_) return true;
+  bool fits = true;
+  ForEachMirror([&](size_t /*table*/, TableMirror& mirror) { fits = fits && mirror.LoadAll(); });
+  return loaded_ = fits;
+}
+
+bool ParameterServer::MakeRoom(const std::function<int64_t(const std::string&)>& ids_in) {
+  bool fits = LoadAll();
+  if (plan_->scoring) return fits;
+  ForEachMirror([&](size_t table, TableMirror& mirror) {
+    if (!fits || !key_feeds_[table]) return;
+    int64_t ids = 0;
+    for (const std::string& feed : *key_feeds_[table]) ids += ids_in(feed);
+    fits = mirror.MakeRoom(ids);
+  });
+  // A cap is on the keys of the whole table, which no pass sees.
+  return fits || plan_->gpus->options().max_keys != 0;
+}
+
+void ParameterServer::RequireLoaded() {
+  if (loaded_) return;
+  ForEachMirror([&](size_t /*table*/, TableMirror& mirror) {
+    if (!mirror.LoadAll()) mirror.ThrowNoRoom();
+  });
+  loaded_ = true;
+}
+
+int64_t ParameterServer::PassBytes(size_t table, int64_t keys) const {
+  // Hashing shares the keys out only nearly evenly.
+  const int64_t share = std::min(keys, keys * 5 / 4 / std::ssize(states_) + 64);
+  return 2 * states_.front().mirrors()[table].table->PassBytes(share);
+}
+
+bool ParameterServer::PassFits(std::span<const int64_t> keys) const {
+  int64_t bytes = 0;
+  for (size_t i = 0; i < keys.size(); ++i) bytes += PassBytes(i, keys[i]);
+  return std::ranges::all_of(states_,
+                             [&](const GpuState& state) { return bytes <= state.budget().limit; });
+}
+
+void ParameterServer::ThrowPassTooLarge(std::span<const int64_t> keys) const {
+  const GpuState& state = states_.front();
+  std::vector<std::string> needs;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    needs.push_back(StrCat("the table ", Quoted{state.mirrors()[i].name}, " needs ",
+                           PassBytes(i, keys[i]), " bytes"));
+  }
+  throw Error(StrCat("out of memory on ", state.queue().gpu().name(),
+                     ": for the keys of one batch and of the next, ", Join(needs, " and "),
+                     ", and the budget is ", state.budget().limit,
+                     "; raise --gpu_table_bytes, or lower --batch_size"));
+}
+
+void ParameterServer::Build(size_t table, std::span<const uint64_t> keys) {
+  for (GpuState& state : states_) {
+    const GpuState::Mirror& mirror = state.mirrors()[table];
+    WithContext(StrCat("table ", Quoted{mirror.name}), [&] { mirror.table->Build(keys); });
+  }
+}
+
+void ParameterServer::EndPass() {
+  if (passes_ > 0) Report();
+  ForEachMirror([&](size_t /*table*/, TableMirror& mirror) {
+    if (!plan_->scoring) mirror.WriteBack();
+    mirror.EndPass();
+  });
+  loaded_ = true;
+  ++passes_;
+}
+
+void ParameterServer::WriteBack() {
+  if (plan_->scoring) return;
+  ForEachMirror([](size_t /*table*/, TableMirror& mirror) { mirror.WriteBack(); });
+  // All ranks have the same parameters.
+  states_.front().WriteBackParameters();
+}
+
+void ParameterServer::Report() {
+  const GpuTeam& team = *plan_->gpus;
+  if (!team.options().occupancy && team.options().max_keys == 0) return;
+  ForEachMirror([&](size_t table, TableMirror& mirror) {
+    const Occupancy now = mirror.occupancy();
+    if (now.slots == 0 || (!team.options().occupancy && now.refused == 0)) return;
+    // The first EndPass only empties the GPU, and the second begins the first pass.
+    team.Note(StrCat("Table ", Quoted{states_.front().mirrors()[table].name}, " on ",
+                     gpu::CurrentQueue().gpu().name(),
+                     passes_ > 1 ? StrCat(", pass ", passes_ - 1) : "", ": ", now.rows,
+                     " rows and ", now.waiting, " waiting keys in ", now.slots, " slots (",
+                     (now.rows + now.waiting) * 100 / now.slots, "% full), ", now.bytes,
+                     " bytes of a budget of ", states_.front().budget().limit,
+                     now.refused > 0 ? StrCat("; the cap refused ", now.refused, " keys") : ""));
+  });
+}
+
+}  // namespace hedgerow

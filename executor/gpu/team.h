@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "framework/exchange.h"
+#include "framework/place.h"
+#include "kernels/cpu/function_ref.h"
+#include "kernels/gpu/gpu.h"
+
+namespace hedgerow {
+
+struct GpuOptions {
+  // How many GPUs share each batch of training, from the place's own on.
+  int count = 1;
+  // What the tables may take on each. 0 is three quarters of the memory that is free.
+  int64_t table_bytes = 0;
+  // A cap on each table's keys on each GPU, past which new keys are refused. 0 is none.
+  int64_t max_keys = 0;
+  gpu::QueueOptions queue = {};
+  // Whether `note` also gets each table's occupancy, at the end of each pass.
+  bool occupancy = false;
+  // Takes lines for the user.
+  std::function<void(const std::string&)> note = nullptr;
+};
+
+// The GPUs that a plan runs on. Each is a rank.
+class GpuTeam {
+ public:
+  // Refuses, naming the GPU and the cause, one that cannot be used.
+  GpuTeam(int first_index, GpuOptions options);
+
+  const GpuOptions& options() const { return options_; }
+  int ranks() const { return options_.count; }
+  gpu::Gpu& gpu(int rank) const { return *gpus_[static_cast<size_t>(rank)]; }
+  // Null for a team of one.
+  Exchange* exchange(int rank) const;
+  void Note(const std::string& line) const;
+
+  // Calls `work` for all ranks at once, as they may wait for each other. The first error ends all
+  // exchanges for good, and is rethrown.
+  void RunTogether(FunctionRef<void(int rank)> work) const;
+
+ private:
+  GpuOptions options_;
+  std::vector<gpu::Gpu*> gpus_;
+  std::vector<std::unique_ptr<Exchange>> exchanges_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "executor/step_inputs.h"
+
+namespace hedgerow {
+
+// One rank's temporaries and bound operators. Without several GPUs there is just one.
+class Replica {
+ public:
+  // `state` has the parameters and tables. `queue` is null without a GPU. All must outlive this.
+  Replica(const Plan& plan, Scope& state, const RunState& run, int rank, gpu::Queue* queue);
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
+  ~Replica();
+
+  // Work for a GPU is only queued.
+  void Step(const StepInputs& inputs);
+  // Throws for any fault that the GPU has met so far.
+  void Check();
+  const Variable& Get(const std::string& name) { return scope_.Get(name); }
+
+ private:
+  struct Wave {
+    std::vector<BoundOp> on_gpu;
+    std::vector<BoundOp> on_cpu;
+  };
+
+  void RunWaves();
+  void Drain() noexcept;
+
+  int rank_;
+  gpu::Queue* queue_;
+  Scope scope_;
+  // What stands here for each variable of a StepInputs.
+  std::vector<Variable*> inputs_;
+  std::vector<Wave> waves_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "executor/bound_op.h"
+#include "executor/model.h"
+
+namespace hedgerow {
+
+// The feeds of one step, and the operators that depend on nothing else. Several of these can be
+// filled and prepared on other threads while a step runs.
+class StepInputs {
+ public:
+  // Both must outlive this object.
+  StepInputs(const Plan& plan, const Model& model);
+  StepInputs(const StepInputs&) = delete;
+  StepInputs& operator=(const StepInputs&) = delete;
+  ~StepInputs();
+
+  // Null for a name that is not a feed, or that the plan does not use.
+  Variable* Feed(const std::string& name);
+  // Call once the feeds are filled.
+  void Prepare();
+
+ private:
+  friend class Replica;
+
+  // What one rank prepares from the feeds.
+  struct Part {
+    explicit Part(Scope* feeds) : scope(feeds) {}
+    void Prepare();
+
+    // With a GPU, uploads have a queue of their own, so that they overlap with earlier steps.
+    std::unique_ptr<gpu::Queue> queue;
+    std::unique_ptr<gpu::Event> prepared;
+    std::unique_ptr<gpu::Event> consumed;
+    Scope scope;
+    std::vector<BoundOp> ops;
+    // In the order of Names.
+    std::vector<const Variable*> variables;
+  };
+
+  // The feeds and all that is prepared from them.
+  static std::vector<std::string> Names(const Plan& plan);
+
+  Scope feeds_;
+  std::deque<Part> parts_;
+};
+
+}  // namespace hedgerow

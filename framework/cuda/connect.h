@@ -1,0 +1,10 @@
+#pragma once
+
+#include "framework/gpu/backend.h"
+
+namespace hedgerow {
+
+// GpuBackend::connect. vendor/ defines it with NCCL, and the tests' simulator without.
+std::vector<std::unique_ptr<Exchange>> ConnectGpus(std::span<gpu::Gpu* const> gpus);
+
+}  // namespace hedgerow

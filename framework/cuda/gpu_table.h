@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+
+#include "framework/cuda/table_store.h"
+#include "framework/gpu/table_mirror.h"
+
+namespace hedgerow {
+
+// A table as GPU kernels see it. Its calls match Table's, take distinct keys, and only queue work.
+class GpuTable final : public TableMirror {
+ public:
+  // The host table must outlive this object.
+  GpuTable(Table& host, MirrorOptions options);
+
+  // For its layout and its options. Its rows and its clock may be behind.
+  const Table& host() const { return *host_; }
+  const gpu::RowFormat& format() const { return format_; }
+  const std::optional<math::RowInit>& initializer() const { return options_.initializer; }
+  const TableClock& clock() const { return clock_; }
+  void SetDecay(math::DecayClock decay) { clock_.decay = decay; }
+
+  // With `touch`, the rows count as trained today.
+  void Find(gpu::Keys keys, bool touch, float** rows) const;
+
+  struct NewRows {
+    math::RowInit init;
+    math::RandomStream random;
+  };
+  // `offsets` and `chosen` are as in gpu::Growth. It waits only if the table may have to grow.
+  void FindOrInsert(gpu::Keys keys, const int32_t* offsets, const int32_t* chosen,
+                    const NewRows& new_rows, float** rows);
+
+  void ReadWeights(float* const* rows, gpu::Extent extent, float* weights) const;
+
+  bool LoadAll() override;
+  bool MakeRoom(int64_t keys) override;
+  [[noreturn]] void ThrowNoRoom() const override;
+  int64_t PassBytes(int64_t keys) const override { return current_->BytesFor(keys + 1, keys); }
+  void Build(std::span<const uint64_t> keys) override;
+  void EndPass() override;
+  void WriteBack() override;
+  Occupancy occupancy() override;
+
+ private:
+  bool Owns(uint64_t key) const;
+  bool Grow(int64_t keys);
+  // Makes the levels exact, which waits.
+  gpu::TableCounts ReadCounts();
+
+  Table* host_;
+  MirrorOptions options_;
+  gpu::Gpu* gpu_;
+  gpu::RowFormat format_;
+  TableClock clock_;
+  gpu::Array<float> initial_state_;
+
+  std::unique_ptr<TableStore> current_;
+  std::unique_ptr<TableStore> next_;
+  // Then all keys have their places already.
+  bool in_pass_ = false;
+  gpu::Array<gpu::TableLevels, gpu::Memory::kPinned> levels_;
+  int64_t offered_ = 0;
+  int64_t bytes_refused_ = 0;
+
+  gpu::Array<int64_t> slot_scratch_;
+  gpu::Array<int32_t> mark_scratch_;
+};
+
+}  // namespace hedgerow

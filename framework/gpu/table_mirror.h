@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "framework/op_desc.h"
+#include "framework/variable.h"
+#include "kernels/math/row_init.h"
+
+namespace hedgerow {
+
+// The memory that one GPU's tables may take together, and what they have taken.
+struct TableBudget {
+  int64_t limit = 0;
+  int64_t used = 0;
+};
+
+struct MirrorOptions {
+  std::string name;
+  // Nothing leaves new rows to each lookup's `min` and `max`.
+  std::optional<math::RowInit> initializer;
+  TableBudget* budget = nullptr;
+  // New keys past this many are refused, and counted. 0 is no cap.
+  int64_t max_keys = 0;
+  // It holds the keys that math::ShardOf gives to this rank.
+  int rank = 0;
+  int ranks = 1;
+};
+
+// Nothing for an initializer that only the host can run.
+std::optional<math::RowInit> RowInitOf(const ComponentDesc& initializer);
+
+struct Occupancy {
+  int64_t rows = 0;
+  int64_t waiting = 0;
+  int64_t slots = 0;
+  int64_t bytes = 0;
+  // How often the cap has turned a new key away.
+  int64_t refused = 0;
+};
+
+// A GPU's copy of a host table: of all its keys, or of those that one pass needs. Training changes
+// the copy alone, until WriteBack. Calls use the current queue.
+class TableMirror : public GpuValue {
+ public:
+  // Copies all keys. False, with nothing copied, if the budget has no room for them.
+  virtual bool LoadAll() = 0;
+  // Grows so as to take that many new keys. False if the budget has no room for them.
+  virtual bool MakeRoom(int64_t keys) = 0;
+  // After either has failed: an error with the bytes that it asked for.
+  [[noreturn]] virtual void ThrowNoRoom() const = 0;
+
+  // What a pass of that many keys takes from the budget.
+  virtual int64_t PassBytes(int64_t keys) const = 0;
+  // Copies the next pass's distinct keys, over queues of its own. Another thread may train
+  // meanwhile, but nothing may change the host table, and no other mirror may use the budget.
+  virtual void Build(std::span<const uint64_t> keys) = 0;
+  // After WriteBack: drops the keys that it holds, and takes up those of any Build. A key in both
+  // keeps its newest state.
+  virtual void EndPass() = 0;
+
+  // Gives the host table all that has changed since the last call.
+  virtual void WriteBack() = 0;
+  virtual Occupancy occupancy() = 0;
+};
+
+}  // namespace hedgerow

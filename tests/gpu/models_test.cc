@@ -1,0 +1,90 @@
+#include <gmock/gmock.h>
+
+#include "executor/data/schema.h"
+#include "tests/gpu/training.h"
+#include "tests/support/paths.h"
+
+namespace hedgerow::testing {
+namespace {
+
+class GpuModelsTest : public GpuTrainingTest {
+ protected:
+  static CompileOptions Wholly(GpuOptions options = {}) {
+    options.note = [](const std::string& line) { ADD_FAILURE() << line; };
+    return OnGpu(std::move(options));
+  }
+
+  // Narrow layers keep a simulated GPU quick.
+  static Program Sized(const std::string& name) {
+    if (!IsSimulated() || name == "lr" || name == "fm") return Shipped(name);
+    std::vector<std::string> overrides = {"fc1.size=8", "fc2.size=4"};
+    if (name == "deepfm") overrides.emplace_back("fc3.size=4");
+    return Shipped(name, overrides);
+  }
+};
+
+TEST_F(GpuModelsTest, EveryClickModelTrainsAndScoresAsOnTheCpu) {
+  IsSimulated() ? WriteLog(70, 16) : WriteLog(20000, 512);
+  for (const char* name : {"lr", "fm", "deepfm", "ctr_dnn"}) {
+    SCOPED_TRACE(name);
+    const Program program = Sized(name);
+    const Trained cpu = Train(program, {});
+    const Trained gpu = Train(program, Wholly());
+    EXPECT_NEAR(*gpu.progress.loss, *cpu.progress.loss, 1e-3);
+    EXPECT_EQ(gpu.model->keys(), cpu.model->keys());
+    const std::vector<float> expected = Predict(program, *cpu.model, {});
+    ExpectClose(Predict(program, *cpu.model, Wholly()), expected, 1e-5);
+    ExpectClose(Predict(program, *gpu.model, Wholly()), expected, 0.02);
+  }
+}
+
+// On a real GPU these differ in how work is started, in which streams overlap, and in which
+// temporaries share memory.
+TEST_F(GpuModelsTest, NeitherGraphsNorOverlapChangeABit) {
+  IsSimulated() ? WriteLog(40, 16) : WriteLog(60000, 1024);
+  const Program program = Sized("deepfm");
+  const Trained usual = Train(program, Wholly());
+  ExpectSameState(*Train(program, Wholly()).model, *usual.model, 0);
+  CompileOptions plain = Wholly({.queue = {.graphs = false}});
+  plain.disabled_passes = {"read_ahead", "overlap", "memory_plan"};
+  ExpectSameState(*Train(program, plain).model, *usual.model, 0);
+}
+
+TEST_F(GpuModelsTest, AScheduledRateReachesAReplayedStep) {
+  IsSimulated() ? WriteLog(40, 4) : WriteLog(6400, 64);
+  const Program program =
+      Shipped("lr", {"weights.param.optimizer.warmup_steps=100", "weights.param.optimizer.l2=0.1"});
+  ExpectSameState(*Train(program, Wholly()).model, *Train(program, {}).model, 1e-4);
+}
+
+TEST_F(GpuModelsTest, ADivergedRunStopsAndLeavesTheModelAsItWas) {
+  WriteLog(64, 4);
+  const Trainer trainer(Shipped("fm", {"embeddings.param.optimizer.learning_rate=1e30"}),
+                        source_.schema, Wholly());
+  Model model(trainer.plan().graph, 1);
+  EXPECT_THAT(
+      [&] { trainer.Train(model, source_, {}, [](const TrainProgress&) {}); },
+      ::testing::ThrowsMessage<Error>(::testing::HasSubstr("at step 2: training has diverged")));
+  EXPECT_EQ(model.keys(), 0);
+}
+
+TEST_F(GpuModelsTest, DeepFmPredictsCriteoAsOnTheCpu) {
+  const std::optional<std::string> train = FindData("criteo/train.tsv");
+  const std::optional<std::string> test = FindData("criteo/test.tsv");
+  if (!train || !test || IsSimulated()) GTEST_SKIP() << "It needs a real GPU and the Criteo sample";
+  const Program program = Shipped("deepfm");
+  source_ = {.files = ListDataFiles(LocalFileSystem(), *train), .schema = CriteoSchema()};
+  const Trained cpu = Train(program, {});
+  const Trained gpu = Train(program, Wholly());
+  source_.files = ListDataFiles(LocalFileSystem(), *test);
+  const std::vector<float> expected = Predict(program, *cpu.model, {});
+  const std::vector<float> actual = Predict(program, *gpu.model, Wholly());
+  float largest = 0;
+  for (size_t i = 0; i < expected.size(); ++i)
+    largest = std::max(largest, std::abs(actual.at(i) - expected[i]));
+  std::printf("The largest difference in %zu predictions is %g\n", expected.size(), largest);
+  EXPECT_LE(largest, 0.005);
+}
+
+}  // namespace
+}  // namespace hedgerow::testing

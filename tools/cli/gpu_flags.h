@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/gpu/team.h"
+
+namespace hedgerow::cli {
+
+GpuOptions GpuFlags();
+
+// For a run on the CPU, where they would do nothing.
+void RefuseGpuFlags();
+
+}  // namespace hedgerow::cli
