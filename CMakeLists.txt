@@ -83,6 +83,8 @@ endforeach()
 
 add_executable(table_benchmark tools/benchmarks/tables/main.cc)
 target_link_libraries(table_benchmark PRIVATE hedgerow_library)
+add_executable(scoring_benchmark tools/benchmarks/scoring/main.cc)
+target_link_libraries(scoring_benchmark PRIVATE hedgerow_library)
 
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "framework/sparse_parameter.h"
+
 namespace hedgerow {
 
 FeedRunner::FeedRunner(const Plan& plan, Model& model, const std::vector<std::string>& fetches)
@@ -24,7 +26,13 @@ std::string FeedRunner::Step() {
     if (json.size() > 1) json += ", ";
     AppendJsonString(json, name);
     json += ": ";
-    AppendJson(json, *variable);
+    if (variable->is_parameter() && variable->parameter().pattern()) {
+      Variable dense(VarMeta{});
+      dense.tensor() = DenseValue(variable->parameter());
+      AppendJson(json, dense);
+    } else {
+      AppendJson(json, *variable);
+    }
   }
   return json + "}";
 }

@@ -1,6 +1,7 @@
 #include "executor/model.h"
 
 #include "framework/initializer.h"
+#include "framework/sparse_parameter.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/update/lazy_rows.h"
 
@@ -10,6 +11,17 @@ namespace {
 std::unique_ptr<Initializer> DeclaredInitializer(const VarDesc& var) {
   if (!var.param || !var.param->initializer) return nullptr;
   return Initializers().Create(*var.param->initializer);
+}
+
+// `parameter` is dense, and has its initial values.
+void MakeSparse(const SparseDesc& sparse, math::RandomStream random, Parameter& parameter) {
+  if (!sparse.density) return SetFormat(parameter, sparse.format);
+  // Apart from the small labels that initializers fork by.
+  constexpr uint64_t kPatternLabel = ~uint64_t{0};
+  const Shape& shape = parameter.shape();
+  const int64_t entries = std::llround(static_cast<double>(shape.elements()) * *sparse.density);
+  SetPattern(parameter, std::make_shared<SparsePattern>(SparsePattern::Random(
+                            sparse.format, shape, entries, random.Fork(kPatternLabel))));
 }
 
 Variable CreateVariable(const GraphVar& var, uint64_t seed) {
@@ -25,6 +37,9 @@ Variable CreateVariable(const GraphVar& var, uint64_t seed) {
   }
   auto parameter = std::make_unique<Parameter>(shape);
   initializer->Fill(VariableStream(seed, var.name), shape, parameter->value().data());
+  if (var.param && var.param->sparse) {
+    MakeSparse(*var.param->sparse, VariableStream(seed, var.name), *parameter);
+  }
   if (var.is_static()) parameter->MakeStatic();
   if (var.decays_lazily) {
     for (const StateSpec& spec : LazyRowsSlices()) parameter->AddState(spec);

@@ -6,6 +6,7 @@
 #include "framework/checkpoint/saved_model.h"
 #include "framework/error.h"
 #include "framework/initializer.h"
+#include "framework/sparse_parameter.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
 #include "framework/update/lazy_rows.h"
@@ -68,7 +69,10 @@ void AddServedVariables(const Scope& live, Scope& served) {
   std::map<const Table*, Table*> served_of;
   for (const auto& [name, variable] : live.variables()) {
     if (variable.is_parameter()) {
-      served.Add(name, Variable(std::make_unique<Parameter>(variable.meta().shape)));
+      const Parameter& parameter = variable.parameter();
+      served.Add(name,
+                 Variable(parameter.pattern() ? std::make_unique<Parameter>(parameter.pattern())
+                                              : std::make_unique<Parameter>(parameter.shape())));
       continue;
     }
     const Table& table = variable.table();
@@ -171,6 +175,8 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
   std::vector<std::pair<const Table*, std::vector<float*>>> written;
   for (auto& [name, variable] : model.scope().variables()) {
     if (variable.is_parameter()) {
+      // The folder's head may have had another pattern.
+      SetPattern(served.Get(name).parameter(), variable.parameter().pattern());
       served.Get(name).tensor().CopyElementsFrom(CurrentValue(variable.parameter()));
     } else if (const Table& table = variable.table(); !table.is_part()) {
       written.emplace_back(&table, MirrorTable(table, served.Get(name).table(), policy, result));

@@ -135,6 +135,13 @@ SparsePattern SparsePattern::InFormat(SparseFormat format, std::vector<int32_t>&
   return {format, shape_, std::move(offsets), std::move(indices)};
 }
 
+cpu::SparseRows SparsePattern::Rows(bool transposed) const {
+  std::vector<int32_t> places;
+  SparsePattern lines = InFormat(transposed ? SparseFormat::kCsc : SparseFormat::kCsr, places);
+  return {transposed ? height() : width(), std::move(lines.offsets_), std::move(lines.indices_),
+          std::move(places)};
+}
+
 void SparsePattern::Gather(const float* dense, float* values) const {
   ForEachEntry([&](int64_t entry, int64_t place) { values[entry] = dense[place]; });
 }

@@ -6,6 +6,7 @@
 
 #include "framework/shape.h"
 #include "framework/sparse_format.h"
+#include "kernels/cpu/sparse_layout.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow {
@@ -38,6 +39,8 @@ class SparsePattern {
 
   // The same elements in any format. `origins` gets, for each entry of the result, its place here.
   SparsePattern InFormat(SparseFormat format, std::vector<int32_t>& origins) const;
+  // The rows of the matrix or of its transpose, for the kernels.
+  cpu::SparseRows Rows(bool transposed) const;
 
   // Calls visit(entry, its place in the row-major tensor) for each entry in order.
   template <typename Visit>

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "executor/inspect/variables.h"
+#include "framework/sparse_parameter.h"
 
 namespace hedgerow {
 namespace {
@@ -42,7 +43,8 @@ std::vector<StateSpec> SharedSlices(const std::vector<StateSpec>& a,
   return shared;
 }
 
-VariableDiff DiffParameters(const std::string& name, const Parameter& a, const Parameter& b) {
+// It expands parameters whose patterns differ.
+VariableDiff DiffParameters(const std::string& name, Parameter& a, Parameter& b) {
   const auto slices_of = [](const Parameter& parameter) {
     std::vector<StateSpec> slices;
     for (const Parameter::State& state : parameter.states()) slices.push_back(state.spec);
@@ -52,6 +54,12 @@ VariableDiff DiffParameters(const std::string& name, const Parameter& a, const P
     values.differing += Compare(x.data(), y.data(), x.size(), values.largest);
   };
   VariableDiff diff{name};
+  diff.pattern_differs =
+      FormatOf(a) != FormatOf(b) || (a.pattern() && *a.pattern() != *b.pattern());
+  if (diff.pattern_differs) {
+    SetFormat(a, std::nullopt);
+    SetFormat(b, std::nullopt);
+  }
   compare(a.value(), b.value(), diff.weights);
   for (const StateSpec& slice : SharedSlices(slices_of(a), slices_of(b), diff)) {
     compare(a.state(slice.name).values, b.state(slice.name).values, diff.state);
@@ -155,7 +163,7 @@ std::vector<std::string> DifferingFields(const proto::Manifest& a, const proto::
 
 bool VariableDiff::equal() const {
   return weights.differing + state.differing + rows.total() + waiting.total() == 0 &&
-         state_on_one_side.empty() && !clock_differs;
+         state_on_one_side.empty() && !clock_differs && !pattern_differs;
 }
 
 bool ModelDiff::equal() const {
@@ -165,12 +173,12 @@ bool ModelDiff::equal() const {
 }
 
 ModelDiff DiffModels(const SavedModel& a, const SavedModel& b) {
-  const Scope scope_a = LoadVariables(a);
+  Scope scope_a = LoadVariables(a);
   Scope scope_b = LoadVariables(b);
   ModelDiff diff;
   diff.fields = DifferingFields(a.manifest(), b.manifest());
-  for (const auto& [name, in_a] : scope_a.variables()) {
-    const Variable* in_b = scope_b.Find(name);
+  for (auto& [name, in_a] : scope_a.variables()) {
+    Variable* in_b = scope_b.Find(name);
     if (in_b == nullptr) {
       diff.only_in_a.push_back(name);
     } else if (DescribeShape(in_a) != DescribeShape(*in_b)) {

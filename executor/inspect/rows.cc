@@ -5,6 +5,7 @@
 #include "executor/inspect/variables.h"
 #include "framework/error.h"
 #include "framework/pruning/mask.h"
+#include "framework/sparse_parameter.h"
 
 namespace hedgerow {
 namespace {
@@ -56,23 +57,37 @@ ImportCounts PutInParameter(const Rows& rows, Parameter& parameter) {
   return {.replaced = std::ssize(rows.keys)};
 }
 
+// As a dense parameter whose mask is the pattern.
+ImportCounts PutInSparse(const Rows& rows, Parameter& parameter) {
+  Parameter dense(parameter.pattern());
+  dense.value().CopyElementsFrom(parameter.value());
+  dense.AddState(MaskSpec());
+  SetFormat(dense, std::nullopt);
+  const ImportCounts counts = PutInParameter(rows, dense);
+  parameter.pattern()->Gather(dense.value().data(), parameter.value().data());
+  return counts;
+}
+
 }  // namespace
 
 int64_t RowWidth(const Variable& variable) {
   if (!variable.is_parameter()) return variable.table().width();
-  return variable.tensor().size() == 0 ? 0 : variable.parameter().width();
+  const int64_t size = variable.parameter().shape().elements();
+  return size == 0 ? 0 : size / RowCount(variable);
 }
 
 int64_t RowCount(const Variable& variable) {
-  return variable.is_parameter() ? variable.parameter().height() : variable.table().rows();
+  return variable.is_parameter() ? Parameter::HeightOf(variable.parameter().shape())
+                                 : variable.table().rows();
 }
 
 void ForEachRow(const Variable& variable,
                 FunctionRef<void(uint64_t, std::span<const float>)> visit) {
   const auto width = static_cast<size_t>(RowWidth(variable));
   if (variable.is_parameter()) {
+    const LoDTensor value = DenseValue(variable.parameter());
     for (int64_t row = 0; row < RowCount(variable); ++row) {
-      visit(static_cast<uint64_t>(row), {variable.tensor().data() + row * width, width});
+      visit(static_cast<uint64_t>(row), {value.data() + row * width, width});
     }
     return;
   }
@@ -102,7 +117,10 @@ void RequireDistinct(std::span<const uint64_t> keys, FunctionRef<std::string(siz
 }
 
 ImportCounts PutRows(const Rows& rows, Variable& variable, const Table* head) {
-  if (variable.is_parameter()) return PutInParameter(rows, variable.parameter());
+  if (variable.is_parameter()) {
+    Parameter& parameter = variable.parameter();
+    return parameter.pattern() ? PutInSparse(rows, parameter) : PutInParameter(rows, parameter);
+  }
   if (head != nullptr) RequireRoomInPart(rows, variable.table(), *head);
   return PutInTable(rows, variable.table());
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kPieceBytes = int64_t{1} << 20;
 
 std::vector<int64_t> ExtentsOf(const Variable& parameter) {
-  const std::span<const int64_t> extents = parameter.meta().shape.dims();
+  const std::span<const int64_t> extents = parameter.parameter().shape().dims();
   return {extents.begin(), extents.end()};
 }
 

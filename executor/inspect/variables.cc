@@ -79,7 +79,7 @@ const Table* HeadOf(const Scope& scope, const Variable& variable) {
 }
 
 std::string DescribeShape(const Variable& variable) {
-  if (variable.is_parameter()) return StrCat("a parameter of shape ", variable.meta().shape);
+  if (variable.is_parameter()) return StrCat("a parameter of shape ", variable.parameter().shape());
   const Table& table = variable.table();
   if (HasCtrCounts(table)) return "a CTR table";
   return StrCat(table.is_part() ? "a part" : "a table", " of width ", table.width());

@@ -84,8 +84,9 @@ void PlaceOperators(const Program& program, const CompileOptions& options, Plan&
 }  // namespace
 
 const std::vector<std::string>& OptionalPasses() {
-  static const std::vector<std::string> names = {"dead_code",  "dedup_keys", "fusion",
-                                                 "read_ahead", "overlap",    "memory_plan"};
+  static const std::vector<std::string> names = {"dead_code",     "dedup_keys", "fusion",
+                                                 "read_ahead",    "overlap",    "memory_plan",
+                                                 "sparse_kernels"};
   return names;
 }
 
@@ -134,12 +135,14 @@ Plan Compile(const Program& program, const CompileOptions& options) {
     if (options.scoring || enabled("dead_code")) RemoveDeadCode(kept, options.scoring, graph);
   };
   remove_dead_code();
+  LowerSparseParameters(graph);
   // A GPU's tables take only distinct keys.
   if (enabled("dedup_keys") || plan.gpus) DeduplicateKeys(graph);
   if (enabled("fusion")) {
     SplitRowsEarly(graph);
     Fuse(kept, graph);
   }
+  if (enabled("sparse_kernels")) ChooseSparseKernels(options.densities, graph);
   remove_dead_code();
   PlaceOperators(program, options, plan);
   for (const auto& copy : plan.fetched_as) kept.push_back(copy.second);

@@ -6,6 +6,7 @@
 
 #include "executor/gpu/team.h"
 #include "executor/passes/passes.h"
+#include "executor/passes/sparse_parameters.h"
 #include "framework/place.h"
 
 namespace hedgerow {
@@ -17,7 +18,7 @@ struct CompileOptions {
   std::vector<std::string> fetches = {};
   // What a reader gives for the program's `data` block, if batches come from one.
   std::optional<BatchMeta> data = std::nullopt;
-  // Any of OptionalPasses(). No result depends on them.
+  // Any of OptionalPasses(). Only "sparse_kernels" can change the bits of a result.
   std::vector<std::string> disabled_passes = {};
   // The CPU runs everything, whatever the program asks. A GPU runs all that does not ask for the
   // CPU. Nothing leaves it to the program.
@@ -27,6 +28,8 @@ struct CompileOptions {
   std::string watched = {};
   // Parameters that will be loaded with a pruning mask, which holds even if they have no hook.
   std::vector<std::string> masked = {};
+  // Those of the model that will be loaded, to choose kernels for its sparse parameters.
+  Densities densities = {};
 };
 
 const std::vector<std::string>& OptionalPasses();

@@ -1,6 +1,7 @@
 #include "executor/data/schema.h"
 #include "executor/passes/passes.h"
 #include "framework/operator.h"
+#include "framework/sparse_pattern.h"
 
 namespace hedgerow {
 namespace {
@@ -26,6 +27,11 @@ void CheckTensor(const VarDesc& var) {
   Require(var.meta.lod.depth() == 0, "a parameter cannot have lod_level");
   Require(var.meta.shape.elements() > 0, "its shape is ", var.meta.shape,
           ", but every extent of a dense parameter must be above 0");
+}
+
+void CheckSparse(const VarDesc& var) {
+  Require(var.meta.kind == VarKind::kTensor, "a table cannot have `sparse`");
+  RequireSparseShape(var.meta.shape);
 }
 
 // SELECTED_ROWS variables that some operator reads as a sparse gradient, and so not as a table.
@@ -107,6 +113,7 @@ void CheckComponents(const Program& program, const Graph& graph) {
     if (!var.param) continue;
     const std::string owner = StrCat("variable ", Quoted{name});
     const VarMeta& meta = var.meta;
+    if (var.param->sparse) WithContext(var.Context(), [&] { CheckSparse(var); });
     if (const std::optional<ComponentDesc>& desc = var.param->initializer) {
       const std::unique_ptr<Initializer> initializer = Create(Initializers(), *desc, owner);
       WithContext(StrCat(desc->location, ": ", owner, ": initializer ", Quoted{desc->type}),

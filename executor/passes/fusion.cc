@@ -8,7 +8,7 @@ namespace {
 // that gives the same outputs, to the bit, from earlier variables.
 class Fuser {
  public:
-  Fuser(const std::vector<std::string>& fetches, Graph& graph) : graph_(&graph) {
+  Fuser(const std::vector<std::string>& fetches, Graph& graph) : graph_(&graph), changes_(graph) {
     for (const std::string& name : fetches) ++readers_[name];
   }
 
@@ -20,7 +20,7 @@ class Fuser {
       }
     }
     for (OpDesc& op : ops) {
-      NoteChanges(op);
+      changes_.Note(op);
       RedirectShapeReads(op);
       std::optional<OpDesc> fused = Rewrite(op);
       if (fused && fused->type == "fused_fc") absorbed_into_[op.inputs[0]] = op.outputs[0];
@@ -63,7 +63,7 @@ class Fuser {
     const std::string& rows = backward->inputs[0];
     const OpDesc* gather = Writer(*graph_, rows, "gather_rows");
     if (gather == nullptr || RankOf(rows) != 2 || gather->inputs[0] != op.inputs[0] ||
-        ReadsChangedState(*backward)) {
+        changes_.Outdate(*backward)) {
       return std::nullopt;
     }
     std::vector<std::string> inputs(op.inputs.begin(), op.inputs.begin() + 4);
@@ -102,16 +102,7 @@ class Fuser {
   // A writer that is too costly to run twice, so that nothing else may need its result.
   const OpDesc* SoleSource(const std::string& name, std::string_view type) const {
     const OpDesc* op = Writer(*graph_, name, type);
-    return op != nullptr && readers_.at(name) == 1 && !ReadsChangedState(*op) ? op : nullptr;
-  }
-
-  // Fusing moves an operator's work later, so what it reads must be the same by then.
-  bool ReadsChangedState(const OpDesc& op) const {
-    const auto position = static_cast<size_t>(&op - graph_->ops().data());
-    return std::ranges::any_of(op.inputs, [&](const std::string& name) {
-      const auto change = last_change_.find(name);
-      return change != last_change_.end() && change->second > position;
-    });
+    return op != nullptr && readers_.at(name) == 1 && !changes_.Outdate(*op) ? op : nullptr;
   }
 
   // A gradient that needs only the shape of an absorbed result must not keep its writer alive.
@@ -123,17 +114,11 @@ class Fuser {
     }
   }
 
-  void NoteChanges(const OpDesc& op) {
-    for (size_t i = 0; i < op.inputs.size(); ++i) {
-      if (MakerOf(op).input(i).changed) last_change_[op.inputs[i]] = graph_->ops().size();
-    }
-  }
-
   int RankOf(const std::string& name) const { return graph_->Var(name).meta.shape.rank(); }
 
   Graph* graph_;
+  StateChanges changes_;
   std::map<std::string, int> readers_;
-  std::map<std::string, size_t> last_change_;
   std::map<std::string, std::string> absorbed_into_;
   // The second output of the fm_rows that replaced the fm_interaction of each variable.
   std::map<std::string, std::string> fm_sums_;

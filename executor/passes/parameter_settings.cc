@@ -1,5 +1,6 @@
 #include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
+#include "executor/passes/sparse_parameters.h"
 #include "framework/optimizer.h"
 
 namespace hedgerow {
@@ -67,7 +68,7 @@ void ChooseLazyDecay(Graph& graph) {
     }
   }
   for (const std::string& name : decaying) {
-    graph.Var(name).decays_lazily = !read_whole.contains(name);
+    graph.Var(name).decays_lazily = !read_whole.contains(name) && !IsSparse(graph.Var(name));
   }
 }
 

@@ -47,6 +47,7 @@ void HoldMasks(const std::vector<std::string>& masked, Graph& graph) {
     if (!graph.Has(name)) continue;
     GraphVar& var = graph.Var(name);
     if (!var.param || var.is_static() || var.meta.kind != VarKind::kTensor) continue;
+    if (var.param->sparse) continue;
     std::vector<ComponentDesc>& hooks = var.param->hooks;
     if (std::ranges::count(hooks, "pruning", &ComponentDesc::type) > 0) continue;
     hooks.push_back({"pruning", {{"sparsity_ratio", 0.0}}, var.location});

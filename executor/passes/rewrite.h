@@ -14,6 +14,32 @@ inline const OpDesc* Writer(const Graph& graph, const std::string& name, std::st
   return op != nullptr && op->type == type ? op : nullptr;
 }
 
+// Follows a pass that adds operators to a graph, for rules that move an operator's work later.
+class StateChanges {
+ public:
+  explicit StateChanges(const Graph& graph) : graph_(&graph) {}
+
+  // Call before adding the operator.
+  void Note(const OpDesc& op) {
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      if (MakerOf(op).input(i).changed) last_[op.inputs[i]] = graph_->ops().size();
+    }
+  }
+
+  // Whether an input of one of the graph's operators has changed since that read it.
+  bool Outdate(const OpDesc& op) const {
+    const auto position = static_cast<size_t>(&op - graph_->ops().data());
+    return std::ranges::any_of(op.inputs, [&](const std::string& name) {
+      const auto change = last_.find(name);
+      return change != last_.end() && change->second > position;
+    });
+  }
+
+ private:
+  const Graph* graph_;
+  std::map<std::string, size_t> last_;
+};
+
 // An operator that does some or all of the work of `original`, and reports errors as that one.
 inline OpDesc StandIn(const OpDesc& original, std::string type, std::vector<std::string> inputs,
                       std::vector<std::string> outputs, Attributes attrs = {}) {

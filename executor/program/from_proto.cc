@@ -4,6 +4,7 @@
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
 #include "framework/error.h"
+#include "framework/sparse_format_proto.h"
 
 namespace hedgerow {
 namespace {
@@ -64,6 +65,14 @@ ComponentDesc Component(const Message& message, const Source& source) {
   return WithContext(source.location(), [&] { return ReadComponent(message, source.location()); });
 }
 
+SparseDesc ReadSparse(const proto::SparseDesc& message) {
+  SparseDesc sparse{FromProto(message.format())};
+  Require(message.density() >= 0 && message.density() <= 1, "'density' is ", message.density(),
+          ", but must be from 0 to 1");
+  if (message.has_density()) sparse.density = message.density();
+  return sparse;
+}
+
 // The settings that apply whatever the optimizer.
 void ReadOwnSettings(const proto::ParamDesc& message, ParamDesc& param) {
   const auto checked = [](const char* name, double value) {
@@ -74,6 +83,7 @@ void ReadOwnSettings(const proto::ParamDesc& message, ParamDesc& param) {
   const auto take = [&](const char* name, bool given, double value) {
     if (given) param.own_settings.Set(name, checked(name, value));
   };
+  if (message.has_sparse()) param.sparse = ReadSparse(message.sparse());
   param.is_static = message.is_static();
   if (message.has_rate_multiplier()) {
     param.rate_multiplier = checked("rate_multiplier", message.rate_multiplier());

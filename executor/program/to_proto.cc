@@ -1,6 +1,7 @@
 #include "executor/program/attr_proto.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
+#include "framework/sparse_format_proto.h"
 
 namespace hedgerow {
 namespace {
@@ -9,6 +10,10 @@ void WriteParam(const ParamDesc& param, proto::ParamDesc& message) {
   if (param.initializer) WriteComponent(*param.initializer, *message.mutable_initializer());
   if (param.optimizer) WriteComponent(*param.optimizer, *message.mutable_optimizer());
   for (const ComponentDesc& hook : param.hooks) WriteComponent(hook, *message.add_hook());
+  if (const std::optional<SparseDesc>& sparse = param.sparse) {
+    message.mutable_sparse()->set_format(ToProto(sparse->format));
+    if (sparse->density) message.mutable_sparse()->set_density(*sparse->density);
+  }
   if (param.is_static) message.set_is_static(true);
   if (param.rate_multiplier) message.set_rate_multiplier(*param.rate_multiplier);
   const Attributes& own = param.own_settings;

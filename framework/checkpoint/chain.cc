@@ -1,6 +1,7 @@
 #include "framework/checkpoint/chain.h"
 
 #include "framework/checkpoint/manifest_file.h"
+#include "framework/checkpoint/parameter_file.h"
 #include "framework/error.h"
 
 namespace hedgerow::checkpoint {
@@ -49,6 +50,7 @@ void VerifyGenerations(std::span<const Generation> generations) {
   for (const Generation& generation : generations) {
     for (int i = 0; i < manifest.parameter_size(); ++i) {
       VerifySegments(generation.parameter_segments(i));
+      LoadPattern(generation.manifest().parameter(i), generation.parameter_segments(i));
     }
   }
   for (int i = 0; i < manifest.table_size(); ++i) VerifyTable(Layers(generations, i));

@@ -5,7 +5,9 @@
 
 #include "framework/checkpoint/bit_slice.h"
 #include "framework/checkpoint/file_format.h"
+#include "framework/checkpoint/pattern_segment.h"
 #include "framework/error.h"
+#include "framework/sparse_format_proto.h"
 #include "framework/update/lazy_rows.h"
 #include "kernels/cpu/parallel.h"
 
@@ -14,21 +16,30 @@ namespace {
 
 struct PendingSegment {
   std::string description;
+  // Null for a pattern, which has `encoded` instead.
   const LoDTensor* tensor;
   bool binary;
   int64_t offset;
   proto::Segment* entry;
+  std::string encoded = {};
 };
 
-void WriteTensor(WritableFile& file, const PendingSegment& pending) {
-  const LoDTensor& tensor = *pending.tensor;
+void WriteTensor(const LoDTensor& tensor, const PendingSegment& pending, SegmentWriter& writer) {
   if (!AllFinite(tensor.data(), tensor.size())) ThrowNotFinite(pending.description);
-  SegmentWriter writer(file, pending.offset);
   if (pending.binary) {
     WriteBits({tensor.data(), static_cast<size_t>(tensor.size())}, writer);
   } else {
     writer.Write(
         {reinterpret_cast<const char*>(tensor.raw()), static_cast<size_t>(tensor.bytes())});
+  }
+}
+
+void WriteSegment(WritableFile& file, const PendingSegment& pending) {
+  SegmentWriter writer(file, pending.offset);
+  if (pending.tensor != nullptr) {
+    WriteTensor(*pending.tensor, pending, writer);
+  } else {
+    writer.Write(pending.encoded);
   }
   *pending.entry = writer.Finish();
 }
@@ -63,7 +74,7 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
     };
     const LoDTensor& value = variable.parameter().value();
     saved.set_name(name);
-    for (const int64_t extent : value.shape().dims()) saved.add_shape(extent);
+    for (const int64_t extent : variable.parameter().shape().dims()) saved.add_shape(extent);
     saved.set_nonzeros(CountNonzeros(CurrentValue(variable.parameter())));
     add_segment(StrCat("the parameter ", Quoted{name}), value);
     for (const Parameter::State& state : variable.parameter().states()) {
@@ -71,9 +82,15 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
       add_segment(StrCat("the state ", Quoted{state.spec.name}, " of the parameter ", Quoted{name}),
                   state.values, state.spec.binary);
     }
+    if (const SparsePattern* pattern = variable.parameter().pattern().get()) {
+      saved.mutable_pattern()->set_format(hedgerow::ToProto(pattern->format()));
+      saved.mutable_pattern()->set_entries(pattern->entries());
+      pending.push_back({"", nullptr, false, offset, saved.add_segment(), EncodePattern(*pattern)});
+      offset += std::ssize(pending.back().encoded);
+    }
   }
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kParameters);
-  cpu::ParallelFor(std::ssize(pending), [&](int64_t i) { WriteTensor(*file, pending[i]); });
+  cpu::ParallelFor(std::ssize(pending), [&](int64_t i) { WriteSegment(*file, pending[i]); });
   file->Sync();
 }
 
@@ -84,10 +101,15 @@ Shape ShapeOf(const proto::SavedParameter& saved) {
 }
 
 void CheckEntry(const proto::SavedParameter& saved) {
-  const Shape shape = ShapeOf(saved);
+  Shape shape = ShapeOf(saved);
   const std::vector<StateSpec> states = StatesOf(saved.state());
-  Require(saved.segment_size() == saved.state_size() + 1, "it has ", saved.segment_size(),
-          " segments for a value and ", saved.state_size(), " slices of state");
+  Require(saved.segment_size() == saved.state_size() + (saved.has_pattern() ? 2 : 1), "it has ",
+          saved.segment_size(), " segments for a value", saved.has_pattern() ? ", a pattern" : "",
+          " and ", saved.state_size(), " slices of state");
+  if (saved.has_pattern()) {
+    CheckPatternEntry(saved.pattern(), shape, saved.segment().rbegin()->bytes());
+    shape = {static_cast<int64_t>(saved.pattern().entries())};
+  }
   Require(saved.nonzeros() <= static_cast<uint64_t>(shape.elements()), "it has ", saved.nonzeros(),
           " nonzeros among ", shape.elements(), " elements");
   RequireFloats(saved.segment(0), shape.elements());
@@ -96,6 +118,20 @@ void CheckEntry(const proto::SavedParameter& saved) {
   for (int i = 0; i < saved.state_size(); ++i) {
     RequireFloats(saved.segment(i + 1), states[i].Floats(height, width), states[i].binary);
   }
+}
+
+std::shared_ptr<const SparsePattern> LoadPattern(const proto::SavedParameter& saved,
+                                                 std::span<const StoredSegment> segments) {
+  if (!saved.has_pattern()) return nullptr;
+  std::string bytes(segments.back().bytes, '\0');
+  SegmentReader reader(segments.back());
+  reader.Read(bytes);
+  reader.Finish();
+  return WithContext(StrCat(segments.back().file->name(), ": parameter ", Quoted{saved.name()}),
+                     [&] {
+                       return std::make_shared<const SparsePattern>(
+                           DecodePattern(saved.pattern(), ShapeOf(saved), bytes));
+                     });
 }
 
 void LoadParameter(const proto::SavedParameter& saved, std::span<const StoredSegment> segments,

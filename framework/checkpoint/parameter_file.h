@@ -7,8 +7,8 @@
 #include "framework/checkpoint/slices.h"
 #include "framework/scope.h"
 
-// The one file that holds all dense parameters: for each, a segment for its value and then one for
-// each slice of its state.
+// The one file that holds all parameters: for each, a segment for its value, one for each slice of
+// its state, and one for any pattern.
 namespace hedgerow::checkpoint {
 
 // Writes and syncs the file, and lists the parameters in `manifest`.
@@ -21,7 +21,11 @@ Shape ShapeOf(const proto::SavedParameter& saved);
 // Refuses an entry whose sizes disagree.
 void CheckEntry(const proto::SavedParameter& saved);
 
-// `saved` has passed CheckEntry, and has the parameter's shape. `segments` are its own.
+// `saved` has passed CheckEntry, and `segments` are its own. Null for a dense parameter.
+std::shared_ptr<const SparsePattern> LoadPattern(const proto::SavedParameter& saved,
+                                                 std::span<const StoredSegment> segments);
+
+// The same for the rest, into a parameter with that shape and that pattern.
 void LoadParameter(const proto::SavedParameter& saved, std::span<const StoredSegment> segments,
                    ExtraState extra, Parameter& parameter);
 

@@ -7,6 +7,7 @@
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
 #include "framework/initializer.h"
+#include "framework/sparse_parameter.h"
 #include "framework/update/lazy_rows.h"
 
 namespace hedgerow {
@@ -31,7 +32,7 @@ Descriptions Describe(const proto::Manifest& manifest) {
 
 // Empty for what is not saved.
 std::string Describe(const Variable& variable) {
-  if (variable.is_parameter()) return DescribeParameter(variable.meta().shape);
+  if (variable.is_parameter()) return DescribeParameter(variable.parameter().shape());
   return variable.kind() == VarKind::kTable ? DescribeTable(variable.table().width()) : "";
 }
 
@@ -55,8 +56,11 @@ int PositionOf(const Entries& entries, const std::string& name) {
   return static_cast<int>(found - entries.begin());
 }
 
-std::unique_ptr<Parameter> CreateParameter(const proto::SavedParameter& saved) {
-  auto parameter = std::make_unique<Parameter>(checkpoint::ShapeOf(saved));
+std::unique_ptr<Parameter> CreateParameter(const proto::SavedParameter& saved,
+                                           std::span<const checkpoint::StoredSegment> segments) {
+  auto parameter = saved.has_pattern()
+                       ? std::make_unique<Parameter>(checkpoint::LoadPattern(saved, segments))
+                       : std::make_unique<Parameter>(checkpoint::ShapeOf(saved));
   std::fill_n(parameter->value().data(), parameter->value().size(), 0.0F);
   for (const StateSpec& spec : checkpoint::StatesOf(saved.state())) parameter->AddState(spec);
   return parameter;
@@ -74,6 +78,19 @@ void LoadCurrent(const proto::SavedParameter& saved,
   checkpoint::LoadParameter(
       saved, segments, parameter.is_static() ? checkpoint::ExtraState::kSkip : extra, parameter);
   if (!stays_lazy) EndLazyDecay(parameter);
+}
+
+// The parameter stays dense, CSR or CSC, whichever the saved one is, and takes the saved pattern.
+void LoadInOwnFormat(const proto::SavedParameter& saved,
+                     std::span<const checkpoint::StoredSegment> segments,
+                     checkpoint::ExtraState extra, Parameter& parameter) {
+  if (!saved.has_pattern() && !parameter.pattern())
+    return LoadCurrent(saved, segments, extra, parameter);
+  Parameter loaded = BlankLike(parameter, checkpoint::LoadPattern(saved, segments));
+  // Compacting leaves a mask behind.
+  LoadCurrent(saved, segments, saved.has_pattern() ? extra : checkpoint::ExtraState::kSkip, loaded);
+  SetFormat(loaded, FormatOf(parameter));
+  parameter = std::move(loaded);
 }
 
 std::unique_ptr<Table> CreateTable(const proto::SavedTable& saved) {
@@ -102,8 +119,9 @@ bool SavedModel::Exists(FileSystem& files, const std::string& folder) {
 }
 
 void SavedModel::CreateVariables(Scope& scope) const {
-  for (const proto::SavedParameter& saved : manifest().parameter()) {
-    scope.Add(saved.name(), Variable(CreateParameter(saved)));
+  for (int i = 0; i < manifest().parameter_size(); ++i) {
+    const proto::SavedParameter& saved = manifest().parameter(i);
+    scope.Add(saved.name(), Variable(CreateParameter(saved, chain_.head().parameter_segments(i))));
   }
   for (const proto::SavedTable& saved : manifest().table()) {
     scope.Add(saved.name(), Variable(CreateTable(saved)));
@@ -145,8 +163,8 @@ void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::E
   WithContext(StrCat("loading ", Quoted{name}), [&] {
     if (variable.is_parameter()) {
       const int i = PositionOf(manifest().parameter(), name);
-      LoadCurrent(manifest().parameter(i), chain_.head().parameter_segments(i), extra,
-                  variable.parameter());
+      LoadInOwnFormat(manifest().parameter(i), chain_.head().parameter_segments(i), extra,
+                      variable.parameter());
     } else {
       checkpoint::LoadTable(chain_.LayersOf(PositionOf(manifest().table(), name)), extra,
                             keep_waiting, variable.table());

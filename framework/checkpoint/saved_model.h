@@ -44,6 +44,7 @@ class SavedModel {
   void CreateVariables(Scope& scope) const;
 
   // Fills the scope's own parameters and empty tables by name, before any kernel is bound to them.
+  // A parameter is compacted or expanded if it was saved in another form.
   // State that the model lacks keeps its initial value. Checks every byte, skipped ones too.
   // A variable that has another shape, or that is missing and may not be, is refused before
   // anything changes; after any other failure, discard the scope. Returns the names of the missing

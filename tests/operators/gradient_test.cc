@@ -30,9 +30,10 @@ const std::map<std::string, std::string> kWithoutGradient = {
 // Programs cannot name these. The cases on tables reach them through the passes, whose own tests
 // show that each is emitted and keeps the answer.
 const std::set<std::string> kInternal = {
-    "to_gpu",           "to_host",         "unique_keys",    "pull_rows",     "gather_rows",
-    "gather_rows_grad", "pool_rows",       "pool_rows_grad", "fm_rows",       "fm_rows_grad",
-    "split_rows",       "split_rows_grad", "ctr_pull_rows",  "ctr_tally_rows"};
+    "to_gpu",           "to_host",         "unique_keys",    "pull_rows",      "gather_rows",
+    "gather_rows_grad", "pool_rows",       "pool_rows_grad", "fm_rows",        "fm_rows_grad",
+    "split_rows",       "split_rows_grad", "ctr_pull_rows",  "ctr_tally_rows", "sparse_to_dense",
+    "pattern_entries",  "sparse_fc",       "sparse_fc_grad"};
 
 // Their gradient holds counts and is averaged, so it is no derivative. tests/operators/ctr checks
 // it against a plain model.

@@ -38,7 +38,9 @@ std::string DiffJson(const ModelDiff& diff) {
                                .Add("clock_differs", table.clock_differs));
   }
   JsonObject parameters;
-  for (const VariableDiff& one : diff.parameters) parameters.Add(one.name, VariableJson(one));
+  for (const VariableDiff& one : diff.parameters) {
+    parameters.Add(one.name, VariableJson(one).Add("pattern_differs", one.pattern_differs));
+  }
   return JsonObject()
       .Add("equal", diff.equal())
       .Add("differing", diff.fields)
@@ -75,7 +77,8 @@ std::string VariableText(std::string_view kind, const VariableDiff& diff) {
                 CountLine("state", diff.state.differing, diff.state.largest),
                 NamesLine("  state on one side only", diff.state_on_one_side),
                 CountLine("counts", diff.counts), CountLine("ages", diff.ages),
-                diff.clock_differs ? "  the clocks differ\n" : "");
+                diff.clock_differs ? "  the clocks differ\n" : "",
+                diff.pattern_differs ? "  the patterns differ\n" : "");
 }
 
 std::string DiffText(const ModelDiff& diff) {

@@ -25,7 +25,8 @@ DEFINE_string(feed, "", "FILE: JSON Lines, one step on each; - is standard input
 DEFINE_string(fetch, "", "NAMES: The variables to print after each step, separated by commas.");
 DEFINE_string(place, "cpu", "PLACE: Where to compute: cpu, gpu or gpu:N.");
 DEFINE_string(disable_passes, "",
-              "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap and memory_plan.");
+              "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap, memory_plan and "
+              "sparse_kernels.");
 DEFINE_string(set, "",
               "PATH=VALUE: Override a field of the program, as in fc1.size=200. Repeatable.");
 DEFINE_string(plugin, "", "FILE: Load a library of operators. Repeatable.");

@@ -2,6 +2,7 @@
 
 #include "executor/inspect/table_summary.h"
 #include "executor/inspect/variables.h"
+#include "framework/sparse_pattern.h"
 #include "framework/table/budget.h"
 #include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
@@ -18,7 +19,14 @@ const Parameter& ParameterOf(const ModelView& model, const proto::SavedParameter
 int64_t BytesOf(const Parameter& parameter) {
   int64_t bytes = parameter.value().bytes();
   for (const Parameter::State& state : parameter.states()) bytes += state.values.bytes();
+  if (const SparsePattern* pattern = parameter.pattern().get()) {
+    bytes += (pattern->lines() + 1 + pattern->entries()) * int64_t{sizeof(int32_t)};
+  }
   return bytes;
+}
+
+std::string FormOf(const Parameter& parameter) {
+  return parameter.pattern() ? StrCat(parameter.pattern()->format()) : "dense";
 }
 
 std::vector<std::string> StateOf(const proto::SavedParameter& saved) {
@@ -116,13 +124,13 @@ std::string VariablesText(const ModelView& model) {
     add("", name);
     for (const auto& part : PartNames(model.scope, TableNamed(model.scope, name))) add("  ", part);
   }
-  Lines parameters = {{"parameter", "shape", "size", "nonzeros", "bytes", "state"}};
+  Lines parameters = {{"parameter", "shape", "size", "nonzeros", "bytes", "state", "form"}};
   for (const proto::SavedParameter& saved : model.manifest.parameter()) {
     const Parameter& parameter = ParameterOf(model, saved);
-    parameters.push_back({Printable(saved.name()), StrCat(parameter.value().shape()),
-                          Grouped(parameter.value().size()),
-                          Grouped(static_cast<int64_t>(saved.nonzeros())),
-                          Grouped(BytesOf(parameter)), ListText(StateOf(saved))});
+    parameters.push_back(
+        {Printable(saved.name()), StrCat(parameter.shape()), Grouped(parameter.shape().elements()),
+         Grouped(static_cast<int64_t>(saved.nonzeros())), Grouped(BytesOf(parameter)),
+         ListText(StateOf(saved)), FormOf(parameter)});
   }
   return (tables.size() > 1 ? "\n" + FormatColumns(tables) : "") +
          (parameters.size() > 1 ? "\n" + FormatColumns(parameters) : "");
@@ -159,9 +167,11 @@ std::string ModelJson(const ModelView& model) {
   for (const proto::SavedParameter& saved : manifest.parameter()) {
     const Parameter& parameter = ParameterOf(model, saved);
     parameters.Add(saved.name(), JsonObject()
-                                     .Add("size", parameter.value().size())
+                                     .Add("size", parameter.shape().elements())
                                      .Add("nonzeros", saved.nonzeros())
-                                     .Add("shape", parameter.value().shape())
+                                     .Add("shape", parameter.shape())
+                                     .Add("form", FormOf(parameter))
+                                     .Add("entries", parameter.value().size())
                                      .Add("bytes", BytesOf(parameter))
                                      .Add("state", StateOf(saved)));
   }

@@ -12,7 +12,9 @@ namespace {
 
 Program SavedProgram(const SavedModel& saved, const std::string& path) {
   for (const std::string& assignment : RepeatedFlag("set")) {
-    Require(assignment.substr(0, assignment.find('=')).find(".param") == std::string::npos,
+    const std::string field = assignment.substr(0, assignment.find('='));
+    Require(field.find(".param") == std::string::npos ||
+                field.find(".param.sparse") != std::string::npos,
             "--set=", Quoted{assignment},
             ": scoring takes parameters as they were saved; only `train` and `run` change them");
   }
@@ -30,7 +32,7 @@ struct Scoring {
 
   Scoring(const SavedModel& saved, const std::string& path)
       : data(OpenData("--data", FLAGS_data, ChooseSchema(&saved), FLAGS_batch_size)),
-        scorer(SavedProgram(saved, path), data.schema, CompileFlags()),
+        scorer(SavedProgram(saved, path), data.schema, ScoringFlags(saved)),
         model(scorer.plan().graph, saved.run().seed) {
     LoadModel(saved, SavedModel::Parts::kWeights, model);
     model.run() = saved.run();

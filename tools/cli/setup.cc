@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <random>
 
+#include "executor/compaction.h"
 #include "executor/data/formats.h"
 #include "executor/passes/placement.h"
 #include "executor/program/program_io.h"
@@ -63,11 +64,22 @@ CompileOptions CompileFlags(const Program* follow) {
   return options;
 }
 
+CompileOptions ScoringFlags(const SavedModel& saved) {
+  CompileOptions options = CompileFlags();
+  options.densities = DensitiesOf(saved.manifest());
+  return options;
+}
+
 CompileOptions ResumeFlags(const Program& program, const std::optional<SavedModel>& saved) {
   CompileOptions options = CompileFlags(&program);
+  if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
+    options.densities = DensitiesOf(source->manifest());
+  }
   if (!saved) return options;
+  options.densities = DensitiesOf(saved->manifest());
   for (const proto::SavedParameter& parameter : saved->manifest().parameter()) {
-    if (std::ranges::count(parameter.state(), kPruningMask, &proto::StateSlice::name) > 0) {
+    if (parameter.has_pattern() ||
+        std::ranges::count(parameter.state(), kPruningMask, &proto::StateSlice::name) > 0) {
       options.masked.push_back(parameter.name());
     }
   }

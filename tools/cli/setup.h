@@ -18,7 +18,10 @@ Program ReadProgramFile(const std::string& path);
 // Without --place, the places are those that `follow` asks for, or else the CPU.
 CompileOptions CompileFlags(const Program* follow = nullptr);
 
-// The same for a run that goes on from `saved`, whose pruning masks stay in force.
+// The same for scoring a model.
+CompileOptions ScoringFlags(const SavedModel& saved);
+
+// The same for a run that goes on from `saved`, whose pruning masks and patterns stay in force.
 CompileOptions ResumeFlags(const Program& program, const std::optional<SavedModel>& saved);
 
 // --keep and --deltas.

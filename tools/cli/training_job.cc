@@ -112,7 +112,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
   *manifest_.mutable_schema() = data_.schema;
   trainer_ = std::make_unique<Trainer>(program, data_.schema, options);
   data_.sampling = SamplingFlags(program);
-  if (!FLAGS_eval.empty() || data_.sampling.holdout > 0) PrepareEvaluation(program);
+  if (!FLAGS_eval.empty() || data_.sampling.holdout > 0) PrepareEvaluation(program, options);
   model_ = StartModel(trainer_->plan(), saved);
   // So that `daily` can go on with a changed program, and not train on the old days again.
   if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
@@ -127,9 +127,9 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
   if (writer_) writer_->ContinueFrom(*saved);
 }
 
-void TrainingJob::PrepareEvaluation(const Program& program) {
+void TrainingJob::PrepareEvaluation(const Program& program, const CompileOptions& options) {
   const Evaluation& evaluation = evaluation_.emplace(
-      Evaluation{Scorer(program, data_.schema, CompileFlags(&program)), EvaluationData(data_)});
+      Evaluation{Scorer(program, data_.schema, options), EvaluationData(data_)});
   evaluation.scorer.RequireEvaluable();
   WithContext(FLAGS_eval.empty() ? "--holdout" : "--eval",
               [&] { CheckFirstBatch(evaluation.data); });

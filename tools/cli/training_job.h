@@ -44,7 +44,7 @@ class TrainingJob {
     DataSource data;
   };
 
-  void PrepareEvaluation(const Program& program);
+  void PrepareEvaluation(const Program& program, const CompileOptions& options);
   // Nothing if one is a stream.
   std::vector<uint64_t> Fingerprints(const std::vector<DataFile>& files) const;
   void AdoptPosition(DataSource& source, Course& course) const;

@@ -1,0 +1,269 @@
+#include "kernels/cpu/sparse_gemm.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/prefetch.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/sparse_gemm.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/vector_loops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hedgerow::cpu::HWY_NAMESPACE {
+namespace {
+
+// A tile is some rows of a dense operand, transposed: one entry of the sparse matrix then
+// multiplies up to this many adjacent vectors. Eight sums hide the latency of a multiply-add.
+constexpr int64_t kTileVectors = 8;
+constexpr int64_t kLineFloats = 16;
+// So few rows would leave most lanes idle.
+constexpr int64_t kMostUntiledRows = 2;
+constexpr int64_t kTaskEntries = 4096;
+
+HWY_INLINE int64_t TileRows() { return kTileVectors * LaneCount(); }
+
+HWY_INLINE void TransposeQuad(const float* from, int64_t from_stride, float* to,
+                              int64_t to_stride) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int64_t i = 0; i < 16; ++i)
+    to[i / 4 * to_stride + i % 4] = from[i % 4 * from_stride + i / 4];
+#else
+  const hn::Full128<float> tag;
+  const auto row0 = hn::LoadU(tag, from);
+  const auto row1 = hn::LoadU(tag, from + from_stride);
+  const auto row2 = hn::LoadU(tag, from + 2 * from_stride);
+  const auto row3 = hn::LoadU(tag, from + 3 * from_stride);
+  const auto even_low = hn::InterleaveLower(tag, row0, row2);
+  const auto even_high = hn::InterleaveUpper(tag, row0, row2);
+  const auto odd_low = hn::InterleaveLower(tag, row1, row3);
+  const auto odd_high = hn::InterleaveUpper(tag, row1, row3);
+  hn::StoreU(hn::InterleaveLower(tag, even_low, odd_low), tag, to);
+  hn::StoreU(hn::InterleaveUpper(tag, even_low, odd_low), tag, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, to + 3 * to_stride);
+#endif
+}
+
+// to[j, i] = from[i, j] for at most kLineFloats rows, which fill whole cache lines of `to`.
+HWY_NOINLINE void Transpose(const float* from, int64_t from_stride, int64_t rows, int64_t columns,
+                            float* to, int64_t to_stride) {
+  const int64_t quad_rows = rows / 4 * 4;
+  const int64_t quad_columns = columns / 4 * 4;
+  for (int64_t j = 0; j < quad_columns; j += 4) {
+    for (int64_t i = 0; i < quad_rows; i += 4) {
+      TransposeQuad(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+    }
+  }
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t j = i < quad_rows ? quad_columns : 0; j < columns; ++j) {
+      to[j * to_stride + i] = from[i * from_stride + j];
+    }
+  }
+}
+
+// tile[columns, width] = from[rows, columns] transposed, with zeros past the last row.
+void PackTile(const float* from, int64_t stride, int64_t rows, int64_t columns, int64_t width,
+              float* tile) {
+  if (rows < width) std::fill_n(tile, columns * width, 0.0F);
+  for (int64_t i = 0; i < rows; i += kLineFloats) {
+    Transpose(from + i * stride, stride, std::min(kLineFloats, rows - i), columns, tile + i, width);
+  }
+}
+
+float* ThreadScratch(int64_t floats) {
+  struct alignas(64) CacheLine {
+    float floats[kLineFloats];
+  };
+  thread_local std::vector<CacheLine> lines;
+  lines.resize(std::max(lines.size(), static_cast<size_t>(floats / kLineFloats + 1)));
+  return reinterpret_cast<float*>(lines.data());
+}
+
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> Finish(Tag tag, hn::Vec<Tag> sum, Epilogue epilogue, int64_t column) {
+  if (epilogue.bias != nullptr) sum = hn::Add(sum, hn::Set(tag, epilogue.bias[column]));
+  return epilogue.relu ? hn::IfThenZeroElse(hn::Le(sum, hn::Zero(tag)), sum) : sum;
+}
+
+// What one band of the sparse matrix adds to one tile of the product.
+struct Band {
+  const float* inputs;
+  const int32_t* offsets;
+  const int32_t* indices;
+  const float* values;
+  bool is_first;
+};
+
+// Vectors may have no size, so the column's kVectors sums are gathered in a pack, not an array.
+template <int64_t kVectors, typename... Sums>
+HWY_INLINE void MultiplyColumn(const Band& band, int64_t column, Epilogue epilogue, float* out,
+                               Sums... sums) {
+  const Floats tag;
+  const int64_t lanes = LaneCount();
+  if constexpr (sizeof...(Sums) < kVectors) {
+    MultiplyColumn<kVectors>(
+        band, column, epilogue, out, sums...,
+        band.is_first ? hn::Zero(tag) : hn::Load(tag, out + sizeof...(Sums) * lanes));
+  } else {
+    const int64_t end = band.offsets[column + 1];
+    for (int64_t entry = band.offsets[column]; entry < end; ++entry) {
+      const Vector weight = hn::Set(tag, band.values[entry]);
+      const float* inputs = band.inputs + int64_t{band.indices[entry]} * kVectors * lanes;
+      ((sums = hn::MulAdd(hn::Load(tag, inputs), weight, sums), inputs += lanes), ...);
+    }
+    ((hn::Store(Finish(tag, sums, epilogue, column), tag, out), out += lanes), ...);
+  }
+}
+
+// Uses the narrowest tile that holds the rows.
+template <int64_t kVectors>
+HWY_NOINLINE void MultiplyTile(const float* a, int64_t rows, const BandedMatrix& b, float* c,
+                               Epilogue epilogue) {
+  const int64_t width = kVectors * LaneCount();
+  if constexpr (kVectors > 1) {
+    if (rows <= width / 2) return MultiplyTile<kVectors / 2>(a, rows, b, c, epilogue);
+  }
+  const int64_t k = b.rows.height();
+  const int64_t n = b.rows.width;
+  float* inputs = ThreadScratch((b.band_height + n) * width);
+  float* sums = inputs + b.band_height * width;
+  Band band{inputs, b.columns.offsets.data(), b.columns.indices.data(), b.values.data(), true};
+  int64_t first = 0;
+  for (; first + b.band_height < k; first += b.band_height) {
+    PackTile(a + first, k, rows, b.band_height, width, inputs);
+    for (int64_t j = 0; j < n; ++j) MultiplyColumn<kVectors>(band, j, {}, sums + j * width);
+    band.offsets += n;
+    band.is_first = false;
+  }
+  PackTile(a + first, k, rows, k - first, width, inputs);
+  for (int64_t begin = 0; begin < n; begin += kLineFloats) {
+    const int64_t end = std::min(begin + kLineFloats, n);
+    for (int64_t j = begin; j < end; ++j) {
+      MultiplyColumn<kVectors>(band, j, epilogue, sums + j * width);
+    }
+    Transpose(sums + begin * width, width, end - begin, rows, c + begin, n);
+  }
+}
+
+// Goes by the rows of b, so as to skip those whose input is 0, as half are after a ReLU.
+void MultiplyRow(const float* a, const SparseRows& b, const float* values, float* HWY_RESTRICT c,
+                 Epilogue epilogue) {
+  const hn::CappedTag<float, 1> tag;
+  const int32_t* indices = b.indices.data();
+  const int32_t* places = b.places.data();
+  std::fill_n(c, b.width, 0.0F);
+  for (int64_t row = 0; row < b.height(); ++row) {
+    if (a[row] == 0) continue;
+    const auto input = hn::Set(tag, a[row]);
+    const int64_t end = b.offsets[row + 1];
+    for (int64_t entry = b.offsets[row]; entry < end; ++entry) {
+      float* sum = c + indices[entry];
+      const auto weight = hn::LoadU(tag, values + places[entry]);
+      hn::StoreU(hn::MulAdd(input, weight, hn::LoadU(tag, sum)), tag, sum);
+    }
+  }
+  for (int64_t j = 0; j < b.width; ++j) {
+    hn::StoreU(Finish(tag, hn::LoadU(tag, c + j), epilogue, j), tag, c + j);
+  }
+}
+
+// Adds one tile's share to the entries of a row, whose own inputs stay in registers.
+template <typename... Inputs>
+HWY_INLINE void SampleRow(const float* left, const float* right, const SparseRows& rows,
+                          int64_t row, float* values, Inputs... inputs) {
+  const Floats tag;
+  const int64_t lanes = LaneCount();
+  if constexpr (sizeof...(Inputs) < kTileVectors) {
+    SampleRow(left + lanes, right, rows, row, values, inputs..., hn::Load(tag, left));
+  } else {
+    for (int64_t entry = rows.offsets[row]; entry < rows.offsets[row + 1]; ++entry) {
+      const float* other = right + rows.indices[entry] * TileRows();
+      Vector sum = hn::Zero(tag);
+      ((sum = hn::MulAdd(inputs, hn::Load(tag, other), sum), other += lanes), ...);
+      values[rows.places[entry]] += SumLanes(sum);
+    }
+  }
+}
+
+HWY_NOINLINE void SampleRows(const float* left, const float* right, const SparseRows& rows,
+                             int64_t begin, int64_t end, float* values) {
+  for (int64_t row = begin; row < end; ++row) {
+    SampleRow(left + row * TileRows(), right, rows, row, values);
+  }
+}
+
+}  // namespace
+
+void MultiplySparse(const float* a, int64_t m, BandedMatrix& b, const float* values, float* c,
+                    Epilogue epilogue) {
+  const int64_t k = b.rows.height();
+  const int64_t n = b.rows.width;
+  if (m > kMostUntiledRows) {
+    ParallelBlocks(b.rows.entries(), kTaskElements, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) b.values[i] = values[b.columns.places[i]];
+    });
+  }
+  ParallelBlocks(m, TileRows(), [&](int64_t begin, int64_t end) {
+    if (end - begin > kMostUntiledRows) {
+      return MultiplyTile<kTileVectors>(a + begin * k, end - begin, b, c + begin * n, epilogue);
+    }
+    for (int64_t i = begin; i < end; ++i)
+      MultiplyRow(a + i * k, b.rows, values, c + i * n, epilogue);
+  });
+}
+
+void Sample(const float* a, const float* b, int64_t m, const SparseRows& rows, float* scratch,
+            float* values) {
+  const int64_t k = rows.height();
+  const int64_t n = rows.width;
+  const int64_t width = TileRows();
+  const auto left = [&](int64_t first) { return scratch + first * (k + n); };
+  const auto right = [&](int64_t first) { return left(first) + k * width; };
+  ParallelBlocks(m, width, [&](int64_t begin, int64_t end) {
+    PackTile(a + begin * k, k, end - begin, k, width, left(begin));
+    PackTile(b + begin * n, n, end - begin, n, width, right(begin));
+  });
+  const int64_t entries = rows.entries();
+  std::fill_n(values, entries, 0.0F);
+  ParallelBlocks(k, k * kTaskEntries / (entries + 1) + 1, [&](int64_t begin, int64_t end) {
+    for (int64_t first = 0; first < m; first += width) {
+      SampleRows(left(first), right(first), rows, begin, end, values);
+    }
+  });
+}
+
+int64_t RowsInTile() { return TileRows(); }
+
+}  // namespace hedgerow::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hedgerow::cpu {
+
+HWY_EXPORT(MultiplySparse);
+HWY_EXPORT(Sample);
+HWY_EXPORT(RowsInTile);
+
+void SparseGemm(const float* a, int64_t m, BandedMatrix& b, const float* values, float* c,
+                Epilogue epilogue) {
+  HWY_DYNAMIC_DISPATCH(MultiplySparse)(a, m, b, values, c, epilogue);
+}
+
+void SampledGemm(const float* a, const float* b, int64_t m, const SparseRows& out, float* scratch,
+                 float* values) {
+  HWY_DYNAMIC_DISPATCH(Sample)(a, b, m, out, scratch, values);
+}
+
+int64_t SampledGemmScratch(int64_t m, const SparseRows& out) {
+  const int64_t tile = SparseTileRows();
+  return (m + tile - 1) / tile * tile * (out.height() + out.width);
+}
+
+int64_t SparseTileRows() { return HWY_DYNAMIC_DISPATCH(RowsInTile)(); }
+
+}  // namespace hedgerow::cpu
+#endif
