@@ -1,3 +1,5 @@
+#include "operators/sum_op.h"
+
 #include <algorithm>
 
 #include "framework/operator.h"
@@ -16,10 +18,7 @@ void AddInOrder(size_t count, FunctionRef<const float*(size_t)> term, int64_t n,
 
 void AddRows(const SelectedRows& rows, LoDTensor& out) {
   const int64_t width = rows.width();
-  for (const uint64_t key : rows.keys()) {
-    Require(key < static_cast<uint64_t>(out.shape()[0]), "a sparse input has row ",
-            static_cast<int64_t>(key), ", but the dense ones have only ", out.shape()[0], " rows");
-  }
+  for (const uint64_t key : rows.keys()) RequireDenseRow(key, out.shape()[0]);
   float* sums = out.data();
   cpu::ParallelBlocks(rows.size(), cpu::RowsPerTask(width), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {

@@ -1,7 +1,6 @@
 #include "kernels/cpu/pool.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/segments.h"
@@ -11,35 +10,7 @@
 namespace hedgerow::cpu {
 namespace {
 
-float BagFactor(PoolMode mode, int64_t items) {
-  if (items == 0 || mode == PoolMode::kSum || mode == PoolMode::kMax) return 1;
-  const auto count = static_cast<float>(items);
-  return 1 / (mode == PoolMode::kMean ? count : std::sqrt(count));
-}
-
-float WeightOf(const float* weights, int64_t item) {
-  return weights == nullptr ? 1.0F : weights[item];
-}
-
-float ValueOf(const Items& items, int64_t item, int64_t column) {
-  const int64_t row = items.index == nullptr ? item : items.index[item];
-  if (row == kNoRow) return 0;
-  return items.rows[row * items.width + column] * WeightOf(items.weights, item);
-}
-
-// The first largest item of a bag that is not empty. NaN counts as the largest.
-int64_t LargestItem(const Items& items, int64_t begin, int64_t end, int64_t column) {
-  int64_t best = begin;
-  float largest = ValueOf(items, begin, column);
-  for (int64_t i = begin + 1; i < end; ++i) {
-    const float value = ValueOf(items, i, column);
-    if (value > largest || std::isnan(value)) {
-      best = i;
-      largest = value;
-    }
-  }
-  return best;
-}
+using math::WeightOf;
 
 void MaxBag(const Items& items, int64_t begin, int64_t end, float* out) {
   for (int64_t j = 0; j < items.width; ++j) {

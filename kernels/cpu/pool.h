@@ -2,24 +2,19 @@
 
 #include <cstdint>
 
+#include "kernels/math/pooling.h"
+
 // Pooling bags of rows, and its gradients. Bag b holds the items [offsets[b], offsets[b + 1]).
 // Items are always added in order, each product rounded first, so that a fused and an unfused
 // plan give the same bits.
 namespace hedgerow::cpu {
 
-enum class PoolMode : uint8_t { kSum, kMean, kSqrt, kMax };
+using math::Items;
+using math::PoolMode;
 
 struct Bags {
   const int64_t* offsets;
   int64_t count;
-};
-
-// The items to pool. Item i is rows[index[i]] times weights[i].
-struct Items {
-  const float* rows;
-  int64_t width;
-  const int32_t* index = nullptr;  // null: item i is row i; kNoRow: a row of zeros
-  const float* weights = nullptr;  // null: all 1
 };
 
 // out[b] = the pool of bag b. An empty bag gives zeros.

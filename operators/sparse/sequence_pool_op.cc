@@ -1,20 +1,14 @@
 #include "operators/sparse/bags.h"
+#include "operators/sparse/pool_settings.h"
 #include "operators/sparse/pulled_rows.h"
 
 namespace hedgerow {
 namespace {
 
-cpu::PoolMode ModeOf(const std::string& name) {
-  if (name == "sum") return cpu::PoolMode::kSum;
-  if (name == "mean") return cpu::PoolMode::kMean;
-  return name == "sqrt" ? cpu::PoolMode::kSqrt : cpu::PoolMode::kMax;
-}
-
 // What sequence_pool, its gradient and their fused forms share.
-class Pooling {
+class Pooling : public PoolSettings {
  public:
-  explicit Pooling(const Attributes& attrs)
-      : mode_(ModeOf(attrs.Get<std::string>("pool"))), level_(attrs.Get<int64_t>("level")) {}
+  using PoolSettings::PoolSettings;
 
  protected:
   static void DescribeWeightsAndAttrs(OpMaker& maker) {
@@ -35,33 +29,19 @@ class Pooling {
   // Checks X, and the weights at input `weights`.
   VarMeta PooledMeta(const VarMeta& x, const ShapeContext& context, size_t weights) const {
     RequireLod(x);
-    const int depth = x.lod.depth();
-    Require(level_ >= -depth && level_ < depth, "level is ", level_, ", but X has ", depth,
-            " levels of LoD");
+    const int level = LevelIn(x.lod);
     if (context.HasInput(weights)) {
       const Shape& shape = context.InputShape(weights);
       Require(shape.rank() > 0 && Compatible(shape[0], x.shape[0]) && shape.RowElements() == 1,
               "Weights has shape ", shape, ", but must have one number for each row of X");
     }
-    const int level = LevelIn(x.lod);
     return {x.shape.With(0, x.lod[level].sequences()), x.lod.Outer(level)};
   }
 
-  cpu::PoolMode mode() const { return mode_; }
   BagFinder& finder() { return finder_; }
   cpu::Bags BagsOf(const LoDTensor& rows) { return finder_.Find(rows.lod(), LevelIn(rows.lod())); }
 
-  static cpu::Items ItemsOf(const LoDTensor& x, const float* weights) {
-    return {x.data(), x.shape().RowElements(), nullptr, weights};
-  }
-
  private:
-  int LevelIn(const Lod& lod) const {
-    return static_cast<int>(level_ < 0 ? level_ + lod.depth() : level_);
-  }
-
-  cpu::PoolMode mode_;
-  int64_t level_;
   BagFinder finder_;
 };
 

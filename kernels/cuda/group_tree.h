@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/in_order.h"
+#include "kernels/cuda/sum_groups.h"
+
+// SumGroups for any terms, for .cu files.
+//
+// A group is cut into chunks from its own start. The first is summed straight into the result.
+// Cut `order` into blocks as long as a chunk: at most one later chunk starts in each, that of the
+// group in which the block starts. So the block can stand for that chunk, and hold its sum.
+namespace hedgerow::gpu {
+namespace detail {
+
+inline constexpr int32_t kChunkItems = 32;
+
+// Positions in `order`.
+struct GroupRun {
+  int32_t group;
+  int64_t begin;
+  int64_t group_end;
+  LaterChunk chunk;
+};
+
+// The run is empty if no later chunk starts in the block.
+HEDGEROW_DEVICE GroupRun LaterRunIn(const Groups& groups, int64_t block) {
+  const int64_t position = block * kChunkItems;
+  if (position >= groups.offsets[groups.keys.Get()]) return {};
+  const int32_t group = groups.index[groups.order[position]];
+  const int32_t start = groups.offsets[group];
+  const int32_t end = groups.offsets[group + 1];
+  const int64_t begin = position + start % kChunkItems;
+  if (begin == start || begin >= end) return {};
+  const auto number = static_cast<int32_t>(begin - start) / kChunkItems - 1;
+  return {group, begin, end, {group, number, (end - start - 1) / kChunkItems}};
+}
+
+void AddLaterChunks(int64_t blocks, int64_t width, const GroupScratch& scratch, float* out);
+
+}  // namespace detail
+
+// terms.At<kLanes>(group, item, column) is a pack of an occurrence's row.
+template <int kLanes, typename Terms>
+void SumTermsOfGroups(const Terms& terms, int64_t width, const Groups& groups,
+                      GroupScratch& scratch, float* out) {
+  const int64_t blocks = (groups.items + detail::kChunkItems - 1) / detail::kChunkItems;
+  LaterChunk* chunks = scratch.chunks.Reserve(blocks);
+  float* partials = scratch.partials.Reserve(blocks * width);
+  // The blocks go first, as their chunks are the longest.
+  Launch(
+      {blocks + groups.keys.capacity}, width / kLanes, HEDGEROW_BODY(int64_t row, int64_t part) {
+        const int64_t column = part * kLanes;
+        const int64_t group = row - blocks;
+        if (group >= groups.keys.Get()) return;
+        const detail::GroupRun run = group < 0 ? detail::LaterRunIn(groups, row)
+                                               : detail::GroupRun{static_cast<int32_t>(group),
+                                                                  groups.offsets[group],
+                                                                  groups.offsets[group + 1],
+                                                                  {}};
+        if (group < 0 && part == 0) chunks[row] = run.chunk;
+        if (group < 0 && run.chunk.count == 0) return;
+        const int64_t full = run.begin + detail::kChunkItems;
+        Store((group < 0 ? partials + row * width : out + group * width) + column,
+              SumInOrder<kLanes>(
+                  run.begin, full < run.group_end ? full : run.group_end, [&](int64_t i) {
+                    return terms.template At<kLanes>(run.group, groups.order[i], column);
+                  }));
+      });
+  detail::AddLaterChunks(blocks, width, scratch, out);
+}
+
+}  // namespace hedgerow::gpu

@@ -1,0 +1,58 @@
+#include "kernels/cuda/fm.h"
+#include "kernels/cuda/pool.h"
+#include "operators/cuda/bags.h"
+#include "operators/cuda/pulled_rows.h"
+
+namespace hedgerow {
+namespace {
+
+class GpuInteraction {
+ public:
+  void Interact(KernelContext& context) {
+    const LoDTensor& x = context.Input(0);
+    gpu::FmInteraction({x.data(), x.shape().back()}, BagsOf(x), partials_, context.OutputData(0),
+                       nullptr);
+  }
+
+  void InteractGrad(KernelContext& context) {
+    const LoDTensor& x = context.Input(0);
+    const int64_t width = x.shape().back();
+    const gpu::Bags bags = finder_.Mapped(BagsOf(x));
+    float* sums = partials_.Reserve(bags.count * width);
+    gpu::Pool(math::PoolMode::kSum, {x.data(), width}, bags, sums);
+    gpu::FmInteractionGrad({x.data(), width, bags, sums, context.InputData(1)},
+                           context.OutputData(0));
+  }
+
+  void InteractRows(KernelContext& context) {
+    gpu::FmInteraction(pulled::ItemsOnGpu(context), finder_.Find(context.Input(1).lod(), 0),
+                       partials_, context.OutputData(0), context.OutputData(1));
+  }
+
+  void InteractRowsGrad(KernelContext& context) {
+    const math::Items items = pulled::ItemsOnGpu(context);
+    const gpu::Bags bags = finder_.Mapped(finder_.Find(context.Input(1).lod(), 0));
+    gpu::FmRowsGrad({items.rows, items.width, bags, context.InputData(5), context.InputData(4)},
+                    pulled::GroupsOnGpu(context), scratch_,
+                    pulled::StartGradientOnGpu(context).values());
+  }
+
+ private:
+  gpu::Bags BagsOf(const LoDTensor& x) {
+    const Shape& shape = x.shape();
+    if (shape.rank() == 3) return {shape[0], shape[0] * shape[1], shape[1]};
+    return finder_.Find(x.lod(), 0);
+  }
+
+  GpuBagFinder finder_;
+  gpu::Array<float> partials_;
+  gpu::GroupScratch scratch_;
+};
+
+HEDGEROW_REGISTER_KERNEL("fm_interaction", kGpu, float, &GpuInteraction::Interact);
+HEDGEROW_REGISTER_KERNEL("fm_interaction_grad", kGpu, float, &GpuInteraction::InteractGrad);
+HEDGEROW_REGISTER_KERNEL("fm_rows", kGpu, float, &GpuInteraction::InteractRows);
+HEDGEROW_REGISTER_KERNEL("fm_rows_grad", kGpu, float, &GpuInteraction::InteractRowsGrad);
+
+}  // namespace
+}  // namespace hedgerow
