@@ -1,5 +1,7 @@
 #include "executor/gpu/gpu_state.h"
 
+#include <map>
+
 #include "framework/error.h"
 #include "framework/gpu/backend.h"
 
@@ -11,6 +13,7 @@ GpuState::GpuState(const Plan& plan, Model& model, int rank)
   const gpu::UseQueue use(queue_.get());
   budget_.limit =
       options.table_bytes != 0 ? options.table_bytes : queue_->gpu().FreeBytes() / 4 * 3;
+  std::map<const Table*, TableMirror*> mirror_of;
   for (const auto& entry : plan.graph.vars()) {
     const GraphVar& var = entry.second;
     if (var.role != Role::kState || var.place != Device::kGpu) continue;
@@ -25,7 +28,11 @@ GpuState::GpuState(const Plan& plan, Model& model, int rank)
         {var.name, initializes ? RowInitOf(*var.param->initializer) : std::nullopt, &budget_,
          options.max_keys, rank, plan.gpus->ranks()});
     mirrors_.push_back({var.name, mirror.get()});
+    mirror_of[&original.table()] = mirror.get();
     scope_.Add(var.name, Variable(original.meta(), std::move(mirror)));
+  }
+  for (const auto& [table, mirror] : mirror_of) {
+    for (const Table* part : table->parts()) mirror->AddPart(*mirror_of.at(part));
   }
 }
 

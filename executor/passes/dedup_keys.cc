@@ -46,8 +46,9 @@ void SplitGradient(const OpDesc& op, const Groups& groups, Graph& graph) {
       {groups.pulled_from.at(table), groups.index, groups.offsets, groups.order, op.inputs.back()},
       {summed}));
   if (!counts) return;
-  graph.Add(StandIn(op, "ctr_tally_rows", {table, groups.index, op.inputs[2], summed}, op.outputs,
-                    op.attrs.Only({"slot", "widths"})));
+  graph.Add(StandIn(op, "ctr_tally_rows",
+                    {table, groups.index, op.inputs[2], summed, groups.offsets, groups.order},
+                    op.outputs, op.attrs.Only({"slot", "widths"})));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "framework/cuda/table_store.h"
 #include "framework/gpu/table_mirror.h"
@@ -18,6 +19,7 @@ class GpuTable final : public TableMirror {
   const gpu::RowFormat& format() const { return format_; }
   const std::optional<math::RowInit>& initializer() const { return options_.initializer; }
   const TableClock& clock() const { return clock_; }
+  const std::vector<GpuTable*>& parts() const { return parts_; }
   void SetDecay(math::DecayClock decay) { clock_.decay = decay; }
 
   // With `touch`, the rows count as trained today.
@@ -33,6 +35,7 @@ class GpuTable final : public TableMirror {
 
   void ReadWeights(float* const* rows, gpu::Extent extent, float* weights) const;
 
+  void AddPart(TableMirror& part) override { parts_.push_back(static_cast<GpuTable*>(&part)); }
   bool LoadAll() override;
   bool MakeRoom(int64_t keys) override;
   [[noreturn]] void ThrowNoRoom() const override;
@@ -54,6 +57,7 @@ class GpuTable final : public TableMirror {
   gpu::RowFormat format_;
   TableClock clock_;
   gpu::Array<float> initial_state_;
+  std::vector<GpuTable*> parts_;
 
   std::unique_ptr<TableStore> current_;
   std::unique_ptr<TableStore> next_;

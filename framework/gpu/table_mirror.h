@@ -45,6 +45,9 @@ struct Occupancy {
 // the copy alone, until WriteBack. Calls use the current queue.
 class TableMirror : public GpuValue {
  public:
+  // Links the mirrors of the host table's parts, in their order.
+  virtual void AddPart(TableMirror& part) = 0;
+
   // Copies all keys. False, with nothing copied, if the budget has no room for them.
   virtual bool LoadAll() = 0;
   // Grows so as to take that many new keys. False if the budget has no room for them.

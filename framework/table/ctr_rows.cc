@@ -1,7 +1,6 @@
 #include "framework/table/ctr_rows.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "framework/error.h"
 
@@ -14,26 +13,7 @@ constexpr const char* kClock = "ctr.clock";
 constexpr const char* kClockRest = "ctr.clock_rest";
 constexpr const char* kDeltaScore = "ctr.delta_score";
 
-// A reading of TableClock::log_count_decay. After some years, one float would blur a day's decay in
-// its sixth digit.
-struct Stamp {
-  float clock;
-  float rest;
-
-  static Stamp Of(const Table& head) {
-    const double reading = head.clock().log_count_decay;
-    const auto clock = static_cast<float>(reading);
-    return {clock, static_cast<float>(reading - clock)};
-  }
-  double reading() const { return double{clock} + rest; }
-};
-
-CtrCounts CatchUp(const Table& head, CtrCounts stored, Stamp then) {
-  const double missed = Stamp::Of(head).reading() - then.reading();
-  if (missed >= 0) return stored;
-  const double decay = std::exp(missed);
-  return {static_cast<float>(stored.show * decay), static_cast<float>(stored.click * decay)};
-}
+ctr::Stamp StampOf(const Table& head) { return ctr::Stamp::Of(head.clock().log_count_decay); }
 
 }  // namespace
 
@@ -58,25 +38,22 @@ void AddCtrState(Table& head) {
 
 bool HasCtrCounts(const Table& table) { return table.layout().Has(kShow); }
 
+ctr::Slices CtrSlicesOf(const Table& head) {
+  const RowLayout& layout = head.layout();
+  return {layout.OffsetOf(kShow), layout.OffsetOf(kClick), layout.OffsetOf(kClock),
+          layout.OffsetOf(kClockRest), layout.Has(kDeltaScore) ? layout.OffsetOf(kDeltaScore) : 0};
+}
+
 CtrCounts CtrCountsOf(const Table& head, const float* row) {
-  const auto slice = [&](const char* name) { return row[head.layout().OffsetOf(name)]; };
-  return CatchUp(head, {slice(kShow), slice(kClick)}, {slice(kClock), slice(kClockRest)});
+  return CtrSlicesOf(head).Read(row, StampOf(head));
 }
 
 CtrRows::CtrRows(const Table& head)
-    : head_(&head),
-      options_(head.options().ctr.get()),
-      show_(head.layout().OffsetOf(kShow)),
-      click_(head.layout().OffsetOf(kClick)),
-      clock_(head.layout().OffsetOf(kClock)),
-      clock_rest_(head.layout().OffsetOf(kClockRest)),
-      delta_score_(head.layout().Has(kDeltaScore) ? head.layout().OffsetOf(kDeltaScore) : 0) {
+    : head_(&head), options_(head.options().ctr.get()), slices_(CtrSlicesOf(head)) {
   if (options_ == nullptr) throw Error("the table lacks the settings of its `ctr` block");
 }
 
-CtrCounts CtrRows::Counts(const float* row) const {
-  return CatchUp(*head_, {row[show_], row[click_]}, {row[clock_], row[clock_rest_]});
-}
+CtrCounts CtrRows::Counts(const float* row) const { return slices_.Read(row, StampOf(*head_)); }
 
 float CtrRows::Score(const float* row) const {
   const CtrCounts counts = Counts(row);
@@ -94,19 +71,12 @@ bool CtrRows::IsDueForDelta(const float* row) const {
 
 void CtrRows::ResetDeltaScore(float* row) const {
   if (DeltaScore(row) == 0) return;
-  row[delta_score_] = 0;
+  row[slices_.delta_score] = 0;
   head_->MarkChanged(row);
 }
 
 float CtrRows::Add(float* row, CtrCounts more) const {
-  const CtrCounts counts = Counts(row);
-  const Stamp now = Stamp::Of(*head_);
-  row[show_] = counts.show + more.show;
-  row[click_] = counts.click + more.click;
-  row[clock_] = now.clock;
-  row[clock_rest_] = now.rest;
-  if (delta_score_ != 0) row[delta_score_] += options_->Score(more.show, more.click);
-  return options_->Score(row[show_], row[click_]);
+  return slices_.Add(row, more, StampOf(*head_), options_->scoring());
 }
 
 }  // namespace hedgerow

@@ -7,6 +7,7 @@
 
 #include "framework/op_desc.h"
 #include "framework/table/table.h"
+#include "kernels/math/ctr.h"
 
 // The CTR accessor's storage. Its head is a table of width 1, the scalar, with the counts as slices
 // of state. Each width of vector has a table of its own, a part of the head, that holds only the
@@ -32,10 +33,8 @@ struct CtrOptions {
   ComponentDesc embedx_initializer = {};
   ComponentDesc embedx_optimizer = {};
 
-  // Scores meet thresholds as FP32 numbers, so that three shows at 0.1 are exactly 0.3.
-  float Score(double shows, double clicks) const {
-    return static_cast<float>(nonclk_coeff * (shows - clicks) + click_coeff * clicks);
-  }
+  ctr::Scoring scoring() const { return {nonclk_coeff, click_coeff}; }
+  float Score(double shows, double clicks) const { return scoring().Of(shows, clicks); }
 
   // The distinct widths above 0, rising. The head's parts are in this order.
   std::vector<int64_t> PartWidths() const;
@@ -49,10 +48,9 @@ inline bool IsCtrHead(const Table& table) { return table.options().ctr != nullpt
 // Gives an empty head its slices of state.
 void AddCtrState(Table& head);
 
-struct CtrCounts {
-  float show = 0;
-  float click = 0;
-};
+ctr::Slices CtrSlicesOf(const Table& head);
+
+using CtrCounts = ctr::Counts;
 
 // IsCtrHead and CtrRows::Counts, for a table that was loaded without its program's options.
 bool HasCtrCounts(const Table& table);
@@ -68,7 +66,9 @@ class CtrRows {
   CtrCounts Counts(const float* row) const;
   float Score(const float* row) const;
   // 0 in a table that has only the slices that IsNeededToRead.
-  float DeltaScore(const float* row) const { return delta_score_ != 0 ? row[delta_score_] : 0; }
+  float DeltaScore(const float* row) const {
+    return slices_.delta_score != 0 ? row[slices_.delta_score] : 0;
+  }
 
   // Whether a serving export has the row: by its score and its days unseen.
   bool KeepsForServing(const float* row) const;
@@ -84,12 +84,7 @@ class CtrRows {
  private:
   const Table* head_;
   const CtrOptions* options_;
-  // Offsets of slices.
-  int64_t show_;
-  int64_t click_;
-  int64_t clock_;
-  int64_t clock_rest_;
-  int64_t delta_score_;
+  ctr::Slices slices_;
 };
 
 }  // namespace hedgerow

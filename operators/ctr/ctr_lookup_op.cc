@@ -145,6 +145,8 @@ struct TallyRows : Tally {
     maker.AddInput("Index", "From unique_keys.").Type(DataType::kInt32);
     DescribeLabel(maker);
     maker.AddInput("Summed", "From gather_rows_grad.").Kinds({VarKind::kSelectedRows});
+    maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
+    maker.AddInput("Order", "From unique_keys.").Type(DataType::kInt32);
     DescribePush(maker);
     DescribeAttrs(maker);
   }

@@ -6,13 +6,6 @@
 // What the operators share whose first input is a table with `ctr`.
 namespace hedgerow::ctr {
 
-// The columns of a pulled row. A pushed row has the same, with the step's shows and clicks and then
-// gradients. It goes on with a column for each part: the shows in the slots of that part's width.
-inline constexpr int64_t kShow = 0;
-inline constexpr int64_t kClick = 1;
-inline constexpr int64_t kScalar = 2;
-inline constexpr int64_t kVector = 3;
-
 // The widths of the table's parts. They are an attribute, as shape inference sees only the head.
 class Widths {
  public:
@@ -40,6 +33,19 @@ class Widths {
 
 inline PortSpec& DescribeTable(OpMaker& maker) {
   return maker.AddInput("W", "A table with `ctr`.").Kinds({VarKind::kTable});
+}
+
+inline void RequireClick(float label) {
+  Require(IsClick(label), "Label holds ", label, ", but a click must be from 0 to 1");
+}
+
+inline void RequireTraining(const KernelContext& context) {
+  Require(!context.read_only(), "it changes the table, so a prediction cannot depend on it");
+}
+
+[[noreturn]] inline void RefuseCounts(uint64_t key, Counts pushed) {
+  Refuse("the key ", key, " has ", pushed.show, " shows and ", pushed.click,
+         " clicks, but needs some shows, and clicks from 0 to as many");
 }
 
 }  // namespace hedgerow::ctr

@@ -8,7 +8,7 @@ namespace {
 
 // Writes g = G / s from `count` columns of a pushed row.
 void Average(const float* pushed, int64_t first, int64_t count, float* gradient) {
-  for (int64_t i = 0; i < count; ++i) gradient[i] = pushed[first + i] / pushed[kShow];
+  for (int64_t i = 0; i < count; ++i) gradient[i] = MeanGradient(pushed, first + i);
 }
 
 const float* RowOf(const SelectedRows& rows, int64_t i) { return rows.values() + i * rows.width(); }
@@ -50,7 +50,7 @@ class Push {
   }
 
   void Run(KernelContext& context) {
-    Require(!context.read_only(), "it changes the table, so a prediction cannot depend on it");
+    RequireTraining(context);
     Table& head = context.ChangedVar(0).table();
     const SelectedRows& pushed = context.InputVar(1).rows();
     CheckCounts(pushed);
@@ -79,11 +79,8 @@ class Push {
 
   static void CheckCounts(const SelectedRows& pushed) {
     for (int64_t i = 0; i < pushed.size(); ++i) {
-      const float shows = RowOf(pushed, i)[kShow];
-      const float clicks = RowOf(pushed, i)[kClick];
-      Require(std::isfinite(shows) && shows > 0 && clicks >= 0 && clicks <= shows, "the key ",
-              pushed.keys()[i], " has ", shows, " shows and ", clicks,
-              " clicks, but needs some shows, and clicks from 0 to as many");
+      const float* push = RowOf(pushed, i);
+      if (!HasValidCounts(push)) RefuseCounts(pushed.keys()[i], {push[kShow], push[kClick]});
     }
   }
 
@@ -128,15 +125,12 @@ class Push {
     }
   }
 
-  // A new vector is as wide as the widest slot that has its key in this step.
   void ChooseParts(const SelectedRows& pushed) {
     for (Part& part : parts_) part.earners.clear();
     for (int64_t i = 0; i < pushed.size(); ++i) {
       if (earns_[i] == 0) continue;
-      const float* shows = RowOf(pushed, i) + widths_.pulled();
-      size_t end = parts_.size();
-      while (end > 0 && shows[end - 1] == 0) --end;
-      if (end > 0) parts_[end - 1].earners.push_back(pushed.keys()[i]);
+      const int64_t part = PartToEarn(RowOf(pushed, i) + widths_.pulled(), std::ssize(parts_));
+      if (part >= 0) parts_[part].earners.push_back(pushed.keys()[i]);
     }
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "framework/operator.h"
+#include "kernels/math/ctr.h"
 
 namespace hedgerow {
 namespace {
@@ -68,8 +69,8 @@ struct Cvm : CountColumns {
       float* to = out + i * (width - dropped());
       std::copy(from + dropped(), from + width, to);
       if (dropped() != 0) return;
-      to[0] = std::log(1 + from[0]);
-      to[1] = std::log(1 + from[1]) - to[0];
+      to[ctr::kShow] = ctr::CvmColumn(from, ctr::kShow);
+      to[ctr::kClick] = ctr::CvmColumn(from, ctr::kClick);
     });
   }
 };

@@ -55,20 +55,26 @@ void Tally::InferShape(ShapeContext& context) const {
   context.SetOutput(0, SelectedRowsMeta(widths_.pushed()));
 }
 
-void Tally::Bind(const KernelContext& context) {
+void Tally::ReadSlots(const Table& head) {
   const std::vector<int64_t>& parts = widths_.parts();
-  for (const int64_t width : context.InputVar(0).table().options().ctr->slot_dims) {
-    const int64_t part = std::ranges::lower_bound(parts, width) - parts.begin();
-    column_of_slot_.push_back(width == 0 ? 0 : widths_.pulled() + part);
+  const std::vector<int64_t>& slot_dims = head.options().ctr->slot_dims;
+  slots_ = std::ssize(slot_dims);
+  for (int64_t slot = first_slot_; slot < slots_; ++slot) {
+    const int64_t part = std::ranges::lower_bound(parts, slot_dims[slot]) - parts.begin();
+    column_of_field_.push_back(slot_dims[slot] == 0 ? 0 : widths_.pulled() + part);
   }
 }
 
+void Tally::RequireSlotsFor(int64_t fields) const {
+  Require(slots_ == 0 || fields <= std::ssize(column_of_field_), "Ids has a field in slot ",
+          std::max(first_slot_, slots_), ", counted from 0, but the table has only ", slots_,
+          " slot_dims");
+}
+
 int64_t Tally::ColumnOf(int64_t field) const {
-  if (column_of_slot_.empty()) return widths_.pulled();
-  const int64_t slot = first_slot_ + field;
-  Require(slot < std::ssize(column_of_slot_), "Ids has a field in slot ", slot,
-          ", counted from 0, but the table has only ", column_of_slot_.size(), " slot_dims");
-  return column_of_slot_[slot];
+  if (slots_ == 0) return widths_.pulled();
+  RequireSlotsFor(field + 1);
+  return column_of_field_[field];
 }
 
 void Tally::Count(const KernelContext& context, const int32_t* index,
@@ -86,7 +92,7 @@ void Tally::Count(const KernelContext& context, const int32_t* index,
   const float* labels = context.InputData(2);
   for (int64_t example = 0; example < ExamplesOf(ids); ++example) {
     const float label = labels[example];
-    Require(label >= 0 && label <= 1, "Label holds ", label, ", but a click must be from 0 to 1");
+    RequireClick(label);
     ForEachField(ids, example, [&](int64_t field, int64_t begin, int64_t end) {
       const int64_t column = ColumnOf(field);
       for (int64_t i = begin; i < end; ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "operators/ctr/ctr_ports.h"
@@ -20,19 +21,25 @@ class Tally {
   const Widths& widths() const { return widths_; }
   // Checks the ids and the labels, and sets the output.
   void InferShape(ShapeContext& context) const;
-  void Bind(const KernelContext& context);
+  void Bind(const KernelContext& context) { ReadSlots(context.InputVar(0).table()); }
+  void ReadSlots(const Table& head);
+
+  // For each field of an example that has a slot, the column of a pushed row that counts it, or 0
+  // for a slot without vectors. Empty if all slots have one width.
+  std::span<const int64_t> column_of_field() const { return column_of_field_; }
+  void RequireSlotsFor(int64_t fields) const;
 
   // `index` has each id's place in `summed`.
   void Count(const KernelContext& context, const int32_t* index, const SelectedRows& summed) const;
 
  private:
-  // Of a pushed row, or 0 for a slot without vectors.
   int64_t ColumnOf(int64_t field) const;
 
   Widths widths_;
   int64_t first_slot_;
-  // Empty if all slots have one width.
-  std::vector<int64_t> column_of_slot_;
+  // 0 if all have one width.
+  int64_t slots_ = 0;
+  std::vector<int64_t> column_of_field_;
 };
 
 }  // namespace hedgerow::ctr

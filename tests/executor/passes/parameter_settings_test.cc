@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "framework/table/ageing.h"
-#include "tests/operators/ctr/ctr_runner.h"
+#include "tests/support/ctr_runner.h"
 #include "tests/support/expect.h"
 
 namespace hedgerow::testing {

@@ -1,6 +1,6 @@
 #include "framework/table/ageing.h"
 
-#include "tests/operators/ctr/ctr_runner.h"
+#include "tests/support/ctr_runner.h"
 
 namespace hedgerow::testing {
 namespace {

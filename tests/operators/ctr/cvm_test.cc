@@ -1,5 +1,5 @@
 #include "framework/text.h"
-#include "tests/operators/ctr/ctr_runner.h"
+#include "tests/support/ctr_runner.h"
 #include "tests/support/expect.h"
 
 namespace hedgerow::testing {

@@ -1,8 +1,8 @@
 #include "executor/program/program_io.h"
 #include "executor/program/program_proto.h"
 #include "framework/text.h"
-#include "tests/operators/ctr/ctr_runner.h"
 #include "tests/support/command.h"
+#include "tests/support/ctr_runner.h"
 #include "tests/support/expect.h"
 
 namespace hedgerow::testing {

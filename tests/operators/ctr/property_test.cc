@@ -5,7 +5,7 @@
 #include <random>
 
 #include "framework/table/ageing.h"
-#include "tests/operators/ctr/ctr_runner.h"
+#include "tests/support/ctr_runner.h"
 
 namespace hedgerow::testing {
 namespace {

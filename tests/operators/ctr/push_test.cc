@@ -1,6 +1,6 @@
 #include "executor/program/program_io.h"
 #include "framework/text.h"
-#include "tests/operators/ctr/ctr_runner.h"
+#include "tests/support/ctr_runner.h"
 #include "tests/support/tables.h"
 
 namespace hedgerow::testing {

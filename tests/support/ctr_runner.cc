@@ -1,4 +1,4 @@
-#include "tests/operators/ctr/ctr_runner.h"
+#include "tests/support/ctr_runner.h"
 
 #include "framework/text.h"
 
