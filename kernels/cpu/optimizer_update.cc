@@ -37,22 +37,35 @@ HWY_INLINE void UpdateEach(const Step step, UpdateRows rows, int64_t width, floa
   }
 }
 
-// Neighbouring rows mostly have the same count, and then share Adam's powers and divisions.
+// Whether `next` begins where `floats` elements from `row` end, and has taken `count` steps.
+HWY_INLINE bool ContinuesAdam(const math::UpdateRow& row, int64_t floats, float count,
+                              const math::UpdateRow& next) {
+  return next.weights == row.weights + floats && next.gradient == row.gradient + floats &&
+         next.state[0] == row.state[0] + floats && next.state[1] == row.state[1] + floats &&
+         *next.state[2] == count;
+}
+
+// A dense parameter's rows adjoin and have equal counts. They share Adam's powers and divisions,
+// and narrow ones fill whole vectors.
 HWY_INLINE void UpdateEach(const math::AdamStep step, UpdateRows rows, int64_t width, float rate) {
   math::AdamFactors factors{};
   float counted = NAN;
-  for (const math::UpdateRow& row : rows) {
-    float& count = *row.state[2];
-    if (count == counted) {
-      count += 1;
+  for (size_t i = 0; i < rows.size();) {
+    const math::UpdateRow& first = rows[i++];
+    if (*first.state[2] == counted) {
+      *first.state[2] += 1;
     } else {
-      counted = count;
-      factors = step.CountStep(count, rate);
+      counted = *first.state[2];
+      factors = step.CountStep(*first.state[2], rate);
     }
-    if (width == 1) {
-      math::AdamStep::Descend(factors, row, 1);
+    int64_t floats = width;
+    for (; i < rows.size() && ContinuesAdam(first, floats, counted, rows[i]); floats += width) {
+      *rows[i++].state[2] += 1;
+    }
+    if (floats == 1) {
+      math::AdamStep::Descend(factors, first, 1);
     } else {
-      math::AdamStep::Descend(factors, row, width);
+      math::AdamStep::Descend(factors, first, floats);
     }
   }
 }

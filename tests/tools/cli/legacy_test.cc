@@ -91,6 +91,26 @@ TEST_F(Legacy, WritesEveryLayoutAndPrecision) {
             Bytes("00000000 04000000 0300000000000000 0000e040 0000e040 0000e040"));
 }
 
+TEST_F(Legacy, ASparseParameterKeepsItsFormWhateverItLoads) {
+  const std::string command =
+      "hedgerow import_legacy p.pbtxt pass --out=m --set=w.param.initializer= ";
+  for (const Sample& sample : kSamples) {
+    folder().Write("pass/w", Bytes(sample.hex));
+    Ok(StrCat(command, "--set=w.param.sparse.format=CSC --layout=", sample.layout,
+              "; hedgerow export_legacy m --out=new"));
+    EXPECT_EQ(Contents("new/w"), Bytes(kSamples[4].hex)) << sample.hex;
+  }
+  // The form is that of the files too, and an entry that is 0 stays one.
+  const std::string stored_zero =
+      Bytes("00000000 04000000 0100000000000000 00000000 00000000 00000000 01000000 02000000");
+  folder().Write("pass/w", stored_zero);
+  Ok(command + "--set=w.param.sparse.format=CSR; hedgerow export_legacy m --out=new");
+  EXPECT_EQ(Contents("new/w"), stored_zero);
+  folder().Write("pass/w", Bytes(kSamples[0].hex));
+  Ok("hedgerow import_legacy m pass; hedgerow export_legacy m --out=new");
+  EXPECT_EQ(Contents("new/w"), Bytes(kSamples[2].hex));
+}
+
 TEST_F(Legacy, ReplacesOnlyTheParametersOfAModelThatHaveFiles) {
   Ok("hedgerow run p.pbtxt --out=m");
   folder().Write("pass/done", "ok");
