@@ -29,8 +29,8 @@ struct TrainProgress {
   Removal shrunk;
   // Of the whole run, if the size of the data is known.
   std::optional<double> fraction;
-  // The mean over this epoch or day, each batch's taken before it was trained on. A log_loss that
-  // is summed over the batch is given per example. Nothing for a program without `train`.
+  // The mean over this epoch or day, each batch's taken before it was trained on. A loss whose
+  // `reduction` is "sum" is given per example. Nothing for a program without `train`.
   std::optional<double> loss;
 };
 

@@ -9,13 +9,14 @@ import tempfile
 from pathlib import Path
 
 from peers import report
-from peers.comparisons import COMPARISONS, compare
+from peers.comparisons import COMPARISONS, LENET, compare
 from peers.memory import measure_memory
 from peers.process import CommandError, run_worker
 from peers.workload import REPOSITORY, Workload
 
 BUILD_FOLDER = REPOSITORY / "build"
-MODELS = list(dict.fromkeys(comparison.model for comparison in COMPARISONS))
+CLICK_MODELS = list(dict.fromkeys(comparison.model for comparison in COMPARISONS))
+MODELS = [*CLICK_MODELS, LENET.model]
 
 
 def positive(text: str) -> int:
@@ -39,16 +40,20 @@ def parse_options() -> argparse.Namespace:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
-    add("--models", type=model_list, default=",".join(MODELS), help="what to compare")
+    add("--models", type=model_list, help=f"any of {','.join(MODELS)}; or all that have data")
+    add("--mnist", type=Path, help="the folder of MNIST's IDX files, for lenet_5")
     add("--rows", type=positive, default=1_000_000, help="rows to train on; a fifth more to test")
     add("--threads", type=positive, default=2, help="for Hedgerow and PyTorch")
     add("--repeats", type=positive, default=3, help="runs of each side")
     add("--hedgerow", type=Path, default=BUILD_FOLDER / "hedgerow", help="the binary to time")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.models = options.models or (MODELS if options.mnist else CLICK_MODELS)
+    if LENET.model in options.models and not options.mnist:
+        parser.error(f"{LENET.model} needs --mnist=FOLDER")
+    return options
 
 
-def benchmark(workload: Workload, models: list[str], repeats: int) -> bool:
-    """Prints the report, and returns whether every target is met."""
+def benchmark_clicks(workload: Workload, models: list[str], repeats: int) -> list[str]:
     run_worker("pytorch.check")
     outcomes = [compare(row, workload, repeats) for row in COMPARISONS if row.model in models]
     print(report.conditions(workload, repeats), report.speed_table(outcomes), sep="\n\n")
@@ -57,6 +62,19 @@ def benchmark(workload: Workload, models: list[str], repeats: int) -> bool:
         memory = measure_memory(workload)
         print("\n" + report.memory_table(memory))
         misses += memory.misses
+    return misses
+
+
+def benchmark(workload: Workload, models: list[str], repeats: int) -> bool:
+    """Prints the report, and returns whether every target is met."""
+    misses = []
+    if LENET.model in models:
+        outcome = compare(LENET, workload, repeats)
+        print(report.lenet_conditions(workload, repeats), report.speed_table([outcome]), sep="\n\n")
+        print()
+        misses += outcome.misses
+    if any(model in CLICK_MODELS for model in models):
+        misses += benchmark_clicks(workload, models, repeats)
     return not misses
 
 
@@ -64,7 +82,9 @@ def main() -> int:
     options = parse_options()
     BUILD_FOLDER.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="benchmark-", dir=BUILD_FOLDER) as folder:
-        workload = Workload(options.hedgerow.resolve(), Path(folder), options.rows, options.threads)
+        workload = Workload(
+            options.hedgerow.resolve(), Path(folder), options.rows, options.threads, options.mnist
+        )
         try:
             return 0 if benchmark(workload, options.models, options.repeats) else 1
         except CommandError as error:

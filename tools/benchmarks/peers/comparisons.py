@@ -11,9 +11,12 @@ from peers.contenders import (
     PyTorchTraining,
     VowpalWabbitTraining,
 )
+from peers.lenet import HedgerowLeNet, PyTorchLeNet
 from peers.workload import Workload
 
 AUC_TOLERANCE = 0.002
+# One epoch is a check that both sides learn, and they draw different random numbers.
+ACCURACY_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ COMPARISONS = (
         "deepfm", "DeepFM training", HedgerowTraining("deepfm"), PyTorchTraining("deepfm"), 1.3
     ),
 )
+# Apart from the others, as it has data of its own.
+LENET = Comparison("lenet_5", "LeNet-5 training", HedgerowLeNet(), PyTorchLeNet(), 1)
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class Outcome:
             misses.append("speed")
         if self.peer.auc is not None and (self.ours.auc or 0) < self.peer.auc - AUC_TOLERANCE:
             misses.append("AUC")
+        if (self.ours.accuracy or 0) < (self.peer.accuracy or 0) - ACCURACY_TOLERANCE:
+            misses.append("accuracy")
         return misses
 
 

@@ -16,6 +16,7 @@ class Measurement:
     rate_with_saving: float | None = None
     auc: float | None = None
     peak_megabytes: float | None = None
+    accuracy: float | None = None
 
 
 class Contender(Protocol):

@@ -5,17 +5,26 @@ import platform
 import re
 from pathlib import Path
 
-from peers.comparisons import AUC_TOLERANCE, Outcome
+from peers import lenet_settings
+from peers.comparisons import ACCURACY_TOLERANCE, AUC_TOLERANCE, Outcome
 from peers.memory import COPIES, GROWTH_LIMIT, MemoryOutcome
 from peers.workload import Workload
 
 
 def conditions(workload: Workload, repeats: int) -> str:
     return (
-        f"{_cpu_name()}, {len(os.sched_getaffinity(0))} cores. {workload.rows:,} training and "
+        f"{_machine()}. {workload.rows:,} training and "
         f"{workload.test_rows:,} test rows, batch {workload.batch_size}, {workload.threads} "
         f"threads, median of {repeats}.\nRates are examples a second; ours cover the whole "
         f"process, from text. Our AUC may be at most {AUC_TOLERANCE} below the peer's."
+    )
+
+
+def lenet_conditions(workload: Workload, repeats: int) -> str:
+    return (
+        f"{_machine()}. One epoch of MNIST, batch {lenet_settings.BATCH_SIZE}, {workload.threads} "
+        f"threads, median of {repeats}.\nOur rate covers the whole process, with saving. Our "
+        f"accuracy may be at most {ACCURACY_TOLERANCE} below the peer's."
     )
 
 
@@ -32,6 +41,8 @@ def speed_table(outcomes: list[Outcome]) -> str:
                 "target": _cell("{:g}x", outcome.comparison.target_ratio),
                 "our AUC": _cell("{:.4f}", outcome.ours.auc),
                 "peer's AUC": _cell("{:.4f}", outcome.peer.auc),
+                "our accuracy": _cell("{:.4f}", outcome.ours.accuracy),
+                "peer's accuracy": _cell("{:.4f}", outcome.peer.accuracy),
                 "our peak MB": _cell("{:.0f}", outcome.ours.peak_megabytes),
                 "verdict": _verdict(outcome.misses),
             }
@@ -57,7 +68,9 @@ def memory_table(outcome: MemoryOutcome) -> str:
 
 
 def _table(rows: list[dict[str, str]]) -> str:
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(list(row.values()) for row in rows)]
+    """Leaves out the columns that apply to no row."""
+    names = [name for name in rows[0] if any(row[name] != "-" for row in rows)]
+    lines = [names, ["---"] * len(names), *([row[name] for name in names] for row in rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
@@ -69,6 +82,6 @@ def _verdict(misses: list[str]) -> str:
     return f"MISSED: {', '.join(misses)}" if misses else "met"
 
 
-def _cpu_name() -> str:
+def _machine() -> str:
     match = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return match[1] if match else platform.machine()
+    return f"{match[1] if match else platform.machine()}, {len(os.sched_getaffinity(0))} cores"

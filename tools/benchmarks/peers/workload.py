@@ -1,10 +1,10 @@
-"""The click log and the settings that every contender shares."""
+"""The data and the settings that every contender shares."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from peers.process import run, run_worker
+from peers.process import CommandError, run, run_worker
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 
@@ -23,6 +23,7 @@ class Workload:
     folder: Path
     rows: int
     threads: int
+    mnist_folder: Path | None = None
     batch_size: int = 1024
 
     @property
@@ -44,6 +45,18 @@ class Workload:
     @cached_property
     def arrays(self) -> Split:
         return self._convert("to_arrays", "npz")
+
+    @cached_property
+    def mnist(self) -> Split:
+        return Split(self._mnist_images("train"), self._mnist_images("t10k"))
+
+    def _mnist_images(self, part: str) -> Path:
+        if self.mnist_folder is None:
+            raise CommandError("lenet_5 needs --mnist=FOLDER")
+        found = sorted(self.mnist_folder.glob(f"{part}-images[-.]idx3-ubyte*"))
+        if not found:
+            raise CommandError(f"{self.mnist_folder} has no {part}-images-idx3-ubyte or its .gz")
+        return found[0]
 
     def _convert(self, worker: str, extension: str) -> Split:
         source, target = self.criteo_text, self._split(extension)
