@@ -3,6 +3,7 @@
 
 #include "framework/operator.h"
 #include "kernels/cpu/reduce.h"
+#include "operators/bad_values.h"
 
 namespace hedgerow {
 namespace {
@@ -23,9 +24,7 @@ struct CheckFinite {
     if (cpu::AllFinite(x.data(), x.size())) return;
     const bool nan =
         std::any_of(x.data(), x.data() + x.size(), [](float value) { return std::isnan(value); });
-    throw Error(StrCat(Quoted{context.InputName(0)}, nan ? " is NaN" : " is infinite", " at step ",
-                       context.run().step + 1,
-                       ": training has diverged; try a lower learning rate"));
+    ThrowDiverged(context.InputName(0), nan, context.run().step);
   }
 };
 

@@ -1,14 +1,12 @@
 #include "framework/operator.h"
-#include "kernels/cpu/text_hash.h"
-#include "kernels/math/dropout.h"
+#include "operators/dropout_draws.h"
 
 namespace hedgerow {
 namespace {
 
-// The operator and its gradient draw the same mask from the name of Out, so none is stored.
-class DropoutBase {
+class DropoutBase : public DropoutDraws {
  public:
-  explicit DropoutBase(const Attributes& attrs) : rate_(attrs.Get<double>("rate")) {}
+  using DropoutDraws::DropoutDraws;
 
  protected:
   static void DescribeRate(OpMaker& maker) {
@@ -18,14 +16,9 @@ class DropoutBase {
         .LessThan(1);
   }
 
-  void DrawFor(const std::string& out) { name_hash_ = cpu::HashName(out); }
-
   void Apply(KernelContext& context, size_t input) const {
-    if (context.read_only() || rate_ == 0) {
-      return context.Output(0).CopyElementsFrom(context.Input(input));
-    }
-    const math::DropoutMask mask(VariableStream(context.run().seed, name_hash_), context.run().step,
-                                 rate_);
+    if (!Drops(context)) return context.Output(0).CopyElementsFrom(context.Input(input));
+    const math::DropoutMask mask = MaskOf(context);
     const float* x = context.InputData(input);
     float* out = context.OutputData(0);
     constexpr int64_t kDrawsPerTask = 8192;
@@ -33,10 +26,6 @@ class DropoutBase {
       for (int64_t i = begin; i < end; ++i) out[i] = mask.Apply(i, x[i]);
     });
   }
-
- private:
-  double rate_;
-  uint64_t name_hash_ = 0;
 };
 
 struct Dropout : DropoutBase {

@@ -3,6 +3,7 @@
 #include "kernels/cpu/log_loss.h"
 #include "kernels/cpu/unary.h"
 #include "kernels/math/labels.h"
+#include "operators/bad_values.h"
 #include "operators/loss_reduction.h"
 
 namespace hedgerow {
@@ -62,8 +63,7 @@ class LogLoss : public LogLossBase {
     const int64_t n = context.Input(0).size();
     const float* labels = context.InputData(1);
     for (int64_t i = 0; i < n; ++i) {
-      Require(math::IsProbability(labels[i]), "the label ", labels[i], ", the batch's number ",
-              i + 1, ", is not from 0 to 1; `softmax_cross_entropy` takes classes");
+      if (!math::IsProbability(labels[i])) RefuseProbability(labels[i], i);
     }
     reduction().Run(n, context.OutputData(0),
                     [&](float* losses) { cpu::LogLoss(context.InputData(0), labels, n, losses); });

@@ -1,6 +1,7 @@
 #include "framework/operator.h"
 #include "kernels/cpu/softmax.h"
 #include "kernels/math/labels.h"
+#include "operators/bad_values.h"
 #include "operators/loss_reduction.h"
 
 namespace hedgerow {
@@ -56,9 +57,7 @@ class CrossEntropyBase {
   template <typename T>
   void ReadLabels(const T* labels, int64_t classes) {
     for (size_t i = 0; i < labels_.size(); ++i) {
-      Require(math::IsClass(labels[i], classes), "the label ", labels[i],
-              " of the batch's example ", i + 1, " is not a class: Logits has ", classes,
-              ", numbered from 0 to ", classes - 1);
+      if (!math::IsClass(labels[i], classes)) RefuseClass(labels[i], i, classes);
       labels_[i] = static_cast<int32_t>(labels[i]);
     }
   }

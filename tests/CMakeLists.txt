@@ -30,7 +30,7 @@ endfunction()
 # hedgerow_test_program(NAME PREFIX SHARDS OBJECT_LIBRARY...)
 function(hedgerow_test_program name prefix shards)
   add_executable(${name})
-  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support operator_cases ${ARGN})
   if(NOT HEDGEROW_SANITIZE)
     gtest_discover_tests(${name} TEST_PREFIX "${prefix}" DISCOVERY_MODE PRE_TEST
                          DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
@@ -57,7 +57,13 @@ set_source_files_properties(support/paths.cc PROPERTIES
   COMPILE_DEFINITIONS
   "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+# The operators' cases serve both places.
+file(GLOB case_sources operators/gradient_cases.cc operators/gradient_check.cc
+                       operators/tensor_runner.cc)
+hedgerow_test_objects(operator_cases ${case_sources})
+
 hedgerow_sources(cpu_sources executor framework kernels models operators tools)
+list(REMOVE_ITEM cpu_sources ${case_sources})
 hedgerow_test_objects(cpu_tests ${cpu_sources})
 hedgerow_test_program(hedgerow_tests "" 8 cpu_tests)
 add_dependencies(hedgerow_tests hedgerow_product)

@@ -1,9 +1,9 @@
 #include "kernels/cpu/binary.h"
 
 #include <algorithm>
-#include <array>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/walk.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/binary.cc"
@@ -73,51 +73,6 @@ HWY_AFTER_NAMESPACE();
 namespace hedgerow::cpu {
 
 HWY_EXPORT(BinaryRun);
-
-namespace {
-
-// The output's axes from the innermost outwards, with neighbours merged wherever both inputs walk
-// them as one. A stride of 0 broadcasts.
-struct Walk {
-  struct Axis {
-    int64_t extent = 1;
-    int64_t x_stride = 1;
-    int64_t y_stride = 1;
-  };
-  std::array<Axis, kMaxRank> axes;
-  size_t rank = 0;
-  int64_t elements = 1;
-};
-
-int64_t ExtentFromEnd(Dims dims, size_t i) {
-  return i < dims.size() ? dims[dims.size() - 1 - i] : 1;
-}
-
-Walk PlanWalk(Dims x_dims, Dims y_dims, Dims out_dims) {
-  Walk walk;
-  int64_t x_stride = 1;
-  int64_t y_stride = 1;
-  for (size_t i = 0; i < out_dims.size(); ++i) {
-    const int64_t extent = ExtentFromEnd(out_dims, i);
-    if (extent == 1) continue;
-    const int64_t x_extent = ExtentFromEnd(x_dims, i);
-    const int64_t y_extent = ExtentFromEnd(y_dims, i);
-    const Walk::Axis axis{extent, x_extent == 1 ? 0 : x_stride, y_extent == 1 ? 0 : y_stride};
-    Walk::Axis& inner = walk.axes[walk.rank > 0 ? walk.rank - 1 : 0];
-    if (walk.rank > 0 && axis.x_stride == inner.x_stride * inner.extent &&
-        axis.y_stride == inner.y_stride * inner.extent) {
-      inner.extent *= extent;
-    } else {
-      walk.axes[walk.rank++] = axis;
-    }
-    x_stride *= x_extent;
-    y_stride *= y_extent;
-    walk.elements *= extent;
-  }
-  return walk;
-}
-
-}  // namespace
 
 void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dims, float* out,
             Dims out_dims) {

@@ -226,6 +226,11 @@ std::vector<std::string> CheckGradients(const GradientCase& test) {
   return faults;
 }
 
+TrainingCase AsTraining(const GradientCase& test) {
+  const Problem problem(test);
+  return {problem.Training(Unknown::kRows), problem.Fetching(problem.variables()), problem.feeds()};
+}
+
 std::set<std::string> BackwardOperators(const GradientCase& test) {
   const Problem problem(test);
   Program program = problem.Training(Unknown::kNone);

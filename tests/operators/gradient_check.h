@@ -42,6 +42,15 @@ inline std::vector<std::string> CheckGradients(const Call& call) {
   return CheckGradients(GradientCase(call));
 }
 
+// The case as a step of training, with the values that CheckGradients gives it. It fetches the
+// outputs and all gradients.
+struct TrainingCase {
+  Program program;
+  CompileOptions options;
+  Feeds feeds;
+};
+TrainingCase AsTraining(const GradientCase& test);
+
 // The types of the operators that training adds to the case.
 std::set<std::string> BackwardOperators(const GradientCase& test);
 

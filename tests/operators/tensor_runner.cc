@@ -116,6 +116,7 @@ void TensorRunner::Step(const Feeds& feeds) {
   }
   inputs_.Prepare();
   executor_.Step(inputs_);
+  executor_.Settle();
 }
 
 std::vector<LoDTensor> Outputs(const Call& call, Unknown unknown) {

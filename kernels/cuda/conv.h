@@ -1,0 +1,23 @@
+#pragma once
+
+#include "kernels/gpu/array.h"
+#include "kernels/math/window.h"
+
+namespace hedgerow::gpu {
+
+// A convolution and its gradients, for any shape. `bias` may be null. Its memory only grows.
+class Convolver {
+ public:
+  static void Forward(const math::Convolution& shape, const float* x, const float* filter,
+                      const float* bias, float* out);
+  void InputGradient(const math::Convolution& shape, const float* filter, const float* out_grad,
+                     float* x_grad);
+  void FilterGradient(const math::Convolution& shape, const float* x, const float* out_grad,
+                      float* filter_grad);
+
+ private:
+  // Dilated filters, or their gradient, with the gaps written out.
+  Array<float> spread_;
+};
+
+}  // namespace hedgerow::gpu

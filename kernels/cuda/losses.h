@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/fault.h"
+
+namespace hedgerow::gpu {
+
+// Where the first label that a loss cannot take is raised: the bits of its value, and its index
+// plus 2^32 times the number of classes, if there are any.
+struct LabelFaultCells {
+  FaultCell* value;
+  FaultCell* position;
+};
+
+// The gradient of loss i is values[i x stride] / divisor.
+struct LossGradients {
+  const float* values;
+  int64_t stride;
+  float divisor;
+};
+
+void LogLoss(const float* logits, const float* labels, int64_t n, float* losses,
+             LabelFaultCells fault);
+void LogLossGrad(const float* logits, const float* labels, int64_t n, LossGradients loss_grad,
+                 float* logits_grad);
+
+// Just one of the two kinds of labels is given.
+struct Classes {
+  const float* float_labels;
+  const int64_t* int_labels;
+  int64_t examples;
+  int64_t classes;
+  float smoothing;
+  LabelFaultCells fault;
+};
+
+// From the logarithms of the softmax.
+void CrossEntropy(const Classes& batch, const float* logs, float* losses);
+// Turns the softmax into the gradient of the logits.
+void CrossEntropyGrad(const Classes& batch, LossGradients loss_grad, float* softmax);
+
+}  // namespace hedgerow::gpu

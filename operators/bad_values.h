@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "framework/error.h"
+
+// What operators say of values that they cannot take, on any device. Steps and indices are given
+// from 0.
+namespace hedgerow {
+
+[[noreturn]] inline void ThrowDiverged(const std::string& name, bool nan, uint64_t step) {
+  throw Error(StrCat(Quoted{name}, nan ? " is NaN" : " is infinite", " at step ", step + 1,
+                     ": training has diverged; try a lower learning rate"));
+}
+
+[[noreturn]] inline void RefuseProbability(float label, int64_t index) {
+  Refuse("the label ", label, ", the batch's number ", index + 1,
+         ", is not from 0 to 1; `softmax_cross_entropy` takes classes");
+}
+
+template <typename Label>
+[[noreturn]] void RefuseClass(Label label, int64_t example, int64_t classes) {
+  Refuse("the label ", label, " of the batch's example ", example + 1,
+         " is not a class: Logits has ", classes, ", numbered from 0 to ", classes - 1);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,60 @@
+#include <gmock/gmock.h>
+
+#include "framework/operator.h"
+#include "tests/gpu/tensor_parity.h"
+
+namespace hedgerow::testing {
+namespace {
+
+using EveryOperator = GpuTest;
+
+const std::map<std::string, std::string> kOnlyOnTheCpu = {
+    {"lookup_table", "its parameter is trained by rows, which only the host does"},
+    {"lookup_table_grad", "it goes with lookup_table"},
+    {"sparse_fc", "sparse matrices stay on the host"},
+    {"sparse_fc_grad", "sparse matrices stay on the host"},
+    {"sparse_to_dense", "sparse matrices stay on the host"},
+    {"pattern_entries", "sparse matrices stay on the host"},
+    {"shrink", "table upkeep scans the host's copy"},
+    {"end_day", "table upkeep scans the host's copy"},
+    {"erase_keys", "table upkeep scans the host's copy"},
+    {"lookup_sparse_table", "a pass always lowers it"},
+    {"lookup_sparse_table_grad", "a pass always lowers it"},
+    {"ctr_lookup", "a pass always lowers it"},
+    {"ctr_lookup_grad", "a pass always lowers it"},
+};
+
+TEST_F(EveryOperator, HasAGpuKernelOrAReason) {
+  std::set<std::string> without;
+  for (const std::string& type : BuiltInOperators()) {
+    for (const DataType dtype : {DataType::kFp32, DataType::kInt32, DataType::kInt64}) {
+      if (FindKernel(type, Device::kCpu, dtype) != nullptr &&
+          FindKernel(type, Device::kGpu, dtype) == nullptr) {
+        without.insert(type);
+      }
+    }
+  }
+  for (const auto& [type, reason] : kOnlyOnTheCpu) {
+    EXPECT_NO_THROW(Operators().Get(type));
+    EXPECT_EQ(FindKernel(type, Device::kGpu, DataType::kFp32), nullptr) << type << ": " << reason;
+    without.erase(type);
+  }
+  EXPECT_THAT(without, ::testing::IsEmpty());
+}
+
+TEST_F(EveryOperator, GivesTheCpusOutputsAndGradients) {
+  for (const GradientCase& test : GradientCases()) {
+    SCOPED_TRACE(test.Name());
+    std::vector<std::string> notes;
+    EXPECT_NO_THROW(notes = CompareWithCpu(AsTraining(test), 2e-5));
+    for (const std::string& note : notes) {
+      const auto is_named = [&](const auto& entry) {
+        return note.find(StrCat(Quoted{entry.first})) != std::string::npos;
+      };
+      EXPECT_TRUE(std::ranges::any_of(kOnlyOnTheCpu, is_named)) << note;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hedgerow::testing
