@@ -24,8 +24,8 @@ Scope LoadWithOptions(const SavedModel& saved, const std::string& path) {
 
 }  // namespace
 
-void EditModel(FileSystem& files, const ModelEdit& edit,
-               FunctionRef<void(const proto::Manifest&, Scope&)> change) {
+SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
+                     FunctionRef<void(proto::Manifest&, Scope&)> change) {
   // The writer would make it.
   Require(files.Stat(edit.from).kind != FileInfo::Kind::kMissing, edit.from,
           ": there is no such model folder");
@@ -33,11 +33,11 @@ void EditModel(FileSystem& files, const ModelEdit& edit,
   const SavedModel saved(files, edit.from);
   Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);
   writer.ContinueFrom(saved);
-  change(saved.manifest(), scope);
   proto::Manifest manifest = saved.manifest();
+  change(manifest, scope);
   // An edit adds nothing to the delta scores, so the next export must not go by them.
   if (manifest.has_last_export()) manifest.mutable_last_export()->clear_id();
-  writer.Save(std::move(manifest), saved.run(), scope);
+  return writer.Save(std::move(manifest), saved.run(), scope);
 }
 
 }  // namespace hedgerow

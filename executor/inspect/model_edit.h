@@ -19,9 +19,9 @@ struct ModelEdit {
   bool with_options = false;
 };
 
-// Loads a whole model, lets `change` modify its variables, and saves it with all else as it was.
+// Loads a whole model, lets `change` modify its variables and its program, and saves it.
 // No other writer can come between, and if `change` throws nothing is saved.
-void EditModel(FileSystem& files, const ModelEdit& edit,
-               FunctionRef<void(const proto::Manifest&, Scope&)> change);
+SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
+                     FunctionRef<void(proto::Manifest&, Scope&)> change);
 
 }  // namespace hedgerow

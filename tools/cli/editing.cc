@@ -4,8 +4,8 @@
 
 #include "framework/checkpoint/history.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/cli/report.h"
 #include "tools/cli/setup.h"
 
 DEFINE_string(table, "", "NAME: Only this table.");
@@ -34,17 +34,26 @@ ModelEdit EditFlags(const std::string& model_path) {
   return edit;
 }
 
-void PrintRemovals(const Removals& removals) {
+JsonObject RemovalsJson(const Removals& removals) {
   Removal total;
   JsonObject tables;
-  std::string text;
   for (const auto& [name, removal] : removals) {
     total += removal;
     tables.Add(name, RemovalJson(removal));
-    text += StrCat("Removed ", Grouped(removal.rows), " rows and ", Grouped(removal.waiting),
-                   " waiting keys from ", Quoted{name}, "\n");
   }
-  Print(FLAGS_json ? RemovalJson(total).Add("tables", tables).Line() : text);
+  return RemovalJson(total).Add("tables", tables);
+}
+
+std::string RemovalsText(const Removals& removals) {
+  std::string text;
+  for (const auto& [name, removal] : removals) {
+    text += StrCat("Removed ", RemovalText(removal), " from ", Quoted{name}, "\n");
+  }
+  return text;
+}
+
+void PrintRemovals(const Removals& removals) {
+  Print(FLAGS_json ? RemovalsJson(removals).Line() : RemovalsText(removals));
 }
 
 }  // namespace hedgerow::cli

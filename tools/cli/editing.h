@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "executor/inspect/model_edit.h"
+#include "tools/cli/json_object.h"
 
 DECLARE_string(table);
 DECLARE_string(text);
@@ -23,6 +24,9 @@ ModelEdit EditFlags(const std::string& model_path);
 
 // By the name of the table.
 using Removals = std::vector<std::pair<std::string, Removal>>;
+JsonObject RemovalsJson(const Removals& removals);
+std::string RemovalsText(const Removals& removals);
+// One or the other, by --json.
 void PrintRemovals(const Removals& removals);
 
 }  // namespace hedgerow::cli

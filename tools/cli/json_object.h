@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@ namespace hedgerow::cli {
 // Builds one line of JSON. Members keep their order, integers their digits, and floats their bits.
 class JsonObject {
  public:
-  // A value is a bool, a finite number, text, a JsonObject or a vector of values.
+  // A value is a bool, a finite number, text, a JsonObject, or a vector or optional of values.
   template <typename Value>
   JsonObject& Add(std::string_view name, const Value& value) {
     if (!members_.empty()) members_ += ", ";
@@ -37,6 +38,12 @@ class JsonObject {
     } else {
       AppendTo(members_, value);
     }
+  }
+
+  template <typename Value>
+  void Append(const std::optional<Value>& value) {
+    if (value) return Append(*value);
+    members_ += "null";
   }
 
   template <typename Value>

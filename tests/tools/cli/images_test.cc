@@ -29,6 +29,14 @@ predict { output: "prediction" }
   }
 };
 
+TEST_F(ImageCommands, MeasureSensitivityToPruningOnAHeldOutShare) {
+  const std::string data = " --data=set/a-images-idx3-ubyte --holdout=0.2 --json";
+  const nlohmann::json report = Ok("hedgerow prune m --sensitivity=1,0" + data).Json();
+  EXPECT_EQ(report["baseline"], Ok("hedgerow eval m" + data).Json());
+  EXPECT_LT(report["params"]["top.w"][0]["accuracy"], 0.5);
+  EXPECT_EQ(report["params"]["top.w"][1]["logloss"], report["baseline"]["logloss"]);
+}
+
 TEST_F(ImageCommands, EvaluateManyClassesAndPredictWithoutLabels) {
   const nlohmann::json result = Ok("hedgerow eval m --data=b-images-idx3-ubyte --json").Json();
   EXPECT_EQ(result["examples"], 30);

@@ -40,6 +40,10 @@ TEST_F(Manual, TheDailyLoopRuns) {
   EXPECT_EQ(Ok("hedgerow inspect model --json").Json()["step"], 9);
 }
 
+TEST_F(Manual, ThePageOnPruningRuns) {
+  EXPECT_THAT(Follow("docs/pruning.md"), ::testing::HasSubstr("Evaluated on 100 examples"));
+}
+
 TEST_F(Manual, ThePageOnInspectingRuns) {
   EXPECT_THAT(Follow("docs/inspecting.md"), ::testing::HasSubstr("and replaced 3"));
 }

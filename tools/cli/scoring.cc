@@ -1,0 +1,37 @@
+#include "tools/cli/scoring.h"
+
+#include "executor/program/program_io.h"
+#include "framework/error.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+namespace {
+
+Program SavedProgram(const SavedModel& saved, const std::string& path) {
+  for (const std::string& assignment : RepeatedFlag("set")) {
+    const std::string field = assignment.substr(0, assignment.find('='));
+    Require(field.find(".param") == std::string::npos ||
+                field.find(".param.sparse") != std::string::npos,
+            "--set=", Quoted{assignment},
+            ": scoring takes parameters as they were saved; only `train` and `run` change them");
+  }
+  Program program = ProgramOf(saved.manifest().program(), path, RepeatedFlag("set"));
+  for (const OpDesc& op : program.ops) {
+    Require(Operators().Find(op.type) != nullptr, op.Context(),
+            ": it is not built in; give the --plugin that the model was trained with");
+  }
+  return program;
+}
+
+}  // namespace
+
+Scoring::Scoring(const SavedModel& saved, const std::string& path)
+    : data(OpenData("--data", FLAGS_data, ChooseSchema(&saved), FLAGS_batch_size)),
+      scorer(SavedProgram(saved, path), data.schema, ScoringFlags(saved)),
+      model(scorer.plan().graph, saved.run().seed) {
+  LoadModel(saved, SavedModel::Parts::kWeights, model);
+  model.run() = saved.run();
+}
+
+}  // namespace hedgerow::cli

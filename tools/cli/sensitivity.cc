@@ -1,0 +1,101 @@
+#include "tools/cli/sensitivity.h"
+
+#include "executor/inspect/weight_pruning.h"
+#include "framework/error.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/json_object.h"
+#include "tools/cli/output.h"
+#include "tools/cli/scoring.h"
+#include "tools/cli/setup.h"
+
+namespace hedgerow::cli {
+namespace {
+
+class SensitivityReport {
+ public:
+  SensitivityReport(Scoring& scoring, std::vector<double> ratios)
+      : scoring_(&scoring),
+        data_(HeldOutPart(scoring.data, HoldoutFlag())),
+        ratios_(std::move(ratios)),
+        baseline_(Evaluate()) {
+    lines_.push_back({"pruned", "ratio", "log loss", "change", "accuracy", "change"});
+    if (baseline_.auc) lines_[0].insert(lines_[0].end(), {"AUC", "change"});
+    AddLine("nothing", 0, baseline_);
+  }
+
+  // An entry for each ratio.
+  std::vector<JsonObject> Sweep(const std::string& label, std::span<const std::string> names) {
+    std::vector<JsonObject> entries;
+    for (const double ratio : ratios_) {
+      TryPruning(scoring_->model.scope(), names, ratio, [&] {
+        const EvalReport report = Evaluate();
+        AddLine(label, ratio, report);
+        entries.push_back(WithMetrics(JsonObject().Add("ratio", ratio), report));
+      });
+    }
+    return entries;
+  }
+
+  JsonObject Baseline() const {
+    return WithMetrics(JsonObject().Add("examples", baseline_.examples), baseline_);
+  }
+  std::string Text() const { return FormatColumns(lines_); }
+
+ private:
+  static JsonObject WithMetrics(JsonObject json, const EvalReport& report) {
+    return json.Add("auc", report.auc)
+        .Add("logloss", report.logloss)
+        .Add("accuracy", report.accuracy);
+  }
+
+  EvalReport Evaluate() const { return scoring_->scorer.Evaluate(scoring_->model, data_); }
+
+  void AddLine(const std::string& label, double ratio, const EvalReport& report) {
+    std::vector<std::string> cells = {label, StrCat(ratio)};
+    const auto add = [&](double value, double before) {
+      cells.push_back(Fixed(value, 5));
+      cells.push_back((value >= before ? "+" : "") + Fixed(value - before, 5));
+    };
+    add(report.logloss, baseline_.logloss);
+    add(report.accuracy, baseline_.accuracy);
+    if (report.auc && baseline_.auc) add(*report.auc, *baseline_.auc);
+    lines_.push_back(std::move(cells));
+  }
+
+  Scoring* scoring_;
+  DataSource data_;
+  std::vector<double> ratios_;
+  EvalReport baseline_;
+  std::vector<std::vector<std::string>> lines_;
+};
+
+}  // namespace
+
+void PrintSensitivity(const std::string& model_path, const std::vector<std::string>& names,
+                      const std::vector<double>& ratios) {
+  const SavedModel saved(LocalFileSystem(), model_path);
+  std::vector<std::string> weights = ChooseWeights(saved.manifest(), names);
+  Scoring scoring(saved, model_path);
+  for (const DataFile& file : scoring.data.files) {
+    Require(file.size.has_value(), "--data is read many times, so ", Quoted{file.path},
+            " must be a file and not a stream");
+  }
+  const auto unused = [&](const std::string& name) {
+    return !scoring.scorer.plan().graph.Has(name);
+  };
+  for (const std::string& name : names) {
+    Require(!unused(name), "the prediction does not depend on ", Quoted{name});
+  }
+  std::erase_if(weights, unused);
+
+  SensitivityReport report(scoring, ratios);
+  JsonObject alone;
+  for (const std::string& name : weights)
+    alone.Add(name, report.Sweep(Printable(name), {&name, 1}));
+  const std::vector<JsonObject> overall = report.Sweep("overall", weights);
+  JsonObject json;
+  json.Add("baseline", report.Baseline()).Add("params", alone).Add("overall", overall);
+  Print(FLAGS_json ? json.Line() : report.Text());
+}
+
+}  // namespace hedgerow::cli
