@@ -101,7 +101,9 @@ void ExpectSameError(const Call& call, const std::string& part) {
   EXPECT_THAT(expected, ::testing::HasSubstr(part));
   // The GPU reads a copy of a feed, and names that.
   std::string actual = ErrorOfCall(call, OnGpu());
-  if (const size_t at = actual.find("@1'"); at != std::string::npos) actual.erase(at, 2);
+  if (const size_t at = actual.find("@gpu"); at != std::string::npos) {
+    actual.erase(at, actual.find('\'', at) - at);
+  }
   EXPECT_EQ(actual, expected);
 }
 
