@@ -86,6 +86,10 @@ target_link_libraries(table_benchmark PRIVATE hedgerow_library)
 add_executable(scoring_benchmark tools/benchmarks/scoring/main.cc)
 target_link_libraries(scoring_benchmark PRIVATE hedgerow_library)
 
+hedgerow_sources(gpu_benchmark_sources tools/benchmarks/gpu)
+add_executable(gpu_benchmark ${gpu_benchmark_sources})
+target_link_libraries(gpu_benchmark PRIVATE hedgerow_library)
+
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)
 add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)

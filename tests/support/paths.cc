@@ -7,8 +7,18 @@ namespace hedgerow::testing {
 
 using std::filesystem::path;
 
-std::string SourcePath(std::string_view relative) { return path(HEDGEROW_SOURCE_DIR) / relative; }
-std::string BuildPath(std::string_view relative) { return path(HEDGEROW_BINARY_DIR) / relative; }
+namespace {
+
+// In the GPU bundle, one folder stands for both.
+path Folder(const char* usual) {
+  const char* bundle = std::getenv("HEDGEROW_BUNDLE");
+  return bundle != nullptr ? bundle : usual;
+}
+
+}  // namespace
+
+std::string SourcePath(std::string_view relative) { return Folder(HEDGEROW_SOURCE_DIR) / relative; }
+std::string BuildPath(std::string_view relative) { return Folder(HEDGEROW_BINARY_DIR) / relative; }
 
 std::optional<std::string> FindData(std::string_view relative) {
   const char* folder = std::getenv("HEDGEROW_DATA");

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "kernels/cpu/function_ref.h"
+
+// Each prints its figures as lines of JSON, for compare.py.
+namespace hedgerow::benchmark {
+
+inline double SecondsFor(FunctionRef<void()> work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Bytes read and written in a second by a large copy on the GPU.
+void MeasureBandwidth();
+
+// Lookups in large tables, with the update of that optimizer, or with "none".
+void MeasureLookups(const std::string& optimizer);
+
+// Trains a program on parsed batches of FOLDER/train.tsv, and evaluates it on FOLDER/test.tsv.
+void MeasureTraining(const std::string& program, const std::string& folder, bool tf32);
+
+// Writes those batches as raw arrays beside the logs, for the peer.
+void WriteParsed(const std::string& folder);
+
+}  // namespace hedgerow::benchmark
