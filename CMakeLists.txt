@@ -41,7 +41,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES
 
 # Program handling and passes run once and all include protobuf, so they are built apart, for a
 # short compile.
-hedgerow_sources(program_sources executor/passes executor/program)
+hedgerow_sources(program_sources executor/distributed executor/passes executor/program)
 list(REMOVE_ITEM library_sources ${program_sources} "")
 add_library(hedgerow_program OBJECT ${program_sources} ${proto_sources})
 add_dependencies(hedgerow_program hedgerow_protos)

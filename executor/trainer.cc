@@ -40,9 +40,12 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
   Require(program.Trains(), program.file,
           ": the program has no `train` block and no optimizer operator");
   RequireFedByData(program, plan_);
-  const OpDesc* loss = plan_.graph.Producer(loss_);
-  const AttrValue* reduction = loss != nullptr ? loss->attrs.Find("reduction") : nullptr;
-  loss_is_summed_ = reduction != nullptr && *reduction == AttrValue("sum");
+  // Not from the plan, in which several ranks add the loss up.
+  for (const OpDesc& op : program.ops) {
+    if (op.outputs.empty() || op.outputs[0] != loss_) continue;
+    const AttrValue* reduction = op.attrs.Find("reduction");
+    loss_is_summed_ = reduction != nullptr && *reduction == AttrValue("sum");
+  }
 }
 
 TrainProgress Trainer::Train(Model& model, const DataSource& source, const Course& course,

@@ -18,7 +18,7 @@ GpuTeam::GpuTeam(int first_index, GpuOptions options) : options_(std::move(optio
       Refuse("cannot use the GPU ", place, ": ", error.what());
     }
   }
-  if (ranks() > 1) exchanges_ = LoadGpuBackend().connect(gpus_);
+  if (ranks() > 1 || options_.always_exchange) exchanges_ = LoadGpuBackend().connect(gpus_);
 }
 
 Exchange* GpuTeam::exchange(int rank) const {

@@ -25,6 +25,8 @@ struct GpuOptions {
   bool occupancy = false;
   // Takes lines for the user.
   std::function<void(const std::string&)> note = nullptr;
+  // For tests on a single GPU: even a team of one runs the plan of several, with an exchange.
+  bool always_exchange = false;
 };
 
 // The GPUs that a plan runs on. Each is a rank.
@@ -36,7 +38,7 @@ class GpuTeam {
   const GpuOptions& options() const { return options_; }
   int ranks() const { return options_.count; }
   gpu::Gpu& gpu(int rank) const { return *gpus_[static_cast<size_t>(rank)]; }
-  // Null for a team of one.
+  // Null for a team of one, unless the options ask.
   Exchange* exchange(int rank) const;
   void Note(const std::string& line) const;
 

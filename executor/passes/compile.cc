@@ -1,5 +1,6 @@
 #include "executor/passes/compile.h"
 
+#include "executor/distributed/passes.h"
 #include "executor/passes/placement.h"
 #include "executor/passes/pruning.h"
 #include "framework/optimizer.h"
@@ -70,14 +71,20 @@ Attributes WithoutDefaults(const OpDesc& op) {
 std::shared_ptr<const GpuTeam> OpenGpus(const Program& program, const CompileOptions& options) {
   if (options.place ? options.place->device == Device::kCpu : !AsksForGpu(program)) return nullptr;
   GpuOptions gpu = options.gpu;
-  if (options.scoring) gpu.count = 1;
+  if (options.scoring) {
+    gpu.count = 1;
+    gpu.always_exchange = false;
+  }
   return std::make_shared<GpuTeam>(options.place.value_or(Place()).index, std::move(gpu));
 }
+
+bool SharesBatches(const Plan& plan) { return plan.gpus && plan.gpus->exchange(0) != nullptr; }
 
 void PlaceOperators(const Program& program, const CompileOptions& options, Plan& plan) {
   if (!plan.gpus) return PlaceOnCpu(plan.graph);
   const Device usual = options.place ? Device::kGpu : program.place.value_or(Device::kCpu);
   for (const std::string& line : ChoosePlaces(usual, plan.graph)) plan.gpus->Note(line);
+  if (SharesBatches(plan)) RequireStateAtHome(Device::kGpu, plan.graph);
   plan.fetched_as = InsertTransfers(options.fetches, plan.graph);
 }
 
@@ -135,9 +142,11 @@ Plan Compile(const Program& program, const CompileOptions& options) {
     if (options.scoring || enabled("dead_code")) RemoveDeadCode(kept, options.scoring, graph);
   };
   remove_dead_code();
+  if (SharesBatches(plan)) ShareBatches(kept, plan.ranks(), Device::kGpu, graph);
   LowerSparseParameters(graph);
   // A GPU's tables take only distinct keys.
   if (enabled("dedup_keys") || plan.gpus) DeduplicateKeys(graph);
+  if (SharesBatches(plan)) RouteKeys(Device::kGpu, graph);
   if (enabled("fusion")) {
     SplitRowsEarly(graph);
     Fuse(kept, graph);

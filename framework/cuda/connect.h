@@ -4,7 +4,7 @@
 
 namespace hedgerow {
 
-// GpuBackend::connect. vendor/ defines it with NCCL, and the tests' simulator without.
+// GpuBackend::connect.
 std::vector<std::unique_ptr<Exchange>> ConnectGpus(std::span<gpu::Gpu* const> gpus);
 
 }  // namespace hedgerow

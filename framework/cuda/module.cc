@@ -1,3 +1,4 @@
+#include "framework/cuda/connect.h"
 #include "framework/cuda/gpu_table.h"
 #include "framework/gpu/backend.h"
 #include "framework/registry.h"
@@ -10,7 +11,7 @@ std::unique_ptr<TableMirror> Mirror(Table& table, MirrorOptions options) {
   return std::make_unique<GpuTable>(table, std::move(options));
 }
 
-HEDGEROW_AT_LOAD("the CUDA module", InstallGpuBackend({&gpu::OpenGpu, &Mirror, nullptr}));
+HEDGEROW_AT_LOAD("the CUDA module", InstallGpuBackend({&gpu::OpenGpu, &Mirror, &ConnectGpus}));
 
 }  // namespace
 }  // namespace hedgerow

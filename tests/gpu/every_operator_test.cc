@@ -15,6 +15,7 @@ const std::map<std::string, std::string> kOnlyOnTheCpu = {
     {"sparse_fc_grad", "sparse matrices stay on the host"},
     {"sparse_to_dense", "sparse matrices stay on the host"},
     {"pattern_entries", "sparse matrices stay on the host"},
+    {"take_share", "only a rank's share of a feed should leave the host"},
     {"shrink", "table upkeep scans the host's copy"},
     {"end_day", "table upkeep scans the host's copy"},
     {"erase_keys", "table upkeep scans the host's copy"},

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "executor/passes/graph.h"
+
+// The passes that turn a step of training into what each of several ranks runs. `home` is the kind
+// of place in which the ranks keep their state, and between which their exchange moves data.
+namespace hedgerow {
+
+// share_batches.cc, before DeduplicateKeys: gives each rank its share of the examples, and adds up
+// over the ranks whatever sums over examples. Each rank ends with all of `fetches`. Refuses a
+// program whose result would differ from one rank's.
+void ShareBatches(const std::vector<std::string>& fetches, int ranks, Device home, Graph& graph);
+
+// route_keys.cc, straight after DeduplicateKeys: sends keys and sparse gradients to their owners,
+// and rows back.
+void RouteKeys(Device home, Graph& graph);
+
+// After placement: refuses state that lies elsewhere, of which the ranks would have a single copy.
+void RequireStateAtHome(Device home, const Graph& graph);
+
+}  // namespace hedgerow

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "kernels/gpu/gpu.h"
+
+namespace hedgerow {
+
+// One rank's part in a transfer among GPUs.
+struct CollectivePart {
+  // From Collectives::CurrentStream, on that rank's thread.
+  void* stream = nullptr;
+  const std::byte* sent = nullptr;
+  std::byte* received = nullptr;
+  // For an all-to-all: as in Exchange.
+  std::span<const int64_t> sent_counts = {};
+  std::span<const int64_t> received_counts = {};
+};
+
+// Starts transfers among the GPUs of one process, with the parts of all ranks in one call. Only
+// CurrentStream may be called by several threads at once.
+class Collectives {
+ public:
+  virtual ~Collectives() = default;
+
+  // Starts all that the current queue holds, and names the place where a transfer may follow it.
+  virtual void* CurrentStream() = 0;
+  virtual void AllToAll(std::span<const CollectivePart> parts, int64_t item_bytes) = 0;
+  virtual void AllReduce(std::span<const CollectivePart> parts, int64_t floats) = 0;
+  // Stops the transfers that are under way. No other may follow.
+  virtual void Abort() noexcept = 0;
+};
+
+// vendor/ defines this with NCCL, and the tests' simulator without.
+std::unique_ptr<Collectives> OpenCollectives(std::span<gpu::Gpu* const> gpus);
+
+}  // namespace hedgerow
