@@ -40,6 +40,20 @@ quietly() {
   return "$status"
 }
 
+# mnist_images FOLDER SET: the path of the images of `train` or `t10k`.
+mnist_images() {
+  local path
+  for path in "$1/$2"-images{-,.}idx3-ubyte{,.gz}; do
+    [[ -f $path ]] && echo "$path" && return
+  done
+  fail 2 "$1 holds no $2-images-idx3-ubyte, with or without .gz."
+}
+
+# json_total KEY: the sum of that key's values in the JSON on standard input.
+json_total() {
+  grep -o "\"$1\": [0-9.e-]*" | awk '{ sum += $2 } END { print sum }'
+}
+
 # install_packages NAME...: installs those that are missing.
 install_packages() {
   [[ -z ${HEDGEROW_NO_INSTALL-} ]] || return 0

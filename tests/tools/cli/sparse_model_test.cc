@@ -78,6 +78,25 @@ TEST_F(SparseModelTest, LoadingConvertsToTheFormThatTheProgramAsksFor) {
   EXPECT_GT(Weights("regrown")["nonzeros"], 1000);
 }
 
+TEST_F(SparseModelTest, CompactsAFilterButNoMatrixThatIsLookedUp) {
+  folder().Write("c.pbtxt", R"(
+var { name: "ids" dtype: INT64 shape: [1] }
+var { name: "image" shape: [1, 8, 5, 5] param {} }
+var { name: "filter" shape: [64, 8, 5, 5] param { hook { type: "pruning" sparsity_ratio: 0.92 } } }
+var { name: "rows" shape: [4, 4] param { hook { type: "pruning" sparsity_ratio: 0.75 } } }
+op { type: "conv2d" input: ["image", "filter"] output: "y" }
+op { type: "lookup_table" input: ["rows", "ids"] output: "row" })");
+  const std::string output = Ok(Step("1", "--fetch=y --out=m", "c.pbtxt")).out;
+  const nlohmann::json params = JsonOf("prune m --compact --out=c")["params"];
+  EXPECT_EQ(params["filter"]["compact"], true);
+  EXPECT_EQ(params["rows"]["compact"], false);
+  EXPECT_EQ(params["image"]["compact"], false);
+  EXPECT_GT(JsonOf("export m --out=large")["bytes"].get<int>(),
+            6 * JsonOf("export c --out=small")["bytes"].get<int>());
+  EXPECT_EQ(Ok(Step("1", "--fetch=y --load=c --set='filter.param={sparse {}}'", "c.pbtxt")).out,
+            output);
+}
+
 TEST_F(SparseModelTest, RowsAreThoseOfTheWholeMatrix) {
   folder().Write("w.pbtxt", R"(var { name: "w" shape: [2, 3] param {
       initializer { type: "values" values: [0, 1, 2, 3, 0, 0] } sparse { format: CSC } } })");
