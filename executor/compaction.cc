@@ -43,7 +43,8 @@ proto::ProgramDesc WithSparse(proto::ProgramDesc program, const std::string& nam
 Plan CompileSaved(const proto::ProgramDesc& program, const proto::Manifest& manifest) {
   CompileOptions options;
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
-  options.disabled_passes = {"sparse_kernels"};
+  // Nothing is fetched, so a program that does not train would lose all its operators.
+  options.disabled_passes = {"dead_code", "sparse_kernels"};
   return Compile(ProgramOf(program, "the model"), options);
 }
 
