@@ -7,6 +7,7 @@ set(HEDGEROW_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefin
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/units.cmake)
 
 # Sources are found by folder, so that a new operator edits no other file.
 function(hedgerow_sources out)
@@ -28,22 +29,20 @@ add_custom_command(
 add_custom_target(hedgerow_protos DEPENDS ${proto_headers})
 set_source_files_properties(${proto_sources} PROPERTIES COMPILE_OPTIONS -w)
 
-hedgerow_sources(library_sources kernels framework operators executor)
-list(FILTER library_sources EXCLUDE REGEX "/(kernels|framework|operators)/cuda/")
-if(HEDGEROW_SANITIZE STREQUAL "thread")
-  list(FILTER library_sources EXCLUDE REGEX "parallel_tbb\\.cc$")
-  list(APPEND library_sources tests/thread_backend/parallel_threads.cc)
-endif()
-
+# Highway includes each kernel's source once for every instruction set, so they are compiled alone.
 hedgerow_sources(kernel_sources kernels/cpu kernels/gpu)
+if(HEDGEROW_SANITIZE STREQUAL "thread")
+  list(FILTER kernel_sources EXCLUDE REGEX "parallel_tbb\\.cc$")
+  list(APPEND kernel_sources tests/thread_backend/parallel_threads.cc)
+endif()
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${HEDGEROW_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 
 # Program handling and passes run once and all include protobuf, so they are built apart, for a
 # short compile.
 hedgerow_sources(program_sources executor/distributed executor/passes executor/program)
-list(REMOVE_ITEM library_sources ${program_sources} "")
-add_library(hedgerow_program OBJECT ${program_sources} ${proto_sources})
+hedgerow_units(program_units ${program_sources})
+add_library(hedgerow_program OBJECT ${program_units} ${proto_sources})
 add_dependencies(hedgerow_program hedgerow_protos)
 set_target_properties(hedgerow_program PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(hedgerow_program PRIVATE ${HEDGEROW_COLD_OPTIONS})
@@ -53,7 +52,12 @@ target_link_libraries(hedgerow_program PRIVATE glog::glog protobuf::libprotobuf)
 target_precompile_headers(hedgerow_program PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 
 # One shared library holds the registries, for the binary and for every plug-in.
-add_library(hedgerow_library SHARED ${library_sources} $<TARGET_OBJECTS:hedgerow_program>)
+hedgerow_sources(library_sources framework operators executor)
+list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/cuda/")
+list(REMOVE_ITEM library_sources ${program_sources})
+hedgerow_units(library_units ${library_sources})
+add_library(hedgerow_library SHARED ${kernel_sources} ${library_units}
+            $<TARGET_OBJECTS:hedgerow_program>)
 target_precompile_headers(hedgerow_library PRIVATE ${HEDGEROW_STANDARD_HEADERS})
 add_library(Hedgerow::hedgerow ALIAS hedgerow_library)
 add_dependencies(hedgerow_library hedgerow_protos)
@@ -67,7 +71,8 @@ target_link_libraries(hedgerow_library
           PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 hedgerow_sources(cli_sources tools/cli)
-add_executable(hedgerow ${cli_sources})
+hedgerow_units(cli_units ${cli_sources})
+add_executable(hedgerow ${cli_units})
 target_compile_options(hedgerow PRIVATE ${HEDGEROW_COLD_OPTIONS})
 target_precompile_headers(hedgerow PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 target_compile_definitions(hedgerow PRIVATE HEDGEROW_VERSION="${PROJECT_VERSION}")

@@ -5,7 +5,8 @@ set(HEDGEROW_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "As CMAKE_CUDA_ARCHITE
 
 file(GLOB HEDGEROW_CUDA_KERNELS CONFIGURE_DEPENDS kernels/cuda/*.cu)
 file(GLOB common_sources CONFIGURE_DEPENDS kernels/cuda/*.cc framework/cuda/*.cc operators/cuda/*.cc)
-add_library(hedgerow_cuda_common OBJECT EXCLUDE_FROM_ALL ${common_sources})
+hedgerow_units(common_units ${common_sources})
+add_library(hedgerow_cuda_common OBJECT EXCLUDE_FROM_ALL ${common_units})
 set_target_properties(hedgerow_cuda_common PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(hedgerow_cuda_common PRIVATE ${HEDGEROW_COLD_OPTIONS})
 target_precompile_headers(hedgerow_cuda_common PRIVATE ${HEDGEROW_STANDARD_HEADERS})
@@ -56,7 +57,8 @@ target_compile_options(hedgerow_cuda_kernels PRIVATE
   $<$<BOOL:${HEDGEROW_WERROR}>:--Werror=all-warnings>)
 
 file(GLOB vendor_sources CONFIGURE_DEPENDS kernels/cuda/vendor/*.cc framework/cuda/vendor/*.cc)
-add_library(hedgerow_cuda SHARED ${vendor_sources} $<TARGET_OBJECTS:hedgerow_cuda_common>
+hedgerow_units(vendor_units ${vendor_sources})
+add_library(hedgerow_cuda SHARED ${vendor_units} $<TARGET_OBJECTS:hedgerow_cuda_common>
             $<TARGET_OBJECTS:hedgerow_cuda_kernels>)
 set_target_properties(hedgerow_cuda PROPERTIES LINKER_LANGUAGE CXX)
 target_compile_options(hedgerow_cuda PRIVATE ${HEDGEROW_COLD_OPTIONS})

@@ -13,7 +13,8 @@ function(hedgerow_test_objects name)
       endif()
     endforeach()
   endif()
-  add_library(${name} OBJECT ${sources})
+  hedgerow_units(units ${sources})
+  add_library(${name} OBJECT ${units})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name}
     PUBLIC hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json
@@ -50,7 +51,9 @@ function(hedgerow_test_program name prefix shards)
 endfunction()
 
 hedgerow_sources(support_sources support)
+list(FILTER support_sources EXCLUDE REGEX "/paths\\.cc$")
 hedgerow_test_objects(test_support ${support_sources})
+target_sources(test_support PRIVATE support/paths.cc)
 # Only this file differs between clones, so the others stay in ccache.
 set_source_files_properties(support/paths.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON
@@ -74,7 +77,8 @@ hedgerow_sources(gpu_sources gpu)
 hedgerow_sources(simulator_sources simulator)
 hedgerow_test_objects(gpu_tests ${gpu_sources})
 set_source_files_properties(${HEDGEROW_CUDA_KERNELS} PROPERTIES LANGUAGE CXX)
-add_library(gpu_simulator OBJECT ${simulator_sources} ${HEDGEROW_CUDA_KERNELS})
+hedgerow_units(simulator_units ${simulator_sources} ${HEDGEROW_CUDA_KERNELS})
+add_library(gpu_simulator OBJECT ${simulator_units})
 target_compile_options(gpu_simulator PRIVATE -O1)
 target_link_libraries(gpu_simulator PRIVATE hedgerow_library)
 hedgerow_test_program(hedgerow_simulated_gpu_tests "simulated." 2

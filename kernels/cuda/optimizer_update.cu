@@ -60,19 +60,9 @@ void StepPacks(const Step& step, const UpdateRows& rows, const UpdateExtras& ext
       });
 }
 
-// Steps the state that a row has once, and nothing else. Its new value is linear in the means of
-// the row's gradient and of its squares, so any short row with the same two gives it.
 template <typename Step>
-HEDGEROW_DEVICE void StepRowState(const Step& step, const UpdateRows& rows, math::UpdateRow row) {
-  if (rows.row_slices == 0) return;
-  if (rows.element_slices > 0) return step.Apply(row, 0, 0);
-  const math::RowMeans means = math::MeansOf(row.gradient, rows.width);
-  const float spread = sqrtf(fmaxf(means.square - means.value * means.value, 0));
-  const float gradient[] = {means.value - spread, means.value + spread};
-  float weights[] = {0, 0};
-  row.weights = weights;
-  row.gradient = gradient;
-  step.Apply(row, 2, 0);
+HEDGEROW_DEVICE void StepRowState(const Step& step, const math::UpdateRow& row, int64_t width) {
+  if constexpr (requires { step.ApplyToRowState(row, width); }) step.ApplyToRowState(row, width);
 }
 
 template <typename Step>
@@ -81,7 +71,7 @@ void CloseRows(const Step& step, const UpdateRows& rows) {
       rows.extent, HEDGEROW_BODY(int64_t j) {
         const math::UpdateRow row = Locate(rows, j);
         if (row.weights == nullptr) return;
-        StepRowState(step, rows, row);
+        StepRowState(step, row, rows.width);
         if (rows.decay_offset == 0) return;
         for (int i = 0; i < math::DecayStamp::kFloats; ++i) {
           row.weights[rows.decay_offset + i] = rows.after.parts[i];

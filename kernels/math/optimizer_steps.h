@@ -6,7 +6,8 @@
 
 #include "kernels/math/host_device.h"
 
-// The optimizers' maths. Each struct holds the settings, and `Apply` steps one row.
+// The optimizers' maths. Each struct holds the settings, and `Apply` steps one row. Where a row has
+// state of its own, `ApplyToRowState` steps only that, for a GPU whose threads share the row.
 namespace hedgerow::math {
 
 inline constexpr int kMaxOptimizerSlices = 4;
@@ -103,10 +104,14 @@ struct RowAdagradStep {
   HEDGEROW_HOST_DEVICE void Apply(const UpdateRow& row, int64_t width, float rate) const {
     float* __restrict w = row.weights;
     const float* __restrict g = row.gradient;
-    float& h = *row.state[0];
+    const float h = *row.state[0];
     const float step_size = rate * sqrtf(initial_accumulator / (initial_accumulator + h));
     for (int64_t i = 0; i < width; ++i) w[i] -= step_size * g[i];
-    h += MeansOf(g, width).square;
+    ApplyToRowState(row, width);
+  }
+
+  HEDGEROW_HOST_DEVICE static void ApplyToRowState(const UpdateRow& row, int64_t width) {
+    *row.state[0] += MeansOf(row.gradient, width).square;
   }
 };
 
@@ -159,6 +164,10 @@ struct AdamStep {
       w[i] -= adam.Descent(m[i], v[i]);
     }
   }
+
+  HEDGEROW_HOST_DEVICE void ApplyToRowState(const UpdateRow& row, int64_t /*width*/) const {
+    CountStep(*row.state[2], 0);
+  }
 };
 
 // State: as Adam's, with one of each moment for the whole row.
@@ -174,9 +183,18 @@ struct SharedAdamStep {
     for (int64_t i = 0; i < width; ++i) {
       w[i] -= adam.Descent(adam.NextM(m, g[i]), adam.NextV(v, g[i] * g[i]));
     }
-    const RowMeans means = MeansOf(g, width);
-    *row.state[0] = adam.NextM(m, means.value);
-    *row.state[1] = adam.NextV(v, means.square);
+    StepMoments(adam, row, width);
+  }
+
+  HEDGEROW_HOST_DEVICE void ApplyToRowState(const UpdateRow& row, int64_t width) const {
+    StepMoments(settings.CountStep(*row.state[2], 0), row, width);
+  }
+
+  HEDGEROW_HOST_DEVICE static void StepMoments(const AdamFactors& adam, const UpdateRow& row,
+                                               int64_t width) {
+    const RowMeans means = MeansOf(row.gradient, width);
+    *row.state[0] = adam.NextM(*row.state[0], means.value);
+    *row.state[1] = adam.NextV(*row.state[1], means.square);
   }
 };
 
