@@ -25,7 +25,8 @@ StepInputs::StepInputs(const Plan& plan, const Model& model) {
     Part& part = parts_.emplace_back(&feeds_);
     if (plan.gpus) {
       gpu::Gpu& gpu = plan.gpus->gpu(rank);
-      part.queue = gpu.NewQueue(plan.gpus->options().queue);
+      // Uploads pass through different pinned memory each time, so a graph would seldom match.
+      part.queue = gpu.NewQueue({.tf32 = plan.gpus->options().queue.tf32, .graphs = false});
       part.prepared = gpu.NewEvent();
       part.consumed = gpu.NewEvent();
     }

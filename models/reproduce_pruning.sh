@@ -69,7 +69,7 @@ test_images=$(images t10k)
 examples=$(od -An -j4 -N4 -tu4 --endian=big < <(gzip -dcf <"$train_images" 2>/dev/null))
 epoch_steps=$(((examples + batch_size - 1) / batch_size))
 
-"$root/tools/build.sh"
+"$root/tools/build.sh" --cpu
 mkdir -p "$out"
 reproduce lenet_300_100 20 40 fc1 fc2 fc3
 reproduce lenet_5 5 8 conv1 conv2 fc1 fc2

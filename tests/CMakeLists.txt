@@ -13,8 +13,8 @@ function(hedgerow_test_objects name)
       endif()
     endforeach()
   endif()
-  hedgerow_units(units ${sources})
-  add_library(${name} OBJECT ${units})
+  hedgerow_units(${name}_units ${sources})
+  add_library(${name} OBJECT ${${name}_units})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name}
     PUBLIC hedgerow_library GTest::gmock_main hwy::hwy nlohmann_json::nlohmann_json

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 requirements=$root/tools/benchmarks/peers/requirements.txt
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/hedgerow/benchmark/venv
 
-"$root/tools/build.sh" >&2
+"$root/tools/build.sh" --cpu >&2
 
 # The copy is made last, so an interrupted installation starts again.
 if ! cmp -s "$requirements" "$venv/requirements.txt"; then

@@ -7,7 +7,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
 
 take_no_arguments "$@"
-"$root/tools/build.sh"
+"$root/tools/build.sh" --cpu
 compile "$root/build" table_benchmark
 rm -rf "$root/build/table-benchmark"
 exec "$root/build/table_benchmark" "$root/build/table-benchmark"

@@ -20,7 +20,7 @@ for target in hedgerow hedgerow_gpu_tests gpu_benchmark; do compile build $targe
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 bundle=$work/packed/hedgerow-gpu
-mkdir -p "$bundle"/{lib,data,models,python/gpu,python/peers/workers}
+mkdir -p "$bundle"/{lib/runtime,data,models,python/gpu,python/peers/workers}
 programs=(build/{hedgerow,gpu_benchmark,libhedgerow.so,libhedgerow_cuda.so,tests/hedgerow_gpu_tests})
 cp "${programs[@]}" "$bundle"
 cp models/*.pbtxt "$bundle/models"
@@ -33,6 +33,7 @@ theirs='^(ld-linux|lib(c|m|dl|rt|pthread|cu[a-zA-Z]*|nccl|nv[a-zA-Z]*|hedgerow[a
 ldd "${programs[@]}" | awk '$2 == "=>" { print $1, $3 }' | sort -u | while read -r name path; do
   [[ $name =~ $theirs ]] || cp --dereference "$path" "$bundle/lib/$name"
 done
+mv "$bundle"/lib/lib{stdc++,gcc_s}.so.* "$bundle/lib/runtime"
 criteo=${HEDGEROW_DATA:-../shared/data}/criteo
 [[ ! -d $criteo ]] || cp -r --no-preserve=mode "$criteo" "$bundle/data"
 
@@ -44,7 +45,7 @@ bytes=$(stat --format=%s $archive)
 tar -C "$work" -xf $archive
 "$work/hedgerow-gpu/run" start >&2
 # This machine has the libraries itself, so starting does not show that the bundle has them all.
-LD_LIBRARY_PATH=$work/hedgerow-gpu:$work/hedgerow-gpu/lib \
+LD_LIBRARY_PATH=$work/hedgerow-gpu:$work/hedgerow-gpu/lib:$work/hedgerow-gpu/lib/runtime \
   ldd "$work"/hedgerow-gpu/{hedgerow,gpu_benchmark,hedgerow_gpu_tests} |
   awk '$2 == "=>" { print $1, $3 }' | while read -r name path; do
   [[ $path == "$work"/* || ($name =~ $theirs && $name != libhedgerow*) ]] ||

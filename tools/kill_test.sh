@@ -10,7 +10,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
 [[ ${1-} != -h && ${1-} != --help ]] || { print_usage && exit 0; }
 wanted=${1:-200}
 [[ $wanted =~ ^[1-9][0-9]*$ ]] || fail 2 "KILLS must be a positive number, not '$wanted'."
-[[ -n ${2-} ]] || "$root/tools/build.sh"
+[[ -n ${2-} ]] || "$root/tools/build.sh" --cpu
 hedgerow=$(realpath "${2:-$root/build/hedgerow}")
 
 work=$(mktemp -d)

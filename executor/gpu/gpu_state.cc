@@ -11,8 +11,10 @@ GpuState::GpuState(const Plan& plan, Model& model, int rank)
     : queue_(plan.gpus->gpu(rank).NewQueue(plan.gpus->options().queue)), scope_(&model.scope()) {
   const GpuOptions& options = plan.gpus->options();
   const gpu::UseQueue use(queue_.get());
+  // The allocator rounds sizes up, so even a budget that the user gives cannot be all that is free.
+  const int64_t free = queue_->gpu().FreeBytes();
   budget_.limit =
-      options.table_bytes != 0 ? options.table_bytes : queue_->gpu().FreeBytes() / 4 * 3;
+      options.table_bytes != 0 ? std::min(options.table_bytes, free / 8 * 7) : free / 4 * 3;
   std::map<const Table*, TableMirror*> mirror_of;
   for (const auto& entry : plan.graph.vars()) {
     const GraphVar& var = entry.second;

@@ -119,9 +119,12 @@ Rows ReadRecords(const ReadableFile& file, int64_t offset, const Records& record
 
 void WriteNpyRows(const Variable& variable, ByteSink sink) {
   const bool keyed = !variable.is_parameter();
-  sink(FormatNpyHeader(keyed ? NpyHeader{{{"key", "<u8"}, {"weights", "<f4", {RowWidth(variable)}}},
-                                         {RowCount(variable)}}
-                             : NpyHeader{{{"", "<f4"}}, ExtentsOf(variable)}));
+  if (keyed) {
+    sink(FormatNpyHeader(
+        {{{"key", "<u8"}, {"weights", "<f4", {RowWidth(variable)}}}, {RowCount(variable)}}));
+  } else {
+    sink(FormatNpyHeader({{{"", "<f4"}}, ExtentsOf(variable)}));
+  }
   ForEachRow(variable, [&](uint64_t key, std::span<const float> weights) {
     if (keyed) sink({reinterpret_cast<const char*>(&key), sizeof(key)});
     sink({reinterpret_cast<const char*>(weights.data()), weights.size_bytes()});

@@ -43,11 +43,19 @@ void GpuTable::FindOrInsert(gpu::Keys keys, const int32_t* offsets, const int32_
   if (!MakeRoom(capacity)) ThrowNoRoom();
   clock_ = clock_.WithDayBegun();
   offered_ += capacity;
+  newest_rows_ = rows;
   gpu::FindOrInsert(current_->view(), keys,
                     {offsets, chosen, host_->options().admission, new_rows.random, new_rows.init,
                      clock_.day, math::DecayStamp::Of(clock_.decay), initial_state_.data(),
                      options_.max_keys, levels_.data()},
                     {slot_scratch_.Reserve(capacity), mark_scratch_.Reserve(capacity)}, rows);
+}
+
+float* const* GpuTable::RowsToChange(const GpuRows& keys, gpu::Array<float*>& scratch) const {
+  float* const* known = keys.LocationsIn(*this);
+  if (known != nullptr && known == newest_rows_) return known;
+  Find({keys.keys(), keys.extent()}, true, scratch.Reserve(keys.extent().capacity));
+  return scratch.data();
 }
 
 void GpuTable::ReadWeights(float* const* rows, gpu::Extent extent, float* weights) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "framework/cuda/table_store.h"
+#include "framework/gpu/gpu_rows.h"
 #include "framework/gpu/table_mirror.h"
 
 namespace hedgerow {
@@ -32,6 +33,10 @@ class GpuTable final : public TableMirror {
   // `offsets` and `chosen` are as in gpu::Growth. It waits only if the table may have to grow.
   void FindOrInsert(gpu::Keys keys, const int32_t* offsets, const int32_t* chosen,
                     const NewRows& new_rows, float** rows);
+
+  // The rows of keys that are about to change: where the last lookup left them, or else found and
+  // marked now, in `scratch`.
+  float* const* RowsToChange(const GpuRows& keys, gpu::Array<float*>& scratch) const;
 
   void ReadWeights(float* const* rows, gpu::Extent extent, float* weights) const;
 
@@ -65,6 +70,8 @@ class GpuTable final : public TableMirror {
   bool in_pass_ = false;
   gpu::Array<gpu::TableLevels, gpu::Memory::kPinned> levels_;
   int64_t offered_ = 0;
+  // Where the last FindOrInsert wrote. What earlier ones found may lack the keys that it admitted.
+  float* const* newest_rows_ = nullptr;
   int64_t bytes_refused_ = 0;
 
   gpu::Array<int64_t> slot_scratch_;

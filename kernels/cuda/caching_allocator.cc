@@ -17,7 +17,7 @@ int64_t RoundedUp(int64_t bytes) {
 }  // namespace
 
 std::byte* CachingAllocator::Allocate(int64_t bytes) {
-  const int64_t size = RoundedUp(bytes);
+  const int64_t size = exact_ ? std::max<int64_t>(bytes, 1) : RoundedUp(bytes);
   if (std::vector<std::byte*>& blocks = cached_[size]; !blocks.empty()) {
     std::byte* block = blocks.back();
     blocks.pop_back();
@@ -42,6 +42,7 @@ void CachingAllocator::Free(std::byte* block) {
   const int64_t size = sizes_.at(block);
   cached_[size].push_back(block);
   cached_bytes_ += size;
+  if (exact_) ReturnCached();
 }
 
 void CachingAllocator::ReturnCached() {

@@ -13,10 +13,11 @@ namespace hedgerow::gpu {
 // Not safe from several threads.
 class CachingAllocator {
  public:
-  // `allocate` gives null when memory has run out.
+  // `allocate` gives null when memory has run out. `exact` turns off rounding and caching, which
+  // would hide overruns and stale pointers from a sanitizer.
   CachingAllocator(std::function<std::byte*(int64_t)> allocate,
-                   std::function<void(std::byte*)> free)
-      : allocate_(std::move(allocate)), free_(std::move(free)) {}
+                   std::function<void(std::byte*)> free, bool exact = false)
+      : allocate_(std::move(allocate)), free_(std::move(free)), exact_(exact) {}
 
   // Null if there is no room even without the cached blocks.
   std::byte* Allocate(int64_t bytes);
@@ -31,6 +32,7 @@ class CachingAllocator {
 
   std::function<std::byte*(int64_t)> allocate_;
   std::function<void(std::byte*)> free_;
+  bool exact_;
   std::unordered_map<std::byte*, int64_t> sizes_;
   std::map<int64_t, std::vector<std::byte*>> cached_;
   int64_t cached_bytes_ = 0;

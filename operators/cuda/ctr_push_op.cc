@@ -67,11 +67,7 @@ class GpuCtrPush {
   // All of them are about to change. A pull has marked the heads that it found.
   void FindRows(const GpuTable& head, const GpuRows& pushed) {
     const int64_t capacity = pushed.extent().capacity;
-    push_.heads = pushed.LocationsIn(head);
-    if (push_.heads == nullptr) {
-      head.Find(push_.keys, true, heads_.Reserve(capacity));
-      push_.heads = heads_.data();
-    }
+    push_.heads = head.RowsToChange(pushed, heads_);
     push_.vectors = vectors_.Reserve(push_.parts * capacity);
     for (int64_t p = 0; p < push_.parts; ++p) {
       head.parts()[p]->Find(push_.keys, true, vectors_.data() + p * capacity);

@@ -74,11 +74,7 @@ class GpuUpdater {
   void Locate(GpuTable& table, const GpuRows& gradient, float rate) {
     rows_.extent = gradient.extent();
     rows_.width = gradient.width();
-    rows_.located = gradient.LocationsIn(table);
-    if (rows_.located == nullptr) {
-      table.Find({gradient.keys(), rows_.extent}, true, probed_.Reserve(rows_.extent.capacity));
-      rows_.located = probed_.data();
-    }
+    rows_.located = table.RowsToChange(gradient, probed_);
     rows_.decay_offset = table.format().decay_offset;
     rows_.before = math::DecayStamp::Of(table.clock().decay);
     if (decay_.active()) table.SetDecay(table.clock().decay.After(rate, decay_.l1, decay_.l2));

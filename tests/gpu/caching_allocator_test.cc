@@ -51,5 +51,14 @@ TEST_F(CachingAllocatorTest, GivesItsCacheBackBeforeItFails) {
   EXPECT_EQ(allocator_.Allocate(6000), nullptr);
 }
 
+TEST_F(CachingAllocatorTest, CanBeExactForASanitizer) {
+  gpu::CachingAllocator exact([this](int64_t bytes) { return Take(bytes); },
+                              [this](std::byte* block) { GiveBack(block); }, true);
+  std::byte* block = exact.Allocate(1000);
+  EXPECT_EQ(used_, 1000);
+  exact.Free(block);
+  EXPECT_EQ(used_, 0);
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <cstdlib>
 
 #include "framework/table/shard.h"
 #include "kernels/cuda/primitives.h"
@@ -85,7 +86,10 @@ std::string GpuTest::ObstacleTo(int index) {
   }
 }
 
-bool GpuTest::IsSimulated() { return gpu::OpenGpu(0).name().ends_with("(simulated)"); }
+bool GpuTest::IsSimulated() {
+  return gpu::OpenGpu(0).name().ends_with("(simulated)") &&
+         std::getenv("HEDGEROW_FULL_SIZES") == nullptr;
+}
 
 void ExpectClose(std::span<const float> actual, std::span<const float> expected, double tolerance) {
   ASSERT_EQ(actual.size(), expected.size());

@@ -22,7 +22,8 @@ class GpuTest : public ::testing::Test {
 
   // Why the GPU of that index cannot be used, or "".
   static std::string ObstacleTo(int index);
-  // Simulated GPUs are slow, so tests that want sizes to fill a real one ask.
+  // Simulated GPUs are slow, so tests that want sizes to fill a real one ask. The variable
+  // HEDGEROW_FULL_SIZES gives a simulated one those too.
   static bool IsSimulated();
 
  private:

@@ -44,6 +44,11 @@ TEST_F(ImageOps, GiveTheGradientToTheFirstOfEqualMaxima) {
   }
 }
 
+TEST_F(ImageOps, PoolMorePlanesThanOneCallOfCudnnTakes) {
+  const LoDTensor x = RandomFloats({IsSimulated() ? 2 : 1400, 50, 2, 4});
+  ExpectCallParity({"pool2d", {x}, {{"size", TwoAxes{2, 2}}}});
+}
+
 TEST_F(ImageOps, StayExactForLargeLogits) {
   const LoDTensor logits = Floats({2, 3}, {1000, -1000, 999, -INFINITY, 3, 4});
   ExpectCallParity({"softmax", {logits}});

@@ -91,6 +91,14 @@ TEST_F(GpuTableTest, NewRowsAndAdmissionHaveTheCpusBits) {
   }
 }
 
+TEST_F(GpuTableTest, AKeyThatALaterLookupAdmitsGetsItsUpdate) {
+  const std::string feed = R"({"ids": [4], "g": [[1]], "more": [4]})";
+  ExpectParity(PushProgram(1, kPlainSgd, "entry { count_filter: 2 }") + R"(
+    var { name: "more" dtype: INT64 shape: [-1] }
+    op { type: "lookup_sparse_table" input: ["t", "more"] output: "seen" })",
+               {"rows", "seen"}, {feed, feed});
+}
+
 TEST_F(GpuTableTest, GrowsThroughManySlabsAndRehashes) {
   const int ids = IsSimulated() ? 60 : 20000;
   std::vector<std::string> feeds;

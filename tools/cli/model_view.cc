@@ -70,7 +70,7 @@ JsonObject TableJson(const Scope& scope, const Table& table) {
       .Add("parts", parts);
 }
 
-std::vector<JsonObject> GenerationsJson(const std::vector<GenerationInfo>& generations) {
+std::vector<JsonObject> GenerationObjects(const std::vector<GenerationInfo>& generations) {
   std::vector<JsonObject> json;
   for (const GenerationInfo& kept : generations) {
     json.emplace_back().Add("generation", kept.number).Add("delta", kept.delta);
@@ -180,7 +180,7 @@ std::string ModelJson(const ModelView& model) {
       .Add("seed", manifest.seed())
       .Add("step", manifest.step())
       .Add("serving", manifest.serving())
-      .Add("generations", GenerationsJson(model.generations));
+      .Add("generations", GenerationObjects(model.generations));
   if (manifest.has_position()) json.Add("position", PositionJson(manifest.position()));
   return json.Add("tables", tables).Add("params", parameters).Line();
 }

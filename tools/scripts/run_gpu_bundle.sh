@@ -16,6 +16,9 @@ export HEDGEROW_BUNDLE=$PWD HEDGEROW_DATA=$PWD/data PATH=$PATH:$toolkit/bin
 
 ours() { LD_LIBRARY_PATH=$HEDGEROW_LIBRARY_PATH "$@"; }
 
+# Our C++ runtime needs as new a C library as ours, so the machine's own is tried first.
+ours ./hedgerow --help >/dev/null 2>&1 || HEDGEROW_LIBRARY_PATH=$PWD/lib/runtime:$HEDGEROW_LIBRARY_PATH
+
 part_start() {
   ours ./hedgerow check models/deepfm.pbtxt && ours ./hedgerow_gpu_tests --gtest_list_tests >/dev/null
 }
@@ -31,7 +34,7 @@ part_tests() {
 
 # Our kernels have no shared memory and no barriers, so racecheck and synccheck have nothing to see.
 part_sanitize() {
-  require_gpu && ours compute-sanitizer --tool memcheck --error-exitcode 1 \
+  require_gpu && HEDGEROW_EXACT_GPU_MEMORY=1 ours compute-sanitizer --tool memcheck --error-exitcode 1 \
     --print-limit 10 ./hedgerow_gpu_tests --gtest_brief=1
 }
 

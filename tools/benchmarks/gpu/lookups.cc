@@ -6,7 +6,7 @@
 #include "executor/executor.h"
 #include "executor/program/program_io.h"
 #include "framework/key_groups.h"
-#include "framework/text.h"
+#include "framework/operator.h"
 #include "kernels/gpu/array.h"
 #include "kernels/math/random.h"
 #include "tools/benchmarks/gpu/measurements.h"
@@ -22,10 +22,23 @@ constexpr int kBatches = 16;
 constexpr int64_t kRows = kBatches * kIds;
 constexpr double kExponent = 1.05;
 
+// Stands for the network, without which the rows would be dead code.
+struct RowSink {
+  static void Describe(OpMaker& maker) {
+    maker.AddInput("X", "Left as they are.").Variadic();
+    maker.HasSideEffects();
+  }
+  static void InferShape(ShapeContext& /*context*/) {}
+  static void Run(KernelContext& /*context*/) {}
+};
+HEDGEROW_REGISTER_OPERATOR("row_sink", RowSink);
+HEDGEROW_REGISTER_KERNEL("row_sink", kGpu, float, &RowSink::Run);
+
 // A reshape is free, and is not run ahead. So the ids are on the GPU before a step, and all the
 // rest, deduplication too, is within it.
 Program LookupProgram(const std::string& optimizer) {
   std::string text;
+  std::string sink = R"(op { type: "row_sink" )";
   for (int i = 0; i < kTables; ++i) {
     std::string table = StrCat(R"(
       var { name: "fed#" dtype: INT64 shape: [-1] }
@@ -44,8 +57,9 @@ Program LookupProgram(const std::string& optimizer) {
     }
     std::ranges::replace(table, '#', static_cast<char>('0' + i));
     text += table;
+    sink += StrCat(R"(input: "rows)", i, R"(" )");
   }
-  return ParseProgram(text, "lookups");
+  return ParseProgram(text + sink + "}", "lookups");
 }
 
 // A row's number, with chances that fall as a power of it.
@@ -57,11 +71,9 @@ uint64_t PowerLaw(double fraction) {
 
 class LookupBench {
  public:
-  // Nothing reads the rows, so they would be dead code.
   explicit LookupBench(const std::string& optimizer)
       : optimizer_(optimizer),
-        plan_(Compile(LookupProgram(optimizer),
-                      {.disabled_passes = {"dead_code"}, .place = Place{Device::kGpu, 0}})),
+        plan_(Compile(LookupProgram(optimizer), {.place = Place{Device::kGpu, 0}})),
         model_(plan_.graph, 1),
         executor_(plan_, model_) {
     for (int i = 0; i < kBatches; ++i) batches_.emplace_back(plan_, model_);
