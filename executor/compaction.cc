@@ -6,19 +6,25 @@
 #include "executor/data/batch.h"
 #include "executor/passes/compile.h"
 #include "executor/program/program_io.h"
+#include "executor/unfinished_pruning.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/error.h"
+#include "framework/pruning/mask.h"
+#include "framework/pruning/names.h"
 #include "framework/sparse_format_proto.h"
 #include "framework/sparse_parameter.h"
 
 namespace hedgerow {
 namespace {
 
+int64_t NonzerosOf(const Parameter& parameter) {
+  const LoDTensor& value = parameter.value();
+  return value.size() - std::count(value.data(), value.data() + value.size(), 0.0F);
+}
+
 // An entry takes 5 bytes or more where an element takes 4, and its product over twice as long.
 bool IsWorthCompacting(const Parameter& parameter) {
-  const LoDTensor& value = parameter.value();
-  return !parameter.pattern() && value.shape().rank() >= 2 &&
-         2 * std::count(value.data(), value.data() + value.size(), 0.0F) >= value.size();
+  return 2 * NonzerosOf(parameter) <= parameter.value().size();
 }
 
 // Such a parameter would be expanded in full for the sake of a few rows.
@@ -35,7 +41,7 @@ proto::ProgramDesc WithSparse(proto::ProgramDesc program, const std::string& nam
   var.set_name(name);
   var.mutable_param()->mutable_sparse()->set_format(ToProto(format));
   auto& hooks = *var.mutable_param()->mutable_hook();
-  const auto prunes = [](const proto::HookDesc& hook) { return hook.type() == "pruning"; };
+  const auto prunes = [](const proto::HookDesc& hook) { return hook.type() == kPruningHook; };
   hooks.erase(std::remove_if(hooks.begin(), hooks.end(), prunes), hooks.end());
   return program;
 }
@@ -48,35 +54,47 @@ Plan CompileSaved(const proto::ProgramDesc& program, const proto::Manifest& mani
   return Compile(ProgramOf(program, "the model"), options);
 }
 
-bool Compiles(const proto::ProgramDesc& program, const proto::Manifest& manifest) {
+// Empty if nothing keeps the parameter dense. `dense` is the graph before any compacting.
+std::string ReasonToStayDense(const std::string& name, Scope& scope, const Graph& dense,
+                              const proto::Manifest& manifest, SparseFormat format) {
+  if (!IsWorthCompacting(scope.Get(name).parameter())) return "less than half of it is zeros";
+  if (IsLookedUp(name, dense)) return "`lookup_table` reads it by rows";
+  for (const UnfinishedPruning& pruning : FindUnfinishedPruning(dense, scope, manifest.step())) {
+    if (std::ranges::count(pruning.names, name) == 0) continue;
+    return StrCat("its pruning schedule has ", pruning.steps_left,
+                  " steps to go; train on, or compact an export");
+  }
   try {
-    CompileSaved(program, manifest);
-    return true;
-  } catch (const InputError&) {
-    return false;
+    CompileSaved(WithSparse(manifest.program(), name, format), manifest);
+    return "";
+  } catch (const InputError& error) {
+    return StrCat("the program would be refused: ", error.what());
   }
 }
 
 }  // namespace
 
-std::vector<std::string> CompactParameters(proto::Manifest& manifest, Scope& scope,
-                                           SparseFormat format) {
+Compaction CompactParameters(proto::Manifest& manifest, Scope& scope, SparseFormat format) {
   const Plan dense = CompileSaved(manifest.program(), manifest);
-  std::vector<std::string> compacted;
+  Compaction result;
   for (auto& [name, variable] : scope.variables()) {
     if (!variable.is_parameter()) continue;
     Parameter& parameter = variable.parameter();
-    if (!IsWorthCompacting(parameter) || IsLookedUp(name, dense.graph)) continue;
-    proto::ProgramDesc program = WithSparse(manifest.program(), name, format);
-    if (!Compiles(program, manifest)) continue;
-    *manifest.mutable_program() = std::move(program);
+    if (parameter.pattern() || parameter.shape().rank() < 2) continue;
+    if (!IsWorthCompacting(parameter) && FindMask(parameter) == nullptr) continue;
+    std::string reason = ReasonToStayDense(name, scope, dense.graph, manifest, format);
+    if (!reason.empty()) {
+      result.left_dense.push_back({name, std::move(reason)});
+      continue;
+    }
+    result.compacted.push_back({name, CountKept(parameter).kept - NonzerosOf(parameter)});
+    *manifest.mutable_program() = WithSparse(manifest.program(), name, format);
     std::erase_if(parameter.states(), [](const Parameter::State& state) {
-      return state.spec.name.starts_with("pruning.");
+      return state.spec.name.starts_with(kPruningStatePrefix);
     });
     SetFormat(parameter, format);
-    compacted.push_back(name);
   }
-  return compacted;
+  return result;
 }
 
 Densities DensitiesOf(const proto::Manifest& manifest) {

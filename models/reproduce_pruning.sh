@@ -15,7 +15,7 @@ sparsity=0.92
 # images SET: the path of the images of `train` or `t10k`.
 images() {
   local path
-  for path in "$mnist/$1"-images{-,.}idx3-ubyte{,.gz}; do
+  for path in "$mnist/"{,"$1-images-idx3-ubyte/"}"$1"-images{-,.}idx3-ubyte{,.gz}; do
     [[ -f $path ]] && echo "$path" && return
   done
   fail 2 "$mnist holds no $1-images-idx3-ubyte, with or without .gz."

@@ -18,10 +18,9 @@ std::string_view WithoutArchiveEnding(std::string_view path) {
   return path;
 }
 
-// The likeliest first. None if the name does not have `images` in it.
-std::vector<std::string> LabelsPaths(const std::string& images) {
-  std::string stem(WithoutArchiveEnding(images));
-  const std::string own_ending = images.substr(stem.size());
+// What the last part of a path may be called for the labels, the likeliest first. None if it does
+// not have `images` in it.
+std::vector<std::string> LabelsSpellings(std::string stem) {
   const size_t word = stem.rfind(kImages);
   if (word == stem.npos || stem.find('/', word) != stem.npos) return {};
   stem.replace(word, kImages.size(), "labels");
@@ -33,9 +32,23 @@ std::vector<std::string> LabelsPaths(const std::string& images) {
     stems = {stem, stem, stems.front()};
     stems[1][idx - 1] = stem[idx - 1] == '-' ? '.' : '-';
   }
+  return stems;
+}
+
+// The likeliest first: beside the images, and then in a folder that is named as theirs is.
+std::vector<std::string> LabelsPaths(const std::string& images) {
+  const std::string stem(WithoutArchiveEnding(images));
+  std::vector<std::string> stems = LabelsSpellings(stem);
+  if (const size_t slash = stem.rfind('/'); slash != stem.npos) {
+    for (const std::string& folder : LabelsSpellings(stem.substr(0, slash))) {
+      for (const std::string& name : LabelsSpellings(stem.substr(slash))) {
+        stems.push_back(folder + name);
+      }
+    }
+  }
   std::vector<std::string> paths;
   for (const std::string& spelling : stems) {
-    paths.insert(paths.end(), {spelling + own_ending, spelling});
+    paths.insert(paths.end(), {spelling + images.substr(stem.size()), spelling});
     for (const std::string_view ending : kArchiveEndings) paths.push_back(StrCat(spelling, ending));
   }
   return paths;

@@ -9,7 +9,8 @@
 namespace hedgerow {
 
 // The file beside this one that has `labels` for `images` and `idx1` for `idx3` in its name, after
-// a dash or a point, compressed or not. Refuses if there is none.
+// a dash or a point, compressed or not; or else that file in the folder whose name differs in the
+// same way. Refuses if there is none.
 std::string FindIdxLabels(FileSystem& file_system, const std::string& images);
 
 // Removes the files that hold the labels of others in the list, and archives whose unpacked copy is

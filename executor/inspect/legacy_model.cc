@@ -4,6 +4,7 @@
 
 #include "executor/inspect/replace_file.h"
 #include "framework/error.h"
+#include "framework/pruning/mask.h"
 #include "framework/sparse_parameter.h"
 
 namespace hedgerow {
@@ -42,6 +43,8 @@ void Import(FileSystem& files, const LegacyFiles& source, const std::string& nam
   Parameter read = WithContext(StrCat(path, ": parameter ", Quoted{name}), [&] {
     return ReadLegacyFile(*file, parameter.shape(), FileFormat(source, parameter));
   });
+  // Expanding turns the mask off outside the pattern.
+  if (!parameter.pattern() && CountKept(read).PrunedShare() > 0) read.AddState(MaskSpec());
   SetFormat(read, FormatOf(parameter));
   if (parameter.is_static()) read.MakeStatic();
   parameter = std::move(read);
@@ -84,7 +87,14 @@ LegacyImport ImportLegacy(FileSystem& files, const LegacyFiles& source, Scope& s
   Require(!result.loaded.empty(), source.path, ": no file is named after a parameter, such as ",
           Quoted{names.front()});
   for (const std::string& name : result.loaded) {
-    Import(files, source, name, scope.Get(name).parameter());
+    Parameter& parameter = scope.Get(name).parameter();
+    const bool was_masked = !parameter.pattern() && CountKept(parameter).PrunedShare() > 0;
+    Import(files, source, name, parameter);
+    if (FindMask(parameter) != nullptr) {
+      result.masked.push_back(name);
+    } else if (was_masked) {
+      result.unmasked.push_back(name);
+    }
   }
   return result;
 }

@@ -25,10 +25,13 @@ struct LegacyImport {
   std::vector<std::string> missing;
   // The names in the folder that are no parameter's.
   std::vector<std::string> ignored;
+  // The dense parameters that took a mask from a sparse file, and those that lost theirs.
+  std::vector<std::string> masked;
+  std::vector<std::string> unmasked;
 };
 
-// Replaces each parameter that has a file. It stays dense, CSR or CSC, and loses its state. Refuses
-// to load nothing.
+// Replaces each parameter that has a file. It stays dense, CSR or CSC, and loses its state; a dense
+// one takes a sparse file's pattern as its mask. Refuses to load nothing.
 LegacyImport ImportLegacy(FileSystem& files, const LegacyFiles& source, Scope& scope);
 
 // Makes the folder if it is missing, and returns the names written. It leaves those parameters in

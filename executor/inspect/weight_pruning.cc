@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "framework/checkpoint/parameter_file.h"
 #include "framework/error.h"
 #include "framework/pruning/mask.h"
 #include "framework/sparse_parameter.h"
@@ -14,6 +15,12 @@ bool IsStatic(const proto::Manifest& manifest, const std::string& name) {
   return std::ranges::any_of(manifest.program().var(), [&](const proto::VarDesc& var) {
     return var.name() == name && var.param().is_static();
   });
+}
+
+// One column is a network's output or a linear term: it is small, and all else may pass through it.
+bool HasSeveralColumns(const proto::SavedParameter& saved) {
+  const Shape shape = checkpoint::ShapeOf(saved);
+  return shape.rank() >= 2 && shape.elements() > shape[0];
 }
 
 void RequirePrunable(const proto::Manifest& manifest, const std::string& name) {
@@ -40,12 +47,13 @@ std::vector<std::string> ChooseWeights(const proto::Manifest& manifest,
   for (const std::string& name : names) RequirePrunable(manifest, name);
   if (names.empty()) {
     for (const proto::SavedParameter& saved : manifest.parameter()) {
-      if (saved.shape_size() >= 2 && !IsStatic(manifest, saved.name())) {
+      if (HasSeveralColumns(saved) && !IsStatic(manifest, saved.name())) {
         names.push_back(saved.name());
       }
     }
   }
-  Require(!names.empty(), "the model has no matrix of weights to prune; name any other parameter");
+  Require(!names.empty(),
+          "the model has no matrix of several columns to prune; name any other parameter");
   std::ranges::sort(names);
   const auto repeated = std::ranges::adjacent_find(names);
   if (repeated != names.end()) Refuse(Quoted{*repeated}, " is named twice");

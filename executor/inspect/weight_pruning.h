@@ -11,9 +11,9 @@
 // Pruning the parameters of a saved model.
 namespace hedgerow {
 
-// The parameters of those names, in order of name; for none, all that are not static and have two
-// or more dimensions, which leaves out biases. Refuses an unknown, repeated or static one, and
-// refuses to give none.
+// The parameters of those names, in order of name; for none, the matrices and tensors of several
+// columns that are not static, which leaves out biases and single outputs. Refuses an unknown,
+// repeated or static one, and refuses to give none.
 std::vector<std::string> ChooseWeights(const proto::Manifest& manifest,
                                        std::vector<std::string> names);
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 
+#include "executor/metrics/probability_loss.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -22,12 +22,6 @@ uint32_t OrderedBits(float score) {
 double LossOfLogit(bool positive, float logit) {
   const float against = positive ? -logit : logit;
   return double{std::max(against, 0.0F)} + std::log1p(std::exp(-std::abs(against)));
-}
-
-// Clipped as scikit-learn does, so that one certain mistake does not make the mean infinite.
-double LossOfProbability(bool positive, double probability) {
-  const double of_label = positive ? probability : 1 - probability;
-  return -std::log(std::max(of_label, std::numeric_limits<double>::epsilon()));
 }
 
 // The share of (positive, negative) pairs in the right order, a tie counting half.
@@ -66,7 +60,8 @@ void BinaryMetrics::Add(std::span<const float> labels, std::span<const float> pr
     Require(positive || labels[i] == 0, "the label of example ", number, " is ", labels[i],
             " and not 0 or 1");
     (positive ? positives_ : negatives_).push_back(OrderedBits(probability));
-    loss_sum_ += logits.empty() ? LossOfProbability(positive, score) : LossOfLogit(positive, score);
+    loss_sum_ += logits.empty() ? LossOfProbability(positive ? score : 1 - double{score})
+                                : LossOfLogit(positive, score);
     correct_ += (probability > 0.5F) == positive ? 1 : 0;
   }
 }

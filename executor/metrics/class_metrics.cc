@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "executor/metrics/probability_loss.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -29,11 +29,6 @@ double LossOfLogits(std::span<const float> logits, size_t label) {
   double sum = 0;
   for (const float logit : logits) sum += std::exp(logit - largest);
   return largest - logits[label] + std::log(sum);
-}
-
-// Clipped as in the binary case.
-double LossOfProbability(double of_label) {
-  return -std::log(std::max(of_label, std::numeric_limits<double>::epsilon()));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "executor/passes/passes.h"
 #include "executor/passes/sparse_parameters.h"
 #include "framework/optimizer.h"
+#include "framework/pruning/names.h"
 
 namespace hedgerow {
 namespace {
@@ -36,9 +37,9 @@ void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
 bool CopesWithLazyDecay(const OpDesc& op, size_t input, const Graph& graph) {
   if (MakerOf(op).input(input).shape_only) return true;
   // Decay leaves zeros alone, and `prune` catches up before it compares magnitudes.
-  if (op.type == "prune") return true;
+  if (op.type == kPruneOp) return true;
   if (input != 0) return false;
-  if (op.type == "mask_gradient" || op.type == "mask_parameter") return true;
+  if (op.type == kMaskGradientOp || op.type == kMaskParameterOp) return true;
   return op.type == "lookup_table" || (Optimizers().Has(op.type) && HasSparseGradient(op, graph));
 }
 

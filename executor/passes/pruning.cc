@@ -5,12 +5,14 @@
 #include <set>
 
 #include "framework/error.h"
+#include "framework/pruning/names.h"
+#include "framework/pruning/schedule.h"
 
 namespace hedgerow {
 namespace {
 
 std::string GroupOf(const OpDesc& op) {
-  return op.type == "prune" ? op.attrs.Get<std::string>("group") : "";
+  return op.type == kPruneOp ? op.attrs.Get<std::string>("group") : "";
 }
 
 std::string SettingText(const OpDesc& op, const std::string& name) {
@@ -36,12 +38,24 @@ void RequireDistinctInputs(const OpDesc& op) {
   }
 }
 
+// A parameter's state has room for the start of one schedule.
+void ClaimSchedules(const OpDesc& op, std::set<std::string>& scheduled) {
+  WithContext(op.Context(), [&] {
+    if (!PruningSchedule::Read(op.attrs).timed()) return;
+    for (const std::string& name : op.inputs) {
+      Require(scheduled.insert(name).second, Quoted{name},
+              " is pruned on two schedules, but only one may have 'delay_steps' or 'ramp_steps'; "
+              "use one ramp, or resume with the higher ratio");
+    }
+  });
+}
+
 }  // namespace
 
 void HoldMasks(const std::vector<std::string>& masked, Graph& graph) {
   std::set<std::string> unheld(masked.begin(), masked.end());
   for (const OpDesc& op : graph.ops()) {
-    if (op.type == "mask_parameter") unheld.erase(op.inputs[0]);
+    if (op.type == kMaskParameterOp) unheld.erase(op.inputs[0]);
   }
   for (const std::string& name : unheld) {
     if (!graph.Has(name)) continue;
@@ -49,8 +63,8 @@ void HoldMasks(const std::vector<std::string>& masked, Graph& graph) {
     if (!var.param || var.is_static() || var.meta.kind != VarKind::kTensor) continue;
     if (var.param->sparse) continue;
     std::vector<ComponentDesc>& hooks = var.param->hooks;
-    if (std::ranges::count(hooks, "pruning", &ComponentDesc::type) > 0) continue;
-    hooks.push_back({"pruning", {{"sparsity_ratio", 0.0}}, var.location});
+    if (std::ranges::count(hooks, kPruningHook, &ComponentDesc::type) > 0) continue;
+    hooks.push_back({kPruningHook, {{"sparsity_ratio", 0.0}}, var.location});
   }
 }
 
@@ -60,6 +74,7 @@ void JoinPruningGroups(Graph& graph) {
   for (const OpDesc& op : ops) {
     if (const std::string group = GroupOf(op); !group.empty()) members[group].push_back(&op);
   }
+  std::set<std::string> scheduled;
   for (const OpDesc& op : ops) {
     OpDesc joined = op;
     if (const auto group = members.find(GroupOf(op)); group != members.end()) {
@@ -70,7 +85,10 @@ void JoinPruningGroups(Graph& graph) {
         joined.inputs.insert(joined.inputs.end(), member->inputs.begin(), member->inputs.end());
       }
     }
-    if (joined.type == "prune") RequireDistinctInputs(joined);
+    if (joined.type == kPruneOp) {
+      RequireDistinctInputs(joined);
+      ClaimSchedules(joined, scheduled);
+    }
     graph.Add(std::move(joined));
   }
 }

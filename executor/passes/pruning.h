@@ -12,6 +12,7 @@ namespace hedgerow {
 void HoldMasks(const std::vector<std::string>& masked, Graph& graph);
 
 // After AddHooks: makes one `prune` operator of those of each group, where the last of them stood.
+// Refuses two timed schedules for one parameter.
 void JoinPruningGroups(Graph& graph);
 
 }  // namespace hedgerow

@@ -7,6 +7,7 @@
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
 #include "framework/initializer.h"
+#include "framework/pruning/mask.h"
 #include "framework/sparse_parameter.h"
 #include "framework/update/lazy_rows.h"
 
@@ -75,8 +76,14 @@ void LoadCurrent(const proto::SavedParameter& saved,
     if (std::ranges::count(saved.state(), spec.name, &proto::StateSlice::name) > 0)
       parameter.AddState(spec);
   }
-  checkpoint::LoadParameter(
-      saved, segments, parameter.is_static() ? checkpoint::ExtraState::kSkip : extra, parameter);
+  if (parameter.is_static() && extra == checkpoint::ExtraState::kKeep) {
+    // Of its state it keeps only the mask, for the run that trains it again.
+    if (std::ranges::count(saved.state(), kPruningMask, &proto::StateSlice::name) > 0) {
+      parameter.AddState(MaskSpec());
+    }
+    extra = checkpoint::ExtraState::kSkip;
+  }
+  checkpoint::LoadParameter(saved, segments, extra, parameter);
   if (!stays_lazy) EndLazyDecay(parameter);
 }
 
@@ -89,6 +96,10 @@ void LoadInOwnFormat(const proto::SavedParameter& saved,
   Parameter loaded = BlankLike(parameter, checkpoint::LoadPattern(saved, segments));
   // Compacting leaves a mask behind.
   LoadCurrent(saved, segments, saved.has_pattern() ? extra : checkpoint::ExtraState::kSkip, loaded);
+  // A static parameter has no hook to give it the mask that expanding makes of its pattern.
+  if (parameter.is_static() && !parameter.pattern() && extra == checkpoint::ExtraState::kKeep) {
+    loaded.AddState(MaskSpec());
+  }
   SetFormat(loaded, FormatOf(parameter));
   parameter = std::move(loaded);
 }

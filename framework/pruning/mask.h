@@ -27,6 +27,10 @@ struct MaskCount {
 
 // Of all the parameters together. One without a mask keeps every weight that it stores.
 MaskCount CountKept(std::span<Parameter* const> parameters);
+inline MaskCount CountKept(Parameter& parameter) {
+  Parameter* const one = &parameter;
+  return CountKept({&one, 1});
+}
 
 // Keeps the round(size x (1 - ratio)) largest magnitudes of all the parameters together, and zeroes
 // the other weights and their optimizer state. The earlier parameter wins a tie. It adds any mask

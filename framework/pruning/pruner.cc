@@ -69,4 +69,17 @@ void Pruner::Prune(std::span<Parameter* const> parameters, uint64_t step) {
   next_due_ = rise ? start + *rise : UINT64_MAX;
 }
 
+uint64_t Pruner::StepsLeft(Parameter& parameter, uint64_t step) const {
+  const auto is_noted = [&](const Parameter::State& state) { return state.spec.name == kTarget; };
+  if (!schedule_.timed() || std::ranges::none_of(parameter.states(), is_noted) ||
+      !IsUnderWay(parameter, static_cast<float>(schedule_.final_ratio),
+                  static_cast<double>(step))) {
+    return 0;
+  }
+  // The last pruning comes at the start of the step after the ramp.
+  const uint64_t end =
+      static_cast<uint64_t>(StartOf(parameter)) + schedule_.delay_steps + schedule_.ramp_steps + 1;
+  return end - std::min(end, step);
+}
+
 }  // namespace hedgerow

@@ -15,6 +15,8 @@ class Pruner {
  public:
   explicit Pruner(const Attributes& attrs) : schedule_(PruningSchedule::Read(attrs)) {}
 
+  const PruningSchedule& schedule() const { return schedule_; }
+
   // What each parameter keeps: its mask and, if the schedule is timed, where that began.
   std::vector<StateSpec> State() const;
 
@@ -24,6 +26,10 @@ class Pruner {
 
   // May change the value and any state of each parameter.
   void Prune(std::span<Parameter* const> parameters, uint64_t step);
+
+  // How many steps, from `step` on, would finish a timed schedule that the parameter has begun. It
+  // is 0 for any other.
+  uint64_t StepsLeft(Parameter& parameter, uint64_t step) const;
 
  private:
   PruningSchedule schedule_;

@@ -140,5 +140,15 @@ TEST(PruningGroup, RefusesMembersThatDisagreeOrComeTwice) {
               Refuses("'b' would count twice"));
 }
 
+TEST(PruningHooks, OnlyOneOfAParametersMayBeTimed) {
+  const auto with = [](const std::string& first) {
+    return FirstStep(
+        TwoParameters(first + R"(} hook { type: "pruning" sparsity_ratio: 0.75 delay_steps: 4)",
+                      "sparsity_ratio: 0.5 delay_steps: 2"));
+  };
+  EXPECT_THAT([&] { with("sparsity_ratio: 0.5 delay_steps: 2"); }, Refuses("'a'", "two schedules"));
+  EXPECT_EQ(with("sparsity_ratio: 0.5"), R"({"a":[0,0,2,3],"b":[4,-9]})");
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

@@ -4,6 +4,7 @@
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
 #include "tools/cli/setup.h"
@@ -45,10 +46,14 @@ void Export(const Operands& operands) {
     writer->Save(manifest, model.run(), model.scope());
   }
   if (!FLAGS_json) return Print(ExportText(result) + "\n");
-  Print(StrCat(R"({"generation": )", result.saved.generation, R"(, "delta": )",
-               result.saved.delta ? "true" : "false", R"(, "bytes": )", result.saved.bytes,
-               R"(, "keys": )", result.rows, R"(, "written": )", result.rows_written,
-               R"(, "removed": )", result.rows_removed, "}\n"));
+  Print(JsonObject()
+            .Add("generation", result.saved.generation)
+            .Add("delta", result.saved.delta)
+            .Add("bytes", result.saved.bytes)
+            .Add("keys", result.rows)
+            .Add("written", result.rows_written)
+            .Add("removed", result.rows_removed)
+            .Line());
 }
 
 HEDGEROW_COMMAND(Group::kModels, "export", {"MODEL"},

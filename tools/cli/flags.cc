@@ -105,6 +105,13 @@ bool IsSwitch(const std::string& name) { return InfoOf(name).type == "bool"; }
 bool WasGiven(const std::string& name) { return !ValuesOf(name).empty(); }
 const std::vector<std::string>& RepeatedFlag(const std::string& name) { return ValuesOf(name); }
 
+std::optional<double> ParseDouble(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
 std::string FlagUsage(const std::string& name) {
   const std::string description = InfoOf(name).description;
   return StrCat("--", name,

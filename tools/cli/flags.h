@@ -2,7 +2,9 @@
 
 #include <gflags/gflags_declare.h>
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 DECLARE_string(train);
@@ -42,6 +44,9 @@ bool IsSwitch(const std::string& name);
 bool WasGiven(const std::string& name);
 // Every value of --set or --plugin, in order.
 const std::vector<std::string>& RepeatedFlag(const std::string& name);
+
+// Nothing unless all of the text is one number, which may be NaN or infinite.
+std::optional<double> ParseDouble(std::string_view text);
 
 // "--name=VALUE".
 std::string FlagUsage(const std::string& name);

@@ -25,16 +25,18 @@ std::string GenerationsTable(const std::vector<GenerationInfo>& generations) {
   return FormatColumns(rows);
 }
 
-std::string GenerationsJson(const std::vector<GenerationInfo>& generations) {
-  std::vector<std::string> objects;
-  objects.reserve(generations.size());
+std::vector<JsonObject> GenerationsJson(const std::vector<GenerationInfo>& generations) {
+  std::vector<JsonObject> objects;
   for (const GenerationInfo& one : generations) {
-    objects.push_back(StrCat(R"({"generation": )", one.number, R"(, "kind": ")", KindOf(one),
-                             R"(", "id": ")", one.id, R"(", "parent": )",
-                             one.delta ? StrCat("\"", one.parent, "\"") : "null", R"(, "step": )",
-                             one.step, R"(, "bytes": )", one.bytes, "}"));
+    objects.emplace_back()
+        .Add("generation", one.number)
+        .Add("kind", KindOf(one))
+        .Add("id", one.id)
+        .Add("parent", one.delta ? std::optional(one.parent) : std::nullopt)
+        .Add("step", one.step)
+        .Add("bytes", one.bytes);
   }
-  return StrCat("[", Join(objects, ", "), "]");
+  return objects;
 }
 
 }  // namespace hedgerow::cli

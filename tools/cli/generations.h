@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "framework/checkpoint/history.h"
+#include "tools/cli/json_object.h"
 
 // How commands show the generations of a model.
 namespace hedgerow::cli {
@@ -13,7 +14,7 @@ std::string DescribeGeneration(const GenerationInfo& generation);
 
 // A line for each, under a heading.
 std::string GenerationsTable(const std::vector<GenerationInfo>& generations);
-// An array of objects.
-std::string GenerationsJson(const std::vector<GenerationInfo>& generations);
+// An object for each.
+std::vector<JsonObject> GenerationsJson(const std::vector<GenerationInfo>& generations);
 
 }  // namespace hedgerow::cli

@@ -82,6 +82,12 @@ void ImportCommand(const Operands& operands) {
   const bool is_model = LocalFileSystem().Stat(operands[0]).kind == FileInfo::Kind::kFolder;
   const LegacyImport imported =
       (is_model ? ImportIntoModel : ImportIntoProgram)(operands[0], FilesAt(operands[1]));
+  for (const std::string& name : imported.masked) {
+    Note(StrCat(Quoted{name}, " takes the pattern of its file as a pruning mask."));
+  }
+  for (const std::string& name : imported.unmasked) {
+    Note(StrCat(Quoted{name}, " loses its pruning mask, so training may regrow its zeros."));
+  }
   JsonObject json;
   std::string text;
   const auto report = [&](const char* key, const char* heading,

@@ -29,11 +29,6 @@ void PrepareProcess() {
   std::set_terminate(&ExitOnUncaught);
   // A limit on the size of files then fails a write, instead of killing the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  // A model that is being read keeps all of its files open.
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 int AffordableThreads(int wanted) {

@@ -1,6 +1,5 @@
 #include <gflags/gflags.h>
 
-#include <charconv>
 #include <cmath>
 #include <filesystem>
 
@@ -16,13 +15,15 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/cli/pruning_notes.h"
 #include "tools/cli/report.h"
 #include "tools/cli/sensitivity.h"
 #include "tools/cli/setup.h"
 
 DEFINE_string(ratio, "",
               "R: The share of weights to prune, with one threshold; or NAME=R,... for each.");
-DEFINE_string(params, "", "NAMES: The parameters to prune; by default, all but biases.");
+DEFINE_string(params, "",
+              "NAMES: The parameters to prune; by default, the matrices of several columns.");
 DEFINE_bool(each, false, "Prune each parameter to --ratio, with a threshold of its own.");
 DEFINE_bool(compact, false, "Store as CSR each matrix that is at least half zeros.");
 DEFINE_string(sensitivity, "",
@@ -35,11 +36,9 @@ namespace hedgerow::cli {
 namespace {
 
 double ParseNumber(const std::string& what, std::string_view text, double most) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  Require(error == std::errc() && end == text.data() + text.size() && number >= 0 && number <= most,
-          what, " is ", Quoted{text}, ", but must be a number from 0",
-          std::isinf(most) ? " up" : StrCat(" to ", most));
+  const double number = ParseDouble(text).value_or(NAN);
+  Require(number >= 0 && number <= most, what, " is ", Quoted{text},
+          ", but must be a number from 0", std::isinf(most) ? " up" : StrCat(" to ", most));
   return number;
 }
 
@@ -116,6 +115,12 @@ void ApplyCuts(const std::vector<Cut>& cuts, const proto::Manifest& manifest, Sc
     for (size_t i = 0; i < names.size(); i += together) {
       PruneWeights(scope, {&names[i], together}, cut.ratio);
     }
+    for (const std::string& name : names) {
+      if (cut.ratio == 1 || CountKept(scope.Get(name).parameter()).kept > 0) continue;
+      Note(StrCat("Warning: ", Quoted{name},
+                  " has no weights left, so nothing passes through it; give it a lower ratio of "
+                  "its own, or leave it out of --params."));
+    }
   }
 }
 
@@ -148,10 +153,11 @@ void ChangeModel(const std::string& path) {
   const ModelEdit edit = SafeEdit(path);
   Removals removals;
   const auto change = [&](proto::Manifest& manifest, Scope& scope) {
+    Require(FLAGS_min_count == 0 || !manifest.serving(), path,
+            " is a serving export, which has no counts for --min_count; prune the model that it "
+            "came from, and export again");
     ApplyCuts(cuts, manifest, scope);
-    if (FLAGS_compact && CompactParameters(manifest, scope).empty()) {
-      Note("Nothing was compacted, as no dense matrix that could be is at least half zeros.");
-    }
+    if (FLAGS_compact) NoteCompaction(CompactParameters(manifest, scope), !manifest.serving());
     if (!limits) return;
     for (const std::string& name : ChooseTables(scope, FLAGS_table)) {
       removals.emplace_back(name, PruneRows(scope.Get(name).table(), *limits));

@@ -5,10 +5,12 @@
 
 namespace hedgerow::cli {
 
-std::string EvalJson(const EvalReport& report) {
-  return StrCat(R"({"examples": )", report.examples, R"(, "auc": )",
-                report.auc ? StrCat(*report.auc) : "null", R"(, "logloss": )", report.logloss,
-                R"(, "accuracy": )", report.accuracy, "}");
+JsonObject EvalJson(const EvalReport& report) {
+  return JsonObject()
+      .Add("examples", report.examples)
+      .Add("auc", report.auc)
+      .Add("logloss", report.logloss)
+      .Add("accuracy", report.accuracy);
 }
 
 std::string EvalText(const EvalReport& report) {

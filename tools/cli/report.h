@@ -4,10 +4,11 @@
 
 #include "executor/metrics/eval_report.h"
 #include "executor/serving_export.h"
+#include "tools/cli/json_object.h"
 
 namespace hedgerow::cli {
 
-std::string EvalJson(const EvalReport& report);
+JsonObject EvalJson(const EvalReport& report);
 // One line, for people.
 std::string EvalText(const EvalReport& report);
 

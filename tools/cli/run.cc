@@ -5,6 +5,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/pruning_notes.h"
 #include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
@@ -42,6 +43,7 @@ void Run(const Operands& operands) {
     RunFeed(runner);
   }
   runner.Finish();
+  NoteUnfinishedPruning(plan.graph, *model);
   if (!writer) return;
   proto::Manifest manifest;
   *manifest.mutable_program() = ToProto(program);

@@ -14,7 +14,7 @@ void Eval(const Operands& operands) {
   Scoring scoring(model_path);
   const EvalReport report =
       scoring.scorer.Evaluate(scoring.model, HeldOutPart(scoring.data, HoldoutFlag()));
-  Print(FLAGS_json ? EvalJson(report) + "\n" : EvalText(report));
+  Print(FLAGS_json ? EvalJson(report).Line() : EvalText(report));
 }
 
 void Predict(const Operands& operands) {

@@ -2,7 +2,6 @@
 
 #include <gflags/gflags.h>
 
-#include <charconv>
 #include <filesystem>
 #include <random>
 
@@ -16,6 +15,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/gpu_flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/pruning_notes.h"
 
 DEFINE_string(load_missing_parameter_strategy, "fail",
               "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero.");
@@ -140,11 +140,9 @@ DataSource OpenData(const char* flag, const std::string& files, const proto::Dat
 
 double HoldoutFlag() {
   if (FLAGS_holdout.empty()) return 0;
-  const std::string_view text = FLAGS_holdout;
-  double share = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), share);
-  Require(error == std::errc() && end == text.data() + text.size() && share > 0 && share < 1,
-          "--holdout is ", Quoted{text}, ", but must be a number above 0 and below 1");
+  const double share = ParseDouble(FLAGS_holdout).value_or(0);
+  Require(share > 0 && share < 1, "--holdout is ", Quoted{FLAGS_holdout},
+          ", but must be a number above 0 and below 1");
   return share;
 }
 
@@ -190,11 +188,14 @@ std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedMod
   if (saved) {
     LoadModel(*saved, SavedModel::Parts::kAll, *model);
     model->run().step = saved->run().step;
+    NoteExpanded(saved->manifest(), plan.graph);
+    NoteUnusedDensities(saved->manifest(), plan.graph);
   } else if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
     const WarmStartReport report = WarmStart(*source, *model, for_warm_start);
     NoteEach("loaded", report.loaded);
     NoteEach("initialised", report.initialised);
     NoteEach("ignored", report.ignored);
+    NoteUnusedDensities(source->manifest(), plan.graph);
   }
   return model;
 }

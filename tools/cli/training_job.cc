@@ -10,6 +10,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
+#include "tools/cli/pruning_notes.h"
 #include "tools/cli/report.h"
 #include "tools/cli/setup.h"
 
@@ -22,6 +23,11 @@ DEFINE_string(export, "", "FOLDER: Also write a serving export there, as `export
 
 namespace hedgerow::cli {
 namespace {
+
+struct OneDecimal {
+  double number;
+  friend void AppendTo(std::string& out, OneDecimal value) { out += Fixed(value.number, 1); }
+};
 
 bool ReadsStandardInput(const DataSource& source) {
   return std::ranges::count(source.files, kStandardInputPath, &DataFile::path) > 0;
@@ -240,6 +246,7 @@ void TrainingJob::CatchUpExport() {
 
 void TrainingJob::Report() {
   signals_.reset();
+  NoteUnfinishedPruning(trainer_->plan().graph, *model_);
   if (!FLAGS_json) Print(SummaryText());
   Flush();
   std::optional<EvalReport> report;
@@ -265,13 +272,18 @@ std::string TrainingJob::SummaryText() const {
 
 std::string TrainingJob::SummaryJson(const std::optional<EvalReport>& evaluation) const {
   const auto removed = [](const Removal& removal) {
-    return StrCat(R"({"keys": )", removal.rows, R"(, "waiting": )", removal.waiting, "}");
+    return JsonObject().Add("keys", removal.rows).Add("waiting", removal.waiting);
   };
-  return StrCat(R"({"examples": )", examples_, R"(, "examples_per_second": )", Fixed(Rate(), 1),
-                R"(, "loss": )", loss_ ? StrCat(*loss_) : "null", R"(, "keys": )", model_->keys(),
-                R"(, "shrunk": )", removed(shrunk_), R"(, "evicted": )", removed(model_->evicted()),
-                R"(, "seed": )", model_->run().seed, R"(, "eval": )",
-                evaluation ? EvalJson(*evaluation) : "null", "}\n");
+  return JsonObject()
+      .Add("examples", examples_)
+      .Add("examples_per_second", OneDecimal{Rate()})
+      .Add("loss", loss_)
+      .Add("keys", model_->keys())
+      .Add("shrunk", removed(shrunk_))
+      .Add("evicted", removed(model_->evicted()))
+      .Add("seed", model_->run().seed)
+      .Add("eval", evaluation ? std::optional(EvalJson(*evaluation)) : std::nullopt)
+      .Line();
 }
 
 }  // namespace hedgerow::cli

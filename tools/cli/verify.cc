@@ -10,7 +10,7 @@ namespace {
 
 void Verify(const Operands& operands) {
   const std::vector<GenerationInfo> kept = VerifyModel(LocalFileSystem(), operands[0]);
-  Print(FLAGS_json ? StrCat(R"({"ok": true, "generations": )", GenerationsJson(kept), "}\n")
+  Print(FLAGS_json ? JsonObject().Add("ok", true).Add("generations", GenerationsJson(kept)).Line()
                    : StrCat(GenerationsTable(kept), "\n", Printable(operands[0]), " is sound\n"));
 }
 

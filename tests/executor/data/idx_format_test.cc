@@ -111,6 +111,8 @@ TEST_F(IdxFormat, FindsLabelsUnderEitherSpellingAndAnyCompression) {
         {"b-images.idx3-ubyte", "b-labels.idx1-ubyte"},
         {"c-images.idx3-ubyte", "c-labels-idx1-ubyte.gz"},
         {"images/d-images-idx4-int.zst", "images/d-labels-idx1-int"},
+        {"e-images-idx3-ubyte/e-images-idx3-ubyte", "e-labels-idx1-ubyte/e-labels-idx1-ubyte"},
+        {"f-images-idx3-ubyte/f-images.idx3-ubyte", "f-labels-idx1-ubyte/f-labels.idx1-ubyte"},
         {"images.idx", "labels.idx"}}) {
     const std::string path = folder().Write(labels, "");
     EXPECT_EQ(FindIdxLabels(LocalFileSystem(), folder().Path(images)), path);

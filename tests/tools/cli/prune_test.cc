@@ -47,6 +47,14 @@ TEST_F(PruneCommand, CutsWithOneThresholdOrWithOneEach) {
   Ok("diff -r m before");
 }
 
+TEST_F(PruneCommand, WarnsOfAParameterThatItEmptiesUnasked) {
+  EXPECT_THAT(Ok("hedgerow prune m --ratio=0.5 --out=n").err, HasSubstr("'a' has no weights left"));
+  for (const char* flags : {"--ratio=0.5 --each", "--ratio=1"}) {
+    EXPECT_THAT(Ok(StrCat("hedgerow prune m --out=n ", flags)).err,
+                ::testing::Not(HasSubstr("Warning")));
+  }
+}
+
 TEST_F(PruneCommand, LeavesStaticParametersAlone) {
   Ok("hedgerow run a.pbtxt --out=m --set=a.param.is_static=true");
   EXPECT_EQ(Pruned("--ratio=0.5"), "2 -1 4 5|0 8 -7 0|0.5 1\n");
@@ -113,6 +121,12 @@ TEST_F(PruneRowsCommand, DropsByCountMagnitudeOrNumber) {
   ExpectRefusal("hedgerow prune m --out=n --ratio=0.5", {"no matrix"});
 }
 
+TEST_F(PruneRowsCommand, RefusesToGoByTheCountsOfAnExport) {
+  Ok(Step("1, 1, 2", "--out=m") + "; hedgerow export m --out=served");
+  ExpectRefusal("hedgerow prune served --min_count=1 --out=served", {"export", "--min_count"});
+  EXPECT_EQ(JsonOf("prune served --max_rows=1 --out=served")["removed_keys"], 1);
+}
+
 // A small DeepFM in `m`.
 class PruneNetwork : public ModelCommandTest {
  protected:
@@ -141,6 +155,13 @@ TEST_F(PruneNetwork, SensitivityEqualsPruningAndThenEvaluating) {
               ::testing::AllOf(HasSubstr("AUC"), HasSubstr("fc1.w")));
   ExpectRefusal("cat log | hedgerow prune m --sensitivity=0.5 --data=-", {"many times"});
   ExpectRefusal("hedgerow prune m --sensitivity=0.5,2 --data=log", {"'2'"});
+}
+
+TEST_F(PruneNetwork, PrunesAMatrixOfOneColumnOnlyIfItIsNamed) {
+  const nlohmann::json params = JsonOf("prune m --ratio=0.9 --out=n")["params"];
+  EXPECT_EQ(params["top.w"]["nonzeros"], 8);
+  EXPECT_LT(params["fc1.w"]["nonzeros"], params["fc1.w"]["size"]);
+  EXPECT_EQ(JsonOf("prune m --ratio=top.w=0.5 --out=n")["params"]["top.w"]["nonzeros"], 4);
 }
 
 TEST_F(PruneNetwork, StaysPrunedThroughRetrainingCompactingAndRetrainingAgain) {

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "executor/compaction.h"
+#include "executor/model.h"
+
+// Telling the user what became of masks and patterns.
+namespace hedgerow::cli {
+
+// For a model that is resumed: each compact parameter that the program makes dense.
+void NoteExpanded(const proto::Manifest& saved, const Graph& graph);
+
+// Each parameter with a `density` that takes its pattern from a dense one of the model.
+void NoteUnusedDensities(const proto::Manifest& saved, const Graph& graph);
+
+// At the end of a run: how far each schedule got that has not reached its ratio.
+void NoteUnfinishedPruning(const Graph& graph, Model& model);
+
+void NoteCompaction(const Compaction& compaction, bool can_train);
+
+}  // namespace hedgerow::cli
