@@ -3,6 +3,7 @@
 #include "kernels/cuda/activations.h"
 #include "kernels/cuda/blas.h"
 #include "kernels/cuda/copy.h"
+#include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/gemm.h"
 #include "kernels/cuda/launch.h"
 
@@ -53,23 +54,25 @@ void Multiplier::Gemm(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n, int64_
   } else if (n == 1) {
     reducer_.WeightedSum(a.data, a.transposed ? ReducedRun{1, k, m} : ReducedRun{m, k, 1}, b.data,
                          c, {.shift = epilogue.bias, .relu = epilogue.relu});
-  } else if (std::min({m, n, k}) >= kShortestPaddedSide && UsesTensorCores()) {
-    GemmAligned(a, b, m, n, k, c, epilogue);
   } else {
-    LibraryGemm(a, b, m, n, k, c, epilogue);
+    const bool pad = std::min({m, n, k}) >= kShortestPaddedSide && UsesTensorCores();
+    pad ? GemmAligned(a, b, m, n, k, c, epilogue.bias)
+        : LibraryGemm(a, b, m, n, k, c, epilogue.bias);
+    // cuBLASLt has a relu too, but does not promise to keep a NaN, which would hide a divergence.
+    if (epilogue.relu) gpu::Unary(cpu::UnaryOp::kRelu, c, m * n, c);
   }
 }
 
 void Multiplier::GemmAligned(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n, int64_t k,
-                             float* c, cpu::Epilogue epilogue) {
+                             float* c, const float* bias) {
   // Only a dimension that runs along the stored rows of some matrix matters.
   const MatrixSize out{a.transposed ? WholePacks(m) : m, WholePacks(n)};
   const int64_t inner = !a.transposed || b.transposed ? WholePacks(k) : k;
   a = Padded(a, {m, k}, {out.rows, inner}, padded_a_);
   b = Padded(b, {k, n}, {inner, out.columns}, padded_b_);
-  epilogue.bias = Padded({epilogue.bias}, {1, n}, {1, out.columns}, padded_bias_).data;
+  bias = Padded({bias}, {1, n}, {1, out.columns}, padded_bias_).data;
   float* product = out == MatrixSize{m, n} ? c : padded_c_.Reserve(out.rows * out.columns);
-  LibraryGemm(a, b, out.rows, out.columns, inner, product, epilogue);
+  LibraryGemm(a, b, out.rows, out.columns, inner, product, bias);
   if (product != c) Refit(product, out, c, {m, n});
 }
 

@@ -18,7 +18,7 @@ class Multiplier {
  private:
   // Multiplies copies that are filled up with zeros to rows of whole packs, where they need it.
   void GemmAligned(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n, int64_t k, float* c,
-                   cpu::Epilogue epilogue);
+                   const float* bias);
 
   Reducer reducer_;
   Array<float> padded_a_;

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "executor/data/formats.h"
 #include "executor/data/schema.h"
 #include "tests/gpu/training.h"
+#include "tests/support/idx_files.h"
 #include "tests/support/paths.h"
 
 namespace hedgerow::testing {
@@ -35,6 +37,25 @@ TEST_F(GpuModelsTest, EveryClickModelTrainsAndScoresAsOnTheCpu) {
     const std::vector<float> expected = Predict(program, *cpu.model, {});
     ExpectClose(Predict(program, *cpu.model, Wholly()), expected, 1e-5);
     ExpectClose(Predict(program, *gpu.model, Wholly()), expected, 0.02);
+  }
+}
+
+TEST_F(GpuModelsTest, BothLeNetsTrainArePrunedAndScoreAsOnTheCpu) {
+  WriteImages(folder_, "a", IsSimulated() ? 6 : 200, 28);
+  source_.files = ListDataFiles(LocalFileSystem(), folder_.Path("a-images-idx3-ubyte"));
+  source_.batch_size = IsSimulated() ? 2 : 64;
+  source_.schema = FormatNamed("idx").describe(LocalFileSystem(), source_.files[0]);
+  for (const std::string name : {"lenet_300_100", "lenet_5"}) {
+    SCOPED_TRACE(name);
+    std::vector<std::string> overrides = {"fc1.w.param.hook={type: 'pruning' sparsity_ratio: 0.5}"};
+    if (IsSimulated()) overrides.emplace_back("fc1.size=4");
+    if (IsSimulated() && name == "lenet_5")
+      overrides.insert(overrides.end(), {"conv1.filters=2", "conv2.filters=2"});
+    const Program program = Shipped(name, overrides);
+    const Trained cpu = Train(program, {});
+    const Trained gpu = Train(program, Wholly());
+    ExpectSameState(*gpu.model, *cpu.model, 1e-3);
+    ExpectClose(Predict(program, *gpu.model, Wholly()), Predict(program, *gpu.model, {}), 1e-4);
   }
 }
 

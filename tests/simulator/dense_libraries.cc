@@ -33,9 +33,9 @@ cpu::Convolver GradientConvolverOf(const math::Convolution& shape) {
 }  // namespace
 
 void LibraryGemm(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n, int64_t k, float* c,
-                 cpu::Epilogue epilogue) {
+                 const float* bias) {
   RequireNotEmpty(std::min({m, n, k}));
-  cpu::Gemm(a, b, m, n, k, c, epilogue);
+  cpu::Gemm(a, b, m, n, k, c, {.bias = bias});
 }
 
 // So that the padding for them is tested.
