@@ -46,8 +46,10 @@ class BatchSharer {
     OpDesc op = original;
     for (std::string& name : op.inputs) name = LocalName(name, op);
     for (std::string& name : op.outputs) {
-      if (name.empty() || !(passes_addends || spreads_.at(name) == Spread::kAddend)) continue;
-      name = addends_[name] = graph_->NewName(name + "@addend");
+      if (name.empty() || (!passes_addends && spreads_.at(name) != Spread::kAddend)) continue;
+      std::string& addend = addends_[name];
+      addend = graph_->NewName(name + "@addend");
+      name = addend;
     }
     if (std::ranges::none_of(original.inputs,
                              [&](const std::string& name) { return IsDivided(name); })) {

@@ -105,6 +105,7 @@ bool ParameterServer::PassFits(std::span<const int64_t> keys) const {
 void ParameterServer::ThrowPassTooLarge(std::span<const int64_t> keys) const {
   const GpuState& state = states_.front();
   std::vector<std::string> needs;
+  needs.reserve(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     needs.push_back(StrCat("the table ", Quoted{state.mirrors()[i].name}, " needs ",
                            PassBytes(i, keys[i]), " bytes"));

@@ -1,5 +1,6 @@
 #include "executor/passes/placement.h"
 
+#include <ranges>
 #include <set>
 
 #include "executor/passes/rewrite.h"
@@ -30,9 +31,9 @@ class Placer {
     PlaceState();
     std::vector<OpDesc> ops = graph_->ops();
     // Backwards, so that a deduplication sees where its keys are read.
-    for (auto op = ops.rbegin(); op != ops.rend(); ++op) {
-      op->place = PlaceOf(*op);
-      if (op->place == Device::kCpu) read_on_cpu_.insert(op->inputs.begin(), op->inputs.end());
+    for (OpDesc& op : ops | std::views::reverse) {
+      op.place = PlaceOf(op);
+      if (op.place == Device::kCpu) read_on_cpu_.insert(op.inputs.begin(), op.inputs.end());
     }
     graph_->TakeOps();
     for (OpDesc& op : ops) graph_->Add(std::move(op));

@@ -26,7 +26,8 @@ class Array {
 
   T* Upload(std::span<const T> values) {
     Reserve(std::ssize(values));
-    CurrentQueue().Upload(data(), values.data(), static_cast<int64_t>(values.size_bytes()));
+    CurrentQueue().Upload(memory_.get(), std::as_bytes(values).data(),
+                          static_cast<int64_t>(values.size_bytes()));
     return data();
   }
 

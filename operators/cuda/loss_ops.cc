@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "framework/exchange.h"
 #include "framework/operator.h"
 #include "kernels/cuda/dnn.h"
 #include "kernels/cuda/finite.h"
@@ -11,6 +12,16 @@
 namespace hedgerow {
 namespace {
 
+// From what the kernels raise: the label's bits, and the number of classes above its index.
+void RefuseLabel(DataType type, uint64_t bits, uint64_t position) {
+  const auto index = static_cast<int64_t>(position & UINT32_MAX);
+  const auto classes = static_cast<int64_t>(position >> 32);
+  if (type == DataType::kInt64) RefuseClass(static_cast<int64_t>(bits), index, classes);
+  const auto label = std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (classes > 0) RefuseClass(label, index, classes);
+  RefuseProbability(label, index);
+}
+
 // What the losses and their gradients share. The inputs are the logits, the labels and, for a
 // gradient, that of the loss.
 class GpuLoss {
@@ -21,14 +32,10 @@ class GpuLoss {
     const std::optional<uint64_t> bits = label_.raised();
     const std::optional<uint64_t> position = position_.raised();
     if (!bits || !position) return;
-    const auto index = static_cast<int64_t>(*position & UINT32_MAX);
-    const auto classes = static_cast<int64_t>(*position >> 32);
-    if (context.Input(1).dtype() == DataType::kInt64) {
-      RefuseClass(static_cast<int64_t>(*bits), index, classes);
-    }
-    const auto label = std::bit_cast<float>(static_cast<uint32_t>(*bits));
-    if (classes > 0) RefuseClass(label, index, classes);
-    RefuseProbability(label, index);
+    const auto refuse = [&] { RefuseLabel(context.Input(1).dtype(), *bits, *position); };
+    if (context.exchange() == nullptr) return refuse();
+    WithContext(StrCat("counting from the start of rank ", context.exchange()->rank(), "'s share"),
+                refuse);
   }
 
  protected:

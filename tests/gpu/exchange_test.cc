@@ -57,7 +57,8 @@ class GpuExchangeOnThreads : public GpuRanksTest {
 
 TEST_F(GpuExchangeOnThreads, EachRankGetsItsRunsInOrderOfRank) {
   for (const int ranks : RankCountsAtHand()) {
-    OnEachRank(GpuTeam(0, OnRanks(ranks).gpu), &ExpectRunsArrive);
+    OnEachRank(GpuTeam(0, OnRanks(ranks).gpu),
+               [](Exchange& exchange) { ExpectRunsArrive(exchange); });
   }
 }
 

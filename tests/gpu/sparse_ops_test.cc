@@ -40,7 +40,7 @@ class GpuSparseOpsTest : public GpuTest {
         ids.push_back(random() % 2 == 0 ? -1 : static_cast<int64_t>(random() % (examples + 4)));
         factors.push_back(static_cast<float>(random() % 9) / 4 - 1);
       }
-      more.push_back(static_cast<int64_t>(random() % (2 * examples)));
+      more.push_back(static_cast<int64_t>(random() % (uint64_t{2} * examples)));
       lod[1].push_back(ids.size());
       if (field % 2 == 1) lod[0].push_back(lod[1].size() - 1);
     }

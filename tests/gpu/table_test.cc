@@ -107,7 +107,8 @@ TEST_F(GpuTableTest, GrowsThroughManySlabsAndRehashes) {
     for (int64_t i = 0; i < ids; ++i) fresh[i] = (step * ids * 3 / 4 + i) * 64;
     feeds.push_back(PushFeed(fresh, 1, step));
   }
-  ExpectParity(PushProgram(1, kPlainSgd), {}, feeds, 1e-5, OnGpu({.table_bytes = ids * 3000}));
+  ExpectParity(PushProgram(1, kPlainSgd), {}, feeds, 1e-5,
+               OnGpu({.table_bytes = ids * int64_t{3000}}));
 }
 
 TEST_F(GpuTableTest, ASmallTableTakesABatchOfManyNewKeys) {

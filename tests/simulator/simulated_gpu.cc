@@ -57,8 +57,9 @@ class SimulatedGpu final : public Gpu {
   void RequireOwn(const void* memory, int64_t bytes) {
     const std::scoped_lock lock(mutex_);
     const auto* begin = static_cast<const std::byte*>(memory);
-    auto block = blocks_.upper_bound(begin);
-    if (block == blocks_.begin() || (--block, begin + bytes > block->first + block->second)) {
+    const auto after = blocks_.upper_bound(begin);
+    if (after == blocks_.begin() ||
+        begin + bytes > std::prev(after)->first + std::prev(after)->second) {
       throw std::logic_error("a transfer was given memory that is not of " + name_);
     }
   }

@@ -79,7 +79,7 @@ void DrawGraph(const Operands& operands) {
 
 HEDGEROW_COMMAND(Group::kPrograms, "graph", {"PROGRAM"}, "Print a program as a Graphviz graph.",
                  "graph models/fm.pbtxt | dot -Tsvg > fm.svg", {},
-                 {"expand", "plan", "set", "plugin", "disable_passes"}, &DrawGraph);
+                 {"expand", "plan", "set", "plugin", "place", "disable_passes"}, &DrawGraph);
 
 }  // namespace
 }  // namespace hedgerow::cli

@@ -19,39 +19,35 @@ ours() { LD_LIBRARY_PATH=$HEDGEROW_LIBRARY_PATH "$@"; }
 # Our C++ runtime needs as new a C library as ours, so the machine's own is tried first.
 ours ./hedgerow --help >/dev/null 2>&1 || HEDGEROW_LIBRARY_PATH=$PWD/lib/runtime:$HEDGEROW_LIBRARY_PATH
 
-part_start() {
-  ours ./hedgerow check models/deepfm.pbtxt && ours ./hedgerow_gpu_tests --gtest_list_tests >/dev/null
-}
-
 # Without a GPU the tests would only skip, which must not pass for a run.
-require_gpu() {
-  ours ./hedgerow graph models/lr.pbtxt --plan --place=gpu >/dev/null
-}
+require_gpu() { ours ./gpu_benchmark bandwidth >/dev/null; }
 
-part_tests() {
-  require_gpu && ours ./hedgerow_gpu_tests --gtest_brief=1
-}
-
-# Our kernels have no shared memory and no barriers, so racecheck and synccheck have nothing to see.
-part_sanitize() {
-  require_gpu && HEDGEROW_EXACT_GPU_MEMORY=1 ours compute-sanitizer --tool memcheck --error-exitcode 1 \
-    --print-limit 10 ./hedgerow_gpu_tests --gtest_brief=1
-}
-
-part_benchmark() {
-  PYTHONPATH=$PWD/python python3 -m gpu.compare
+run_part() {
+  case $1 in
+    start)
+      ours ./hedgerow check models/deepfm.pbtxt &&
+        ours ./hedgerow_gpu_tests --gtest_list_tests >/dev/null &&
+        { said=$(require_gpu 2>&1) || [[ $said == *"cannot use the GPU"* && $said != *module* ]]; }
+      ;;
+    tests) require_gpu && ours ./hedgerow_gpu_tests --gtest_brief=1 ;;
+    # Our kernels have no shared memory and no barriers, which leaves nothing for the other tools.
+    # NCCL makes calls that it expects to fail, and we check each of ours.
+    sanitize)
+      require_gpu && HEDGEROW_EXACT_GPU_MEMORY=1 ours compute-sanitizer --tool memcheck \
+        --report-api-errors no --error-exitcode 1 --print-limit 10 \
+        ./hedgerow_gpu_tests --gtest_brief=1
+      ;;
+    benchmark) require_gpu && PYTHONPATH=$PWD/python python3 -m gpu.compare ;;
+    *) sed -n '2,5s/^# //p' "${BASH_SOURCE[0]##*/}" >&2 && exit 2 ;;
+  esac
 }
 
 (($# > 0)) || set -- tests sanitize benchmark
 status=0
 for part; do
-  if ! declare -F "part_$part" >/dev/null; then
-    sed -n '2,5s/^# //p' "${BASH_SOURCE[0]##*/}" >&2
-    exit 2
-  fi
   echo "== $part"
   start=$SECONDS
-  if "part_$part"; then outcome=passed; else outcome=FAILED status=1; fi
+  if run_part "$part"; then outcome=passed; else outcome=FAILED status=1; fi
   echo "== $part $outcome in $((SECONDS - start)) s"
 done
 exit $status

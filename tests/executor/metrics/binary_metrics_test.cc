@@ -10,8 +10,7 @@ namespace {
 
 using Floats = std::vector<float>;
 
-EvalReport ReportOf(const Floats& labels, const Floats& probabilities,
-                      const Floats& logits = {}) {
+EvalReport ReportOf(const Floats& labels, const Floats& probabilities, const Floats& logits = {}) {
   BinaryMetrics metrics;
   metrics.Add(labels, probabilities, logits);
   return metrics.Report();

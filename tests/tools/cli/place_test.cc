@@ -38,6 +38,7 @@ TEST_F(PlaceTest, AModelThatAsksForAGpuTrainsAndScoresWithoutOne) {
 
 TEST_F(PlaceTest, WrongPlacesAndIdleFlagsAreRefused) {
   ExpectRefusal(train_ + " --set=weights.place=tpu", {"'weights'", "'tpu'"});
+  ExpectRefusal("hedgerow graph models/lr.pbtxt --plan --place=gpu:99", {"the GPU gpu:99"});
   ExpectRefusal(train_ + " --tf32", {"--tf32", "--place=gpu"});
 }
 

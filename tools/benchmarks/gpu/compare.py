@@ -47,8 +47,10 @@ def lookups() -> bool:
 
 def from_text(folder: Path, precision: str) -> str:
     flags = [f"--train={folder}/train.tsv", f"--batch_size={torch_deepfm.BATCH}", "--place=gpu"]
+    if precision == "tf32":
+        flags.append("--tf32")
     start = time.perf_counter()
-    (result,) = run("./hedgerow", "train", PROGRAM, *flags, f"--tf32={precision == 'tf32'}", "--json")
+    (result,) = run("./hedgerow", "train", PROGRAM, *flags, "--json")
     seconds = time.perf_counter() - start
     return f"{result['examples_per_second']:12,.0f} a second; the process takes {seconds:.2f} s"
 
