@@ -20,7 +20,7 @@ class GpuCtrTest : public GpuTest {
     const uint32_t size = IsSimulated() ? 16 : 3000;
     std::vector<std::string> feeds;
     for (const uint32_t count : {3U, size, 0U, size, size}) {
-      Examples examples(count);
+      CtrExamples examples(count);
       for (Example& example : examples) {
         example.label = static_cast<float>(random() % 3) / 2;
         example.gradient = static_cast<float>(random() % 9) / 8 - 0.5F;
@@ -97,7 +97,7 @@ TEST_F(GpuCtrTest, CountsCatchUpWithTheDaysThatTheyMissed) {
 }
 
 TEST_F(GpuCtrTest, BadInputIsRefusedAsOnTheCpu) {
-  const auto step = [](const Examples& examples) {
+  const auto step = [](const CtrExamples& examples) {
     CtrRunner({.ctr = "slot_dims: 2"}, OnGpu()).Step(examples);
   };
   EXPECT_THAT([&] { step({{1, {{5}}}, {2, {{5}}}, {3, {{6}}}}); }, Refuses("Label holds 2"));

@@ -19,8 +19,8 @@ std::vector<float> WeightsOf(const Table& table, const float* row) {
 
 }  // namespace
 
-Examples Shown(int64_t key, int shows, int clicks, float gradient) {
-  Examples examples(shows, {0, {{key}}, gradient});
+CtrExamples Shown(int64_t key, int shows, int clicks, float gradient) {
+  CtrExamples examples(shows, {0, {{key}}, gradient});
   for (int i = 0; i < clicks; ++i) examples[i].label = 1;
   return examples;
 }
@@ -40,7 +40,7 @@ std::string CtrProgram::Text() const {
       )");
 }
 
-std::string CtrProgram::Feed(const Examples& examples) const {
+std::string CtrProgram::Feed(const CtrExamples& examples) const {
   std::vector<float> labels;
   std::vector<int64_t> ids;
   std::vector<std::vector<size_t>> lod = {{0}, {0}};

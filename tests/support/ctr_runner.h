@@ -17,10 +17,10 @@ struct Example {
   // three times for the second, and so on.
   float gradient = 0;
 };
-using Examples = std::vector<Example>;
+using CtrExamples = std::vector<Example>;
 
 // `shows` examples of one key, of which the first `clicks` are clicked.
-Examples Shown(int64_t key, int shows, int clicks = 0, float gradient = 0);
+CtrExamples Shown(int64_t key, int shows, int clicks = 0, float gradient = 0);
 
 inline auto IsAbout(const std::vector<float>& expected, float error = 1e-5F) {
   return ::testing::Pointwise(::testing::FloatNear(error), expected);
@@ -37,7 +37,7 @@ struct CtrProgram {
 
   // It looks "ids" up in "emb" as "rows", and trains on the gradients that Feed gives.
   std::string Text() const;
-  std::string Feed(const Examples& examples) const;
+  std::string Feed(const CtrExamples& examples) const;
 };
 
 class CtrRunner {
@@ -47,7 +47,7 @@ class CtrRunner {
       : program_(program), runner_(program.Text(), {"rows"}, options, seed) {}
 
   // Returns what the lookup gave, row after row.
-  std::vector<float> Step(const Examples& examples) {
+  std::vector<float> Step(const CtrExamples& examples) {
     return Flatten(runner_.Step(program_.Feed(examples))["rows"]);
   }
 

@@ -53,7 +53,7 @@ class PlainAccessor {
 
   const std::map<int64_t, Row>& rows() const { return rows_; }
 
-  void Step(const Examples& examples) {
+  void Step(const CtrExamples& examples) {
     std::map<int64_t, Push> pushes;
     for (const Example& example : examples) {
       for (size_t slot = 0; slot < example.fields.size(); ++slot) {
@@ -109,8 +109,8 @@ class PlainAccessor {
 };
 
 // Small keys are the most frequent, and some fields are empty.
-Examples RandomExamples(std::mt19937& random) {
-  Examples examples(1 + random() % 5);
+CtrExamples RandomExamples(std::mt19937& random) {
+  CtrExamples examples(1 + random() % 5);
   for (Example& example : examples) {
     example.label = random() % 3 == 0 ? 1 : 0;
     example.gradient = static_cast<float>(random() % 17) / 8 - 1;
@@ -149,7 +149,7 @@ TEST(CtrAccessor, AgreesWithAPlainModelWithAndWithoutPasses) {
     CtrRunner unfused(kProgram, {.disabled_passes = OptionalPasses()});
     for (int step = 0; step < 100 && !HasFailure(); ++step) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", step " << step);
-      const Examples examples = RandomExamples(random);
+      const CtrExamples examples = RandomExamples(random);
       plain.Step(examples);
       EXPECT_EQ(fused.Step(examples), unfused.Step(examples));
       while (random() % 5 == 0) {
