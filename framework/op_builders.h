@@ -56,8 +56,11 @@ class GradientMaker : public OpRewriter {
 class LayerBuilder : public OpRewriter {
  public:
   // Returns the name of the layer's parameter "LAYER.suffix". A program that declares that
-  // variable itself chooses its initializer, optimizer and hooks.
+  // variable itself chooses its initializer, optimizer and hooks. If the shape has no elements
+  // there is nothing to learn or to save, and the name is that of an empty tensor.
   virtual std::string AddParameter(std::string_view suffix, const Shape& shape) = 0;
+  // The same for one whose elements start at `initial`, unless the program has an initializer.
+  virtual std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) = 0;
 };
 
 }  // namespace hedgerow

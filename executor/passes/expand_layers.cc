@@ -27,6 +27,15 @@ class LayerExpansion : public GraphBuilder<LayerBuilder> {
             ", but has the shape ", var.meta.shape, " at ", var.location);
     return name;
   }
+
+  std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) override {
+    std::string name = AddParameter(suffix, shape);
+    std::optional<ParamDesc>& param = graph().Var(name).param;
+    if (param && !param->initializer) {
+      param->initializer = ComponentDesc{"fill_constant", {{"value", initial}}, op().location};
+    }
+    return name;
+  }
 };
 
 }  // namespace
