@@ -68,7 +68,8 @@ target_include_directories(hedgerow_library SYSTEM PUBLIC ${generated})
 target_link_libraries(hedgerow_library
   PUBLIC protobuf::libprotobuf
   PRIVATE blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
-          PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+          PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES}
+          ${CMAKE_DL_LIBS})
 
 hedgerow_sources(cli_sources tools/cli)
 hedgerow_units(cli_units ${cli_sources})
