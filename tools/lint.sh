@@ -16,19 +16,6 @@ check() {
   "${@:2}" || failed+=("$1")
 }
 
-install_python_tools() {
-  local requirements=tools/lint/requirements.txt
-  if cmp -s $requirements "$venv/requirements.txt" && "$venv/bin/python" -c '' 2>/dev/null; then
-    return
-  fi
-  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
-  echo "Installing ruff and mypy in $venv" >&2
-  python3 -m venv --clear "$venv"
-  quietly "$venv/bin/python" -m pip install --requirement $requirements
-  # The copy is made last, so an interrupted installation starts again.
-  cp $requirements "$venv/requirements.txt"
-}
-
 files=()
 for file; do
   if [[ $file == -h || $file == --help ]]; then print_usage && exit 0; fi
@@ -51,7 +38,7 @@ for file in "${files[@]}"; do
 done
 
 install_packages "${test_packages[@]}" clang-format-19 clang-tidy-19 shellcheck
-install_python_tools
+install_python_packages tools/lint/requirements.txt "$venv"
 export PYTHONPATH=$root/tools PYTHONPYCACHEPREFIX=$cache/pycache
 
 if ((${#shell[@]} > 0)); then

@@ -85,6 +85,19 @@ install_packages() {
       "their equivalents. $by_hand"
 }
 
+# install_python_packages REQUIREMENTS VENV: makes that virtual environment, unless it is up to date.
+install_python_packages() {
+  if cmp -s "$1" "$2/requirements.txt" && "$2/bin/python" -c '' 2>/dev/null; then return; fi
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    fail 2 "$0 needs Python 3.11 or later."
+  echo "Installing $(paste -s -d ' ' "$1") in $2" >&2
+  python3 -m venv --clear "$2"
+  quietly "$2/bin/python" -m pip install --requirement "$1"
+  # The copy is made last, so an interrupted installation starts again.
+  cp "$1" "$2/requirements.txt"
+}
+
 # configure FOLDER [CMAKE_OPTION...]: options that are not named keep their values.
 configure() {
   local folder=$1

@@ -1,0 +1,1 @@
+"""Checks of Hedgerow against other software. tools/check.sh runs them."""
