@@ -3,6 +3,7 @@
 #include "executor/gpu/parameter_server.h"
 #include "executor/gpu/pass_reader.h"
 #include "framework/error.h"
+#include "framework/table/ageing.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
@@ -10,6 +11,8 @@ namespace {
 
 // A GPU still has work on some batches when the host has done with them.
 constexpr int kFewestGpuSlots = 4;
+// Each day's end goes over the tables, and one wrong time could ask for millions.
+constexpr int64_t kLongestGapInDays = 1000;
 
 // One batch for the step, and enough ahead of it to keep the other threads reading.
 size_t SlotCount(const Plan& plan) {
@@ -27,10 +30,9 @@ void RequireFedByData(const Program& program, const Plan& plan) {
            ": the program has no `data` block to say where the columns of a file go; "
            "`hedgerow run` feeds variables by name");
   }
-  const DataDesc& data = *program.data;
+  const std::vector<std::string> filled = program.data->Variables();
   for (const std::string& name : plan.feeds) {
-    Require(name == data.label || name == data.dense || name == data.sparse,
-            plan.graph.Var(name).Context(),
+    Require(std::ranges::count(filled, name) > 0, plan.graph.Var(name).Context(),
             ": nothing gives it a value: it has no `param`, and `data` does not name it");
   }
 }
@@ -39,37 +41,30 @@ void CheckFirstBatch(const DataSource& source) {
   if (std::ranges::any_of(source.files, [](const DataFile& file) { return !file.size; })) return;
   Batch batch;
   BatchStream(*source.file_system, source.files, source.schema,
-              {.batch_size = source.batch_size, .sampling = source.sampling}, {&batch, 1},
-              [](size_t /*slot*/) {})
+              {.batch_size = source.batch_size,
+               .sampling = source.sampling,
+               .files = source.options,
+               .carried = source.carried},
+              {&batch, 1}, [](size_t /*slot*/) {})
       .Next();
 }
 
-DataPass::Slot::Slot(const Plan& plan, const Model& model, const DataDesc& binding)
-    : inputs(plan, model),
-      label(inputs.Feed(binding.label)),
-      dense(inputs.Feed(binding.dense)),
-      sparse(inputs.Feed(binding.sparse)) {}
-
-void DataPass::Slot::Prepare(const Batch& batch) {
-  if (label != nullptr) label->tensor() = batch.label;
-  if (dense != nullptr) dense->tensor() = batch.dense;
-  if (sparse != nullptr) sparse->tensor() = batch.sparse;
-  inputs.Prepare();
-}
-
 DataPass::DataPass(const Plan& plan, Model& model, const DataDesc& binding,
-                   const DataSource& source, bool label_required)
+                   const DataSource& source, Purpose purpose)
     : plan_(&plan),
       model_(&model),
       binding_(binding),
+      meta_(MetaOf(source.schema)),
       stop_(source.stop),
       executor_(plan, model),
       batches_(SlotCount(plan)) {
-  for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding);
+  for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding, meta_);
+  if (purpose == Purpose::kPredicting && plan.feeds.contains(binding.label))
+    purpose = Purpose::kEvaluating;
   stream_ = std::make_unique<BatchStream>(
       *source.file_system, source.files, source.schema,
-      ReadOptions{source.batch_size, label_required || plan.feeds.contains(binding.label),
-                  source.start, source.stop, source.sampling},
+      ReadOptions{source.batch_size, purpose, source.start, source.stop, source.sampling,
+                  source.options, source.carried, model.run().latest_day},
       batches_, [this](size_t slot) {
         if (!in_passes_) slots_[slot].Prepare(batches_[slot]);
       });
@@ -96,6 +91,7 @@ bool DataPass::StepFromStream() {
   const std::optional<size_t> next = stream_->Next();
   if (!next) return false;
   slot_ = *next;
+  EndDaysBefore(batches_[slot_]);
   StepInputs& inputs = slots_[slot_].inputs;
   const auto ids_in = [&](const std::string& feed) { return inputs.Feed(feed)->tensor().size(); };
   if (executor_.server() != nullptr && !executor_.server()->MakeRoom(ids_in)) {
@@ -106,16 +102,28 @@ bool DataPass::StepFromStream() {
   return true;
 }
 
+// Placement keeps the tables on the host for such data.
+void DataPass::EndDaysBefore(const Batch& batch) {
+  std::optional<int64_t>& latest = model_->run().latest_day;
+  if (!batch.day || batch.day == latest) return;
+  const int64_t days =
+      *batch.day - std::max(latest.value_or(*batch.day), *batch.day - kLongestGapInDays);
+  for (int64_t day = 0; day < days; ++day) {
+    for (Table* table : model_->tables()) shrunk_ += EndDay(*table);
+  }
+  latest = batch.day;
+}
+
 void DataPass::BeginPasses() {
   in_passes_ = true;
-  for (int i = 0; i < kFewestGpuSlots; ++i) pass_slots_.emplace_back(*plan_, *model_, binding_);
-  passes_ =
-      std::make_unique<PassReader>(executor_, binding_.sparse, HeldBatch(batches_[slot_], *stream_),
-                                   [this]() -> std::optional<HeldBatch> {
-                                     const std::optional<size_t> next = stream_->Next();
-                                     if (!next) return std::nullopt;
-                                     return HeldBatch(batches_[*next], *stream_);
-                                   });
+  for (int i = 0; i < kFewestGpuSlots; ++i)
+    pass_slots_.emplace_back(*plan_, *model_, binding_, meta_);
+  passes_ = std::make_unique<PassReader>(executor_, HeldBatch(batches_[slot_], *stream_),
+                                         [this]() -> std::optional<HeldBatch> {
+                                           const std::optional<size_t> next = stream_->Next();
+                                           if (!next) return std::nullopt;
+                                           return HeldBatch(batches_[*next], *stream_);
+                                         });
 }
 
 bool DataPass::StepInPass() {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "executor/batch_feeds.h"
 #include "executor/data/batch_stream.h"
 #include "executor/executor.h"
 #include "proto/manifest.pb.h"
@@ -23,6 +24,8 @@ struct DataSource {
   DataPosition start = {};
   const std::atomic<bool>* stop = nullptr;
   Sampling sampling = {};
+  FileOptions options = {};
+  std::vector<std::string> carried = {};
 };
 
 // Refuses a program that needs more than its `data` block gives it.
@@ -36,7 +39,7 @@ class DataPass {
  public:
   // The plan and the model must outlive this object.
   DataPass(const Plan& plan, Model& model, const DataDesc& binding, const DataSource& source,
-           bool label_required);
+           Purpose purpose);
   ~DataPass();
   DataPass(const DataPass&) = delete;
   DataPass& operator=(const DataPass&) = delete;
@@ -53,19 +56,23 @@ class DataPass {
   const Variable& Fetch(const std::string& name) { return executor_.Fetch(name); }
   std::optional<double> Fraction() const;
   DataPosition position() const;
+  // What the days that a time column has ended so far have removed.
+  const Removal& shrunk() const { return shrunk_; }
 
  private:
   struct Slot {
-    Slot(const Plan& plan, const Model& model, const DataDesc& binding);
-    void Prepare(const Batch& batch);
+    Slot(const Plan& plan, const Model& model, const DataDesc& binding, const BatchMeta& meta)
+        : inputs(plan, model), feeds(binding, meta, inputs) {}
+    void Prepare(const Batch& batch) {
+      feeds.Fill(batch);
+      inputs.Prepare();
+    }
 
     StepInputs inputs;
-    // Null where the plan does not use that part of a batch.
-    Variable* label;
-    Variable* dense;
-    Variable* sparse;
+    BatchFeeds feeds;
   };
 
+  void EndDaysBefore(const Batch& batch);
   bool StepFromStream();
   bool StepInPass();
   void BeginPasses();
@@ -74,6 +81,8 @@ class DataPass {
   const Plan* plan_;
   Model* model_;
   DataDesc binding_;
+  BatchMeta meta_;
+  Removal shrunk_;
   const std::atomic<bool>* stop_;
   Executor executor_;
   std::vector<Batch> batches_;

@@ -54,7 +54,7 @@ EvalReport Scorer::Evaluate(Model& model, const DataSource& source) const {
 
 template <typename Metrics>
 EvalReport Scorer::Measure(Model& model, const DataSource& source) const {
-  DataPass pass(plan_, model, binding_, source, true);
+  DataPass pass(plan_, model, binding_, source, Purpose::kEvaluating);
   const Variable& output = pass.Fetch(output_);
   const Variable* logit = logit_.empty() ? nullptr : &pass.Fetch(logit_);
   Metrics metrics;
@@ -73,7 +73,7 @@ EvalReport Scorer::Measure(Model& model, const DataSource& source) const {
 
 void Scorer::Predict(Model& model, const DataSource& source,
                      FunctionRef<void(std::span<const float>, int64_t)> take) const {
-  DataPass pass(plan_, model, binding_, source, false);
+  DataPass pass(plan_, model, binding_, source, Purpose::kPredicting);
   const Variable& output = pass.Fetch(output_);
   while (pass.Step()) {
     const std::span<const float> values = ValuesOf(output, pass.batch().examples);

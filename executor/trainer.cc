@@ -51,13 +51,14 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
 TrainProgress Trainer::Train(Model& model, const DataSource& source, const Course& course,
                              Report report) const {
   CheckFiles(source.files, course);
+  Require(!MetaOf(source.schema).timed || (!course.day_per_file && !course.end_day),
+          "the schema has a time column to end the days, so files and runs cannot end them too");
   TrainProgress progress;
   progress.position = source.start;
   for (progress.epoch = course.first_epoch; progress.epoch < course.epochs; ++progress.epoch) {
     while (progress.position.file < std::ssize(source.files)) {
-      if (source.sampling.shuffle_buffer > 0 && progress.position.examples == 0) {
+      if (progress.position.examples == 0)
         progress.position.shuffle_seed = ShuffleSeed(model.run());
-      }
       const Stretch stretch = NextStretch(source, course, progress);
       TrainOn(model, stretch, progress, report);
       if (source.stop != nullptr && *source.stop) return progress;
@@ -87,7 +88,7 @@ Trainer::Stretch Trainer::NextStretch(const DataSource& source, const Course& co
 
 void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress,
                       Report report) const {
-  DataPass pass(plan_, model, binding_, stretch.source, false);
+  DataPass pass(plan_, model, binding_, stretch.source, Purpose::kTraining);
   double total_loss = 0;
   double examples = 0;
   // A GPU gives a step's loss some steps later.
@@ -113,6 +114,7 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
     report(progress);
   }
   take_losses();
+  progress.shrunk += pass.shrunk();
 }
 
 }  // namespace hedgerow

@@ -27,6 +27,7 @@ inline constexpr int64_t kTableShards = 4096;
 inline constexpr int kStateSlices = 64;
 inline constexpr int64_t kManifestBytes = int64_t{256} << 20;
 inline constexpr int64_t kDataLineBytes = int64_t{1} << 20;
+inline constexpr int64_t kDataCellBytes = int64_t{256} << 10;
 inline constexpr int64_t kFeedLineBytes = int64_t{64} << 20;
 inline constexpr int64_t kBatchSize = int64_t{1} << 22;
 inline constexpr int kThreads = 1024;

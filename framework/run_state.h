@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace hedgerow {
 
@@ -10,6 +11,8 @@ struct RunState {
   uint64_t seed = 1;
   // The training steps that are complete.
   uint64_t step = 0;
+  // The latest day that a time column of the data has shown, counted from 1970.
+  std::optional<int64_t> latest_day = std::nullopt;
 };
 
 }  // namespace hedgerow

@@ -8,8 +8,7 @@
 #include <mutex>
 
 #include "executor/data/chunk_reader.h"
-#include "executor/data/formats.h"
-#include "executor/data/schema.h"
+#include "executor/data/features/schema_check.h"
 #include "framework/error.h"
 #include "framework/limits.h"
 #include "kernels/cpu/parallel.h"
@@ -20,11 +19,28 @@ namespace {
 // Long enough for a busy writer to refill a pipe. After that the thread has better things to do.
 constexpr int kBackgroundWaitMilliseconds = 2;
 
-std::unique_ptr<RecordFormat> MakeFormat(const proto::DataSchema& schema,
-                                         const ReadOptions& options) {
+ReadOptions Checked(ReadOptions options, const proto::DataSchema& schema) {
   Require(options.batch_size >= 1 && options.batch_size <= limits::kBatchSize, "the batch size is ",
           options.batch_size, ", and must be between 1 and ", limits::kBatchSize);
-  return FormatNamed(schema.format()).make(schema, options.label_required);
+  FormatNamed(schema.format());
+  for (const proto::DataSchema::Column& column : schema.column()) {
+    Require(!NeedsFitting(column), "the schema's column ", Quoted{column.name()},
+            " has not been fitted");
+  }
+  return options;
+}
+
+void ParseChunk(const RecordChunk& chunk, BatchBuilder& builder, Batch& batch) {
+  builder.Begin(std::ssize(chunk.records()), batch);
+  for (const RecordChunk::Record& record : chunk.records()) {
+    try {
+      record.tag.parser->Parse(chunk.TextOf(record), builder);
+    } catch (const InputError&) {
+      RethrowWithContext(record.tag.Place());
+    }
+  }
+  builder.Finish();
+  batch.day = chunk.day;
 }
 
 }  // namespace
@@ -34,9 +50,11 @@ class BatchStream::Pipeline {
  public:
   Pipeline(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
            const ReadOptions& options, std::span<Batch> slots, std::function<void(size_t)> prepare)
-      : format_(MakeFormat(schema, options)),
-        reader_(file_system, std::move(files), *format_, options),
-        options_(options),
+      : schema_(schema),
+        options_(Checked(options, schema)),
+        features_(schema, options),
+        reader_(file_system, std::move(files), schema_, features_, options_),
+        builders_(slots.size(), BatchBuilder(features_)),
         slots_(slots),
         prepare_(std::move(prepare)),
         fraction_(reader_.Fraction()),
@@ -163,7 +181,7 @@ class BatchStream::Pipeline {
   // Records that were read before an error are parsed too, as a fault among them comes first.
   void Parse(const RecordChunk& chunk, size_t slot, Outcome& outcome) {
     try {
-      format_->Parse(chunk, slots_[slot]);
+      ParseChunk(chunk, builders_[slot], slots_[slot]);
       if (!outcome.error) prepare_(slot);
     } catch (...) {
       outcome.error = std::current_exception();
@@ -171,9 +189,11 @@ class BatchStream::Pipeline {
     outcome.done = true;
   }
 
-  std::unique_ptr<RecordFormat> format_;
-  ChunkReader reader_;  // belongs to the thread that set reading_
+  proto::DataSchema schema_;
   ReadOptions options_;
+  Features features_;
+  ChunkReader reader_;                  // belongs to the thread that set reading_
+  std::vector<BatchBuilder> builders_;  // one for each slot
   std::span<Batch> slots_;
   std::function<void(size_t)> prepare_;
   std::optional<double> fraction_;

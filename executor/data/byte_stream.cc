@@ -1,6 +1,5 @@
 #include "executor/data/byte_stream.h"
 
-#include "executor/data/file_list.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -10,9 +9,8 @@ constexpr size_t kInputBytes = 32768;
 
 }  // namespace
 
-ByteStream::ByteStream(FileSystem& file_system, const std::string& path)
-    : file_(path == kStandardInputPath ? file_system.OpenStandardInput() : file_system.Open(path)),
-      buffer_(kInputBytes) {}
+ByteStream::ByteStream(std::unique_ptr<ReadableFile> file)
+    : file_(std::move(file)), buffer_(kInputBytes) {}
 
 int64_t ByteStream::Read(std::span<char> out) {
   if (needs_input_ && format_known_ && !compressed()) {

@@ -12,10 +12,10 @@
 
 namespace hedgerow {
 
-// The bytes of a file or of standard input (`-`), decompressed if their first bytes call for it.
+// The bytes of a file, decompressed if their first bytes call for it.
 class ByteStream {
  public:
-  ByteStream(FileSystem& file_system, const std::string& path);
+  explicit ByteStream(std::unique_ptr<ReadableFile> file);
 
   // Reads from the file at most once, so it may give 0 bytes before the end.
   int64_t Read(std::span<char> out);

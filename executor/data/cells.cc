@@ -1,51 +1,112 @@
 #include "executor/data/cells.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
 #include "framework/error.h"
 
 namespace hedgerow {
+namespace {
 
-std::string_view CleanCell(std::string_view cell, std::string& scratch) {
-  cell = Trim(cell);
-  if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return cell;
-  cell = Trim(cell.substr(1, cell.size() - 2));
-  if (cell.find('"') == cell.npos) return cell;
-  scratch.clear();
-  for (size_t i = 0; i < cell.size(); ++i) {
-    scratch += cell[i];
-    if (cell.substr(i).starts_with("\"\"")) ++i;
-  }
-  return scratch;
+char LowerLetter(char byte) {
+  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte | ' ') : byte;
 }
 
-std::optional<float> ParseNumber(std::string_view cell) {
+bool IsAnyOf(std::string_view cell, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](auto word) { return EqualIgnoringCase(cell, word); });
+}
+
+std::string_view WithoutFullStop(std::string_view word) {
+  return word.size() > 1 && word.ends_with('.') ? word.substr(0, word.size() - 1) : word;
+}
+
+// The size of the UTF-8 character that the text starts with, or 0 if there is none.
+size_t CharacterBytes(std::string_view text) {
+  const auto lead = static_cast<uint8_t>(text[0]);
+  if (lead < 0x80) return 1;
+  const size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return 0;
+  const auto continues = [](uint8_t byte) { return (byte & 0xc0) == 0x80; };
+  return std::ranges::all_of(text.substr(1, bytes - 1), continues) ? bytes : 0;
+}
+
+}  // namespace
+
+std::optional<double> ParseWideNumber(std::string_view cell) {
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
-  // Through a double, so that a number too small for FP32 is 0 and not out of range.
-  double wide = 0;
-  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), wide);
-  const auto value = static_cast<float>(wide);
-  if (error != std::errc() || end != cell.end() || !std::isfinite(value)) return std::nullopt;
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
+  if (error != std::errc() || end != cell.end() || !std::isfinite(static_cast<float>(value))) {
+    return std::nullopt;
+  }
   return value;
 }
 
+// Through a double, so that a number too small for FP32 is 0 and not out of range.
+std::optional<float> ParseNumber(std::string_view cell) {
+  const std::optional<double> value = ParseWideNumber(cell);
+  return value ? std::optional(static_cast<float>(*value)) : std::nullopt;
+}
+
+std::optional<uint64_t> ParseId(std::string_view cell) {
+  const bool negative = cell.starts_with('-');
+  if (negative || cell.starts_with('+')) cell.remove_prefix(1);
+  uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), magnitude);
+  if (error != std::errc() || (negative && magnitude > uint64_t{1} << 63)) return std::nullopt;
+  if (const std::string_view rest(end, cell.end()); !rest.empty()) {
+    const bool whole = rest[0] == '.' && rest.find_first_not_of('0', 1) == rest.npos;
+    if (!whole || magnitude >= uint64_t{1} << 53) return std::nullopt;
+  }
+  return negative ? 0 - magnitude : magnitude;
+}
+
+bool IsMissing(std::string_view cell) {
+  return cell.empty() || IsAnyOf(cell, {"na", "n/a", "null", "none", "?", "\\n"});
+}
+
+std::optional<bool> ParseTruth(std::string_view cell) {
+  if (const std::optional<double> number = ParseWideNumber(cell)) {
+    if (*number != 1 && *number != 0 && *number != -1) return std::nullopt;
+    return *number == 1;
+  }
+  if (IsAnyOf(WithoutFullStop(cell), {"true", "yes"})) return true;
+  if (IsAnyOf(WithoutFullStop(cell), {"false", "no"})) return false;
+  return std::nullopt;
+}
+
+bool SameLabel(std::string_view a, std::string_view b) {
+  if (EqualIgnoringCase(WithoutFullStop(a), WithoutFullStop(b))) return true;
+  const std::optional<double> number = ParseWideNumber(a);
+  return number && number == ParseWideNumber(b);
+}
+
+std::string LowerCase(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), LowerLetter);
+  return lower;
+}
+
 bool EqualIgnoringCase(std::string_view a, std::string_view b) {
-  const auto lower = [](unsigned char byte) { return std::tolower(byte); };
-  return std::ranges::equal(a, b, {}, lower, lower);
+  return std::ranges::equal(a, b, {}, LowerLetter, LowerLetter);
 }
 
 void RequireText(std::string_view line) {
-  const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\t'; };
-  const auto* control = std::ranges::find_if(line, is_control);
-  if (control == line.end()) return;
-  const int64_t zeros = std::ranges::count(line, '\0');
-  Require(zeros < 2 || std::abs(2 * zeros - std::ssize(line)) > 2,
-          "the line seems to be UTF-16 text; save the file as UTF-8");
-  Refuse("the line holds binary data and not text: byte ", control - line.begin() + 1, " is ",
-         Quoted{{control, 1}});
+  // One pass without branches, for the usual line.
+  uint8_t unusual = 0;
+  for (const char byte : line) {
+    unusual |= static_cast<uint8_t>(static_cast<int8_t>(byte) < ' ' && byte != '\t');
+  }
+  for (size_t at = 0, bytes = 0; unusual != 0 && at < line.size(); at += bytes) {
+    const char byte = line[at];
+    Require(static_cast<uint8_t>(byte) >= ' ' || byte == '\t' || byte == '\n',
+            "the line holds binary data and not text: byte ", at + 1, " is ",
+            Quoted{line.substr(at, 1)});
+    bytes = CharacterBytes(line.substr(at));
+    Require(bytes > 0, "the line is not UTF-8: byte ", at + 1, " is ", Quoted{line.substr(at, 1)},
+            "; name the file's encoding, as in --encoding=windows-1252");
+  }
 }
 
 }  // namespace hedgerow

@@ -1,32 +1,28 @@
 #include "executor/data/chunk_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "framework/error.h"
-#include "kernels/math/hash.h"
+#include "kernels/math/random.h"
 
 namespace hedgerow {
-namespace {
 
-// Multiples of the golden ratio spread evenly and have no period, so even a short or a sorted file
-// gives its due share. Frozen: a saved position depends on it.
-bool IsHeldOut(int64_t number, double share) {
-  return static_cast<double>(static_cast<uint64_t>(number) * math::kGoldenStride) * 0x1p-64 < share;
-}
-
-}  // namespace
-
-ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files, RecordFormat& format,
+ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
+                         const proto::DataSchema& schema, const Features& features,
                          const ReadOptions& options)
     : file_system_(&file_system),
       files_(std::move(files)),
-      format_(&format),
-      options_(options),
+      schema_(&schema),
+      features_(&features),
+      options_(&options),
+      filter_(features, options.files),
       names_(files_.size()),
       file_(static_cast<size_t>(options.start.file)),
       has_example_(options.start.file > 0 || options.start.examples > 0),
       has_chosen_example_(has_example_),
-      position_(options.start) {
+      position_(options.start),
+      day_(features.has_time() ? options.latest_day : std::nullopt) {
   Require(!files_.empty(), "no data files were given");
   Require(file_ <= files_.size(), "there is no data file number ", options.start.file + 1);
   for (size_t i = 0; i < file_; ++i) bytes_of_earlier_files_ += files_[i].size.value_or(0);
@@ -35,6 +31,9 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files, R
         total_bytes_ && file.size ? std::optional(*total_bytes_ + *file.size) : std::nullopt;
   }
   if (options.sampling.shuffle_buffer > 0) {
+    Require(!features.has_time(),
+            "a time column ends the days in the order of the files, so they cannot be shuffled; "
+            "give --shuffle_buffer=0");
     shuffler_.emplace(options.sampling.shuffle_buffer, position_.shuffle_seed, position_.examples);
   }
 }
@@ -43,13 +42,13 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
                                            std::optional<int> wait_milliseconds) {
   if (!records_) {
     if (file_ == files_.size()) {
+      filter_.Report();
       RequireAnExample();
       return DrainShuffler(chunk) ? Progress::kFull : Progress::kEnded;
     }
     // Opening a named pipe waits for its writer.
     if (wait_milliseconds && !files_[file_].size) return Progress::kStalled;
-    records_ = format_->Open(*file_system_, files_[file_].path);
-    names_[file_] = records_->name();
+    OpenFile();
   }
   if (TakeRecords(chunk)) return Progress::kFull;
   if (records_->ended()) {
@@ -64,44 +63,91 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
   return Progress::kPartial;
 }
 
+void ChunkReader::OpenFile() {
+  const DataFile& file = files_[file_];
+  records_ = FormatOf(*file_system_, file, *schema_, options_->files)
+                 .open({*file_system_, file, *schema_, features_->sources(), options_->files,
+                        Access::kRead, features_});
+  names_[file_] = records_->name();
+}
+
 bool ChunkReader::WaitForInput(std::optional<int> milliseconds) {
   constexpr int kMillisecondsBetweenChecks = 100;
   if (milliseconds) return records_->WaitReadable(*milliseconds);
-  while (options_.stop != nullptr && !records_->WaitReadable(kMillisecondsBetweenChecks)) {
-    if (options_.stopped()) return false;
+  while (options_->stop != nullptr && !records_->WaitReadable(kMillisecondsBetweenChecks)) {
+    if (options_->stopped()) return false;
   }
   return true;
 }
 
 bool ChunkReader::TakeRecords(RecordChunk& chunk) {
-  while (std::ssize(chunk.records()) < options_.batch_size) {
+  for (const RecordChunk::Record& first : first_of_day_.records()) {
+    Place(first_of_day_.TextOf(first), first.tag, chunk);
+  }
+  first_of_day_.Clear();
+  while (std::ssize(chunk.records()) < options_->batch_size) {
     const std::optional<std::string_view> record = records_->Take();
     if (!record) return false;
-    const int32_t layout = format_->Screen(*record);
-    if (layout != RecordFormat::kNoExample) Offer(*record, layout, chunk);
+    if (Offer(*record, chunk)) break;
   }
   return true;
 }
 
-void ChunkReader::Offer(std::string_view record, int32_t layout, RecordChunk& chunk) {
-  const Sampling& sampling = options_.sampling;
+bool ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
+  const std::shared_ptr<const RecordParser>& parser = records_->parser();
+  if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);
+  const RecordTag tag = {parser.get(), &names_[file_], records_->number()};
+  const std::optional<Features::Head> head = filter_.Look(record, tag);
+  if (!head) return false;
   has_example_ = true;
   ++examples_of_file_;
-  const bool held_out = sampling.holdout > 0 && IsHeldOut(examples_of_file_, sampling.holdout);
-  if (held_out != sampling.only_held_out) return;
+  if (!IsChosen(*head)) return false;
   has_chosen_example_ = true;
-  const RecordTag tag = {layout, &names_[file_], records_->number()};
-  const auto file = static_cast<int64_t>(file_);
   if (shuffler_) {
     shuffler_->Add(record, tag, chunk);
-  } else if (file > position_.file || examples_of_file_ > position_.examples) {
-    chunk.Add(record, tag);
-    position_ = {file, examples_of_file_};
+  } else if (static_cast<int64_t>(file_) > position_.file ||
+             examples_of_file_ > position_.examples) {
+    if (BeginsDay(head->day) && !chunk.records().empty()) {
+      first_of_day_.Add(record, tag);
+      return true;
+    }
+    Place(record, tag, chunk);
   }
+  return false;
+}
+
+// Frozen: a saved position depends on the draw.
+bool ChunkReader::IsChosen(const Features::Head& head) const {
+  if (!options_->sampling.Takes(examples_of_file_)) return false;
+  if (features_->kept_share() == 1 || !head.negative) return true;
+  const uint64_t bits =
+      math::RandomStream(position_.shuffle_seed).Fork(file_).Bits(examples_of_file_);
+  return static_cast<double>(bits) * 0x1p-64 < features_->kept_share();
+}
+
+void ChunkReader::Place(std::string_view record, const RecordTag& tag, RecordChunk& chunk) {
+  chunk.Add(record, tag);
+  chunk.day = day_;
+  position_.file = static_cast<int64_t>(file_);
+  position_.examples = examples_of_file_;
+}
+
+bool ChunkReader::BeginsDay(std::optional<int64_t> day) {
+  if (day > day_) {
+    day_ = day;
+    return true;
+  }
+  // Logs run a little out of order around midnight.
+  if (day && day_ && *day + 1 < *day_ && !std::exchange(has_noted_disorder_, true)) {
+    options_->files.Note(StrCat(
+        "Warning: ", names_[file_], ":", records_->number(),
+        ": the time is days before the latest so far; such examples count as of the latest day."));
+  }
+  return false;
 }
 
 bool ChunkReader::DrainShuffler(RecordChunk& chunk) {
-  while (std::ssize(chunk.records()) < options_.batch_size) {
+  while (std::ssize(chunk.records()) < options_->batch_size) {
     if (!shuffler_ || !shuffler_->Drain(chunk)) return false;
   }
   return true;
@@ -114,8 +160,12 @@ DataPosition ChunkReader::position() const {
 
 void ChunkReader::RequireAnExample() const {
   if (has_chosen_example_) return;
-  Require(!has_example_, "there are too few examples to hold out ", options_.sampling.holdout,
-          " of them: ", options_.sampling.only_held_out ? "none is held out" : "none is left");
+  Require(!has_example_ || options_->sampling.holdout > 0, "negative_rate leaves no examples");
+  Require(!has_example_, "there are too few examples to hold out ", options_->sampling.holdout,
+          " of them: ", options_->sampling.only_held_out ? "none is held out" : "none is left");
+  Require(!filter_.has_skipped_any(), names_.front(),
+          files_.size() > 1 ? " and the other files hold" : " holds",
+          " no examples but bad lines and those of weight 0");
   Require(files_.size() > 1, names_.front(), " holds no examples");
   Refuse("the ", files_.size(), " files from ", names_.front(), " to ", names_.back(),
          " hold no examples");

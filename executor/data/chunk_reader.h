@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "executor/data/file_list.h"
-#include "executor/data/read_options.h"
-#include "executor/data/record_format.h"
+#include "executor/data/example_filter.h"
+#include "executor/data/formats/format.h"
 #include "executor/data/shuffler.h"
 
 namespace hedgerow {
@@ -18,12 +17,13 @@ class ChunkReader {
   enum class Progress : uint8_t {
     kPartial,  // call again with the same chunk
     kStalled,  // the same, but a pipe has nothing to give for now
-    kFull,
-    kEnded,  // the chunk holds the last records, if any
+    kFull,     // or its day is over
+    kEnded,    // the chunk holds the last records, if any
   };
 
-  ChunkReader(FileSystem& file_system, std::vector<DataFile> files, RecordFormat& format,
-              const ReadOptions& options);
+  // The last three must outlive this object.
+  ChunkReader(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
+              const Features& features, const ReadOptions& options);
 
   // Adds records to the chunk, reading at most once. It waits for a pipe that long, or without
   // limit if no time is given. Refuses input that ends without any example.
@@ -36,20 +36,27 @@ class ChunkReader {
 
  private:
   bool WaitForInput(std::optional<int> milliseconds);
-  // These two say whether they filled the chunk.
+  // These three say whether they filled the chunk.
   bool TakeRecords(RecordChunk& chunk);
   bool DrainShuffler(RecordChunk& chunk);
-  void Offer(std::string_view record, int32_t layout, RecordChunk& chunk);
+  bool Offer(std::string_view record, RecordChunk& chunk);
+  bool IsChosen(const Features::Head& head) const;
+  void Place(std::string_view record, const RecordTag& tag, RecordChunk& chunk);
+  bool BeginsDay(std::optional<int64_t> day);
+  void OpenFile();
   void RequireAnExample() const;
 
   FileSystem* file_system_;
   std::vector<DataFile> files_;
-  RecordFormat* format_;
-  ReadOptions options_;
+  const proto::DataSchema* schema_;
+  const Features* features_;
+  const ReadOptions* options_;
+  ExampleFilter filter_;
   std::optional<int64_t> total_bytes_ = 0;
 
-  // One for each file. Chunks point to them.
+  // Chunks point to these two.
   std::vector<std::string> names_;
+  std::vector<std::shared_ptr<const RecordParser>> parsers_;
   size_t file_;
   int64_t examples_of_file_ = 0;
   std::unique_ptr<RecordReader> records_;
@@ -58,6 +65,11 @@ class ChunkReader {
   bool has_chosen_example_;
   DataPosition position_;
   std::optional<Shuffler> shuffler_;
+
+  std::optional<int64_t> day_;
+  bool has_noted_disorder_ = false;
+  // The example that began a day, until there is a chunk for it.
+  RecordChunk first_of_day_;
 };
 
 }  // namespace hedgerow

@@ -82,17 +82,13 @@ struct Magic {
   std::string_view complaint = {};
 };
 
-constexpr std::string_view kWideText = "UTF-16 or UTF-32 text; save it as UTF-8";
 constexpr auto kMagics = std::to_array<Magic>({
     {.bytes = "\x1f\x8b", .make = Make<Gzip>},
     {.bytes = "\x28\xb5\x2f\xfd", .make = Make<Zstd>},
     {.bytes = "\x50\x2a\x4d\x18", .make = Make<Zstd>},  // the skippable frame that pzstd writes
-    {.bytes = "\xff\xfe", .complaint = kWideText},
-    {.bytes = "\xfe\xff", .complaint = kWideText},
     {.bytes = "PK\x03\x04", .complaint = "a zip archive or a spreadsheet; give the text in it"},
     {.bytes = "BZh", .complaint = "compressed with bzip2; only gzip and zstd are read"},
     {.bytes = "\xfd\x37zXZ", .complaint = "compressed with xz; only gzip and zstd are read"},
-    {.bytes = "PAR1", .complaint = "in Parquet format; convert it to text"},
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,11 +13,26 @@ namespace hedgerow {
 
 inline constexpr std::string_view kStandardInputPath = "-";
 
+class Replay;
+
 struct DataFile {
   std::string path;
   // In bytes. Standard input and pipes have none.
   std::optional<int64_t> size;
+  // Of a stream that may be peeked at.
+  std::shared_ptr<Replay> replay = nullptr;
 };
+
+enum class Access : uint8_t {
+  kRead,
+  // What is read of a stream is kept in memory, and given again to whoever opens it next.
+  kPeek,
+};
+
+// Lets this file, and the copies made of it from now on, be opened with kPeek.
+void AllowPeeking(DataFile& file);
+std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFile& file,
+                                           Access access);
 
 // Expands a comma-separated list of files, folders, patterns and `-`, keeping its order. Folders
 // and patterns give their files sorted by name, without those whose names start with '.' or '_'.

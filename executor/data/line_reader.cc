@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "executor/data/file_list.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -15,7 +16,12 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 }  // namespace
 
 LineReader::LineReader(FileSystem& file_system, const std::string& path, int64_t max_line_bytes)
-    : bytes_(file_system, path), max_line_bytes_(max_line_bytes), buffer_(kReadBytes) {}
+    : LineReader(OpenDataFile(file_system, {path, std::nullopt}, Access::kRead), "",
+                 max_line_bytes) {}
+
+LineReader::LineReader(std::unique_ptr<ReadableFile> file, const std::string& encoding,
+                       int64_t max_line_bytes)
+    : bytes_(std::move(file), encoding), max_line_bytes_(max_line_bytes), buffer_(kReadBytes) {}
 
 int64_t LineReader::Find(char byte, int64_t from) const {
   const size_t at = std::string_view(buffer_.data(), end_).find(byte, from);

@@ -6,33 +6,34 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/data/byte_stream.h"
-#include "executor/data/record_reader.h"
+#include "executor/data/text_stream.h"
 
 namespace hedgerow {
 
-// Cuts a text file into lines, which end at LF, CRLF, CR or the end of the file.
-class LineReader final : public RecordReader {
+// Cuts a text file into lines, which end at LF, CRLF, CR or the end of the file. Its
+// calls are those of a RecordReader.
+class LineReader {
  public:
   LineReader(FileSystem& file_system, const std::string& path, int64_t max_line_bytes);
+  // `encoding` is as in FileOptions.
+  LineReader(std::unique_ptr<ReadableFile> file, const std::string& encoding,
+             int64_t max_line_bytes);
 
   // A line, without its end or a byte-order mark. Refuses one past the limit as soon as that many
   // bytes of it are read.
-  std::optional<std::string_view> Take() override;
+  std::optional<std::string_view> Take();
 
-  bool ended() const override { return bytes_.ended(); }
-  bool WaitReadable(int milliseconds) override { return bytes_.WaitReadable(milliseconds); }
-  void Refill() override;
-  const std::string& name() const override { return bytes_.name(); }
-  int64_t number() const override { return line_number_; }
-  int64_t position() const override {
-    return bytes_.position() - (bytes_.compressed() ? 0 : end_ - begin_);
-  }
+  bool ended() const { return bytes_.ended(); }
+  bool WaitReadable(int milliseconds) { return bytes_.WaitReadable(milliseconds); }
+  void Refill();
+  const std::string& name() const { return bytes_.name(); }
+  int64_t number() const { return line_number_; }
+  int64_t position() const { return bytes_.position() - (bytes_.verbatim() ? end_ - begin_ : 0); }
 
  private:
   int64_t Find(char byte, int64_t from) const;
 
-  ByteStream bytes_;
+  TextStream bytes_;
   int64_t max_line_bytes_;
   std::vector<char> buffer_;
   // The bytes that are read and not yet taken.

@@ -2,6 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace hedgerow {
 
@@ -10,6 +14,7 @@ namespace hedgerow {
 struct DataPosition {
   int64_t file = 0;
   int64_t examples = 0;
+  // Also draws the negative examples that are kept.
   uint64_t shuffle_seed = 0;
 
   bool operator==(const DataPosition&) const = default;
@@ -24,16 +29,53 @@ struct Sampling {
   double holdout = 0;
   // Reads the held-out examples in place of the others.
   bool only_held_out = false;
+
+  // Whether it reads the example with that number in its file, from 1.
+  bool Takes(int64_t number) const;
+};
+
+// How one run's files were saved. Unlike the schema, a model does not keep it.
+struct FileOptions {
+  // Empty to recognise each file's.
+  std::string format = {};
+  // A name that iconv knows. Empty for UTF-8 or UTF-16.
+  std::string encoding = {};
+  // Of delimited text. Nothing to work them out.
+  std::optional<bool> header = std::nullopt;
+  std::optional<char> separator = std::nullopt;
+  // What stands before a fraction, '.' or ','. Nothing refuses a number that could be either.
+  std::optional<char> decimal = std::nullopt;
+  // So many bad examples are skipped in each pass over the data.
+  int64_t max_bad_lines = 0;
+  // Takes what the user should hear of, such as skipped lines, from any thread. May be null.
+  std::function<void(const std::string&)> note = nullptr;
+
+  void Note(const std::string& text) const {
+    if (note) note(text);
+  }
+};
+
+enum class Purpose : uint8_t {
+  // Every example is read. Its label is 0 if it has none, and its weight is 1.
+  kPredicting,
+  // Labels are required, and examples of weight 0 are left out.
+  kEvaluating,
+  // Also the schema's `negative_rate` applies, and a batch ends with its day.
+  kTraining,
 };
 
 struct ReadOptions {
   int64_t batch_size = 1024;
-  // If not, examples without a label get 0.
-  bool label_required = true;
+  Purpose purpose = Purpose::kEvaluating;
   DataPosition start = {};
   // Once this is true the data ends early, even while a pipe is silent.
   const std::atomic<bool>* stop = nullptr;
   Sampling sampling = {};
+  FileOptions files = {};
+  // Columns of the file, whose text goes to Batch::carried.
+  std::vector<std::string> carried = {};
+  // The latest day that the model has been trained on.
+  std::optional<int64_t> latest_day = std::nullopt;
 
   bool stopped() const { return stop != nullptr && *stop; }
 };

@@ -2,22 +2,26 @@
 
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "executor/data/record_parser.h"
 #include "kernels/cpu/text_scan.h"
 
 namespace hedgerow {
 
 // What goes with the bytes of one example from reading to parsing.
 struct RecordTag {
-  // What RecordFormat::Screen said of the record.
-  int32_t layout;
-  // The file's name outlives the tag.
+  // These two outlive the tag.
+  const RecordParser* parser;
   const std::string* file;
   int64_t number;
+
+  // FILE:NUMBER
+  std::string Place() const { return *file + ":" + std::to_string(number); }
 };
 
 // The records of one batch, each followed by a line feed and all by cpu::kTextPadding bytes.
@@ -45,7 +49,19 @@ class RecordChunk {
   }
 
   std::span<const Record> records() const { return records_; }
-  std::string_view text() const { return {text_.data(), static_cast<size_t>(size_)}; }
+  std::string_view TextOf(const Record& record) const {
+    return {text_.data() + record.begin, static_cast<size_t>(record.size)};
+  }
+
+  // Becomes this one record, and gives it with its padding.
+  std::string_view Hold(std::string_view record) {
+    Clear();
+    Add(record, {});
+    return TextOf(records_.front());
+  }
+
+  // As in Batch.
+  std::optional<int64_t> day;
 
  private:
   std::vector<Record> records_;

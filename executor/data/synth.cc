@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data/criteo_columns.h"
+#include "executor/data/formats/criteo.h"
 #include "framework/error.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/math/random.h"

@@ -11,11 +11,17 @@ namespace {
 // A pass also ends once its batches take this much of the host's memory.
 constexpr int64_t kMostPassBytes = int64_t{1} << 30;
 
-LoDTensor CopyOf(const LoDTensor& original) {
-  LoDTensor copy(original.meta());
+void Unshare(LoDTensor& tensor) {
+  // One that the reader leaves unfilled has no shape.
+  if (tensor.shape().rank() == 0) return;
+  LoDTensor copy(tensor.meta());
   copy.Allocate();
-  copy.CopyElementsFrom(original);
-  return copy;
+  copy.CopyElementsFrom(tensor);
+  tensor = std::move(copy);
+}
+
+void Unshare(Inputs<LoDTensor>& inputs) {
+  for (LoDTensor* tensor : {&inputs.dense, &inputs.sparse, &inputs.values}) Unshare(*tensor);
 }
 
 // The distinct keys of a pass, in order of first appearance.
@@ -40,17 +46,17 @@ class KeySet {
 }  // namespace
 
 HeldBatch::HeldBatch(const Batch& original, const BatchStream& stream)
-    : batch{original.examples, CopyOf(original.label), CopyOf(original.dense),
-            CopyOf(original.sparse)},
-      position(stream.position()),
-      fraction(stream.Fraction()) {}
+    : batch(original), position(stream.position()), fraction(stream.Fraction()) {
+  for (LoDTensor* tensor : {&batch.label, &batch.weight}) Unshare(*tensor);
+  Unshare(batch);
+  for (Inputs<LoDTensor>& group : batch.groups) Unshare(group);
+}
 
-PassReader::PassReader(Executor& executor, const std::string& sparse_feed, HeldBatch first,
-                       Source source)
+PassReader::PassReader(Executor& executor, HeldBatch first, Source source)
     : executor_(&executor), source_(std::move(source)), spare_(std::move(first)) {
   ParameterServer& server = *executor.server();
   for (size_t table = 0; table < server.table_count(); ++table) {
-    takes_keys_.push_back(std::ranges::count(server.KeyFeeds(table), sparse_feed) > 0);
+    takes_keys_.push_back(!server.KeyFeeds(table).empty());
   }
   executor.Wait();
   server.EndPass();
@@ -118,6 +124,10 @@ void PassReader::Prepare() {
   for (int64_t bytes = 0; bytes < kMostPassBytes && ReadBatch();) {
     const Batch& batch = spare_->batch;
     set.Add(batch.sparse);
+    for (const Inputs<LoDTensor>& group : batch.groups) {
+      set.Add(group.sparse);
+      bytes += group.dense.bytes() + group.sparse.bytes();
+    }
     for (size_t i = 0; i < counts.size(); ++i)
       counts[i] = takes_keys_[i] ? std::ssize(set.keys()) : 0;
     if (!server.PassFits(counts)) {

@@ -32,7 +32,7 @@ class PassReader {
   using Source = std::function<std::optional<HeldBatch>()>;
 
   // Empties the executor's tables on the GPU. `sparse_feed` is what the batches' keys are fed as.
-  PassReader(Executor& executor, const std::string& sparse_feed, HeldBatch first, Source source);
+  PassReader(Executor& executor, HeldBatch first, Source source);
   ~PassReader();
   PassReader(const PassReader&) = delete;
   PassReader& operator=(const PassReader&) = delete;

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "executor/data/cells.h"
+#include "executor/data/formats/cell_splitter.h"
 #include "framework/error.h"
 #include "kernels/cpu/text_hash.h"
 
@@ -36,8 +37,7 @@ uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_
   if (std::ranges::count(known, column) == 0) {
     Refuse("the model has no text column ", Quoted{column}, Suggest(column, known));
   }
-  std::string scratch;
-  return cpu::TextKey(cpu::HashName(column), CleanCell(column_and_text.substr(colon + 1), scratch));
+  return cpu::TextKey(cpu::HashName(column), UnquoteCell(column_and_text.substr(colon + 1)));
 }
 
 }  // namespace hedgerow

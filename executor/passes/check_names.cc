@@ -27,9 +27,9 @@ class NameChecker {
     }
     if (!program_->data) return;
     const DataDesc& data = *program_->data;
-    for (const std::string& name : {data.label, data.dense, data.sparse}) {
-      Require(name.empty() || from_data_.insert(name).second, data.location, ": `data` names ",
-              Quoted{name}, " twice");
+    for (const std::string& name : data.Variables()) {
+      Require(from_data_.insert(name).second, data.location, ": `data` names ", Quoted{name},
+              " twice");
     }
   }
 

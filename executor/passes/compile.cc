@@ -1,6 +1,7 @@
 #include "executor/passes/compile.h"
 
 #include "executor/distributed/passes.h"
+#include "executor/passes/data_inputs.h"
 #include "executor/passes/placement.h"
 #include "executor/passes/pruning.h"
 #include "framework/optimizer.h"
@@ -83,7 +84,9 @@ bool SharesBatches(const Plan& plan) { return plan.gpus && plan.gpus->exchange(0
 void PlaceOperators(const Program& program, const CompileOptions& options, Plan& plan) {
   if (!plan.gpus) return PlaceOnCpu(plan.graph);
   const Device usual = options.place ? Device::kGpu : program.place.value_or(Device::kCpu);
-  for (const std::string& line : ChoosePlaces(usual, plan.graph)) plan.gpus->Note(line);
+  for (const std::string& line :
+       ChoosePlaces(usual, options.data && options.data->timed, plan.graph))
+    plan.gpus->Note(line);
   if (SharesBatches(plan)) RequireStateAtHome(Device::kGpu, plan.graph);
   plan.fetched_as = InsertTransfers(options.fetches, plan.graph);
 }
@@ -100,6 +103,7 @@ const std::vector<std::string>& OptionalPasses() {
 Graph BuildGraph(Program program, const CompileOptions& options) {
   DeclareCtrParts(program);
   CheckNames(program);
+  if (!options.keeps_ones) DropOnes(options.data, options.fetches, program);
   Graph graph = DeclareVariables(program, options.data);
   const std::span<const OpDesc> forward = std::span(program.ops).first(CountForwardOps(program));
   const std::span<const OpDesc> rest = std::span(program.ops).subspan(forward.size());
@@ -163,7 +167,7 @@ Plan Compile(const Program& program, const CompileOptions& options) {
 }
 
 Program ExpandProgram(const Program& program) {
-  const Graph graph = BuildGraph(program, {});
+  const Graph graph = BuildGraph(program, {.keeps_ones = true});
   Program expanded{program.file, program.name, program.data,    {},
                    {},           {},           program.predict, program.place};
   std::set<std::string> declared;

@@ -30,6 +30,8 @@ struct CompileOptions {
   std::vector<std::string> masked = {};
   // Those of the model that will be loaded, to choose kernels for its sparse parameters.
   Densities densities = {};
+  // Multiplies by values and weights even where they are all 1, so that the graph suits any data.
+  bool keeps_ones = false;
 };
 
 const std::vector<std::string>& OptionalPasses();

@@ -1,4 +1,4 @@
-#include "executor/data/schema.h"
+#include "executor/passes/data_inputs.h"
 #include "executor/passes/passes.h"
 #include "framework/operator.h"
 #include "framework/sparse_pattern.h"
@@ -45,37 +45,6 @@ std::set<std::string> ReadAsGradients(const Program& program) {
     }
   }
   return names;
-}
-
-// Without a file to describe them, feeds may hold any number of keys in a field.
-BatchMeta FeedableCriteo() {
-  BatchMeta meta = MetaOf(CriteoSchema());
-  meta.sparse.lod = meta.sparse.lod.Outer(1);
-  meta.sparse.lod.Push({});
-  return meta;
-}
-
-void DeclareColumns(const DataDesc& binding, const std::optional<BatchMeta>& data, Graph& graph) {
-  const BatchMeta metas = data ? *data : FeedableCriteo();
-  const auto declare = [&](const std::string& name, const VarMeta& meta) {
-    if (name.empty()) return;
-    if (!graph.Has(name)) {
-      return graph.Declare({.name = name, .meta = meta, .location = binding.location}, Role::kFeed);
-    }
-    GraphVar& var = graph.Var(name);
-    Require(var.role == Role::kFeed, var.Context(),
-            ": `data` fills it, so it cannot be a parameter or a table");
-    if (!data && var.has_shape) return;
-    const bool fits =
-        !var.has_shape || (Compatible(var.meta.shape, meta.shape) && var.meta.dtype == meta.dtype);
-    Require(fits && (var.meta.lod.depth() == 0 || var.meta.lod.depth() == meta.lod.depth()),
-            var.Context(), ": `data` fills it with ", meta.dtype, " of shape ", meta.shape,
-            " and lod_level ", meta.lod.depth(), "; declare that, or leave it undeclared");
-    var.meta = meta;
-  };
-  declare(binding.label, metas.label);
-  declare(binding.dense, metas.dense);
-  declare(binding.sparse, metas.sparse);
 }
 
 template <typename Base>

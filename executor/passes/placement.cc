@@ -11,9 +11,10 @@ namespace hedgerow {
 namespace {
 
 // What keeps a parameter or a table on the host, or "" if its declaration does not.
-std::string ObstacleIn(const GraphVar& var) {
+std::string ObstacleIn(const GraphVar& var, bool timed) {
   if (var.param && var.param->sparse) return "it is stored as a sparse matrix";
   if (var.meta.kind != VarKind::kTable) return "";
+  if (timed) return "only the host can end a day in the middle of a file";
   if (var.table && (var.table->max_keys != 0 || var.table->max_bytes != 0)) {
     return "only the host can evict keys";
   }
@@ -25,7 +26,7 @@ std::string ObstacleIn(const GraphVar& var) {
 
 class Placer {
  public:
-  Placer(Device usual, Graph& graph) : usual_(usual), graph_(&graph) {}
+  Placer(Device usual, bool timed, Graph& graph) : usual_(usual), timed_(timed), graph_(&graph) {}
 
   std::vector<std::string> Run() {
     PlaceState();
@@ -48,7 +49,7 @@ class Placer {
       const GraphVar& var = entry.second;
       if (var.role != Role::kState) continue;
       std::string& obstacle = obstacles[var.Owner()];
-      if (obstacle.empty()) obstacle = ObstacleIn(var);
+      if (obstacle.empty()) obstacle = ObstacleIn(var, timed_);
     }
     for (const OpDesc& op : graph_->ops()) {
       for (size_t i = 0; i < op.inputs.size(); ++i) {
@@ -114,6 +115,7 @@ class Placer {
   }
 
   Device usual_;
+  bool timed_;
   Graph* graph_;
   std::set<std::string> read_on_cpu_;
   std::set<std::string> notes_;
@@ -169,8 +171,8 @@ void PlaceOnCpu(Graph& graph) {
   }
 }
 
-std::vector<std::string> ChoosePlaces(Device usual, Graph& graph) {
-  return Placer(usual, graph).Run();
+std::vector<std::string> ChoosePlaces(Device usual, bool timed, Graph& graph) {
+  return Placer(usual, timed, graph).Run();
 }
 
 std::map<std::string, std::string> InsertTransfers(const std::vector<std::string>& fetches,

@@ -16,8 +16,8 @@ void PlaceOnCpu(Graph& graph);
 
 // Gives each operator, parameter and table its place: the one that it asks for, or else `usual`, if
 // there are kernels for that. Returns a line for the user on each kind of thing that had to stay on
-// the CPU.
-std::vector<std::string> ChoosePlaces(Device usual, Graph& graph);
+// the CPU. `timed` is as in BatchMeta.
+std::vector<std::string> ChoosePlaces(Device usual, bool timed, Graph& graph);
 
 // Adds a copy wherever an operator reads from the other place. Returns the name of the host's copy
 // of each of `fetches` that is computed on the GPU.

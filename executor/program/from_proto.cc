@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "executor/program/attr_proto.h"
+#include "executor/program/data_proto.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
 #include "framework/error.h"
@@ -178,11 +179,7 @@ Program FromProto(const proto::ProgramDesc& message, const std::string& file,
     if (message.has_place()) program.place = DeviceNamed(message.place());
   });
   if (message.has_data()) {
-    const proto::DataDesc& data = message.data();
-    program.data = {data.label(), data.dense(), data.sparse(),
-                    source.Field(message, "data").location(), data.shuffle_buffer()};
-    Require(data.shuffle_buffer() >= 0, program.data->location, ": `data`: shuffle_buffer is ",
-            data.shuffle_buffer(), ", but must be 0 or more");
+    program.data = DataFromProto(message.data(), source.Field(message, "data").location());
   }
   for (int i = 0; i < message.var_size(); ++i) {
     program.vars.push_back(ReadVar(message.var(i), source.Field(message, "var", i)));

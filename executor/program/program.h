@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,13 +49,34 @@ struct VarDesc {
   std::string Context() const;
 };
 
-// "" where the program does not read that group of columns.
+namespace proto {
+class DataSchema;
+}  // namespace proto
+
+// In these two, "" stands where the program does not read that part of a batch.
+struct GroupDesc {
+  std::string name;
+  std::string dense;
+  std::string sparse;
+  std::string values;
+  std::vector<std::string> usual_columns;
+  std::string shares_keys_with;
+};
+
 struct DataDesc {
   std::string label;
   std::string dense;
   std::string sparse;
   std::string location;
   int64_t shuffle_buffer = 0;
+  std::string values = {};
+  std::string weight = {};
+  std::vector<GroupDesc> groups = {};
+  // Null if the program has none.
+  std::shared_ptr<const proto::DataSchema> schema = nullptr;
+
+  // Every variable that it fills.
+  std::vector<std::string> Variables() const;
 };
 
 struct TrainDesc {

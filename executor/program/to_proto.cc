@@ -1,4 +1,5 @@
 #include "executor/program/attr_proto.h"
+#include "executor/program/data_proto.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
 #include "framework/sparse_format_proto.h"
@@ -42,19 +43,12 @@ void WriteOp(const OpDesc& op, proto::OpDesc& message) {
   if (op.place) message.set_place(NameOf(*op.place));
 }
 
-void WriteData(const DataDesc& data, proto::DataDesc& message) {
-  if (!data.label.empty()) message.set_label(data.label);
-  if (!data.dense.empty()) message.set_dense(data.dense);
-  if (!data.sparse.empty()) message.set_sparse(data.sparse);
-  if (data.shuffle_buffer != 0) message.set_shuffle_buffer(data.shuffle_buffer);
-}
-
 }  // namespace
 
 proto::ProgramDesc ToProto(const Program& program) {
   proto::ProgramDesc message;
   if (!program.name.empty()) message.set_name(program.name);
-  if (program.data) WriteData(*program.data, *message.mutable_data());
+  if (program.data) *message.mutable_data() = DataToProto(*program.data);
   for (const VarDesc& var : program.vars) WriteVar(var, *message.add_var());
   for (const OpDesc& op : program.ops) WriteOp(op, *message.add_op());
   if (program.train) {

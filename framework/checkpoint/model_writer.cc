@@ -37,6 +37,7 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
   const bool delta = CanSaveDelta(before, scope);
   manifest.set_seed(run.seed);
   manifest.set_step(run.step);
+  if (run.latest_day) manifest.set_latest_day(*run.latest_day);
   manifest.clear_id();
   manifest.clear_parent();
   if (delta) manifest.set_parent(*parent_);

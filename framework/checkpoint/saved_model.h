@@ -34,7 +34,10 @@ class SavedModel {
 
   // The head's. Its shards' `rows` and `waiting` are those of the whole model.
   const proto::Manifest& manifest() const { return chain_.head().manifest(); }
-  RunState run() const { return {manifest().seed(), manifest().step()}; }
+  RunState run() const {
+    return {manifest().seed(), manifest().step(),
+            manifest().has_latest_day() ? std::optional(manifest().latest_day()) : std::nullopt};
+  }
 
   // Checks every byte and every record, a shard at a time.
   void Verify() const { checkpoint::VerifyGenerations(chain_.generations()); }

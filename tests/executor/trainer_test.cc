@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
 #include "executor/data/synth.h"
 #include "executor/program/program_io.h"
 #include "framework/checkpoint/model_writer.h"

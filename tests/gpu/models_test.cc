@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "executor/data/formats.h"
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
+#include "executor/data/formats/format.h"
 #include "tests/gpu/training.h"
 #include "tests/support/idx_files.h"
 #include "tests/support/paths.h"
@@ -44,7 +44,7 @@ TEST_F(GpuModelsTest, BothLeNetsTrainArePrunedAndScoreAsOnTheCpu) {
   WriteImages(folder_, "a", IsSimulated() ? 6 : 200, 28);
   source_.files = ListDataFiles(LocalFileSystem(), folder_.Path("a-images-idx3-ubyte"));
   source_.batch_size = IsSimulated() ? 2 : 64;
-  source_.schema = FormatNamed("idx").describe(LocalFileSystem(), source_.files[0]);
+  source_.schema = DescribeFile(LocalFileSystem(), source_.files[0], {}, {});
   for (const std::string name : {"lenet_300_100", "lenet_5"}) {
     SCOPED_TRACE(name);
     std::vector<std::string> overrides = {"fc1.w.param.hook={type: 'pruning' sparsity_ratio: 0.5}"};

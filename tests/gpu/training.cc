@@ -1,6 +1,6 @@
 #include "tests/gpu/training.h"
 
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
 #include "executor/data/synth.h"
 #include "executor/program/program_io.h"
 #include "executor/scorer.h"

@@ -13,7 +13,6 @@
 DEFINE_string(train, "", "FILES: The data to train on.");
 DEFINE_string(eval, "", "FILES: Data on which to evaluate the trained model.");
 DEFINE_string(data, "", "FILES: The data to read.");
-DEFINE_string(format, "auto", "NAME: The format of the data: auto, criteo or idx.");
 DEFINE_string(
     holdout, "",
     "SHARE: Keep this share of each file, such as 0.1, from training, and evaluate on it.");

@@ -10,7 +10,6 @@
 DECLARE_string(train);
 DECLARE_string(eval);
 DECLARE_string(data);
-DECLARE_string(format);
 DECLARE_string(holdout);
 DECLARE_string(out);
 DECLARE_string(resume);

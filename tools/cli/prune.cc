@@ -12,6 +12,7 @@
 #include "framework/pruning/mask.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
+#include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
@@ -42,8 +43,8 @@ double ParseNumber(const std::string& what, std::string_view text, double most) 
   return number;
 }
 
-void RefuseGiven(std::initializer_list<const char*> flags, const char* reason) {
-  for (const char* flag : flags) Require(!WasGiven(flag), "--", flag, " ", reason);
+void RefuseGiven(const std::vector<std::string>& flags, const char* reason) {
+  for (const std::string& flag : flags) Require(!WasGiven(flag), "--", flag, " ", reason);
 }
 
 // Parameters that share a threshold. No names stand for all weights.
@@ -144,7 +145,7 @@ void PrintResult(const proto::Manifest& manifest, bool of_weights, const Removal
 }
 
 void ChangeModel(const std::string& path) {
-  RefuseGiven({"data", "holdout", "format", "batch_size", "place"}, "needs --sensitivity");
+  RefuseGiven(ReadingFiles({"data", "holdout", "batch_size", "place"}), "needs --sensitivity");
   const std::vector<Cut> cuts = CutFlags();
   const std::optional<RowLimits> limits = RowFlags();
   Require(!cuts.empty() || limits || FLAGS_compact,
@@ -185,9 +186,9 @@ void Prune(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kModels, "prune", {"MODEL"},
                  "Remove a model's smallest weights or rows, or measure what that would cost.",
                  "prune deepfm.model --ratio=0.9 --out=pruned.model", {},
-                 Editing({"ratio", "params", "each", "compact", "min_count", "min_magnitude",
-                          "max_rows", "sensitivity", "data", "holdout", "format", "batch_size",
-                          "place", "plugin"}),
+                 Editing(ReadingFiles({"ratio", "params", "each", "compact", "min_count",
+                                       "min_magnitude", "max_rows", "sensitivity", "data",
+                                       "holdout", "batch_size", "place", "plugin"})),
                  &Prune);
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "framework/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
@@ -37,11 +38,11 @@ void Predict(const Operands& operands) {
 
 HEDGEROW_COMMAND(Group::kComputing, "eval", {"MODEL"},
                  "Measure a model's AUC, log loss and accuracy.", "eval fm.model --data=test.tsv",
-                 {"data"}, Computing({"batch_size", "format", "holdout", "json"}), &Eval);
+                 {"data"}, Computing(ReadingFiles({"batch_size", "holdout", "json"})), &Eval);
 HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
                  "Print a model's prediction for each example, in order.",
-                 "predict fm.model --data=test.tsv", {"data"}, Computing({"batch_size", "format"}),
-                 &Predict);
+                 "predict fm.model --data=test.tsv", {"data"},
+                 Computing(ReadingFiles({"batch_size"})), &Predict);
 
 }  // namespace
 }  // namespace hedgerow::cli

@@ -6,12 +6,13 @@
 #include <random>
 
 #include "executor/compaction.h"
-#include "executor/data/formats.h"
+#include "executor/data/formats/format.h"
 #include "executor/passes/placement.h"
 #include "executor/program/program_io.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
 #include "framework/pruning/mask.h"
+#include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/gpu_flags.h"
 #include "tools/cli/output.h"
@@ -26,18 +27,6 @@ namespace {
 void NoteEach(const char* verb, const std::vector<std::string>& entries) {
   for (const std::string& entry : entries) Note(StrCat("Warm start ", verb, " ", entry));
   if (entries.empty()) Note(StrCat("Warm start ", verb, " nothing"));
-}
-
-const DataFormat& FormatOf(const DataSource& source) {
-  const DataFile& first = source.files.front();
-  const DataFormat* seen = RecogniseFormat(*source.file_system, first);
-  if (!source.schema.has_format()) return seen != nullptr ? *seen : DefaultFormat();
-  const DataFormat& wanted = FormatNamed(source.schema.format());
-  if (seen != nullptr && seen != &wanted) {
-    Refuse(first.path, " has the format ", Quoted{seen->name}, ", but the model reads ",
-           Quoted{wanted.name});
-  }
-  return wanted;
 }
 
 // A folder may well hold a test set beside the training set, so this says what is left.
@@ -109,16 +98,7 @@ std::vector<std::string> SplitNames(const std::string& list) {
 }
 
 proto::DataSchema ChooseSchema(const SavedModel* model) {
-  proto::DataSchema schema;
-  if (FLAGS_format != "auto") {
-    schema.set_format(
-        StrCat(WithContext("--format", [] { return FormatNamed(FLAGS_format).name; })));
-  }
-  if (model == nullptr || !model->manifest().has_schema()) return schema;
-  const proto::DataSchema& saved = model->manifest().schema();
-  Require(FLAGS_format == "auto" || saved.format() == schema.format(), "--format is ",
-          Quoted{FLAGS_format}, ", but the model reads ", Quoted{saved.format()});
-  return saved;
+  return model != nullptr ? model->manifest().schema() : proto::DataSchema();
 }
 
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
@@ -126,11 +106,15 @@ DataSource OpenData(const char* flag, const std::string& files, const proto::Dat
   DataSource source{
       .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
       .schema = schema,
-      .batch_size = batch_size};
-  const DataFormat& format = FormatOf(source);
+      .batch_size = batch_size,
+      .options = FileFlags()};
+  // The writer of a pipe that is read after training may not have started.
+  if (flag != std::string_view("--eval")) AllowPeeking(source.files.front());
+  const DataFormat& format =
+      FormatOf(*source.file_system, source.files.front(), schema, source.options);
   DropCompanions(format, flag, source.files);
   if (schema.column().empty())
-    source.schema = format.describe(*source.file_system, source.files.front());
+    source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
   for (const DataFile& file : source.files) {
     if (file.size == 0 && source.files.size() > 1)
       Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
@@ -188,6 +172,7 @@ std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedMod
   if (saved) {
     LoadModel(*saved, SavedModel::Parts::kAll, *model);
     model->run().step = saved->run().step;
+    model->run().latest_day = saved->run().latest_day;
     NoteExpanded(saved->manifest(), plan.graph);
     NoteUnusedDensities(saved->manifest(), plan.graph);
   } else if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {

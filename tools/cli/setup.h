@@ -32,8 +32,7 @@ void RequireApart(const std::string& model, const std::string& other);
 
 std::vector<std::string> SplitNames(const std::string& list);
 
-// The model's schema, refusing a --format that is not its own. If `model` is null or has none, it
-// has no columns, and a format only if --format names one.
+// The model's schema. If `model` is null or has none, it is empty.
 proto::DataSchema ChooseSchema(const SavedModel* model);
 
 // `flag` names the list of files in messages. A schema with no columns is completed from the files.

@@ -7,6 +7,7 @@
 #include "executor/program/program_proto.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress.h"
@@ -91,9 +92,9 @@ void AdoptSampling(const proto::Position& saved, const Course& course, Sampling&
 }  // namespace
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
-  more.insert(more.end(), {"eval", "batch_size", "seed", "shuffle_buffer", "format", "json",
-                           "save_every", "keep", "deltas", "export", "gpus", "gpu_max_keys"});
-  return Computing(std::move(more));
+  more.insert(more.end(), {"eval", "batch_size", "seed", "shuffle_buffer", "json", "save_every",
+                           "keep", "deltas", "export", "gpus", "gpu_max_keys"});
+  return Computing(ReadingFiles(std::move(more)));
 }
 
 TrainingJob::TrainingJob(const std::string& program_path, const std::string& resume,
@@ -218,7 +219,7 @@ void TrainingJob::SaveUnfinished(proto::Position position, const TrainProgress& 
   position.set_epoch(progress.epoch);
   position.set_file_index(progress.position.file);
   position.set_examples(progress.position.examples);
-  if (position.has_shuffle_buffer()) position.set_shuffle_seed(progress.position.shuffle_seed);
+  position.set_shuffle_seed(progress.position.shuffle_seed);
   manifest_.clear_position();
   if (position.file_size() > 0) *manifest_.mutable_position() = std::move(position);
   model_->Settle();

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/executor/data/logs.h"
 #include "tests/executor/data/pipe.h"

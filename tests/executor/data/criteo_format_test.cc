@@ -1,8 +1,8 @@
 #include <cmath>
 #include <random>
 
-#include "executor/data/formats.h"
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
+#include "executor/data/formats/format.h"
 #include "kernels/cpu/text_hash.h"
 #include "tests/executor/data/logs.h"
 #include "tests/support/expect.h"
@@ -15,7 +15,7 @@ using ::testing::Each;
 using ::testing::FloatNear;
 using ::testing::Pointwise;
 
-constexpr ReadOptions kLabelOptional = {.label_required = false};
+constexpr ReadOptions kLabelOptional = {.purpose = Purpose::kPredicting};
 
 auto Reading(const std::string& text, ReadOptions options = {}) {
   return [=] { ReadText(text, options); };
@@ -168,8 +168,7 @@ TEST(CriteoFormat, NamesWhatIsWrongWithALine) {
   EXPECT_THAT(Reading("\xff\xfe" + wide), Refuses("log.tsv", "UTF-16"));
 }
 
-TEST(CriteoFormat, IsTheDefault) {
-  EXPECT_EQ(DefaultFormat().name, "criteo");
+TEST(CriteoFormat, AMisspeltFormatIsRefused) {
   EXPECT_THAT([] { FormatNamed("critoe"); }, Refuses("'critoe'", "did you mean 'criteo'"));
 }
 

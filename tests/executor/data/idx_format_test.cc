@@ -1,6 +1,6 @@
-#include "executor/data/idx_format.h"
+#include "executor/data/formats/idx_format.h"
 
-#include "executor/data/idx_names.h"
+#include "executor/data/formats/idx_names.h"
 #include "proto/manifest.pb.h"
 #include "tests/executor/data/logs.h"
 #include "tests/support/expect.h"
@@ -19,8 +19,10 @@ class IdxFormat : public ::testing::Test {
     const std::string name = StrCat(++sets_, "/a-");
     const std::string path = folder_.Write(name + "images-idx3-ubyte", images);
     if (!labels.empty()) folder_.Write(name + "labels-idx1-ubyte", labels);
-    return ReadFiles(path, {.batch_size = 2, .label_required = label_required},
-                     DescribeIdx(LocalFileSystem(), {path, 1}));
+    return ReadFiles(
+        path,
+        {.batch_size = 2, .purpose = label_required ? Purpose::kEvaluating : Purpose::kPredicting},
+        DescribeFile(LocalFileSystem(), {path, 1}, {.format = "idx"}, {}));
   }
   auto Reading(const std::string& images, const std::string& labels) {
     return [=, this] { Read(images, labels); };
@@ -97,9 +99,11 @@ TEST_F(IdxFormat, RefusesNumbersThatAreNotFinite) {
 
 TEST_F(IdxFormat, RefusesAFileThatDiffersFromTheSchema) {
   const proto::DataSchema schema =
-      DescribeIdx(LocalFileSystem(), {folder().Write("a", Images()), 1});
+      DescribeFile(LocalFileSystem(), {folder().Write("a", Images()), 1}, {.format = "idx"}, {});
   const auto reading = [&](const std::string& bytes) {
-    return [&, bytes] { ReadFiles(folder().Write("b", bytes), {.label_required = false}, schema); };
+    return [&, bytes] {
+      ReadFiles(folder().Write("b", bytes), {.purpose = Purpose::kPredicting}, schema);
+    };
   };
   EXPECT_THAT(reading(Idx(8, {1, 3}, "abc")), Refuses("has 3 numbers", "reads 2"));
   EXPECT_THAT(reading(Idx(9, {1, 2}, "ab")), Refuses("holds signed bytes", "reads unsigned"));

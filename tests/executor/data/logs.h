@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/data/batch_stream.h"
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
 
 // Writing Criteo logs and reading them back.
 namespace hedgerow::testing {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <fstream>
 
-#include "executor/data/schema.h"
+#include "executor/data/formats/criteo.h"
 #include "executor/gpu/pass_reader.h"
 #include "executor/program/program_io.h"
 #include "executor/scorer.h"

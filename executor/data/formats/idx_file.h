@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "executor/data/byte_stream.h"
-#include "executor/data/record_reader.h"
 
 // IDX, the format of MNIST: two zero bytes, the elements' type, the rank, each extent in four
 // bytes, and then the elements. All numbers are big-endian.
@@ -30,10 +29,10 @@ bool BeginsIdx(std::string_view start);
 
 // A record is one index of the first axis. Refuses a file that is shorter or longer than its header
 // says, on reaching its end.
-class IdxFile final : public RecordReader {
+class IdxFile {
  public:
   // Waits for the header, and checks it.
-  IdxFile(FileSystem& file_system, const std::string& path);
+  explicit IdxFile(std::unique_ptr<ReadableFile> file);
 
   const IdxType& type() const { return *type_; }
   int64_t records() const { return extents_[0]; }
@@ -41,16 +40,16 @@ class IdxFile final : public RecordReader {
   // The elements of a record.
   int64_t width() const { return record_bytes_ / type_->bytes; }
 
-  std::optional<std::string_view> Take() override;
+  std::optional<std::string_view> Take();
   // Reads as much as it needs, so only the end gives nothing.
   std::optional<std::string_view> ReadRecord();
 
-  bool ended() const override { return bytes_.ended(); }
-  bool WaitReadable(int milliseconds) override { return bytes_.WaitReadable(milliseconds); }
-  void Refill() override;
-  const std::string& name() const override { return bytes_.name(); }
-  int64_t number() const override { return taken_; }
-  int64_t position() const override {
+  bool ended() const { return bytes_.ended(); }
+  bool WaitReadable(int milliseconds) { return bytes_.WaitReadable(milliseconds); }
+  void Refill();
+  const std::string& name() const { return bytes_.name(); }
+  int64_t number() const { return taken_; }
+  int64_t position() const {
     return bytes_.position() - (bytes_.compressed() ? 0 : std::ssize(unread_));
   }
 

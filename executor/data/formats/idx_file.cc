@@ -1,4 +1,4 @@
-#include "executor/data/idx_file.h"
+#include "executor/data/formats/idx_file.h"
 
 #include <algorithm>
 #include <array>
@@ -68,7 +68,7 @@ bool BeginsIdx(std::string_view start) {
          FindIdxType(start[2]) != nullptr && start[3] != 0;
 }
 
-IdxFile::IdxFile(FileSystem& file_system, const std::string& path) : bytes_(file_system, path) {
+IdxFile::IdxFile(std::unique_ptr<ReadableFile> file) : bytes_(std::move(file)) {
   const std::string_view magic = ReadHeaderBytes(kMagicBytes);
   Require(BeginsIdx(magic), name(), " is not an IDX file: it starts with ", Quoted{magic});
   type_ = FindIdxType(magic[2]);

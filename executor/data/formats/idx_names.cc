@@ -1,4 +1,4 @@
-#include "executor/data/idx_names.h"
+#include "executor/data/formats/idx_names.h"
 
 #include <array>
 #include <set>

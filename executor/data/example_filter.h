@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/data/features/batch_builder.h"
+#include "executor/data/record_chunk.h"
+
+namespace hedgerow {
+
+// Looks into records before they are gathered, so that those left out do not shift the batches: a
+// file with skipped lines gives the clean file's model. It works only if something may be left out,
+// since the parallel stage parses each record again.
+class ExampleFilter {
+ public:
+  // Both must outlive this object.
+  ExampleFilter(const Features& features, const FileOptions& options);
+
+  // Nothing for a bad line that may be skipped, and for an example of weight 0.
+  std::optional<Features::Head> Look(std::string_view record, const RecordTag& tag) {
+    return active_ ? LookInto(record, tag) : Features::Head();
+  }
+
+  // Tells the user what was skipped since the last call.
+  void Report();
+  bool has_skipped_any() const { return bad_lines_ + weightless_ > 0; }
+
+ private:
+  std::optional<Features::Head> LookInto(std::string_view record, const RecordTag& tag);
+  void SkipBadLine(const std::string& complaint);
+  std::string FirstComplaints() const;
+
+  const Features* features_;
+  const FileOptions* options_;
+  bool active_;
+  RecordChunk padded_;
+  BatchBuilder builder_;
+  Batch batch_;
+  int64_t bad_lines_ = 0;
+  int64_t weightless_ = 0;
+  std::vector<std::string> complaints_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/schema.pb.h"
+
+namespace hedgerow {
+
+inline constexpr int kMostColumns = 65536;
+inline constexpr int kMostBuckets = 65536;
+inline constexpr int kMostCrossed = 8;
+inline constexpr double kLeastNegativeRate = 1e-6;
+
+// In any case.
+inline constexpr std::array<std::string_view, 5> kUsualLabelNames = {"label", "click", "clk", "y",
+                                                                     "target"};
+
+inline bool IsKeyColumn(const proto::DataSchema::Column& column) {
+  using Column = proto::DataSchema::Column;
+  return column.role() == Column::TEXT || column.role() == Column::ID;
+}
+
+inline const std::string& SourceOf(const proto::DataSchema::Column& column) {
+  return column.has_source() ? column.source() : column.name();
+}
+
+// Its `file_column`, or what stands for that.
+std::vector<std::string> FileColumnsOf(const proto::DataSchema& schema);
+
+// Whether it has `standardise` or `quantiles`, and lacks their numbers. A fitted column whose data
+// gives no boundary has `quantiles: 1`.
+bool NeedsFitting(const proto::DataSchema::Column& column);
+
+// Refuses settings that do not go together or with their column's role, and names that repeat.
+void CheckSchema(const proto::DataSchema& schema);
+
+}  // namespace hedgerow

@@ -1,0 +1,189 @@
+// What the first lines of a new model's file show of its separator, header and columns.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "executor/data/cells.h"
+#include "executor/data/features/schema_check.h"
+#include "executor/data/formats/cell_splitter.h"
+#include "executor/data/formats/criteo.h"
+#include "executor/data/formats/delimited.h"
+#include "executor/data/formats/delimited_lines.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr size_t kDescribedLines = 100;
+constexpr size_t kDescribedBytes = size_t{4} << 20;
+
+// The first lines of a file, cut at one separator.
+struct Grid {
+  char separator = ',';
+  std::vector<Cells> rows;
+  // The most usual number of cells, and how many rows have it.
+  size_t width = 0;
+  size_t agreeing = 0;
+};
+
+Grid CutLines(const std::vector<std::string>& lines, char separator) {
+  Grid grid = {.separator = separator, .rows = {}};
+  std::map<size_t, size_t> widths;
+  for (const std::string& line : lines)
+    ++widths[grid.rows.emplace_back(SplitCells(line, separator)).size()];
+  for (const auto& [width, rows] : widths) {
+    if (width > 1 && rows >= grid.agreeing)
+      std::tie(grid.width, grid.agreeing) = std::pair(width, rows);
+  }
+  grid.width = std::max<size_t>(grid.width, 1);
+  return grid;
+}
+
+// The one that cuts nearly the most lines alike, and among those the one that gives most cells. So
+// a few bad lines do not decide, and neither do commas within the cells of other separators.
+Grid ChooseSeparator(const std::vector<std::string>& lines, const std::string& separators) {
+  std::vector<Grid> grids;
+  for (const char separator : separators) grids.push_back(CutLines(lines, separator));
+  const size_t most = std::ranges::max_element(grids, {}, &Grid::agreeing)->agreeing;
+  const auto merit = [&](const Grid& grid) {
+    const bool is_regular = grid.agreeing * 10 >= most * 9;
+    const auto first =
+        std::ranges::find_if(grid.rows, [&](const Cells& row) { return row.size() > 1; });
+    const bool fits_first = first != grid.rows.end() && first->size() == grid.width;
+    const auto earliness = grid.rows.end() - first;
+    return std::tuple(is_regular, fits_first, fits_first ? earliness : 0, grid.separator == '\t',
+                      grid.width);
+  };
+  return *std::ranges::max_element(grids, {}, merit);
+}
+
+bool IsUsualLabelName(std::string_view name) {
+  return std::ranges::any_of(kUsualLabelNames,
+                             [&](auto usual) { return EqualIgnoringCase(name, usual); });
+}
+
+// Whether the row names the columns of those below it.
+bool IsHeaderRow(const Grid& grid, size_t row, const std::vector<std::string>& expected) {
+  const Cells& cells = grid.rows[row];
+  bool has_number = false;
+  bool has_value = false;
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const std::string& cell = cells[column];
+    const bool is_number = ParseWideNumber(cell).has_value();
+    const bool recurs = std::any_of(grid.rows.begin() + static_cast<ptrdiff_t>(row) + 1,
+                                    grid.rows.end(), [&](const Cells& other) {
+                                      return other.size() == cells.size() && other != cells &&
+                                             other[column] == cell;
+                                    });
+    const auto is_cell = [&](const std::string& name) { return EqualIgnoringCase(name, cell); };
+    if (!is_number && !recurs &&
+        (IsUsualLabelName(cell) || std::ranges::any_of(expected, is_cell))) {
+      return true;
+    }
+    has_number = has_number || is_number;
+    has_value = has_value || (recurs && !cell.empty());
+  }
+  return !has_number && !has_value;
+}
+
+size_t FilledCells(const Cells& cells) { return cells.size() - std::ranges::count(cells, ""); }
+
+// The header's row, if there is one above the first example.
+std::optional<size_t> FindHeaderRow(const Grid& grid, const std::vector<std::string>& expected,
+                                    std::optional<bool> wanted) {
+  if (wanted == false) return std::nullopt;
+  const size_t searched = std::min<size_t>(grid.rows.size(), kMostTitleLines + 1);
+  const auto names_label = [](const Cells& cells) {
+    return std::ranges::any_of(cells, IsUsualLabelName);
+  };
+  for (size_t row = 0; row < searched; ++row) {
+    const Cells& cells = grid.rows[row];
+    const bool is_wide = FilledCells(cells) > 1 && FilledCells(cells) * 2 > grid.width;
+    // The rows below a header may all be wrong, or all end in one more separator.
+    if (cells.size() != grid.width && !(is_wide && names_label(cells))) continue;
+    if (grid.width > 1 && !is_wide && !names_label(cells) && MayBeTitle(cells, grid.width))
+      continue;
+    if (wanted == true || IsHeaderRow(grid, row, expected)) {
+      // A title may happen to have as many commas as the header.
+      const bool yields = !names_label(cells) && row + 1 < searched &&
+                          grid.rows[row + 1] != cells && names_label(grid.rows[row + 1]) &&
+                          IsHeaderRow(grid, row + 1, {});
+      return yields ? row + 1 : row;
+    }
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void NameColumns(const Cells& header, proto::DataSchema& schema) {
+  std::map<std::string_view, size_t> seen;
+  for (const std::string& name : header) {
+    RequireText(name);
+    const auto [earlier, is_new] = seen.try_emplace(name, schema.file_column_size());
+    Require(is_new || name.empty(), "columns ", earlier->second + 1, " and ",
+            schema.file_column_size() + 1, " of the header are both called ", Quoted{name});
+    schema.add_file_column(name);
+  }
+  schema.set_header(true);
+}
+
+std::vector<std::string> FirstRecords(DelimitedLines& text) {
+  std::vector<std::string> records;
+  for (size_t bytes = 0; records.size() < kDescribedLines && bytes < kDescribedBytes;) {
+    const std::optional<std::string_view> record = ReadRecord(text);
+    if (!record) break;
+    if (IsEmptyRow(*record, text.separators())) continue;
+    if (records.empty()) {
+      WithContext(StrCat(text.lines().name(), ":", text.number()), [&] { RequireText(*record); });
+    }
+    bytes += records.emplace_back(*record).size();
+  }
+  Require(!records.empty(), text.lines().name(), " holds no examples");
+  return records;
+}
+
+}  // namespace
+
+bool MayBeTitle(const Cells& cells, size_t width) {
+  const size_t filled = FilledCells(cells);
+  const bool starts_like_data =
+      cells[0].empty() || ParseWideNumber(cells[0]) || ParseTruth(cells[0]);
+  return !starts_like_data &&
+         (filled == 1 ? width > 2 || cells.size() < width : filled == 2 && width > 4);
+}
+
+bool HasCriteoLines(const std::vector<std::string>& lines) {
+  for (const char separator : kUsualSeparators) {
+    for (const std::string& line : lines) {
+      const Cells cells = SplitCells(line, separator);
+      if (IsCriteoExample(cells, separator) || (separator == '\t' && IsCriteoHeader(cells)))
+        return true;
+      if (!IsEmptyRow(line, kUsualSeparators) && !MayBeTitle(cells, criteo::kColumns)) break;
+    }
+  }
+  return false;
+}
+
+void DescribeCriteo(const FileRequest& /*request*/, const std::vector<std::string>& /*expected*/,
+                    proto::DataSchema& schema) {
+  schema = CriteoSchema();
+}
+
+void DescribeDelimited(const FileRequest& request, const std::vector<std::string>& expected,
+                       proto::DataSchema& schema) {
+  DelimitedLines text(request);
+  const std::string separators = text.separators();
+  const Grid grid = ChooseSeparator(FirstRecords(text), separators);
+  WithContext(text.lines().name(), [&] {
+    Require(grid.width <= kMostColumns, "it has more than the limit of ", kMostColumns, " columns");
+    schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
+    if (const std::optional<size_t> row = FindHeaderRow(grid, expected, request.options.header)) {
+      return NameColumns(grid.rows[*row], schema);
+    }
+    for (size_t column = 1; column <= grid.width; ++column) schema.add_file_column(StrCat(column));
+  });
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,212 @@
+// The serial stage of delimited text: finding the layout, and leaving out what is no example.
+#include <algorithm>
+
+#include "executor/data/formats/cell_splitter.h"
+#include "executor/data/formats/criteo.h"
+#include "executor/data/formats/delimited.h"
+#include "executor/data/formats/delimited_lines.h"
+#include "executor/data/formats/header_finder.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+class DelimitedReader final : public RecordReader {
+ public:
+  explicit DelimitedReader(const FileRequest& request)
+      : request_(request), text_(request), separators_(text_.separators()), headers_(request) {}
+
+  std::optional<std::string_view> Take() override {
+    while (const std::optional<std::string_view> record = text_.Take()) {
+      try {
+        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record)) return record;
+      } catch (const InputError&) {
+        RethrowWithContext(StrCat(name(), ":", number()));
+      }
+      if (std::ssize(titles_) > kMostTitleLines) break;
+    }
+    if (current_ == nullptr && !titles_.empty() &&
+        (ended() || std::ssize(titles_) > kMostTitleLines)) {
+      WithContext(StrCat(name(), ":", first_title_line_), [&] { RefuseFirstLine(); });
+    }
+    return std::nullopt;
+  }
+
+  const std::shared_ptr<const RecordParser>& parser() const override { return parser_; }
+  bool ended() const override { return text_.ended(); }
+  bool WaitReadable(int milliseconds) override { return text_.lines().WaitReadable(milliseconds); }
+  void Refill() override { text_.Refill(); }
+  const std::string& name() const override { return text_.lines().name(); }
+  int64_t number() const override { return text_.number(); }
+  int64_t position() const override { return text_.lines().position(); }
+
+ private:
+  bool IsExample(std::string_view record) {
+    const char separator = current_->layout().separator;
+    if (IsEmptyRow(record, {&separator, 1})) return IsExampleThoughEmpty(record, separator);
+    // As where files were joined.
+    if (!titles_.empty() && std::ranges::count(titles_, record) > 0) return false;
+    if (record == header_) return false;
+    if (!headers_.MayBeHeader(record, separator)) return true;
+    std::optional<DelimitedLayout> layout = headers_.LayoutUnder(record, {&separator, 1});
+    if (!layout || !HasAllColumns(*layout)) return true;
+    UseHeader(record, std::move(*layout));
+    return false;
+  }
+
+  // Spreadsheets write an empty row as separators. A log without labels may mean it, though.
+  bool IsExampleThoughEmpty(std::string_view record, char separator) const {
+    const size_t columns = current_->layout().columns.size();
+    return header_.empty() && columns > 1 && columns < headers_.usual_columns().size() &&
+           SplitCells(record, separator).size() == columns;
+  }
+
+  bool HasAllColumns(const DelimitedLayout& layout) const {
+    // While a file is sampled, no source is required.
+    if (request_.sources.size() == 0)
+      return layout.columns.size() == headers_.usual_columns().size();
+    try {
+      request_.sources.Match(layout.columns);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  bool IsFirstExample(std::string_view record) {
+    DelimitedLayout plain = LayoutWithoutHeader(record);
+    const std::vector<std::string> cells = SplitCells(record, plain.separator);
+    const bool fits = cells.size() == plain.columns.size();
+    if (IsEmptyRow(record, separators_) &&
+        (!fits || request_.schema.header() || cells.size() == 1 ||
+         cells.size() == headers_.usual_columns().size())) {
+      return false;
+    }
+    // A title of one word may happen to be a column's name.
+    std::optional<DelimitedLayout> named = headers_.LayoutUnder(record, separators_);
+    if (named && (named->columns.size() > 1 || HasAllColumns(*named))) {
+      UseHeader(record, std::move(*named));
+      return false;
+    }
+    const bool may_be_title = MayBeTitle(cells, plain.columns.size());
+    const bool wants_header = request_.options.header.value_or(request_.schema.header());
+    if (wants_header && !may_be_title && fits && TakesAsUnnamed(record, plain))
+      return header_.empty();
+    if (may_be_title || wants_header) {
+      if (titles_.empty()) first_title_line_ = number();
+      titles_.emplace_back(record);
+      return false;
+    }
+    Use(std::move(plain));
+    return true;
+  }
+
+  // A header is wanted, and this line has the usual number of cells but too few known names.
+  bool TakesAsUnnamed(std::string_view record, const DelimitedLayout& plain) {
+    if (request_.options.header == true && !request_.schema.header()) {
+      UseHeader(record, plain);
+      return true;
+    }
+    if (request_.options.header || !HasLabels(record, plain)) return false;
+    request_.options.Note(StrCat(name(), " has no header, so its columns are taken to be in the ",
+                                 "order of the training file's."));
+    Use(plain);
+    return true;
+  }
+
+  bool HasLabels(std::string_view record, const DelimitedLayout& layout) const {
+    const Features* features = request_.features;
+    if (features == nullptr || !features->has_labels() ||
+        layout.columns != headers_.usual_columns()) {
+      return false;
+    }
+    try {
+      Row row(request_.sources);
+      DelimitedParser(request_, layout).Split(record, row);
+      return features->KnowsLabels(row);
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  // No layout was found, so the lines were no titles after all.
+  [[noreturn]] void RefuseFirstLine() const {
+    const std::string& line = titles_.front();
+    RequireText(line);
+    const DelimitedLayout plain = LayoutWithoutHeader(line);
+    if (request_.options.header.value_or(request_.schema.header())) {
+      WithContext(
+          "the file has no header that names the model's columns (give --header=no if they are "
+          "in the order of the training file's)",
+          [&] { request_.sources.Match(SplitCells(line, plain.separator)); });
+    }
+    Row row(request_.sources);
+    DelimitedParser(request_, plain).Split(line, row);
+    Refuse("the line ", Quoted{line}, " is neither a header nor an example");
+  }
+
+  DelimitedLayout LayoutWithoutHeader(std::string_view record) const {
+    const std::vector<std::string>& usual = headers_.usual_columns();
+    const std::vector<std::string>& unlabelled = headers_.unlabelled_columns();
+    const auto merit = [&](char separator) {
+      const size_t cells = SplitCells(record, separator).size();
+      return std::tuple(cells > 1 && cells == usual.size(), cells > 1 && cells == unlabelled.size(),
+                        cells);
+    };
+    const char separator = *std::ranges::max_element(separators_, {}, merit);
+    if (unlabelled.size() < usual.size() &&
+        SplitCells(record, separator).size() == unlabelled.size()) {
+      return {separator, unlabelled, "the file's first example has"};
+    }
+    const bool is_criteo = request_.schema.format() == criteo::kFormat;
+    return {separator, usual, is_criteo ? "a Criteo log has" : "the table has"};
+  }
+
+  void UseHeader(std::string_view record, DelimitedLayout layout) {
+    header_ = record;
+    headers_.Remember(SplitCells(record, layout.separator).front());
+    if (current_ == nullptr || current_->layout().columns != layout.columns) Use(std::move(layout));
+  }
+
+  void Use(DelimitedLayout layout) {
+    if (current_ == nullptr) CheckTitles(layout);
+    text_.SetSeparator(layout.separator);
+    const auto parser = std::make_shared<DelimitedParser>(request_, std::move(layout));
+    current_ = parser.get();
+    parser_ = parser;
+  }
+
+  // Examples above a header must not be lost for titles.
+  void CheckTitles(const DelimitedLayout& layout) {
+    if (titles_.empty()) return;
+    const auto is_like_an_example = [&](const std::string& title) {
+      const std::vector<std::string> cells = SplitCells(title, layout.separator);
+      return cells.size() == layout.columns.size() && cells.size() > 2 &&
+             !MayBeTitle(cells, cells.size());
+    };
+    Require(std::ranges::count_if(titles_, is_like_an_example) < 2,
+            "there seem to be examples above this header, from line ", first_title_line_);
+    request_.options.Note(
+        StrCat(name(), ":", first_title_line_, ": skipped the title ", Quoted{titles_.front()},
+               titles_.size() > 1 ? StrCat(" and ", titles_.size() - 1, " more") : ""));
+  }
+
+  FileRequest request_;
+  DelimitedLines text_;
+  std::string separators_;
+  HeaderFinder headers_;
+  std::shared_ptr<const RecordParser> parser_;
+  const DelimitedParser* current_ = nullptr;
+  // The latest, as the file has it.
+  std::string header_;
+  std::vector<std::string> titles_;
+  int64_t first_title_line_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> OpenDelimited(const FileRequest& request) {
+  return std::make_unique<DelimitedReader>(request);
+}
+
+}  // namespace hedgerow

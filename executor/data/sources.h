@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace hedgerow {
+
+// As a column's `source`, all the columns that no other entry reads.
+inline constexpr std::string_view kOtherSources = "*";
+
+// The columns of a file that a reader knows by name, numbered from 0.
+class Sources {
+ public:
+  static constexpr int kNone = -1;
+
+  // Gives the number that the name already has, if any. It is required once any call says so.
+  int Add(std::string_view name, bool required);
+  // The source with that very name, or else the only one that differs from it in case, or kNone.
+  int Find(std::string_view name) const;
+
+  int size() const { return static_cast<int>(names_.size()); }
+  const std::string& name(int source) const { return names_[static_cast<size_t>(source)]; }
+  // Whether a file that lists its columns must have it.
+  bool required(int source) const { return required_[static_cast<size_t>(source)]; }
+
+  // For a file that lists its columns: the source of each, or kNone. Refuses a list that lacks a
+  // required source or has one twice.
+  std::vector<int> Match(const std::vector<std::string>& columns) const;
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming): the library's name
+  };
+  using Index = std::unordered_map<std::string, int, Hash, std::equal_to<>>;
+
+  std::vector<std::string> names_;
+  std::vector<bool> required_;
+  Index exact_;
+  Index lower_case_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/data/batch.h"
+#include "executor/passes/graph.h"
+
+// What the passes make of a program's `data` block. `data` is what a reader gives, if there is one.
+namespace hedgerow {
+
+// Without a reader, the variables are as declared, or else as for a Criteo log; a group then has
+// one field and one number.
+void DeclareColumns(const DataDesc& binding, const std::optional<BatchMeta>& data, Graph& graph);
+
+// Where values or weights are all 1, removes the products with them and leaves out the optional
+// inputs that are given them, which changes no bit. Without a reader they are 1 unless declared.
+void DropOnes(const std::optional<BatchMeta>& data, const std::vector<std::string>& fetches,
+              Program& program);
+
+}  // namespace hedgerow
