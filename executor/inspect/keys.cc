@@ -5,6 +5,8 @@
 
 #include "executor/data/cells.h"
 #include "executor/data/formats/cell_splitter.h"
+#include "executor/data/schema/column_names.h"
+#include "executor/data/schema/entries.h"
 #include "framework/error.h"
 #include "kernels/cpu/text_hash.h"
 
@@ -26,18 +28,29 @@ uint64_t ParseKey(std::string_view text) {
 }
 
 uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text) {
-  const size_t colon = column_and_text.find(':');
-  Require(colon != std::string_view::npos, Quoted{column_and_text}, " is not COLUMN:TEXT");
-  const std::string_view column = column_and_text.substr(0, colon);
   std::vector<std::string> known;
-  for (const proto::DataSchema::Column& other : manifest.schema().column()) {
-    if (other.role() == proto::DataSchema::Column::TEXT) known.push_back(other.name());
+  for (const SchemaColumn& entry : manifest.schema().column()) {
+    if (IsKeyColumn(entry)) known.push_back(entry.name());
   }
+  size_t colon = column_and_text.find(':');
+  Require(colon != std::string_view::npos, Quoted{column_and_text}, " is not COLUMN:TEXT");
   Require(!known.empty(), "the model reads no text columns, so give the key by its number");
-  if (std::ranges::count(known, column) == 0) {
-    Refuse("the model has no text column ", Quoted{column}, Suggest(column, known));
+  const ColumnNames names(known, false);
+  const std::string_view shortest = column_and_text.substr(0, colon);
+  // A name may hold colons too.
+  while (names.Named(column_and_text.substr(0, colon)) == nullptr) {
+    colon = column_and_text.find(':', colon + 1);
+    if (colon == std::string_view::npos) {
+      Refuse("the model has no text column ", Quoted{shortest}, names.Hint(shortest));
+    }
   }
-  return cpu::TextKey(cpu::HashName(column), UnquoteCell(column_and_text.substr(colon + 1)));
+  const SchemaColumn& entry =
+      *FindEntry(manifest.schema(), *names.Named(column_and_text.substr(0, colon)));
+  Require(entry.cross().empty(), Quoted{entry.name()},
+          " is a cross, whose keys are not made of text");
+  const std::string text(UnquoteCell(column_and_text.substr(colon + 1)));
+  if (entry.role() == SchemaColumn::ID) return ParseKey(text);
+  return cpu::TextKey(cpu::HashName(NamespaceOf(entry)), text);
 }
 
 }  // namespace hedgerow

@@ -13,18 +13,6 @@ namespace {
 using google::protobuf::Message;
 using google::protobuf::TextFormat;
 
-// Drops a byte order mark, and makes a lone CR end a line, as it must end a comment.
-std::string PlainText(std::string_view text, const std::string& file) {
-  Require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"), file,
-          ": it is UTF-16; save it as UTF-8");
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  std::string plain(text);
-  for (size_t i = 0; i < plain.size(); ++i) {
-    if (plain[i] == '\r' && plain[i + 1] != '\n') plain[i] = '\n';
-  }
-  return plain;
-}
-
 Program Finish(proto::ProgramDesc& message, const std::string& file, const TextLocations* locations,
                const std::vector<std::string>& overrides) {
   for (const std::string& assignment : overrides) ApplyOverride(assignment, message);
@@ -47,18 +35,9 @@ Program ParseBinary(const std::string& bytes, const std::string& file,
 
 Program ParseProgram(std::string_view text, const std::string& file,
                      const std::vector<std::string>& overrides) {
-  Require(text.size() <= limits::kProgramBytes, file, ": it is past the limit of ",
-          limits::kProgramBytes, " bytes");
-  TextErrors errors;
   TextLocations locations;
-  TextFormat::Parser parser;
-  parser.RecordErrorsTo(&errors);
-  parser.WriteLocationsTo(&locations);
-  parser.SetRecursionLimit(limits::kNesting);
   proto::ProgramDesc message;
-  if (!parser.ParseFromString(PlainText(text, file), &message)) {
-    Refuse(file, ":", errors.line(), ":", errors.column(), ": ", errors.message());
-  }
+  ParseText(text, file, message, locations);
   return Finish(message, file, &locations, overrides);
 }
 

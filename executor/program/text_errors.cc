@@ -1,6 +1,7 @@
 #include "executor/program/text_errors.h"
 
-#include "framework/text.h"
+#include "framework/error.h"
+#include "framework/limits.h"
 #include "proto/program.pb.h"
 
 namespace hedgerow {
@@ -24,6 +25,8 @@ std::string Reword(const std::string& message) {
   }
   if (parts.size() == 5 && parts[0] == "Unknown enumeration value of ") {
     const auto* field = proto::VarDesc::descriptor()->FindFieldByName(parts[3]);
+    if (field == nullptr)
+      field = proto::DataSchema::Column::descriptor()->FindFieldByName(parts[3]);
     if (field != nullptr && field->enum_type() != nullptr) {
       return StrCat(parts[3], " cannot be ", Quoted{parts[1]},
                     Suggest(parts[1], ValueNames(*field->enum_type())));
@@ -41,6 +44,18 @@ std::string Reword(const std::string& message) {
   return quoted.substr(1, quoted.size() - 2);
 }
 
+// Drops a byte order mark, and makes a lone CR end a line, as it must end a comment.
+std::string PlainText(std::string_view text, const std::string& file) {
+  Require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"), file,
+          ": it is UTF-16; save it as UTF-8");
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string plain(text);
+  for (size_t i = 0; i < plain.size(); ++i) {
+    if (plain[i] == '\r' && plain[i + 1] != '\n') plain[i] = '\n';
+  }
+  return plain;
+}
+
 }  // namespace
 
 void TextErrors::AddError(int line, google::protobuf::io::ColumnNumber column,
@@ -49,6 +64,20 @@ void TextErrors::AddError(int line, google::protobuf::io::ColumnNumber column,
   line_ = line + 1;
   column_ = column + 1;
   message_ = Reword(message);
+}
+
+void ParseText(std::string_view text, const std::string& file, google::protobuf::Message& message,
+               google::protobuf::TextFormat::ParseInfoTree& locations) {
+  Require(text.size() <= limits::kProgramBytes, file, ": it is past the limit of ",
+          limits::kProgramBytes, " bytes");
+  TextErrors errors;
+  google::protobuf::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&errors);
+  parser.WriteLocationsTo(&locations);
+  parser.SetRecursionLimit(limits::kNesting);
+  if (!parser.ParseFromString(PlainText(text, file), &message)) {
+    Refuse(file, ":", errors.line(), ":", errors.column(), ": ", errors.message());
+  }
 }
 
 std::vector<std::string> FieldNames(const google::protobuf::Descriptor& message) {

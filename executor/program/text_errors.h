@@ -2,8 +2,10 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hedgerow {
@@ -24,6 +26,10 @@ class TextErrors : public google::protobuf::io::ErrorCollector {
   int column_ = 0;
   std::string message_;
 };
+
+// Refuses wrong text with its file, line and column.
+void ParseText(std::string_view text, const std::string& file, google::protobuf::Message& message,
+               google::protobuf::TextFormat::ParseInfoTree& locations);
 
 std::vector<std::string> FieldNames(const google::protobuf::Descriptor& message);
 

@@ -86,7 +86,8 @@ std::vector<std::string>& ValuesOf(const std::string& name) {
 
 void SetFlag(const std::string& name, const std::string& value) {
   std::vector<std::string>& values = ValuesOf(name);
-  if (!values.empty() && values.back() != value && name != "set" && name != "plugin") {
+  if (!values.empty() && values.back() != value && name != "set" && name != "plugin" &&
+      name != "group") {
     Refuse("--", name, " is given twice, as ", Quoted{values.back()}, " and as ", Quoted{value},
            InfoOf(name).description.starts_with("FILES") ? "; separate files with commas" : "");
   }

@@ -41,7 +41,7 @@ void SetFlag(const std::string& name, const std::string& value);
 
 bool IsSwitch(const std::string& name);
 bool WasGiven(const std::string& name);
-// Every value of --set or --plugin, in order.
+// Every value of --set, --plugin or --group, in order.
 const std::vector<std::string>& RepeatedFlag(const std::string& name);
 
 // Nothing unless all of the text is one number, which may be NaN or infinite.

@@ -10,6 +10,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
 
 DEFINE_string(parameter, "", "NAME: Only this parameter. The path is then a file, not a folder.");
@@ -54,7 +55,7 @@ LegacyImport ImportIntoProgram(const std::string& path, const LegacyFiles& sourc
   *manifest.mutable_program() = ToProto(program);
   CompileOptions options;
   if (!FLAGS_data.empty()) {
-    *manifest.mutable_schema() = OpenData("--data", FLAGS_data, ChooseSchema(nullptr), 1).schema;
+    *manifest.mutable_schema() = OpenTrainingData("--data", FLAGS_data, program, nullptr).schema;
     options.data = MetaOf(manifest.schema());
   }
   Model model(BuildGraph(program, options), ChooseSeed());

@@ -1,5 +1,6 @@
 #include "tools/cli/model_view.h"
 
+#include "executor/data/schema/schema_text.h"
 #include "executor/inspect/table_summary.h"
 #include "executor/inspect/variables.h"
 #include "framework/sparse_pattern.h"
@@ -98,6 +99,7 @@ std::string HeadingText(const ModelView& model) {
   std::string text = StrCat("Program ", Quoted{manifest.program().name()}, ", seed ",
                             manifest.seed(), ", after ", manifest.step(), " steps\n");
   if (manifest.serving()) text += "A serving export, which lacks what training needs\n";
+  if (manifest.has_schema()) text += SchemaSummary(manifest.schema()) + "\n";
   if (manifest.has_position()) {
     const proto::Position& at = manifest.position();
     text += StrCat("Unfinished: stopped in epoch ", at.epoch() + 1, " of ", at.epochs(), ", after ",

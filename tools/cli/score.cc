@@ -38,7 +38,8 @@ void Predict(const Operands& operands) {
 
 HEDGEROW_COMMAND(Group::kComputing, "eval", {"MODEL"},
                  "Measure a model's AUC, log loss and accuracy.", "eval fm.model --data=test.tsv",
-                 {"data"}, Computing(ReadingFiles({"batch_size", "holdout", "json"})), &Eval);
+                 {"data"}, Computing(ReadingFiles({"batch_size", "holdout", "label", "json"})),
+                 &Eval);
 HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
                  "Print a model's prediction for each example, in order.",
                  "predict fm.model --data=test.tsv", {"data"},

@@ -3,6 +3,7 @@
 #include "executor/program/program_io.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
@@ -27,7 +28,7 @@ Program SavedProgram(const SavedModel& saved, const std::string& path) {
 }  // namespace
 
 Scoring::Scoring(const SavedModel& saved, const std::string& path)
-    : data(OpenData("--data", FLAGS_data, ChooseSchema(&saved), FLAGS_batch_size)),
+    : data(OpenData("--data", FLAGS_data, ScoringSchema(saved), FLAGS_batch_size)),
       scorer(SavedProgram(saved, path), data.schema, ScoringFlags(saved)),
       model(scorer.plan().graph, saved.run().seed) {
   LoadModel(saved, SavedModel::Parts::kWeights, model);

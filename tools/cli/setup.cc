@@ -101,7 +101,7 @@ proto::DataSchema ChooseSchema(const SavedModel* model) {
   return model != nullptr ? model->manifest().schema() : proto::DataSchema();
 }
 
-DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size) {
   DataSource source{
       .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
@@ -109,15 +109,24 @@ DataSource OpenData(const char* flag, const std::string& files, const proto::Dat
       .batch_size = batch_size,
       .options = FileFlags()};
   // The writer of a pipe that is read after training may not have started.
-  if (flag != std::string_view("--eval")) AllowPeeking(source.files.front());
+  const auto first =
+      std::ranges::find_if(source.files, [](const DataFile& file) { return file.size != 0; });
+  if (flag != std::string_view("--eval") && first != source.files.end()) AllowPeeking(*first);
   const DataFormat& format =
       FormatOf(*source.file_system, source.files.front(), schema, source.options);
   DropCompanions(format, flag, source.files);
-  if (schema.column().empty())
-    source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
   for (const DataFile& file : source.files) {
     if (file.size == 0 && source.files.size() > 1)
       Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
+  }
+  return source;
+}
+
+DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size) {
+  DataSource source = ListData(flag, files, schema, batch_size);
+  if (schema.column().empty()) {
+    source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
   }
   return source;
 }

@@ -35,7 +35,10 @@ std::vector<std::string> SplitNames(const std::string& list);
 // The model's schema. If `model` is null or has none, it is empty.
 proto::DataSchema ChooseSchema(const SavedModel* model);
 
-// `flag` names the list of files in messages. A schema with no columns is completed from the files.
+// `flag` names the list of files in messages.
+DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size);
+// The same for scoring, where a schema with no columns gets those that the format settles.
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size);
 

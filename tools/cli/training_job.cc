@@ -13,6 +13,7 @@
 #include "tools/cli/progress.h"
 #include "tools/cli/pruning_notes.h"
 #include "tools/cli/report.h"
+#include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
 
 DEFINE_string(save_every, "",
@@ -94,7 +95,7 @@ void AdoptSampling(const proto::Position& saved, const Course& course, Sampling&
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
   more.insert(more.end(), {"eval", "batch_size", "seed", "shuffle_buffer", "json", "save_every",
                            "keep", "deltas", "export", "gpus", "gpu_max_keys"});
-  return Computing(ReadingFiles(std::move(more)));
+  return Computing(ReadingFiles(WithSchemaFlags(std::move(more))));
 }
 
 TrainingJob::TrainingJob(const std::string& program_path, const std::string& resume,
@@ -114,8 +115,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
 
   *manifest_.mutable_program() = ToProto(program);
   const CompileOptions options = ResumeFlags(program, saved);
-  data_ =
-      OpenData("--train", FLAGS_train, ChooseSchema(saved ? &*saved : nullptr), FLAGS_batch_size);
+  data_ = OpenTrainingData("--train", FLAGS_train, program, saved ? &*saved : nullptr);
   *manifest_.mutable_schema() = data_.schema;
   trainer_ = std::make_unique<Trainer>(program, data_.schema, options);
   data_.sampling = SamplingFlags(program);
