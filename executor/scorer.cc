@@ -1,87 +1,106 @@
 #include "executor/scorer.h"
 
-#include "executor/metrics/binary_metrics.h"
-#include "executor/metrics/class_metrics.h"
+#include <algorithm>
+#include <set>
+
+#include "executor/data/sources.h"
+#include "executor/metrics/prediction.h"
 #include "framework/error.h"
 #include "kernels/cpu/reduce.h"
 
 namespace hedgerow {
+namespace {
+
+// As many keys as examples need not be one for each.
+void RequireRowsInStep(const Lod& lod, const std::string& context, std::vector<int64_t>& scratch) {
+  if (lod.depth() == 0) return;
+  const std::span<const int64_t> offsets = lod.RowOffsets(0, scratch);
+  for (int64_t i = 1; i < std::ssize(offsets); ++i) {
+    Require(offsets[i] == i, context, " has ", offsets[i] - offsets[i - 1],
+            " rows for one example, but must have one; pool them with `sequence_pool`");
+  }
+}
+
+}  // namespace
 
 Scorer::Scorer(const Program& program, const proto::DataSchema& schema, CompileOptions options)
     : binding_(program.data.value_or(DataDesc())) {
-  if (!program.predict) {
-    Refuse(program.file, ": the program has no `predict` block to name its prediction");
+  for (const std::string& name : options.fetches) {
+    outputs_.push_back({name, StrCat("--fetch: ", Quoted{name})});
   }
-  output_ = program.predict->output;
-  context_ = StrCat(program.predict->location, ": `predict`: the output ", Quoted{output_});
+  if (outputs_.empty()) {
+    const PredictDesc& block = PredictBlock(program);
+    outputs_.push_back({block.output, OutputContext(block)});
+  }
   options.scoring = true;
   options.data = MetaOf(schema);
-  options.fetches = {};
-  const Graph graph = BuildGraph(program, options);
-  const OpDesc* last = graph.Producer(output_);
-  options.fetches = {output_};
-  const Shape shape = graph.Has(output_) ? graph.Var(output_).meta.shape : Shape();
-  has_classes_ = shape.rank() == 2 && shape[1] > 1;
-  if (last != nullptr && last->type == (has_classes_ ? "softmax" : "sigmoid")) {
-    logit_ = last->inputs[0];
-    options.fetches.push_back(logit_);
-  }
+  // Lets a wrong output be refused as the block's, and not as a fetch.
+  if (options.fetches.empty()) BuildGraph(program, options);
+  options.fetches = NamesOf(outputs_);
   plan_ = Compile(program, options);
   RequireFedByData(program, plan_);
-}
-
-void Scorer::RequireEvaluable() const {
-  const Shape& shape = plan_.graph.Var(output_).meta.shape;
-  Require(
-      has_classes_ || (shape.rank() > 0 && Compatible(shape.RowElements(), 1)), context_,
-      " has the shape ", shape,
-      ", but evaluation needs one probability for each example, or a row with one for each class");
-}
-
-std::span<const float> Scorer::ValuesOf(const Variable& output, int64_t examples) const {
-  const LoDTensor& tensor = output.tensor();
-  Require(tensor.shape().rank() > 0 && tensor.shape()[0] == examples && tensor.size() > 0, context_,
-          " has the shape ", tensor.shape(), ", but must have a row for each of the batch's ",
-          examples, " examples");
-  return {tensor.data(), static_cast<size_t>(tensor.size())};
-}
-
-EvalReport Scorer::Evaluate(Model& model, const DataSource& source) const {
-  RequireEvaluable();
-  return has_classes_ ? Measure<ClassMetrics>(model, source)
-                      : Measure<BinaryMetrics>(model, source);
-}
-
-template <typename Metrics>
-EvalReport Scorer::Measure(Model& model, const DataSource& source) const {
-  DataPass pass(plan_, model, binding_, source, Purpose::kEvaluating);
-  const Variable& output = pass.Fetch(output_);
-  const Variable* logit = logit_.empty() ? nullptr : &pass.Fetch(logit_);
-  Metrics metrics;
-  while (pass.Step()) {
-    const int64_t examples = pass.batch().examples;
-    const std::span<const float> probabilities = ValuesOf(output, examples);
-    Require(has_classes_ || std::ssize(probabilities) == examples, context_,
-            " has several numbers for an example");
-    WithContext(context_, [&] {
-      metrics.Add({pass.batch().label.data(), static_cast<size_t>(examples)}, probabilities,
-                  logit != nullptr ? ValuesOf(*logit, examples) : std::span<const float>());
-    });
+  for (const Output& output : outputs_) {
+    const GraphVar& var = plan_.graph.Var(output.name);
+    Require(var.role != Role::kState && var.meta.kind == VarKind::kTensor, output.context,
+            " belongs to the model, and has no row for each example");
   }
-  return metrics.Report();
+}
+
+void Scorer::IgnoreUnusedColumns(proto::DataSchema& schema) const {
+  using Column = proto::DataSchema::Column;
+  const bool takes_others = std::ranges::count(schema.column(), kOtherSources, &Column::source) > 0;
+  // These would give what is left another meaning, or another place in the file.
+  if (binding_.groups.empty() || takes_others || schema.file_column().empty()) return;
+  const auto is_read = [&](const auto& names) {
+    return plan_.feeds.contains(names.dense) || plan_.feeds.contains(names.sparse) ||
+           plan_.feeds.contains(names.values);
+  };
+  std::set<std::string> used_groups;
+  if (is_read(binding_)) used_groups.insert("");
+  for (const GroupDesc& group : binding_.groups) {
+    if (is_read(group)) used_groups.insert(group.name);
+  }
+  std::set<std::string> crossed;
+  for (const Column& column : schema.column()) {
+    if (!used_groups.contains(column.group())) continue;
+    crossed.insert(column.cross().begin(), column.cross().end());
+  }
+  for (Column& column : *schema.mutable_column()) {
+    const Column::Role role = column.role();
+    const bool is_input = role == Column::NUMBER || role == Column::TEXT || role == Column::ID;
+    if (is_input && !used_groups.contains(column.group()) && !crossed.contains(column.name())) {
+      column.set_role(Column::IGNORE);
+    }
+  }
+}
+
+void Scorer::Score(Model& model, const DataSource& source,
+                   FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const {
+  DataPass pass(plan_, model, binding_, source, Purpose::kPredicting);
+  std::vector<const Variable*> variables;
+  variables.reserve(outputs_.size());
+  for (const Output& output : outputs_) variables.push_back(&pass.Fetch(output.name));
+  std::vector<const LoDTensor*> values(outputs_.size());
+  std::vector<int64_t> scratch;
+  while (pass.Step()) {
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const LoDTensor& value = *(values[i] = &variables[i]->tensor());
+      RequireRowsInStep(value.lod(), outputs_[i].context, scratch);
+      RequireRowForEach(value, pass.batch().examples, outputs_[i].context);
+      if (value.dtype() == DataType::kFp32 && !cpu::AllFinite(value.data(), value.size())) {
+        throw Error(outputs_[i].context + " is NaN or infinite");
+      }
+    }
+    take(pass.batch(), values);
+  }
 }
 
 void Scorer::Predict(Model& model, const DataSource& source,
                      FunctionRef<void(std::span<const float>, int64_t)> take) const {
-  DataPass pass(plan_, model, binding_, source, Purpose::kPredicting);
-  const Variable& output = pass.Fetch(output_);
-  while (pass.Step()) {
-    const std::span<const float> values = ValuesOf(output, pass.batch().examples);
-    if (!cpu::AllFinite(values.data(), std::ssize(values))) {
-      throw Error(context_ + " is NaN or infinite");
-    }
-    take(values, std::ssize(values) / pass.batch().examples);
-  }
+  Score(model, source, [&](const Batch& batch, std::span<const LoDTensor* const> values) {
+    const LoDTensor& first = *values.front();
+    take({first.data(), static_cast<size_t>(first.size())}, first.size() / batch.examples);
+  });
 }
 
 }  // namespace hedgerow

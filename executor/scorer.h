@@ -2,41 +2,44 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "executor/data_pass.h"
-#include "executor/metrics/eval_report.h"
 #include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
 
-// Runs the part of a program that its `predict` block needs. It never changes the model.
+// Runs the part of a program that some variables need, each of which has a row for each example. It
+// never changes the model.
 class Scorer {
  public:
-  // `options` gives the place and the passes.
+  // `options` gives the place, the passes and, as its fetches, the variables: with none, the output
+  // of the `predict` block.
   Scorer(const Program& program, const proto::DataSchema& schema, CompileOptions options);
 
   const Plan& plan() const { return plan_; }
 
-  // Refuses a program whose output is neither one number for each example nor a row of classes.
-  void RequireEvaluable() const;
-  EvalReport Evaluate(Model& model, const DataSource& source) const;
+  // Lets data lack the columns of the groups that the variables do not need, such as the other
+  // tower's.
+  void IgnoreUnusedColumns(proto::DataSchema& schema) const;
 
-  // Calls `take` for each batch in order, with `width` numbers for each example.
+  // Calls `take` for each batch in order, with the value of each variable. All numbers are finite.
+  void Score(Model& model, const DataSource& source,
+             FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const;
+  // The same for the first variable alone, which is FP32, with `width` numbers for each example.
   void Predict(Model& model, const DataSource& source,
                FunctionRef<void(std::span<const float> values, int64_t width)> take) const;
 
  private:
-  template <typename Metrics>
-  EvalReport Measure(Model& model, const DataSource& source) const;
-  std::span<const float> ValuesOf(const Variable& output, int64_t examples) const;
+  struct Output {
+    std::string name;
+    // The start of messages about it.
+    std::string context;
+  };
 
   Plan plan_;
   DataDesc binding_;
-  std::string context_;
-  std::string output_;
-  bool has_classes_ = false;
-  // The input of the sigmoid or softmax that gives the output, or "". The log loss prefers it.
-  std::string logit_;
+  std::vector<Output> outputs_;
 };
 
 }  // namespace hedgerow

@@ -1,5 +1,6 @@
 #include "executor/trainer.h"
 
+#include "executor/passes/placement.h"
 #include "framework/error.h"
 #include "framework/table/ageing.h"
 #include "kernels/math/random.h"
@@ -7,67 +8,78 @@
 namespace hedgerow {
 namespace {
 
-void CheckFiles(const std::vector<DataFile>& files, const Course& course) {
-  for (const DataFile& file : files) {
-    Require(course.epochs == 1 || file.size, Quoted{file.path},
-            " is a stream, which can be read only once, but there are ", course.epochs, " epochs");
-    Require(!course.day_per_file || file.size != 0, Quoted{file.path},
-            " holds no examples, so it cannot be a day");
-  }
-}
-
 // By the step and not by the epoch, so that a resumed model goes on to new orders.
 uint64_t ShuffleSeed(const RunState& run) {
   constexpr uint64_t kShuffling = 0x73687566666c65;
   return math::RandomStream(run.seed).Fork(kShuffling).Bits(run.step);
 }
 
-void EndTheDay(Model& model, TrainProgress& progress) {
-  for (Table* table : model.tables()) progress.shrunk += EndDay(*table);
+bool Validates(const Program& program, const CompileOptions& options, Validating validating) {
+  if (validating == Validating::kNowhere || !program.predict) return false;
+  if (options.place ? options.place->device == Device::kCpu : !AsksForGpu(program)) return true;
+  // Of several GPUs, each has only its share of the predictions.
+  return validating == Validating::kOnCpuOrOneGpu && options.gpu.count == 1 &&
+         !options.gpu.always_exchange;
 }
 
 }  // namespace
 
-Trainer::Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options)
-    : binding_(program.data.value_or(DataDesc())) {
+void CheckCourse(const DataSource& source, const Course& course) {
+  for (const DataFile& file : source.files) {
+    Require(course.epochs == 1 || file.size, Quoted{file.path},
+            " is a stream, which can be read only once, but there are ", course.epochs, " epochs");
+    Require(!course.day_per_file || file.size != 0, Quoted{file.path},
+            " holds no examples, so it cannot be a day");
+  }
+  Require(!MetaOf(source.schema).timed || (!course.day_per_file && !course.end_day),
+          "the schema has a time column to end the days, so files and runs cannot end them too");
+}
+
+Removal EndDays(Model& model) {
+  Removal removed;
+  for (Table* table : model.tables()) removed += EndDay(*table);
+  return removed;
+}
+
+Trainer::Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options,
+                 Validating validating)
+    : binding_(program.data.value_or(DataDesc())), loss_is_summed_(LossIsSummed(program)) {
   if (program.train) {
     loss_ = program.train->loss;
     options.fetches = {};
     options.watched = loss_;
   }
   options.data = MetaOf(schema);
+  if (Validates(program, options, validating) && PredictsLabels(program, schema)) {
+    prediction_ = DescribePrediction(program, schema, options);
+    if (!prediction_.tasks.empty()) options.fetches = prediction_.Fetches();
+  }
   plan_ = Compile(program, options);
   Require(program.Trains(), program.file,
           ": the program has no `train` block and no optimizer operator");
   RequireFedByData(program, plan_);
-  // Not from the plan, in which several ranks add the loss up.
-  for (const OpDesc& op : program.ops) {
-    if (op.outputs.empty() || op.outputs[0] != loss_) continue;
-    const AttrValue* reduction = op.attrs.Find("reduction");
-    loss_is_summed_ = reduction != nullptr && *reduction == AttrValue("sum");
-  }
 }
 
 TrainProgress Trainer::Train(Model& model, const DataSource& source, const Course& course,
-                             Report report) const {
-  CheckFiles(source.files, course);
-  Require(!MetaOf(source.schema).timed || (!course.day_per_file && !course.end_day),
-          "the schema has a time column to end the days, so files and runs cannot end them too");
+                             Report report, const TrainWatchers& watchers) const {
+  CheckCourse(source, course);
   TrainProgress progress;
   progress.position = source.start;
-  for (progress.epoch = course.first_epoch; progress.epoch < course.epochs; ++progress.epoch) {
+  for (progress.epoch = course.first_epoch; progress.epoch < course.epochs;) {
     while (progress.position.file < std::ssize(source.files)) {
       if (progress.position.examples == 0)
         progress.position.shuffle_seed = ShuffleSeed(model.run());
       const Stretch stretch = NextStretch(source, course, progress);
-      TrainOn(model, stretch, progress, report);
+      TrainOn(model, stretch, progress, report, watchers.validation);
       if (source.stop != nullptr && *source.stop) return progress;
-      if (course.day_per_file) EndTheDay(model, progress);
+      if (course.day_per_file) progress.shrunk += EndDays(model);
       progress.position = {stretch.first_file + std::ssize(stretch.source.files), 0};
     }
     progress.position = {};
+    ++progress.epoch;
+    if (watchers.after_epoch && !watchers.after_epoch(progress)) break;
   }
-  if (course.end_day && !course.day_per_file) EndTheDay(model, progress);
+  if (course.end_day && !course.day_per_file) progress.shrunk += EndDays(model);
   progress.finished = true;
   return progress;
 }
@@ -86,20 +98,21 @@ Trainer::Stretch Trainer::NextStretch(const DataSource& source, const Course& co
   return stretch;
 }
 
-void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress,
-                      Report report) const {
+void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report,
+                      ProgressiveValidation* validation) const {
   DataPass pass(plan_, model, binding_, stretch.source, Purpose::kTraining);
-  double total_loss = 0;
-  double examples = 0;
+  const PredictionReader predictions(prediction_, pass);
+  if (validation != nullptr) validation->Restart();
+  const LossTotal before = progress.losses;
   // A GPU gives a step's loss some steps later.
   std::deque<float> losses;
   std::deque<double> batches;
   pass.Watch([&](float loss) { losses.push_back(loss); });
   const auto take_losses = [&] {
     for (; !losses.empty(); losses.pop_front(), batches.pop_front()) {
-      examples += batches.front();
-      total_loss += losses.front() * (loss_is_summed_ ? 1 : batches.front());
-      progress.loss = total_loss / examples;
+      progress.losses.examples += batches.front();
+      progress.losses.sum += losses.front() * (loss_is_summed_ ? 1 : batches.front());
+      progress.loss = progress.losses.MeanSince(before);
     }
   };
   while (pass.Step()) {
@@ -108,6 +121,7 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
     progress.position.file += stretch.first_file;
     if (!loss_.empty()) batches.push_back(static_cast<double>(pass.batch().examples));
     take_losses();
+    if (validation != nullptr) validation->Add(pass.batch(), predictions);
     if (const std::optional<double> fraction = pass.Fraction()) {
       progress.fraction = stretch.begin + *fraction * stretch.length;
     }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
 #include "executor/data_pass.h"
+#include "executor/metrics/progressive.h"
 
 namespace hedgerow {
 
@@ -16,6 +18,18 @@ struct Course {
   bool end_day = false;
   // From 0. DataSource::start applies to this epoch.
   int64_t first_epoch = 0;
+};
+
+// Losses, each times the examples that it is the mean of.
+struct LossTotal {
+  double sum = 0;
+  double examples = 0;
+
+  // The mean of what has been added since it was `earlier`, if anything.
+  std::optional<double> MeanSince(const LossTotal& earlier) const {
+    if (examples == earlier.examples) return std::nullopt;
+    return (sum - earlier.sum) / (examples - earlier.examples);
+  }
 };
 
 struct TrainProgress {
@@ -32,21 +46,48 @@ struct TrainProgress {
   // The mean over this epoch or day, each batch's taken before it was trained on. A loss whose
   // `reduction` is "sum" is given per example. Nothing for a program without `train`.
   std::optional<double> loss;
+  // Since this run started or resumed.
+  LossTotal losses;
 };
+
+// Where a step also computes its batch's predictions, for progressive validation.
+enum class Validating : uint8_t {
+  kNowhere,
+  kOnCpu,
+  // Each step then waits for the GPU.
+  kOnCpuOrOneGpu,
+};
+
+struct TrainWatchers {
+  // Made from the trainer's prediction. It starts afresh with each epoch or day.
+  ProgressiveValidation* validation = nullptr;
+  // Called with the model up to date, and the progress at the start of the next epoch. False ends
+  // the run there.
+  std::function<bool(const TrainProgress&)> after_epoch = nullptr;
+};
+
+// Refuses a course that cannot be run on this data.
+void CheckCourse(const DataSource& source, const Course& course);
+
+// Ends the day of each table.
+Removal EndDays(Model& model);
 
 // Trains a program's model on data files.
 class Trainer {
  public:
   // `options` gives the place and the passes. Refuses a program that does not train.
-  Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options);
+  Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options,
+          Validating validating = Validating::kNowhere);
 
   const Plan& plan() const { return plan_; }
+  // What the steps predict. It has no tasks if they do not.
+  const Prediction& prediction() const { return prediction_; }
 
   // Calls `report` after each step, when the model may be settled and saved. Ends early if the
   // source is told to stop.
   using Report = FunctionRef<void(const TrainProgress&)>;
-  TrainProgress Train(Model& model, const DataSource& source, const Course& course,
-                      Report report) const;
+  TrainProgress Train(Model& model, const DataSource& source, const Course& course, Report report,
+                      const TrainWatchers& watchers = {}) const;
 
  private:
   // A run of files that batches may cross, and its share of the whole run.
@@ -59,12 +100,14 @@ class Trainer {
 
   static Stretch NextStretch(const DataSource& source, const Course& course,
                              const TrainProgress& at);
-  void TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report) const;
+  void TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report,
+               ProgressiveValidation* validation) const;
 
   Plan plan_;
   DataDesc binding_;
   std::string loss_;
-  bool loss_is_summed_ = false;
+  bool loss_is_summed_;
+  Prediction prediction_;
 };
 
 }  // namespace hedgerow

@@ -1,83 +1,70 @@
 #include "executor/metrics/binary_metrics.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
-#include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "executor/metrics/probability_loss.h"
 #include "framework/error.h"
+#include "kernels/cpu/log_loss.h"
 
 namespace hedgerow {
 namespace {
 
-uint32_t OrderedBits(float score) {
-  constexpr uint32_t kSign = uint32_t{1} << 31;
-  const auto bits = std::bit_cast<uint32_t>(score);
-  // Negating the magnitude makes -0 tie with 0.
-  return (bits & kSign) != 0 ? kSign - (bits ^ kSign) : kSign + bits;
-}
-
-double LossOfLogit(bool positive, float logit) {
-  const float against = positive ? -logit : logit;
-  return double{std::max(against, 0.0F)} + std::log1p(std::exp(-std::abs(against)));
-}
-
-// The share of (positive, negative) pairs in the right order, a tie counting half.
-double AreaUnderCurve(std::span<const uint32_t> sorted_negatives,
-                      std::span<const uint32_t> sorted_positives) {
-  __uint128_t half_pairs = 0;
-  size_t below = 0;
-  size_t not_above = 0;
-  for (const uint32_t score : sorted_positives) {
-    while (below < sorted_negatives.size() && sorted_negatives[below] < score) ++below;
-    while (not_above < sorted_negatives.size() && sorted_negatives[not_above] <= score) ++not_above;
-    half_pairs += below + not_above;
-  }
-  const __uint128_t pairs = __uint128_t{sorted_negatives.size()} * sorted_positives.size();
-  return static_cast<double>(half_pairs) / static_cast<double>(2 * pairs);
+double CrossEntropy(double label, double probability) {
+  return (label > 0 ? label * LossOfProbability(probability) : 0) +
+         (label < 1 ? (1 - label) * LossOfProbability(1 - probability) : 0);
 }
 
 }  // namespace
 
-void BinaryMetrics::Add(std::span<const float> labels, std::span<const float> probabilities,
-                        std::span<const float> logits) {
-  Require(probabilities.size() == labels.size(), "there are ", probabilities.size(),
-          " predictions for ", labels.size(), " labels");
-  Require(logits.empty() || logits.size() == labels.size(), "there are ", logits.size(),
-          " logits for ", labels.size(), " labels");
-  for (size_t i = 0; i < labels.size(); ++i) {
-    const size_t number = negatives_.size() + positives_.size() + 1;
-    const float probability = probabilities[i];
-    const float score = logits.empty() ? probability : logits[i];
-    if (std::isnan(probability) || std::isnan(score)) {
-      throw Error(StrCat("the prediction for example ", number, " is NaN"));
-    }
-    Require(probability >= 0 && probability <= 1, "the prediction for example ", number, " is ",
-            probability, ", which is not a probability between 0 and 1");
-    const bool positive = labels[i] == 1;
-    Require(positive || labels[i] == 0, "the label of example ", number, " is ", labels[i],
-            " and not 0 or 1");
-    (positive ? positives_ : negatives_).push_back(OrderedBits(probability));
-    loss_sum_ += logits.empty() ? LossOfProbability(positive ? score : 1 - double{score})
-                                : LossOfLogit(positive, score);
-    correct_ += (probability > 0.5F) == positive ? 1 : 0;
-  }
+BinaryMetrics::BinaryMetrics(TaskKind kind, Detail detail) : values_(detail) {
+  if (kind == TaskKind::kBinary) ranking_.emplace(detail);
 }
 
-EvalReport BinaryMetrics::Report() {
-  EvalReport report;
-  report.examples = std::ssize(negatives_) + std::ssize(positives_);
-  if (report.examples == 0) return report;
-  report.logloss = loss_sum_ / static_cast<double>(report.examples);
-  report.accuracy = static_cast<double>(correct_) / static_cast<double>(report.examples);
-  if (!negatives_.empty() && !positives_.empty()) {
-    const hwy::Sorter sort;
-    sort(negatives_.data(), negatives_.size(), hwy::SortAscending());
-    sort(positives_.data(), positives_.size(), hwy::SortAscending());
-    report.auc = AreaUnderCurve(negatives_, positives_);
+inline void BinaryMetrics::Check(const Scored& batch, size_t example, int64_t number) const {
+  if (!batch.logits.empty() && std::isnan(batch.logits[example])) {
+    throw Error(StrCat("the prediction for example ", number, " is NaN"));
   }
+  const float probability = batch.predictions[example];
+  Require(probability >= 0 && probability <= 1, "the prediction for example ", number, " is ",
+          probability, ", which is not a probability between 0 and 1; end with a `sigmoid`");
+  const float label = batch.labels[example];
+  // Written so that the label itself, which is hard to predict, decides no branch.
+  const float spread = label * (1 - label);
+  Require(ranking_ ? spread == 0 : spread >= 0, "the label of example ", number, " is ", label,
+          ranking_ ? " and not 0 or 1" : " and not between 0 and 1");
+}
+
+void BinaryMetrics::Add(const Scored& batch) {
+  const int64_t first = values_.seen() + 1;
+  values_.Add(batch);
+  losses_.resize(batch.logits.size());
+  cpu::LogLoss(batch.logits.data(), batch.labels.data(), std::ssize(losses_), losses_.data());
+  double loss_sum = loss_sum_;
+  double correct = correct_;
+  for (size_t i = 0; i < batch.labels.size(); ++i) {
+    const double weight = batch.weight(i);
+    if (weight == 0) continue;
+    Check(batch, i, first + static_cast<int64_t>(i));
+    const float label = batch.labels[i];
+    const float probability = batch.predictions[i];
+    const bool from_logit = !losses_.empty() && std::isfinite(losses_[i]);
+    loss_sum += weight * (from_logit ? losses_[i] : CrossEntropy(label, probability));
+    correct += weight * static_cast<int>((probability > 0.5F) == (label > 0.5F));
+  }
+  loss_sum_ = loss_sum;
+  correct_ = correct;
+  if (ranking_) ranking_->Add(batch);
+}
+
+TaskReport BinaryMetrics::Report() {
+  TaskReport report = values_.Report();
+  if (report.examples == 0) return report;
+  report.loss = report.logloss = loss_sum_ / values_.weight();
+  const double rate = values_.mean_label();
+  report.normalised_entropy = NormalisedEntropy(*report.logloss, std::array{rate, 1 - rate});
+  if (!ranking_) return report;
+  report.accuracy = correct_ / values_.weight();
+  ranking_->Report(report);
   return report;
 }
 

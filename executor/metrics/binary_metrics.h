@@ -1,31 +1,32 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <optional>
 #include <vector>
 
-#include "executor/metrics/eval_report.h"
+#include "executor/metrics/ranking.h"
+#include "executor/metrics/value_metrics.h"
 
 namespace hedgerow {
 
-// Exact metrics of one pass over examples labelled 0 or 1. Keeps 4 bytes for each example. A
-// probability above one half predicts 1.
-class BinaryMetrics {
+// For one probability an example. One above a half predicts 1.
+class BinaryMetrics final : public TaskMetrics {
  public:
-  // `logits` is empty in every call or in none. Where given, the log loss uses them, as they do not
-  // saturate.
-  void Add(std::span<const float> labels, std::span<const float> probabilities,
-           std::span<const float> logits);
+  // Under TaskKind::kProbability a label may lie between 0 and 1, and nothing is ranked or counted
+  // as right.
+  explicit BinaryMetrics(TaskKind kind = TaskKind::kBinary, Detail detail = Detail::kExact);
 
-  // Covers all that was added so far.
-  EvalReport Report();
+  void Add(const Scored& batch) override;
+  TaskReport Report() override;
 
  private:
-  // The scores of each class, as integers in the same order.
-  std::vector<uint32_t> negatives_;
-  std::vector<uint32_t> positives_;
+  void Check(const Scored& batch, size_t example, int64_t number) const;
+
+  ValueMetrics values_;
+  std::optional<Ranking> ranking_;
   double loss_sum_ = 0;
-  int64_t correct_ = 0;
+  double correct_ = 0;
+  // Of one batch, from its logits.
+  std::vector<float> losses_;
 };
 
 }  // namespace hedgerow

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "executor/metrics/probability_loss.h"
 #include "framework/error.h"
@@ -33,34 +34,56 @@ double LossOfLogits(std::span<const float> logits, size_t label) {
 
 }  // namespace
 
-void ClassMetrics::Add(std::span<const float> labels, std::span<const float> probabilities,
-                       std::span<const float> logits) {
-  if (labels.empty()) return;
-  const size_t classes = probabilities.size() / labels.size();
-  classes_ = static_cast<int64_t>(classes);
-  for (size_t i = 0; i < labels.size(); ++i) {
-    const std::span<const float> row = probabilities.subspan(i * classes, classes);
-    CheckDistribution(row, ++examples_);
-    const double given = labels[i];
-    Require(given >= 0 && given < static_cast<double>(classes) && given == std::floor(given),
-            "the label of example ", examples_, " is ", labels[i], " and not a class from 0 to ",
-            classes - 1);
-    const auto label = static_cast<size_t>(given);
-    // A logit of minus infinity rules its class out.
-    const bool exact = !logits.empty() && std::isfinite(logits[i * classes + label]);
-    loss_sum_ += exact ? LossOfLogits(logits.subspan(i * classes, classes), label)
-                       : LossOfProbability(row[label]);
-    correct_ += &*std::ranges::max_element(row) == &row[label] ? 1 : 0;
-  }
+ClassMetrics::ClassMetrics(int64_t classes, Detail detail)
+    : weights_(static_cast<size_t>(classes)), curve_(detail) {
+  if (classes == 2) ranking_.emplace(detail);
 }
 
-EvalReport ClassMetrics::Report() const {
-  const auto examples = static_cast<double>(std::max<int64_t>(examples_, 1));
-  return {.examples = examples_,
-          .auc = std::nullopt,
-          .logloss = loss_sum_ / examples,
-          .accuracy = static_cast<double>(correct_) / examples,
-          .classes = classes_};
+void ClassMetrics::Add(const Scored& batch) {
+  for (size_t i = 0; i < batch.labels.size(); ++i) {
+    ++seen_;
+    if (batch.weight(i) != 0) AddExample(batch, i);
+  }
+  if (ranking_) ranking_->Add(batch);
+}
+
+void ClassMetrics::AddExample(const Scored& batch, size_t example) {
+  const size_t classes = weights_.size();
+  const std::span<const float> row = batch.predictions.subspan(example * classes, classes);
+  CheckDistribution(row, seen_);
+  const double given = batch.labels[example];
+  Require(given >= 0 && given < static_cast<double>(classes) && given == std::floor(given),
+          "the label of example ", seen_, " is ", batch.labels[example],
+          " and not a class from 0 to ", classes - 1);
+  const auto label = static_cast<size_t>(given);
+  const float weight = batch.weight(example);
+  // A logit of minus infinity rules its class out.
+  const bool exact =
+      !batch.logits.empty() && std::isfinite(batch.logits[example * classes + label]);
+  loss_sum_ +=
+      weight * (exact ? LossOfLogits(batch.logits.subspan(example * classes, classes), label)
+                      : LossOfProbability(row[label]));
+  const float& likeliest = *std::ranges::max_element(row);
+  const float right = &likeliest == &row[label] ? 1 : 0;
+  correct_ += weight * right;
+  curve_.Add(likeliest, right, weight);
+  weights_[label] += weight;
+  ++examples_;
+}
+
+TaskReport ClassMetrics::Report() {
+  TaskReport report;
+  report.examples = examples_;
+  if (examples_ == 0) return report;
+  const double weight = std::accumulate(weights_.begin(), weights_.end(), 0.0);
+  std::vector<double> shares = weights_;
+  for (double& share : shares) share /= weight;
+  report.loss = report.logloss = loss_sum_ / weight;
+  report.normalised_entropy = NormalisedEntropy(*report.logloss, shares);
+  report.accuracy = correct_ / weight;
+  report.calibration_curve = curve_.Points();
+  if (ranking_) ranking_->Report(report);
+  return report;
 }
 
 }  // namespace hedgerow

@@ -1,29 +1,36 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <optional>
+#include <vector>
 
-#include "executor/metrics/eval_report.h"
+#include "executor/metrics/calibration_curve.h"
+#include "executor/metrics/ranking.h"
 
 namespace hedgerow {
 
-// Metrics of one pass over examples labelled with the number of a class, from 0. The likeliest
-// class is the one predicted, and of several the first.
-class ClassMetrics {
+// For a label that is the number of a class, from 0, and a probability for each class. The
+// likeliest class is the one predicted, and of several the first. Of two, class 1 is the positive.
+class ClassMetrics final : public TaskMetrics {
  public:
-  // `probabilities` has a row for each label. So has `logits`, or it is empty; where given, the log
-  // loss uses them, as they do not saturate.
-  void Add(std::span<const float> labels, std::span<const float> probabilities,
-           std::span<const float> logits);
+  explicit ClassMetrics(int64_t classes, Detail detail = Detail::kExact);
 
-  // Covers all that was added so far.
-  EvalReport Report() const;
+  void Add(const Scored& batch) override;
+  TaskReport Report() override;
 
  private:
-  int64_t classes_ = 0;
+  void AddExample(const Scored& batch, size_t example);
+
+  // With those of weight 0.
+  int64_t seen_ = 0;
   int64_t examples_ = 0;
+  // By class.
+  std::vector<double> weights_;
   double loss_sum_ = 0;
-  int64_t correct_ = 0;
+  double correct_ = 0;
+  // Of the class that is predicted.
+  CalibrationCurve curve_;
+  std::optional<Ranking> ranking_;
 };
 
 }  // namespace hedgerow

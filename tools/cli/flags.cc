@@ -16,12 +16,14 @@ DEFINE_string(data, "", "FILES: The data to read.");
 DEFINE_string(
     holdout, "",
     "SHARE: Keep this share of each file, such as 0.1, from training, and evaluate on it.");
+DEFINE_string(group_by, "", "COL: Also measure the AUC within each value of this column.");
+DEFINE_string(report, "", "FILE: Write a web page with the metrics and their curves.");
 DEFINE_string(out, "", "PATH: Where to save the result, replacing an earlier one.");
 DEFINE_string(resume, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(load, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(warm_start, "", "MODEL: Start from whatever in this model fits the program.");
 DEFINE_string(feed, "", "FILE: JSON Lines, one step on each; - is standard input.");
-DEFINE_string(fetch, "", "NAMES: The variables to print after each step, separated by commas.");
+DEFINE_string(fetch, "", "NAMES: The variables to print, separated by commas.");
 DEFINE_string(place, "cpu", "PLACE: Where to compute: cpu, gpu or gpu:N.");
 DEFINE_string(disable_passes, "",
               "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap, memory_plan and "
@@ -53,7 +55,7 @@ struct Range {
 
 Range RangeOf(const std::string& name) {
   constexpr uint64_t kMostRows = uint64_t{1} << 60;
-  if (name == "epochs" || name == "keep") return {1, INT32_MAX};
+  if (name == "epochs" || name == "keep" || name == "patience") return {1, INT32_MAX};
   if (name == "batch_size") return {1, limits::kBatchSize};
   if (name == "gpus") return {1, 64};
   if (name == "threads") return {1, limits::kThreads};

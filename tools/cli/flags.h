@@ -11,6 +11,8 @@ DECLARE_string(train);
 DECLARE_string(eval);
 DECLARE_string(data);
 DECLARE_string(holdout);
+DECLARE_string(group_by);
+DECLARE_string(report);
 DECLARE_string(out);
 DECLARE_string(resume);
 DECLARE_string(load);

@@ -10,6 +10,7 @@
 
 #include "framework/text.h"
 #include "tools/cli/output.h"
+#include "tools/cli/report.h"
 
 namespace hedgerow::cli {
 namespace {
@@ -51,13 +52,20 @@ std::string WithBar(const std::string& text, std::optional<double> fraction) {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(int64_t epochs, bool resumed)
-    : epochs_(epochs), resumed_(resumed), terminal_(CanRedraw()) {
+ProgressDisplay::ProgressDisplay(int64_t epochs, bool resumed, ProgressiveValidation& validation)
+    : validation_(&validation), epochs_(epochs), resumed_(resumed), terminal_(CanRedraw()) {
   if (!terminal_) next_update_ = kSecondsBetweenLines;
 }
 
 ProgressDisplay::~ProgressDisplay() {
   if (terminal_) static_cast<void>(std::fputs(kClearLine, stderr));
+}
+
+void ProgressDisplay::Aside(FunctionRef<void()> work) {
+  if (terminal_) static_cast<void>(std::fputs(kClearLine, stderr));
+  const auto begun = std::chrono::steady_clock::now();
+  work();
+  start_ += std::chrono::steady_clock::now() - begun;
 }
 
 double ProgressDisplay::Seconds() const {
@@ -85,6 +93,11 @@ std::string ProgressDisplay::Describe(const TrainProgress& progress, double seco
   parts.push_back(Grouped(progress.examples) + " examples");
   parts.push_back(Grouped(std::llround(static_cast<double>(progress.examples) / seconds)) + "/s");
   if (progress.loss) parts.push_back("loss " + Fixed(*progress.loss, 4));
+  if (const std::optional<EvalReport> so_far = validation_->SoFar()) {
+    if (const MetricField* field = HeadlineOf(*so_far)) {
+      parts.push_back(StrCat(field->title, " ", Fixed(*(*so_far.*field->value), 4)));
+    }
+  }
   if (const double done = fraction - first_fraction_.value_or(0); done > 0) {
     parts.push_back(Duration(seconds * std::max(1 - fraction, 0.0) / done) + " left");
   }

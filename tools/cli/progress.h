@@ -10,7 +10,8 @@ namespace hedgerow::cli {
 // Shows training on standard error: a bar on a terminal, and elsewhere a line now and then.
 class ProgressDisplay {
  public:
-  ProgressDisplay(int64_t epochs, bool resumed);
+  // `validation` must outlive this object.
+  ProgressDisplay(int64_t epochs, bool resumed, ProgressiveValidation& validation);
   // Clears the bar.
   ~ProgressDisplay();
   ProgressDisplay(const ProgressDisplay&) = delete;
@@ -18,6 +19,8 @@ class ProgressDisplay {
 
   // Cheap enough for every step.
   void Update(const TrainProgress& progress);
+  // Clears the bar, so that `work` may print, and leaves its time out of Seconds.
+  void Aside(FunctionRef<void()> work);
   // Since construction.
   double Seconds() const;
 
@@ -25,6 +28,7 @@ class ProgressDisplay {
   std::string Describe(const TrainProgress& progress, double seconds) const;
 
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  ProgressiveValidation* validation_;
   int64_t epochs_;
   bool resumed_;
   bool terminal_;

@@ -1,24 +1,89 @@
 #include "tools/cli/report.h"
 
+#include <algorithm>
+
 #include "framework/text.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {
+namespace {
+
+JsonObject MetricsJson(int64_t examples, const Metrics& metrics) {
+  JsonObject json;
+  json.Add("examples", examples);
+  for (const MetricField& field : kMetricFields) json.Add(field.key, metrics.*field.value);
+  return json;
+}
+
+bool IsBrief(const MetricField& field, const Metrics& metrics) {
+  if (field.value == &Metrics::rmse) return !metrics.logloss;
+  return field.value == &Metrics::auc || field.value == &Metrics::logloss ||
+         field.value == &Metrics::accuracy || field.value == &Metrics::loss;
+}
+
+std::string ListMetrics(const Metrics& metrics, bool brief) {
+  std::vector<std::string> parts;
+  for (const MetricField& field : kMetricFields) {
+    if (!IsShown(field, metrics) || IsBrief(field, metrics) != brief) continue;
+    parts.push_back(StrCat(field.title, " ", Fixed(*(metrics.*field.value), 5)));
+  }
+  return Join(parts, ", ");
+}
+
+// The rest of a line, and a second one with the details.
+std::string TaskText(const TaskReport& report, const char* indent) {
+  if (report.examples == 0) return "no example has this label\n";
+  std::string text;
+  if (report.task.kind == TaskKind::kClasses) text = StrCat(report.task.width, " classes, ");
+  if (report.task.ranks() && !report.auc) text += "AUC undefined (all labels are equal), ";
+  std::string details = ListMetrics(report, false);
+  if (report.grouped_auc) {
+    details += StrCat("; ", Grouped(report.groups), " of the groups had both labels");
+  }
+  return StrCat(text, BriefText(report), "\n",
+                details.empty() ? "" : StrCat(indent, details, "\n"));
+}
+
+}  // namespace
+
+bool IsShown(const MetricField& field, const Metrics& metrics) {
+  if (field.value == &Metrics::loss && (metrics.logloss || metrics.rmse)) return false;
+  return (metrics.*field.value).has_value();
+}
+
+const MetricField* HeadlineOf(const Metrics& metrics) {
+  for (const auto value : {&Metrics::auc, &Metrics::accuracy, &Metrics::rmse}) {
+    if (metrics.*value) return &*std::ranges::find(kMetricFields, value, &MetricField::value);
+  }
+  return nullptr;
+}
+
+std::string BriefText(const Metrics& metrics) { return ListMetrics(metrics, true); }
 
 JsonObject EvalJson(const EvalReport& report) {
-  return JsonObject()
-      .Add("examples", report.examples)
-      .Add("auc", report.auc)
-      .Add("logloss", report.logloss)
-      .Add("accuracy", report.accuracy);
+  JsonObject json = MetricsJson(report.examples, report);
+  if (report.tasks.size() < 2) return json;
+  JsonObject tasks;
+  for (const TaskReport& one : report.tasks) {
+    tasks.Add(one.task.label, MetricsJson(one.examples, one));
+  }
+  return json.Add("tasks", tasks);
+}
+
+std::optional<JsonObject> EvalJson(const std::optional<EvalReport>& report) {
+  return report ? std::optional(EvalJson(*report)) : std::nullopt;
 }
 
 std::string EvalText(const EvalReport& report) {
-  const std::string auc = report.auc ? Fixed(*report.auc, 5) : "undefined (all labels are equal)";
-  return StrCat(
-      "Evaluated on ", Grouped(report.examples),
-      " examples: ", report.classes > 0 ? StrCat(report.classes, " classes") : "AUC " + auc,
-      ", log loss ", Fixed(report.logloss, 5), ", accuracy ", Fixed(report.accuracy, 5), "\n");
+  std::string text = StrCat("Evaluated on ", Grouped(report.examples), " examples");
+  if (report.tasks.empty()) return StrCat(text, ": ", BriefText(report), "\n");
+  if (report.tasks.size() == 1) return StrCat(text, ": ", TaskText(report.tasks[0], "  "));
+  text += StrCat(", as the mean of ", report.tasks.size(), " tasks: ", BriefText(report), "\n");
+  for (const TaskReport& one : report.tasks) {
+    text += StrCat("  ", Printable(one.task.label), " (", Grouped(one.examples),
+                   "): ", TaskText(one, "    "));
+  }
+  return text;
 }
 
 std::string SaveText(const SaveResult& saved) {

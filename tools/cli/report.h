@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "executor/metrics/eval_report.h"
@@ -9,8 +10,16 @@
 namespace hedgerow::cli {
 
 JsonObject EvalJson(const EvalReport& report);
-// One line, for people.
+std::optional<JsonObject> EvalJson(const std::optional<EvalReport>& report);
+// Whole lines, for people.
 std::string EvalText(const EvalReport& report);
+// "AUC 0.75000, log loss 0.50000, accuracy 0.80000".
+std::string BriefText(const Metrics& metrics);
+
+// Whether people are shown it: it is defined, and repeats no other.
+bool IsShown(const MetricField& field, const Metrics& metrics);
+// The one metric to show beside a loss, or null.
+const MetricField* HeadlineOf(const Metrics& metrics);
 
 // One line each, for people.
 std::string SaveText(const SaveResult& saved);

@@ -27,12 +27,17 @@ Program SavedProgram(const SavedModel& saved, const std::string& path) {
 
 }  // namespace
 
-Scoring::Scoring(const SavedModel& saved, const std::string& path)
-    : data(OpenData("--data", FLAGS_data, ScoringSchema(saved), FLAGS_batch_size)),
-      scorer(SavedProgram(saved, path), data.schema, ScoringFlags(saved)),
-      model(scorer.plan().graph, saved.run().seed) {
-  LoadModel(saved, SavedModel::Parts::kWeights, model);
-  model.run() = saved.run();
+Scoring::Scoring(const std::string& path)
+    : saved(LocalFileSystem(), path),
+      data(OpenData("--data", FLAGS_data, ScoringSchema(saved), FLAGS_batch_size)),
+      program(SavedProgram(saved, path)),
+      options(ScoringFlags(saved)) {}
+
+std::unique_ptr<Model> Scoring::Load(const Plan& plan) const {
+  auto model = std::make_unique<Model>(plan.graph, saved.run().seed);
+  LoadModel(saved, SavedModel::Parts::kWeights, *model);
+  model->run() = saved.run();
+  return model;
 }
 
 }  // namespace hedgerow::cli

@@ -1,21 +1,24 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "executor/scorer.h"
+#include "executor/data_pass.h"
 #include "framework/checkpoint/saved_model.h"
 
 namespace hedgerow::cli {
 
 // A saved model and the data of --data, ready to score.
 struct Scoring {
-  explicit Scoring(const std::string& path) : Scoring(SavedModel(LocalFileSystem(), path), path) {}
+  explicit Scoring(const std::string& path);
 
-  Scoring(const SavedModel& saved, const std::string& path);
+  // Only the weights that the plan reads.
+  std::unique_ptr<Model> Load(const Plan& plan) const;
 
+  SavedModel saved;
   DataSource data;
-  Scorer scorer;
-  Model model;
+  Program program;
+  CompileOptions options;
 };
 
 }  // namespace hedgerow::cli

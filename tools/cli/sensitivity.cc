@@ -1,5 +1,6 @@
 #include "tools/cli/sensitivity.h"
 
+#include "executor/evaluator.h"
 #include "executor/inspect/weight_pruning.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
@@ -13,12 +14,14 @@ namespace {
 
 class SensitivityReport {
  public:
-  SensitivityReport(Scoring& scoring, std::vector<double> ratios)
-      : scoring_(&scoring),
+  SensitivityReport(const Scoring& scoring, Evaluator evaluator, std::vector<double> ratios)
+      : evaluator_(std::move(evaluator)),
+        model_(scoring.Load(evaluator_.plan())),
         data_(HeldOutPart(scoring.data, HoldoutFlag())),
         ratios_(std::move(ratios)),
         baseline_(Evaluate()) {
-    lines_.push_back({"pruned", "ratio", "log loss", "change", "accuracy", "change"});
+    lines_.push_back({"pruned", "ratio", baseline_.logloss ? "log loss" : "loss", "change"});
+    if (baseline_.accuracy) lines_[0].insert(lines_[0].end(), {"accuracy", "change"});
     if (baseline_.auc) lines_[0].insert(lines_[0].end(), {"AUC", "change"});
     AddLine("nothing", 0, baseline_);
   }
@@ -27,7 +30,7 @@ class SensitivityReport {
   std::vector<JsonObject> Sweep(const std::string& label, std::span<const std::string> names) {
     std::vector<JsonObject> entries;
     for (const double ratio : ratios_) {
-      TryPruning(scoring_->model.scope(), names, ratio, [&] {
+      TryPruning(model_->scope(), names, ratio, [&] {
         const EvalReport report = Evaluate();
         AddLine(label, ratio, report);
         entries.push_back(WithMetrics(JsonObject().Add("ratio", ratio), report));
@@ -45,24 +48,28 @@ class SensitivityReport {
   static JsonObject WithMetrics(JsonObject json, const EvalReport& report) {
     return json.Add("auc", report.auc)
         .Add("logloss", report.logloss)
-        .Add("accuracy", report.accuracy);
+        .Add("accuracy", report.accuracy)
+        .Add("loss", report.loss);
   }
 
-  EvalReport Evaluate() const { return scoring_->scorer.Evaluate(scoring_->model, data_); }
+  EvalReport Evaluate() const { return evaluator_.Evaluate(*model_, data_); }
 
   void AddLine(const std::string& label, double ratio, const EvalReport& report) {
     std::vector<std::string> cells = {label, StrCat(ratio)};
-    const auto add = [&](double value, double before) {
-      cells.push_back(Fixed(value, 5));
-      cells.push_back((value >= before ? "+" : "") + Fixed(value - before, 5));
+    const auto add = [&](std::optional<double> value, std::optional<double> before) {
+      if (!value || !before) return;
+      cells.push_back(Fixed(*value, 5));
+      cells.push_back((value >= before ? "+" : "") + Fixed(*value - *before, 5));
     };
-    add(report.logloss, baseline_.logloss);
+    add(report.logloss ? report.logloss : report.loss,
+        baseline_.logloss ? baseline_.logloss : baseline_.loss);
     add(report.accuracy, baseline_.accuracy);
-    if (report.auc && baseline_.auc) add(*report.auc, *baseline_.auc);
+    add(report.auc, baseline_.auc);
     lines_.push_back(std::move(cells));
   }
 
-  Scoring* scoring_;
+  Evaluator evaluator_;
+  std::unique_ptr<Model> model_;
   DataSource data_;
   std::vector<double> ratios_;
   EvalReport baseline_;
@@ -73,22 +80,20 @@ class SensitivityReport {
 
 void PrintSensitivity(const std::string& model_path, const std::vector<std::string>& names,
                       const std::vector<double>& ratios) {
-  const SavedModel saved(LocalFileSystem(), model_path);
-  std::vector<std::string> weights = ChooseWeights(saved.manifest(), names);
-  Scoring scoring(saved, model_path);
+  const Scoring scoring(model_path);
+  std::vector<std::string> weights = ChooseWeights(scoring.saved.manifest(), names);
+  Evaluator evaluator(scoring.program, scoring.data.schema, scoring.options);
   for (const DataFile& file : scoring.data.files) {
     Require(file.size.has_value(), "--data is read many times, so ", Quoted{file.path},
             " must be a file and not a stream");
   }
-  const auto unused = [&](const std::string& name) {
-    return !scoring.scorer.plan().graph.Has(name);
-  };
+  const auto unused = [&](const std::string& name) { return !evaluator.plan().graph.Has(name); };
   for (const std::string& name : names) {
     Require(!unused(name), "the prediction does not depend on ", Quoted{name});
   }
   std::erase_if(weights, unused);
 
-  SensitivityReport report(scoring, ratios);
+  SensitivityReport report(scoring, std::move(evaluator), ratios);
   JsonObject alone;
   for (const std::string& name : weights)
     alone.Add(name, report.Sweep(Printable(name), {&name, 1}));

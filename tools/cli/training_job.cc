@@ -2,52 +2,33 @@
 
 #include <gflags/gflags.h>
 
-#include <cmath>
-
 #include "executor/program/program_proto.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
-#include "tools/cli/progress.h"
 #include "tools/cli/pruning_notes.h"
 #include "tools/cli/report.h"
 #include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
+#include "tools/cli/training/position.h"
 
+DECLARE_string(schema);
 DEFINE_string(save_every, "",
               "WHEN: Also save every N steps, or after a time such as 30s, 10m or 2h.");
 DEFINE_int64(
     shuffle_buffer, 0,
     "N: Shuffle through a buffer of N examples, or with 0 not at all, whatever the program says.");
+DEFINE_int64(patience, 0,
+             "N: Stop after N epochs without a better evaluation, and keep the best epoch.");
 DEFINE_string(export, "", "FOLDER: Also write a serving export there, as `export` does.");
 
 namespace hedgerow::cli {
 namespace {
 
-struct OneDecimal {
-  double number;
-  friend void AppendTo(std::string& out, OneDecimal value) { out += Fixed(value.number, 1); }
-};
-
 bool ReadsStandardInput(const DataSource& source) {
   return std::ranges::count(source.files, kStandardInputPath, &DataFile::path) > 0;
-}
-
-// All of a position but the place itself.
-proto::Position DescribeRun(const std::vector<uint64_t>& files, const Course& course,
-                            const DataSource& source) {
-  proto::Position position;
-  position.mutable_file()->Assign(files.begin(), files.end());
-  position.set_epochs(course.epochs);
-  position.set_batch_size(source.batch_size);
-  position.set_day_per_file(course.day_per_file);
-  position.set_end_day(course.end_day);
-  const Sampling& sampling = source.sampling;
-  if (sampling.shuffle_buffer > 0) position.set_shuffle_buffer(sampling.shuffle_buffer);
-  if (sampling.holdout > 0) position.set_holdout(sampling.holdout);
-  return position;
 }
 
 Sampling SamplingFlags(const Program& program) {
@@ -63,38 +44,19 @@ DataSource EvaluationData(const DataSource& training) {
     Require(FLAGS_holdout.empty(), "--eval and --holdout both say what to evaluate on; give one");
     return OpenData("--eval", FLAGS_eval, training.schema, batch_size);
   }
-  for (const DataFile& file : training.files) {
-    Require(file.size.has_value(), "--holdout reads the data twice, but ", Quoted{file.path},
-            " is a stream");
+  if (const DataFile* stream = FindStream(training.files)) {
+    Refuse("--holdout reads the data twice, but ", Quoted{stream->path}, " is a stream");
   }
   DataSource held_out = HeldOutPart(training, training.sampling.holdout);
   held_out.batch_size = batch_size;
   return held_out;
 }
 
-// A position means nothing among other examples, or in another order of them.
-void AdoptSampling(const proto::Position& saved, const Course& course, Sampling& sampling) {
-  Require(saved.shuffle_buffer() >= 0 && saved.holdout() >= 0 && saved.holdout() < 1,
-          "the resumed model's position has an impossible shuffle buffer or held-out share");
-  const auto require_same = [](const char* what, bool asked, auto now, auto before) {
-    Require(!asked || now == before, what, " is ", now,
-            ", but the resumed run is unfinished and had ", before,
-            "; finish it, or take its weights with --warm_start");
-  };
-  require_same("the shuffle buffer", WasGiven("shuffle_buffer"), sampling.shuffle_buffer,
-               saved.shuffle_buffer());
-  require_same("--holdout", WasGiven("holdout"), sampling.holdout, saved.holdout());
-  require_same("--day_per_file", saved.shuffle_buffer() > 0, course.day_per_file,
-               saved.day_per_file());
-  sampling.shuffle_buffer = saved.shuffle_buffer();
-  sampling.holdout = saved.holdout();
-}
-
 }  // namespace
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
-  more.insert(more.end(), {"eval", "batch_size", "seed", "shuffle_buffer", "json", "save_every",
-                           "keep", "deltas", "export", "gpus", "gpu_max_keys"});
+  more.insert(more.end(), {"eval", "group_by", "batch_size", "seed", "shuffle_buffer", "json",
+                           "save_every", "keep", "deltas", "export", "gpus", "gpu_max_keys"});
   return Computing(ReadingFiles(WithSchemaFlags(std::move(more))));
 }
 
@@ -105,7 +67,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
   if (!FLAGS_out.empty() && !FLAGS_export.empty()) RequireApart(FLAGS_out, FLAGS_export);
   const Program program = ReadProgramFile(program_path);
   // The lock comes first, so that no other run can move on the model that this one resumes.
-  if (!FLAGS_out.empty()) writer_.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
+  if (!FLAGS_out.empty()) state_.writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
   if (!FLAGS_export.empty()) exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags());
   const bool is_new = may_be_new && !SavedModel::Exists(LocalFileSystem(), resume);
   const std::optional<SavedModel> saved = OpenModel(is_new ? "" : resume);
@@ -113,178 +75,122 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
       !saved || !saved->manifest().serving(), resume,
       " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
 
-  *manifest_.mutable_program() = ToProto(program);
+  *state_.manifest.mutable_program() = ToProto(program);
   const CompileOptions options = ResumeFlags(program, saved);
   data_ = OpenTrainingData("--train", FLAGS_train, program, saved ? &*saved : nullptr);
-  *manifest_.mutable_schema() = data_.schema;
-  trainer_ = std::make_unique<Trainer>(program, data_.schema, options);
+  *state_.manifest.mutable_schema() = data_.schema;
+  state_.trainer = std::make_unique<Trainer>(
+      program, data_.schema, options,
+      Monitor::IsWanted() ? Validating::kOnCpuOrOneGpu : Validating::kOnCpu);
   data_.sampling = SamplingFlags(program);
   if (!FLAGS_eval.empty() || data_.sampling.holdout > 0) PrepareEvaluation(program, options);
-  model_ = StartModel(trainer_->plan(), saved);
+  Require(FLAGS_group_by.empty() || state_.evaluation, "--group_by needs --eval or --holdout");
+  if (Monitor::IsWanted()) PrepareMonitor(program, resume);
+  state_.model = StartModel(state_.trainer->plan(), saved);
   // So that `daily` can go on with a changed program, and not train on the old days again.
   if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
-    *manifest_.mutable_day_done() = source->manifest().day_done();
+    *state_.manifest.mutable_day_done() = source->manifest().day_done();
   }
   if (!saved) return;
   if (saved->manifest().has_last_export())
-    *manifest_.mutable_last_export() = saved->manifest().last_export();
-  *manifest_.mutable_day_done() = saved->manifest().day_done();
+    *state_.manifest.mutable_last_export() = saved->manifest().last_export();
+  *state_.manifest.mutable_day_done() = saved->manifest().day_done();
   if (saved->manifest().has_position())
-    *manifest_.mutable_position() = saved->manifest().position();
-  if (writer_) writer_->ContinueFrom(*saved);
+    *state_.manifest.mutable_position() = saved->manifest().position();
+  if (state_.writer) state_.writer->ContinueFrom(*saved);
 }
 
 void TrainingJob::PrepareEvaluation(const Program& program, const CompileOptions& options) {
-  const Evaluation& evaluation = evaluation_.emplace(
-      Evaluation{Scorer(program, data_.schema, options), EvaluationData(data_)});
-  evaluation.scorer.RequireEvaluable();
-  WithContext(FLAGS_eval.empty() ? "--holdout" : "--eval",
-              [&] { CheckFirstBatch(evaluation.data); });
-  Require(!ReadsStandardInput(data_) || !ReadsStandardInput(evaluation.data),
+  const DataSource& data =
+      state_.evaluation.emplace(program, EvaluationData(data_), options).data();
+  WithContext(FLAGS_eval.empty() ? "--holdout" : "--eval", [&] { CheckFirstBatch(data); });
+  Require(!ReadsStandardInput(data_) || !ReadsStandardInput(data),
           "--train and --eval cannot both read standard input");
 }
 
-std::vector<uint64_t> TrainingJob::Fingerprints(const std::vector<DataFile>& files) const {
-  std::vector<uint64_t> fingerprints;
-  if (std::ranges::any_of(files, [](const DataFile& file) { return !file.size; }))
-    return fingerprints;
-  for (const DataFile& file : files) fingerprints.push_back(Fingerprint(*data_.file_system, file));
-  return fingerprints;
+void TrainingJob::PrepareMonitor(const Program& program, const std::string& resume) {
+  OutputPaths::Protected paths{.data = data_.files,
+                               .files = {program.file, FLAGS_schema},
+                               .models = {FLAGS_out, FLAGS_export, FLAGS_warm_start, resume}};
+  ReportPage page{.title = program.name, .facts = {{"Program", program.file}}};
+  for (const std::string& setting : RepeatedFlag("set")) page.facts.emplace_back("Set", setting);
+  page.facts.emplace_back("Trained on", DescribeFiles(data_.files));
+  if (state_.evaluation) {
+    const std::vector<DataFile>& files = state_.evaluation->data().files;
+    paths.data.insert(paths.data.end(), files.begin(), files.end());
+    page.facts.emplace_back("Evaluated on", state_.evaluation->Describe());
+  }
+  if (!resume.empty()) page.facts.emplace_back("Resumed from", resume);
+  if (!FLAGS_out.empty()) page.facts.emplace_back("Saved in", FLAGS_out);
+  state_.monitor.emplace(OutputPaths(std::move(paths)), std::move(page));
 }
 
 bool TrainingJob::WasStoppedOn(const std::vector<DataFile>& files) const {
-  return manifest_.position().file_size() > 0 &&
-         std::ranges::equal(manifest_.position().file(), Fingerprints(files));
-}
-
-// The run goes on as it was started, but for the flags that are given now.
-void TrainingJob::AdoptPosition(DataSource& source, Course& course) const {
-  const proto::Position& saved = manifest_.position();
-  Require(saved.epoch() >= 0 && saved.epoch() < saved.epochs() && saved.examples() >= 0 &&
-              saved.file_index() >= 0 && saved.file_index() <= saved.file_size(),
-          "the resumed model's position is not one in its files");
-  if (!WasGiven("epochs")) course.epochs = saved.epochs();
-  if (!WasGiven("batch_size")) source.batch_size = saved.batch_size();
-  if (!WasGiven("day_per_file")) course.day_per_file |= saved.day_per_file();
-  if (!WasGiven("end_day")) course.end_day |= saved.end_day();
-  Require(course.epochs > saved.epoch(), "--epochs is ", course.epochs,
-          ", but the resumed run is in epoch ", saved.epoch() + 1);
-  course.first_epoch = saved.epoch();
-  AdoptSampling(saved, course, source.sampling);
-  source.start = {saved.file_index(), saved.examples(), saved.shuffle_seed()};
-  Note(StrCat("Carrying on in epoch ", saved.epoch() + 1, " of ", course.epochs, ", after ",
-              Grouped(saved.examples()),
-              saved.shuffle_buffer() > 0 ? " shuffled examples"
-                                         : StrCat(" examples of file ", saved.file_index() + 1)));
+  const proto::Position& position = state_.manifest.position();
+  return position.file_size() > 0 &&
+         std::ranges::equal(position.file(), Fingerprints(*data_.file_system, files));
 }
 
 void TrainingJob::Train(const std::vector<DataFile>& files, Course course) {
   DataSource source = data_;
   source.files = files;
+  int64_t patience = FLAGS_patience;
   const bool carries_on = WasStoppedOn(files);
   if (carries_on) {
-    AdoptPosition(source, course);
-  } else if (manifest_.has_position()) {
+    AdoptPosition(state_.manifest.position(), source, course, patience);
+  } else if (state_.manifest.has_position()) {
     Note("The resumed run was unfinished, but on other files; these are read from their start.");
   }
-  proto::Position run;
-  if (writer_) {
-    run = DescribeRun(Fingerprints(files), course, source);
-    if (!signals_) signals_.emplace();
-    source.stop = &StopSignals::requested();
-  }
-  interval_.Restart();
-  const TrainProgress progress = [&] {
-    ProgressDisplay display(course.epochs, carries_on);
-    const TrainProgress last =
-        trainer_->Train(*model_, source, course, [&](const TrainProgress& now) {
-          display.Update(now);
-          if (interval_.IsDue(model_->run().step)) SaveUnfinished(run, now);
-        });
-    seconds_ += display.Seconds();
-    return last;
-  }();
-  if (!progress.finished) {
-    SaveUnfinished(run, progress);
-    throw Error(StrCat("stopped by a signal after step ", model_->run().step, ", and saved in ",
-                       Printable(FLAGS_out)));
-  }
-  manifest_.clear_position();
-  examples_ += progress.examples;
-  shrunk_ += progress.shrunk;
-  loss_ = progress.loss;
-}
-
-void TrainingJob::SaveUnfinished(proto::Position position, const TrainProgress& progress) {
-  position.set_epoch(progress.epoch);
-  position.set_file_index(progress.position.file);
-  position.set_examples(progress.position.examples);
-  position.set_shuffle_seed(progress.position.shuffle_seed);
-  manifest_.clear_position();
-  if (position.file_size() > 0) *manifest_.mutable_position() = std::move(position);
-  model_->Settle();
-  if (writer_) writer_->Save(manifest_, model_->run(), model_->scope());
-  interval_.Restart();
+  TrainingRun run(state_, std::move(source), course, patience, carries_on);
+  if (run.saves() && !signals_) signals_.emplace();
+  run.Train(interval_, signals_ ? &StopSignals::requested() : nullptr);
 }
 
 void TrainingJob::Commit() {
+  Model& model = *state_.model;
+  std::optional<ModelWriter>& writer = state_.writer;
+  const auto save = [&] { return writer->Save(state_.manifest, model.run(), model.scope()); };
   // The export comes first: the save keeps the delta scores that it resets, and a run that is
   // killed between the two repeats both. But a failed export must not cost the training.
   std::string exported;
   try {
-    if (exporter_) exported = ExportText(exporter_->Export(manifest_, *model_));
+    if (exporter_) exported = ExportText(exporter_->Export(state_.manifest, model));
   } catch (const Error&) {
-    if (writer_) writer_->Save(manifest_, model_->run(), model_->scope());
-    RethrowWithContext(writer_ ? "the model is saved, but --export failed" : "--export");
+    if (writer) save();
+    RethrowWithContext(writer ? "the model is saved, but --export failed" : "--export");
   }
-  if (writer_) Note("Saved " + SaveText(writer_->Save(manifest_, model_->run(), model_->scope())));
+  if (writer) Note("Saved " + SaveText(save()));
   if (exporter_) Note(exported);
 }
 
 void TrainingJob::CatchUpExport() {
-  if (exporter_ && model_->run().step > 0 && !exporter_->IsAtStep(model_->run().step)) Commit();
+  const uint64_t step = state_.model->run().step;
+  if (exporter_ && step > 0 && !exporter_->IsAtStep(step)) Commit();
 }
 
 void TrainingJob::Report() {
   signals_.reset();
-  NoteUnfinishedPruning(trainer_->plan().graph, *model_);
-  if (!FLAGS_json) Print(SummaryText());
+  Model& model = *state_.model;
+  NoteUnfinishedPruning(state_.trainer->plan().graph, model);
+  TrainingSummary& summary = state_.summary;
+  summary.seed = model.run().seed;
+  if (summary.epochs == 0) summary.result.keys = model.keys();
+  if (!FLAGS_json) Print(summary.Text());
   Flush();
-  std::optional<EvalReport> report;
-  if (evaluation_) report = evaluation_->scorer.Evaluate(*model_, evaluation_->data);
+  std::optional<EvalReport>& evaluation = summary.result.evaluation;
+  if (state_.evaluation && !evaluation) {
+    evaluation = state_.evaluation->Run(model);
+    if (state_.monitor) state_.monitor->NoteEvaluation(*evaluation);
+  }
   if (FLAGS_json) {
-    Print(SummaryJson(report));
-  } else if (report) {
-    Print(EvalText(*report));
+    Print(summary.Json().Line());
+  } else if (evaluation) {
+    Print(EvalText(*evaluation));
   }
-}
-
-std::string TrainingJob::SummaryText() const {
-  std::string text = StrCat("Trained on ", Grouped(examples_), " examples in ", Fixed(seconds_, 2),
-                            " s (", Grouped(std::llround(Rate())),
-                            " a second): ", loss_ ? StrCat("loss ", Fixed(*loss_, 5), ", ") : "",
-                            Grouped(model_->keys()), " keys\n");
-  for (const auto& [cause, removal] :
-       {std::pair("Ageing removed ", shrunk_), {"The budget evicted ", model_->evicted()}}) {
-    if (removal.rows + removal.waiting > 0) text += StrCat(cause, RemovalText(removal), "\n");
-  }
-  return text;
-}
-
-std::string TrainingJob::SummaryJson(const std::optional<EvalReport>& evaluation) const {
-  const auto removed = [](const Removal& removal) {
-    return JsonObject().Add("keys", removal.rows).Add("waiting", removal.waiting);
-  };
-  return JsonObject()
-      .Add("examples", examples_)
-      .Add("examples_per_second", OneDecimal{Rate()})
-      .Add("loss", loss_)
-      .Add("keys", model_->keys())
-      .Add("shrunk", removed(shrunk_))
-      .Add("evicted", removed(model_->evicted()))
-      .Add("seed", model_->run().seed)
-      .Add("eval", evaluation ? std::optional(EvalJson(*evaluation)) : std::nullopt)
-      .Line();
+  if (!state_.monitor) return;
+  Flush();
+  WithContext(state_.writer ? "the model is saved" : "training has finished",
+              [&] { state_.monitor->Finish(summary); });
 }
 
 }  // namespace hedgerow::cli

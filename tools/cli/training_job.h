@@ -1,14 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "executor/scorer.h"
 #include "executor/serving_export.h"
-#include "executor/trainer.h"
 #include "tools/cli/save_interval.h"
 #include "tools/cli/stop_signals.h"
+#include "tools/cli/training/run.h"
 
 namespace hedgerow::cli {
 
@@ -23,7 +21,7 @@ class TrainingJob {
   // The files of --train.
   const DataSource& data() const { return data_; }
   // What the next save holds beside the variables: at first, the resumed model's.
-  proto::Manifest& manifest() { return manifest_; }
+  proto::Manifest& manifest() { return state_.manifest; }
 
   // Whether the resumed model's run is unfinished, and was on these files.
   bool WasStoppedOn(const std::vector<DataFile>& files) const;
@@ -35,39 +33,18 @@ class TrainingJob {
   void Commit();
   // Commits if the folder of --export is behind the model, as after a failed export.
   void CatchUpExport();
-  // Evaluates, and prints the result of all training so far.
+  // Evaluates, prints the result of all training so far, and completes the logs and the report.
   void Report();
 
  private:
-  struct Evaluation {
-    Scorer scorer;
-    DataSource data;
-  };
-
   void PrepareEvaluation(const Program& program, const CompileOptions& options);
-  // Nothing if one is a stream.
-  std::vector<uint64_t> Fingerprints(const std::vector<DataFile>& files) const;
-  void AdoptPosition(DataSource& source, Course& course) const;
-  void SaveUnfinished(proto::Position position, const TrainProgress& progress);
-  std::string SummaryText() const;
-  std::string SummaryJson(const std::optional<EvalReport>& evaluation) const;
-  double Rate() const { return examples_ == 0 ? 0 : static_cast<double>(examples_) / seconds_; }
+  void PrepareMonitor(const Program& program, const std::string& resume);
 
   SaveInterval interval_;
-  std::optional<ModelWriter> writer_;
+  TrainingState state_;
   std::optional<Exporter> exporter_;
-  proto::Manifest manifest_;
-  std::unique_ptr<Trainer> trainer_;
   DataSource data_;
-  std::optional<Evaluation> evaluation_;
-  std::unique_ptr<Model> model_;
   std::optional<StopSignals> signals_;
-
-  // Totals over the calls of Train.
-  int64_t examples_ = 0;
-  double seconds_ = 0;
-  Removal shrunk_;
-  std::optional<double> loss_;
 };
 
 // The flags that the job reads, but for --train, --out and --resume.

@@ -50,7 +50,7 @@ TEST(Synth, ClickRatesOfOneSeedPredictAnother) {
   }
   for (float& score : scores) score = 1 / (1 + std::exp(-score));
   BinaryMetrics metrics;
-  metrics.Add(test.labels, scores, {});
+  metrics.Add({test.labels, scores});
   EXPECT_GT(metrics.Report().auc, 0.58);
 }
 

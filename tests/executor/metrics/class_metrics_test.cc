@@ -9,27 +9,38 @@ namespace {
 
 using Floats = std::vector<float>;
 
-EvalReport OfClasses(const Floats& labels, const Floats& probabilities, const Floats& logits = {}) {
-  ClassMetrics metrics;
-  metrics.Add(labels, probabilities, logits);
+TaskReport OfClasses(const Floats& labels, const Floats& probabilities, const Floats& logits = {}) {
+  ClassMetrics metrics(2);
+  metrics.Add({labels, probabilities, logits});
   return metrics.Report();
 }
 
 TEST(ClassMetrics, AveragesOverBatchesAndGivesATieToTheFirstClass) {
-  ClassMetrics metrics;
-  metrics.Add(Floats{2, 0}, Floats{0.125, 0.125, 0.75, 0.25, 0.5, 0.25}, {});
-  metrics.Add(Floats{1}, Floats{0.5, 0.5, 0}, {});
-  const EvalReport report = metrics.Report();
+  ClassMetrics metrics(3);
+  metrics.Add({Floats{2, 0}, Floats{0.125, 0.125, 0.75, 0.25, 0.5, 0.25}});
+  metrics.Add({Floats{1}, Floats{0.5, 0.5, 0}});
+  const TaskReport report = metrics.Report();
   EXPECT_EQ(report.examples, 3);
-  EXPECT_EQ(report.classes, 3);
   EXPECT_EQ(report.auc, std::nullopt);
-  EXPECT_DOUBLE_EQ(report.accuracy, 1.0 / 3);
-  EXPECT_NEAR(report.logloss, -std::log(0.75 * 0.25 * 0.5) / 3, 1e-12);
+  EXPECT_DOUBLE_EQ(*report.accuracy, 1.0 / 3);
+  EXPECT_NEAR(*report.logloss, -std::log(0.75 * 0.25 * 0.5) / 3, 1e-12);
+}
+
+TEST(ClassMetrics, WeighsExamplesAndRanksTwoClasses) {
+  ClassMetrics metrics(2);
+  metrics.Add({.labels = Floats{1, 0, 0},
+               .predictions = Floats{0.25, 0.75, 0.125, 0.875, 0.75, 0.25},
+               .weights = Floats{4, 1, 3}});
+  const TaskReport report = metrics.Report();
+  EXPECT_EQ(report.accuracy, 7.0 / 8);
+  EXPECT_EQ(report.auc, 0.75);
+  EXPECT_NEAR(*report.normalised_entropy, -(7 * std::log(0.75) + std::log(0.125)) / 8 / std::log(2),
+              1e-12);
 }
 
 TEST(ClassMetrics, PrefersLogitsToASaturatedProbability) {
-  EXPECT_DOUBLE_EQ(OfClasses({1}, {1, 0}, {1000, 200}).logloss, 800);
-  EXPECT_DOUBLE_EQ(OfClasses({1}, {1, 0}).logloss, 52 * std::log(2.0));
+  EXPECT_DOUBLE_EQ(*OfClasses({1}, {1, 0}, {1000, 200}).logloss, 800);
+  EXPECT_DOUBLE_EQ(*OfClasses({1}, {1, 0}).logloss, 52 * std::log(2.0));
 }
 
 TEST(ClassMetrics, RefusesWhatIsNoClassOrNoDistribution) {

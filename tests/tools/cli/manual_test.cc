@@ -44,6 +44,10 @@ TEST_F(Manual, ThePageOnPruningRuns) {
   EXPECT_THAT(Follow("docs/pruning.md"), ::testing::HasSubstr("Evaluated on 100 examples"));
 }
 
+TEST_F(Manual, ThePageOnMetricsRuns) {
+  EXPECT_THAT(Follow("docs/metrics.md"), ::testing::HasSubstr("grouped AUC"));
+}
+
 TEST_F(Manual, ThePageOnInspectingRuns) {
   EXPECT_THAT(Follow("docs/inspecting.md"), ::testing::HasSubstr("and replaced 3"));
 }

@@ -4,9 +4,9 @@
 #include <fstream>
 
 #include "executor/data/formats/criteo.h"
+#include "executor/evaluator.h"
 #include "executor/gpu/pass_reader.h"
 #include "executor/program/program_io.h"
-#include "executor/scorer.h"
 #include "executor/trainer.h"
 #include "framework/error.h"
 #include "tools/benchmarks/gpu/measurements.h"
@@ -76,7 +76,7 @@ void MeasureTraining(const std::string& program_path, const std::string& folder,
   }
   std::ranges::sort(seconds);
   const EvalReport report =
-      Scorer(program, CriteoSchema(), options)
+      Evaluator(program, CriteoSchema(), options)
           .Evaluate(*model, {.files = ListDataFiles(LocalFileSystem(), folder + "/test.tsv"),
                              .schema = CriteoSchema(),
                              .batch_size = kBatchSize});

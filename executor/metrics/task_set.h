@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "executor/data/batch.h"
+#include "executor/metrics/prediction.h"
+#include "executor/metrics/task_metrics.h"
+
+namespace hedgerow {
+
+// The metrics of all of a prediction's tasks, over one pass.
+class TaskSet {
+ public:
+  // `prediction` has tasks, and must outlive this object.
+  TaskSet(const Prediction& prediction, Detail detail);
+
+  // A column that the batch carries names the examples' groups.
+  void Add(const Batch& batch, const PredictionReader& predictions);
+  EvalReport Report();
+
+ private:
+  // One task's part of a batch of several.
+  Scored PartOf(const Scored& all, size_t task);
+
+  const Prediction* prediction_;
+  std::vector<std::unique_ptr<TaskMetrics>> metrics_;
+  int64_t examples_ = 0;
+  std::array<std::vector<float>, 4> part_;
+  std::vector<uint64_t> groups_;
+};
+
+}  // namespace hedgerow

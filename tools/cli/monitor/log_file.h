@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "framework/io/file_system.h"
+
+namespace hedgerow::cli {
+
+// A file that grows while a run goes on, and whose failure never stops the run: it warns, and takes
+// no more. The first Append replaces what was there, so a run that is refused changes nothing.
+class LogFile {
+ public:
+  // With `keeps_lines`, it goes on after the whole lines that the file already has.
+  LogFile(const char* flag, std::string path, bool keeps_lines)
+      : flag_(flag), path_(std::move(path)), keeps_lines_(keeps_lines) {}
+
+  void Append(std::string_view bytes);
+  bool is_begun() const { return file_ != nullptr; }
+  // Throws the failure, if there was one.
+  void RequireWhole() const;
+
+ private:
+  void Write(std::string_view bytes);
+
+  const char* flag_;
+  std::string path_;
+  bool keeps_lines_;
+  std::unique_ptr<WritableFile> file_;
+  int64_t size_ = 0;
+  std::optional<std::string> failure_;
+};
+
+}  // namespace hedgerow::cli

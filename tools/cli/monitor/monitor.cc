@@ -1,0 +1,151 @@
+#include "tools/cli/monitor/monitor.h"
+
+#include <gflags/gflags.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/report.h"
+
+DEFINE_string(log, "", "FILE: Write the run's progress there, as JSON Lines.");
+DEFINE_string(tensorboard, "", "FOLDER: Write the run's progress there, for TensorBoard.");
+
+namespace hedgerow::cli {
+namespace {
+
+void AddScalars(const std::string& prefix, const Metrics& metrics, std::vector<Scalar>& scalars) {
+  for (const MetricField& field : kMetricFields) {
+    if (!IsShown(field, metrics)) continue;
+    scalars.push_back({StrCat(prefix, "/", field.key), *(metrics.*field.value)});
+  }
+}
+
+std::vector<Scalar> ScalarsOf(const char* prefix, const EvalReport& report) {
+  std::vector<Scalar> scalars;
+  AddScalars(prefix, report, scalars);
+  if (report.tasks.size() == 1) return scalars;
+  for (const TaskReport& one : report.tasks) {
+    AddScalars(StrCat(prefix, ".", Printable(one.task.label)), one, scalars);
+  }
+  return scalars;
+}
+
+}  // namespace
+
+bool Monitor::IsWanted() {
+  return !FLAGS_log.empty() || !FLAGS_tensorboard.empty() || !FLAGS_report.empty();
+}
+
+Monitor::Monitor(OutputPaths paths, ReportPage page) : page_(std::move(page)) {
+  // First, as the two files may lie in it.
+  if (!FLAGS_tensorboard.empty()) {
+    paths.ClaimFolder("--tensorboard", FLAGS_tensorboard);
+    events_.emplace("--tensorboard", JoinPath(FLAGS_tensorboard, NewEventFileName()), false);
+  }
+  if (!FLAGS_log.empty()) {
+    paths.ClaimFile("--log", FLAGS_log);
+    log_.emplace("--log", FLAGS_log, !FLAGS_resume.empty());
+  }
+  if (!FLAGS_report.empty()) paths.ClaimFile("--report", FLAGS_report);
+}
+
+bool Monitor::CountStep() {
+  constexpr uint64_t kPointsInDoubling = 32;
+  constexpr uint64_t kLongestGap = 1024;
+  ++steps_;
+  return steps_ %
+             std::clamp<uint64_t>(std::bit_floor(steps_ / kPointsInDoubling), 1, kLongestGap) ==
+         0;
+}
+
+JsonObject Monitor::Event(const char* name) const {
+  return JsonObject()
+      .Add("event", name)
+      .Add("epoch", now_.epoch)
+      .Add("step", now_.step)
+      .Add("examples", now_.examples)
+      .Add("seconds", std::round(now_.seconds * 1000) / 1000);
+}
+
+void Monitor::NoteTraining(const Model& model, bool is_settled, int64_t epoch,
+                           const TrainProgress& progress, double seconds,
+                           const std::optional<EvalReport>& recent) {
+  if (was_settled_ && model.run().step == now_.step) return;
+  was_settled_ = is_settled;
+  const Moment before =
+      std::exchange(now_, {epoch, model.run().step, progress.examples, seconds, progress.losses});
+  std::optional<double> loss = now_.losses.MeanSince(before.losses);
+  if (loss && !std::isfinite(*loss)) loss.reset();
+  std::vector<Scalar> means = recent ? ScalarsOf("progressive", *recent) : std::vector<Scalar>();
+  if (loss) means.push_back({"train/loss", *loss});
+  Record(means, static_cast<double>(now_.examples - before.examples));
+
+  std::optional<JsonObject> tables;
+  if (is_settled) {
+    tables.emplace();
+    std::vector<Scalar> sizes;
+    for (const auto& [name, variable] : model.scope().variables()) {
+      if (variable.kind() != VarKind::kTable || variable.table().is_part()) continue;
+      const Table& table = variable.table();
+      tables->Add(name, JsonObject().Add("keys", table.rows()).Add("waiting", table.waiting()));
+      sizes.push_back({StrCat(kKeysTag, Printable(name)), static_cast<double>(table.rows())});
+    }
+    Record(sizes, 0);
+  }
+  if (!log_) return;
+  log_->Append(Event("train")
+                   .Add("loss", loss)
+                   .Add("tables", tables)
+                   .Add("progressive", EvalJson(recent))
+                   .Line());
+}
+
+void Monitor::NoteEvaluation(const EvalReport& report) {
+  if (std::exchange(evaluated_step_, now_.step) == now_.step) return;
+  if (epoch_ends_.empty()) first_epoch_ = now_.epoch;
+  epoch_ends_.push_back(now_.examples);
+  Record(ScalarsOf("eval", report), 0);
+  if (log_) log_->Append(Event("eval").Add("eval", EvalJson(report)).Line());
+}
+
+void Monitor::Record(const std::vector<Scalar>& scalars, double examples) {
+  for (const Scalar& scalar : scalars) {
+    page_.history[scalar.tag].Add(static_cast<double>(now_.examples), scalar.value, examples);
+  }
+  if (!events_ || scalars.empty()) return;
+  if (!events_->is_begun()) events_->Append(VersionRecord());
+  events_->Append(ScalarsRecord(now_.step, scalars));
+}
+
+void Monitor::AddFacts(const TrainingSummary& summary) {
+  const EpochResult& result = summary.result;
+  page_.facts.insert(
+      page_.facts.end(),
+      {{"Epochs",
+        StrCat(summary.epochs,
+               summary.chose_best ? StrCat("; kept the best, number ", result.epoch) : "")},
+       {"Examples", StrCat(Grouped(summary.examples), " in ", Fixed(summary.seconds, 2), " s (",
+                           Grouped(std::llround(summary.Rate())), " a second)")},
+       {"Keys", Grouped(result.keys)},
+       {"Seed", StrCat(summary.seed)}});
+  page_.evaluation = result.evaluation;
+  page_.progressive = result.progressive;
+  if (summary.chose_best && !epoch_ends_.empty()) {
+    page_.best_at = static_cast<double>(epoch_ends_.at(result.epoch - first_epoch_));
+  }
+}
+
+void Monitor::Finish(const TrainingSummary& summary) {
+  if (log_) log_->Append(Event("end").Add("result", summary.Json()).Line());
+  if (!FLAGS_report.empty()) {
+    AddFacts(summary);
+    page_.Write(FLAGS_report);
+  }
+  if (log_) log_->RequireWhole();
+  if (events_) events_->RequireWhole();
+}
+
+}  // namespace hedgerow::cli

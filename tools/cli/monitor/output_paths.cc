@@ -1,0 +1,88 @@
+#include "tools/cli/monitor/output_paths.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
+#include "framework/error.h"
+
+namespace hedgerow::cli {
+namespace {
+
+// With links followed, and a slash at the end.
+std::string Resolved(const std::string& path) {
+  std::error_code ignored;
+  return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored) / "")
+      .string();
+}
+
+bool AreSame(const std::string& a, const std::string& b) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(a, b, ignored) || Resolved(a) == Resolved(b);
+}
+
+// Such as a plug-in, or the labels that lie beside a file of images.
+bool IsBinary(const std::string& path) {
+  std::array<char, 1024> start{};
+  const int64_t bytes = LocalFileSystem().Open(path)->Read(start);
+  return std::string_view(start.data(), bytes).find('\0') != std::string_view::npos;
+}
+
+void RequireCreatable(const char* flag, const std::string& path) {
+  try {
+    LocalFileSystem().Create(path);
+    LocalFileSystem().Remove(path);
+  } catch (const Error& error) {
+    Refuse(flag, ": ", error.what());
+  }
+}
+
+}  // namespace
+
+OutputPaths::OutputPaths(Protected paths) : protected_(std::move(paths)) {
+  for (const DataFile& file : protected_.data) {
+    protected_.files.push_back(file.path == kStandardInputPath ? "/dev/stdin" : file.path);
+  }
+  std::erase(protected_.files, "");
+  std::erase(protected_.models, "");
+}
+
+void OutputPaths::RequireOutsideModels(const char* flag, const std::string& path) const {
+  for (const std::string& model : protected_.models) {
+    Require(!Resolved(path).starts_with(Resolved(model)), flag, ": ", Quoted{path}, " lies in ",
+            Quoted{model}, ", and a model's folder may hold nothing else");
+  }
+}
+
+void OutputPaths::ClaimFile(const char* flag, const std::string& path) {
+  Require(path != "-", flag, " needs a file, as standard output holds the result");
+  RequireOutsideModels(flag, path);
+  const FileInfo info = WithContext(flag, [&] { return LocalFileSystem().Stat(path); });
+  Require(info.kind != FileInfo::Kind::kFolder, flag, ": ", Quoted{path}, " is a folder");
+  if (info.kind != FileInfo::Kind::kOther) {
+    for (const std::string& other : protected_.files) {
+      Require(!AreSame(path, other), flag, ": ", Quoted{path},
+              " would replace a file that this command already uses");
+    }
+  }
+  if (info.kind == FileInfo::Kind::kMissing) {
+    Require(!info.is_link, flag, ": ", Quoted{path}, " is a link to nothing");
+    RequireCreatable(flag, path);
+  } else {
+    Require(access(path.c_str(), W_OK) == 0, flag, ": ", Quoted{path}, " cannot be written");
+    Require(info.kind != FileInfo::Kind::kFile || !IsBinary(path), flag, ": ", Quoted{path},
+            " would replace a file that is not text");
+  }
+  protected_.files.push_back(path);
+}
+
+void OutputPaths::ClaimFolder(const char* flag, const std::string& path) const {
+  RequireOutsideModels(flag, path);
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  Require(!error, flag, ": cannot make the folder ", Quoted{path}, ": ", error.message());
+  RequireCreatable(flag, JoinPath(path, StrCat(".hedgerow-probe-", getpid())));
+}
+
+}  // namespace hedgerow::cli

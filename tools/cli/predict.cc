@@ -1,0 +1,96 @@
+#include <gflags/gflags.h>
+
+#include "executor/data/cells.h"
+#include "executor/scorer.h"
+#include "framework/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/file_flags.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/scoring.h"
+#include "tools/cli/setup.h"
+
+DEFINE_string(ids, "", "COLS: Columns of the data to print before each example's numbers.");
+
+namespace hedgerow::cli {
+namespace {
+
+// Tab-separated lines: an example's carried cells, and then its row of each variable.
+class LineWriter {
+ public:
+  void Write(const Batch& batch, std::span<const LoDTensor* const> values) {
+    lines_.clear();
+    for (int64_t example = 0; example < batch.examples; ++example) {
+      for (size_t column = 0; column < batch.carried.columns(); ++column) {
+        AddText(batch.carried.at(example, column));
+      }
+      for (const LoDTensor* value : values) AddRow(*value, example);
+      lines_.back() = '\n';
+    }
+    Print(lines_);
+    Flush();
+  }
+
+ private:
+  void AddText(std::string_view cell) {
+    WarnOfFormula(cell);
+    if (cell.find_first_of("\t\r\n\"") == std::string_view::npos) {
+      lines_ += cell;
+    } else {
+      lines_ += StrCat("\"", Join(Split(cell, '"'), "\"\""), "\"");
+    }
+    lines_ += '\t';
+  }
+
+  // The cell stays as it is, since ids that were changed could not be joined.
+  void WarnOfFormula(std::string_view cell) {
+    if (warned_ || cell.substr(0, 1).find_first_of("=+-@") != 0 || ParseWideNumber(cell)) return;
+    warned_ = true;
+    Note(StrCat("Warning: a spreadsheet may run the cell ", Quoted{cell},
+                " as a formula; import the columns of --ids as text."));
+  }
+
+  void AddRow(const LoDTensor& value, int64_t example) {
+    const int64_t width = value.size() / value.shape()[0];
+    switch (value.dtype()) {
+      case DataType::kFp32:
+        return AddNumbers(value.data() + example * width, width);
+      case DataType::kInt64:
+        return AddNumbers(value.data<int64_t>() + example * width, width);
+      case DataType::kInt32:
+        return AddNumbers(value.data<int32_t>() + example * width, width);
+    }
+  }
+
+  template <typename Number>
+  void AddNumbers(const Number* numbers, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      AppendTo(lines_, numbers[i]);
+      lines_ += '\t';
+    }
+  }
+
+  std::string lines_;
+  bool warned_ = false;
+};
+
+void Predict(const Operands& operands) {
+  Scoring scoring(operands[0]);
+  scoring.data.carried = SplitNames(FLAGS_ids);
+  scoring.options.fetches = SplitNames(FLAGS_fetch);
+  const Scorer scorer(scoring.program, scoring.data.schema, scoring.options);
+  scorer.IgnoreUnusedColumns(scoring.data.schema);
+  LineWriter writer;
+  scorer.Score(*scoring.Load(scorer.plan()), scoring.data,
+               [&](const Batch& batch, std::span<const LoDTensor* const> values) {
+                 writer.Write(batch, values);
+               });
+}
+
+HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
+                 "Print a model's prediction for each example, in order.",
+                 "predict fm.model --data=test.tsv", {"data"},
+                 Computing(ReadingFiles({"ids", "fetch", "batch_size"})), &Predict);
+
+}  // namespace
+}  // namespace hedgerow::cli

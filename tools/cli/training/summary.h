@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "executor/metrics/eval_report.h"
+#include "framework/table/table.h"
+#include "tools/cli/json_object.h"
+
+namespace hedgerow::cli {
+
+// What there is to say of a model at the end of some epoch.
+struct EpochResult {
+  // Of its run, from 1.
+  int64_t epoch = 0;
+  std::optional<double> loss = std::nullopt;
+  std::optional<EvalReport> progressive = std::nullopt;
+  int64_t keys = 0;
+  Removal shrunk = {};
+  Removal evicted = {};
+  std::optional<EvalReport> evaluation = std::nullopt;
+};
+
+// What `train` and `daily` print at the end.
+struct TrainingSummary {
+  // Of all the work, that after the best epoch too.
+  int64_t examples = 0;
+  double seconds = 0;
+  // The last that was run.
+  int64_t epochs = 0;
+  uint64_t seed = 0;
+  // Of the last epoch, or of the best.
+  EpochResult result;
+  bool chose_best = false;
+
+  double Rate() const { return examples == 0 ? 0 : static_cast<double>(examples) / seconds; }
+  // Without the evaluation.
+  std::string Text() const;
+  JsonObject Json() const;
+};
+
+}  // namespace hedgerow::cli
