@@ -79,8 +79,8 @@ TEST(BatchStream, RefusesABadBatchSizeOrSchema) {
   proto::DataSchema schema = CriteoSchema();
   std::vector<Batch> slots(1);
   const auto open = [&] { BatchStream(LocalFileSystem(), {{"-", {}}}, schema, {}, slots, {}); };
-  schema.mutable_column()->RemoveLast();
-  EXPECT_THAT(open, Refuses("columns"));
+  schema.mutable_column(1)->set_width(0);
+  EXPECT_THAT(open, Refuses("'I1'", "width"));
   schema.set_format("other");
   EXPECT_THAT(open, Refuses("'other'"));
 }

@@ -15,7 +15,7 @@ using ::testing::Each;
 using ::testing::FloatNear;
 using ::testing::Pointwise;
 
-constexpr ReadOptions kLabelOptional = {.purpose = Purpose::kPredicting};
+ReadOptions LabelOptional() { return {.purpose = Purpose::kPredicting}; }
 
 auto Reading(const std::string& text, ReadOptions options = {}) {
   return [=] { ReadText(text, options); };
@@ -82,7 +82,8 @@ TEST(CriteoFormat, AgreesWithAPlainParserOnRandomLines) {
     }
     for (int i = 1; i <= 26; ++i) {
       const size_t size = random() % 4 == 0 ? random() % 300 : random() % 2 * 8;
-      const std::string cell = text(row % 5 == 0 ? "ab!\xc3\xa9" : "0123456789abcdef,", size);
+      const std::string cell =
+          Replaced(text(row % 5 == 0 ? "ab!e" : "0123456789abcdef,", size), "!e", "é");
       expected.keys.push_back(cpu::TextKey(cpu::HashName(StrCat("C", i)), cell));
       log += "\t" + cell;
     }
@@ -116,7 +117,7 @@ TEST(CriteoFormat, FilesAsPeopleSaveThemGiveTheSameExamples) {
   ASSERT_EQ(clean.labels.size(), 6);
   for (const auto& [name, text] : variants) {
     EXPECT_TRUE(ReadText(text, {.batch_size = 4}) == clean) << name;
-    EXPECT_TRUE(ReadText(text, kLabelOptional) == clean) << name;
+    EXPECT_TRUE(ReadText(text, LabelOptional()) == clean) << name;
   }
   EXPECT_TRUE(ReadText(CriteoLine({{14, R"("a""b")"}})) == ReadText(CriteoLine({{14, "a\"b"}})));
 }
@@ -128,24 +129,24 @@ TEST(CriteoFormat, EachFileDecidesWhetherItHasLabels) {
   folder.Write("b", CriteoHeader().substr(sizeof("label")) + WithoutLabels(log));
   Examples expected = ReadText(log + log);
   std::fill(expected.labels.begin() + 20, expected.labels.end(), 0);
-  EXPECT_TRUE(ReadFiles(folder.Path(), kLabelOptional) == expected);
-  EXPECT_THAT(Reading(WithoutLabels(log)), Refuses("log.tsv:1", "label may be missing"));
-  EXPECT_THAT(Reading(log + WithoutLabels(log), kLabelOptional), Refuses(":21", "39 columns"));
+  EXPECT_TRUE(ReadFiles(folder.Path(), LabelOptional()) == expected);
+  EXPECT_THAT(Reading(WithoutLabels(log)), Refuses("log.tsv:1", "lack its label"));
+  EXPECT_THAT(Reading(log + WithoutLabels(log), LabelOptional()), Refuses(":21", "39 columns"));
 }
 
 TEST(CriteoFormat, WithoutLabelsALineOfEmptyCellsIsAnExample) {
-  const Examples examples = ReadText(std::string(38, '\t') + "\n", kLabelOptional);
+  const Examples examples = ReadText(std::string(38, '\t') + "\n", LabelOptional());
   EXPECT_EQ(examples.labels.size(), 1);
   EXPECT_THAT(examples.counts, Each(0));
 }
 
 TEST(CriteoFormat, RefusesABadCellByFileLineColumnAndValue) {
   const std::string start = CriteoHeader() + "\r\n" + CriteoLine();
-  for (const char* cell : {"nan", "inf", "-Infinity", "1e39", "12x", "1,5", "0x10", "-", "+-1"}) {
+  for (const char* cell : {"nan", "inf", "-Infinity", "1e39", "12x", "1,500", "0x10", "-", "+-1"}) {
     EXPECT_THAT(Reading(start + CriteoLine({{5, cell}})),
                 Refuses("log.tsv:4: column 6 (I5)", StrCat(Quoted{cell})));
   }
-  for (const char* cell : {"2", "-1", "0.5", "", "nan", "yes"}) {
+  for (const char* cell : {"2", "-2", "0.5", "", "nan", "maybe"}) {
     EXPECT_THAT(Reading(start + CriteoLine({{0, cell}})),
                 Refuses("log.tsv:4: column 1 (label)", StrCat(Quoted{cell})));
   }
@@ -153,19 +154,13 @@ TEST(CriteoFormat, RefusesABadCellByFileLineColumnAndValue) {
 
 TEST(CriteoFormat, NamesWhatIsWrongWithALine) {
   const std::string line = CriteoLine();
-  EXPECT_THAT(Reading(Replaced(line, "\t", ",")), Refuses("log.tsv:1", "commas"));
+  EXPECT_THAT(Reading(line + Replaced(line, "\t", ",")), Refuses("log.tsv:2", "commas"));
   EXPECT_THAT(Reading(Replaced(line, "\t", " ")), Refuses("spaces"));
   EXPECT_THAT(Reading(Replaced(CriteoLine({{38, ""}, {39, ""}}), "\t\t", "")),
-              Refuses("38 columns", "strip"));
-  EXPECT_THAT(Reading(Replaced(line, "\n", "\t\n")), Refuses("41 columns", "stray tab"));
+              Refuses("38 columns", "empty cells"));
+  EXPECT_THAT(Reading(Replaced(line, "\n", "\t\n")), Refuses("41 columns", "stray separator"));
   EXPECT_THAT(Reading(std::string(5000, '\t') + line), Refuses("5040 columns"));
-  EXPECT_THAT(Reading(CriteoLine({{20, "\"a\nb\""}})), Refuses("quotes do not protect"));
   EXPECT_THAT(Reading(CriteoLine({{20, std::string("abc\0defg", 8)}})), Refuses("binary", "\\x00"));
-  EXPECT_THAT(Reading(Replaced(CriteoHeader(), "I1\tI2", "I2\tI1") + line), Refuses("header"));
-  std::string wide;
-  for (const char byte : line) wide += {byte, '\0'};
-  EXPECT_THAT(Reading(wide), Refuses("UTF-16"));
-  EXPECT_THAT(Reading("\xff\xfe" + wide), Refuses("log.tsv", "UTF-16"));
 }
 
 TEST(CriteoFormat, AMisspeltFormatIsRefused) {

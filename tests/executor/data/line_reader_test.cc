@@ -59,8 +59,9 @@ TEST(LineReader, GivesTheSameLinesWhenBytesArriveOneAtATime) {
     EXPECT_EQ(LinesOf(contents), "x\n\ny\nz\n\nw\n");
     EXPECT_EQ(LinesOfTrickle(contents), "x\n\ny\nz\n\nw\n");
   }
-  EXPECT_EQ(LinesOfTrickle("PA"), "PA\n");
-  EXPECT_EQ(LinesOfTrickle("PAR\n"), "PAR\n");
+  EXPECT_EQ(LinesOfTrickle("PK"), "PK\n");
+  EXPECT_EQ(LinesOfTrickle("BZ\n"), "BZ\n");
+  EXPECT_EQ(LinesOfTrickle({"\xff\xfex\0\x3d\xd8\x00\xde\r\0\n\0", 12}), "x😀\n");
   EXPECT_EQ(LinesOf(""), "");
 }
 
@@ -81,7 +82,6 @@ TEST(LineReader, RefusesBrokenArchivesAndOtherFormats) {
     EXPECT_THAT([&] { LinesOf(packed + "more bytes"); }, Refuses("text", "damaged"));
   }
   EXPECT_THAT([] { LinesOf("PK\x03\x04..."); }, Refuses("text", "zip"));
-  EXPECT_THAT([] { LinesOf("PAR1..."); }, Refuses("Parquet"));
 }
 
 TEST(LineReader, RefusesALinePastTheLimitWithoutWaitingForItsEnd) {

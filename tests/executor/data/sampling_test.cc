@@ -21,7 +21,9 @@ TEST(Shuffler, MakesEveryOrderEquallyLikelyWhenAllFit) {
     RecordChunk chunk;
     for (const char* record : {"a", "b", "c"}) shuffler.Add(record, {}, chunk);
     while (shuffler.held() > 0) shuffler.Drain(chunk);
-    ++counts[std::string(chunk.text())];
+    std::string order;
+    for (const RecordChunk::Record& record : chunk.records()) order += chunk.TextOf(record);
+    ++counts[order];
   }
   EXPECT_EQ(counts.size(), 6);
   for (const auto& [order, count] : counts) EXPECT_NEAR(count, 400, 75) << order;

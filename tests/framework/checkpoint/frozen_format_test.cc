@@ -83,7 +83,7 @@ class CheckpointFormat : public ::testing::Test {
 TEST_F(CheckpointFormat, VersionOneLoads) {
   const SavedModel model = Load("old");
   EXPECT_EQ(model.manifest().program().name(), "frozen");
-  EXPECT_THAT(model.run(), FieldsAre(11, 13));
+  EXPECT_THAT(model.run(), FieldsAre(11, 13, std::nullopt));
   const ScopeContents contents = ContentsOf(scope_);
   EXPECT_EQ(contents.dense.at("w"), Bits(std::array{1.5F, -1.0F}));
   EXPECT_EQ(contents.dense.at("w/moment"), Bits(std::array{0.25F, 4.0F}));
