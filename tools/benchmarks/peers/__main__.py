@@ -12,11 +12,13 @@ from peers import report
 from peers.comparisons import COMPARISONS, LENET, compare
 from peers.memory import measure_memory
 from peers.process import CommandError, run_worker
+from peers.reading import measure_growth, measure_reading
 from peers.workload import REPOSITORY, Workload
 
 BUILD_FOLDER = REPOSITORY / "build"
 CLICK_MODELS = list(dict.fromkeys(comparison.model for comparison in COMPARISONS))
-MODELS = [*CLICK_MODELS, LENET.model]
+READING = "csv"
+MODELS = [*CLICK_MODELS, READING, LENET.model]
 
 
 def positive(text: str) -> int:
@@ -47,7 +49,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=positive, default=3, help="runs of each side")
     add("--hedgerow", type=Path, default=BUILD_FOLDER / "hedgerow", help="the binary to time")
     options = parser.parse_args()
-    options.models = options.models or (MODELS if options.mnist else CLICK_MODELS)
+    options.models = options.models or (MODELS if options.mnist else [*CLICK_MODELS, READING])
     if LENET.model in options.models and not options.mnist:
         parser.error(f"{LENET.model} needs --mnist=FOLDER")
     return options
@@ -65,6 +67,12 @@ def benchmark_clicks(workload: Workload, models: list[str], repeats: int) -> lis
     return misses
 
 
+def benchmark_reading(workload: Workload, repeats: int) -> list[str]:
+    speeds, growth = measure_reading(workload, repeats), measure_growth(workload)
+    print(report.reading_tables(workload, repeats, speeds, growth), end="\n\n")
+    return [miss for outcome in speeds for miss in outcome.misses] + growth.misses
+
+
 def benchmark(workload: Workload, models: list[str], repeats: int) -> bool:
     """Prints the report, and returns whether every target is met."""
     misses = []
@@ -73,6 +81,8 @@ def benchmark(workload: Workload, models: list[str], repeats: int) -> bool:
         print(report.lenet_conditions(workload, repeats), report.speed_table([outcome]), sep="\n\n")
         print()
         misses += outcome.misses
+    if READING in models:
+        misses += benchmark_reading(workload, repeats)
     if any(model in CLICK_MODELS for model in models):
         misses += benchmark_clicks(workload, models, repeats)
     return not misses

@@ -5,7 +5,7 @@ import platform
 import re
 from pathlib import Path
 
-from peers import lenet_settings
+from peers import lenet_settings, reading
 from peers.comparisons import ACCURACY_TOLERANCE, AUC_TOLERANCE, Outcome
 from peers.memory import COPIES, GROWTH_LIMIT, MemoryOutcome
 from peers.workload import Workload
@@ -65,6 +65,36 @@ def memory_table(outcome: MemoryOutcome) -> str:
             }
         ]
     )
+
+
+def reading_tables(
+    workload: Workload,
+    repeats: int,
+    speeds: list[reading.ReadingOutcome],
+    growth: reading.GrowthOutcome,
+) -> str:
+    speed_rows = [
+        {
+            "CSV": outcome.spelling,
+            "peer": outcome.peer,
+            "our rows a second": _cell("{:,.0f}", outcome.rate),
+            "peer's": _cell("{:,.0f}", outcome.peer_rate),
+            "ratio": _cell("{:.2f}x", outcome.rate / outcome.peer_rate),
+            "target": _cell("{:,}", reading.LEAST_ROWS_A_SECOND),
+            "verdict": _verdict(outcome.misses),
+        }
+        for outcome in speeds
+    ]
+    growth_row = {
+        "LR on CSV, rows": f"{workload.rows:,}; {workload.rows * reading.MORE_ROWS:,}",
+        "keys": "; ".join(f"{keys:,}" for keys in growth.keys),
+        "peak MB": "; ".join(f"{megabytes:.0f}" for megabytes in growth.megabytes),
+        "bytes for each further key": _cell("{:.1f}", growth.bytes_a_key),
+        "limit": _cell("{}", reading.MOST_BYTES_A_KEY),
+        "verdict": _verdict(growth.misses),
+    }
+    heading = f"{_machine()}. {workload.rows:,} Criteo rows on one thread, median of {repeats}."
+    return "\n\n".join([heading, _table(speed_rows), _table([growth_row])])
 
 
 def _table(rows: list[dict[str, str]]) -> str:
