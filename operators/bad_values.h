@@ -19,6 +19,15 @@ namespace hedgerow {
          ", is not from 0 to 1; `softmax_cross_entropy` takes classes");
 }
 
+[[noreturn]] inline void RefuseTarget(float label, int64_t index) {
+  Refuse("the label ", label, ", the batch's number ", index + 1, ", is not a finite number");
+}
+
+[[noreturn]] inline void RefuseWeight(float weight, int64_t index) {
+  Refuse("the weight ", weight, ", the batch's number ", index + 1,
+         ", is not a finite number of 0 or more");
+}
+
 template <typename Label>
 [[noreturn]] void RefuseClass(Label label, int64_t example, int64_t classes) {
   Refuse("the label ", label, " of the batch's example ", example + 1,

@@ -4,7 +4,7 @@
 #include "kernels/cpu/binary.h"
 #include "kernels/cpu/reduce.h"
 
-// Operators that give their output the shape and the LoD of another variable.
+// Operators that give their output the shape and the LoD of another variable, or a stated shape.
 namespace hedgerow {
 namespace {
 
@@ -82,7 +82,7 @@ class FillLike {
   static void Describe(OpMaker& maker) {
     maker.AddComment("A constant in the shape of X.");
     DescribeLike(maker, "X");
-    maker.AddAttr<float>("value", "The value of every element.").SetDefault(0);
+    DescribeValue(maker);
   }
 
   static void InferShape(ShapeContext& context) { SetOutputLike(context, 0); }
@@ -91,14 +91,39 @@ class FillLike {
     std::fill_n(context.OutputData(0), context.Output(0).size(), value_);
   }
 
+ protected:
+  static void DescribeValue(OpMaker& maker) {
+    maker.AddAttr<float>("value", "The value of every element.").SetDefault(0);
+  }
+
  private:
   float value_;
+};
+
+class FillShape : public FillLike {
+ public:
+  explicit FillShape(const Attributes& attrs)
+      : FillLike(attrs), shape_(attrs.Get<std::vector<int64_t>>("shape")) {}
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("A constant.");
+    maker.AddOutput("Out", "FP32.");
+    maker.AddAttr<std::vector<int64_t>>("shape", "Its extents.").AtLeast(0);
+    DescribeValue(maker);
+  }
+
+  void InferShape(ShapeContext& context) const { context.SetOutput(0, {shape_}); }
+
+ private:
+  Shape shape_;
 };
 
 HEDGEROW_REGISTER_OPERATOR("broadcast_like", BroadcastLike);
 HEDGEROW_REGISTER_KERNEL("broadcast_like", kCpu, float, &BroadcastLike::Run);
 HEDGEROW_REGISTER_OPERATOR("reduce_like", ReduceLike);
 HEDGEROW_REGISTER_KERNEL("reduce_like", kCpu, float, &ReduceLike::Run);
+HEDGEROW_REGISTER_OPERATOR("fill", FillShape);
+HEDGEROW_REGISTER_KERNEL("fill", kCpu, float, &FillLike::Run);
 HEDGEROW_REGISTER_OPERATOR("fill_like", FillLike);
 HEDGEROW_REGISTER_KERNEL("fill_like", kCpu, float, &FillLike::Run);
 HEDGEROW_REGISTER_KERNEL("fill_like", kCpu, int64_t, &FillLike::Run);

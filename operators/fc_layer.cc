@@ -14,7 +14,8 @@ class Fc {
     maker.AddComment(
         "A fully connected layer: activation(X w + b). A layer named NAME owns the parameters "
         "`NAME.w` [in, size] and `NAME.b` [size]; declare them to choose their initializer, "
-        "optimizer or hooks. To share another layer's, give them as inputs.");
+        "optimizer or hooks. To share another layer's, give them as inputs. If `in` is 0, it has "
+        "no w.");
     maker.AddInput("X", "[rows, in]. Any other rank is flattened to that.");
     maker.AddInput("W", "[in, size], in place of its own w.").Optional();
     maker.AddInput("B", "[size], in place of its own b.").Optional();
@@ -29,8 +30,8 @@ class Fc {
   void Expand(LayerBuilder& builder) const {
     std::string value = builder.Input(0);
     const Shape shape = builder.Meta(value).shape;
-    Require(shape.rank() >= 1 && shape.RowElements() > 0, "X has shape ", shape,
-            ", but must have rows of a known size above 0");
+    Require(shape.rank() >= 1 && shape.RowElements() != kUnknown, "X has shape ", shape,
+            ", but must have rows of a known size");
     Require(bias_ || builder.Input(2).empty(), "B is ", Quoted{builder.Input(2)},
             ", but 'bias' is false");
     if (shape.rank() != 2) value = builder.Apply("flatten", {value});

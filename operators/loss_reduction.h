@@ -1,7 +1,6 @@
 #pragma once
 
 #include "framework/operator.h"
-#include "kernels/cpu/reduce.h"
 
 namespace hedgerow {
 
@@ -13,29 +12,27 @@ class LossReduction {
         mean_(attrs.Get<std::string>("reduction") == "mean") {}
 
   static void Describe(OpMaker& maker) {
-    maker.AddAttr<std::string>("reduction", "How the single losses combine.")
+    maker
+        .AddAttr<std::string>("reduction",
+                              "How the single losses combine, each times its weight. `mean` "
+                              "divides by the sum of the weights, and gives 0 if that is 0.")
         .SetDefault("mean")
         .OneOf({"mean", "sum", "none"});
   }
 
   bool none() const { return none_; }
-  // What the sum of `count` losses is divided by.
+  bool mean() const { return mean_; }
+  // What the sum of `count` losses with no weights is divided by.
   float Divisor(int64_t count) const { return mean_ && count > 0 ? static_cast<float>(count) : 1; }
-
-  // On the CPU: fills `out` from the `count` losses that `compute` writes to the array it is given.
-  void Run(int64_t count, float* out, FunctionRef<void(float*)> compute) {
-    if (none_) return compute(out);
-    losses_.Resize({count});
-    compute(losses_.data());
-    cpu::Reduce(cpu::ReduceOp::kSum, losses_.data(), losses_.shape().dims(), out, {}, scratch_);
-    *out /= Divisor(count);
-  }
 
  private:
   bool none_;
   bool mean_;
-  LoDTensor losses_;
-  std::vector<float> scratch_;
 };
+
+// Every loss has these inputs. Its gradient has LossGrad before Weight.
+inline constexpr size_t kLossWeightInput = 2;
+inline constexpr size_t kLossGradInput = 2;
+inline constexpr size_t kLossGradWeightInput = 3;
 
 }  // namespace hedgerow

@@ -74,19 +74,33 @@ class BatchSharer {
       AddNorm(op, pieces, whole, op.outputs[0]);
     } else if (Optimizers().Has(op.type) && op.attrs.Find("clip_norm") != nullptr) {
       AddClippedUpdate(op);
-    } else if (TakesMean(op) && !IsDivided(original.inputs.back())) {
-      // The gradient of a mean divides by the number of this rank's rows.
-      const std::string weighed = graph_->NewName(op.inputs.back());
-      AddAtHome(StandIn(op, "weigh_share", {op.inputs.back(), op.inputs[0]}, {weighed}));
-      op.inputs.back() = weighed;
-      graph_->Add(std::move(op));
-    } else if (TakesMean(op) && spreads_.at(original.outputs[0]) == Spread::kAddend) {
-      const std::string weighed = std::exchange(op.outputs[0], graph_->NewName(op.outputs[0]));
-      graph_->Add(op);
-      AddAtHome(StandIn(op, "weigh_share", {op.outputs[0], op.inputs[0]}, {weighed}));
+    } else if (TakesMean(op)) {
+      AddMean(original, std::move(op));
     } else {
       graph_->Add(std::move(op));
     }
+  }
+
+  // A mean divides by the number or the weights of only this rank's rows, and so does its gradient.
+  void AddMean(const OpDesc& original, OpDesc op) {
+    const bool backward = op.type.ends_with("_grad");
+    // A loss has scores and labels before that, and then may have weights.
+    const size_t gradient = op.type.starts_with("reduce_mean") ? 1 : 2;
+    const size_t weights = backward ? gradient + 1 : gradient;
+    const auto weigh = [&](const std::string& from, const std::string& to) {
+      const std::string given = weights < op.inputs.size() ? op.inputs[weights] : "";
+      AddAtHome(StandIn(op, "weigh_share", {from, op.inputs[0], given}, {to}));
+    };
+    if (backward && !IsDivided(original.inputs[gradient])) {
+      const std::string weighed = graph_->NewName(op.inputs[gradient]);
+      weigh(op.inputs[gradient], weighed);
+      op.inputs[gradient] = weighed;
+    } else if (spreads_.at(original.outputs[0]) == Spread::kAddend) {
+      const std::string weighed = std::exchange(op.outputs[0], graph_->NewName(op.outputs[0]));
+      graph_->Add(op);
+      return weigh(op.outputs[0], weighed);
+    }
+    graph_->Add(std::move(op));
   }
 
   // The norm of all ranks' `pieces` and of one copy of `whole`.

@@ -36,14 +36,18 @@ std::map<std::string, ShareRule> MakeShareRules() {
   add({"add", "broadcast_like", "div", "equal", "less", "max", "min", "mul", "sub"},
       {.maybe_batches = {0, 1}, .broadcasts = true});
   add({"reduce_like"}, {.maybe_batches = {1}, .adds_up = true, .broadcasts = true});
-  add({"log_loss", "reduce_mean", "reduce_sum", "softmax_cross_entropy"}, {.adds_up = true});
+  add({"log_loss", "reduce_mean", "reduce_sum", "softmax_cross_entropy", "squared_loss"},
+      {.adds_up = true});
   add({"reduce_mean_grad", "reduce_sum_grad"}, {.maybe_batches = {1}});
-  add({"log_loss_grad", "softmax_cross_entropy_grad"}, {.maybe_batches = {2}});
+  add({"log_loss_grad", "softmax_cross_entropy_grad", "squared_loss_grad"}, {.maybe_batches = {2}});
   add({"ctr_lookup", "ctr_lookup_grad", "lookup_sparse_table", "lookup_sparse_table_grad",
        "lookup_table"},
       {.never_batches = {0}});
   add({"clip_by_norm", "conv2d", "fused_fc"}, {.never_batches = {1, 2}});
   add({"conv2d_grad"}, {.never_batches = {1}, .adds_up = true});
+  add({"standardize_columns", "standardize_rows"}, {.never_batches = {1, 2, 3, 4, 5}});
+  add({"standardize_columns_grad", "standardize_rows_grad"},
+      {.never_batches = {1, 3, 4}, .adds_up = true});
   add({"matmul"}, {.maybe_batches = {1}, .adds_up = true});
   return rules;
 }
@@ -85,6 +89,9 @@ class SpreadFinder {
   void Visit(const OpDesc& op) {
     // Its inputs may be any pieces, and every rank gets the norm of them all.
     if (op.type == "global_norm") return;
+    // Its kernel adds up the rows of all ranks.
+    Require(!op.type.starts_with("standardize_columns") || IsShared(op.inputs[0]),
+            "it needs the rows of a batch, and each would have all of its input");
     if (Reads(op, Spread::kByExample)) {
       VisitOnExamples(op);
     } else if (Reads(op, Spread::kByKey)) {

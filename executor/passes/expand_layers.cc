@@ -11,8 +11,8 @@ class LayerExpansion : public GraphBuilder<LayerBuilder> {
 
   std::string AddParameter(std::string_view suffix, const Shape& shape) override {
     const std::string name = StrCat(op().name.empty() ? Output(0) : op().name, ".", suffix);
-    Require(shape.elements() > 0, "its parameter ", Quoted{name}, " would have the shape ", shape,
-            "; every extent must be known and above 0");
+    Require(shape.elements() != kUnknown, "its parameter ", Quoted{name}, " would have the shape ",
+            shape, "; every extent must be known");
     if (!graph().Has(name)) {
       graph().Declare(
           {.name = name, .meta = {shape}, .param = ParamDesc(), .location = op().location},
@@ -25,6 +25,11 @@ class LayerExpansion : public GraphBuilder<LayerBuilder> {
     var.has_shape = true;
     Require(var.meta.shape == shape, "its parameter ", Quoted{name}, " needs the shape ", shape,
             ", but has the shape ", var.meta.shape, " at ", var.location);
+    if (shape.elements() == 0) {
+      // So optimizers, hooks and files never meet an empty parameter.
+      graph().Remove(name);
+      AddOp("fill", {}, {name}, {{"shape", std::vector(shape.dims().begin(), shape.dims().end())}});
+    }
     return name;
   }
 

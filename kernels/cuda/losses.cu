@@ -61,6 +61,42 @@ void LogLossGrad(const float* logits, const float* labels, int64_t n, LossGradie
       });
 }
 
+void SquaredLoss(const float* predictions, const float* labels, int64_t n, float* losses,
+                 LabelFaultCells fault) {
+  Launch(
+      {n}, HEDGEROW_BODY(int64_t i) {
+        const float error = predictions[i] - labels[i];
+        losses[i] = error * error;
+        if (IsFirstBad(i, [&](int64_t j) { return !math::IsTarget(labels[j]); })) {
+          RaiseLabel(fault, labels[i], i, 0);
+        }
+      });
+}
+
+void SquaredLossGrad(const float* predictions, const float* labels, int64_t n,
+                     LossGradients loss_grad, float* predictions_grad) {
+  Launch(
+      {n}, HEDGEROW_BODY(int64_t i) {
+        predictions_grad[i] = 2 * (predictions[i] - labels[i]) * GradientOf(loss_grad, i);
+      });
+}
+
+void WeighRuns(const float* weights, int64_t count, int64_t run, float* values, FaultCell* fault) {
+  Launch(
+      {count}, run, HEDGEROW_BODY(int64_t i, int64_t j) {
+        values[i * run + j] = math::Weighed(values[i * run + j], weights[i]);
+        if (j == 0 && IsFirstBad(i, [&](int64_t k) { return !math::IsWeight(weights[k]); })) {
+          uint32_t bits = 0;
+          memcpy(&bits, weights + i, sizeof bits);
+          fault->Raise(uint64_t{bits} << 32 | static_cast<uint64_t>(i));
+        }
+      });
+}
+
+void DivideByWeight(const float* sum, const float* weight, float* out) {
+  Launch({1}, HEDGEROW_BODY(int64_t /*i*/) { *out = math::PerUnitWeight(*sum, *weight); });
+}
+
 void CrossEntropy(const Classes& batch, const float* logs, float* losses) {
   Launch(
       {batch.examples}, HEDGEROW_BODY(int64_t example) {

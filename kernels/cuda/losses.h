@@ -25,6 +25,17 @@ void LogLoss(const float* logits, const float* labels, int64_t n, float* losses,
 void LogLossGrad(const float* logits, const float* labels, int64_t n, LossGradients loss_grad,
                  float* logits_grad);
 
+void SquaredLoss(const float* predictions, const float* labels, int64_t n, float* losses,
+                 LabelFaultCells fault);
+void SquaredLossGrad(const float* predictions, const float* labels, int64_t n,
+                     LossGradients loss_grad, float* predictions_grad);
+
+// Multiplies each of `count` runs of `values` by its weight. The first bad weight is raised, with
+// its bits above its index.
+void WeighRuns(const float* weights, int64_t count, int64_t run, float* values, FaultCell* fault);
+// *out = math::PerUnitWeight(*sum, *weight)
+void DivideByWeight(const float* sum, const float* weight, float* out);
+
 // Just one of the two kinds of labels is given.
 struct Classes {
   const float* float_labels;

@@ -1,5 +1,6 @@
 #include "framework/operator.h"
 #include "kernels/cpu/text_hash.h"
+#include "kernels/cuda/reduce.h"
 #include "kernels/cuda/shares.h"
 #include "kernels/gpu/array.h"
 #include "operators/distributed/rank_counts.h"
@@ -45,6 +46,7 @@ void RunAllGatherOnGpu(KernelContext& context) {
 class GpuWeighShare {
  public:
   void Run(KernelContext& context) {
+    if (context.HasInput(2)) return RunWithWeights(context);
     const int64_t own = context.Input(1).shape()[0];
     rows_.Gather(*context.exchange(), own);
     const double weight =
@@ -53,7 +55,19 @@ class GpuWeighShare {
   }
 
  private:
+  void RunWithWeights(KernelContext& context) {
+    const LoDTensor& weights = context.Input(2);
+    reducer_.Reduce(cpu::ReduceOp::kSum, weights.data(), weights.shape().dims(), own_.Reserve(1),
+                    {});
+    context.exchange()->AllReduce(own_.data(), 1, total_.Reserve(1));
+    gpu::WeighShare(context.InputData(0), context.Input(0).size(), own_.data(), total_.data(),
+                    context.OutputData(0));
+  }
+
   RankCounts rows_;
+  gpu::Reducer reducer_;
+  gpu::Array<float> own_;
+  gpu::Array<float> total_;
 };
 
 class GpuDropoutShare {

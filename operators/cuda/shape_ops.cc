@@ -77,6 +77,7 @@ REGISTER_GPU_FOR_ANY_TYPE("flatten", &ViewOnGpu);
 REGISTER_GPU_FOR_ANY_TYPE("reshape", &ViewOnGpu);
 REGISTER_GPU_FOR_ANY_TYPE("reshape_like", &ViewOnGpu);
 REGISTER_GPU_FOR_ANY_TYPE("fill_like", &GpuFillLike::Run);
+HEDGEROW_REGISTER_KERNEL("fill", kGpu, float, &GpuFillLike::Run);
 REGISTER_GPU_FOR_ANY_TYPE("concat", &GpuAlongAxis::Concat);
 REGISTER_GPU_FOR_ANY_TYPE("split", &GpuAlongAxis::Split);
 HEDGEROW_REGISTER_KERNEL("concat_grad", kGpu, float, &GpuAlongAxis::Split);

@@ -49,6 +49,8 @@ struct WeighShare : LikeFirstInput {
     maker.Internal();
     maker.AddInput("X", "A mean over the rows of Share, or its gradient.");
     maker.AddInput("Share", "This rank's rows of a batch.").ShapeOnly();
+    maker.AddInput("Weights", "Those of a weighted mean. Their sum then stands for the rows.")
+        .Optional();
     maker.AddOutput("Out", "Like X.");
   }
 };

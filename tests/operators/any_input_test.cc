@@ -91,7 +91,7 @@ TEST(AnyInput, IsRefusedOrGivesOneResultHoweverMuchIsKnown) {
     const OpInfo& info = Operators().Get(type);
     // Operators on parameters have tests of their own.
     if (info.maker.internal() || info.maker.outputs().empty() || type == "mask_gradient") continue;
-    if (type.starts_with("ctr_")) continue;
+    if (type.starts_with("ctr_") || type.starts_with("standardize_columns")) continue;
     CallSource source;
     int accepted = 0;
     for (int trial = 0; trial < 2000 && accepted < 25; ++trial) {

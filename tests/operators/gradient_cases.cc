@@ -129,6 +129,44 @@ void AddLosses(Cases& cases) {
   cases.emplace_back(Call{"dropout", {Bags({5, 2})}, {{"rate", 0.0}}});
 }
 
+void AddWeightedLosses(Cases& cases) {
+  for (const char* reduction : {"mean", "sum", "none"}) {
+    const auto add = [&](const char* type, const LoDTensor& label, const char* label_from) {
+      cases.push_back(
+          GradientCase({Bags({5, 2}), label, Floats(label.shape())},
+                       {{label_from, {"b"}, {"label"}},
+                        {"abs", {"c"}, {"weight"}},
+                        {type, {"a", "label", "weight"}, {"y"}, {{"reduction", reduction}}}})
+              .Fixing("b")
+              .Fixing("c"));
+    };
+    add("log_loss", Floats({5, 2}), "sigmoid");
+    add("squared_loss", Floats({5, 2}), "assign");
+    add("softmax_cross_entropy", Ints({5}, {1, 0, 1, 1, 0}), "assign");
+  }
+  cases.push_back(GradientCase({"squared_loss", {Floats({3, 1}), Floats({3})}}).Fixing("b"));
+}
+
+void AddNorms(Cases& cases) {
+  // Wide enough that differences can follow a column whose values happen to lie close.
+  const Attributes attrs{{"epsilon", 0.1}};
+  const auto fixing_averages = [](GradientCase test) {
+    return std::move(test).Fixing("y0.mean").Fixing("y0.variance").Fixing("y0.mass").KnownWidths();
+  };
+  for (const LoDTensor& x : {Bags({5, 3}), Floats({1, 3}), Floats({0, 3})}) {
+    cases.push_back(fixing_averages(GradientCase({"batch_norm", {x}, attrs})));
+    cases.push_back(GradientCase({"layer_norm", {x}, attrs}).KnownWidths());
+    // The layer is there only to own the averages.
+    const OpDesc columns{
+        "standardize_columns", {"a", "b", "c", "y0.mean", "y0.variance", "y0.mass"}, {"y"}, attrs};
+    cases.push_back(fixing_averages(
+        GradientCase({x, Floats({3}), Floats({3})}, {{"batch_norm", {"a"}, {"y0"}}, columns})
+            .Fixing("y0.w")
+            .Fixing("y0.b")));
+  }
+  cases.emplace_back(Call{"standardize_rows", {Bags({5, 2, 3}), Floats({3}), Floats({3})}, attrs});
+}
+
 void AddImages(Cases& cases) {
   const LoDTensor images = Floats({2, 2, 4, 3}, {}, {{0, 0, 2}});
   const Attributes spaced{{"stride", List{2, 1}}, {"padding", 1}, {"dilation", List{1, 2}}};
@@ -212,6 +250,8 @@ std::vector<GradientCase> GradientCases() {
   AddShapeChanges(cases);
   AddReductions(cases);
   AddLosses(cases);
+  AddWeightedLosses(cases);
+  AddNorms(cases);
   AddImages(cases);
   AddSequences(cases);
   AddTables(cases);

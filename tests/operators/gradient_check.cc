@@ -40,7 +40,9 @@ class Problem {
     for (const auto& [name, tensor] : feeds_) {
       if (tensor.dtype() == DataType::kFp32 && !test.fixed.contains(name)) variables_.insert(name);
     }
-    for (const auto& entry : forward.model().scope().variables()) variables_.insert(entry.first);
+    for (const auto& entry : forward.model().scope().variables()) {
+      if (!test.fixed.contains(entry.first)) variables_.insert(entry.first);
+    }
 
     const math::RandomStream random(11);
     uint64_t draws = 0;

@@ -19,7 +19,7 @@ struct GradientCase {
   GradientCase Positive() &&;
   // For operators that need to know every extent but the first while they are compiled.
   GradientCase KnownWidths() &&;
-  // For an input through which the operator declares that no gradient flows.
+  // For an input or a parameter through which the operator declares that no gradient flows.
   GradientCase Fixing(const std::string& input) &&;
 
   std::string Name() const;

@@ -14,6 +14,7 @@ using ::testing::IsEmpty;
 const std::map<std::string, std::string> kWithoutGradient = {
     {"less", "constant wherever it is continuous"},
     {"equal", "constant wherever it is continuous"},
+    {"fill", "has no input"},
     {"fill_like", "reads no values"},
     {"check_finite", "has no output"},
     {"shrink", "has no output"},

@@ -67,6 +67,24 @@ TEST(Fc, HasNoBiasIfAsked) {
   EXPECT_FALSE(plan.graph.Has("y0.b"));
 }
 
+TEST(Fc, IsJustItsBiasOnNoColumns) {
+  ProgramRunner runner(R"(
+    var { name: "x" shape: [-1, 0] }
+    var { name: "layer.w" param { hook { type: "pruning" sparsity_ratio: 0.5 } } }
+    op { name: "layer" type: "fc" input: "x" output: "y" attr { name: "size" i: 2 } }
+    op { type: "reduce_sum" input: "y" output: "loss" }
+    train { loss: "loss" optimizer { type: "sgd" learning_rate: 1 } })",
+                       {"y"});
+  runner.Step(R"({"x": [[], [], []]})");
+  EXPECT_EQ(runner.Step(R"({"x": [[]]})")["y"].dump(), "[[-3,-3]]");
+  EXPECT_EQ(runner.model().scope().Find("layer.w"), nullptr);
+}
+
+TEST(Fill, HasTheStatedShape) {
+  EXPECT_EQ(Result({"fill", {}, {{"shape", std::vector<int64_t>{1, 2}}, {"value", 7.0}}}),
+            "[1, 2]: 7 7");
+}
+
 TEST(Fc, RefusesWhatItCannotSize) {
   const LoDTensor x = Floats({2, 3});
   ExpectRefusal({"fc", {x}}, "'size'");
