@@ -23,7 +23,7 @@ class Fc {
     maker.AddAttr<int64_t>("size", "The outputs for each row.").AtLeast(1);
     maker.AddAttr<std::string>("activation", "The operator to end with.")
         .SetDefault("none")
-        .OneOf({"none", "relu", "sigmoid", "tanh"});
+        .OneOf({"none", "relu", "prelu", "sigmoid", "tanh"});
     maker.AddAttr<bool>("bias", "Whether to have b.").SetDefault(true);
   }
 

@@ -33,6 +33,9 @@ std::map<std::string, ShareRule> MakeShareRules() {
   add({"assign", "check_finite", "fill_like", "flatten", "reshape", "reshape_like", "scale",
        "sequence_stack", "split", "sum"},
       {});
+  add({"ffm_interaction", "ffm_interaction_grad", "pairwise_dots", "pairwise_dots_grad",
+       "sequence_expand", "sequence_hash"},
+      {});
   add({"add", "broadcast_like", "div", "equal", "less", "max", "min", "mul", "sub"},
       {.maybe_batches = {0, 1}, .broadcasts = true});
   add({"reduce_like"}, {.maybe_batches = {1}, .adds_up = true, .broadcasts = true});

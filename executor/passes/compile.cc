@@ -105,6 +105,7 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   CheckNames(program);
   if (!options.keeps_ones) DropOnes(options.data, options.fetches, program);
   Graph graph = DeclareVariables(program, options.data);
+  SizeTablesByFields(program, graph);
   const std::span<const OpDesc> forward = std::span(program.ops).first(CountForwardOps(program));
   const std::span<const OpDesc> rest = std::span(program.ops).subspan(forward.size());
   AddOperators(program, forward, graph);

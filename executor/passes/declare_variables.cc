@@ -7,7 +7,8 @@ namespace hedgerow {
 namespace {
 
 void CheckRows(const VarDesc& var) {
-  const Shape& shape = var.meta.shape;
+  Shape shape = var.meta.shape;
+  if (HasVectorForEachField(var.meta)) shape = {shape[0], shape[2]};
   Require(shape.rank() == 2 && shape[1] >= 1, "its shape is ", shape,
           ", but SELECTED_ROWS needs the shape [-1, width]");
   Require(shape[0] == kUnknown, "its shape is ", shape, ", but a table grows, so write [-1, ",

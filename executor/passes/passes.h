@@ -33,6 +33,11 @@ Graph DeclareVariables(const Program& program, const std::optional<BatchMeta>& d
 // Refuses wrong initializers, optimizers and hooks, once layers have given parameters their shapes.
 void CheckComponents(const Program& program, const Graph& graph);
 
+// field_tables.cc: a table of the shape [-1, -1, SIZE] has a vector for each field of its ids.
+bool HasVectorForEachField(const VarMeta& meta);
+// Gives each such table its width, once the feeds are declared.
+void SizeTablesByFields(const Program& program, Graph& graph);
+
 // add_operators.cc: adds operators that the user wrote, expanding layers and inferring shapes.
 void AddOperators(const Program& program, std::span<const OpDesc> ops, Graph& graph);
 // Refuses a parameter that is named after a layer, and that the layer does not have.

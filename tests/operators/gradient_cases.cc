@@ -206,6 +206,31 @@ void AddSequences(Cases& cases) {
   }
 }
 
+void AddInteractions(Cases& cases) {
+  for (const Shape& shape : {Shape{2, 4, 3}, Shape{2, 1, 3}, Shape{0, 3, 2}, Shape{2, 0, 2}}) {
+    cases.emplace_back(Call{"pairwise_dots", {Floats(shape)}});
+  }
+  const LoDTensor fields = Floats({6, 10}, {}, {{0, 2, 4}, {0, 2, 3, 3, 6}});
+  for (const LoDTensor& x : {fields, Floats({2, 3, 6}), Floats({2, 0, 2})}) {
+    cases.emplace_back(Call{"ffm_interaction", {x}});
+  }
+  for (const Attributes& attrs : {Attributes{}, Attributes{{"depth", 1}, {"rank", 2}}}) {
+    cases.push_back(GradientCase({"cross_network", {Bags({5, 3})}, attrs}).KnownWidths());
+  }
+  cases.push_back(GradientCase({"prelu", {Bags({5, 3})}}).KnownWidths());
+  cases.emplace_back(Call{"l2_normalize", {Bags({5, 3})}});
+  cases.push_back(
+      GradientCase({"sequence_expand", {Floats({2, 3}), NestedBags({5, 1})}}).Fixing("b"));
+  cases.push_back(GradientCase({"sequence_expand", {Floats({3}), Bags({5})}}).Fixing("b"));
+  const LoDTensor items = Ints({5}, {4, 7, 9, 4, 7}, {{0, 2, 3, 5}});
+  cases.push_back(GradientCase({Floats({3, 3}), items, Floats({3})},
+                               {{"sequence_hash", {"b"}, {"keys"}},
+                                {"in_batch_negatives", {"keys", "c"}, {"offsets", "right"}},
+                                {"add", {"a", "offsets"}, {"logits"}},
+                                {"softmax_cross_entropy", {"logits", "right"}, {"y"}}})
+                      .Fixing("c"));
+}
+
 void AddTables(Cases& cases) {
   const LoDTensor ids = Ints({7}, {6, -1, 6, 0, 9, 0, 6}, {{0, 2, 4}, {0, 3, 3, 5, 7}});
   for (const Attributes& padding : {Attributes{}, Attributes{{"padding_idx", 0}}}) {
@@ -254,6 +279,7 @@ std::vector<GradientCase> GradientCases() {
   AddNorms(cases);
   AddImages(cases);
   AddSequences(cases);
+  AddInteractions(cases);
   AddTables(cases);
   return cases;
 }

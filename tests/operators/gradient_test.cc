@@ -16,6 +16,8 @@ const std::map<std::string, std::string> kWithoutGradient = {
     {"equal", "constant wherever it is continuous"},
     {"fill", "has no input"},
     {"fill_like", "reads no values"},
+    {"sequence_hash", "gives keys"},
+    {"in_batch_negatives", "reads only keys and counts"},
     {"check_finite", "has no output"},
     {"shrink", "has no output"},
     {"end_day", "has no output"},

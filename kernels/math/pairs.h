@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/math/host_device.h"
+
+// The layout of pairs of vectors, for every place.
+namespace hedgerow::math {
+
+// [examples, count, width]
+struct Vectors {
+  const float* data;
+  int64_t examples;
+  int64_t count;
+  int64_t width;
+};
+
+HEDGEROW_HOST_DEVICE constexpr int64_t PairCount(int64_t count) { return count * (count - 1) / 2; }
+
+// Of two different vectors. Pairs run (1, 0), (2, 0), (2, 1), (3, 0) and so on.
+HEDGEROW_HOST_DEVICE constexpr int64_t PairIndex(int64_t i, int64_t j) {
+  return i > j ? PairCount(i) + j : PairCount(j) + i;
+}
+
+}  // namespace hedgerow::math
