@@ -1,0 +1,1 @@
+"""Compares the shipped models with PyTorch versions that are written from the papers."""
