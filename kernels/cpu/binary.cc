@@ -78,6 +78,7 @@ void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dim
             Dims out_dims) {
   const Walk walk = PlanWalk(x_dims, y_dims, out_dims);
   const Walk::Axis inner = walk.axes[0];
+  const Walk::Axis next = walk.axes[1];
   const auto run = HWY_DYNAMIC_DISPATCH(BinaryRun);
   ParallelBlocks(walk.elements, kTaskElements, [&](int64_t begin, int64_t end) {
     while (begin < end) {
@@ -90,9 +91,17 @@ void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dim
         y_at += rest % axis.extent * axis.y_stride;
         rest /= axis.extent;
       }
-      const int64_t n = std::min(end - begin, inner.extent - begin % inner.extent);
-      run(op, x + x_at, inner.x_stride, y + y_at, inner.y_stride, n, out + begin);
-      begin += n;
+      // Along the next axis it only adds, as dividing would take longer than a narrow row does.
+      int64_t column = begin % inner.extent;
+      for (int64_t row = begin / inner.extent % next.extent; row < next.extent && begin < end;
+           ++row) {
+        const int64_t n = std::min(end - begin, inner.extent - column);
+        run(op, x + x_at, inner.x_stride, y + y_at, inner.y_stride, n, out + begin);
+        begin += n;
+        x_at += next.x_stride - column * inner.x_stride;
+        y_at += next.y_stride - column * inner.y_stride;
+        column = 0;
+      }
     }
   });
 }
