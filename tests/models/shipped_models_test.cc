@@ -31,6 +31,20 @@ TEST_P(ShippedModel, LearnsTheCriteoSampleInOneEpoch) {
   EXPECT_GE(result["eval"]["auc"], 0.745);
 }
 
+TEST_P(ShippedModel, TakesATableWithNoNumericOrNoCategoricalColumn) {
+  folder().Write("t.csv", "label,a\n1,4\n0,1\n1,4\n0,\n");
+  for (const char* flag : {"", " --dense=a"}) {
+    SCOPED_TRACE(flag);
+    const std::string train = StrCat(Train(), flag, " --train=t.csv --batch_size=3 --json");
+    EXPECT_EQ(Ok(train + " --out=m").Json()["keys"] == 0, *flag != '\0');
+    Ok(train + " --resume=m --out=m && " + train + " --epochs=2 --out=whole");
+    Ok("hedgerow inspect m && hedgerow export m --out=served");
+    EXPECT_EQ(Ok("hedgerow predict m --data=t.csv").out,
+              Ok("hedgerow predict whole --data=t.csv").out);
+    EXPECT_EQ(Ok("hedgerow eval served --data=t.csv --json").Json()["examples"], 4);
+  }
+}
+
 TEST_P(ShippedModelOnThreads, GivesTheSameBitsForAnyCountAndAnyPasses) {
   Ok("hedgerow synth --rows=2500 --out=log.tsv");
   const auto result = [&](const std::string& flags) {
