@@ -27,7 +27,7 @@ void PrintSchema(const Operands& operands) {
       SavedModel::Exists(LocalFileSystem(), path)) {
     return PrintModelSchema(path);
   }
-  const DataSource data = ListData("FILES", path, ChooseSchema(nullptr), 1);
+  const DataSource data = ListData("schema", path, ChooseSchema(nullptr), 1);
   Print(GuessText(RequestFromFlags(data, nullptr)));
 }
 

@@ -36,6 +36,17 @@ std::string FlagFor(const char* flag, const std::vector<std::string>& names) {
   return plain ? StrCat(flag, "=", list) : StrCat(flag, "=", Quoted{list});
 }
 
+void RequireNumberOfLabels(const Program& program, const proto::DataSchema& schema) {
+  const auto var = std::ranges::find(program.vars, program.data->label, &VarDesc::name);
+  if (var == program.vars.end() || var->meta.shape.rank() != 2) return;
+  const int64_t wanted = var->meta.shape[1];
+  const int64_t labels =
+      std::ranges::count(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role);
+  Require(wanted == kUnknown || wanted == labels, program.file, " learns from ", wanted,
+          wanted == 1 ? " label" : " labels", ", but the data has ", labels,
+          "; list them with --label, separated by commas");
+}
+
 // The number itself is the key, so two such columns meet in one table.
 void WarnOfSharedIds(const SchemaRequest& request, const Sample& sample,
                      const proto::DataSchema& schema) {
@@ -56,7 +67,9 @@ void WarnOfSharedIds(const SchemaRequest& request, const Sample& sample,
 
 void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& schema) {
   const DataDesc* binding = request.binding();
-  if (binding == nullptr || !binding->weight.empty()) return;
+  if (binding == nullptr) return;
+  RequireNumberOfLabels(*request.program, schema);
+  if (!binding->weight.empty()) return;
   const bool weighted =
       !request.flags.weight.empty() || std::ranges::any_of(request.given.column(), IsWeight);
   Require(!weighted && schema.negative_rate() == 1, weighted ? "--weight" : "--negative_rate",

@@ -8,7 +8,8 @@
 // Where a schema, its data and a program do not suit each other.
 namespace hedgerow {
 
-// Refuses a weight or a negative rate that the user has asked for and the program would not see.
+// Refuses another number of labels than the program declares, and a weight or a negative rate that
+// the user has asked for and the program would not see.
 void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& schema);
 
 // Warns of the columns, values and weights that the program binds to no variable.

@@ -4,6 +4,7 @@
 
 #include "executor/data/cells.h"
 #include "executor/data/features/list_items.h"
+#include "executor/data/schema/column_names.h"
 #include "executor/data/schema/complete.h"
 #include "executor/data/schema/distinct_counter.h"
 #include "executor/data/schema/sample.h"
@@ -90,8 +91,13 @@ std::string GuessText(const SchemaRequest& request) {
     warnings += StrCat("# ", Join(Split(text, '\n'), " "), "\n");
     request.options.Note(text);
   };
-  const proto::DataSchema schema = CompleteSchema(
+  proto::DataSchema schema = CompleteSchema(
       {request.file_system, request.files, options, request.program, request.given, request.flags});
+  // So that a column that goes by its number can be given a name.
+  for (SchemaColumn& entry : *schema.mutable_column()) {
+    if (schema.header() || schema.file_column().empty() || entry.has_source()) continue;
+    if (IsDigits(entry.name())) entry.set_source(entry.name());
+  }
 
   Sources sources;
   std::vector<ColumnProfile> profiles;
@@ -103,7 +109,7 @@ std::string GuessText(const SchemaRequest& request) {
   int64_t rows = 0;
   for (const DataFile& file : request.files) {
     if (!has_cells || rows == kDescribedRows) break;
-    ScanColumns(request, file, schema, sources, Access::kRead, [&](const Row& row, int64_t) {
+    ScanColumns(request, file, schema, sources, Access::kRead, true, [&](const Row& row, int64_t) {
       for (ColumnProfile& profile : profiles) profile.Add(row);
       return ++rows < kDescribedRows;
     });
@@ -117,7 +123,7 @@ std::string GuessText(const SchemaRequest& request) {
     text += "# No label was found: give one column the role LABEL.\n";
   }
   text += SettingsText(SettingsToShow(request, schema));
-  constexpr size_t kWidestAligned = 72;
+  constexpr size_t kWidestAligned = 84;
   size_t width = 0;
   for (const SchemaColumn& entry : schema.column()) {
     if (const size_t size = EntryText(entry).size(); size <= kWidestAligned)

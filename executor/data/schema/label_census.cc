@@ -64,12 +64,13 @@ void LabelCensus::ReadUntil(FunctionRef<bool()> enough) {
   const int label = sources.Add(source_, false);
   bool done = false;
   for (const DataFile& file : request_->files) {
-    ScanColumns(*request_, file, *schema_, sources, Access::kRead, [&](const Row& row, int64_t) {
-      ForEachText(row[label], [&](std::string_view text) {
-        if (--to_skip < 0 && Add(text) && enough()) done = true;
-      });
-      return !done && !overflowed_;
-    });
+    ScanColumns(*request_, file, *schema_, sources, Access::kRead, true,
+                [&](const Row& row, int64_t) {
+                  ForEachText(row[label], [&](std::string_view text) {
+                    if (--to_skip < 0 && Add(text) && enough()) done = true;
+                  });
+                  return !done && !overflowed_;
+                });
     if (done || overflowed_) return;
   }
   whole_ = true;

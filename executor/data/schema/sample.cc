@@ -64,11 +64,11 @@ const ColumnSample& Sample::Of(std::string_view column) const {
 
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
                  const proto::DataSchema& schema, const Sources& sources, Access access,
-                 FunctionRef<bool(const Row& row, int64_t number)> take) {
+                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take) {
   const proto::DataSchema layout = LayoutOf(schema);
   FileOptions quiet = request.options;
   quiet.note = nullptr;
-  ScanRows({request.file_system, file, layout, sources, quiet, access}, true, take);
+  ScanRows({request.file_system, file, layout, sources, quiet, access}, skip_bad, take);
 }
 
 void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take) {
@@ -85,14 +85,13 @@ Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema)
             " holds no examples to make a schema from");
     Sampler sampler;
     bool room = true;
-    ScanColumns(request, file, schema, none, Access::kPeek,
+    ScanColumns(request, file, schema, none, Access::kPeek, true,
                 [&](const Row& row, int64_t) { return room = sampler.Add(row); });
     sampler.sample().whole = room && &file == &request.files.back();
     if (sampler.sample().rows > 0) return std::move(sampler.sample());
     // If all rows were bad, this says why.
-    const proto::DataSchema layout = LayoutOf(schema);
-    ScanRows({request.file_system, file, layout, none, request.options, Access::kPeek}, false,
-             [](const Row&, int64_t) { return false; });
+    ScanColumns(request, file, schema, none, Access::kPeek, false,
+                [](const Row&, int64_t) { return false; });
   }
   const std::string& path = request.files.front().path;
   if (request.files.size() > 1) Refuse("the ", request.files.size(), " files hold no examples");

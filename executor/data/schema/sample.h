@@ -40,15 +40,15 @@ struct Sample {
 };
 
 // Scans one of the request's files with no column of `schema`, so that all cells but those of
-// `sources` come as a row's others. Bad rows are left out: the real pass reports them.
+// `sources` come as a row's others. It makes no notes, as the real pass will.
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
                  const proto::DataSchema& schema, const Sources& sources, Access access,
-                 FunctionRef<bool(const Row& row, int64_t number)> take);
+                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take);
 
 // Gives `take` the texts of a cell, as ColumnSample has them.
 void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take);
 
-// Refuses data with no example.
+// Leaves out bad rows, which the real pass reports. Refuses data with no example.
 Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema);
 
 }  // namespace hedgerow

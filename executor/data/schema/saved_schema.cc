@@ -34,12 +34,18 @@ std::vector<std::string> NewColumns(const SchemaRequest& request, const proto::D
     // A pipe may be slow to give more than one.
     int64_t rows = file->size ? 100 : 1;
     if (!file->size && !file->replay) continue;
-    ScanColumns(request, *file, saved, known, Access::kPeek, [&](const Row& row, int64_t) {
+    const auto take = [&](const Row& row, int64_t) {
       for (const Row::Other& other : row.others()) {
         if (names.Named(other.name) == nullptr) found.emplace(other.name);
       }
       return --rows > 0;
-    });
+    };
+    try {
+      ScanColumns(request, *file, saved, known, Access::kPeek, file->size.has_value(), take);
+    } catch (const InputError&) {
+      // The real pass says it better, as it knows which columns it needs.
+      continue;
+    }
   }
   return {found.begin(), found.end()};
 }
@@ -114,11 +120,16 @@ proto::DataSchema WithGiven(const SchemaRequest& request, const ColumnNames& nam
     if (flagged.contains(word) && names.Find(word) == nullptr) continue;
     for (const ColumnNames::Match& match : names.Resolve({word})) flagged.insert(match.name);
   }
-  const bool words_flagged = !request.flags.positive.empty() || request.flags.positive_from ||
-                             !request.flags.label.empty();
+  const ColumnFlags& flags = request.flags;
+  const auto is_overruled = [&](const SchemaColumn& entry) {
+    if (flagged.contains(SourceOf(entry))) return true;
+    if (entry.role() == SchemaColumn::WEIGHT) return !flags.weight.empty();
+    if (entry.role() == SchemaColumn::TIME) return !flags.time.empty();
+    return entry.role() == SchemaColumn::LABEL &&
+           (!flags.label.empty() || !flags.positive.empty() || flags.positive_from);
+  };
   for (const SchemaColumn& entry : GivenEntries(request, schema, names)) {
-    if (flagged.contains(SourceOf(entry)) || (words_flagged && entry.role() == SchemaColumn::LABEL))
-      continue;
+    if (is_overruled(entry)) continue;
     SchemaColumn* saved = FindEntry(schema, entry.name());
     if (saved == nullptr) {
       *schema.add_column() = entry;
@@ -156,7 +167,11 @@ void RequireSameSchema(const SchemaRequest& request, const proto::DataSchema& sa
   proto::DataSchema now =
       request.given.ByteSizeLong() > 0 ? WithGiven(request, names, saved) : saved;
   ApplyColumnFlags(request.flags, names, Sample(), now);
-  ApplyGroupFlags(request, names, now);
+  try {
+    ApplyGroupFlags(request, names, now);
+  } catch (const InputError& error) {
+    RefuseChange(error.what());
+  }
   RequireSameEntries(now, saved);
   RequireSameWords(request.flags, saved);
   RequireProgramSuits(request, saved);

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "executor/data/cells.h"
-#include "executor/data/formats/delimited.h"
 #include "executor/data/schema/column_flags.h"
 #include "executor/data/schema/labels.h"
 #include "framework/error.h"

@@ -61,6 +61,21 @@ TEST_F(SchemaCommandTest, TheGuessNeedsNoLabel) {
   EXPECT_THAT(Ok("printf 'user,item\\n1,2\\n' | hedgerow schema -").out, HasSubstr("No label"));
 }
 
+TEST_F(SchemaCommandTest, ColumnsThatGoByNumberCanBeRenamedInTheGuess) {
+  folder().Write("n.csv", "u,7,1\nv,8,0\n");
+  Ok(R"(hedgerow schema n.csv --label=3 | sed 's/name: "/name: "c/' > guess)");
+  Train("--train=n.csv --schema=guess --out=m");
+  EXPECT_EQ(StatusOf("m", "--text=c2:8"), "admitted");
+}
+
+TEST_F(SchemaCommandTest, FlagsChangeTheColumnsOfACriteoLog) {
+  Ok("hedgerow synth --rows=50 --out=log.tsv");
+  Train("--train=log.tsv --ignore=I2,C1-C25 --buckets=I1 --out=m");
+  const std::string last = Ok("head -1 log.tsv | cut -f40 | tr -d '\\n'").out;
+  EXPECT_EQ(StatusOf("m", "--text=C26:" + last), "admitted");
+  EXPECT_EQ(Ok("cut -f2- log.tsv | hedgerow predict m --data=-").out, Scores("m", "log.tsv"));
+}
+
 TEST_F(SchemaCommandTest, APipeGivesTheModelOfItsFileButCannotBeFitted) {
   const std::string flags =
       " --positive=spam --dense=price --list=tags --hour=when --cross='city*tags'";
