@@ -62,11 +62,15 @@ class DelimitedReader final : public RecordReader {
   }
 
   bool HasAllColumns(const DelimitedLayout& layout) const {
-    // While a file is sampled, no source is required.
-    if (request_.sources.size() == 0)
-      return layout.columns.size() == headers_.usual_columns().size();
+    // While a file is sampled, no source is required, and a header has all the usual columns.
+    bool sampling = true;
+    for (int i = 0; i < request_.sources.size(); ++i) sampling &= !request_.sources.required(i);
+    Sources usual;
+    for (const std::string& name : headers_.usual_columns()) {
+      if (sampling && !name.empty()) usual.Add(name, true);
+    }
     try {
-      request_.sources.Match(layout.columns);
+      (sampling ? usual : request_.sources).Match(layout.columns);
       return true;
     } catch (const InputError&) {
       return false;
@@ -149,9 +153,11 @@ class DelimitedReader final : public RecordReader {
     const std::vector<std::string>& usual = headers_.usual_columns();
     const std::vector<std::string>& unlabelled = headers_.unlabelled_columns();
     const auto merit = [&](char separator) {
-      const size_t cells = SplitCells(record, separator).size();
+      const std::vector<std::string> split = SplitCells(record, separator);
+      const size_t cells = split.size();
+      // A bar that starts a title separates nothing.
       return std::tuple(cells > 1 && cells == usual.size(), cells > 1 && cells == unlabelled.size(),
-                        cells);
+                        cells == 2 && split[0].empty() ? 0 : cells);
     };
     const char separator = *std::ranges::max_element(separators_, {}, merit);
     if (unlabelled.size() < usual.size() &&

@@ -2,6 +2,7 @@
 
 #include "framework/text.h"
 #include "tests/support/command.h"
+#include "tests/support/paths.h"
 
 namespace hedgerow::testing {
 namespace {
@@ -144,6 +145,18 @@ TEST_F(SchemaCommandTest, AStrayLabelIsABadLine) {
   folder().Write("stray.csv", "y,a\n1,u\n0,v\n2,u\n0,w\n");
   ExpectRefusal("hedgerow train models/lr.pbtxt --train=stray.csv", {"stray.csv:4", "'2'"});
   EXPECT_EQ(Train("--train=stray.csv --max_bad_lines=1 --json").Json()["examples"], 3);
+}
+
+TEST_F(SchemaCommandTest, AdultTrainsAsItIs) {
+  const std::optional<std::string> adult = FindData("adult/adult.data");
+  if (!adult) GTEST_SKIP() << "the Adult data set is absent";
+  const std::string test = adult->substr(0, adult->rfind('.')) + ".test";
+  const nlohmann::json result =
+      Train(StrCat("--train=", *adult, " --eval=", test, " --label=15 --positive='>50K' --json"))
+          .Json();
+  EXPECT_EQ(result["examples"], 32561);
+  EXPECT_EQ(result["eval"]["examples"], 16281);
+  EXPECT_GT(result["eval"]["auc"], 0.9);
 }
 
 TEST_F(SchemaCommandTest, RefusesMalformedFlags) {
