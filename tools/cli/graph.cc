@@ -71,6 +71,7 @@ void DrawGraph(const Operands& operands) {
     const Graph graph = Compile(program, options).graph;
     return Print(Draw(program.name, graph, graph.ops()));
   }
+  options.keeps_ones = true;
   const Graph graph = BuildGraph(program, options);
   // The operators as the user wrote them, with the names that the graph knows.
   CheckNames(program);
