@@ -101,6 +101,7 @@ add_custom_target(hedgerow_product)
 add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
 
 include(cmake/cuda.cmake)
+include(cmake/parquet.cmake)
 
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()

@@ -70,6 +70,12 @@ list(REMOVE_ITEM cpu_sources ${case_sources})
 hedgerow_test_objects(cpu_tests ${cpu_sources})
 hedgerow_test_program(hedgerow_tests "" 8 cpu_tests)
 add_dependencies(hedgerow_tests hedgerow_product)
+if(TARGET hedgerow-parquet)
+  add_executable(write_parquet parquet_writer/main.cc)
+  target_compile_options(write_parquet PRIVATE -O0)
+  target_link_libraries(write_parquet PRIVATE hedgerow_arrow)
+  add_dependencies(hedgerow_tests write_parquet)
+endif()
 
 # The same tests run on simulated GPUs, whose kernels are ours compiled for the host, and on real
 # ones, where they report a skip if there is none.

@@ -53,7 +53,7 @@ fi
 if ((${#cpp[@]} > 0)); then
   check clang-format clang-format-19 --dry-run --Werror "${cpp[@]}"
   check includes "$venv/bin/python" -m lint.includes "${cpp[@]}"
-  configure build-lint -DHEDGEROW_BUILD_TESTS=ON
+  configure build-lint -DHEDGEROW_BUILD_TESTS=ON -DHEDGEROW_ARROW="$(arrow_folder)"
   quietly cmake --build build-lint --target hedgerow_protos
   check clang-tidy "$venv/bin/python" -m lint.tidy --build=build-lint --cache="$cache/tidy" "${cpp[@]}"
 fi

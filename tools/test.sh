@@ -28,6 +28,7 @@ while (($# > 0)); do
 done
 
 install_packages "${test_packages[@]}"
+[[ $sanitize == thread ]] || cmake_options+=(-DHEDGEROW_ARROW="$(arrow_folder)")
 configure "$folder" "${cmake_options[@]}" -DHEDGEROW_SANITIZE="$sanitize"
 compile "$folder" all
 

@@ -65,9 +65,10 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
 
 void ChunkReader::OpenFile() {
   const DataFile& file = files_[file_];
+  const bool training = options_->purpose == Purpose::kTraining || options_->sampling.holdout > 0;
   records_ = FormatOf(*file_system_, file, *schema_, options_->files)
                  .open({*file_system_, file, *schema_, features_->sources(), options_->files,
-                        Access::kRead, features_});
+                        Access::kRead, features_, training});
   names_[file_] = records_->name();
 }
 

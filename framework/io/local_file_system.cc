@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "framework/error.h"
+#include "framework/io/descriptor.h"
 #include "framework/io/file_system.h"
 
 namespace hedgerow {
@@ -22,28 +23,6 @@ template <typename Kind>
 [[noreturn]] void Fail(const std::string& path, std::string_view action, int code = errno) {
   throw Kind(StrCat(path, ": cannot ", action, ": ", std::generic_category().message(code)));
 }
-
-// Repeats a system call that a signal interrupts.
-template <typename Call>
-auto Retry(const Call& call) {
-  auto result = call();
-  while (result < 0 && errno == EINTR) result = call();
-  return result;
-}
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 // A reader holds all files of a chain of deltas open, and the usual soft limit is only 1024.
 void AllowMoreOpenFiles() {

@@ -55,12 +55,15 @@ class Tidy:
         return self._cache / hashlib.sha256(json.dumps([self._setting, texts]).encode()).hexdigest()
 
     def can_parse(self, file: str) -> bool:
-        """What calls NVIDIA's libraries needs their headers, and CUB needs nvcc itself."""
-        if "/cuda/vendor/" not in file:
-            return True
-        folders = [flag.removeprefix("-isystem") for flag in self._flags]
-        has_cuda = any(Path(folder, "cuda_runtime_api.h").exists() for folder in folders)
-        return has_cuda and not file.endswith(".cu")
+        """What calls Arrow or NVIDIA's libraries needs their headers, and CUB needs nvcc itself."""
+        if file.startswith(("tools/parquet/", "tests/parquet_writer/")):
+            return self._has_header("parquet/arrow/reader.h")
+        if "/cuda/vendor/" in file:
+            return self._has_header("cuda_runtime_api.h") and not file.endswith(".cu")
+        return True
+
+    def _has_header(self, name: str) -> bool:
+        return any(Path(flag.removeprefix("-isystem"), name).exists() for flag in self._flags)
 
     def has_passed(self, file: str) -> bool:
         return self._stamp(file).exists()

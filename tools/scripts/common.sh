@@ -98,6 +98,36 @@ install_python_packages() {
   cp "$1" "$2/requirements.txt"
 }
 
+# fetch_arrow VERSION FOLDER: Debian 12 has no Arrow, but the wheel from its makers holds the C++
+# libraries and their headers.
+fetch_arrow() (
+  python3 -m pip --version &>/dev/null || (install_packages python3-pip) || exit
+  mkdir -p "${2%/*}" && work=$(mktemp -d "$2.XXXXXX") || exit
+  trap 'rm -rf "$work"' EXIT
+  # The wheel's Python code is not used, so any Python may fetch it.
+  python3 -m pip install --target="$work" --python-version=3.11 --only-binary=:all: --no-deps \
+    --no-compile --retries=1 "pyarrow==$1" &&
+    mkdir "$work/kept" &&
+    mv "$work"/pyarrow/{include,libarrow.so.*,libparquet.so.*} "$work/kept" &&
+    mv --no-target-directory "$work/kept" "$2"
+)
+
+# Prints the folder for CMake's HEDGEROW_ARROW, or nothing and a notice if Arrow cannot be had.
+arrow_folder() {
+  local version=27.0.0 output
+  local folder=${XDG_CACHE_HOME:-${HOME-}/.cache}/hedgerow/arrow-$version
+  if [[ -n ${HEDGEROW_ARROW+set} ]]; then
+    echo "$HEDGEROW_ARROW"
+    return
+  fi
+  if [[ ! -d $folder ]]; then output=$(fetch_arrow $version "$folder" 2>&1) || true; fi
+  if [[ -d $folder ]]; then
+    echo "$folder"
+  else
+    echo "Building without Parquet, as pip could not fetch pyarrow $version: ${output##*$'\n'}" >&2
+  fi
+}
+
 # configure FOLDER [CMAKE_OPTION...]: options that are not named keep their values.
 configure() {
   local folder=$1

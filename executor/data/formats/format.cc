@@ -9,6 +9,8 @@
 #include "executor/data/formats/idx_file.h"
 #include "executor/data/formats/idx_format.h"
 #include "executor/data/formats/idx_names.h"
+#include "executor/data/formats/jsonl_format.h"
+#include "executor/data/formats/parquet_format.h"
 #include "executor/data/formats/slot_formats.h"
 #include "executor/data/line_reader.h"
 #include "framework/error.h"
@@ -23,6 +25,16 @@ using Family = DataFormat::Family;
 constexpr auto kFormats = std::to_array<DataFormat>({
     {.name = "csv", .family = Family::kTable, .open = OpenDelimited, .describe = DescribeDelimited},
     {.name = "tsv", .family = Family::kTable, .open = OpenDelimited, .describe = DescribeDelimited},
+    {.name = "jsonl",
+     .family = Family::kTable,
+     .has_magic = HasJsonMagic,
+     .has_lines = HasJsonLines,
+     .open = OpenJsonLines},
+    {.name = "parquet",
+     .family = Family::kTable,
+     .has_magic = HasParquetMagic,
+     .open = OpenParquet,
+     .describe = DescribeParquet},
     {.name = criteo::kFormat,
      .family = Family::kTable,
      .has_lines = HasCriteoLines,
@@ -74,7 +86,7 @@ constexpr auto kFormats = std::to_array<DataFormat>({
 });
 
 const DataFormat* FormatByMagic(FileSystem& file_system, const DataFile& file) {
-  constexpr size_t kBytes = 4;
+  constexpr size_t kBytes = 8;
   ByteStream bytes(OpenDataFile(file_system, file, Access::kPeek));
   std::string start(kBytes, '\0');
   size_t size = 0;

@@ -29,6 +29,8 @@ struct FileRequest {
   Access access = Access::kRead;
   // What the rows are for. Null if the caller takes them as rows, and so wants all their columns.
   const Features* features = nullptr;
+  // It is among a run's training files, even if only its held-out examples are read.
+  bool training = false;
 };
 
 // A kind of data file. format.cc lists them all.

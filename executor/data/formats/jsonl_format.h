@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "executor/data/formats/format.h"
+
+// JSON Lines, as an entry of DataFormat. docs/json-and-parquet.md has the rules.
+namespace hedgerow {
+
+bool HasJsonMagic(std::string_view bytes);
+bool HasJsonLines(const std::vector<std::string>& lines);
+std::unique_ptr<RecordReader> OpenJsonLines(const FileRequest& request);
+
+}  // namespace hedgerow
