@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,6 +35,11 @@ std::optional<bool> ParseTruth(std::string_view cell);
 // Whether two labels are the same word, but for their case and a final full stop, or the same
 // number.
 bool SameLabel(std::string_view a, std::string_view b);
+
+inline bool IsDigits(std::string_view text) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [](char byte) { return byte >= '0' && byte <= '9'; });
+}
 
 // These two know only ASCII's cases.
 std::string LowerCase(std::string_view text);

@@ -24,7 +24,7 @@ class FeasignSlotParser final : public RecordParser {
   void Split(std::string_view record, Row& row) const override {
     for (Tokens tokens(record); !tokens.done(); tokens.Advance()) {
       const ColonPair pair(tokens.token());
-      if (pair.left.empty() || !AllDigits(pair.right)) tokens.Reject(" and not feasign:slot");
+      if (pair.left.empty() || !IsDigits(pair.right)) tokens.Reject(" and not feasign:slot");
       if (pair.right != kLabelSlot) tokens.RequireId(pair.left, "feasign");
       tokens.ListIn(row, pair.right).Add(pair.left);
     }

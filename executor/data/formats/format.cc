@@ -150,7 +150,7 @@ const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
   if (found == nullptr && (file.size || file.replay)) {
     found = FormatByMagic(file_system, file);
     if (found == nullptr && (own == nullptr || reads_tables)) {
-      found = &FormatByLines(file_system, file, options, reads_tables);
+      found = &FormatByLines(file_system, file, options, reads_tables || options.separator);
     }
   }
   if (own == nullptr) return found != nullptr ? *found : kFormats.front();

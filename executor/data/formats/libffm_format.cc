@@ -14,6 +14,7 @@ class LibFfmParser final : public HeadFirstParser {
   Tokens ReadHead(std::string_view line, Row& row) const override {
     Tokens tokens(line.substr(0, line.find('#')));
     if (!ColonPair(tokens.token()).has_colon) {
+      RequireOneLabel(tokens);
       label_.Set(row, tokens.token(), 1);
       tokens.Advance();
     }
@@ -24,7 +25,7 @@ class LibFfmParser final : public HeadFirstParser {
     for (; !tokens.done(); tokens.Advance()) {
       const ColonPair field(tokens.token());
       const ColonPair feature(field.right);
-      if (!feature.has_colon || !AllDigits(field.left)) {
+      if (!feature.has_colon || !IsDigits(field.left)) {
         tokens.Reject(" and not libffm's field:index:value");
       }
       tokens.RequireId(feature.left, "index");

@@ -34,10 +34,10 @@ class WeightedLabels {
   // For a first token that has a colon.
   bool RulesOut(const Tokens& tokens) const {
     const std::string_view left = ColonPair(tokens.token()).left;
-    return only_truths_ && AllDigits(left) && !ParseTruth(left);
+    return only_truths_ && IsDigits(left) && !ParseTruth(left);
   }
   static bool Proves(const Tokens& tokens) {
-    return !AllDigits(ColonPair(tokens.token()).left) || IsQuery(tokens.Peek());
+    return !IsDigits(ColonPair(tokens.token()).left) || IsQuery(tokens.Peek());
   }
 
   // For lines that could be either, goes by the first line of the file that cannot.
@@ -74,6 +74,7 @@ class LibSvmParser final : public HeadFirstParser {
     Tokens tokens = TokensBeforeComment(line);
     const ColonPair first(tokens.token());
     if (!first.has_colon || IsWeightedLabel(tokens)) {
+      RequireOneLabel(tokens);
       label_.Set(row, first.left, 1);
       if (first.has_colon) weight_.Set(row, first.right, 1);
       tokens.Advance();

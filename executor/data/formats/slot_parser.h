@@ -17,6 +17,13 @@ inline constexpr std::string_view kWeightColumn = "weight";
 void AddFixedColumn(std::string_view name, proto::DataSchema::Column::Role role,
                     proto::DataSchema& schema);
 
+// Refuses a token that lists several labels.
+inline void RequireOneLabel(const Tokens& tokens) {
+  if (tokens.token().find(',') != std::string_view::npos) {
+    tokens.Reject(": lists of labels are not supported");
+  }
+}
+
 // Whether the file is being read to find its columns.
 bool IsSampling(const FileRequest& request);
 

@@ -40,9 +40,12 @@ bool IsNumeral(std::string_view text) {
 }
 
 // Not the hours or minutes of 09:05.
-bool IsIndex(std::string_view text) { return AllDigits(text) && (text == "0" || text[0] != '0'); }
+bool IsIndex(std::string_view text) { return IsDigits(text) && (text == "0" || text[0] != '0'); }
 
 bool IsPlainWord(std::string_view text) { return !text.empty() && !HasAnyOf(text, ",;|\"{}:"); }
+
+// As in 1,3, which is recognised so that the parser can say what is wrong with it.
+bool IsLabelList(std::string_view text) { return std::ranges::all_of(Split(text, ','), IsIndex); }
 
 bool IsIndexValue(std::string_view token) {
   const ColonPair pair(token);
@@ -75,7 +78,8 @@ Suits TokensSuit(Tokens tokens, bool (*suits)(std::string_view token)) {
 Suits LabelAndTokensSuit(std::string_view line, bool (*suits)(std::string_view token)) {
   Tokens tokens(line);
   const std::string_view label = ColonPair(tokens.token()).left;
-  if (!IsNumeral(label) && (!IsPlainWord(label) || HasAnyOf(line, "\t"))) return Suits::kNot;
+  const bool is_word = IsPlainWord(label) && !HasAnyOf(line, "\t");
+  if (!IsNumeral(label) && !is_word && !IsLabelList(tokens.token())) return Suits::kNot;
   if (!suits(tokens.token())) tokens.Advance();
   return TokensSuit(tokens, suits);
 }
@@ -111,7 +115,7 @@ Suits SuitsVowpalWabbit(std::string_view line) {
 }
 
 Suits SuitsMultiSlot(std::string_view line) {
-  if (HasAnyOf(Trim(line), "\t,;") || !AllDigits(Tokens(line).token())) return Suits::kNot;
+  if (HasAnyOf(Trim(line), "\t,;") || !IsDigits(Tokens(line).token())) return Suits::kNot;
   const std::vector<SlotOutline> slots = OutlineSlots(line);
   const auto is_filled = [](const SlotOutline& slot) {
     return slot.count > 0 && IsNumeral(slot.last_value);
@@ -142,9 +146,8 @@ struct PairTraits {
       has_word_on_left = has_word_on_left || (!IsNumeral(pair.left) && pair.left != "qid");
       repeats_left = repeats_left || (tokens.number() > 1 && !lefts.insert(pair.left).second);
       has_id_on_left = has_id_on_left || pair.left.size() >= kIdDigits;
-      has_id_on_right =
-          has_id_on_right || (pair.right.size() >= kIdDigits && AllDigits(pair.right));
-      has_only_digits_on_right = has_only_digits_on_right && AllDigits(pair.right);
+      has_id_on_right = has_id_on_right || (pair.right.size() >= kIdDigits && IsDigits(pair.right));
+      has_only_digits_on_right = has_only_digits_on_right && IsDigits(pair.right);
     }
     // Without a label, only the size of the ids tells.
     if (ones == 0) has_label_slot = has_id_on_left;

@@ -4,17 +4,13 @@
 #include <cstdint>
 #include <string_view>
 
+#include "executor/data/cells.h"
 #include "executor/data/row.h"
 #include "framework/error.h"
 
 namespace hedgerow {
 
 inline bool IsBlank(char byte) { return byte == ' ' || byte == '\t'; }
-
-inline bool AllDigits(std::string_view text) {
-  return !text.empty() &&
-         std::ranges::all_of(text, [](char byte) { return byte >= '0' && byte <= '9'; });
-}
 
 // The two sides of a text's first colon. With no colon, all of it is on the left.
 struct ColonPair {
@@ -59,7 +55,7 @@ class Tokens {
   // These refuse a part of this token that is no whole number of 64 bits, or no finite number.
   void RequireId(std::string_view part, std::string_view what) const {
     constexpr size_t kDigitsThatAlwaysFit = 19;
-    if (part.size() > kDigitsThatAlwaysFit || !AllDigits(part)) RequireUnusualId(part, what);
+    if (part.size() > kDigitsThatAlwaysFit || !IsDigits(part)) RequireUnusualId(part, what);
   }
   float Value(std::string_view part, std::string_view what) const {
     return part == "1" ? 1 : ParseValue(part, what);

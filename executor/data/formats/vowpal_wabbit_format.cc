@@ -25,7 +25,7 @@ std::string_view NamespaceColumn(std::string_view bar_and_name) {
 // Whether the text after a feature's colon is a word, as in `city:Paris`, and no attempt at a
 // number.
 bool IsWordValue(std::string_view value) {
-  if (value.empty() || AllDigits(value.substr(0, 1))) return false;
+  if (value.empty() || IsDigits(value.substr(0, 1))) return false;
   if (value.front() == '-' || value.front() == '+' || value.front() == '.') return false;
   return !EqualIgnoringCase(value, "nan") && !EqualIgnoringCase(value, "inf") &&
          !EqualIgnoringCase(value, "infinity");
@@ -61,9 +61,7 @@ void RequireSimpleLabel(const Tokens& tokens) {
   if (ColonPair(label).has_colon) {
     tokens.Reject(": cost-sensitive and contextual-bandit labels are not supported");
   }
-  if (label.find(',') != std::string_view::npos) {
-    tokens.Reject(": lists of labels are not supported");
-  }
+  RequireOneLabel(tokens);
 }
 
 class VowpalWabbitParser final : public HeadFirstParser {

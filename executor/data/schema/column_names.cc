@@ -79,10 +79,6 @@ struct NumberedRange {
 
 }  // namespace
 
-bool IsDigits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, IsDecimalDigit);
-}
-
 bool NaturalLess(std::string_view a, std::string_view b) {
   const std::strong_ordering order = CompareNaturally(a, b);
   return std::is_eq(order) ? a < b : std::is_lt(order);

@@ -10,8 +10,6 @@
 
 namespace hedgerow {
 
-bool IsDigits(std::string_view text);
-
 // Orders without regard to case, and runs of digits by their value: C2, c10. Bytes break ties.
 bool NaturalLess(std::string_view a, std::string_view b);
 

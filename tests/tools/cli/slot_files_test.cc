@@ -87,6 +87,13 @@ TEST_F(SlotModelsTest, LibSvmAndVowpalWabbitAgreeOnValuesAndWeights) {
   EXPECT_NE(Scores("a.vw"), Scores("unweighted.svm"));
 }
 
+TEST_F(SlotModelsTest, ASeparatorMakesATableOfWhatLooksLikeSlots) {
+  folder().Write("a", "1 0 1 5\n1 1 1 6\n");
+  const std::string train = "hedgerow train models/lr.pbtxt --train=a --json";
+  EXPECT_EQ(Ok(train).Json()["keys"], 2);
+  EXPECT_EQ(Ok(train + " --separator=space --label=2").Json()["keys"], 4);
+}
+
 TEST_F(SlotModelsTest, PaddlesTwoCriteoFilesGiveOneModel) {
   const std::optional<std::string> counted = FindData("formats/paddle_multislot_criteo.txt");
   const std::optional<std::string> named = FindData("formats/paddle_slot_feasign_criteo.txt");

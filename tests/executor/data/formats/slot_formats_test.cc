@@ -42,8 +42,10 @@ class SlotFormatsTest : public ::testing::Test {
     ScanRows({LocalFileSystem(), file, schema_, sources_, options}, /*skip_bad=*/false,
              [&](const Row& row, int64_t /*number*/) {
                std::string shown;
-               for (int i = 0; i < sources_.size(); ++i) shown += ShowCell(sources_.name(i), row[i]);
-               for (const Row::Other& other : row.others()) shown += ShowCell(other.name, other.cell);
+               for (int i = 0; i < sources_.size(); ++i)
+                 shown += ShowCell(sources_.name(i), row[i]);
+               for (const Row::Other& other : row.others())
+                 shown += ShowCell(other.name, other.cell);
                rows.emplace_back(Trim(shown));
                return true;
              });
@@ -77,8 +79,8 @@ class SlotFormatsTest : public ::testing::Test {
 
 TEST_F(SlotFormatsTest, ReadsLibSvm) {
   EXPECT_THAT(Rows("libsvm", "# about\n+1 3:1 7:0.5 9:0 # a\n\n-1:2.5 qid:4\t0:-2e1 \n0\n"),
-              ElementsAre("label=+1 features=[3 7*0.5]", "label=-1 weight=2.5 qid=4 features=[0*-20]",
-                          "label=0 features=[]"));
+              ElementsAre("label=+1 features=[3 7*0.5]",
+                          "label=-1 weight=2.5 qid=4 features=[0*-20]", "label=0 features=[]"));
   EXPECT_EQ(Described("1 3:1\n"), "label:LABEL");
   EXPECT_EQ(Described("1 3:1\n0:2 qid:1 3:1\n1 4:1\n"), "label:LABEL weight:WEIGHT qid:IGNORE");
 }
@@ -157,6 +159,7 @@ TEST_F(SlotFormatsTest, GuessesMultiSlotsLabelOnlyIfOneSlotFits) {
 
 TEST_F(SlotFormatsTest, NamesABadTokensPlaceAndValue) {
   EXPECT_THAT(Reading("libsvm", "1 1:1\n0 2:1 x\n"), Refuses("data:2", "token 3 is 'x'"));
+  EXPECT_THAT(Reading("libsvm", "1,3 2:1"), Refuses("token 1 is '1,3'", "lists of labels"));
   EXPECT_THAT(Reading("libsvm", "0 a:1"), Refuses("token 2", "index 'a'"));
   EXPECT_THAT(Reading("libsvm", "0 1:nan"), Refuses("token 2", "value 'nan'"));
   EXPECT_THAT(Reading("libffm", "0 1:2:1 3:4"), Refuses("token 3 is '3:4'", "field:index:value"));
@@ -174,6 +177,7 @@ TEST(SlotRecognitionTest, TellsTheFormatsApart) {
   const std::pair<const char*, std::string_view> cases[] = {
       {"# Generated\n1 3:1 9:0.5\n0\n-1 qid:2 4:1 # doc 7", kLibSvm},
       {"1\t3:1 9:1\n0\t4:1", kLibSvm},
+      {"1,3 3:1\n2 4:1", kLibSvm},
       {"yes 3:1\nno 4:1", kLibSvm},
       {"1:2 3:1 9:1\n0:1 4:1 5:1", kLibSvm},
       {"3:1 9:1\n4:0.5", kLibSvm},
