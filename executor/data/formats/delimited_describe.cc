@@ -148,8 +148,10 @@ std::vector<std::string> FirstRecords(DelimitedLines& text) {
 
 bool MayBeTitle(const Cells& cells, size_t width) {
   const size_t filled = FilledCells(cells);
+  const auto first =
+      std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
   const bool starts_like_data =
-      cells[0].empty() || ParseWideNumber(cells[0]) || ParseTruth(cells[0]);
+      first == cells.end() || ParseWideNumber(*first) || ParseTruth(*first);
   return !starts_like_data &&
          (filled == 1 ? width > 2 || cells.size() < width : filled == 2 && width > 4);
 }

@@ -49,7 +49,7 @@ class DelimitedReader final : public RecordReader {
     if (record == header_) return false;
     if (!headers_.MayBeHeader(record, separator)) return true;
     std::optional<DelimitedLayout> layout = headers_.LayoutUnder(record, {&separator, 1});
-    if (!layout || !HasAllColumns(*layout)) return true;
+    if (!layout || !IsMostlyNames(layout->columns) || !HasAllColumns(*layout)) return true;
     UseHeader(record, std::move(*layout));
     return false;
   }
@@ -59,6 +59,16 @@ class DelimitedReader final : public RecordReader {
     const size_t columns = current_->layout().columns.size();
     return header_.empty() && columns > 1 && columns < headers_.usual_columns().size() &&
            SplitCells(record, separator).size() == columns;
+  }
+
+  // An example may hold a column's name here and there.
+  bool IsMostlyNames(const std::vector<std::string>& cells) const {
+    Sources names;
+    for (const std::string& name : current_->layout().columns) names.Add(name, false);
+    const auto is_name = [&](const std::string& cell) {
+      return names.Find(cell) != Sources::kNone;
+    };
+    return std::ranges::count_if(cells, is_name) * 2 > std::ssize(cells);
   }
 
   bool HasAllColumns(const DelimitedLayout& layout) const {

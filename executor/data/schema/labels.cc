@@ -44,7 +44,11 @@ class LabelSettler {
   void Settle() {
     if (label_->positive_size() > 0) return SettlePositive();
     if (label_->has_positive_from()) return CheckThreshold();
-    if (census_->total() == 0) return;
+    if (census_->total() == 0) {
+      // As for a Criteo log and IDX, which are not sampled.
+      if (use_.loss == LabelUse::Loss::kValue) label_->set_kind(SchemaColumn::VALUE);
+      return;
+    }
     if (request_->program == nullptr) return GuessWords();
     if (!label_->has_kind()) {
       if (const SchemaColumn::Kind kind = ChooseKind(); kind != SchemaColumn::BINARY)

@@ -19,10 +19,10 @@ class IdxFormat : public ::testing::Test {
     const std::string name = StrCat(++sets_, "/a-");
     const std::string path = folder_.Write(name + "images-idx3-ubyte", images);
     if (!labels.empty()) folder_.Write(name + "labels-idx1-ubyte", labels);
-    return ReadFiles(
-        path,
-        {.batch_size = 2, .purpose = label_required ? Purpose::kEvaluating : Purpose::kPredicting},
-        DescribeFile(LocalFileSystem(), {path, 1}, {.format = "idx"}, {}));
+    proto::DataSchema schema = DescribeFile(LocalFileSystem(), {path, 1}, {.format = "idx"}, {});
+    schema.mutable_column(0)->set_kind(proto::DataSchema::Column::VALUE);
+    const Purpose purpose = label_required ? Purpose::kEvaluating : Purpose::kPredicting;
+    return ReadFiles(path, {.batch_size = 2, .purpose = purpose}, schema);
   }
   auto Reading(const std::string& images, const std::string& labels) {
     return [=, this] { Read(images, labels); };
@@ -93,7 +93,7 @@ TEST_F(IdxFormat, RefusesEveryCutAndAbsurdSizes) {
 TEST_F(IdxFormat, RefusesNumbersThatAreNotFinite) {
   const std::string nan = "\x7f\xc0\x00\x00"s;
   EXPECT_THAT(Reading(Idx(13, {2, 1}, "aaaa" + nan), Idx(8, {2}, "ab")),
-              Refuses("example 2", "finite"));
+              Refuses("ubyte:2", "finite"));
   EXPECT_THAT(Reading(Idx(8, {1, 1}, "a"), Idx(13, {1}, nan)), Refuses("label 1", "finite"));
 }
 

@@ -54,7 +54,7 @@ TEST_F(SampledTraining, EvaluatesOnWhatItHeldOut) {
   ExpectRefusal(Train("--holdout=1"), {"--holdout is '1'", "below 1"});
   ExpectRefusal(Train("--holdout=10%"), {"--holdout is '10%'"});
   ExpectRefusal(Train("--holdout=0.1 --eval=logs"), {"give one"});
-  ExpectRefusal("hedgerow train models/lr.pbtxt --train=- --holdout=0.1 </dev/null", {"stream"});
+  ExpectRefusal("cat logs/* | hedgerow train models/lr.pbtxt --train=- --holdout=0.1", {"stream"});
 }
 
 }  // namespace
