@@ -19,7 +19,10 @@ class BinaryMetrics final : public TaskMetrics {
   TaskReport Report() override;
 
  private:
-  void Check(const Scored& batch, size_t example, int64_t number) const;
+  // For training's sake, with no branch that depends on an example. Adds nothing, and returns
+  // false, unless all are valid and have a finite loss from their logits.
+  bool AddAtOnce(const Scored& batch);
+  void AddExample(const Scored& batch, size_t example, int64_t number);
 
   ValueMetrics values_;
   std::optional<Ranking> ranking_;

@@ -89,9 +89,9 @@ bool LossIsSummed(const Program& program) {
 }
 
 void RequireRowForEach(const LoDTensor& tensor, int64_t examples, const std::string& context) {
-  Require(tensor.shape().rank() > 0 && tensor.shape()[0] == examples && tensor.size() > 0, context,
-          " has the shape ", tensor.shape(), ", but must have a row for each of the batch's ",
-          examples, " examples");
+  Require(tensor.shape().rank() > 0 && tensor.shape()[0] == examples, context, " has the shape ",
+          tensor.shape(), ", but must have a row for each of the batch's ", examples, " examples");
+  Require(tensor.size() > 0, context, " has no numbers: its shape is ", tensor.shape());
 }
 
 }  // namespace hedgerow

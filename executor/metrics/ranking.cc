@@ -13,17 +13,16 @@
 namespace hedgerow {
 namespace {
 
-// 512 bins for each of 24 halvings of the distance from 0, and as many of that from 1.
-constexpr int kBinShift = 14;
-constexpr int32_t kMiddleBin = 24 * 512;
+// 128 bins for each of 24 halvings of the distance from 0, and as many of that from 1.
+constexpr int kBinShift = 16;
+constexpr int32_t kMiddleBin = 24 * 128;
 constexpr double kRocPoints = 200;
 
-size_t BinOf(float probability) {
-  const int32_t from_half =
-      (std::bit_cast<int32_t>(0.5F) >> kBinShift) -
-      (std::bit_cast<int32_t>(std::min(probability, 1 - probability)) >> kBinShift);
-  const int32_t distance = std::min(from_half, kMiddleBin);
-  return static_cast<size_t>(probability < 0.5F ? kMiddleBin - distance : kMiddleBin + distance);
+// How many bins lie between a number from 0 to 1 and one half, or 0 if it is larger.
+int32_t BinsBelowHalf(float number) {
+  const int32_t bins = (std::bit_cast<int32_t>(0.5F) >> kBinShift) -
+                       (std::bit_cast<int32_t>(std::abs(number)) >> kBinShift);
+  return std::min(std::max(bins, 0), kMiddleBin);
 }
 
 }  // namespace
@@ -66,18 +65,23 @@ Ranking::Ranking(Detail detail) : bins_(detail == Detail::kBounded ? 2 * kMiddle
 void Ranking::Add(const Scored& batch) {
   if (batch.labels.empty()) return;
   const size_t width = batch.predictions.size() / batch.labels.size();
+  const auto probability_of = [&](size_t i) { return batch.predictions[(i + 1) * width - 1]; };
+  if (!bins_.empty()) {
+    for (size_t i = 0; i < batch.labels.size(); ++i) {
+      const float probability = probability_of(i);
+      const int32_t bin = kMiddleBin - BinsBelowHalf(probability) + BinsBelowHalf(1 - probability);
+      bins_[bin][static_cast<size_t>(batch.labels[i] > 0)] += batch.weight(i);
+    }
+    return;
+  }
   for (size_t i = 0; i < batch.labels.size(); ++i) {
     const float weight = batch.weight(i);
     if (weight == 0) continue;
     const bool positive = batch.labels[i] == 1;
     // So that -0 ties with 0.
-    const float probability = std::abs(batch.predictions[(i + 1) * width - 1]);
-    if (!bins_.empty()) {
-      bins_[BinOf(probability)][positive ? 1 : 0] += weight;
-      continue;
-    }
+    const float probability = std::abs(probability_of(i));
     Keep(positive, probability, weight);
-    if (!batch.groups.empty()) {
+    if (!batch.groups.empty() && batch.groups[i] != 0) {
       members_.push_back({batch.groups[i], probability, positive ? weight : -weight});
     }
   }

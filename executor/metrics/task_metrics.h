@@ -22,7 +22,7 @@ struct Scored {
   std::span<const float> logits = {};
   // Empty for all 1. An example of weight 0 does not count, whatever its label.
   std::span<const float> weights = {};
-  // Empty in every batch or in none.
+  // Empty in every batch or in none. 0 is no group.
   std::span<const uint64_t> groups = {};
 
   float weight(size_t example) const { return weights.empty() ? 1 : weights[example]; }

@@ -45,7 +45,7 @@ void TaskSet::Add(const Batch& batch, const PredictionReader& predictions) {
   groups_.resize(batch.carried.columns() > 0 ? static_cast<size_t>(batch.examples) : 0);
   for (int64_t i = 0; i < std::ssize(groups_); ++i) {
     const std::string_view cell = batch.carried.at(i, 0);
-    groups_[i] = XXH3_64bits(cell.data(), cell.size());
+    groups_[i] = cell.empty() ? 0 : XXH3_64bits(cell.data(), cell.size());
   }
   const Scored all{ElementsOf(batch.label), ElementsOf(output),
                    predictions.logit != nullptr ? ElementsOf(predictions.logit->tensor())

@@ -40,6 +40,22 @@ TEST_F(GpuModelsTest, EveryClickModelTrainsAndScoresAsOnTheCpu) {
   }
 }
 
+TEST_F(GpuModelsTest, ProgressiveValidationRunsOnlyWhenAskedFor) {
+  WriteLog(70, 16);
+  const Program program = Shipped("lr");
+  const auto validate = [&](const CompileOptions& options, Validating validating) {
+    const Trainer trainer(program, source_.schema, options, validating);
+    Model model(trainer.plan().graph, 1);
+    ProgressiveValidation validation(trainer.prediction(), false);
+    trainer.Train(model, source_, {}, [](const TrainProgress&) {}, {&validation});
+    return validation.SoFar();
+  };
+  EXPECT_FALSE(validate(Wholly(), Validating::kOnCpu));
+  EXPECT_FALSE(validate(Wholly({.always_exchange = true}), Validating::kOnCpuOrOneGpu));
+  EXPECT_NEAR(validate(Wholly(), Validating::kOnCpuOrOneGpu).value().logloss.value(),
+              validate({}, Validating::kOnCpu).value().logloss.value(), 1e-4);
+}
+
 TEST_F(GpuModelsTest, BothLeNetsTrainArePrunedAndScoreAsOnTheCpu) {
   WriteImages(folder_, "a", IsSimulated() ? 6 : 200, 28);
   source_.files = ListDataFiles(LocalFileSystem(), folder_.Path("a-images-idx3-ubyte"));

@@ -23,7 +23,12 @@ std::string Evaluation::Describe() const {
 EvalReport Evaluation::Run(Model& model, const std::atomic<bool>* stop) const {
   DataSource source = data_;
   source.stop = stop;
-  return evaluator_.Evaluate(model, source);
+  EvalReport report = evaluator_.Evaluate(model, source);
+  if (!FLAGS_group_by.empty() && !report.grouped_auc && (stop == nullptr || !*stop)) {
+    source.options.Note(StrCat("The grouped AUC is undefined, as no value of ",
+                               Quoted{FLAGS_group_by}, " occurs with both labels."));
+  }
+  return report;
 }
 
 const DataFile* FindStream(const std::vector<DataFile>& files) {

@@ -18,11 +18,15 @@ namespace {
 // Tab-separated lines: an example's carried cells, and then its row of each variable.
 class LineWriter {
  public:
+  explicit LineWriter(size_t carried) : has_text_(carried) {}
+
   void Write(const Batch& batch, std::span<const LoDTensor* const> values) {
     lines_.clear();
     for (int64_t example = 0; example < batch.examples; ++example) {
       for (size_t column = 0; column < batch.carried.columns(); ++column) {
-        AddText(batch.carried.at(example, column));
+        const std::string_view cell = batch.carried.at(example, column);
+        if (!cell.empty()) has_text_[column] = true;
+        AddText(cell);
       }
       for (const LoDTensor* value : values) AddRow(*value, example);
       lines_.back() = '\n';
@@ -30,6 +34,9 @@ class LineWriter {
     Print(lines_);
     Flush();
   }
+
+  // Whether that carried column has had a cell that is not empty.
+  bool HasText(size_t column) const { return has_text_[column]; }
 
  private:
   void AddText(std::string_view cell) {
@@ -71,20 +78,26 @@ class LineWriter {
   }
 
   std::string lines_;
+  std::vector<bool> has_text_;
   bool warned_ = false;
 };
 
 void Predict(const Operands& operands) {
   Scoring scoring(operands[0]);
-  scoring.data.carried = SplitNames(FLAGS_ids);
+  const std::vector<std::string>& ids = scoring.data.carried = SplitNames(FLAGS_ids);
   scoring.options.fetches = SplitNames(FLAGS_fetch);
   const Scorer scorer(scoring.program, scoring.data.schema, scoring.options);
   scorer.IgnoreUnusedColumns(scoring.data.schema);
-  LineWriter writer;
+  LineWriter writer(ids.size());
   scorer.Score(*scoring.Load(scorer.plan()), scoring.data,
                [&](const Batch& batch, std::span<const LoDTensor* const> values) {
                  writer.Write(batch, values);
                });
+  // A format that does not list its columns cannot refuse a misspelt one.
+  for (size_t column = 0; column < ids.size(); ++column) {
+    if (writer.HasText(column)) continue;
+    Note(StrCat("Warning: no example has a value for ", Quoted{ids[column]}, " of --ids."));
+  }
 }
 
 HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},

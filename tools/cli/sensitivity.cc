@@ -6,6 +6,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/cli/report.h"
 #include "tools/cli/scoring.h"
 #include "tools/cli/setup.h"
 
@@ -33,25 +34,16 @@ class SensitivityReport {
       TryPruning(model_->scope(), names, ratio, [&] {
         const EvalReport report = Evaluate();
         AddLine(label, ratio, report);
-        entries.push_back(WithMetrics(JsonObject().Add("ratio", ratio), report));
+        entries.push_back(EvalJson(report).Add("ratio", ratio));
       });
     }
     return entries;
   }
 
-  JsonObject Baseline() const {
-    return WithMetrics(JsonObject().Add("examples", baseline_.examples), baseline_);
-  }
+  JsonObject Baseline() const { return EvalJson(baseline_); }
   std::string Text() const { return FormatColumns(lines_); }
 
  private:
-  static JsonObject WithMetrics(JsonObject json, const EvalReport& report) {
-    return json.Add("auc", report.auc)
-        .Add("logloss", report.logloss)
-        .Add("accuracy", report.accuracy)
-        .Add("loss", report.loss);
-  }
-
   EvalReport Evaluate() const { return evaluator_.Evaluate(*model_, data_); }
 
   void AddLine(const std::string& label, double ratio, const EvalReport& report) {

@@ -111,6 +111,8 @@ TEST(BinaryMetrics, NanIsAFailureAndNotBadInput) {
 
 TEST(BinaryMetrics, RefusesWhatIsNotAProbabilityOrALabel) {
   EXPECT_THAT([] { ReportOf({0, 1}, {0, 1.5F}); }, Refuses("example 2", "1.5"));
+  EXPECT_THAT([] { ReportOf({0.5}, {0.5F}, {0}); }, Refuses("label", "is 0.5"));
+  EXPECT_THAT([] { ReportOf({2}, {0.5F}, {0}); }, Refuses("label", "is 2"));
   EXPECT_THAT([] { ReportOf({2}, {0.5F}); }, Refuses("label", "is 2"));
   EXPECT_THAT([] { ReportOf({0}, {0.5F, 0.5F}); }, Refuses("2 predictions for 1 labels"));
 }

@@ -50,7 +50,7 @@ class RankedExamples {
   double GroupedAuc() const {
     double sum = 0;
     double total = 0;
-    for (uint64_t group = 0; group < 60; ++group) {
+    for (uint64_t group = 1; group < 60; ++group) {
       const double auc = Auc(group);
       if (std::isnan(auc)) continue;
       const double weight = Weight([&](size_t j) { return groups_[j] == group; });

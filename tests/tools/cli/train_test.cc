@@ -127,8 +127,9 @@ TEST_F(TrainCommand, TrainsThroughAPlugIn) {
 TEST_F(TrainCommand, DrawsABarOnATerminalOnly) {
   const std::string train = "hedgerow train models/lr.pbtxt --train=a.tsv";
   EXPECT_THAT(Ok(train).err, Not(HasSubstr("\r")));
-  EXPECT_THAT(Ok("TERM=xterm script -qec '" + train + "' /dev/null").out,
-              ::testing::ContainsRegex(R"(\[=+ +\] .*/s  loss 0\.[0-9]+  [0-9]+s left)"));
+  EXPECT_THAT(
+      Ok("TERM=xterm script -qec '" + train + "' /dev/null").out,
+      ::testing::ContainsRegex(R"(\[=+ +\] .*/s  loss 0\.[0-9]+  AUC 0\.[0-9]+  [0-9]+s left)"));
 }
 
 }  // namespace
