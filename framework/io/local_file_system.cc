@@ -13,8 +13,8 @@
 #include <utility>
 
 #include "framework/error.h"
-#include "framework/io/descriptor.h"
 #include "framework/io/file_system.h"
+#include "framework/io/unique_fd.h"
 
 namespace hedgerow {
 namespace {
@@ -33,7 +33,7 @@ void AllowMoreOpenFiles() {
 }
 
 template <typename Kind>
-Descriptor OpenPath(const std::string& path, int flags, std::string_view action) {
+UniqueFd OpenPath(const std::string& path, int flags, std::string_view action) {
   const auto call = [&] { return open(path.c_str(), flags | O_CLOEXEC, 0666); };
   int number = Retry(call);
   if (number < 0 && errno == EMFILE) {
@@ -41,12 +41,12 @@ Descriptor OpenPath(const std::string& path, int flags, std::string_view action)
     number = Retry(call);
   }
   if (number < 0) Fail<Kind>(path, action);
-  return Descriptor(number);
+  return UniqueFd(number);
 }
 
 class LocalReadableFile final : public ReadableFile {
  public:
-  LocalReadableFile(Descriptor file, std::string name)
+  LocalReadableFile(UniqueFd file, std::string name)
       : file_(std::move(file)), name_(std::move(name)) {
     struct stat status{};
     if (fstat(file_.get(), &status) != 0) Fail<InputError>(name_, "read");
@@ -80,7 +80,7 @@ class LocalReadableFile final : public ReadableFile {
   }
 
  private:
-  Descriptor file_;
+  UniqueFd file_;
   std::string name_;
   std::optional<int64_t> size_;
 };
@@ -113,13 +113,13 @@ class LocalWritableFile final : public WritableFile {
   }
 
  private:
-  Descriptor file_;
+  UniqueFd file_;
   std::string path_;
 };
 
 struct LocalLock final : FolderLock {
-  explicit LocalLock(Descriptor locked) : folder(std::move(locked)) {}
-  Descriptor folder;
+  explicit LocalLock(UniqueFd locked) : folder(std::move(locked)) {}
+  UniqueFd folder;
 };
 
 class PosixFileSystem final : public FileSystem {
@@ -132,7 +132,7 @@ class PosixFileSystem final : public FileSystem {
     const std::string name = "standard input";
     const int copy = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (copy < 0) Fail<InputError>(name, "open");
-    return std::make_unique<LocalReadableFile>(Descriptor(copy), name);
+    return std::make_unique<LocalReadableFile>(UniqueFd(copy), name);
   }
 
   FileInfo Stat(const std::string& path) override {
@@ -191,7 +191,7 @@ class PosixFileSystem final : public FileSystem {
   }
 
   void SyncDirectory(const std::string& folder) override {
-    const Descriptor file = OpenPath<Error>(folder, O_RDONLY | O_DIRECTORY, "sync");
+    const UniqueFd file = OpenPath<Error>(folder, O_RDONLY | O_DIRECTORY, "sync");
     // Some network file systems have no such call, and make names durable at once.
     if (Retry([&] { return fsync(file.get()); }) != 0 && errno != EINVAL) {
       Fail<Error>(folder, "sync");
@@ -199,7 +199,7 @@ class PosixFileSystem final : public FileSystem {
   }
 
   std::unique_ptr<FolderLock> Lock(const std::string& folder) override {
-    Descriptor file = OpenPath<Error>(folder, O_RDONLY | O_DIRECTORY, "lock");
+    UniqueFd file = OpenPath<Error>(folder, O_RDONLY | O_DIRECTORY, "lock");
     if (Retry([&] { return flock(file.get(), LOCK_EX | LOCK_NB); }) != 0) {
       if (errno == EWOULDBLOCK) return nullptr;
       Fail<Error>(folder, "lock");

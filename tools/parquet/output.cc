@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "framework/io/descriptor.h"
+#include "framework/io/unique_fd.h"
 
 namespace hedgerow::parquet_helper {
 

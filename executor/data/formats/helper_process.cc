@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "framework/error.h"
-#include "framework/io/descriptor.h"
+#include "framework/io/unique_fd.h"
 
 namespace hedgerow {
 namespace {
@@ -57,12 +57,12 @@ class HelperOutput final : public ReadableFile {
  public:
   HelperOutput(std::vector<std::string> command, std::string input)
       : program_(command.front()), name_(std::move(input)) {
-    const Descriptor file(Retry([&] { return open(name_.c_str(), O_RDONLY | O_CLOEXEC); }));
+    const UniqueFd file(Retry([&] { return open(name_.c_str(), O_RDONLY | O_CLOEXEC); }));
     Require(file.get() >= 0, name_, ": cannot open: ", std::generic_category().message(errno));
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) FailTo("start", errno);
     pipe_.emplace(ends[0]);
-    const Descriptor output(ends[1]);
+    const UniqueFd output(ends[1]);
     // A larger pipe lets the helper run ahead. It works without.
     constexpr int kPipeBytes = 1 << 20;
     fcntl(output.get(), F_SETPIPE_SZ, kPipeBytes);
@@ -115,7 +115,7 @@ class HelperOutput final : public ReadableFile {
 
   std::string program_;
   std::string name_;
-  std::optional<Descriptor> pipe_;
+  std::optional<UniqueFd> pipe_;
   pid_t process_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "executor/data/formats/jsonl_parser.h"
 #include "executor/data/record_chunk.h"
@@ -43,6 +44,17 @@ JsonListeners JsonListenersFor(const FileRequest& request) {
           .unreadable = NoteOnce(request.options, "holds an array of objects or arrays")};
 }
 
+// A bad line is refused or skipped in its turn.
+bool SplitIfGood(const RecordParser& parser, std::string_view line, Row& row) {
+  row.Clear();
+  try {
+    parser.Split(line, row);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 // Finds the required sources that no line of a file has. It parses lines only until it has met them
 // all, which is mostly on the first.
 class AbsentKeys {
@@ -56,13 +68,7 @@ class AbsentKeys {
 
   void See(std::string_view line) {
     if (absent_.empty()) return;
-    row_.Clear();
-    try {
-      parser_->Split(padded_.Hold(line), row_);
-    } catch (const InputError&) {
-      // The line is refused or skipped in its turn.
-      return;
-    }
+    if (!SplitIfGood(*parser_, padded_.Hold(line), row_)) return;
     std::erase_if(absent_, [&](int source) { return RowHas(source); });
     if (!has_line_) {
       for (const Row::Other& other : row_.others()) spare_.emplace_back(other.name);
@@ -187,6 +193,33 @@ bool HasJsonLines(const std::vector<std::string>& lines) {
 
 std::unique_ptr<RecordReader> OpenJsonLines(const FileRequest& request) {
   return std::make_unique<JsonLinesReader>(request);
+}
+
+// A sample shows no key that cannot be read, and the user may still name one, such as to ignore it.
+void DescribeJsonLines(const FileRequest& request, const std::vector<std::string>& expected,
+                       proto::DataSchema& schema) {
+  if (expected.empty()) return;
+  std::set<std::string> unreadable;
+  const auto parser = MakeJsonParser(request.sources, {.unreadable = [&](std::string_view name) {
+                                       if (std::ranges::count(expected, name) > 0)
+                                         unreadable.emplace(name);
+                                     }});
+  JsonLinesReader reader(request);
+  Row row(request.sources);
+  RecordChunk padded;
+  constexpr int kLines = 1000;
+  constexpr int64_t kBytes = 8 << 20;
+  for (int64_t lines = 0, bytes = 0; lines < kLines && bytes < kBytes; ++lines) {
+    const std::optional<std::string_view> line = ReadRecord(reader);
+    if (!line) break;
+    bytes += std::ssize(*line);
+    SplitIfGood(*parser, padded.Hold(*line), row);
+  }
+  for (const std::string& name : unreadable) {
+    proto::DataSchema::Column& entry = *schema.add_column();
+    entry.set_name(name);
+    entry.set_role(proto::DataSchema::Column::IGNORE);
+  }
 }
 
 }  // namespace hedgerow

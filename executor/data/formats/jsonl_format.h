@@ -13,5 +13,7 @@ namespace hedgerow {
 bool HasJsonMagic(std::string_view bytes);
 bool HasJsonLines(const std::vector<std::string>& lines);
 std::unique_ptr<RecordReader> OpenJsonLines(const FileRequest& request);
+void DescribeJsonLines(const FileRequest& request, const std::vector<std::string>& expected,
+                       proto::DataSchema& schema);
 
 }  // namespace hedgerow

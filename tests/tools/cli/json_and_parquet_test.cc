@@ -114,6 +114,9 @@ TEST_F(JsonLinesCommand, WarnsOnceOfKeysThatAreLeftOut) {
               ::testing::UnorderedElementsAre(HasSubstr("'ads' holds an array"),
                                               HasSubstr("'late' was not")));
   EXPECT_EQ(Ok("hedgerow predict m --data=b").err, "");
+  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=- --ignore=ads <a")).err,
+              ::testing::Not(HasSubstr("ads")));
+  ExpectRefusal(StrCat(kTrainLr, "--train=a --list=ads"), {"a:1", "'ads' is an array of objects"});
 }
 
 TEST_F(JsonLinesCommand, SkipsABrokenLineOnlyIfAsked) {

@@ -16,11 +16,11 @@ auto Retry(const Call& call) {
 }
 
 // Owns a file descriptor.
-class Descriptor {
+class UniqueFd {
  public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~Descriptor() {
+  explicit UniqueFd(int number) : number_(number) {}
+  UniqueFd(UniqueFd&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~UniqueFd() {
     if (number_ >= 0) close(number_);
   }
 
