@@ -129,6 +129,24 @@ void NameColumns(const Cells& header, proto::DataSchema& schema) {
   schema.set_header(true);
 }
 
+// The first line below any titles decides, or if that is a bad one, most of the others.
+bool IsCriteoLog(const std::vector<std::string>& lines, char separator) {
+  int64_t bad = 0;
+  int64_t good = 0;
+  for (const std::string& line : lines) {
+    Cells cells = SplitCells(line, separator);
+    if (cells.size() == criteo::kColumns + 1 && cells.back().empty()) cells.pop_back();
+    if (IsCriteoExample(cells, separator) || (separator == '\t' && IsCriteoHeader(cells))) {
+      if (++good > 2 * bad) return true;
+    } else if (!IsEmptyRow(line, kUsualSeparators) && !MayBeTitle(cells, criteo::kColumns)) {
+      const bool may_be_header = std::set(cells.begin(), cells.end()).size() == cells.size();
+      if (good == 0 && cells.size() == criteo::kColumns && may_be_header) return false;
+      ++bad;
+    }
+  }
+  return false;
+}
+
 std::vector<std::string> FirstRecords(DelimitedLines& text) {
   std::vector<std::string> records;
   for (size_t bytes = 0; records.size() < kDescribedLines && bytes < kDescribedBytes;) {
@@ -157,15 +175,7 @@ bool MayBeTitle(const Cells& cells, size_t width) {
 }
 
 bool HasCriteoLines(const std::vector<std::string>& lines) {
-  for (const char separator : kUsualSeparators) {
-    for (const std::string& line : lines) {
-      const Cells cells = SplitCells(line, separator);
-      if (IsCriteoExample(cells, separator) || (separator == '\t' && IsCriteoHeader(cells)))
-        return true;
-      if (!IsEmptyRow(line, kUsualSeparators) && !MayBeTitle(cells, criteo::kColumns)) break;
-    }
-  }
-  return false;
+  return std::ranges::any_of(kUsualSeparators, [&](char separator) { return IsCriteoLog(lines, separator); });
 }
 
 void DescribeCriteo(const FileRequest& /*request*/, const std::vector<std::string>& /*expected*/,

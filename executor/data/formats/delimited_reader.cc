@@ -19,7 +19,7 @@ class DelimitedReader final : public RecordReader {
   std::optional<std::string_view> Take() override {
     while (const std::optional<std::string_view> record = text_.Take()) {
       try {
-        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record)) return record;
+        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record)) return WithoutLastSeparator(*record);
       } catch (const InputError&) {
         RethrowWithContext(StrCat(name(), ":", number()));
       }
@@ -41,6 +41,19 @@ class DelimitedReader final : public RecordReader {
   int64_t position() const override { return text_.lines().position(); }
 
  private:
+  // Some programs end each row with a separator. The first example under a header tells.
+  std::string_view WithoutLastSeparator(std::string_view record) {
+    const DelimitedLayout& layout = current_->layout();
+    if (!ends_with_separator_) {
+      const std::vector<std::string> cells = SplitCells(record, layout.separator);
+      ends_with_separator_ = cells.size() == layout.columns.size() + 1 && record.ends_with(layout.separator);
+    }
+    if (!*ends_with_separator_) return record;
+    Require(record.ends_with(layout.separator), "the first example has one column too many and ends in a ",
+            "separator, but this line does not; mend the one or the other");
+    return record.substr(0, record.size() - 1);
+  }
+
   bool IsExample(std::string_view record) {
     const char separator = current_->layout().separator;
     if (IsEmptyRow(record, {&separator, 1})) return IsExampleThoughEmpty(record, separator);
@@ -180,6 +193,7 @@ class DelimitedReader final : public RecordReader {
 
   void UseHeader(std::string_view record, DelimitedLayout layout) {
     header_ = record;
+    ends_with_separator_.reset();
     headers_.Remember(SplitCells(record, layout.separator).front());
     if (current_ == nullptr || current_->layout().columns != layout.columns) Use(std::move(layout));
   }
@@ -215,6 +229,7 @@ class DelimitedReader final : public RecordReader {
   const DelimitedParser* current_ = nullptr;
   // The latest, as the file has it.
   std::string header_;
+  std::optional<bool> ends_with_separator_;
   std::vector<std::string> titles_;
   int64_t first_title_line_ = 0;
 };

@@ -55,6 +55,7 @@ std::map<std::string, std::string> ShopAsPeopleSaveIt() {
       {"quotes", quoted.substr(0, quoted.size() - 1)},
       {"spaces", Replaced(table, ",", ", ")},
       {"spaces before quotes", Replaced(quoted.substr(0, quoted.size() - 1), ",", " , ")},
+      {"rows that end in a separator", kShopHeader + Replaced(kShopRows, "\n", ",\n")},
       {"a title", "Clicks, March 2024\n\n" + table},
       {"padded titles", "Clicks,,,\nExported:,2024-03-01,,\n,,,\n" + table},
       {"empty rows", "\n" + Replaced(table, "\n", "\n,,,\n \n")},
@@ -130,11 +131,13 @@ TEST(Delimited, AFileWithNoHeaderHasNumberedColumns) {
 TEST(Delimited, ACriteoLogIsRecognisedHoweverItIsSaved) {
   const std::string log = SyntheticLog(3);
   for (const std::string& text :
-       {log, CriteoHeader() + log, "Day one\n" + log, Replaced(log, "\t", ";")}) {
+       {log, CriteoHeader() + log, "Day one\n" + log, Replaced(log, "\n", "\t\n"), Replaced(log, "\t", ";")}) {
     EXPECT_EQ(DescribeTable(text).format(), "criteo");
     EXPECT_TRUE(ReadText(text) == ReadText(log));
   }
   EXPECT_EQ(DescribeTable(Replaced(CriteoHeader() + log, "\t", ",")).format(), "csv");
+  EXPECT_EQ(DescribeTable(CriteoLine({{0, "nan"}}) + log).format(), "criteo");
+  EXPECT_EQ(DescribeTable(Replaced(CriteoHeader(), "C", "id") + log).format(), "tsv");
   EXPECT_EQ(DescribeTable(log, {}, {.format = "tsv"}).file_column_size(), 40);
 }
 
@@ -204,6 +207,7 @@ TEST(Delimited, EachFaultOfAFileHasItsOwnMessage) {
               Refuses("table.csv:8: column 3 (price) is 'x'"));
   EXPECT_THAT(ReadingShop(table + "1,\"a,2,b\n1,a,2,b\n"), Refuses("table.csv:6", "never closed"));
   EXPECT_THAT(ReadingShop(StrCat("x,a,2,b\nx,a,2,b\n", table)), Refuses(":3", "examples above"));
+  EXPECT_THAT(ReadingShop(StrCat(kShopHeader, "1,a,2,b,\n", kShopRows)), Refuses(":3", "too many"));
   const std::string cell(limits::kDataCellBytes, 'x');
   EXPECT_EQ(ReadTable(StrCat(table, "1,", cell, ",2,b\n"), ShopSchema()).size(), 5);
   EXPECT_THAT(ReadingShop(StrCat(table, "1,", cell, "x,2,b\n")),
