@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "framework/error.h"
+#include "kernels/cpu/text_scan.h"
 
 namespace hedgerow {
 namespace {
@@ -93,12 +94,8 @@ bool EqualIgnoringCase(std::string_view a, std::string_view b) {
 }
 
 void RequireText(std::string_view line) {
-  // One pass without branches, for the usual line.
-  uint8_t unusual = 0;
-  for (const char byte : line) {
-    unusual |= static_cast<uint8_t>(static_cast<int8_t>(byte) < ' ' && byte != '\t');
-  }
-  for (size_t at = 0, bytes = 0; unusual != 0 && at < line.size(); at += bytes) {
+  if (cpu::TakeCensus(line.data(), std::ssize(line)).printable_ascii) return;
+  for (size_t at = 0, bytes = 0; at < line.size(); at += bytes) {
     const char byte = line[at];
     Require(static_cast<uint8_t>(byte) >= ' ' || byte == '\t' || byte == '\n',
             "the line holds binary data and not text: byte ", at + 1, " is ",

@@ -84,6 +84,26 @@ int64_t FindUnusualByteRun(const char* text, int64_t size) {
   return size;
 }
 
+TextCensus TakeCensusRun(const char* text, int64_t size) {
+  const hn::CappedTag<int8_t, 64> tag;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  TextCensus census;
+  const auto add = [&](const char* from) HWY_ATTR {
+    const auto bytes = hn::LoadU(tag, reinterpret_cast<const int8_t*>(from));
+    const auto others =
+        hn::AndNot(hn::Eq(bytes, hn::Set(tag, '\t')), hn::Lt(bytes, hn::Set(tag, ' ')));
+    census.printable_ascii &= hn::AllFalse(tag, others);
+    census.quotes += static_cast<int64_t>(hn::CountTrue(tag, hn::Eq(bytes, hn::Set(tag, '"'))));
+  };
+  int64_t at = 0;
+  for (; at + lanes <= size; at += lanes) add(text + at);
+  std::array<char, 64> last{};
+  last.fill(' ');
+  std::copy_n(text + at, std::clamp<int64_t>(size - at, 0, lanes), last.begin());
+  add(last.data());
+  return census;
+}
+
 }  // namespace hedgerow::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -92,6 +112,11 @@ namespace hedgerow::cpu {
 
 HWY_EXPORT(FindSeparatorsRun);
 HWY_EXPORT(FindUnusualByteRun);
+HWY_EXPORT(TakeCensusRun);
+
+TextCensus TakeCensus(const char* text, int64_t size) {
+  return HWY_DYNAMIC_DISPATCH(TakeCensusRun)(text, size);
+}
 
 int64_t FindSeparators(const char* text, int64_t size, char separator, int64_t limit,
                        int32_t* positions) {

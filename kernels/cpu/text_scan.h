@@ -17,4 +17,13 @@ int64_t FindSeparators(const char* text, int64_t size, char separator, int64_t l
 // ASCII from '#' up: no space, quote, other control byte or part of a longer character.
 int64_t FindUnusualByte(const char* text, int64_t size);
 
+struct TextCensus {
+  int64_t quotes = 0;
+  // Tabs count as printable.
+  bool printable_ascii = true;
+};
+
+// This one needs no padding.
+TextCensus TakeCensus(const char* text, int64_t size);
+
 }  // namespace hedgerow::cpu

@@ -42,7 +42,11 @@ class BatchBuilder {
   Row& RowOf(const RecordParser* parser);
   Row& row() { return row_; }
   // Room for a parser, which it may use as it likes.
-  std::vector<int32_t>& positions() { return positions_; }
+  struct Scratch {
+    std::vector<int32_t> positions;
+    std::string text;
+  };
+  Scratch& scratch() { return scratch_; }
 
   // The next example's part of a group's tensors. Keys only if the group is not ragged.
   float* numbers(size_t group) { return parts_[group].numbers; }
@@ -66,7 +70,7 @@ class BatchBuilder {
   FeatureChoice all_;
   Row row_;
   const RecordParser* row_owner_ = nullptr;
-  std::vector<int32_t> positions_;
+  Scratch scratch_;
   std::vector<float> gathered_;
   Batch* batch_ = nullptr;
   std::vector<Part> parts_;

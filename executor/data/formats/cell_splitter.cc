@@ -4,6 +4,22 @@
 #include "executor/data/features/schema_check.h"
 
 namespace hedgerow {
+namespace {
+
+// An even run of quotes leaves a cell as open or closed as it was. An odd one opens a cell only at
+// its start.
+bool LastQuoteCannotOpen(std::string_view record, char separator) {
+  for (size_t last = record.rfind('"'); last != record.npos; last = record.rfind('"')) {
+    const size_t before = record.find_last_not_of('"', last);
+    if (before == record.npos) return last % 2 == 1;
+    const char byte = record[before];
+    if ((last - before) % 2 == 1) return byte != separator && byte != ' ' && byte != '\t';
+    record = record.substr(0, before);
+  }
+  return true;
+}
+
+}  // namespace
 
 size_t CellSplitter::SkipSpaces(size_t from) const {
   const auto is_space = [&](char byte) {
@@ -61,7 +77,7 @@ std::vector<std::string> SplitCells(std::string_view record, char separator) {
 }
 
 bool EndsWithinQuotes(std::string_view record, char separator) {
-  if (record.find('"') == record.npos) return false;
+  if (record.find('"') == record.npos || LastQuoteCannotOpen(record, separator)) return false;
   CellSplitter splitter(record, separator);
   while (!splitter.done()) splitter.Next();
   return splitter.unclosed();

@@ -175,7 +175,8 @@ bool MayBeTitle(const Cells& cells, size_t width) {
 }
 
 bool HasCriteoLines(const std::vector<std::string>& lines) {
-  return std::ranges::any_of(kUsualSeparators, [&](char separator) { return IsCriteoLog(lines, separator); });
+  return std::ranges::any_of(kUsualSeparators,
+                             [&](char separator) { return IsCriteoLog(lines, separator); });
 }
 
 void DescribeCriteo(const FileRequest& /*request*/, const std::vector<std::string>& /*expected*/,

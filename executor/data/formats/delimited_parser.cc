@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "executor/data/formats/cell_splitter.h"
 #include "framework/error.h"
@@ -117,28 +118,64 @@ void DelimitedParser::Split(std::string_view record, Row& row) const {
 // Whether its cells need no trimming, unquoting or checking.
 bool DelimitedParser::IsPlain(std::string_view record) const {
   const int64_t size = std::ssize(record);
-  return size <= limits::kDataCellBytes && cpu::FindUnusualByte(record.data(), size) == size &&
+  return cpu::FindUnusualByte(record.data(), size) == size &&
          (layout_.separator == '\t' || record.find('\t') == record.npos);
 }
 
+// Copies the cells side by side without their spaces and quotes, and moves the bounds to them.
+// False unless all quotes stand around whole cells, as only then has the line been cut in the right
+// places.
+bool DelimitedParser::Tidy(std::string_view record, std::vector<int32_t>& bounds,
+                           std::string& tidy) const {
+  constexpr size_t kShortCell = 16;
+  const cpu::TextCensus census = cpu::TakeCensus(record.data(), std::ssize(record));
+  if (!census.printable_ascii) RequireText(record);
+  if (tidy.size() < record.size() + cpu::kTextPadding)
+    tidy.resize(record.size() + cpu::kTextPadding);
+  char* const out = tidy.data();
+  int64_t quotes = 0;
+  int32_t begin = 0;
+  for (size_t column = 0; column < sources_.size(); ++column) {
+    std::string_view cell =
+        TrimCell({record.data() + begin, static_cast<size_t>(bounds[column + 1] - begin)});
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+      cell = TrimCell({cell.data() + 1, cell.size() - 2});
+      quotes += 2;
+    }
+    char* to = out + bounds[column] + 1;
+    if (cell.size() > kShortCell) {
+      std::memcpy(to, cell.data(), cell.size());
+    } else if (cell.data() != nullptr) {
+      std::memcpy(to, cell.data(), kShortCell);
+    }
+    begin = bounds[column + 1] + 1;
+    bounds[column + 1] = bounds[column] + 1 + static_cast<int32_t>(cell.size());
+  }
+  return quotes == census.quotes;
+}
+
 void DelimitedParser::Parse(std::string_view record, BatchBuilder& builder) const {
-  if (!IsPlain(record)) return RecordParser::Parse(record, builder);
   const int64_t columns = std::ssize(sources_);
   // The position before each cell, then the end of the line.
-  std::vector<int32_t>& bounds = builder.positions();
+  std::vector<int32_t>& bounds = builder.scratch().positions;
   if (std::ssize(bounds) <= columns + cpu::kTextPadding)
     bounds.resize(columns + cpu::kTextPadding + 1);
   bounds[0] = -1;
   const int64_t found = 1 + cpu::FindSeparators(record.data(), std::ssize(record),
                                                 layout_.separator, columns - 1, &bounds[1]);
-  if (found != columns) RefuseCount(record, found);
   bounds[columns] = static_cast<int32_t>(record.size());
+  const char* text = record.data();
+  if (found != columns || std::ssize(record) > limits::kDataCellBytes)
+    return RecordParser::Parse(record, builder);
+  if (!IsPlain(record)) {
+    if (!Tidy(record, bounds, builder.scratch().text)) return RecordParser::Parse(record, builder);
+    text = builder.scratch().text.data();
+  }
 
   Row& row = builder.RowOf(this);
   row.commas_may_be_decimal = true;
-  for (const int column : other_columns_)
-    SetCell(column, CellAt(record.data(), bounds.data(), column), row);
-  for (const Run& run : runs_) ParseRun(run, record.data(), &bounds[run.column], builder);
+  for (const int column : other_columns_) SetCell(column, CellAt(text, bounds.data(), column), row);
+  for (const Run& run : runs_) ParseRun(run, text, &bounds[run.column], builder);
   builder.Add(other_features_);
 }
 

@@ -45,6 +45,7 @@ class DelimitedParser final : public RecordParser {
   void PlanRuns();
   void AdoptRun(Run run);
   bool IsPlain(std::string_view record) const;
+  bool Tidy(std::string_view record, std::vector<int32_t>& bounds, std::string& tidy) const;
   void SetCell(int column, std::string_view text, Row& row) const;
   void ParseRun(const Run& run, const char* text, const int32_t* bounds,
                 BatchBuilder& builder) const;

@@ -19,7 +19,8 @@ class DelimitedReader final : public RecordReader {
   std::optional<std::string_view> Take() override {
     while (const std::optional<std::string_view> record = text_.Take()) {
       try {
-        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record)) return WithoutLastSeparator(*record);
+        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record))
+          return WithoutLastSeparator(*record);
       } catch (const InputError&) {
         RethrowWithContext(StrCat(name(), ":", number()));
       }
@@ -46,10 +47,12 @@ class DelimitedReader final : public RecordReader {
     const DelimitedLayout& layout = current_->layout();
     if (!ends_with_separator_) {
       const std::vector<std::string> cells = SplitCells(record, layout.separator);
-      ends_with_separator_ = cells.size() == layout.columns.size() + 1 && record.ends_with(layout.separator);
+      ends_with_separator_ =
+          cells.size() == layout.columns.size() + 1 && record.ends_with(layout.separator);
     }
     if (!*ends_with_separator_) return record;
-    Require(record.ends_with(layout.separator), "the first example has one column too many and ends in a ",
+    Require(record.ends_with(layout.separator),
+            "the first example has one column too many and ends in a ",
             "separator, but this line does not; mend the one or the other");
     return record.substr(0, record.size() - 1);
   }

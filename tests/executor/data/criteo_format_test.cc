@@ -158,7 +158,8 @@ TEST(CriteoFormat, NamesWhatIsWrongWithALine) {
   EXPECT_THAT(Reading(Replaced(line, "\t", " ")), Refuses("spaces"));
   EXPECT_THAT(Reading(Replaced(CriteoLine({{38, ""}, {39, ""}}), "\t\t", "")),
               Refuses("38 columns", "empty cells"));
-  EXPECT_THAT(Reading(line + Replaced(line, "\n", "\t\n")), Refuses("41 columns", "stray separator"));
+  EXPECT_THAT(Reading(line + Replaced(line, "\n", "\t\n")),
+              Refuses("41 columns", "stray separator"));
   EXPECT_THAT(Reading(std::string(5000, '\t') + line), Refuses("5040 columns"));
   EXPECT_THAT(Reading(CriteoLine({{20, std::string("abc\0defg", 8)}})), Refuses("binary", "\\x00"));
 }

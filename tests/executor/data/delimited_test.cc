@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 #include <random>
 
@@ -130,8 +131,8 @@ TEST(Delimited, AFileWithNoHeaderHasNumberedColumns) {
 
 TEST(Delimited, ACriteoLogIsRecognisedHoweverItIsSaved) {
   const std::string log = SyntheticLog(3);
-  for (const std::string& text :
-       {log, CriteoHeader() + log, "Day one\n" + log, Replaced(log, "\n", "\t\n"), Replaced(log, "\t", ";")}) {
+  for (const std::string& text : {log, CriteoHeader() + log, "Day one\n" + log,
+                                  Replaced(log, "\n", "\t\n"), Replaced(log, "\t", ";")}) {
     EXPECT_EQ(DescribeTable(text).format(), "criteo");
     EXPECT_TRUE(ReadText(text) == ReadText(log));
   }
@@ -143,6 +144,7 @@ TEST(Delimited, ACriteoLogIsRecognisedHoweverItIsSaved) {
 
 // Nine neighbouring columns of text take the vector kernels wherever a line is plain.
 TEST(Delimited, ReadsBackAnyCellsThatWereWrittenByTheStandard) {
+  constexpr std::array<std::string_view, 3> kAlphabets = {"abc012", "ab \t", "a,;\"\n \t"};
   std::mt19937_64 random(3);
   std::string columns = R"(column { name: "label" role: LABEL })";
   std::string text = "label";
@@ -152,12 +154,13 @@ TEST(Delimited, ReadsBackAnyCellsThatWereWrittenByTheStandard) {
   }
   std::vector<std::vector<std::vector<uint64_t>>> expected(300);
   for (auto& keys : expected) {
-    const std::string_view alphabet = random() % 2 == 0 ? "abc012" : "a,;\"\n \t";
+    const std::string_view alphabet = kAlphabets[random() % kAlphabets.size()];
     text += random() % 2 == 0 ? "\n1" : "\r\n0";
     for (int i = 0; i < 9; ++i) {
-      std::string cell(random() % 10, ' ');
+      std::string cell(random() % 20, ' ');
       for (char& byte : cell) byte = alphabet[random() % alphabet.size()];
-      const bool needs_quotes = cell.find_first_of(",\"\n") != cell.npos;
+      const bool needs_quotes =
+          (alphabet.size() < 6 && random() % 2 == 0) || cell.find_first_of(",\"\n") != cell.npos;
       text += needs_quotes ? StrCat(",\"", Replaced(cell, "\"", "\"\""), "\"") : "," + cell;
       keys.push_back({KeyIn(StrCat("c", i), Trim(cell))});
     }

@@ -114,5 +114,19 @@ TEST(TextKernels, HashWordCellsAgreesWithTheHashLibrary) {
   });
 }
 
+TEST(TextKernels, TheCensusCountsQuotesAndFindsAnyOtherByte) {
+  ForEachInstructionSet([] {
+    for (int64_t size = 1; size < 140; size += 3) {
+      std::string text(size, '\t');
+      for (int64_t i = 0; i < size; i += 2) text[i] = '"';
+      const cpu::TextCensus census = cpu::TakeCensus((text + "\"\x01").data(), size);
+      EXPECT_EQ(census.quotes, (size + 1) / 2);
+      EXPECT_TRUE(census.printable_ascii);
+      text[size * 7 / 8] = size % 2 == 0 ? '\n' : '\xc3';
+      EXPECT_FALSE(cpu::TakeCensus(text.data(), size).printable_ascii);
+    }
+  });
+}
+
 }  // namespace
 }  // namespace hedgerow::testing
