@@ -80,8 +80,8 @@ TEST(Gradients, EveryOperatorHasACase) {
 
 TEST(GradientHarness, NoticesAMissingCase) {
   std::vector<GradientCase> cases = GradientCases();
-  std::erase_if(cases, [](const GradientCase& test) { return test.ops.back().type == "sqrt"; });
-  EXPECT_THAT(Uncovered(cases), ElementsAre("sqrt", "sqrt_grad"));
+  std::erase_if(cases, [](const GradientCase& test) { return test.ops.back().type == "abs"; });
+  EXPECT_THAT(Uncovered(cases), ElementsAre("abs", "abs_grad"));
 }
 
 // Copies its input without the LoD, and claims `slope` as its derivative.
