@@ -74,6 +74,43 @@ std::set<std::string> NamedResults(const Program& program,
   return names;
 }
 
+// Follows the variables that have a row for each id. Only these are known to have a shape that a
+// product with values leaves as it is.
+class RowsOfKeys {
+ public:
+  explicit RowsOfKeys(const DataDesc& binding) : values_of_{{binding.sparse, binding.values}} {
+    for (const GroupDesc& group : binding.groups) values_of_[group.sparse] = group.values;
+  }
+
+  void Follow(const OpDesc& op) {
+    if (op.inputs.empty()) return;
+    if (op.type == "lookup_sparse_table" || op.type == "lookup_table" || op.type == "ctr_lookup") {
+      const auto ids = std::ranges::find_if(
+          op.inputs, [&](const std::string& name) { return values_of_.contains(name); });
+      for (const std::string& output : op.outputs)
+        rows_[output] = ids == op.inputs.end() ? std::nullopt : std::optional(values_of_[*ids]);
+    } else if (op.type == "split" && rows_.contains(op.inputs[0]) && !SplitsRows(op)) {
+      for (const std::string& output : op.outputs) rows_[output] = rows_.at(op.inputs[0]);
+    }
+  }
+
+  bool GoWith(const std::string& rows, const std::string& values) const {
+    const auto found = rows_.find(rows);
+    return found != rows_.end() && found->second.value_or(values) == values;
+  }
+
+ private:
+  static bool SplitsRows(const OpDesc& op) {
+    const int64_t* axis = std::get_if<int64_t>(op.attrs.Find("axis"));
+    return axis != nullptr && *axis != 1 && *axis != -1;
+  }
+
+  // By the ids that `data` fills.
+  std::map<std::string, std::string> values_of_;
+  // With the values of their ids, unless the program has made those ids itself.
+  std::map<std::string, std::optional<std::string>> rows_;
+};
+
 }  // namespace
 
 void DeclareColumns(const DataDesc& binding, const std::optional<BatchMeta>& data, Graph& graph) {
@@ -114,8 +151,7 @@ void DropOnes(const std::optional<BatchMeta>& data, const std::vector<std::strin
   if (ones.empty()) return;
   const std::set<std::string> named = NamedResults(program, fetches);
   std::map<std::string, std::string> same_as;
-  // Only these are known to have a shape that a product with values leaves as it is.
-  std::set<std::string> rows_of_keys;
+  RowsOfKeys rows_of_keys(*program.data);
   std::vector<OpDesc> kept;
   for (OpDesc& op : program.ops) {
     const OpMaker& maker = MakerOf(op);
@@ -128,14 +164,11 @@ void DropOnes(const std::optional<BatchMeta>& data, const std::vector<std::strin
     }
     if (op.type == "mul" && op.inputs.size() == 2 && op.outputs.size() == 1 &&
         !named.contains(op.outputs[0]) && ones.contains(op.inputs[1]) &&
-        op.inputs[1] != program.data->weight && rows_of_keys.contains(op.inputs[0])) {
+        op.inputs[1] != program.data->weight && rows_of_keys.GoWith(op.inputs[0], op.inputs[1])) {
       same_as[op.outputs[0]] = op.inputs[0];
       continue;
     }
-    if (op.type == "lookup_sparse_table" || op.type == "lookup_table" || op.type == "ctr_lookup" ||
-        (op.type == "split" && !op.inputs.empty() && rows_of_keys.contains(op.inputs[0]))) {
-      rows_of_keys.insert(op.outputs.begin(), op.outputs.end());
-    }
+    rows_of_keys.Follow(op);
     kept.push_back(std::move(op));
   }
   program.ops = std::move(kept);
