@@ -4,6 +4,7 @@
 #include <map>
 
 #include "executor/data/cells.h"
+#include "executor/data/features/timestamp.h"
 #include "executor/data/schema/column_flags.h"
 #include "executor/data/schema/looks.h"
 #include "framework/error.h"
@@ -60,6 +61,33 @@ void WarnOfSharedIds(const SchemaRequest& request, const Sample& sample,
           StrCat("Warning: the id columns ", ListOf({owner->name(), entry.name()}), " both hold ",
                  Quoted{text}, ", and so share its row. As text, each has rows of its own."));
     }
+  }
+}
+
+// Any number passes for a Unix time, also a spreadsheet's count of days, or 202401312359.
+void WarnOfOddTimes(const SchemaRequest& request, const Sample& sample,
+                    const proto::DataSchema& schema) {
+  const auto is_odd = [](const std::string& text) {
+    constexpr int64_t kYear1980 = 315'532'800;
+    constexpr int64_t kYear2100 = 4'102'444'800;
+    const int64_t seconds = ParseTimestamp(text).value_or(kYear1980);
+    return IsMissing(text) ||
+           ((seconds < kYear1980 || seconds >= kYear2100) && ParseWideNumber(text));
+  };
+  std::set<std::string> sources;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() == SchemaColumn::TIME || entry.transform() == SchemaColumn::HOUR ||
+        entry.transform() == SchemaColumn::WEEKDAY) {
+      sources.insert(SourceOf(entry));
+    }
+  }
+  for (const std::string& source : sources) {
+    const std::vector<std::string>& texts = sample.Of(source).texts;
+    const auto first = std::ranges::find_if_not(texts, IsMissing);
+    if (first == texts.end() || !std::ranges::all_of(texts, is_odd)) continue;
+    request.options.Note(StrCat("Warning: the column ", Quoted{source}, " is read as Unix times, ",
+                                "which puts ", Quoted{*first}, " far from today. If it holds a ",
+                                "spreadsheet's dates, save them as 2024-01-31 23:59:00."));
   }
 }
 
@@ -143,6 +171,7 @@ void WarnOfLooks(const SchemaRequest& request, const DataLayout& layout,
        " reads the hour; see also --weekday, --time and --ignore.");
   warn(lists, "lists, but each cell is read as one category", "--list", " splits them.");
   WarnOfSharedIds(request, layout.sample, schema);
+  WarnOfOddTimes(request, layout.sample, schema);
 }
 
 }  // namespace hedgerow

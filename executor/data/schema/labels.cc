@@ -109,7 +109,18 @@ class LabelSettler {
     label_->add_positive(two[1]);
   }
 
+  // Beside 0, a -1 is mostly a third class or a label that is unknown.
+  void RequireOneNegative() const {
+    const auto holds = [&](double number) {
+      return census_->CountIf(
+                 [&](const std::string& text) { return ParseWideNumber(text) == number; }) > 0;
+    };
+    Require(!holds(-1) || !holds(0), Subject(), " holds both -1 and 0. If both count as 0, give ",
+            "--positive_from=1; otherwise remove the examples whose label is unknown");
+  }
+
   void CheckTruths() {
+    RequireOneNegative();
     const auto count = [&](bool truth) {
       return census_->CountIf([&](const std::string& text) { return ParseTruth(text) == truth; });
     };

@@ -128,6 +128,15 @@ TEST_F(CompleteSchemaTest, SaysWhatTheProgramWillNotRead) {
   EXPECT_THAT(Completing(kPeople, {.negative_rate = 0.5}), Refuses("--negative_rate"));
 }
 
+TEST_F(CompleteSchemaTest, WarnsOfNumbersThatAreHardlyUnixTimes) {
+  for (const char* time : {"45000.5", "202401312359", "20240131235900"}) {
+    Complete(StrCat("y,t\n1,NA\n0,", time, "\n"), {.hour = {"t"}});
+    EXPECT_THAT(notes(), HasSubstr(StrCat("Unix times, which puts '", time)));
+  }
+  Complete("y,t\n1,0\n0,1706745540\n", {.hour = {"t"}});
+  EXPECT_EQ(notes(), "");
+}
+
 TEST_F(CompleteSchemaTest, WarnsOfRowIdsAndOfNumbersReadAsCategories) {
   const std::string text = Rows("y,row,price,user", 100,
                                 [](int i) { return StrCat(i % 2, ",", i, ",", i, ".5,", i / 2); });

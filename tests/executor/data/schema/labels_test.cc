@@ -48,6 +48,8 @@ TEST_F(SchemaLabelsTest, OtherLabelsNameTheFlagThatTheyNeed) {
   EXPECT_THAT(Completing(Labelled("1 2 2 1")), Refuses("'1' and '2'", "--positive"));
   EXPECT_THAT(Completing(Labelled("1 4 5 3.5 4")), Refuses("--positive_from", "models/mf.pbtxt"));
   EXPECT_THAT(Completing(Labelled("a b c")), Refuses("--positive"));
+  EXPECT_THAT(Completing(Labelled("1 0 -1")), Refuses("both -1 and 0", "--positive_from=1"));
+  EXPECT_EQ(Settled("1 0 -1", {.positive_from = 1}), "positive_from: 1");
 }
 
 TEST_F(SchemaLabelsTest, RecordsTheNegativeWords) {
