@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "executor/data/cells.h"
 #include "executor/data/features/schema_check.h"
@@ -59,33 +60,41 @@ Grid ChooseSeparator(const std::vector<std::string>& lines, const std::string& s
   return *std::ranges::max_element(grids, {}, merit);
 }
 
-bool IsUsualLabelName(std::string_view name) {
-  return std::ranges::any_of(kUsualLabelNames,
-                             [&](auto usual) { return EqualIgnoringCase(name, usual); });
-}
-
-// Whether the row names the columns of those below it.
-bool IsHeaderRow(const Grid& grid, size_t row, const std::vector<std::string>& expected) {
-  const Cells& cells = grid.rows[row];
-  bool has_number = false;
+// What a row's cells show, held against the rows below it.
+struct RowSigns {
+  // Names of labels and those that the user has mentioned.
+  int known_names = 0;
+  // Some cell is a number, or like others in its column.
   bool has_value = false;
+
+  bool is_header() const { return known_names > 0 || !has_value; }
+};
+
+RowSigns SignsOf(const Grid& grid, size_t row, const std::vector<std::string>& expected) {
+  const Cells& cells = grid.rows[row];
+  const auto is_truth_word = [](const std::string& cell) {
+    return ParseTruth(cell) && !ParseWideNumber(cell);
+  };
+  RowSigns signs;
   for (size_t column = 0; column < cells.size(); ++column) {
     const std::string& cell = cells[column];
-    const bool is_number = ParseWideNumber(cell).has_value();
-    const bool recurs = std::any_of(grid.rows.begin() + static_cast<ptrdiff_t>(row) + 1,
-                                    grid.rows.end(), [&](const Cells& other) {
-                                      return other.size() == cells.size() && other != cells &&
-                                             other[column] == cell;
-                                    });
-    const auto is_cell = [&](const std::string& name) { return EqualIgnoringCase(name, cell); };
-    if (!is_number && !recurs &&
-        (IsUsualLabelName(cell) || std::ranges::any_of(expected, is_cell))) {
-      return true;
+    if (cell.empty()) continue;
+    const bool is_truth = is_truth_word(cell);
+    const auto has_its_like = [&](const Cells& other) {
+      return other.size() == cells.size() &&
+             (other[column] == cell || (is_truth && is_truth_word(other[column]))) &&
+             other != cells;
+    };
+    const auto is_cell = [&](std::string_view name) { return EqualIgnoringCase(name, cell); };
+    if (ParseWideNumber(cell) ||
+        std::ranges::any_of(std::span(grid.rows).subspan(row + 1), has_its_like)) {
+      signs.has_value = true;
+    } else if (std::ranges::any_of(kUsualLabelNames, is_cell) ||
+               std::ranges::any_of(expected, is_cell)) {
+      ++signs.known_names;
     }
-    has_number = has_number || is_number;
-    has_value = has_value || (recurs && !cell.empty());
   }
-  return !has_number && !has_value;
+  return signs;
 }
 
 size_t FilledCells(const Cells& cells) { return cells.size() - std::ranges::count(cells, ""); }
@@ -95,26 +104,45 @@ std::optional<size_t> FindHeaderRow(const Grid& grid, const std::vector<std::str
                                     std::optional<bool> wanted) {
   if (wanted == false) return std::nullopt;
   const size_t searched = std::min<size_t>(grid.rows.size(), kMostTitleLines + 1);
-  const auto names_label = [](const Cells& cells) {
-    return std::ranges::any_of(cells, IsUsualLabelName);
-  };
+  std::optional<size_t> first;
+  RowSigns first_signs;
   for (size_t row = 0; row < searched; ++row) {
     const Cells& cells = grid.rows[row];
+    const RowSigns signs = SignsOf(grid, row, expected);
     const bool is_wide = FilledCells(cells) > 1 && FilledCells(cells) * 2 > grid.width;
     // The rows below a header may all be wrong, or all end in one more separator.
-    if (cells.size() != grid.width && !(is_wide && names_label(cells))) continue;
-    if (grid.width > 1 && !is_wide && !names_label(cells) && MayBeTitle(cells, grid.width))
+    if (cells.size() != grid.width && !(is_wide && signs.known_names > 0)) continue;
+    if (grid.width > 1 && signs.known_names == 0 && !is_wide && MayBeTitle(cells, grid.width))
       continue;
-    if (wanted == true || IsHeaderRow(grid, row, expected)) {
+    if (first) {
       // A title may happen to have as many commas as the header.
-      const bool yields = !names_label(cells) && row + 1 < searched &&
-                          grid.rows[row + 1] != cells && names_label(grid.rows[row + 1]) &&
-                          IsHeaderRow(grid, row + 1, {});
-      return yields ? row + 1 : row;
+      if (signs.known_names > first_signs.known_names && !signs.has_value) return row;
+      break;
     }
-    return std::nullopt;
+    first = row;
+    first_signs = signs;
   }
-  return std::nullopt;
+  return wanted == true || first_signs.is_header() ? first : std::nullopt;
+}
+
+// Whether the last column of a file with no header is only a separator at the end of each row. It
+// may also be one that is seldom filled, so this reads on.
+bool RowsEndInSeparator(const Grid& grid, DelimitedLines& text) {
+  constexpr size_t kLines = 10'000;
+  const auto fills_last = [&](const Cells& cells) {
+    return cells.size() == grid.width && !cells.back().empty();
+  };
+  if (grid.width < 3 || grid.agreeing < 2 || std::ranges::any_of(grid.rows, fills_last))
+    return false;
+  text.SetSeparator(grid.separator);
+  for (size_t lines = grid.rows.size(), bytes = 0; lines < kLines && bytes < kDescribedBytes;
+       ++lines) {
+    const std::optional<std::string_view> record = ReadRecord(text);
+    if (!record) break;
+    if (fills_last(SplitCells(*record, grid.separator))) return false;
+    bytes += record->size();
+  }
+  return true;
 }
 
 void NameColumns(const Cells& header, proto::DataSchema& schema) {
@@ -152,7 +180,7 @@ std::vector<std::string> FirstRecords(DelimitedLines& text) {
   for (size_t bytes = 0; records.size() < kDescribedLines && bytes < kDescribedBytes;) {
     const std::optional<std::string_view> record = ReadRecord(text);
     if (!record) break;
-    if (IsEmptyRow(*record, text.separators())) continue;
+    if (IsEmptyRow(*record, text.separators()) || NamesSeparator(*record)) continue;
     if (records.empty()) {
       WithContext(StrCat(text.lines().name(), ":", text.number()), [&] { RequireText(*record); });
     }
@@ -189,14 +217,14 @@ void DescribeDelimited(const FileRequest& request, const std::vector<std::string
   DelimitedLines text(request);
   const std::string separators = text.separators();
   const Grid grid = ChooseSeparator(FirstRecords(text), separators);
-  WithContext(text.lines().name(), [&] {
-    Require(grid.width <= kMostColumns, "it has more than the limit of ", kMostColumns, " columns");
-    schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
-    if (const std::optional<size_t> row = FindHeaderRow(grid, expected, request.options.header)) {
-      return NameColumns(grid.rows[*row], schema);
-    }
-    for (size_t column = 1; column <= grid.width; ++column) schema.add_file_column(StrCat(column));
-  });
+  Require(grid.width <= kMostColumns, text.lines().name(), ": it has more than the limit of ",
+          kMostColumns, " columns");
+  schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
+  if (const std::optional<size_t> row = FindHeaderRow(grid, expected, request.options.header)) {
+    return WithContext(text.lines().name(), [&] { NameColumns(grid.rows[*row], schema); });
+  }
+  const size_t width = grid.width - (RowsEndInSeparator(grid, text) ? 1 : 0);
+  for (size_t column = 1; column <= width; ++column) schema.add_file_column(StrCat(column));
 }
 
 }  // namespace hedgerow

@@ -48,4 +48,10 @@ bool IsEmptyRow(std::string_view record, std::string_view separators) {
   });
 }
 
+std::optional<std::string_view> BeforeLastSeparator(std::string_view record, char separator) {
+  while (separator != ' ' && record.ends_with(' ')) record.remove_suffix(1);
+  if (!record.ends_with(separator)) return std::nullopt;
+  return record.substr(0, record.size() - 1);
+}
+
 }  // namespace hedgerow

@@ -39,4 +39,12 @@ class DelimitedLines {
 // Whether a record has nothing but spaces, quotes and these separators.
 bool IsEmptyRow(std::string_view record, std::string_view separators);
 
+// As `sep=;`, which spreadsheets take for a first line.
+inline bool NamesSeparator(std::string_view record) {
+  return record.size() == 5 && record.starts_with("sep=");
+}
+
+// What stands before the separator that the record ends in, spaces apart. Nothing if there is none.
+std::optional<std::string_view> BeforeLastSeparator(std::string_view record, char separator);
+
 }  // namespace hedgerow

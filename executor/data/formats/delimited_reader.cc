@@ -11,6 +11,15 @@
 namespace hedgerow {
 namespace {
 
+// Makes a bad line, which may be skipped, of one that lacks the separator at its end.
+class UnendedLineParser final : public RecordParser {
+ public:
+  void Split(std::string_view /*record*/, Row& /*row*/) const override {
+    Refuse("the first example has one column too many and ends in a separator, but this line does ",
+           "not; mend the one or the other");
+  }
+};
+
 class DelimitedReader final : public RecordReader {
  public:
   explicit DelimitedReader(const FileRequest& request)
@@ -20,7 +29,7 @@ class DelimitedReader final : public RecordReader {
     while (const std::optional<std::string_view> record = text_.Take()) {
       try {
         if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record))
-          return WithoutLastSeparator(*record);
+          return AsExample(*record);
       } catch (const InputError&) {
         RethrowWithContext(StrCat(name(), ":", number()));
       }
@@ -33,7 +42,9 @@ class DelimitedReader final : public RecordReader {
     return std::nullopt;
   }
 
-  const std::shared_ptr<const RecordParser>& parser() const override { return parser_; }
+  const std::shared_ptr<const RecordParser>& parser() const override {
+    return is_unended_ ? unended_parser_ : parser_;
+  }
   bool ended() const override { return text_.ended(); }
   bool WaitReadable(int milliseconds) override { return text_.lines().WaitReadable(milliseconds); }
   void Refill() override { text_.Refill(); }
@@ -42,32 +53,72 @@ class DelimitedReader final : public RecordReader {
   int64_t position() const override { return text_.lines().position(); }
 
  private:
-  // Some programs end each row with a separator. The first example under a header tells.
-  std::string_view WithoutLastSeparator(std::string_view record) {
+  // Some programs end each row with a separator. The first sound example under a header tells.
+  std::string_view AsExample(std::string_view record) {
     const DelimitedLayout& layout = current_->layout();
+    if (text_.lines().number() != number()) WarnOfSwallowedLines(record);
+    is_unended_ = false;
+    if (ends_with_separator_ == false) return record;
+    const std::optional<std::string_view> before = BeforeLastSeparator(record, layout.separator);
     if (!ends_with_separator_) {
-      const std::vector<std::string> cells = SplitCells(record, layout.separator);
-      ends_with_separator_ =
-          cells.size() == layout.columns.size() + 1 && record.ends_with(layout.separator);
+      const size_t cells = SplitCells(record, layout.separator).size();
+      if (cells == layout.columns.size()) ends_with_separator_ = false;
+      if (cells != layout.columns.size() + 1 || !before) return record;
+      ends_with_separator_ = true;
     }
-    if (!*ends_with_separator_) return record;
-    Require(record.ends_with(layout.separator),
-            "the first example has one column too many and ends in a ",
-            "separator, but this line does not; mend the one or the other");
-    return record.substr(0, record.size() - 1);
+    is_unended_ = !before;
+    return before.value_or(record);
+  }
+
+  // A file that is written without quoting may still have cells that start or end with a quote.
+  void WarnOfSwallowedLines(std::string_view record) {
+    const DelimitedLayout& layout = current_->layout();
+    // Prose may well have a comma or two on each line.
+    if (has_warned_of_quotes_ || (layout.separator != '\t' && layout.columns.size() < 4)) return;
+    has_warned_of_quotes_ = std::ranges::all_of(Split(record, '\n'), [&](const std::string& line) {
+      return std::ranges::count(line, layout.separator) + 1 == std::ssize(layout.columns);
+    });
+    if (!has_warned_of_quotes_) return;
+    request_.options.Note(StrCat("Warning: ", name(), ":", number(), ": a quote makes one example ",
+                                 "of the lines up to ", text_.lines().number(),
+                                 ", though each looks like one of its own."));
   }
 
   bool IsExample(std::string_view record) {
     const char separator = current_->layout().separator;
     if (IsEmptyRow(record, {&separator, 1})) return IsExampleThoughEmpty(record, separator);
     // As where files were joined.
-    if (!titles_.empty() && std::ranges::count(titles_, record) > 0) return false;
-    if (record == header_) return false;
+    if (NamesSeparator(record) || (!titles_.empty() && IsTitleAgain(record))) return false;
+    if (record == header_) {
+      ends_with_separator_.reset();
+      return false;
+    }
     if (!headers_.MayBeHeader(record, separator)) return true;
     std::optional<DelimitedLayout> layout = headers_.LayoutUnder(record, {&separator, 1});
     if (!layout || !IsMostlyNames(layout->columns) || !HasAllColumns(*layout)) return true;
     UseHeader(record, std::move(*layout));
     return false;
+  }
+
+  // The same line as above the table, or one that starts with the same word and could be a title.
+  bool IsTitleAgain(std::string_view record) const {
+    if (std::ranges::count(titles_, record) > 0) return true;
+    const DelimitedLayout& layout = current_->layout();
+    const auto starts_alike = [&](std::string_view title) {
+      const size_t end = std::min(title.find(' '), title.find(layout.separator));
+      return end > 0 && end < title.size() && record.starts_with(title.substr(0, end + 1));
+    };
+    if (std::ranges::none_of(titles_, starts_alike) ||
+        !MayBeTitle(SplitCells(record, layout.separator), layout.columns.size()) ||
+        HasLabels(record, layout)) {
+      return false;
+    }
+    NoteTitle(number(), record, "");
+    return true;
+  }
+
+  void NoteTitle(int64_t line, std::string_view title, const std::string& more) const {
+    request_.options.Note(StrCat(name(), ":", line, ": skipped the title ", Quoted{title}, more));
   }
 
   // Spreadsheets write an empty row as separators. A log without labels may mean it, though.
@@ -104,6 +155,7 @@ class DelimitedReader final : public RecordReader {
   }
 
   bool IsFirstExample(std::string_view record) {
+    if (NamesSeparator(record)) return false;
     DelimitedLayout plain = LayoutWithoutHeader(record);
     const std::vector<std::string> cells = SplitCells(record, plain.separator);
     const bool fits = cells.size() == plain.columns.size();
@@ -118,8 +170,11 @@ class DelimitedReader final : public RecordReader {
       UseHeader(record, std::move(*named));
       return false;
     }
-    const bool may_be_title = MayBeTitle(cells, plain.columns.size());
     const bool wants_header = request_.options.header.value_or(request_.schema.header());
+    // An example may have as few cells filled as a title.
+    const bool is_unlabelled = plain.columns.size() < headers_.usual_columns().size();
+    const bool may_be_title = MayBeTitle(cells, plain.columns.size()) &&
+                              !(is_unlabelled ? !wants_header : HasLabels(record, plain));
     if (wants_header && !may_be_title && fits && TakesAsUnnamed(record, plain))
       return header_.empty();
     if (may_be_title || wants_header) {
@@ -137,7 +192,10 @@ class DelimitedReader final : public RecordReader {
       UseHeader(record, plain);
       return true;
     }
-    if (request_.options.header || !HasLabels(record, plain)) return false;
+    if (request_.options.header || plain.columns != headers_.usual_columns() ||
+        !HasLabels(record, plain)) {
+      return false;
+    }
     request_.options.Note(StrCat(name(), " has no header, so its columns are taken to be in the ",
                                  "order of the training file's."));
     Use(plain);
@@ -146,10 +204,7 @@ class DelimitedReader final : public RecordReader {
 
   bool HasLabels(std::string_view record, const DelimitedLayout& layout) const {
     const Features* features = request_.features;
-    if (features == nullptr || !features->has_labels() ||
-        layout.columns != headers_.usual_columns()) {
-      return false;
-    }
+    if (features == nullptr || !features->has_labels()) return false;
     try {
       Row row(request_.sources);
       DelimitedParser(request_, layout).Split(record, row);
@@ -181,9 +236,11 @@ class DelimitedReader final : public RecordReader {
     const auto merit = [&](char separator) {
       const std::vector<std::string> split = SplitCells(record, separator);
       const size_t cells = split.size();
-      // A bar that starts a title separates nothing.
+      // A bar that starts a title separates nothing. A line of one cell does not show the
+      // separator.
       return std::tuple(cells > 1 && cells == usual.size(), cells > 1 && cells == unlabelled.size(),
-                        cells == 2 && split[0].empty() ? 0 : cells);
+                        cells == 2 && split[0].empty() ? 0 : cells,
+                        separator == ',' && request_.schema.format() == "csv");
     };
     const char separator = *std::ranges::max_element(separators_, {}, merit);
     if (unlabelled.size() < usual.size() &&
@@ -219,9 +276,8 @@ class DelimitedReader final : public RecordReader {
     };
     Require(std::ranges::count_if(titles_, is_like_an_example) < 2,
             "there seem to be examples above this header, from line ", first_title_line_);
-    request_.options.Note(
-        StrCat(name(), ":", first_title_line_, ": skipped the title ", Quoted{titles_.front()},
-               titles_.size() > 1 ? StrCat(" and ", titles_.size() - 1, " more") : ""));
+    NoteTitle(first_title_line_, titles_.front(),
+              titles_.size() > 1 ? StrCat(" and ", titles_.size() - 1, " more") : "");
   }
 
   FileRequest request_;
@@ -233,6 +289,10 @@ class DelimitedReader final : public RecordReader {
   // The latest, as the file has it.
   std::string header_;
   std::optional<bool> ends_with_separator_;
+  std::shared_ptr<const RecordParser> unended_parser_ = std::make_shared<UnendedLineParser>();
+  // Of the record last taken.
+  bool is_unended_ = false;
+  bool has_warned_of_quotes_ = false;
   std::vector<std::string> titles_;
   int64_t first_title_line_ = 0;
 };

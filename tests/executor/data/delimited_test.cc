@@ -57,6 +57,11 @@ std::map<std::string, std::string> ShopAsPeopleSaveIt() {
       {"spaces", Replaced(table, ",", ", ")},
       {"spaces before quotes", Replaced(quoted.substr(0, quoted.size() - 1), ",", " , ")},
       {"rows that end in a separator", kShopHeader + Replaced(kShopRows, "\n", ",\n")},
+      {"and in a space", kShopHeader + Replaced(kShopRows, "\n", ", \n")},
+      {"a title as wide as the header", "Clicks, March 3, 2024, final\n" + table},
+      {"joined with other titles",
+       "Clicks in May,,,\n" +
+           Replaced(table, "0,,", StrCat("Clicks in June,,,\n", kShopHeader, "0,,"))},
       {"a title", "Clicks, March 2024\n\n" + table},
       {"padded titles", "Clicks,,,\nExported:,2024-03-01,,\n,,,\n" + table},
       {"empty rows", "\n" + Replaced(table, "\n", "\n,,,\n \n")},
@@ -127,6 +132,44 @@ TEST(Delimited, AFileWithNoHeaderHasNumberedColumns) {
   }
   EXPECT_FALSE(DescribeTable("a,y\nb,n\nc,y\n").header()) << "a label's value is not its name";
   EXPECT_TRUE(DescribeTable("0,1,won\n5,6,1\n", {"won"}).header());
+}
+
+TEST(Delimited, ANameInTheFlagsShowsTheHeader) {
+  for (const char* text : {"Sales, May\nwon,a\n1,x\n0,y\n", "Sales,\nwon,a\n1,x\n0,y\n",
+                           "sep=;\nwon;a\n1;x\n0;y\n", "won,a\n1,x,\n0,y,\n"}) {
+    EXPECT_THAT(DescribeTable(text, {"won"}).file_column(), ElementsAre("won", "a")) << text;
+  }
+}
+
+TEST(Delimited, AFirstExampleIsTakenForNeitherHeaderNorTitle) {
+  EXPECT_FALSE(DescribeTable("yes,a\nno,b\n").header());
+  const proto::DataSchema schema = TableSchema(R"(header: false file_column: ["1", "2", "3", "4"]
+      column { name: "1" } column { name: "4" role: LABEL })");
+  EXPECT_EQ(ReadTable("Bonn,,\nOslo,a,b\n", schema, {.purpose = Purpose::kPredicting}).size(), 2);
+  const proto::DataSchema words = TableSchema(R"(header: false file_column: ["1", "2", "3"]
+      column { name: "1" role: LABEL positive: "spam" negative: "ham" } column { name: "2" })");
+  EXPECT_EQ(ReadTable("spam,,\nham,a,b\n", words).size(), 2);
+  EXPECT_EQ(ReadTable("Mail,,\nham,a,b\n", words).size(), 1);
+}
+
+TEST(Delimited, ASeparatorAtTheEndOfEveryRowMakesNoColumn) {
+  std::string rows;
+  for (int i = 0; i < 200; ++i) rows += "1,a,\n";
+  EXPECT_EQ(DescribeTable(rows).file_column_size(), 2);
+  EXPECT_EQ(DescribeTable(rows + "0,b,rare\n").file_column_size(), 3);
+  const std::string ended = Replaced(kShopRows, "\n", ",\n");
+  EXPECT_TRUE(ReadTable(StrCat(kShopHeader, "1,Os\n", ended, "0,Rome,2,cu"), ShopSchema(),
+                        {.files = {.max_bad_lines = 2}}) == ReadTable(ShopTable(), ShopSchema()));
+  EXPECT_EQ(ReadTable(StrCat(kShopHeader, ended, ShopTable()), ShopSchema()).size(), 8);
+}
+
+TEST(Delimited, WarnsOfQuotesThatSwallowExamples) {
+  std::string notes;
+  const ReadOptions options = {.files = {.note = [&](const std::string& text) { notes += text; }}};
+  ReadTable(StrCat(kShopHeader, "1,\"New\nYork\",2,a\n"), ShopSchema(), options);
+  EXPECT_EQ(notes, "");
+  ReadTable(StrCat(kShopHeader, "1,\"Big,2,a\n0,Oslo,2,a\n1,5\",2,a\n"), ShopSchema(), options);
+  EXPECT_THAT(notes, ::testing::HasSubstr(":2: a quote makes one example of the lines up to 4"));
 }
 
 TEST(Delimited, ACriteoLogIsRecognisedHoweverItIsSaved) {
