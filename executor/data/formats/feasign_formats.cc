@@ -2,6 +2,7 @@
 #include "executor/data/cells.h"
 #include "executor/data/formats/slot_formats.h"
 #include "executor/data/formats/slot_parser.h"
+#include "framework/error.h"
 
 namespace hedgerow {
 namespace {
@@ -31,13 +32,52 @@ class FeasignSlotParser final : public RecordParser {
   }
 };
 
+std::vector<std::string> FirstLinesOf(FileRequest request) {
+  constexpr size_t kLines = 20;
+  request.access = Access::kPeek;
+  const std::unique_ptr<RecordReader> reader = OpenLines(request, nullptr);
+  std::vector<std::string> lines;
+  try {
+    while (lines.size() < kLines) {
+      const std::optional<std::string_view> line = ReadRecord(*reader);
+      if (!line) break;
+      lines.emplace_back(*line);
+    }
+  } catch (const InputError&) {
+    // The real pass refuses or skips that line.
+    return lines;
+  }
+  return lines;
+}
+
+// Each format's lines pass for the other's, with slots that the model has never seen. Recognition
+// alone may err on lines without labels, so both must speak against the file.
+void RequireOwnOrder(const FileRequest& request, std::string_view own, std::string_view other) {
+  if (IsSampling(request) || !request.file.size || !request.options.format.empty()) return;
+  const std::vector<std::string> lines = FirstLinesOf(request);
+  if (RecogniseSlots(lines) != other) return;
+  int64_t known = 0;
+  int64_t unknown = 0;
+  for (const std::string& line : lines) {
+    for (Tokens tokens(line); !tokens.done(); tokens.Advance()) {
+      const ColonPair pair(tokens.token());
+      const std::string_view slot = own == kSlotFeasign ? pair.left : pair.right;
+      ++(request.sources.Find(slot) != Sources::kNone ? known : unknown);
+    }
+  }
+  Require(known >= unknown, request.file.path, " has the format ", Quoted{other},
+          ", but the model reads ", Quoted{own}, "; --format=", own, " overrules this");
+}
+
 }  // namespace
 
 std::unique_ptr<RecordReader> OpenSlotFeasign(const FileRequest& request) {
+  RequireOwnOrder(request, kSlotFeasign, kFeasignSlot);
   return OpenLines(request, std::make_shared<SlotFeasignParser>());
 }
 
 std::unique_ptr<RecordReader> OpenFeasignSlot(const FileRequest& request) {
+  RequireOwnOrder(request, kFeasignSlot, kSlotFeasign);
   return OpenLines(request, std::make_shared<FeasignSlotParser>());
 }
 

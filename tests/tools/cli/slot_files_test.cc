@@ -73,6 +73,16 @@ class SlotModelsTest : public CommandTest {
   }
 };
 
+TEST_F(SlotModelsTest, RefusesPaddlesOtherOrder) {
+  folder().Write("slot", "click:1 2:70 3:80\nclick:0 2:71 3:81\n");
+  folder().Write("feasign", "1:1 70:2 80:3\n0:1 71:2 81:3\n");
+  folder().Write("numbered", "1:1 2:70 3:80\n1:0 2:71 3:81\n");
+  Ok("for f in slot feasign; do hedgerow train models/lr.pbtxt --train=$f --out=$f.model; done");
+  ExpectRefusal("hedgerow predict slot.model --data=feasign", {"has the format 'feasign_slot'"});
+  ExpectRefusal("hedgerow predict feasign.model --data=numbered", {"the format 'slot_feasign'"});
+  Ok("hedgerow predict slot.model --data=feasign --format=slot_feasign");
+}
+
 TEST_F(SlotModelsTest, ANamespaceIsLikeATablesColumn) {
   folder().Write("a.vw", "1 |user ann |item x\n-1 |user bob |item x\n1 id|user ann |item y\n");
   folder().Write("a.csv", "label,user,item\n1,ann,x\n0,bob,x\n1,ann,y\n");
