@@ -61,7 +61,8 @@ TEST_F(InspectCommand, TextNamesTheKeyThatTheReaderMade) {
   EXPECT_EQ(status("C2:Köln:1"), "absent");
   EXPECT_EQ(JsonOf("erase m --text=C1:Köln:1")["removed_keys"], 1);
   EXPECT_EQ(status("C1:Köln:1"), "absent");
-  ExpectRefusal("hedgerow inspect m --text=c1:a", {"'c1'", "did you mean 'C1'"});
+  EXPECT_EQ(status("c2:"), "admitted");
+  ExpectRefusal("hedgerow inspect m --text=CC1:a", {"'CC1'", "did you mean 'C1'"});
   ExpectRefusal("hedgerow inspect m --text=C1", {"COLUMN:TEXT"});
 }
 
