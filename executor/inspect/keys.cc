@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "executor/data/cells.h"
+#include "executor/data/features/cell_key.h"
 #include "executor/data/formats/cell_splitter.h"
 #include "executor/data/schema/column_names.h"
 #include "executor/data/schema/entries.h"
@@ -50,7 +51,7 @@ uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_
           " is a cross, whose keys are not made of text");
   const std::string text(UnquoteCell(column_and_text.substr(colon + 1)));
   if (entry.role() == SchemaColumn::ID) return ParseKey(text);
-  return cpu::TextKey(cpu::HashName(NamespaceOf(entry)), text);
+  return CellKey(cpu::HashName(NamespaceOf(entry)), text);
 }
 
 }  // namespace hedgerow

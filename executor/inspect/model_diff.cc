@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "executor/data/formats/format.h"
 #include "executor/inspect/variables.h"
 #include "framework/sparse_parameter.h"
 
@@ -144,17 +145,41 @@ std::string WithoutShards(proto::ProgramDesc program) {
   return program.SerializeAsString();
 }
 
+bool ReadsTables(const proto::DataSchema& schema) {
+  return !schema.format().empty() &&
+         FormatNamed(schema.format()).family == DataFormat::Family::kTable;
+}
+
+// A model of one kind of table reads the others, and finds named columns in any order.
+bool SameSchema(proto::DataSchema a, proto::DataSchema b) {
+  const auto goes_by_place = [](const proto::DataSchema& schema) {
+    return !schema.header() && schema.file_column_size() > 0;
+  };
+  const bool tables = ReadsTables(a) && ReadsTables(b);
+  const bool order_counts = goes_by_place(a) && goes_by_place(b);
+  for (proto::DataSchema* schema : {&a, &b}) {
+    // A default that is written out is no difference.
+    for (auto& column : *schema->mutable_column()) column.set_role(column.role());
+    if (!tables) continue;
+    schema->clear_format();
+    schema->clear_header();
+    if (!order_counts) schema->clear_file_column();
+  }
+  return a.SerializeAsString() == b.SerializeAsString();
+}
+
 std::vector<std::string> DifferingFields(const proto::Manifest& a, const proto::Manifest& b) {
   std::vector<std::string> fields;
   const auto check = [&](const char* field, bool equal) {
     if (!equal) fields.emplace_back(field);
   };
   check("program", WithoutShards(a.program()) == WithoutShards(b.program()));
-  check("schema", a.schema().SerializeAsString() == b.schema().SerializeAsString());
+  check("schema", SameSchema(a.schema(), b.schema()));
   check("seed", a.seed() == b.seed());
   check("step", a.step() == b.step());
   check("position", a.position().SerializeAsString() == b.position().SerializeAsString());
   check("days_done", std::ranges::equal(a.day_done(), b.day_done()));
+  check("latest_day", a.latest_day() == b.latest_day());
   check("serving", a.serving() == b.serving());
   return fields;
 }

@@ -42,7 +42,8 @@ struct VariableDiff {
 };
 
 struct ModelDiff {
-  // Those that differ among program, schema, seed, step, position, days_done and serving.
+  // Those that differ among program, schema, seed, step, position, days_done, latest_day and
+  // serving.
   std::vector<std::string> fields;
   std::vector<std::string> only_in_a;
   std::vector<std::string> only_in_b;

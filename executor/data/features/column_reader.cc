@@ -63,6 +63,8 @@ std::optional<double> ColumnReader::Number(const Row& row, std::string_view text
   const bool commas = decimal_ == ',' && row.commas_may_be_decimal;
   std::optional<double> number = commas ? ParseWithDecimal(text, ',') : ParseWideNumber(text);
   if (number || IsMissing(text)) return number;
+  if (EqualIgnoringCase(text, "true")) return 1;
+  if (EqualIgnoringCase(text, "false")) return 0;
   if (!commas) number = NumberWithCommas(row, text);
   if (!number) Refuse(row, text, "a finite number (leave a missing one empty)");
   return number;

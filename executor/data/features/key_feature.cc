@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "executor/data/features/cell_key.h"
 #include "executor/data/features/list_items.h"
 #include "executor/data/features/schema_check.h"
 #include "executor/data/features/timestamp.h"
@@ -94,7 +95,7 @@ uint64_t KeyFeature::Key(const Row& row) const {
 }
 
 uint64_t KeyFeature::KeyOf(const Row& row, std::string_view text) const {
-  if (kind_ == Kind::kText) return cpu::TextKey(namespace_, text);
+  if (kind_ == Kind::kText) return CellKey(namespace_, text);
   if (kind_ == Kind::kId) {
     const std::optional<uint64_t> id = ParseId(text);
     if (!id) reader().Refuse(row, text, "a whole number that fits 64 bits");
@@ -172,7 +173,7 @@ void KeyFeature::AppendOthers(const Row& row, KeyList& out) const {
     ForEachItem(other.cell, separator_, [&](const Cell::Item& item) {
       if (item.text.empty()) return;
       const std::optional<uint64_t> key =
-          kind_ == Kind::kId ? ParseId(item.text) : cpu::TextKey(namespace_hash, item.text);
+          kind_ == Kind::kId ? ParseId(item.text) : CellKey(namespace_hash, item.text);
       Require(key.has_value(), "column ", Quoted{other.name}, " is ", Quoted{item.text},
               " and not a whole number that fits 64 bits");
       out.Add(key.value_or(0), valued_ ? item.value : 1);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "executor/data/features/cell_key.h"
 #include "executor/data/formats/cell_splitter.h"
 #include "framework/error.h"
 #include "kernels/cpu/text_cells.h"
@@ -198,7 +199,7 @@ void DelimitedParser::ParseRun(const Run& run, const char* text, const int32_t* 
       cpu::HashWordCells(text, bounds, run.count, run.salts.data(), run.empty_keys.data(), keys);
   for (; left != 0; left &= left - 1) {
     const int i = std::countr_zero(left);
-    keys[i] = cpu::TextKey(group.fields[run.feature + i].namespace_hash(), CellAt(text, bounds, i));
+    keys[i] = CellKey(group.fields[run.feature + i].namespace_hash(), CellAt(text, bounds, i));
   }
 }
 

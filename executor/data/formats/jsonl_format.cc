@@ -4,6 +4,7 @@
 #include <atomic>
 #include <set>
 
+#include "executor/data/cells.h"
 #include "executor/data/formats/jsonl_parser.h"
 #include "executor/data/record_chunk.h"
 #include "executor/data/row.h"
@@ -14,10 +15,12 @@ namespace hedgerow {
 namespace {
 
 constexpr std::string_view kArrayRemedy = "jq -c '.[]' FILE puts its objects on a line each";
+constexpr std::string_view kPandasRemedy =
+    "in pandas, save it with to_json(path, orient=\"records\", lines=True)";
 
 void RequireObjectOnLine(std::string_view line) {
   Require(!line.starts_with('['), "the file is a JSON array, and not an object on each line; ",
-          kArrayRemedy);
+          kArrayRemedy, ", or ", kPandasRemedy);
   Require(!line.starts_with('{') ||
               !(line.ends_with('{') || line.ends_with('[') || line.ends_with(',')),
           "the object goes on past its line, as in pretty-printed JSON; jq -c . FILE puts each ",
@@ -148,7 +151,8 @@ class JsonLinesReader final : public RecordReader {
     try {
       line = lines_->Take();
     } catch (const InputError& too_long) {
-      Refuse(too_long.what(), "; if the file is one JSON array, ", kArrayRemedy);
+      Refuse(too_long.what(), "; if the file is one JSON array, ", kArrayRemedy, "; ",
+             kPandasRemedy);
     }
     if (!line) return line;
     has_line_ = true;
@@ -171,6 +175,24 @@ class JsonLinesReader final : public RecordReader {
   std::optional<AbsentKeys> absent_keys_;
   bool has_line_ = false;
 };
+
+// As pandas lays out a table by default, and with the `orient` index, split or table.
+bool StartsLikeDataFrame(std::string_view line) {
+  if (line.starts_with(R"({"columns":[)") || line.starts_with(R"({"schema":{"fields")")) {
+    return true;
+  }
+  const std::vector<std::string> parts = Split(line.substr(0, 1024), '"');
+  return parts.size() > 3 && parts[2] == ":{" && (IsDigits(parts[1]) || IsDigits(parts[3]));
+}
+
+// That would pass for one example, with a column for each cell.
+void RequireNoDataFrame(const FileRequest& request) {
+  JsonLinesReader reader(request);
+  const std::optional<std::string_view> first = ReadRecord(reader);
+  if (!first || !StartsLikeDataFrame(*first) || ReadRecord(reader)) return;
+  Refuse(reader.name(), ": the file is one JSON object that holds a whole table, and not an ",
+         "object on each line; ", kPandasRemedy);
+}
 
 }  // namespace
 
@@ -198,6 +220,7 @@ std::unique_ptr<RecordReader> OpenJsonLines(const FileRequest& request) {
 // A sample shows no key that cannot be read, and the user may still name one, such as to ignore it.
 void DescribeJsonLines(const FileRequest& request, const std::vector<std::string>& expected,
                        proto::DataSchema& schema) {
+  RequireNoDataFrame(request);
   if (expected.empty()) return;
   std::set<std::string> unreadable;
   const auto parser = MakeJsonParser(request.sources, {.unreadable = [&](std::string_view name) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <unordered_set>
 
 #include "executor/data/cells.h"
+#include "executor/data/features/list_items.h"
 #include "executor/data/features/timestamp.h"
 #include "executor/data/schema/column_names.h"
 #include "framework/text.h"
@@ -71,6 +73,23 @@ bool AllItemsHaveValues(const ColumnSample& column, char separator) {
   return with_value > 0 && without == 0;
 }
 
+bool HasBracketedLists(const ColumnSample& column) {
+  return !column.texts.empty() && std::ranges::all_of(column.texts, IsBracketedList);
+}
+
+// A few counts or prices may all differ by chance. Row numbers are in order, or leave few gaps.
+bool IsFewScatteredNumbers(const ColumnSample& column) {
+  constexpr int64_t kFewRows = 1000;
+  constexpr double kLargestAmount = 1e9;
+  if (column.rows >= kFewRows) return false;
+  const std::vector<double> numbers = NumbersOf(column);
+  if (std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater())) {
+    return false;
+  }
+  const auto [least, most] = std::ranges::minmax(numbers);
+  return most < kLargestAmount && most - least > 2 * static_cast<double>(column.rows);
+}
+
 }  // namespace
 
 std::optional<char> LikelySeparator(const ColumnSample& column, std::string_view candidates) {
@@ -86,7 +105,7 @@ std::optional<char> LikelySeparator(const ColumnSample& column, std::string_view
 
 void MakeList(const ColumnSample& column, SchemaColumn& entry) {
   entry.set_list(true);
-  if (column.is_list) return;
+  if (column.is_list || HasBracketedLists(column)) return;
   const char separator = LikelySeparator(column).value_or('|');
   if (separator != '|') entry.set_separator(std::string(1, separator));
   if (AllItemsHaveValues(column, separator)) entry.set_value_separator(":");
@@ -94,13 +113,16 @@ void MakeList(const ColumnSample& column, SchemaColumn& entry) {
 
 bool LooksLikeList(const ColumnSample& column) {
   const std::optional<char> separator = LikelySeparator(column, "|^");
-  return !column.is_list && separator && 10 * CellsHolding(column, *separator) >= column.rows;
+  if (column.is_list) return false;
+  return HasBracketedLists(column) ||
+         (separator && 10 * CellsHolding(column, *separator) >= column.rows);
 }
 
 bool LooksLikeRowId(std::string_view name, const ColumnSample& column) {
   // In a short file, the ids of users may well all differ.
   const int64_t enough_rows = NamedLikeId(name) ? 20 : 50;
   if (column.longest != 1 || column.rows < enough_rows) return false;
+  if (!NamedLikeId(name) && IsFewScatteredNumbers(column)) return false;
   return DistinctTexts(column) >= column.texts.size() - column.texts.size() / 1000 &&
          !HasFractions(column);
 }

@@ -16,7 +16,7 @@ std::optional<char> LikelySeparator(const ColumnSample& column,
 // Makes the entry a list, with the separators that the sample shows.
 void MakeList(const ColumnSample& column, SchemaColumn& entry);
 
-// Many cells hold a separator that plain text seldom does.
+// Many cells hold a separator that plain text seldom does, or all are lists in brackets.
 bool LooksLikeList(const ColumnSample& column);
 // No value repeats, so that a model can learn nothing from it.
 bool LooksLikeRowId(std::string_view name, const ColumnSample& column);

@@ -97,6 +97,9 @@ TEST(Features, TimesAreReadAsPeopleWriteThem) {
 TEST(Features, ListsKeepTheirOrderAndTheirLastItems) {
   EXPECT_THAT(ReadX("list: true", "b| a ||b").keys, KeysOfX({"b", "a", "b"}));
   EXPECT_THAT(ReadX("list: true separator: ' ' max_length: 2", "a  b c").keys, KeysOfX({"b", "c"}));
+  EXPECT_THAT(ReadX("list: true", "['a|b' 'c']").keys, KeysOfX({"a|b", "c"}));
+  EXPECT_THAT(ReadX("list: true", "[1]|[2]").keys, KeysOfX({"[1]", "[2]"}));
+  EXPECT_THAT(ReadX("list: true", "[unknown]").keys, KeysOfX({"[unknown]"}));
   EXPECT_THAT(ReadX("list: true", "").keys, ElementsAre(IsEmpty()));
   const TableExample shared = ReadFeatures(
       "column { name: 'x' } column { name: 'z' namespace: 'x' list: true separator: '^' group: 'g' "

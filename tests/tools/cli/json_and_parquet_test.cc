@@ -57,6 +57,7 @@ class TableCommand : public Base {
     this->Ok(train + "--train=t.csv --list=tags --out=csv --threads=1");
     this->Ok(StrCat(train, "--train=", file, " --out=other --threads=3"));
     this->Ok("cmp {csv,other}/*1/parameters; cmp {csv,other}/*1/table-0");
+    EXPECT_EQ(this->Ok("hedgerow diff csv other").out, "The models are equal\n");
     const std::string scores = this->Ok("hedgerow predict csv --data=t.csv").out;
     EXPECT_EQ(this->Ok("hedgerow predict csv --data=" + file).out, scores);
     EXPECT_EQ(this->Ok("hedgerow predict other --data=t.csv").out, scores);
@@ -85,6 +86,31 @@ constexpr std::string_view kTrainLr = "hedgerow train models/lr.pbtxt ";
 TEST_F(JsonLinesCommand, GivesTheModelOfTheCsv) {
   Ok("gzip t.jsonl");
   ExpectTheModelOfTheCsv("t.jsonl.gz");
+}
+
+TEST_F(JsonLinesCommand, GivesTheModelOfTheCsvThatPandasWrites) {
+  folder().Write("a.csv", R"(y,new,paid,tags,ids
+1,True,False,"['a, b', ""it's"", None]","[1, 2]"
+0,FALSE,True,[],[2 3]
+)");
+  folder().Write("a.jsonl", R"({"y":1,"new":true,"paid":0,"tags":["a, b","it's",null],"ids":[1,2]}
+{"y":0,"new":false,"paid":1,"tags":[],"ids":[2,3]})");
+  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=a.csv --out=plain")).err, HasSubstr("--list=ids,tags"));
+  Ok(StrCat(kTrainLr, "--train=a.csv --dense=paid --list=tags,ids --out=csv"));
+  Ok(StrCat(kTrainLr, "--train=a.jsonl --dense=paid --out=jsonl"));
+  EXPECT_EQ(Ok("hedgerow diff csv jsonl").out, "The models are equal\n");
+  EXPECT_THAT(Ok("hedgerow diff csv plain").out, HasSubstr("schema"));
+  EXPECT_THAT(Ok("hedgerow inspect jsonl --text=new:True").out, HasSubstr("admitted"));
+}
+
+TEST_F(JsonLinesCommand, ExplainsATableInOneObject) {
+  for (const char* text : {R"({"y":{"0":1,"1":0}})", R"({"0":{"y":1},"1":{"y":0}})",
+                           R"({"columns":["y"],"index":[0],"data":[[1]]})"}) {
+    folder().Write("a", text);
+    ExpectRefusal(StrCat(kTrainLr, "--train=a"), {"a whole table", "lines=True"});
+  }
+  folder().Write("a", "{\"x\":{\"0\":1},\"y\":1}\n{\"x\":{\"0\":2},\"y\":0}");
+  EXPECT_EQ(Ok(StrCat(kTrainLr, "--train=- --json <a")).Json()["examples"], 2);
 }
 
 TEST_F(JsonLinesCommand, KeepsKeysApart) {

@@ -36,6 +36,15 @@ class SchemaCommandTest : public CommandTest {
   }
 };
 
+TEST_F(SchemaCommandTest, CountsThatDifferByChanceAreNoRowId) {
+  std::string text = "y,views,shuffled\n";
+  for (int i = 0; i < 60; ++i) text += StrCat(i % 2, ",", i * 3571 % 5003, ",", i * 7 % 60, "\n");
+  folder().Write("counts.csv", text);
+  const std::string guess = Ok("hedgerow schema counts.csv").out;
+  EXPECT_THAT(guess, HasSubstr(R"(name: "views" role: NUMBER)"));
+  EXPECT_THAT(guess, HasSubstr("the column 'shuffled' looks like a row id"));
+}
+
 TEST_F(SchemaCommandTest, TheGuessDescribesTheColumnsAndTrainsUnchanged) {
   const Outcome guess = Ok("hedgerow schema - < t.csv | tee guess");
   EXPECT_THAT(guess.out, HasSubstr(R"(positive: "spam" negative: "ham")"));
