@@ -33,7 +33,13 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${options}>")
 # SSSE3 gains little over the portable code, and each target costs build time.
 add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSSE3)
 
-if(HEDGEROW_SANITIZE)
+if(HEDGEROW_FUZZ)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+  # Without the time stamp, ccache may reuse a precompiled header.
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer "SHELL:-Xclang -fno-pch-timestamp" -w)
+  add_link_options(-fsanitize=address,undefined)
+elseif(HEDGEROW_SANITIZE)
   # These builds spend far longer compiling than running, so only the kernels are optimised.
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
   set(HEDGEROW_KERNEL_OPTIONS -O1)

@@ -63,7 +63,7 @@ class MemoryFileSystem::File final : public ReadableFile, public WritableFile {
   std::optional<int64_t> Size() const override { return size_; }
 
   int64_t Read(std::span<char> out) override {
-    const int64_t bytes = std::min<int64_t>(std::ssize(out), size_ - position_);
+    const int64_t bytes = std::min({std::ssize(out), size_ - position_, files_->most_read_bytes});
     ReadAt(std::exchange(position_, position_ + bytes), out.first(bytes));
     return bytes;
   }

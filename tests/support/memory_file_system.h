@@ -18,6 +18,8 @@ class MemoryFileSystem final : public FileSystem {
 
   // Called before each operation, of open files too. It may throw, or use this file system.
   std::function<void(const std::string& path)> before_call;
+  // Read gives no more than this at a time, as a pipe may.
+  int64_t most_read_bytes = INT64_MAX;
 
   // The disk as a power cut might leave it now: the seed picks which unsynced changes survive, in
   // any combination. With seed 0, none does.

@@ -1,0 +1,36 @@
+#include "tests/fuzz/new_schema.h"
+
+#include "executor/data/schema/complete.h"
+#include "executor/data/schema/fit.h"
+#include "executor/data/schema/guess.h"
+#include "executor/data/schema/schema_text.h"
+#include "executor/program/program_io.h"
+#include "tests/fuzz/fuzz_target.h"
+
+namespace hedgerow::testing {
+
+const Program& ProgramOfAllInputs() {
+  static const Program program = ParseProgram(R"(
+data { label: "label" weight: "weight" dense: "x" sparse: "ids" values: "values" }
+op { name: "top" type: "fc" input: "x" output: "logit" attr { name: "size" i: 1 } }
+op { type: "log_loss" input: ["logit", "label"] output: "loss" })",
+                                              "program");
+  return program;
+}
+
+proto::DataSchema NewSchema(const SchemaRequest& request) {
+  proto::DataSchema schema = CompleteSchema(request);
+  FitSchema(request, {}, schema);
+  const std::string text = SchemaText(schema);
+  PromiseToAccept("a printed schema", [&] {
+    Promise(SchemaText(ParseSchema(text, "printed")) == text, "a schema reads back");
+  });
+  return schema;
+}
+
+void CheckGuess(const SchemaRequest& request) {
+  const std::string text = GuessText(request);
+  PromiseToAccept("a guess", [&] { ParseSchema(text, "guess"); });
+}
+
+}  // namespace hedgerow::testing
