@@ -59,7 +59,9 @@ FeatureChoice FeatureChoice::All(const Features& features) {
 std::vector<bool> FeatureChoice::SourcesRead(const Features& features) const {
   std::vector<bool> is_read(static_cast<size_t>(features.sources().size()));
   for (const int source : features.head_sources()) is_read[source] = true;
-  for (const ColumnReader& column : features.carried()) is_read[column.source()] = true;
+  for (const Features::Carried& column : features.carried()) {
+    if (column.source != Sources::kNone) is_read[column.source] = true;
+  }
   for (size_t i = 0; i < groups.size(); ++i) {
     const Features::Group& group = features.groups()[i];
     for (const int number : groups[i].numbers)
@@ -146,14 +148,23 @@ void BatchBuilder::Add(const FeatureChoice& choice) {
       part.keys += group.fields.size();
     }
   }
-  for (const ColumnReader& column : features_->carried()) Carry(column.CellIn(row_));
+  for (const Features::Carried& column : features_->carried()) Carry(column);
 }
 
-void BatchBuilder::Carry(const Cell& cell) {
-  if (cell.items().empty()) return batch_->carried.Add(cell.text());
+void BatchBuilder::Carry(const Features::Carried& column) {
+  if (column.source != Sources::kNone && row_[column.source].items().empty()) {
+    return batch_->carried.Add(row_[column.source].text());
+  }
   std::string joined;
-  for (const Cell::Item& item : cell.items()) joined.append(item.text) += '|';
-  joined.pop_back();
+  const auto join = [&](const Cell& cell) {
+    if (!cell.text().empty()) joined.append(cell.text()) += '|';
+    for (const Cell::Item& item : cell.items()) joined.append(item.text) += '|';
+  };
+  if (column.source != Sources::kNone) join(row_[column.source]);
+  for (const Row::Other& other : row_.others()) {
+    if (EqualIgnoringCase(other.name, column.name)) join(other.cell);
+  }
+  if (!joined.empty()) joined.pop_back();
   batch_->carried.Add(joined);
 }
 

@@ -64,7 +64,7 @@ class BatchBuilder {
   void BeginPart(const Features::Group& group, Part& part) const;
   void FinishNumbers(const Features::Group& group, LoDTensor& dense);
   void FinishRagged(const Features::Group& group, Part& part) const;
-  void Carry(const Cell& cell);
+  void Carry(const Features::Carried& column);
 
   const Features* features_;
   FeatureChoice all_;

@@ -26,11 +26,6 @@ Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
   CheckSchema(schema);
   AddHead(schema, options.purpose);
   AddInputs(schema);
-  for (const std::string& name : options.carried) {
-    const int known = sources_.Find(name);
-    const std::string source = known != Sources::kNone ? sources_.name(known) : name;
-    carried_.emplace_back(sources_, source, true, decimal_);
-  }
   // So that "*" does not take them.
   for (const proto::DataSchema::Column& column : schema.column()) {
     const std::string& source = SourceOf(column);
@@ -38,7 +33,17 @@ Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
         sources_.Find(source) == Sources::kNone) {
       sources_.Add(source, false);
     }
+    takes_others_ |= source == kOtherSources && IsKeyColumn(column);
   }
+  for (const std::string& name : options.carried) AddCarried(name);
+}
+
+void Features::AddCarried(const std::string& name) {
+  const int known = sources_.Find(name);
+  Carried& carried = carried_.emplace_back();
+  carried.name = known != Sources::kNone ? sources_.name(known) : name;
+  // A source of its own would take the column from "*", and so change the predictions.
+  if (known != Sources::kNone || !takes_others_) carried.source = sources_.Add(carried.name, true);
 }
 
 ColumnReader Features::ReaderOf(const proto::DataSchema::Column& column, bool required) {

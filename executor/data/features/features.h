@@ -32,6 +32,13 @@ class Features {
     std::optional<int64_t> day;
   };
 
+  // A column whose text goes along with the examples.
+  struct Carried {
+    std::string name;
+    // None for one of Row::others.
+    int source = Sources::kNone;
+  };
+
   // Refuses a wrong schema. Of the options it reads the purpose, the decimal mark and `carried`.
   Features(const proto::DataSchema& schema, const ReadOptions& options);
 
@@ -39,7 +46,9 @@ class Features {
   const BatchMeta& meta() const { return meta_; }
   // The columns in no group come first.
   const std::vector<Group>& groups() const { return groups_; }
-  const std::vector<ColumnReader>& carried() const { return carried_; }
+  const std::vector<Carried>& carried() const { return carried_; }
+  // Whether a column reads Row::others.
+  bool takes_others() const { return takes_others_; }
   // Those that the labels, the weight and the time come from.
   const std::vector<int>& head_sources() const { return head_sources_; }
 
@@ -60,6 +69,7 @@ class Features {
   ColumnReader ReaderOf(const proto::DataSchema::Column& column, bool required);
   void AddHead(const proto::DataSchema& schema, Purpose purpose);
   void AddInputs(const proto::DataSchema& schema);
+  void AddCarried(const std::string& name);
   float ReadWeight(const Row& row) const;
 
   std::optional<char> decimal_;
@@ -70,7 +80,8 @@ class Features {
   std::optional<ColumnReader> weight_;
   std::optional<ColumnReader> time_;
   std::vector<int> head_sources_;
-  std::vector<ColumnReader> carried_;
+  std::vector<Carried> carried_;
+  bool takes_others_ = false;
   double kept_share_ = 1;
 };
 

@@ -29,6 +29,7 @@ DelimitedParser::DelimitedParser(const FileRequest& request, DelimitedLayout lay
     : layout_(std::move(layout)),
       features_(request.features),
       sources_(request.sources.Match(layout_.columns)) {
+  if (features_ != nullptr && features_->takes_others()) features_ = nullptr;
   if (features_ != nullptr) PlanRuns();
 }
 
@@ -156,6 +157,7 @@ bool DelimitedParser::Tidy(std::string_view record, std::vector<int32_t>& bounds
 }
 
 void DelimitedParser::Parse(std::string_view record, BatchBuilder& builder) const {
+  if (features_ == nullptr) return RecordParser::Parse(record, builder);
   const int64_t columns = std::ssize(sources_);
   // The position before each cell, then the end of the line.
   std::vector<int32_t>& bounds = builder.scratch().positions;

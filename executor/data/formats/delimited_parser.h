@@ -52,6 +52,7 @@ class DelimitedParser final : public RecordParser {
   [[noreturn]] void RefuseCount(std::string_view record, int64_t found) const;
 
   DelimitedLayout layout_;
+  // Null if every column is wanted in the row.
   const Features* features_;
   // Of each column.
   std::vector<int> sources_;
