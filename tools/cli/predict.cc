@@ -1,5 +1,7 @@
 #include <gflags/gflags.h>
 
+#include <utility>
+
 #include "executor/data/cells.h"
 #include "executor/scorer.h"
 #include "framework/text.h"
@@ -11,9 +13,15 @@
 #include "tools/cli/setup.h"
 
 DEFINE_string(ids, "", "COLS: Columns of the data to print before each example's numbers.");
+DEFINE_bool(raw_ids, false, "Put no ' before a cell of --ids that a spreadsheet would run.");
 
 namespace hedgerow::cli {
 namespace {
+
+bool LooksLikeFormula(std::string_view cell) {
+  cell = Trim(cell);
+  return cell.size() > 1 && cell.substr(0, 1).find_first_of("=+-@") == 0 && !ParseWideNumber(cell);
+}
 
 // Tab-separated lines: an example's carried cells, and then its row of each variable.
 class LineWriter {
@@ -40,21 +48,18 @@ class LineWriter {
 
  private:
   void AddText(std::string_view cell) {
-    WarnOfFormula(cell);
+    const bool is_marked = !FLAGS_raw_ids && LooksLikeFormula(cell);
+    if (is_marked && !std::exchange(warned_, true)) {
+      Note(StrCat("Warning: cells such as ", Quoted{cell}, " get a ' in front, so that a ",
+                  "spreadsheet does not run them; --raw_ids leaves them as they are."));
+    }
+    const char* mark = is_marked ? "'" : "";
     if (cell.find_first_of("\t\r\n\"") == std::string_view::npos) {
-      lines_ += cell;
+      lines_.append(mark).append(cell);
     } else {
-      lines_ += StrCat("\"", Join(Split(cell, '"'), "\"\""), "\"");
+      lines_ += StrCat("\"", mark, Join(Split(cell, '"'), "\"\""), "\"");
     }
     lines_ += '\t';
-  }
-
-  // The cell stays as it is, since ids that were changed could not be joined.
-  void WarnOfFormula(std::string_view cell) {
-    if (warned_ || cell.substr(0, 1).find_first_of("=+-@") != 0 || ParseWideNumber(cell)) return;
-    warned_ = true;
-    Note(StrCat("Warning: a spreadsheet may run the cell ", Quoted{cell},
-                " as a formula; import the columns of --ids as text."));
   }
 
   void AddRow(const LoDTensor& value, int64_t example) {
@@ -103,7 +108,7 @@ void Predict(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
                  "Print a model's prediction for each example, in order.",
                  "predict fm.model --data=test.tsv", {"data"},
-                 Computing(ReadingFiles({"ids", "fetch", "batch_size"})), &Predict);
+                 Computing(ReadingFiles({"ids", "raw_ids", "fetch", "batch_size"})), &Predict);
 
 }  // namespace
 }  // namespace hedgerow::cli

@@ -98,16 +98,18 @@ TEST_F(Scoring, AProgramWithoutALabelReportsItsLoss) {
   EXPECT_EQ(result.at("logloss"), nullptr);
 }
 
-TEST_F(Scoring, PredictCarriesCellsExactly) {
+TEST_F(Scoring, PredictCarriesCellsAndKeepsFormulasAsText) {
   SaveEcho(
       "y,p,id,note\n1,0.5,18446744073709551615,\"a\tb\"\n0,0.25,007,\"say \"\"hi\"\"\nK\u00f6ln\"\n"
-      "1,1,-9007199254740993,=1+1\n0,0,,\n",
+      "1,1,-9007199254740993,=1+1\n0,0,-,\"@a\"\"\"\n0,0,,\n",
       Binary() + Column("id", "role: IGNORE") + Column("note", "role: IGNORE"));
   const Outcome outcome = Ok("hedgerow predict m --data=d.csv --ids=note,id,y --batch_size=3");
   EXPECT_EQ(outcome.out,
             "\"a\tb\"\t18446744073709551615\t1\t0.5\n\"say \"\"hi\"\"\nK\u00f6ln\"\t007\t0\t0.25\n"
-            "=1+1\t-9007199254740993\t1\t1\n\t\t0\t0\n");
-  EXPECT_THAT(outcome.err, HasSubstr("'=1+1' as a formula"));
+            "'=1+1\t-9007199254740993\t1\t1\n\"'@a\"\"\"\t-\t0\t0\n\t\t0\t0\n");
+  EXPECT_THAT(outcome.err, HasSubstr("--raw_ids"));
+  EXPECT_THAT(Ok("hedgerow predict m --data=d.csv --ids=note --raw_ids").out,
+              HasSubstr("\n=1+1\t"));
   ExpectRefusal("hedgerow predict m --data=d.csv --ids=idd", {"idd"});
 }
 
@@ -118,6 +120,17 @@ TEST_F(Scoring, AColumnThatNoExampleHasIsWarnedOf) {
   EXPECT_EQ(outcome.out, "first\t\nsecond\t\n");
   EXPECT_THAT(outcome.err, HasSubstr("'usr' of --ids"));
   EXPECT_THAT(Ok("hedgerow eval m --data=d.vw --group_by=usr").err, HasSubstr("no value of 'usr'"));
+}
+
+TEST_F(Scoring, TheSourceOfAllOthersReadsATableAndKeepsItsCarriedColumns) {
+  folder().Write("d.csv", "y,user,item\n1,ann,a\n0,bob,b\n");
+  folder().Write("schema", Column("y", "role: LABEL") + Column("all", R"(source: "*" list: true)"));
+  EXPECT_EQ(Ok("hedgerow train models/lr.pbtxt --train=d.csv --schema=schema --out=m --json")
+                .Json()["keys"],
+            4);
+  const std::vector<std::string> plain = Split(Ok("hedgerow predict m --data=d.csv").out, '\n');
+  EXPECT_EQ(Ok("hedgerow predict m --data=d.csv --ids=User").out,
+            StrCat("ann\t", plain.at(0), "\nbob\t", plain.at(1), "\n"));
 }
 
 TEST_F(Scoring, PredictFetchesATowerFromItsOwnColumns) {
