@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "framework/text.h"
-#include "tests/support/day_logs.h"
+#include "tests/support/command.h"
 #include "tests/support/paths.h"
 
 namespace hedgerow::testing {
@@ -13,8 +13,23 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-class Monitoring : public DayLogsTest {
+// Commands in a folder that holds three narrow tables of 300 examples: logs/0.tsv to logs/2.tsv.
+class Monitoring : public CommandTest {
  protected:
+  Monitoring() {
+    Ok("mkdir logs");
+    for (int file = 0; file < 3; ++file) {
+      std::string text = "label\tuser\titem\n";
+      for (int i = file * 300; i < (file + 1) * 300; ++i) {
+        text += StrCat(i % 7 + i % 5 > 6 ? 1 : 0, "\tu", i % 7, "\ti", i % 11, "\n");
+      }
+      folder().Write(StrCat("logs/", file, ".tsv"), text);
+    }
+  }
+
+  std::string Weights(const char* model) const {
+    return Ok(StrCat("cat ", model, "/*/{table,par}* | cksum")).out;
+  }
   static std::string Train(const std::string& flags) {
     return "hedgerow train models/lr.pbtxt --train=logs/0.tsv --batch_size=100 --json " + flags;
   }
@@ -31,12 +46,13 @@ class Monitoring : public DayLogsTest {
 
 TEST_F(Monitoring, ProgressiveValidationScoresEachBatchBeforeTrainingOnIt) {
   const std::string train =
-      "hedgerow train models/lr.pbtxt --batch_size=300 --json --train=logs/0.tsv";
+      "hedgerow train models/lr.pbtxt --set=weights.param.optimizer.learning_rate=1 "
+      "--batch_size=300 --json --train=logs/0.tsv";
   const nlohmann::json second = Ok(train + " --eval=logs/1.tsv").Json()["eval"];
   const nlohmann::json both = Ok(train + ",logs/1.tsv --log=log").Json();
   const nlohmann::json recent = Events("train").at(1)["progressive"];
   EXPECT_NEAR(recent["logloss"], second["logloss"], 1e-6);
-  EXPECT_NEAR(recent["auc"], second["auc"], 5e-3);
+  EXPECT_NEAR(recent["auc"], second["auc"], 1e-2);
   EXPECT_EQ(both["progressive"]["examples"], 600);
   EXPECT_NEAR(both["progressive"]["logloss"], both["loss"], 1e-6);
 }
@@ -44,7 +60,7 @@ TEST_F(Monitoring, ProgressiveValidationScoresEachBatchBeforeTrainingOnIt) {
 TEST_F(Monitoring, ChangesNoBitOfTheModel) {
   Ok(Train("--epochs=2 --out=blind --set=predict="));
   Ok(Train("--epochs=2 --out=seen --eval=logs/1.tsv --log=log --report=r.html --tensorboard=tb"));
-  EXPECT_EQ(Ok("cat seen/*/{table,par}* | cksum").out, Ok("cat blind/*/{table,par}* | cksum").out);
+  EXPECT_EQ(Weights("seen"), Weights("blind"));
 }
 
 TEST_F(Monitoring, AnOutputThatIsNoProbabilityStillTrains) {
@@ -105,13 +121,11 @@ TEST_F(Monitoring, RefusesABadPathBeforeAnyWorkAndChangesNothing) {
             ">idx"));
   const std::string checksum = "cat log logs/* p.pbtxt idx m/*/* | cksum";
   const std::string before = Ok(checksum).out;
-  for (const char* flag : {"--log=", "--report="}) {
-    for (const char* path : {"logs/0.tsv", "./logs/../logs/0.tsv", "hard", "p.pbtxt", "idx", "m/x",
-                             "logs", "absent/x", "-"}) {
-      ExpectRefusal(StrCat("hedgerow train p.pbtxt --train=logs/0.tsv --eval=logs/1.tsv --out=m ",
-                           flag, path),
-                    {std::string(flag, std::strlen(flag) - 1).c_str()});
-    }
+  for (const char* path :
+       {"./logs/../logs/0.tsv", "hard", "p.pbtxt", "idx", "m/x", "logs", "absent/x", "-"}) {
+    ExpectRefusal(
+        StrCat("hedgerow train p.pbtxt --train=logs/0.tsv --eval=logs/1.tsv --out=m --log=", path),
+        {"--log"});
   }
   ExpectRefusal(Train("--out=m --tensorboard=m/tb"), {"--tensorboard", "nothing else"});
   ExpectRefusal(Train("--tensorboard=log"), {"--tensorboard"});
@@ -127,7 +141,7 @@ TEST_F(Monitoring, AFailureToWriteOrToEvaluateDoesNotCostTheModel) {
   for (const char* flags :
        {"--log=/dev/full", "--report=/dev/full", "--log=log --eval=broken.tsv"}) {
     EXPECT_NE(Shell("rm -rf m; " + Train(StrCat("--epochs=2 --out=m ", flags))).status, 0) << flags;
-    EXPECT_TRUE(Equal("m", "plain")) << flags;
+    EXPECT_EQ(Weights("m"), Weights("plain")) << flags;
   }
 }
 

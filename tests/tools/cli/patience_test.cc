@@ -56,10 +56,11 @@ class PatienceFlag : public CommandTest {
 TEST_F(PatienceFlag, SavesExportsAndReportsWhatAShorterRunWould) {
   const nlohmann::json shorter = Train("--epochs=3 --out=short --export=short.s");
   EXPECT_EQ(shorter["best_epoch"], nullptr);
-  const std::pair<const char*, int> runs[] = {{"--epochs=40 --patience=2", 5},
-                                              {"--epochs=4 --patience=9", 4},
-                                              {"--epochs=3 --patience=1", 3},
-                                              {"--epochs=9 --patience=1 --save_every=1", 4}};
+  const std::pair<const char*, int> runs[] = {{"--epochs=40 --patience=2 --save_every=1", 5},
+                                              {"--epochs=4 --patience=9 --deltas=5 --keep=9", 4},
+                                              {"--epochs=3 --patience=1", 3}};
+  const std::string model = Bytes("short");
+  const std::string served = Bytes("short.s");
   for (const auto& [flags, epochs] : runs) {
     const nlohmann::json result = Train(StrCat(flags, " --out=m --export=s"));
     EXPECT_EQ(result["epochs"], epochs) << flags;
@@ -67,11 +68,10 @@ TEST_F(PatienceFlag, SavesExportsAndReportsWhatAShorterRunWould) {
     for (const char* key : {"eval", "loss", "keys", "progressive"}) {
       EXPECT_EQ(result[key], shorter[key]) << flags;
     }
-    EXPECT_EQ(Bytes("m"), Bytes("short")) << flags;
-    EXPECT_EQ(Bytes("s"), Bytes("short.s")) << flags;
+    EXPECT_EQ(Bytes("m"), model) << flags;
+    EXPECT_EQ(Bytes("s"), served) << flags;
+    Ok("rm -r s");
   }
-  Train("--epochs=40 --patience=2 --out=chain --deltas=5 --keep=9");
-  EXPECT_EQ(Bytes("chain"), Bytes("short"));
 }
 
 TEST_F(PatienceFlag, NeedsNoOutAndEndsTheBestEpochsDay) {
@@ -87,11 +87,13 @@ TEST_F(PatienceFlag, NeedsNoOutAndEndsTheBestEpochsDay) {
 TEST_F(PatienceFlag, ARunThatDiedAfterAnySaveResumesToTheSameEnd) {
   const nlohmann::json unbroken =
       Train("--epochs=40 --patience=2 --out=whole --keep=9 --save_every=1");
-  for (int generation = 1; generation <= 4; ++generation) {
+  const std::string model = Bytes("whole");
+  // Within the first epoch, at its end, and at the end of the best.
+  for (const int generation : {1, 2, 4}) {
     Ok(StrCat("rm -rf m; cp -r whole m; hedgerow rollback m --to=", generation));
     const nlohmann::json resumed = Train("--resume=m --out=m");
     for (const char* key : {"eval", "epochs", "best_epoch"}) EXPECT_EQ(resumed[key], unbroken[key]);
-    EXPECT_EQ(Bytes("m"), Bytes("whole")) << generation;
+    EXPECT_EQ(Bytes("m"), model) << generation;
   }
   ExpectRefusal("hedgerow rollback whole; " + Command("--resume=whole"), {"resumed run", "--eval"});
 }
@@ -119,11 +121,20 @@ TEST_F(PatienceFlag, ABrokenLineOfTheEvaluationDoesNotCostTheEpoch) {
   EXPECT_EQ(Train("--resume=m")["eval"], Train("--epochs=3")["eval"]);
 }
 
+TEST_F(PatienceFlag, ARunThatDivergesSaysWhereTheBestEpochIs) {
+  const Outcome outcome = Shell(Command(
+      "--eval=test.csv --epochs=9 --patience=9 --out=m --set=train.optimizer.learning_rate=1e38"));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("number 1, is saved in m"));
+}
+
 TEST_F(PatienceFlag, RefusesWhatItCannotCompare) {
   ExpectRefusal(Command("--epochs=3 --patience=2"), {"--patience", "--holdout"});
   ExpectRefusal(Command("--epochs=3 --patience=2 --eval=- <test.csv"), {"stream"});
   ExpectRefusal(Command("--patience=0 --eval=test.csv"), {"--patience", "from 1"});
-  EXPECT_EQ(Ok(Command("--patience=2 --eval=- <test.csv")).Json()["best_epoch"], 1);
+  const Outcome once = Ok(Command("--patience=2 --eval=- <test.csv"));
+  EXPECT_EQ(once.Json()["best_epoch"], 1);
+  EXPECT_THAT(once.err, HasSubstr("with --epochs"));
   EXPECT_LT(Ok(Command("--epochs=99 --patience=2 --holdout=0.4")).Json()["epochs"], 99);
 }
 

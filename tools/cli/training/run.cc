@@ -7,6 +7,14 @@
 #include "tools/cli/training/position.h"
 
 namespace hedgerow::cli {
+namespace {
+
+std::string WhereTheBestIs(const EpochResult& best) {
+  return StrCat("the best epoch so far, number ", best.epoch, ", is saved in ",
+                Printable(FLAGS_out));
+}
+
+}  // namespace
 
 TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& course,
                          int64_t patience, bool carries_on)
@@ -23,6 +31,9 @@ TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& 
           " needs --eval or --holdout, to compare the epochs on");
   if (state.writer) position_ = DescribeRun(source_, course, patience);
   if (patience > 0) patience_.emplace(patience);
+  if (patience > 0 && course.epochs == 1) {
+    Note("Warning: --patience has no effect on one epoch; give the most to try with --epochs.");
+  }
   if (!evaluates_epochs_) return;
   if (const DataFile* stream = FindStream(state.evaluation->data().files)) {
     Require(!patience_, "--patience reads --eval after each epoch, but ", Quoted{stream->path},
@@ -41,13 +52,7 @@ void TrainingRun::Train(SaveInterval& interval, const std::atomic<bool>* stop) {
     start.epoch = course_.first_epoch;
     AfterEpoch(start);
   }
-  Course steps = course_;
-  // It is the best epoch's day that ends.
-  steps.end_day = false;
-  interval.Restart();
-  const TrainProgress progress = state_->trainer->Train(
-      *state_->model, source_, steps, [&](const TrainProgress& now) { AfterStep(now, interval); },
-      {&validation_, [&](const TrainProgress& now) { return AfterEpoch(now); }});
+  const TrainProgress progress = TrainEpochs(interval);
   if (!progress.finished) Stop(progress);
 
   TrainingSummary& summary = state_->summary;
@@ -64,6 +69,22 @@ void TrainingRun::Train(SaveInterval& interval, const std::atomic<bool>* stop) {
     summary.result.shrunk += EndDays(*state_->model);
     summary.result.keys = state_->model->keys();
     summary.result.evaluation.reset();
+  }
+}
+
+TrainProgress TrainingRun::TrainEpochs(SaveInterval& interval) {
+  Course steps = course_;
+  // It is the best epoch's day that ends.
+  steps.end_day = false;
+  interval.Restart();
+  try {
+    return state_->trainer->Train(
+        *state_->model, source_, steps, [&](const TrainProgress& now) { AfterStep(now, interval); },
+        {&validation_, [&](const TrainProgress& now) { return AfterEpoch(now); }});
+  } catch (const Error&) {
+    const bool stopped = source_.stop != nullptr && *source_.stop;
+    if (stopped || !best_ || !state_->writer) throw;
+    RethrowWithContext(WhereTheBestIs(*best_) + ", but training failed");
   }
 }
 
@@ -157,8 +178,7 @@ void TrainingRun::Stop(const TrainProgress& progress) {
   const std::string text = StrCat("stopped by a signal after step ", state_->model->run().step);
   if (!state_->writer) throw Error(text);
   if (!best_) throw Error(StrCat(text, ", and saved in ", Printable(FLAGS_out)));
-  throw Error(StrCat(text, "; the best epoch so far, number ", best_->epoch, ", is saved in ",
-                     Printable(FLAGS_out)));
+  throw Error(StrCat(text, "; ", WhereTheBestIs(*best_)));
 }
 
 }  // namespace hedgerow::cli

@@ -43,6 +43,7 @@ class TrainingRun {
   void Train(SaveInterval& interval, const std::atomic<bool>* stop);
 
  private:
+  TrainProgress TrainEpochs(SaveInterval& interval);
   void AfterStep(const TrainProgress& progress, SaveInterval& interval);
   // Returns whether to go on.
   bool AfterEpoch(const TrainProgress& progress);
