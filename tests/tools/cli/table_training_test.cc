@@ -49,9 +49,9 @@ TEST_F(TableTraining, ATimeColumnEndsTheDaysAsFilesDo) {
 
 TEST_F(TableTraining, DownSamplingLeavesThePredictionsCalibrated) {
   const nlohmann::json result =
-      Ok(Train("--train=all.csv --ignore=time --negative_rate=0.2 --epochs=8 --eval=all.csv"))
+      Ok(Train("--train=all.csv --ignore=time --negative_rate=0.2 --epochs=60 --eval=all.csv"))
           .Json();
-  EXPECT_NEAR(result["examples"].get<double>(), 8 * (300 + 540), 200);
+  EXPECT_NEAR(result["examples"].get<double>(), 60 * (300 + 540), 600);
   EXPECT_NEAR(result["eval"]["calibration"].get<double>(), 1, 0.15);
 }
 
