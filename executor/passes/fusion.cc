@@ -51,7 +51,7 @@ class Fuser {
     if (gather == nullptr || RankOf(fm.inputs[0]) != 2) return std::nullopt;
     const std::string sums = graph_->NewName(fm.outputs[0] + "@sums");
     fm_sums_[fm.inputs[0]] = sums;
-    return StandIn(fm, "fm_rows", gather->inputs, {fm.outputs[0], sums});
+    return StandIn(fm, "fm_rows", gather->inputs, {fm.outputs[0], sums}, fm.attrs);
   }
 
   std::optional<OpDesc> FuseRowGradients(const OpDesc& op) const {
@@ -74,7 +74,7 @@ class Fuser {
     }
     if (backward->type == "fm_interaction_grad" && fm_sums_.contains(rows)) {
       inputs.push_back(fm_sums_.at(rows));
-      return StandIn(*backward, "fm_rows_grad", inputs, op.outputs);
+      return StandIn(*backward, "fm_rows_grad", inputs, op.outputs, backward->attrs);
     }
     return std::nullopt;
   }

@@ -1,6 +1,7 @@
 #include "kernels/cuda/fm.h"
 
 #include "kernels/cuda/group_tree.h"
+#include "kernels/math/pair_scale.h"
 
 namespace hedgerow::gpu {
 namespace {
@@ -63,6 +64,13 @@ void FmInteraction(const math::Items& items, const Bags& bags, Array<float>& scr
                    float* sums) {
   const bool wide = CanGoWide({items.rows, sums}, {items.width});
   (wide ? InteractPacks<kWide> : InteractPacks<1>)(items, bags, scratch, out, sums);
+}
+
+void ScalePairs(const Bags& bags, float partners, const float* x, float* out) {
+  Launch(
+      {bags.count}, HEDGEROW_BODY(int64_t bag) {
+        out[bag] = x[bag] * math::PairScale(partners, bags.End(bag) - bags.Begin(bag));
+      });
 }
 
 void FmInteractionGrad(const FmBackward& backward, float* items_grad) {

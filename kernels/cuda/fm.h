@@ -13,6 +13,9 @@ namespace hedgerow::gpu {
 void FmInteraction(const math::Items& items, const Bags& bags, Array<float>& scratch, float* out,
                    float* sums);
 
+// out[b] = x[b] math::PairScale(partners, the length of bag b). `out` may be `x`.
+void ScalePairs(const Bags& bags, float partners, const float* x, float* out);
+
 // What both gradients read. `rows` has a row for each item in the first, and each key in the
 // second.
 struct FmBackward {

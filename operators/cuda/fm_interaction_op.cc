@@ -8,10 +8,12 @@ namespace {
 
 class GpuInteraction {
  public:
+  explicit GpuInteraction(const Attributes& attrs)
+      : partners_(static_cast<float>(attrs.Get<int64_t>("partners"))) {}
+
   void Interact(KernelContext& context) {
     const LoDTensor& x = context.Input(0);
-    gpu::FmInteraction({x.data(), x.shape().back()}, BagsOf(x), partials_, context.OutputData(0),
-                       nullptr);
+    Forward({x.data(), x.shape().back()}, BagsOf(x), context.OutputData(0), nullptr);
   }
 
   void InteractGrad(KernelContext& context) {
@@ -20,31 +22,45 @@ class GpuInteraction {
     const gpu::Bags bags = finder_.Mapped(BagsOf(x));
     float* sums = partials_.Reserve(bags.count * width);
     gpu::Pool(math::PoolMode::kSum, {x.data(), width}, bags, sums);
-    gpu::FmInteractionGrad({x.data(), width, bags, sums, context.InputData(1)},
+    gpu::FmInteractionGrad({x.data(), width, bags, sums, Scaled(bags, context.InputData(1))},
                            context.OutputData(0));
   }
 
   void InteractRows(KernelContext& context) {
-    gpu::FmInteraction(pulled::ItemsOnGpu(context), finder_.Find(context.Input(1).lod(), 0),
-                       partials_, context.OutputData(0), context.OutputData(1));
+    Forward(pulled::ItemsOnGpu(context), finder_.Find(context.Input(1).lod(), 0), context.OutputData(0), context.OutputData(1));
   }
 
   void InteractRowsGrad(KernelContext& context) {
     const math::Items items = pulled::ItemsOnGpu(context);
     const gpu::Bags bags = finder_.Mapped(finder_.Find(context.Input(1).lod(), 0));
-    gpu::FmRowsGrad({items.rows, items.width, bags, context.InputData(5), context.InputData(4)},
+    const float* out_grad = Scaled(bags, context.InputData(4));
+    gpu::FmRowsGrad({items.rows, items.width, bags, context.InputData(5), out_grad},
                     pulled::GroupsOnGpu(context), scratch_,
                     pulled::StartGradientOnGpu(context).values());
   }
 
  private:
+  void Forward(const math::Items& items, const gpu::Bags& bags, float* out, float* sums) {
+    gpu::FmInteraction(items, bags, partials_, out, sums);
+    if (partners_ != 0) gpu::ScalePairs(bags, partners_, out, out);
+  }
+
+  const float* Scaled(const gpu::Bags& bags, const float* out_grad) {
+    if (partners_ == 0) return out_grad;
+    float* scaled = scaled_.Reserve(bags.count);
+    gpu::ScalePairs(bags, partners_, out_grad, scaled);
+    return scaled;
+  }
+
   gpu::Bags BagsOf(const LoDTensor& x) {
     const Shape& shape = x.shape();
     if (shape.rank() == 3) return {shape[0], shape[0] * shape[1], shape[1]};
     return finder_.Find(x.lod(), 0);
   }
 
+  float partners_;
   GpuBagFinder finder_;
+  gpu::Array<float> scaled_;
   gpu::Array<float> partials_;
   gpu::GroupScratch scratch_;
 };

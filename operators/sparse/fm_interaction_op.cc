@@ -1,4 +1,5 @@
 #include "kernels/cpu/fm.h"
+#include "kernels/math/pair_scale.h"
 #include "operators/sparse/bags.h"
 #include "operators/sparse/pulled_rows.h"
 
@@ -13,10 +14,25 @@ Shape InteractionShape(const VarMeta& x) {
   return {x.lod[0].sequences(), 1};
 }
 
-// What fm_interaction and its gradient share.
+// What fm_interaction, its gradient and their fused forms share.
 class Interaction {
+ public:
+  explicit Interaction(const Attributes& attrs)
+      : partners_(static_cast<float>(attrs.Get<int64_t>("partners"))) {}
+
  protected:
+  static void DescribeAttrs(OpMaker& maker) {
+    maker
+        .AddAttr<int64_t>("partners",
+                          "If not 0, the sum of an example with n rows is multiplied by "
+                          "`partners` / (n - 1), so that one learning rate suits any n.")
+        .SetDefault(int64_t{0})
+        .AtLeast(0);
+  }
+
   static cpu::Items ItemsOf(const LoDTensor& x) { return {x.data(), x.shape().back()}; }
+
+  BagFinder& finder() { return finder_; }
 
   cpu::Bags BagsOf(const LoDTensor& x) {
     const Shape& shape = x.shape();
@@ -28,12 +44,35 @@ class Interaction {
     return sums_.data();
   }
 
+  void Forward(const cpu::Items& items, cpu::Bags bags, float* out, float* sums) const {
+    cpu::FmInteraction(items, bags, out, sums);
+    if (partners_ != 0) Scale(bags, out, out);
+  }
+
+  // The gradient of the sums before they were scaled.
+  const float* Scaled(cpu::Bags bags, const float* out_grad) {
+    if (partners_ == 0) return out_grad;
+    scaled_.Resize({bags.count});
+    Scale(bags, out_grad, scaled_.data());
+    return scaled_.data();
+  }
+
  private:
+  void Scale(cpu::Bags bags, const float* x, float* out) const {
+    for (int64_t b = 0; b < bags.count; ++b) {
+      out[b] = x[b] * math::PairScale(partners_, bags.offsets[b + 1] - bags.offsets[b]);
+    }
+  }
+
+  float partners_;
   BagFinder finder_;
   LoDTensor sums_;
+  LoDTensor scaled_;
 };
 
 struct FmInteraction : Interaction {
+  using Interaction::Interaction;
+
   static void Describe(OpMaker& maker) {
     maker.AddComment(
         "The pairwise term of a factorization machine: for each example, the sum of the dot "
@@ -42,6 +81,7 @@ struct FmInteraction : Interaction {
                    "[rows, width], with an LoD whose outermost level gives the examples; or "
                    "[examples, fields, width].");
     maker.AddOutput("Out", "[examples, 1].");
+    DescribeAttrs(maker);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -49,22 +89,25 @@ struct FmInteraction : Interaction {
   }
 
   static void MakeGradient(GradientMaker& maker) {
-    maker.AddOp("fm_interaction_grad", {maker.Input(0), maker.OutputGrad(0)}, {maker.InputGrad(0)});
+    maker.AddOp("fm_interaction_grad", {maker.Input(0), maker.OutputGrad(0)}, {maker.InputGrad(0)}, maker.attrs());
   }
 
   void Run(KernelContext& context) {
     const cpu::Items items = ItemsOf(context.Input(0));
     const cpu::Bags bags = BagsOf(context.Input(0));
-    cpu::FmInteraction(items, bags, context.OutputData(0), RoomForSums(bags, items.width));
+    Forward(items, bags, context.OutputData(0), RoomForSums(bags, items.width));
   }
 };
 
 struct FmInteractionGrad : Interaction {
+  using Interaction::Interaction;
+
   static void Describe(OpMaker& maker) {
     maker.AddComment("The gradient of fm_interaction.");
     maker.AddInput("X", "The forward operator's input.");
     maker.AddInput("Out@GRAD", "[examples, 1].");
     maker.AddOutput("X@GRAD", "Like X.");
+    DescribeAttrs(maker);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -77,17 +120,19 @@ struct FmInteractionGrad : Interaction {
     const cpu::Bags bags = BagsOf(context.Input(0));
     float* sums = RoomForSums(bags, items.width);
     cpu::Pool(cpu::PoolMode::kSum, items, bags, sums);
-    cpu::FmInteractionGrad(items, bags, sums, context.InputData(1), context.OutputData(0));
+    cpu::FmInteractionGrad(items, bags, sums, Scaled(bags, context.InputData(1)), context.OutputData(0));
   }
 };
 
-class FmRows {
- public:
+struct FmRows : Interaction {
+  using Interaction::Interaction;
+
   static void Describe(OpMaker& maker) {
     maker.AddComment("gather_rows and fm_interaction, fused.");
     pulled::DescribeInputs(maker);
     maker.AddOutput("Out", "As from fm_interaction.");
     maker.AddOutput("Sums", "The sum of each example's rows.");
+    DescribeAttrs(maker);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -98,20 +143,19 @@ class FmRows {
   }
 
   void Run(KernelContext& context) {
-    cpu::FmInteraction(pulled::ItemsOf(context), finder_.Find(context.Input(1).lod(), 0),
+    Forward(pulled::ItemsOf(context), finder().Find(context.Input(1).lod(), 0),
                        context.OutputData(0), context.OutputData(1));
   }
-
- private:
-  BagFinder finder_;
 };
 
-class FmRowsGrad {
- public:
+struct FmRowsGrad : Interaction {
+  using Interaction::Interaction;
+
   static void Describe(OpMaker& maker) {
     maker.AddComment("fm_interaction_grad and gather_rows_grad, fused.");
     pulled::DescribeGradientPorts(maker);
     maker.AddInput("Sums", "From fm_rows.");
+    DescribeAttrs(maker);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -119,17 +163,14 @@ class FmRowsGrad {
   }
 
   void Run(KernelContext& context) {
-    const cpu::Bags bags = finder_.Find(context.Input(1).lod(), 0);
+    const cpu::Bags bags = finder().Find(context.Input(1).lod(), 0);
     SelectedRows& gradient = pulled::StartGradient(context);
     const cpu::Occurrences occurrences{
         context.Input(2).data<int32_t>(), context.Input(3).data<int32_t>(),
-        finder_.BagOfItems(cpu::PoolMode::kSum, bags, nullptr, nullptr), gradient.size()};
+        finder().BagOfItems(cpu::PoolMode::kSum, bags, nullptr, nullptr), gradient.size()};
     cpu::FmRowsGrad(context.InputVar(0).rows().values(), gradient.width(), occurrences,
-                    context.InputData(5), context.InputData(4), gradient.values());
+                    context.InputData(5), Scaled(bags, context.InputData(4)), gradient.values());
   }
-
- private:
-  BagFinder finder_;
 };
 
 HEDGEROW_REGISTER_OPERATOR("fm_interaction", FmInteraction);

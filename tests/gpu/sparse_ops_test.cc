@@ -89,9 +89,11 @@ TEST_F(GpuSparseOpsTest, EveryPoolMatchesTheCpu) {
 
 TEST_F(GpuSparseOpsTest, InteractionsMatchTheCpu) {
   const char* of_rows = R"(op { type: "fm_interaction" input: "rows" output: "y" })";
-  for (const int width : {3, 8}) {
-    EXPECT_THAT(Parity(Trained(width, of_rows)), IsSupersetOf({"fm_rows", "fm_rows_grad"}));
-    EXPECT_THAT(Parity(Trained(width, of_rows), false),
+  const char* scaled =
+      R"(op { type: "fm_interaction" input: "rows" output: "y" attr { name: "partners" i: 2 } })";
+  for (const auto& [width, op] : {std::pair{3, of_rows}, {8, of_rows}, {4, scaled}}) {
+    EXPECT_THAT(Parity(Trained(width, op)), IsSupersetOf({"fm_rows", "fm_rows_grad"}));
+    EXPECT_THAT(Parity(Trained(width, op), false),
                 IsSupersetOf({"fm_interaction", "fm_interaction_grad"}));
   }
   EXPECT_THAT(Parity(Trained(4, R"(op { type: "sequence_pool" input: "rows" output: "pooled" }

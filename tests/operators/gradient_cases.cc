@@ -199,6 +199,7 @@ void AddSequences(Cases& cases) {
       Call{"sequence_stack", {Floats({4, 3}, {}, {{0, 2}, {0, 2, 4}})}, {{"length", 2}}});
   for (const LoDTensor& x : {Bags({5, 3}), NestedBags({5, 2}), Floats({2, 3, 2})}) {
     cases.emplace_back(Call{"fm_interaction", {x}});
+    cases.emplace_back(Call{"fm_interaction", {x}, {{"partners", 3}}});
   }
   // The counts get no gradient even where they are kept, which differences would contradict.
   for (const char* type : {"cvm", "fused_seqpool_cvm"}) {

@@ -59,5 +59,16 @@ TEST(FmInteraction, SumsTheDotProductsOfAllPairs) {
   EXPECT_EQ(dense.StepText(R"({"x": [2, 3, 4, 1, 1, 1]})"), R"({"y": [[26], [3]]})");
 }
 
+TEST(FmInteraction, ScalesEachExampleToTheGivenNumberOfPartners) {
+  const char* op =
+      R"(op { type: "fm_interaction" input: "x" output: "y" attr { name: "partners" i: 6 } })";
+  // Each of the four rows has three partners.
+  EXPECT_EQ(Apply(op), "[[116],[0]]");
+  // None, two and three rows.
+  EXPECT_EQ(Apply(op, R"({"x": {"data": [[1, 0], [2, 0], [1, 0], [1, 0], [1, 0]],
+                                "lod": [[0, 1, 2, 3], [0, 0, 2, 5]]}})"),
+            "[[0],[12],[9]]");
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

@@ -28,7 +28,7 @@ std::string Network(const std::string& pool, int width) {
       op { type: "lookup_sparse_table" input: ["c", "ids"] output: "rc" attr { name: "padding_idx" i: 0 } }
       op { type: "split" input: "rc" output: ["c1", "c2", "c3"] attr { name: "sections" ints: [1, 3, 2] } }
       op { type: "sequence_pool" input: "c1" output: "wide" }
-      op { type: "fm_interaction" input: "c2" output: "more_pairs" }
+      op { type: "fm_interaction" input: "c2" output: "more_pairs" attr { name: "partners" i: 5 } }
       op { type: "sum" input: ["top", "pairs", "wide", "more_pairs"] output: "logit" }
       op { type: "tanh" input: "logit" output: "bounded" }
       op { type: "reduce_mean" input: "bounded" output: "loss" }
