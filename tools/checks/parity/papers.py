@@ -14,11 +14,16 @@ from checks.parity.parts import Parameters, click_loss, sum_of_pairs
 Batches = list[Batch]
 
 TEMPERATURE = 0.2
+MF_L2 = 0.12
 
 
 def linear_term(p: Parameters, table: str, batch: Batch) -> Tensor:
     weights = p.fields(table, batch.columns)[:, :, :1]
     return weights.sum(1) + p.linear("linear", batch.columns.numbers)
+
+
+def scaled_pairs(vectors: Tensor, partners: int) -> Tensor:
+    return sum_of_pairs(vectors) * partners / max(vectors.shape[-2] - 1, 1)
 
 
 def lr(p: Parameters, batches: Batches) -> Tensor:
@@ -27,14 +32,14 @@ def lr(p: Parameters, batches: Batches) -> Tensor:
 
 def fm(p: Parameters, batches: Batches) -> Tensor:
     batch = batches[-1]
-    pairs = [sum_of_pairs(rows[:, 1:]) for rows in p.features("embeddings", batch.columns)]
+    pairs = [scaled_pairs(rows[:, 1:], 12) for rows in p.features("embeddings", batch.columns)]
     return click_loss(linear_term(p, "embeddings", batch) + torch.stack(pairs)[:, None], batch)
 
 
 def deepfm(p: Parameters, batches: Batches) -> Tensor:
     batch = batches[-1]
     vectors = p.fields("embeddings", batch.columns)[:, :, 1:]
-    y_fm = linear_term(p, "embeddings", batch) + sum_of_pairs(vectors)[:, None]
+    y_fm = linear_term(p, "embeddings", batch) + scaled_pairs(vectors, 10)[:, None]
     a0 = torch.cat([vectors.flatten(1), batch.columns.numbers], dim=1)
     return click_loss(y_fm + p.linear("top", p.relu_network("fc", a0)), batch)
 
@@ -107,7 +112,8 @@ def mf(p: Parameters, batches: Batches) -> Tensor:
     user = p.fields("users", batch.user).sum(1)
     item = p.fields("items", batch.item).sum(1)
     rating = p["mean"] + user[:, 0] + item[:, 0] + torch.linalg.vecdot(user[:, 1:], item[:, 1:])
-    return (batch.weight[:, 0] * (batch.label[:, 0] - rating) ** 2).sum()
+    lengths = user.square().sum(1) + item.square().sum(1)
+    return (batch.weight[:, 0] * ((batch.label[:, 0] - rating) ** 2 + MF_L2 * lengths)).sum()
 
 
 def two_tower(p: Parameters, batches: Batches) -> Tensor:
