@@ -13,7 +13,7 @@ fuzzer=$folder/hedgerow_fuzz
 
 # fuzz TARGET: prints a line of figures, or the finding.
 fuzz() {
-  local run=$folder/runs/$1 TIMEFORMAT='cpu seconds: %0U %0S'
+  local run=$folder/runs/$1 TIMEFORMAT='cpu seconds: %U %S'
   mkdir -p "$run/corpus"
   if { time "$fuzzer" "$1" "$seconds" "$run/corpus" -artifact_prefix="$run/" -max_len=4096 \
     -malloc_limit_mb=512 -rss_limit_mb=2048 -print_final_stats=1 -print_funcs=0; } >"$run/log" 2>&1; then
