@@ -1,5 +1,6 @@
 // The serial stage of delimited text: finding the layout, and leaving out what is no example.
 #include <algorithm>
+#include <utility>
 
 #include "executor/data/formats/cell_splitter.h"
 #include "executor/data/formats/criteo.h"
@@ -122,10 +123,17 @@ class DelimitedReader final : public RecordReader {
   }
 
   // Spreadsheets write an empty row as separators. A log without labels may mean it, though.
-  bool IsExampleThoughEmpty(std::string_view record, char separator) const {
+  bool IsExampleThoughEmpty(std::string_view record, char separator) {
     const size_t columns = current_->layout().columns.size();
-    return header_.empty() && columns > 1 && columns < headers_.usual_columns().size() &&
-           SplitCells(record, separator).size() == columns;
+    if (columns == 1 || columns >= headers_.usual_columns().size() ||
+        SplitCells(record, separator).size() != columns) {
+      return false;
+    }
+    if (!header_.empty() && !std::exchange(has_noted_empty_row_, true)) {
+      request_.options.Note(StrCat("Warning: ", name(), ":", number(), ": rows with only empty ",
+                                   "cells, from this one on, are taken for no examples."));
+    }
+    return header_.empty();
   }
 
   // An example may hold a column's name here and there.
@@ -292,6 +300,7 @@ class DelimitedReader final : public RecordReader {
   std::shared_ptr<const RecordParser> unended_parser_ = std::make_shared<UnendedLineParser>();
   // Of the record last taken.
   bool is_unended_ = false;
+  bool has_noted_empty_row_ = false;
   bool has_warned_of_quotes_ = false;
   std::vector<std::string> titles_;
   int64_t first_title_line_ = 0;

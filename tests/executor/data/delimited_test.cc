@@ -231,6 +231,14 @@ TEST(Delimited, ANumberThatCouldBeReadTwoWaysNeedsAFlag) {
   EXPECT_EQ(price("0,250", std::nullopt), 0.25);
 }
 
+TEST(Delimited, AnEmptyRowThatCouldBeAnExampleIsSkippedWithAWarning) {
+  std::string notes;
+  const ReadOptions options = {.purpose = Purpose::kPredicting,
+                               .files = {.note = [&](const std::string& note) { notes += note; }}};
+  EXPECT_EQ(ReadTable("city,price,item\na,1,b\n,,\nc,2,d\n", ShopSchema(), options).size(), 2);
+  EXPECT_THAT(notes, ::testing::HasSubstr("table.csv:3: rows with only empty cells"));
+}
+
 TEST(Delimited, AnotherEncodingMustBeNamed) {
   const std::string latin = Replaced(ShopTable(), "ö", "\xf6");
   EXPECT_THAT(ReadingShop(latin), Refuses("table.csv:2", "UTF-8", "--encoding"));
