@@ -27,7 +27,8 @@ class GpuInteraction {
   }
 
   void InteractRows(KernelContext& context) {
-    Forward(pulled::ItemsOnGpu(context), finder_.Find(context.Input(1).lod(), 0), context.OutputData(0), context.OutputData(1));
+    Forward(pulled::ItemsOnGpu(context), finder_.Find(context.Input(1).lod(), 0),
+            context.OutputData(0), context.OutputData(1));
   }
 
   void InteractRowsGrad(KernelContext& context) {

@@ -89,7 +89,8 @@ struct FmInteraction : Interaction {
   }
 
   static void MakeGradient(GradientMaker& maker) {
-    maker.AddOp("fm_interaction_grad", {maker.Input(0), maker.OutputGrad(0)}, {maker.InputGrad(0)}, maker.attrs());
+    maker.AddOp("fm_interaction_grad", {maker.Input(0), maker.OutputGrad(0)}, {maker.InputGrad(0)},
+                maker.attrs());
   }
 
   void Run(KernelContext& context) {
@@ -120,7 +121,8 @@ struct FmInteractionGrad : Interaction {
     const cpu::Bags bags = BagsOf(context.Input(0));
     float* sums = RoomForSums(bags, items.width);
     cpu::Pool(cpu::PoolMode::kSum, items, bags, sums);
-    cpu::FmInteractionGrad(items, bags, sums, Scaled(bags, context.InputData(1)), context.OutputData(0));
+    cpu::FmInteractionGrad(items, bags, sums, Scaled(bags, context.InputData(1)),
+                           context.OutputData(0));
   }
 };
 
@@ -144,7 +146,7 @@ struct FmRows : Interaction {
 
   void Run(KernelContext& context) {
     Forward(pulled::ItemsOf(context), finder().Find(context.Input(1).lod(), 0),
-                       context.OutputData(0), context.OutputData(1));
+            context.OutputData(0), context.OutputData(1));
   }
 };
 

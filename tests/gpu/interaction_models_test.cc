@@ -28,6 +28,7 @@ class InteractionModelsOnThreads : public GpuRanksTest {
     return {Shipped(name, overrides),
             {.fetches = fetches},
             {{"label", Floats({3, 1}, {1, 0, 1})},
+             {"weight", Floats({3, 1}, {1, 2, 1})},
              {"counts", RandomFloats({3, 13})},
              {"ids", IdsOf({9}, fields)},
              {"user_numbers", RandomFloats({3, 1})},

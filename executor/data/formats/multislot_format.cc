@@ -79,7 +79,8 @@ bool ReadsOneNumber(const proto::DataSchema::Column& column) {
 class MultiSlotParser final : public RecordParser {
  public:
   explicit MultiSlotParser(const FileRequest& request) {
-    for (std::string& name : FileColumnsOf(request.schema)) slots_.push_back({.name = std::move(name)});
+    for (std::string& name : FileColumnsOf(request.schema))
+      slots_.push_back({.name = std::move(name)});
     for (Slot& slot : slots_) TakeRoles(request, slot);
     if (IsSampling(request)) {
       const std::vector<SlotSurvey> survey = SurveySlots(request);

@@ -17,11 +17,16 @@ std::unique_ptr<RecordReader> OpenSlotFeasign(const FileRequest& request);
 std::unique_ptr<RecordReader> OpenFeasignSlot(const FileRequest& request);
 
 // `slot:feasign` settles nothing: its label is found by name, as in a table.
-void DescribeLibSvm(const FileRequest& request, const std::vector<std::string>& expected, proto::DataSchema& schema);
-void DescribeLibFfm(const FileRequest& request, const std::vector<std::string>& expected, proto::DataSchema& schema);
-void DescribeVowpalWabbit(const FileRequest& request, const std::vector<std::string>& expected, proto::DataSchema& schema);
-void DescribeMultiSlot(const FileRequest& request, const std::vector<std::string>& expected, proto::DataSchema& schema);
-void DescribeFeasignSlot(const FileRequest& request, const std::vector<std::string>& expected, proto::DataSchema& schema);
+void DescribeLibSvm(const FileRequest& request, const std::vector<std::string>& expected,
+                    proto::DataSchema& schema);
+void DescribeLibFfm(const FileRequest& request, const std::vector<std::string>& expected,
+                    proto::DataSchema& schema);
+void DescribeVowpalWabbit(const FileRequest& request, const std::vector<std::string>& expected,
+                          proto::DataSchema& schema);
+void DescribeMultiSlot(const FileRequest& request, const std::vector<std::string>& expected,
+                       proto::DataSchema& schema);
+void DescribeFeasignSlot(const FileRequest& request, const std::vector<std::string>& expected,
+                         proto::DataSchema& schema);
 
 // The name of the one of these that a file's first lines are in, or nothing. Several have the same
 // tokens, so they are told apart in one place.

@@ -25,9 +25,7 @@ void AddFixedColumn(std::string_view name, proto::DataSchema::Column::Role role,
   column.set_role(role);
 }
 
-bool IsSampling(const FileRequest& request) {
-  return request.schema.column().empty();
-}
+bool IsSampling(const FileRequest& request) { return request.schema.column().empty(); }
 
 void PeekLines(const FileRequest& request, char comment, FunctionRef<void(std::string_view)> take) {
   FileRequest peek = request;

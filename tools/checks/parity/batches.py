@@ -34,7 +34,10 @@ class Columns:
         return {
             f"{prefix}numbers" if prefix else "counts": self.numbers.tolist(),
             f"{prefix}ids": {"data": [key for bag in bags for key, _ in bag], "lod": lod},
-            f"{prefix or 'id_'}values": {"data": [[value] for bag in bags for _, value in bag], "lod": lod},
+            f"{prefix or 'id_'}values": {
+                "data": [[value] for bag in bags for _, value in bag],
+                "lod": lod,
+            },
         }
 
 
