@@ -49,16 +49,16 @@ void ParseChunk(const RecordChunk& chunk, BatchBuilder& builder, Batch& batch) {
 class BatchStream::Pipeline {
  public:
   Pipeline(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
-           const ReadOptions& options, std::span<Batch> slots, std::function<void(size_t)> prepare)
+           ReadOptions options, std::span<Batch> slots, std::function<void(size_t)> prepare)
       : schema_(schema),
-        options_(Checked(options, schema)),
-        features_(schema, options),
+        options_(Checked(std::move(options), schema)),
+        features_(schema, options_),
         reader_(file_system, std::move(files), schema_, features_, options_),
         builders_(slots.size(), BatchBuilder(features_)),
         slots_(slots),
         prepare_(std::move(prepare)),
         fraction_(reader_.Fraction()),
-        position_(options.start),
+        position_(options_.start),
         outcomes_(slots.size()),
         chunks_(slots.size()) {
     if (slots.empty()) throw Error("a stream of batches needs at least one slot");
@@ -221,8 +221,8 @@ class BatchStream::Pipeline {
 BatchStream::BatchStream(FileSystem& file_system, std::vector<DataFile> files,
                          const proto::DataSchema& schema, ReadOptions options,
                          std::span<Batch> slots, std::function<void(size_t slot)> prepare)
-    : pipeline_(std::make_unique<Pipeline>(file_system, std::move(files), schema, options, slots,
-                                           std::move(prepare))) {}
+    : pipeline_(std::make_unique<Pipeline>(file_system, std::move(files), schema,
+                                           std::move(options), slots, std::move(prepare))) {}
 
 BatchStream::~BatchStream() = default;
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from lint.sources import Sources
 
 MAX_SOURCES = 24
+# Arrow declares classes with the names of ours, which clang-tidy takes for mistakes.
+_WITH_ARROW = ("tools/parquet/", "tests/parquet_writer/")
 
 # Formatted code starts a declaration of namespace scope in the first column.
 _DECLARATION = re.compile(
@@ -33,7 +35,7 @@ def make_batches(sources: Sources, files: Iterable[str]) -> list[list[str]]:
     """Keeps top-level folders apart, and sources that declare the same name."""
     batches: list[_Batch] = []
     for file in sorted(files):
-        folder = file.partition("/")[0]
+        folder = "arrow" if file.startswith(_WITH_ARROW) else file.partition("/")[0]
         is_source = file.endswith((".cc", ".cu"))
         names = declared_names(sources.text(file)) if is_source else set()
         for batch in batches:

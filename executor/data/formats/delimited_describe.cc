@@ -111,7 +111,7 @@ std::optional<size_t> FindHeaderRow(const Grid& grid, const std::vector<std::str
     const RowSigns signs = SignsOf(grid, row, expected);
     const bool is_wide = FilledCells(cells) > 1 && FilledCells(cells) * 2 > grid.width;
     // The rows below a header may all be wrong, or all end in one more separator.
-    if (cells.size() != grid.width && !(is_wide && signs.known_names > 0)) continue;
+    if (cells.size() != grid.width && (!is_wide || signs.known_names == 0)) continue;
     if (grid.width > 1 && signs.known_names == 0 && !is_wide && MayBeTitle(cells, grid.width))
       continue;
     if (first) {

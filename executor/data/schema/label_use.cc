@@ -16,6 +16,13 @@ LabelUse UseBySoftmax(const Program& program, const std::string& logits) {
   return use;
 }
 
+std::optional<LabelUse> UseByLoss(const Program& program, const OpDesc& op) {
+  if (op.type == "log_loss") return LabelUse{.loss = LabelUse::Loss::kBinary};
+  if (op.type == "squared_loss") return LabelUse{.loss = LabelUse::Loss::kValue};
+  if (op.type == "softmax_cross_entropy") return UseBySoftmax(program, op.inputs[0]);
+  return std::nullopt;
+}
+
 }  // namespace
 
 LabelUse UseOfLabel(const Program& program, size_t number, size_t labels) {
@@ -25,9 +32,7 @@ LabelUse UseOfLabel(const Program& program, size_t number, size_t labels) {
   for (const OpDesc& op : program.ops) {
     if (op.inputs.empty() || op.outputs.empty()) continue;
     if (op.inputs.size() > 1 && holders.contains(op.inputs[1])) {
-      if (op.type == "log_loss") return {.loss = LabelUse::Loss::kBinary};
-      if (op.type == "squared_loss") return {.loss = LabelUse::Loss::kValue};
-      if (op.type == "softmax_cross_entropy") return UseBySoftmax(program, op.inputs[0]);
+      if (std::optional<LabelUse> use = UseByLoss(program, op)) return *use;
     }
     if (!holders.contains(op.inputs[0])) continue;
     if (op.type == "split" && op.outputs.size() == labels) holders.insert(op.outputs[number]);
