@@ -88,15 +88,6 @@ foreach(plugin swish_plugin sign_plugin)
   target_link_libraries(${plugin} PRIVATE Hedgerow::hedgerow)
 endforeach()
 
-add_executable(table_benchmark tools/benchmarks/tables/main.cc)
-target_link_libraries(table_benchmark PRIVATE hedgerow_library)
-add_executable(scoring_benchmark tools/benchmarks/scoring/main.cc)
-target_link_libraries(scoring_benchmark PRIVATE hedgerow_library)
-
-hedgerow_sources(gpu_benchmark_sources tools/benchmarks/gpu)
-add_executable(gpu_benchmark ${gpu_benchmark_sources})
-target_link_libraries(gpu_benchmark PRIVATE hedgerow_library)
-
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)
 add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
@@ -108,6 +99,7 @@ if(HEDGEROW_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/benchmarks.cmake)
 if(HEDGEROW_FUZZ)
   include(cmake/fuzz.cmake)
 endif()

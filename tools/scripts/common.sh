@@ -9,8 +9,9 @@ build_packages=(
   libgoogle-glog-dev libtbb-dev libhwy-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev libzstd-dev
   libblis-serial-dev libsimdjson-dev
 )
+benchmark_packages=(libbenchmark-dev robin-map-dev)
 # shellcheck disable=SC2034  # for the scripts that source this one
-test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev)
+test_packages=("${build_packages[@]}" "${benchmark_packages[@]}" libgtest-dev libgmock-dev)
 
 # fail STATUS LINE...
 fail() {
@@ -145,4 +146,13 @@ compile() {
   else
     "${build[@]}" | sed -u -e '/^ninja: no work to do/d' -e '/Re-checking globbed/d' >&2
   fi
+}
+
+# build_benchmarks TARGET...: also those that exist only where the benchmarks' packages do.
+build_benchmarks() {
+  install_packages "${build_packages[@]}" "${benchmark_packages[@]}"
+  # A folder that was configured without those packages does not notice them by itself.
+  configure "$root/build"
+  local target
+  for target; do compile "$root/build" "$target"; done
 }

@@ -10,6 +10,7 @@
 #include "kernels/gpu/array.h"
 #include "kernels/math/random.h"
 #include "tools/benchmarks/gpu/measurements.h"
+#include "tools/benchmarks/support/timing.h"
 
 namespace hedgerow::benchmark {
 namespace {
@@ -123,8 +124,7 @@ class LookupBench {
     std::vector<double> rounds(9);
     MillisecondsPerStep(0, 2 * kBatches);
     for (double& round : rounds) round = MillisecondsPerStep(0, 4 * kBatches);
-    std::ranges::sort(rounds);
-    Report(keys, rounds[rounds.size() / 2]);
+    Report(keys, Median(rounds));
   }
 
  private:

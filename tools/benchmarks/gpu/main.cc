@@ -1,15 +1,16 @@
 // Our side of the GPU benchmark. compare.py runs it.
-#include <cstdio>
-#include <exception>
-#include <vector>
-
-#include "kernels/cpu/parallel.h"
+#include "framework/error.h"
 #include "tools/benchmarks/gpu/measurements.h"
+#include "tools/benchmarks/support/run.h"
 
 namespace hedgerow::benchmark {
 namespace {
 
-int Dispatch(const std::vector<std::string>& words) {
+constexpr std::string_view kUsage =
+    "Usage: gpu_benchmark bandwidth | lookups none|sgd|adam | parse FOLDER | train PROGRAM "
+    "FOLDER fp32|tf32";
+
+int Dispatch(const Operands& words) {
   if (words.size() == 1 && words[0] == "bandwidth") {
     MeasureBandwidth();
   } else if (words.size() == 2 && words[0] == "lookups") {
@@ -19,11 +20,7 @@ int Dispatch(const std::vector<std::string>& words) {
   } else if (words.size() == 4 && words[0] == "train") {
     MeasureTraining(words[1], words[2], words[3] == "tf32");
   } else {
-    std::fputs(
-        "Usage: gpu_benchmark bandwidth | lookups none|sgd|adam | parse FOLDER | train PROGRAM "
-        "FOLDER fp32|tf32\n",
-        stderr);
-    return 2;
+    Refuse("it needs one of its four commands\n", kUsage);
   }
   return 0;
 }
@@ -32,14 +29,6 @@ int Dispatch(const std::vector<std::string>& words) {
 }  // namespace hedgerow::benchmark
 
 int main(int argc, char** argv) {
-  try {
-    int status = 0;
-    hedgerow::cpu::RunWithThreads(hedgerow::cpu::AvailableThreads(), [&] {
-      status = hedgerow::benchmark::Dispatch({argv + 1, argv + argc});
-    });
-    return status;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "gpu_benchmark: %s\n", error.what());
-    return 2;
-  }
+  namespace benchmark = hedgerow::benchmark;
+  return benchmark::RunBenchmark(argc, argv, benchmark::kUsage, &benchmark::Dispatch);
 }

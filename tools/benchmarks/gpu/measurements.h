@@ -1,18 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <string>
-
-#include "kernels/cpu/function_ref.h"
 
 // Each prints its figures as lines of JSON, for compare.py.
 namespace hedgerow::benchmark {
-
-inline double SecondsFor(FunctionRef<void()> work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 // Bytes read and written in a second by a large copy on the GPU.
 void MeasureBandwidth();

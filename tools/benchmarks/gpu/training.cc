@@ -10,6 +10,7 @@
 #include "executor/trainer.h"
 #include "framework/error.h"
 #include "tools/benchmarks/gpu/measurements.h"
+#include "tools/benchmarks/support/timing.h"
 
 namespace hedgerow::benchmark {
 namespace {
@@ -74,7 +75,6 @@ void MeasureTraining(const std::string& program_path, const std::string& folder,
     model = std::make_unique<Model>(trainer.plan().graph, 1);
     run = SecondsForEpoch(trainer.plan(), *program.data, batches, *model);
   }
-  std::ranges::sort(seconds);
   const EvalReport report =
       Evaluator(program, CriteoSchema(), options)
           .Evaluate(*model, {.files = ListDataFiles(LocalFileSystem(), folder + "/test.tsv"),
@@ -82,7 +82,7 @@ void MeasureTraining(const std::string& program_path, const std::string& folder,
                              .batch_size = kBatchSize});
   std::printf(R"({"examples_per_second": %.0f, "auc": %.5f})"
               "\n",
-              examples / seconds[seconds.size() / 2], report.auc.value_or(0));
+              examples / Median(seconds), report.auc.value_or(0));
 }
 
 void WriteParsed(const std::string& folder) {

@@ -1,11 +1,4 @@
-// Times the scoring of two saved models in turn, for tools/benchmark_pruning.sh.
-// Usage: scoring_benchmark MODEL MODEL DATA_FILES
-// Each line of output names a measure and gives each model's median examples a second: the forward
-// pass alone at several batch sizes, and then `file`, which also reads and parses the data.
-
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstdio>
 
 #include "executor/compaction.h"
@@ -13,10 +6,16 @@
 #include "executor/scorer.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/error.h"
-#include "kernels/cpu/parallel.h"
+#include "tools/benchmarks/support/run.h"
+#include "tools/benchmarks/support/timing.h"
 
-namespace hedgerow {
+namespace hedgerow::benchmark {
 namespace {
+
+constexpr std::string_view kUsage = R"(Usage: scoring_benchmark MODEL MODEL DATA_FILES
+Times the scoring of two saved models in turn, for tools/benchmark_pruning.sh. Each line names a
+measure and gives each model's median examples a second: the forward pass alone at several batch
+sizes, and then `file`, which also reads and parses the data.)";
 
 constexpr int kRepeats = 5;
 constexpr double kLeastSeconds = 0.2;
@@ -25,13 +24,9 @@ constexpr int kBatches = 8;
 
 // `work` returns the examples that it scored.
 double ExamplesPerSecond(FunctionRef<int64_t()> work) {
-  const auto start = std::chrono::steady_clock::now();
   int64_t examples = 0;
   double seconds = 0;
-  while (seconds < kLeastSeconds) {
-    examples += work();
-    seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
+  while (seconds < kLeastSeconds) seconds += SecondsFor([&] { examples += work(); });
   return static_cast<double>(examples) / seconds;
 }
 
@@ -96,34 +91,29 @@ class Contender {
 
 void Compare(const std::string& name, std::array<Contender, 2>& models,
              FunctionRef<double(Contender&)> rate) {
-  std::array<std::array<double, kRepeats>, 2> rates{};
+  std::array<std::vector<double>, 2> rates;
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
-    for (size_t i = 0; i < models.size(); ++i) rates[i][repeat] = rate(models[i]);
+    for (size_t i = 0; i < models.size(); ++i) rates[i].push_back(rate(models[i]));
   }
-  for (auto& timings : rates) std::ranges::sort(timings);
-  std::printf("%s %.0f %.0f\n", name.c_str(), rates[0][kRepeats / 2], rates[1][kRepeats / 2]);
+  std::printf("%s %.0f %.0f\n", name.c_str(), Median(rates[0]), Median(rates[1]));
 }
 
-void Run(const std::string& first, const std::string& second, const std::string& data) {
-  std::array<Contender, 2> models = {Contender(first, data), Contender(second, data)};
+int CompareScoring(const Operands& operands) {
+  Require(operands.size() == 3, "it needs two models and their data\n", kUsage);
+  const std::string& data = operands[2];
+  std::array<Contender, 2> models = {Contender(operands[0], data), Contender(operands[1], data)};
   for (const int64_t batch_size : {1024, 64, 1}) {
     Compare(StrCat(batch_size), models,
             [&](Contender& model) { return model.ForwardRate(batch_size); });
   }
   Compare("file", models, [](Contender& model) { return model.FileRate(); });
+  return 0;
 }
 
 }  // namespace
-}  // namespace hedgerow
+}  // namespace hedgerow::benchmark
 
 int main(int argc, char** argv) {
-  try {
-    hedgerow::Require(argc == 4, "usage: scoring_benchmark MODEL MODEL DATA_FILES");
-    hedgerow::cpu::RunWithThreads(hedgerow::cpu::AvailableThreads(),
-                                  [&] { hedgerow::Run(argv[1], argv[2], argv[3]); });
-    return 0;
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "scoring_benchmark: %s\n", error.what()));
-    return 2;
-  }
+  namespace benchmark = hedgerow::benchmark;
+  return benchmark::RunBenchmark(argc, argv, benchmark::kUsage, &benchmark::CompareScoring);
 }

@@ -1,11 +1,7 @@
-// Measures a table's memory, its pauses and its saves, and prints them beside their targets.
-// Usage: table_benchmark FOLDER, where FOLDER is new and on the disk to measure.
-// Exit status: 0 if every target is met, 1 if one is missed, 2 if it could not run.
-
+#include <gflags/gflags.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -14,9 +10,20 @@
 #include "framework/checkpoint/saved_model.h"
 #include "framework/operator.h"
 #include "framework/table/ageing.h"
+#include "tools/benchmarks/support/run.h"
+#include "tools/benchmarks/support/table_training.h"
+#include "tools/benchmarks/support/timing.h"
 
-namespace hedgerow {
+DEFINE_int64(grow_to, 0, "");
+
+namespace hedgerow::benchmark {
 namespace {
+
+constexpr std::string_view kUsage = R"(Usage: table_benchmark NEW_FOLDER | --grow_to=KEYS
+Measures a table's memory, its pauses and its saves, on the disk of NEW_FOLDER, and prints them
+beside their targets. Exit status: 0 if every target is met, 1 if one is missed, 2 if it failed.
+  --grow_to=KEYS  instead, times a training step and counts the bytes a key at 1 million keys, at
+                  each tenfold of that, and at KEYS)";
 
 constexpr int64_t kKeys = 10'000'000;
 constexpr int64_t kWidth = 8;
@@ -29,17 +36,6 @@ double ResidentBytes() {
   int64_t resident = 0;
   std::ifstream("/proc/self/statm") >> mapped >> resident;
   return static_cast<double>(resident * sysconf(_SC_PAGESIZE));
-}
-
-double Seconds(FunctionRef<void()> work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 class Report {
@@ -81,7 +77,7 @@ double See(Table& table, int64_t first, int64_t count) {
   for (int64_t next = first; next < first + count;) {
     keys.resize(static_cast<size_t>(std::min(kBatchKeys, first + count - next)));
     for (uint64_t& key : keys) key = static_cast<uint64_t>(next++);
-    longest = std::max(longest, Seconds([&] {
+    longest = std::max(longest, SecondsFor([&] {
                          table.FindOrInsert(keys, nullptr, {uniform.get(), math::RandomStream(1)},
                                             found, nullptr);
                        }));
@@ -107,12 +103,13 @@ void MeasureSaves(Scope& scope, const std::string& folder, Report& report) {
   for (int i = 0; i < kRepeats; ++i) {
     SaveResult saved;
     const double save =
-        Seconds([&] { saved = ModelWriter(LocalFileSystem(), model).Save({}, {}, scope); });
-    const double copy = Seconds([&] { CopyWithFsync(saved.path + "/table-0", folder + "/copy"); });
+        SecondsFor([&] { saved = ModelWriter(LocalFileSystem(), model).Save({}, {}, scope); });
+    const double copy =
+        SecondsFor([&] { CopyWithFsync(saved.path + "/table-0", folder + "/copy"); });
     std::filesystem::remove(folder + "/copy");
     Scope loaded;
     AddTable(loaded, {});
-    const double load = Seconds(
+    const double load = SecondsFor(
         [&] { SavedModel(LocalFileSystem(), model).LoadInto(loaded, SavedModel::Parts::kAll); });
     std::filesystem::remove_all(model);
     static_cast<void>(std::fprintf(stderr, "%.0f MB: save %.2f s, copy %.2f s, load %.2f s\n",
@@ -158,25 +155,43 @@ void MeasureDays(Report& report) {
                 ResidentBytes() / after_ten, 1.02);
 }
 
+void MeasureGrowth(int64_t most_keys) {
+  constexpr int kSteps = 200;
+  TableTraining training({.width = kWidth, .bags = 1024, .ids_per_bag = 26});
+  const double before = ResidentBytes();
+  std::puts("| keys | ms a step | resident bytes a key |\n|---|---|---|");
+  for (int64_t mark = 1'000'000; training.table().rows() < most_keys; mark *= 10) {
+    training.GrowTo(std::min(mark, most_keys));
+    std::vector<double> seconds(kSteps);
+    for (double& step : seconds) step = training.TimeUniformStep();
+    const auto keys = static_cast<double>(training.table().rows());
+    std::printf("| %.0f | %.3f | %.1f |\n", keys, 1000 * Median(seconds),
+                (ResidentBytes() - before) / keys);
+    static_cast<void>(std::fflush(stdout));
+  }
+}
+
+int MeasureTables(const Operands& operands) {
+  if (FLAGS_grow_to > 0 && operands.empty()) {
+    MeasureGrowth(FLAGS_grow_to);
+    return 0;
+  }
+  Require(FLAGS_grow_to == 0 && operands.size() == 1,
+          "it needs either a folder or a number of keys above 0\n", kUsage);
+  const std::string& folder = operands[0];
+  Require(std::filesystem::create_directory(folder), folder, " exists already");
+  Report report;
+  MeasureWaiting(report);
+  MeasureDays(report);
+  MeasureRows(folder, report);
+  std::filesystem::remove(folder);
+  return report.met() ? 0 : 1;
+}
+
 }  // namespace
-}  // namespace hedgerow
+}  // namespace hedgerow::benchmark
 
 int main(int argc, char** argv) {
-  try {
-    hedgerow::Require(argc == 2 && !std::string_view(argv[1]).starts_with('-'),
-                      "usage: table_benchmark NEW_FOLDER");
-    const std::string folder = argv[1];
-    hedgerow::Require(std::filesystem::create_directory(folder), folder, " exists already");
-    hedgerow::Report report;
-    hedgerow::cpu::RunWithThreads(hedgerow::cpu::AvailableThreads(), [&] {
-      hedgerow::MeasureWaiting(report);
-      hedgerow::MeasureDays(report);
-      hedgerow::MeasureRows(folder, report);
-    });
-    std::filesystem::remove(folder);
-    return report.met() ? 0 : 1;
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "table_benchmark: %s\n", error.what()));
-    return 2;
-  }
+  namespace benchmark = hedgerow::benchmark;
+  return benchmark::RunBenchmark(argc, argv, benchmark::kUsage, &benchmark::MeasureTables);
 }
