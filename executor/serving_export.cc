@@ -4,6 +4,7 @@
 #include <map>
 
 #include "framework/checkpoint/saved_model.h"
+#include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
 #include "framework/initializer.h"
 #include "framework/sparse_parameter.h"
@@ -21,7 +22,7 @@ float* RowOf(const Table& table, uint64_t key) { return table.ShardOf(key).Find(
 class RowMirror {
  public:
   RowMirror(const Table& live, Table& served)
-      : live_(&live), served_(&served), runs_{{0, 0, live.width()}} {
+      : live_(&live), served_(&served), encoded_(served.layout().weight_bytes()) {
     for (const StateSpec& spec : served.layout().states()) {
       runs_.push_back({live.layout().OffsetOf(spec.name), served.layout().OffsetOf(spec.name),
                        spec.Floats(1, live.width())});
@@ -32,16 +33,23 @@ class RowMirror {
   }
 
   // Returns whether the served table changed.
-  bool Copy(uint64_t key) const {
+  bool Copy(uint64_t key) {
     const float* from = RowOf(*live_, key);
     const float* old = RowOf(*served_, key);
     if (from == nullptr) return old != nullptr && served_->Erase({&key, 1}).rows > 0;
+    const std::span weights(from, static_cast<size_t>(live_->width()));
+    RequireEncodable(served_->layout().precision(), weights, key);
+    EncodeWeights(served_->layout().precision(), weights, encoded_.data());
     const auto same = [&](const Run& run) {
       // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are what matters
       return std::memcmp(from + run.from, old + run.to, run.floats * sizeof(float)) == 0;
     };
-    if (old != nullptr && std::ranges::all_of(runs_, same)) return false;
+    if (old != nullptr && std::memcmp(old, encoded_.data(), encoded_.size()) == 0 &&
+        std::ranges::all_of(runs_, same)) {
+      return false;
+    }
     float* to = served_->Put(key, 0, 0);
+    std::memcpy(to, encoded_.data(), encoded_.size());
     for (const Run& run : runs_) std::copy_n(from + run.from, run.floats, to + run.to);
     return true;
   }
@@ -55,17 +63,19 @@ class RowMirror {
 
   const Table* live_;
   Table* served_;
+  // The slices of state.
   std::vector<Run> runs_;
+  std::vector<std::byte> encoded_;
 };
 
-bool CopyAll(const std::vector<RowMirror>& mirrors, uint64_t key) {
+bool CopyAll(std::vector<RowMirror>& mirrors, uint64_t key) {
   bool changed = false;
-  for (const RowMirror& mirror : mirrors) changed |= mirror.Copy(key);
+  for (RowMirror& mirror : mirrors) changed |= mirror.Copy(key);
   return changed;
 }
 
 // The variables of a model with nothing in them, and with only the state that scoring reads.
-void AddServedVariables(const Scope& live, Scope& served) {
+void AddServedVariables(const Scope& live, RowPrecision precision, Scope& served) {
   std::map<const Table*, Table*> served_of;
   for (const auto& [name, variable] : live.variables()) {
     if (variable.is_parameter()) {
@@ -78,6 +88,7 @@ void AddServedVariables(const Scope& live, Scope& served) {
     const Table& table = variable.table();
     auto empty = std::make_unique<Table>(table.width(), TableOptions{.shards = table.shard_count()},
                                          nullptr);
+    empty->SetPrecision(PrecisionForWidth(precision, table.width()));
     for (const StateSpec& spec : table.layout().states()) {
       if (IsNeededToRead(spec.name)) empty->AddState(spec);
     }
@@ -127,17 +138,23 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
 
 }  // namespace
 
-Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options)
+Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options,
+                   RowPrecision precision)
     : files_(&files),
       folder_(std::move(folder)),
       options_(options),
+      precision_(precision),
       writer_(files, folder_, options) {
   writer_.RequireRoomForExport();
 }
 
-bool Exporter::IsAtStep(uint64_t step) const {
+bool Exporter::IsUpToDate(uint64_t step) const {
   try {
-    return SavedModel(*files_, folder_).run().step == step;
+    const SavedModel saved(*files_, folder_);
+    return saved.run().step == step &&
+           std::ranges::all_of(saved.manifest().table(), [&](const proto::SavedTable& table) {
+             return checkpoint::PrecisionOf(table) == PrecisionForWidth(precision_, table.width());
+           });
   } catch (const InputError&) {
     return false;
   }
@@ -156,14 +173,14 @@ std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
     // A damaged export is replaced by a full one.
     writer_.StartAfresh();
     served = Scope();
-    AddServedVariables(live, served);
+    AddServedVariables(live, precision_, served);
     return std::nullopt;
   }
 }
 
 ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
   Scope served;
-  AddServedVariables(model.scope(), served);
+  AddServedVariables(model.scope(), precision_, served);
   const std::optional<uint64_t> parent = LoadParent(model.scope(), served);
   // The resets follow the model's own count of exports, and not the folder's, which a crash between
   // an export and its save leaves one ahead.
@@ -171,16 +188,21 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
   const bool is_delta = manifest.has_last_export() && last.deltas() < options_.deltas &&
                         SavedModel::Exists(*files_, folder_);
   const Policy policy{is_delta, is_delta && last.has_id() && parent == last.id()};
-  ExportResult result;
+  ExportResult result{.saved = {}, .precision = precision_};
   std::vector<std::pair<const Table*, std::vector<float*>>> written;
   for (auto& [name, variable] : model.scope().variables()) {
     if (variable.is_parameter()) {
       // The folder's head may have had another pattern.
       SetPattern(served.Get(name).parameter(), variable.parameter().pattern());
       served.Get(name).tensor().CopyElementsFrom(CurrentValue(variable.parameter()));
-    } else if (const Table& table = variable.table(); !table.is_part()) {
-      written.emplace_back(&table, MirrorTable(table, served.Get(name).table(), policy, result));
+      continue;
     }
+    const Table& table = variable.table();
+    Table& copy = served.Get(name).table();
+    result.tables.push_back({name, copy.width(), copy.layout().precision()});
+    if (table.is_part()) continue;
+    WithContext(StrCat("table ", Quoted{name}),
+                [&] { written.emplace_back(&table, MirrorTable(table, copy, policy, result)); });
   }
   proto::Manifest header;
   *header.mutable_program() = manifest.program();

@@ -3,11 +3,18 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "executor/model.h"
 #include "framework/checkpoint/model_writer.h"
 
 namespace hedgerow {
+
+struct ExportedTable {
+  std::string name;
+  int64_t width;
+  RowPrecision precision;
+};
 
 struct ExportResult {
   SaveResult saved;
@@ -15,6 +22,9 @@ struct ExportResult {
   int64_t rows = 0;
   int64_t rows_written = 0;
   int64_t rows_removed = 0;
+  // What was asked for, and what each table and part got.
+  RowPrecision precision = RowPrecision::kFp32;
+  std::vector<ExportedTable> tables = {};
 };
 
 // Writes what scoring needs of a model: no optimizer state, counts, ages or waiting keys, and of a
@@ -22,18 +32,19 @@ struct ExportResult {
 //
 // A delta is found by comparing the model with what the folder already holds, and goes by delta
 // scores only if that is the model's own last export. So it is right whatever happened in between:
-// a crash, a rollback, an edit, or an export to another folder.
+// a crash, a rollback, an edit, or an export to another folder. Rows are compared as they are
+// encoded, and an export at another precision than the folder's is a full one.
 class Exporter {
  public:
   // Locks the folder. Refuses one that holds a model which is not an export.
-  Exporter(FileSystem& files, std::string folder, SaveOptions options);
+  Exporter(FileSystem& files, std::string folder, SaveOptions options, RowPrecision precision);
 
   // `manifest` is the model's. For a model with a CTR table, this resets delta scores and notes the
   // export in the manifest; save the model afterwards, to keep both.
   ExportResult Export(proto::Manifest& manifest, Model& model);
 
-  // Whether the folder holds a readable export of a model at that step.
-  bool IsAtStep(uint64_t step) const;
+  // Whether the folder holds a readable export of a model at that step, and at this precision.
+  bool IsUpToDate(uint64_t step) const;
 
  private:
   // Fills `served` from the folder's head and returns its id, if a delta can follow that.
@@ -42,6 +53,7 @@ class Exporter {
   FileSystem* files_;
   std::string folder_;
   SaveOptions options_;
+  RowPrecision precision_;
   ModelWriter writer_;
 };
 

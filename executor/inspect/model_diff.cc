@@ -86,6 +86,7 @@ class TableComparison {
                       clock.log_count_decay);
     };
     diff_.clock_differs = reading(a_->clock()) != reading(b_->clock());
+    diff_.precision_differs = a_->layout().precision() != b_->layout().precision();
     diff_.rows.added = b_->rows();
     diff_.waiting.added = b_->waiting();
     ForEachKey(*a_, [&](const Shard::Entry& entry) { Visit(entry.slot, SlotOf(*b_, entry.key)); });
@@ -188,7 +189,7 @@ std::vector<std::string> DifferingFields(const proto::Manifest& a, const proto::
 
 bool VariableDiff::equal() const {
   return weights.differing + state.differing + rows.total() + waiting.total() == 0 &&
-         state_on_one_side.empty() && !clock_differs && !pattern_differs;
+         state_on_one_side.empty() && !clock_differs && !precision_differs && !pattern_differs;
 }
 
 bool ModelDiff::equal() const {

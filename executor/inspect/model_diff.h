@@ -35,6 +35,7 @@ struct VariableDiff {
   int64_t counts = 0;
   int64_t ages = 0;
   bool clock_differs = false;
+  bool precision_differs = false;
   // Of a parameter: which elements it stores, or how.
   bool pattern_differs = false;
 

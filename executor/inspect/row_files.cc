@@ -27,7 +27,8 @@ ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope
   Variable& variable = scope.Get(name);
   const Rows rows = IsNpy(path) ? ReadNpyRows(files, path, variable)
                                 : ReadTextRows(files, path, RowWidth(variable));
-  return WithContext(path, [&] { return PutRows(rows, variable, HeadOf(scope, variable)); });
+  return WithContext(StrCat(path, ": into ", Quoted{name}),
+                     [&] { return PutRows(rows, variable, HeadOf(scope, variable)); });
 }
 
 }  // namespace hedgerow

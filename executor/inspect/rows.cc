@@ -22,15 +22,20 @@ void RequireRoomInPart(const Rows& rows, const Table& part, const Table& head) {
 }
 
 ImportCounts PutInTable(const Rows& rows, Table& table) {
+  const RowPrecision precision = table.layout().precision();
+  const auto weights_of = [&](size_t i) {
+    return std::span(rows.weights).subspan(i * rows.width, rows.width);
+  };
+  for (size_t i = 0; i < rows.keys.size(); ++i)
+    RequireEncodable(precision, weights_of(i), rows.keys[i]);
   ImportCounts counts;
-  const float* weights = rows.weights.data();
-  for (const uint64_t key : rows.keys) {
+  for (size_t i = 0; i < rows.keys.size(); ++i) {
+    const uint64_t key = rows.keys[i];
     const Slot slot = SlotOf(table, key);
     const bool exists = slot.row() != nullptr;
     ++(exists ? counts.replaced : counts.added);
     const uint32_t day = exists ? slot.stats().day() : table.clock().day;
-    std::copy_n(weights, rows.width, table.Put(key, slot.stats().count, day));
-    weights += rows.width;
+    EncodeWeights(precision, weights_of(i), table.Put(key, slot.stats().count, day));
   }
   return counts;
 }

@@ -37,9 +37,9 @@ struct ImportCounts {
   int64_t replaced = 0;
 };
 
-// Sets the weights of distinct keys, or refuses and changes nothing. A row that exists keeps its
-// count, age and state, and a new one counts as seen today. `head` is the table of which the
-// variable is a part, if it is one.
+// Sets the weights of distinct keys, or refuses and changes nothing. They are rounded to a table's
+// precision. A row that exists keeps its count, age and state, and a new one counts as seen today.
+// `head` is the table of which the variable is a part, if it is one.
 ImportCounts PutRows(const Rows& rows, Variable& variable, const Table* head);
 
 }  // namespace hedgerow

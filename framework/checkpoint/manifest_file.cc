@@ -96,7 +96,8 @@ bool HaveSameLayout(const proto::Manifest& a, const proto::Manifest& b) {
   };
   const auto same_table = [&](const proto::SavedTable& x, const proto::SavedTable& y) {
     return x.name() == y.name() && x.width() == y.width() && x.shard_size() == y.shard_size() &&
-           x.part_of() == y.part_of() && std::ranges::equal(x.state(), y.state(), same_slice);
+           x.precision() == y.precision() && x.part_of() == y.part_of() &&
+           std::ranges::equal(x.state(), y.state(), same_slice);
   };
   const auto name = &proto::SavedParameter::name;
   return std::ranges::equal(a.table(), b.table(), same_table) &&

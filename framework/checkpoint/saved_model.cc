@@ -107,6 +107,7 @@ void LoadInOwnFormat(const proto::SavedParameter& saved,
 std::unique_ptr<Table> CreateTable(const proto::SavedTable& saved) {
   auto table =
       std::make_unique<Table>(saved.width(), TableOptions{.shards = saved.shard_size()}, nullptr);
+  table->SetPrecision(checkpoint::PrecisionOf(saved));
   for (const StateSpec& spec : checkpoint::StatesOf(saved.state())) table->AddState(spec);
   return table;
 }
@@ -191,6 +192,10 @@ std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts,
   for (const std::string& name : missing) {
     FillMissing(scope.Get(name), strategy);
     wanted.erase(name);
+  }
+  for (const proto::SavedTable& saved : manifest().table()) {
+    if (all || !wanted.contains(saved.name())) continue;
+    scope.Get(saved.name()).table().SetPrecision(checkpoint::PrecisionOf(saved));
   }
   for (const auto& [name, description] : wanted) {
     Load(name, scope.Get(name), all ? checkpoint::ExtraState::kKeep : checkpoint::ExtraState::kSkip,

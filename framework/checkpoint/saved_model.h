@@ -19,9 +19,10 @@ class SavedModel {
  public:
   enum class Parts : uint8_t {
     // For scoring. Skips waiting keys, and the variables and state that the scope lacks, but for
-    // the state that is needed to read a row.
+    // the state that is needed to read a row. Tables take the precision that they were saved at.
     kWeights,
     // For training on. State that the scope lacks is added to it, so a later save loses nothing.
+    // An FP32 table stays so, and gets encoded rows decoded.
     kAll,
   };
 
@@ -42,8 +43,8 @@ class SavedModel {
   // Checks every byte and every record, a shard at a time.
   void Verify() const { checkpoint::VerifyGenerations(chain_.generations()); }
 
-  // Adds each parameter as zeros and each table as empty, with their state, shards and parts, for a
-  // tool that has no program. The tables have no other options.
+  // Adds each parameter as zeros and each table as empty, with their state, precision, shards and
+  // parts, for a tool that has no program. The tables have no other options.
   void CreateVariables(Scope& scope) const;
 
   // Fills the scope's own parameters and empty tables by name, before any kernel is bound to them.

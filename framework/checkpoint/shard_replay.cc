@@ -23,7 +23,7 @@ struct Record {
   Shard* shard;
   uint64_t key;
   KeyStats stats;
-  const char* floats;
+  const char* row;
 };
 
 // One shard's segment of one layer.
@@ -43,7 +43,7 @@ class SegmentReplay {
     Read(records.erased(), formats.erased, [&](const Record& record) {
       totals_->Remove(record.shard->Erase(record.key, /*interval=*/0));
     });
-    Read(records.rows(), formats.row, [&](const Record& record) { PutRow(record); });
+    Read(records.rows(), formats.row, [&](const Record& record) { PutRow(record, formats.row); });
     Read(target_->keep_waiting ? records.waiting() : 0, formats.waiting,
          [&](const Record& record) { PutWaiting(record); });
     reader_.Finish();
@@ -59,14 +59,16 @@ class SegmentReplay {
   }
 
  private:
-  void PutRow(const Record& record) {
+  void PutRow(const Record& record, const RecordFormat& format) {
     const Slot slot = delta_ ? record.shard->Find(record.key) : Slot(uint64_t{0});
     float* row = slot.row();
     if (row == nullptr) row = record.shard->Admit(record.key, slot.bits() != 0, record.stats);
     StatsOf(row) = record.stats;
-    for (const FloatRun& run : target_->runs) {
-      std::memcpy(row + run.to, record.floats + run.from * sizeof(float),
-                  run.floats * sizeof(float));
+    if (target_->decode) {
+      DecodeWeights(format.precision, record.row, {row, static_cast<size_t>(format.width)});
+    }
+    for (const ByteRun& run : target_->runs) {
+      std::memcpy(reinterpret_cast<char*>(row) + run.to, record.row + run.from, run.bytes);
     }
     totals_->Remove(slot);
     ++totals_->rows;
@@ -105,13 +107,12 @@ class SegmentReplay {
           FailKey(key, "is out of place");
         }
         previous_hash = hash;
-        const char* floats = record + format.floats_at();
-        if (target_->require_finite &&
-            !AllFinite(reinterpret_cast<const float*>(floats), format.floats)) {
+        const char* row = record + format.row_at();
+        if (target_->require_finite && !format.IsFinite(row)) {
           FailKey(key, "has NaN or infinity");
         }
         use({target_->shards[math::ScaleToRange(hash, target_->shards.size())], key,
-             StatsIn(record, format), floats});
+             StatsIn(record, format), row});
       }
     }
   }

@@ -9,18 +9,20 @@
 
 namespace hedgerow::checkpoint {
 
-// Floats that go from a saved row to a row in memory.
-struct FloatRun {
+// Bytes that go from a saved row to a row in memory.
+struct ByteRun {
   int64_t from;
   int64_t to;
-  int64_t floats;
+  int64_t bytes;
 };
 
 // Where the records of a saved shard go.
 struct ReplayTarget {
   // Equal ranges of the hash. Only those that overlap the saved shard are touched.
   std::vector<Shard*> shards;
-  std::vector<FloatRun> runs = {};
+  std::vector<ByteRun> runs = {};
+  // The weights are in no run, and are decoded to FP32.
+  bool decode = false;
   bool keep_waiting = true;
   bool require_finite = false;
 };

@@ -6,13 +6,32 @@
 #include "framework/error.h"
 #include "framework/limits.h"
 #include "framework/table/shard.h"
+#include "kernels/cpu/row_codec.h"
 
 namespace hedgerow::checkpoint {
+
+// The two enumerations convert by value.
+static_assert(static_cast<int>(RowPrecision::kFp32) == proto::SavedTable::FP32);
+static_assert(static_cast<int>(RowPrecision::kFp16) == proto::SavedTable::FP16);
+static_assert(static_cast<int>(RowPrecision::kInt8) == proto::SavedTable::INT8);
+
+bool RecordFormat::IsFinite(const char* row) const {
+  const auto all_finite = [](const char* floats, int64_t count) {
+    return AllFinite(floats, count / int64_t{sizeof(float)});
+  };
+  if (precision == RowPrecision::kFp32) return all_finite(row, weight_bytes + state_bytes);
+  const auto is_finite = precision == RowPrecision::kFp16 ? cpu::IsFiniteFp16 : cpu::IsFiniteInt8;
+  return is_finite(reinterpret_cast<const std::byte*>(row), width) &&
+         all_finite(row + weight_bytes, state_bytes);
+}
 
 proto::SavedTable DescribeTable(const std::string& name, const Table& table) {
   proto::SavedTable saved;
   saved.set_name(name);
   saved.set_width(table.width());
+  if (const RowPrecision precision = table.layout().precision(); precision != RowPrecision::kFp32) {
+    saved.set_precision(static_cast<proto::SavedTable::Precision>(precision));
+  }
   for (const StateSpec& spec : table.layout().states()) *saved.add_state() = ToProto(spec);
   for (int64_t i = 0; i < table.shard_count(); ++i) {
     proto::SavedTable::Shard& entry = *saved.add_shard();
@@ -36,17 +55,28 @@ TableClock ClockOf(const proto::SavedTable& saved) {
           .log_count_decay = clock.log_count_decay()};
 }
 
+RowPrecision PrecisionOf(const proto::SavedTable& saved) {
+  return static_cast<RowPrecision>(saved.precision());
+}
+
 RowLayout LayoutOf(const proto::SavedTable& saved) {
   Require(saved.width() >= 1 && saved.width() <= limits::kTableWidth, "its width is ",
           saved.width(), ", and must be from 1 to ", limits::kTableWidth);
-  RowLayout layout(saved.width());
+  const RowPrecision precision = PrecisionOf(saved);
+  Require(PrecisionForWidth(precision, saved.width()) == precision, "its width of ", saved.width(),
+          " is too narrow for ", NameOf(precision));
+  RowLayout layout(saved.width(), precision);
   for (const StateSpec& spec : StatesOf(saved.state())) layout.AddState(spec);
   return layout;
 }
 
 RecordFormats FormatsOf(const proto::SavedTable& saved) {
   const bool stats = !saved.without_stats();
-  return {.erased = {}, .row = {stats, LayoutOf(saved).floats()}, .waiting = {stats}};
+  const RowLayout layout = LayoutOf(saved);
+  const int64_t state_bytes = (layout.floats() - layout.state_offset()) * int64_t{sizeof(float)};
+  return {.erased = {},
+          .row = {stats, layout.precision(), layout.width(), layout.weight_bytes(), state_bytes},
+          .waiting = {stats}};
 }
 
 proto::SavedTable::Records RecordsOf(const proto::SavedTable::Shard& shard) {

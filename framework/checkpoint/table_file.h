@@ -12,19 +12,24 @@
 // order of hash: erased keys, rows, and waiting keys. A delta has only those that changed.
 namespace hedgerow::checkpoint {
 
-// A record is the key; its count and day, if it has stats; and its floats. It does not follow
-// KeyStats: a field that joins the record must be announced in the manifest.
+// A record is the key; its count and day, if it has stats; and for a row its weights and state.
+// It does not follow KeyStats: a field that joins the record must be announced in the manifest.
 struct RecordFormat {
   static constexpr int64_t kCountAt = sizeof(uint64_t);
   static constexpr int64_t kDayAt = kCountAt + sizeof(uint32_t);
 
   bool has_stats = false;
-  int64_t floats = 0;
+  RowPrecision precision = RowPrecision::kFp32;
+  int64_t width = 0;
+  int64_t weight_bytes = 0;
+  int64_t state_bytes = 0;
 
-  int64_t floats_at() const { return has_stats ? kDayAt + int64_t{sizeof(uint32_t)} : kCountAt; }
-  int64_t bytes() const { return floats_at() + floats * int64_t{sizeof(float)}; }
+  int64_t row_at() const { return has_stats ? kDayAt + int64_t{sizeof(uint32_t)} : kCountAt; }
+  int64_t bytes() const { return row_at() + weight_bytes + state_bytes; }
   // How many records are written or read at a time.
   int64_t per_piece() const { return kPieceBytes / bytes() + 1; }
+  // Whether the weights and state that lie at `row` in a record are finite.
+  bool IsFinite(const char* row) const;
 };
 
 struct RecordFormats {
@@ -44,6 +49,7 @@ proto::SavedTable DescribeTable(const std::string& name, const Table& table);
 // Refuses an entry whose sizes disagree.
 void CheckEntry(const proto::SavedTable& saved);
 
+RowPrecision PrecisionOf(const proto::SavedTable& saved);
 RowLayout LayoutOf(const proto::SavedTable& saved);
 TableClock ClockOf(const proto::SavedTable& saved);
 RecordFormats FormatsOf(const proto::SavedTable& saved);
@@ -56,7 +62,7 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
                proto::SavedTable& saved);
 
 // `layers` are a full save and its deltas, with the width of the table, which is empty and may have
-// any number of shards.
+// any number of shards. It has their precision, or else is FP32 and gets the rows decoded.
 void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_waiting,
                Table& table);
 

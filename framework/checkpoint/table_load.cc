@@ -11,16 +11,20 @@
 namespace hedgerow::checkpoint {
 namespace {
 
-// The weights and the slices that both layouts have, in as few runs as their orders allow.
-std::vector<FloatRun> MatchSlices(const RowLayout& saved, const RowLayout& loaded) {
-  std::vector<FloatRun> runs = {{0, 0, saved.width()}};
+// The weights if both layouts store them alike, and the slices that both have, in as few runs as
+// their orders allow.
+std::vector<ByteRun> MatchSlices(const RowLayout& saved, const RowLayout& loaded) {
+  constexpr int64_t kFloat = sizeof(float);
+  const int64_t padding = saved.state_offset() * kFloat - saved.weight_bytes();
+  std::vector<ByteRun> runs = {
+      {0, 0, saved.precision() == loaded.precision() ? saved.weight_bytes() : 0}};
   for (const StateSpec& spec : saved.states()) {
     if (!loaded.Has(spec.name)) continue;
-    const FloatRun run{saved.OffsetOf(spec.name), loaded.OffsetOf(spec.name),
-                       spec.Floats(1, saved.width())};
-    FloatRun& last = runs.back();
-    if (run.from == last.from + last.floats && run.to == last.to + last.floats) {
-      last.floats += run.floats;
+    const ByteRun run{saved.OffsetOf(spec.name) * kFloat - padding,
+                      loaded.OffsetOf(spec.name) * kFloat, spec.Floats(1, saved.width()) * kFloat};
+    ByteRun& last = runs.back();
+    if (run.from == last.from + last.bytes && run.to == last.to + last.bytes) {
+      last.bytes += run.bytes;
     } else {
       runs.push_back(run);
     }
@@ -44,13 +48,17 @@ void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_w
   if (table.rows() + table.waiting() > 0) throw Error("only an empty table can be loaded");
   const proto::SavedTable& head = *layers.back().saved;
   const RowLayout saved_layout = LayoutOf(head);
+  const bool decode = table.layout().precision() != saved_layout.precision();
+  if (decode && table.layout().precision() != RowPrecision::kFp32) {
+    throw Error("rows can be loaded only at their own precision, or as FP32");
+  }
   for (const StateSpec& spec : saved_layout.states()) {
     if (extra == ExtraState::kKeep || IsNeededToRead(spec.name) || table.layout().Has(spec.name)) {
       table.AddState(spec);
     }
   }
   RequireRoom(layers, keep_waiting, table);
-  ReplayTarget target{{}, MatchSlices(saved_layout, table.layout()), keep_waiting};
+  ReplayTarget target{{}, MatchSlices(saved_layout, table.layout()), decode, keep_waiting};
   for (int64_t i = 0; i < table.shard_count(); ++i) target.shards.push_back(&table.shard(i));
 
   // Shards are equal ranges of the hash. So where `groups` divides both numbers of shards, each

@@ -63,8 +63,18 @@ bool HasStats(const Table& table) {
   return found;
 }
 
-void WriteRecords(const Entries& entries, RecordFormat format, const std::string& table,
-                  SegmentWriter& writer) {
+// Without the padding that may follow encoded weights in memory.
+void CopyRowOut(const float* row, const RowLayout& layout, const RecordFormat& format, char* to) {
+  if (format.precision == RowPrecision::kFp32) {
+    std::memcpy(to, row, format.weight_bytes + format.state_bytes);
+  } else {
+    std::memcpy(to, row, format.weight_bytes);
+    std::memcpy(to + format.weight_bytes, row + layout.state_offset(), format.state_bytes);
+  }
+}
+
+void WriteRecords(const Entries& entries, RecordFormat format, const RowLayout& layout,
+                  const std::string& table, SegmentWriter& writer) {
   const auto per_piece = static_cast<size_t>(format.per_piece());
   std::vector<char> piece(std::min(per_piece, entries.size()) * format.bytes());
   for (size_t begin = 0; begin < entries.size(); begin += per_piece) {
@@ -80,12 +90,12 @@ void WriteRecords(const Entries& entries, RecordFormat format, const std::string
       }
       if (const float* row = slot.row()) {
         if (i + kPrefetchDistance < entries.size()) {
-          PrefetchRow(entries[i + kPrefetchDistance].slot.row(), format.floats);
+          PrefetchRow(entries[i + kPrefetchDistance].slot.row(), layout.floats());
         }
-        if (!AllFinite(row, format.floats)) {
+        CopyRowOut(row, layout, format, record + format.row_at());
+        if (!format.IsFinite(record + format.row_at())) {
           ThrowNotFinite(StrCat("the row of key ", key, " in the table ", Quoted{table}));
         }
-        std::memcpy(record + format.floats_at(), row, format.floats * sizeof(float));
       }
       record += format.bytes();
     }
@@ -118,9 +128,9 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
   cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
     const Lists lists = delta ? std::move(changes[i]) : AllOf(table.shard(i));
     SegmentWriter writer(*file, offsets[i]);
-    WriteRecords(lists.erased, formats.erased, saved.name(), writer);
-    WriteRecords(lists.rows, formats.row, saved.name(), writer);
-    WriteRecords(lists.waiting, formats.waiting, saved.name(), writer);
+    WriteRecords(lists.erased, formats.erased, table.layout(), saved.name(), writer);
+    WriteRecords(lists.rows, formats.row, table.layout(), saved.name(), writer);
+    WriteRecords(lists.waiting, formats.waiting, table.layout(), saved.name(), writer);
     *entry(i)->mutable_segment() = writer.Finish();
   });
   file->Sync();

@@ -24,11 +24,11 @@ GpuTable::GpuTable(Table& host, MirrorOptions options)
     : host_(&host),
       options_(std::move(options)),
       gpu_(&gpu::CurrentQueue().gpu()),
-      format_(FormatOf(host.layout())),
+      format_(FormatOf(host.layout().With(RowPrecision::kFp32))),
       clock_(host.clock()),
       current_(std::make_unique<TableStore>(format_, *options_.budget)) {
   std::vector<float> row(static_cast<size_t>(format_.floats));
-  host.layout().InitializeState(row.data());
+  host.layout().With(RowPrecision::kFp32).InitializeState(row.data());
   initial_state_.Upload(std::span(row).subspan(static_cast<size_t>(format_.width)));
   levels_.Reserve(1);
 }
@@ -129,7 +129,7 @@ bool GpuTable::LoadAll() {
   bytes_refused_ =
       current_->Reserve(std::ssize(entries), options_.max_keys != 0 ? std::ssize(entries) : rows);
   if (bytes_refused_ != 0) return false;
-  UploadEntries(entries, current_->view());
+  UploadEntries(entries, host_->layout(), current_->view());
   ReadCounts();
   return true;
 }
@@ -150,7 +150,7 @@ void GpuTable::Build(std::span<const uint64_t> keys) {
   next_ = std::make_unique<TableStore>(format_, *options_.budget);
   bytes_refused_ = next_->Reserve(std::ssize(entries), std::ssize(entries));
   if (bytes_refused_ != 0) ThrowNoRoom();
-  UploadEntries(entries, next_->view());
+  UploadEntries(entries, host_->layout(), next_->view());
 }
 
 void GpuTable::EndPass() {

@@ -43,7 +43,8 @@ struct Chunk {
   gpu::Records device;
 };
 
-void UploadChunk(std::span<const Shard::Entry> entries, const gpu::TableView& to, Chunk& chunk) {
+void UploadChunk(std::span<const Shard::Entry> entries, const RowLayout& layout,
+                 const gpu::TableView& to, Chunk& chunk) {
   const int64_t keys = std::ssize(entries);
   uint32_t rows = 0;
   for (int64_t j = 0; j < keys; ++j) {
@@ -53,13 +54,14 @@ void UploadChunk(std::span<const Shard::Entry> entries, const gpu::TableView& to
   cpu::ParallelBlocks(keys, cpu::RowsPerTask(chunk.floats), [&](int64_t begin, int64_t end) {
     constexpr int64_t kAhead = 16;
     for (int64_t j = begin; j < end; ++j) {
-      if (j + kAhead < end) PrefetchRow(entries[j + kAhead].slot.row(), chunk.floats);
+      if (j + kAhead < end) PrefetchRow(entries[j + kAhead].slot.row(), layout.floats());
       TableSlot& record = chunk.host.records[j];
       record.key = entries[j].key;
       record.count = entries[j].slot.stats().count;
       if (const float* row = entries[j].slot.row()) {
-        std::copy_n(row, chunk.floats,
-                    chunk.host.rows + (record.state - TableSlot::kFirstRow) * chunk.floats);
+        float* out = chunk.host.rows + (record.state - TableSlot::kFirstRow) * chunk.floats;
+        DecodeWeights(layout.precision(), row, {out, static_cast<size_t>(layout.width())});
+        std::copy(row + layout.state_offset(), row + layout.floats(), out + layout.width());
       }
     }
   });
@@ -69,7 +71,8 @@ void UploadChunk(std::span<const Shard::Entry> entries, const gpu::TableView& to
 
 }  // namespace
 
-void UploadEntries(std::span<const Shard::Entry> entries, const gpu::TableView& to) {
+void UploadEntries(std::span<const Shard::Entry> entries, const RowLayout& layout,
+                   const gpu::TableView& to) {
   constexpr size_t kQueues = 3;
   // The table may have just been made there.
   gpu::CurrentQueue().Wait();
@@ -85,7 +88,7 @@ void UploadEntries(std::span<const Shard::Entry> entries, const gpu::TableView& 
     const gpu::UseQueue use(queues[turn % kQueues].get());
     gpu::CurrentQueue().Wait();
     const std::span<const Shard::Entry> rest = entries.subspan(turn * size);
-    UploadChunk(rest.first(std::min(size, rest.size())), to, chunks[turn % kQueues]);
+    UploadChunk(rest.first(std::min(size, rest.size())), layout, to, chunks[turn % kQueues]);
   }
   for (const std::unique_ptr<gpu::Queue>& queue : queues) queue->Wait();
 }

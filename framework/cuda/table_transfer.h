@@ -12,8 +12,9 @@ namespace hedgerow {
 
 // Inserts keys that the GPU's table lacks and has room for. Chunks take turns on several queues of
 // the current queue's GPU, so that gathering one overlaps with copying and inserting others. It
-// waits for them.
-void UploadEntries(std::span<const Shard::Entry> entries, const gpu::TableView& to);
+// waits for them. The rows have `layout` on the host, and are FP32 on the GPU.
+void UploadEntries(std::span<const Shard::Entry> entries, const RowLayout& layout,
+                   const gpu::TableView& to);
 
 // Gives the host table the touched keys, as trained on its current day.
 void DownloadTouched(const gpu::TableView& from, Table& to);

@@ -48,6 +48,8 @@ inline bool IsCtrHead(const Table& table) { return table.options().ctr != nullpt
 // Gives an empty head its slices of state.
 void AddCtrState(Table& head);
 
+// They hold on a GPU too, as one weight takes the room of a float at any precision that it can
+// have.
 ctr::Slices CtrSlicesOf(const Table& head);
 
 using CtrCounts = ctr::Counts;

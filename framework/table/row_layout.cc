@@ -21,6 +21,18 @@ bool IsNeededToRead(std::string_view slice) {
          slice == "ctr.clock" || slice == "ctr.clock_rest";
 }
 
+RowLayout::RowLayout(int64_t width, RowPrecision precision)
+    : width_(width),
+      precision_(precision),
+      is_plain_(precision == RowPrecision::kFp32),
+      state_offset_((weight_bytes() + int64_t{sizeof(float)} - 1) / int64_t{sizeof(float)}) {}
+
+RowLayout RowLayout::With(RowPrecision precision) const {
+  RowLayout layout(width_, precision);
+  for (const StateSpec& spec : states_) layout.AddState(spec);
+  return layout;
+}
+
 void RowLayout::AddState(const StateSpec& spec) {
   Require(spec.extent != StateSpec::Extent::kSingle, "a table cannot keep the state ",
           Quoted{spec.name}, ", which is not per element or per row");
@@ -42,6 +54,7 @@ void RowLayout::AddState(const StateSpec& spec) {
               std::ranges::equal(std::span(states_).last(stamp.size()), stamp, same),
           "the slices of state for lazy decay must come together, in order");
   decay_offset_ = floats() - std::ssize(stamp);
+  is_plain_ = false;
 }
 
 bool RowLayout::Has(std::string_view name) const {
@@ -49,7 +62,7 @@ bool RowLayout::Has(std::string_view name) const {
 }
 
 int64_t RowLayout::OffsetOf(std::string_view name) const {
-  int64_t offset = width_;
+  int64_t offset = state_offset_;
   for (const StateSpec& spec : states_) {
     if (spec.name == name) return offset;
     offset += spec.Floats(1, width_);
@@ -58,7 +71,7 @@ int64_t RowLayout::OffsetOf(std::string_view name) const {
 }
 
 void RowLayout::InitializeState(float* row) const {
-  std::ranges::copy(initial_state_, row + width_);
+  std::ranges::copy(initial_state_, row + state_offset_);
 }
 
 }  // namespace hedgerow

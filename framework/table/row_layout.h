@@ -7,12 +7,13 @@
 
 #include "framework/state_spec.h"
 #include "framework/table/key_stats.h"
+#include "framework/table/row_precision.h"
 #include "kernels/cpu/prefetch.h"
 
 namespace hedgerow {
 
 // A row is its KeyStats, then its weights, then each slice of state. A pointer to a row points at
-// the weights.
+// the weights, which are floats only at FP32.
 inline KeyStats& StatsOf(float* row) { return reinterpret_cast<KeyStats*>(row)[-1]; }
 inline const KeyStats& StatsOf(const float* row) {
   return reinterpret_cast<const KeyStats*>(row)[-1];
@@ -35,20 +36,29 @@ bool IsNeededToRead(std::string_view slice);
 
 class RowLayout {
  public:
-  explicit RowLayout(int64_t width) : width_(width) {}
+  explicit RowLayout(int64_t width, RowPrecision precision = RowPrecision::kFp32);
+
+  // The same weights and state, with the weights stored another way.
+  RowLayout With(RowPrecision precision) const;
 
   // Does nothing if a slice of that name is already there.
   void AddState(const StateSpec& spec);
 
   int64_t width() const { return width_; }
+  RowPrecision precision() const { return precision_; }
+  int64_t weight_bytes() const { return WeightBytes(precision_, width_); }
+  // Whether a row's first floats are its weights as they read: neither encoded nor decaying lazily.
+  bool is_plain() const { return is_plain_; }
   const std::vector<StateSpec>& states() const { return states_; }
   bool Has(std::string_view name) const;
-  // In floats from the first weight. Refuses an unknown name.
+  // In floats from the first weight. Encoded weights are padded to a whole number of them.
+  int64_t state_offset() const { return state_offset_; }
+  // The same for one slice. Refuses an unknown name.
   int64_t OffsetOf(std::string_view name) const;
   // The offset of the DecayStampSlices, or 0 if there are none.
   int64_t decay_offset() const { return decay_offset_; }
   // The weights and all state.
-  int64_t floats() const { return width_ + std::ssize(initial_state_); }
+  int64_t floats() const { return state_offset_ + std::ssize(initial_state_); }
   size_t row_bytes() const {
     return sizeof(KeyStats) + static_cast<size_t>(floats()) * sizeof(float);
   }
@@ -58,6 +68,9 @@ class RowLayout {
 
  private:
   int64_t width_;
+  RowPrecision precision_;
+  bool is_plain_;
+  int64_t state_offset_;
   int64_t decay_offset_ = 0;
   std::vector<StateSpec> states_;
   std::vector<float> initial_state_;

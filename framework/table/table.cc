@@ -103,8 +103,8 @@ void Table::ReadWeights(const float* row, float* weights) const {
   const int64_t n = width();
   if (row == nullptr) {
     std::fill_n(weights, n, 0.0F);
-  } else if (layout_.decay_offset() != 0) {
-    math::CatchUp(row, n, row + layout_.decay_offset(), decay_stamp_, weights);
+  } else if (!layout_.is_plain()) {
+    ReadIndirectly(row, weights);
   } else if (n == 1) {
     *weights = *row;
   } else if (n < kPiece) {
@@ -125,7 +125,7 @@ void Table::Find(std::span<const uint64_t> keys, RowLocations& found, float* wei
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
     Probe(Block(keys, begin, end), rows + begin);
     if (weights == nullptr) return;
-    VisitRows(rows, begin, end, layout_.decay_offset() != 0 ? layout_.floats() : width(),
+    VisitRows(rows, begin, end, layout_.is_plain() ? width() : layout_.floats(),
               [&](int64_t i) { ReadWeights(rows[i], weights + i * width()); });
   });
 }
@@ -135,6 +135,7 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
   found.rows.resize(keys.size());
   found.table = this;
   found.version = ++version_;
+  CheckTrainable();
   BeginDay();
   float** rows = found.rows.data();
   const auto occurrences = [offsets](int64_t i) {
@@ -241,6 +242,7 @@ void Table::GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* 
 }
 
 void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change change) {
+  CheckTrainable();
   const math::DecayStamp before = decay_stamp_;
   clock_.decay = decay;
   decay_stamp_ = math::DecayStamp::Of(decay);

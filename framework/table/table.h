@@ -71,6 +71,9 @@ class Table {
 
   // Only while the table has no rows.
   void AddState(const StateSpec& spec);
+  // Only while it is new. Unless the rows are FP32, they can be read, put and erased, but not
+  // trained.
+  void SetPrecision(RowPrecision precision);
 
   int64_t width() const { return layout_.width(); }
   const TableOptions& options() const { return options_; }
@@ -149,6 +152,8 @@ class Table {
 
  private:
   void Probe(std::span<const uint64_t> keys, float** rows) const;
+  void ReadIndirectly(const float* row, float* weights) const;
+  void CheckTrainable() const;
   void BeginDay();
   void StampDecay(float* row) const;
   void InsertMisses(std::span<const uint64_t> keys, FunctionRef<void(Shard&, int32_t)> insert);

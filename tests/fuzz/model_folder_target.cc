@@ -8,6 +8,7 @@
 #include "executor/passes/compile.h"
 #include "executor/program/program_io.h"
 #include "executor/program/program_proto.h"
+#include "executor/serving_export.h"
 #include "framework/checkpoint/history.h"
 #include "framework/checkpoint/model_writer.h"
 #include "framework/error.h"
@@ -28,6 +29,35 @@ enum ModelUse : uint8_t { kInspectModel, kLoadModel, kMergeModel, kCopyModel, kM
 
 constexpr const char* kModel = "model";
 
+std::vector<std::string> PartsOfModel(FileSystem& files) {
+  std::vector<std::string> parts;
+  for (const auto& [path, bytes] : FilesUnder(files, kModel)) {
+    parts.push_back(StrCat(path, "\n", bytes));
+  }
+  return parts;
+}
+
+// An export and its delta, with one table in FP16 and one in INT8.
+std::vector<std::string> EncodedParts() {
+  const Program program = ParseProgram(
+      R"(var { name: "ids" dtype: INT64 shape: [-1] }
+var { name: "a" type: SELECTED_ROWS shape: [-1, 3] param {} table { shards: 1 } }
+var { name: "b" type: SELECTED_ROWS shape: [-1, 5] param {} table { shards: 2 } }
+op { type: "lookup_sparse_table" input: ["a", "ids"] output: "x" }
+op { type: "lookup_sparse_table" input: ["b", "ids"] output: "y" })",
+      "seed");
+  Model model(Compile(program, {}).graph, 1);
+  proto::Manifest manifest;
+  *manifest.mutable_program() = ToProto(program);
+  MemoryFileSystem files;
+  Exporter exporter(files, kModel, {.keep = 2, .deltas = 1}, RowPrecision::kInt8);
+  for (const uint64_t key : {2, 3}) {
+    for (Table* table : model.tables()) See(*table, {1, key});
+    exporter.Export(manifest, model);
+  }
+  return PartsOfModel(files);
+}
+
 std::vector<std::string> SavedParts(const std::string& text, uint64_t saves) {
   const Program program = ParseProgram(text, "seed");
   Model model(Compile(program, {}).graph, 1);
@@ -44,11 +74,7 @@ std::vector<std::string> SavedParts(const std::string& text, uint64_t saves) {
     }
     writer.Save(manifest, {.step = save}, model.scope());
   }
-  std::vector<std::string> parts;
-  for (const auto& [path, bytes] : FilesUnder(files, kModel)) {
-    parts.push_back(StrCat(path, "\n", bytes));
-  }
-  return parts;
+  return PartsOfModel(files);
 }
 
 std::vector<std::string> ModelSeeds() {
@@ -62,6 +88,9 @@ std::vector<std::string> ModelSeeds() {
       seeds.push_back(FuzzInput::Pack(options, full));
       if (use != kLoadModel) seeds.push_back(FuzzInput::Pack(options, with_delta));
     }
+  }
+  for (size_t use = 0; use < kModelUses; ++use) {
+    seeds.push_back(FuzzInput::Pack(1 + use * kSealChoices, EncodedParts()));
   }
   return seeds;
 }

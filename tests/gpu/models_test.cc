@@ -2,6 +2,7 @@
 
 #include "executor/data/formats/criteo.h"
 #include "executor/data/formats/format.h"
+#include "executor/serving_export.h"
 #include "tests/gpu/training.h"
 #include "tests/support/idx_files.h"
 #include "tests/support/paths.h"
@@ -37,6 +38,25 @@ TEST_F(GpuModelsTest, EveryClickModelTrainsAndScoresAsOnTheCpu) {
     const std::vector<float> expected = Predict(program, *cpu.model, {});
     ExpectClose(Predict(program, *cpu.model, Wholly()), expected, 1e-5);
     ExpectClose(Predict(program, *gpu.model, Wholly()), expected, 0.02);
+  }
+}
+
+TEST_F(GpuModelsTest, EncodedRowsAreDecodedOnUpload) {
+  WriteLog(70, 16);
+  for (const Program& program :
+       {Shipped("fm", {"embeddings.param.optimizer.l2=0.5"}), Sized("ctr_dnn")}) {
+    const Trained trained = Train(program, {});
+    for (const RowPrecision precision : {RowPrecision::kFp16, RowPrecision::kInt8}) {
+      proto::Manifest manifest;
+      Exporter(LocalFileSystem(), folder_.Path("s"), {}, precision)
+          .Export(manifest, *trained.model);
+      Model served(Trainer(program, source_.schema, {}).plan().graph, 1);
+      SavedModel(LocalFileSystem(), folder_.Path("s"))
+          .LoadInto(served.scope(), SavedModel::Parts::kWeights);
+      ASSERT_GT(served.keys(), 0);
+      ASSERT_NE(served.tables()[0]->layout().precision(), RowPrecision::kFp32);
+      ExpectClose(Predict(program, served, Wholly()), Predict(program, served, {}), 1e-5);
+    }
   }
 }
 

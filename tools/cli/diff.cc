@@ -35,7 +35,8 @@ std::string DiffJson(const ModelDiff& diff) {
                                .Add("waiting", KeysJson(table.waiting))
                                .Add("counts_differing", table.counts)
                                .Add("ages_differing", table.ages)
-                               .Add("clock_differs", table.clock_differs));
+                               .Add("clock_differs", table.clock_differs)
+                               .Add("precision_differs", table.precision_differs));
   }
   JsonObject parameters;
   for (const VariableDiff& one : diff.parameters) {
@@ -78,6 +79,7 @@ std::string VariableText(std::string_view kind, const VariableDiff& diff) {
                 NamesLine("  state on one side only", diff.state_on_one_side),
                 CountLine("counts", diff.counts), CountLine("ages", diff.ages),
                 diff.clock_differs ? "  the clocks differ\n" : "",
+                diff.precision_differs ? "  the precisions differ\n" : "",
                 diff.pattern_differs ? "  the patterns differ\n" : "");
 }
 

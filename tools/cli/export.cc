@@ -19,6 +19,7 @@ bool HasDeltaScores(const Program& program) {
 
 void Export(const Operands& operands) {
   const std::string& path = operands[0];
+  const RowPrecision precision = PrecisionFlag();
   FileSystem& files = LocalFileSystem();
   // Only an export that changes the model needs its lock, so others may run beside training.
   std::optional<ModelWriter> writer;
@@ -32,7 +33,7 @@ void Export(const Operands& operands) {
   proto::Manifest manifest = saved.manifest();
   Require(!manifest.serving(), path, " is a serving export already");
   RequireApart(path, FLAGS_out);
-  Exporter exporter(files, FLAGS_out, SaveFlags());
+  Exporter exporter(files, FLAGS_out, SaveFlags(), precision);
   CompileOptions options;
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
   Model model(BuildGraph(ProgramOf(manifest.program(), path, RepeatedFlag("set")), options),
@@ -46,6 +47,12 @@ void Export(const Operands& operands) {
     writer->Save(manifest, model.run(), model.scope());
   }
   if (!FLAGS_json) return Print(ExportText(result) + "\n");
+  JsonObject tables;
+  for (const ExportedTable& table : result.tables) {
+    tables.Add(table.name, JsonObject()
+                               .Add("precision", NameOf(table.precision))
+                               .Add("weight_bytes", WeightBytes(table.precision, table.width)));
+  }
   Print(JsonObject()
             .Add("generation", result.saved.generation)
             .Add("delta", result.saved.delta)
@@ -53,13 +60,14 @@ void Export(const Operands& operands) {
             .Add("keys", result.rows)
             .Add("written", result.rows_written)
             .Add("removed", result.rows_removed)
+            .Add("tables", tables)
             .Line());
 }
 
 HEDGEROW_COMMAND(Group::kModels, "export", {"MODEL"},
                  "Write what serving needs of a model, in full or as a delta.",
                  "export model --out=serving --deltas=6", {"out"},
-                 {"deltas", "keep", "json", "set", "plugin", "threads",
+                 {"precision", "deltas", "keep", "json", "set", "plugin", "threads",
                   "load_missing_parameter_strategy"},
                  &Export);
 

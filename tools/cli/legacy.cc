@@ -16,7 +16,7 @@
 DEFINE_string(parameter, "", "NAME: Only this parameter. The path is then a file, not a folder.");
 DEFINE_string(layout, "auto",
               "NAME: The matrices' files: dense, csr, csc, or auto for each parameter's own form.");
-DEFINE_string(precision, "float", "NAME: The values to write: float or double.");
+DECLARE_string(precision);
 
 namespace hedgerow::cli {
 namespace {
@@ -105,8 +105,8 @@ void ImportCommand(const Operands& operands) {
 void ExportCommand(const Operands& operands) {
   FileSystem& files = LocalFileSystem();
   const LegacyFiles target = FilesAt(FLAGS_out);
-  const auto precision =
-      static_cast<Precision>(Choice("--precision", FLAGS_precision, {"float", "double"}));
+  const auto precision = static_cast<Precision>(Choice(
+      "--precision", WasGiven("precision") ? FLAGS_precision : "float", {"float", "double"}));
   Require(target.path != "-", "legacy files cannot go to standard output");
   const std::string folder = target.parameter.empty() ? target.path : FolderOf(target.path);
   Require(files.Stat(folder).kind != FileInfo::Kind::kFolder || !SavedModel::Exists(files, folder),

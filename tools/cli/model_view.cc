@@ -49,6 +49,8 @@ JsonObject PartJson(const Table& table) {
   return JsonObject()
       .Add("keys", table.rows())
       .Add("width", table.width())
+      .Add("precision", NameOf(table.layout().precision()))
+      .Add("weight_bytes", table.layout().weight_bytes())
       .Add("bytes", BudgetedBytes(table))
       .Add("state", NamesOf(table.layout().states()));
 }
@@ -115,12 +117,14 @@ std::string HeadingText(const ModelView& model) {
 }
 
 std::string VariablesText(const ModelView& model) {
-  Lines tables = {{"table", "width", "keys", "waiting", "bytes", "state"}};
+  Lines tables = {{"table", "width", "keys", "waiting", "bytes", "state", "weights"}};
   const auto add = [&](const char* indent, const std::string& name) {
     const Table& table = TableNamed(model.scope, name);
     tables.push_back({indent + Printable(name), StrCat(table.width()), Grouped(table.rows()),
                       Grouped(table.waiting()), Grouped(BudgetedBytes(table)),
-                      ListText(NamesOf(table.layout().states()))});
+                      ListText(NamesOf(table.layout().states())),
+                      StrCat(NameOf(table.layout().precision()), ", ",
+                             Grouped(table.layout().weight_bytes()), " bytes a row")});
   };
   for (const std::string& name : model.tables) {
     add("", name);

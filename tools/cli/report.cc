@@ -92,9 +92,20 @@ std::string SaveText(const SaveResult& saved) {
 }
 
 std::string ExportText(const ExportResult& result) {
-  return StrCat("Exported ", SaveText(result.saved), ": ", Grouped(result.rows_written),
-                " rows written, ", Grouped(result.rows_removed), " removed, ", Grouped(result.rows),
-                " in all");
+  std::string text = StrCat("Exported ", SaveText(result.saved), ": ", Grouped(result.rows_written),
+                            " rows written, ", Grouped(result.rows_removed), " removed, ",
+                            Grouped(result.rows), " in all");
+  if (result.precision == RowPrecision::kFp32) return text;
+  for (const ExportedTable& table : result.tables) {
+    text += StrCat("\n  ", Quoted{table.name}, ": ", NameOf(table.precision), ", ",
+                   Grouped(WeightBytes(table.precision, table.width)),
+                   " bytes of weights a row in place of ",
+                   Grouped(WeightBytes(RowPrecision::kFp32, table.width)));
+    if (table.precision == result.precision) continue;
+    text += StrCat("; at a width of ", table.width, ", ", NameOf(result.precision),
+                   " would be no smaller");
+  }
+  return text;
 }
 
 std::string RemovalText(const Removal& removal) {

@@ -20,6 +20,9 @@
 
 DEFINE_string(load_missing_parameter_strategy, "fail",
               "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero.");
+DEFINE_string(precision, "",
+              "NAME: For an export's tables fp32 (default), fp16 or int8; for legacy files float "
+              "(default) or double.");
 
 namespace hedgerow::cli {
 namespace {
@@ -76,6 +79,11 @@ CompileOptions ResumeFlags(const Program& program, const std::optional<SavedMode
 }
 
 SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas}; }
+
+RowPrecision PrecisionFlag() {
+  if (!WasGiven("precision")) return RowPrecision::kFp32;
+  return WithContext("--precision", [] { return ParseRowPrecision(FLAGS_precision); });
+}
 
 void RequireApart(const std::string& model, const std::string& other) {
   const auto prefix = [](const std::string& path) {

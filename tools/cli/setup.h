@@ -26,6 +26,8 @@ CompileOptions ResumeFlags(const Program& program, const std::optional<SavedMode
 
 // --keep and --deltas.
 SaveOptions SaveFlags();
+// --precision, for a serving export.
+RowPrecision PrecisionFlag();
 
 // Refuses two folders for models of which one lies in the other.
 void RequireApart(const std::string& model, const std::string& other);

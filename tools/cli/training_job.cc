@@ -55,8 +55,9 @@ DataSource EvaluationData(const DataSource& training) {
 }  // namespace
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
-  more.insert(more.end(), {"eval", "group_by", "batch_size", "seed", "shuffle_buffer", "json",
-                           "save_every", "keep", "deltas", "export", "gpus", "gpu_max_keys"});
+  more.insert(more.end(),
+              {"eval", "group_by", "batch_size", "seed", "shuffle_buffer", "json", "save_every",
+               "keep", "deltas", "export", "precision", "gpus", "gpu_max_keys"});
   return Computing(ReadingFiles(WithSchemaFlags(std::move(more))));
 }
 
@@ -64,11 +65,15 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
                          bool may_be_new)
     : interval_(FLAGS_save_every) {
   Require(FLAGS_save_every.empty() || !FLAGS_out.empty(), "--save_every needs --out");
+  Require(!WasGiven("precision") || !FLAGS_export.empty(),
+          "--precision needs --export; training is always in fp32");
+  const RowPrecision precision = PrecisionFlag();
   if (!FLAGS_out.empty() && !FLAGS_export.empty()) RequireApart(FLAGS_out, FLAGS_export);
   const Program program = ReadProgramFile(program_path);
   // The lock comes first, so that no other run can move on the model that this one resumes.
   if (!FLAGS_out.empty()) state_.writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
-  if (!FLAGS_export.empty()) exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags());
+  if (!FLAGS_export.empty())
+    exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags(), precision);
   const bool is_new = may_be_new && !SavedModel::Exists(LocalFileSystem(), resume);
   const std::optional<SavedModel> saved = OpenModel(is_new ? "" : resume);
   Require(
@@ -165,7 +170,7 @@ void TrainingJob::Commit() {
 
 void TrainingJob::CatchUpExport() {
   const uint64_t step = state_.model->run().step;
-  if (exporter_ && step > 0 && !exporter_->IsAtStep(step)) Commit();
+  if (exporter_ && step > 0 && !exporter_->IsUpToDate(step)) Commit();
 }
 
 void TrainingJob::Report() {
