@@ -1,10 +1,21 @@
 #include "executor/bound_op.h"
 
 #include "executor/passes/placement.h"
+#include "executor/profile/profile.h"
 #include "framework/error.h"
 #include "framework/gpu/gpu_rows.h"
 
 namespace hedgerow {
+namespace {
+
+std::optional<int> ProfileRowOf(const Plan& plan, const OpDesc& op) {
+  Profile* profile = Profile::Active();
+  if (profile == nullptr) return std::nullopt;
+  const bool is_ahead = std::less()(&op, plan.graph.ops().data() + plan.read_ahead_ops);
+  return profile->AddOperator(op, is_ahead ? Stage::kReadAhead : Stage::kStep);
+}
+
+}  // namespace
 
 Variable NewVariable(const Plan& plan, const std::string& name, int rank) {
   const VarMeta& meta = plan.graph.Var(name).meta;
@@ -27,7 +38,8 @@ BoundOp::BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunStat
       run_(&run),
       exchange_(plan.gpus ? plan.gpus->exchange(rank) : nullptr),
       read_only_(plan.scoring),
-      is_view_(!op.outputs.empty() && plan.memory.views.contains(op.outputs[0])) {
+      is_view_(!op.outputs.empty() && plan.memory.views.contains(op.outputs[0])),
+      profile_row_(ProfileRowOf(plan, op)) {
   for (const std::string& name : op.inputs) {
     inputs_.push_back(name.empty() ? nullptr : &scope.Get(name));
     input_metas_.push_back(name.empty() ? nullptr : &inputs_.back()->meta());
@@ -46,6 +58,7 @@ BoundOp::BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunStat
 }
 
 void BoundOp::Run() {
+  const Timed timed(profile_row_);
   try {
     PrepareOutputs();
     KernelContext context = Context();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "executor/passes/compile.h"
@@ -29,6 +30,7 @@ class BoundOp {
   Exchange* exchange_;
   bool read_only_;
   bool is_view_;
+  std::optional<int> profile_row_;
   std::unique_ptr<Operator> operator_;
   std::unique_ptr<Kernel> kernel_;
   // Null stands for a skipped port.

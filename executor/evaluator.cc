@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "executor/metrics/task_set.h"
+#include "executor/profile/profile.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -35,11 +36,16 @@ Evaluator::Evaluator(const Program& program, const proto::DataSchema& schema,
 bool Evaluator::ranks() const { return std::ranges::any_of(prediction_.tasks, &Task::ranks); }
 
 EvalReport Evaluator::Evaluate(Model& model, const DataSource& source) const {
+  const TimedPass timed_pass(PassKind::kEvaluation);
   DataPass pass(plan_, model, binding_, source, Purpose::kEvaluating);
   if (prediction_.tasks.empty()) return MeasureLoss(pass);
   const PredictionReader predictions(prediction_, pass);
   TaskSet tasks(prediction_, Detail::kExact);
-  while (pass.Step()) tasks.Add(pass.batch(), predictions);
+  while (pass.Step()) {
+    const Timed timed(Stage::kMetrics);
+    tasks.Add(pass.batch(), predictions);
+  }
+  const Timed timed(Stage::kFinalMetrics);
   return tasks.Report();
 }
 

@@ -2,6 +2,7 @@
 
 #include "executor/gpu/parameter_server.h"
 #include "executor/gpu/step_tracker.h"
+#include "executor/profile/profile.h"
 #include "framework/table/budget.h"
 
 namespace hedgerow {
@@ -24,6 +25,7 @@ Executor::Executor(const Plan& plan, Model& model)
 Executor::~Executor() = default;
 
 void Executor::Step(const StepInputs& inputs) {
+  const Timed timed(Stage::kStep);
   const bool watched_on_gpu = watched_ != nullptr && watched_->gpu() != nullptr;
   if (server_) {
     server_->RequireLoaded();
@@ -41,6 +43,7 @@ void Executor::Step(const StepInputs& inputs) {
 
 void Executor::Wait() {
   if (!server_) return;
+  const Timed timed(Stage::kWaitForGpu);
   tracker_->Finish(take_watched_);
   for (int rank = 0; rank < plan_->ranks(); ++rank) server_->state(rank).queue().Wait();
   for (Replica& replica : replicas_) replica.Check();

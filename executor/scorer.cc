@@ -5,6 +5,7 @@
 
 #include "executor/data/sources.h"
 #include "executor/metrics/prediction.h"
+#include "executor/profile/profile.h"
 #include "framework/error.h"
 #include "kernels/cpu/reduce.h"
 
@@ -76,6 +77,7 @@ void Scorer::IgnoreUnusedColumns(proto::DataSchema& schema) const {
 
 void Scorer::Score(Model& model, const DataSource& source,
                    FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const {
+  const TimedPass timed_pass(PassKind::kPrediction);
   DataPass pass(plan_, model, binding_, source, Purpose::kPredicting);
   std::vector<const Variable*> variables;
   variables.reserve(outputs_.size());
@@ -83,6 +85,7 @@ void Scorer::Score(Model& model, const DataSource& source,
   std::vector<const LoDTensor*> values(outputs_.size());
   std::vector<int64_t> scratch;
   while (pass.Step()) {
+    const Timed timed(Stage::kPrint);
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const LoDTensor& value = *(values[i] = &variables[i]->tensor());
       RequireRowsInStep(value.lod(), outputs_[i].context, scratch);

@@ -1,5 +1,6 @@
 #include "executor/step_inputs.h"
 
+#include "executor/profile/profile.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
@@ -52,6 +53,7 @@ StepInputs::~StepInputs() {
 Variable* StepInputs::Feed(const std::string& name) { return feeds_.Find(name); }
 
 void StepInputs::Prepare() {
+  const Timed timed(Stage::kReadAhead);
   // As one task, for the floating-point mode that every kernel runs under.
   cpu::ParallelFor(1, [&](int64_t /*task*/) {
     for (Part& part : parts_) part.Prepare();

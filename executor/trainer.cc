@@ -1,6 +1,7 @@
 #include "executor/trainer.h"
 
 #include "executor/passes/placement.h"
+#include "executor/profile/profile.h"
 #include "framework/error.h"
 #include "framework/table/ageing.h"
 #include "kernels/math/random.h"
@@ -100,6 +101,7 @@ Trainer::Stretch Trainer::NextStretch(const DataSource& source, const Course& co
 
 void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report,
                       ProgressiveValidation* validation) const {
+  const TimedPass timed_pass(PassKind::kTraining);
   DataPass pass(plan_, model, binding_, stretch.source, Purpose::kTraining);
   const PredictionReader predictions(prediction_, pass);
   if (validation != nullptr) validation->Restart();
@@ -121,10 +123,14 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
     progress.position.file += stretch.first_file;
     if (!loss_.empty()) batches.push_back(static_cast<double>(pass.batch().examples));
     take_losses();
-    if (validation != nullptr) validation->Add(pass.batch(), predictions);
+    if (validation != nullptr) {
+      const Timed timed(Stage::kMetrics);
+      validation->Add(pass.batch(), predictions);
+    }
     if (const std::optional<double> fraction = pass.Fraction()) {
       progress.fraction = stretch.begin + *fraction * stretch.length;
     }
+    const Timed timed(Stage::kPrint);
     report(progress);
   }
   take_losses();

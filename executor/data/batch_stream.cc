@@ -9,6 +9,7 @@
 
 #include "executor/data/chunk_reader.h"
 #include "executor/data/features/schema_check.h"
+#include "executor/profile/profile.h"
 #include "framework/error.h"
 #include "framework/limits.h"
 #include "kernels/cpu/parallel.h"
@@ -69,6 +70,7 @@ class BatchStream::Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
 
   std::optional<size_t> Next() {
+    const Timed timed(Stage::kWaitForBatch);
     if (options_.stopped()) return std::nullopt;
     Lock lock(mutex_);
     released_ = returned_;
@@ -121,6 +123,7 @@ class BatchStream::Pipeline {
   }
 
   void RunJob() {
+    const Timed timed(Stage::kWaitToRead);
     Lock lock(mutex_);
     do {
       changed_.wait(lock, [&] { return !reading_ || !HasRoom(); });
@@ -164,6 +167,7 @@ class BatchStream::Pipeline {
   }
 
   Progress Read(RecordChunk& chunk, std::optional<int> wait_milliseconds, Outcome& outcome) {
+    const Timed timed(Stage::kRead);
     try {
       Progress progress = Progress::kPartial;
       while (progress == Progress::kPartial) {
@@ -180,6 +184,7 @@ class BatchStream::Pipeline {
 
   // Records that were read before an error are parsed too, as a fault among them comes first.
   void Parse(const RecordChunk& chunk, size_t slot, Outcome& outcome) {
+    const Timed timed(Stage::kParse);
     try {
       ParseChunk(chunk, builders_[slot], slots_[slot]);
       if (!outcome.error) prepare_(slot);

@@ -4,6 +4,7 @@
 #include "executor/passes/data_inputs.h"
 #include "executor/passes/placement.h"
 #include "executor/passes/pruning.h"
+#include "executor/profile/profile.h"
 #include "framework/optimizer.h"
 
 namespace hedgerow {
@@ -127,6 +128,7 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
 }
 
 Plan Compile(const Program& program, const CompileOptions& options) {
+  const Timed timed(Stage::kCompile);
   for (const std::string& name : options.disabled_passes) {
     Require(std::ranges::count(OptionalPasses(), name) > 0, "there is no optional pass ",
             Quoted{name}, Suggest(name, OptionalPasses()));

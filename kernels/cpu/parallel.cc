@@ -5,10 +5,12 @@
 #include <mutex>
 
 #include "kernels/cpu/float_mode.h"
+#include "kernels/cpu/recorder.h"
 
 namespace hedgerow::cpu {
+namespace {
 
-void ParallelFor(int64_t tasks, FunctionRef<void(int64_t)> task) {
+void RunLoop(int64_t tasks, FunctionRef<void(int64_t)> task) {
   if (tasks <= 1 || CurrentThreads() == 1) {
     const FlushDenormals flush;
     for (int64_t i = 0; i < tasks; ++i) task(i);
@@ -30,6 +32,14 @@ void ParallelFor(int64_t tasks, FunctionRef<void(int64_t)> task) {
     }
   });
   if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+void ParallelFor(int64_t tasks, FunctionRef<void(int64_t)> task) {
+  Recorder* recorder = Recorder::Active();
+  if (recorder == nullptr || tasks <= 1) return RunLoop(tasks, task);
+  recorder->TimeLoop(tasks, task, &RunLoop);
 }
 
 void ParallelBlocks(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> block) {

@@ -9,7 +9,8 @@
 #include "framework/limits.h"
 
 // The flags of several commands; one that has flags of its own defines them in its file.
-// The help of a flag that takes a value starts with the name of that value.
+// The help of a flag that takes a value starts with the name of that value, in brackets if it
+// may be left out.
 DEFINE_string(train, "", "FILES: The data to train on.");
 DEFINE_string(eval, "", "FILES: Data on which to evaluate the trained model.");
 DEFINE_string(data, "", "FILES: The data to read.");
@@ -103,7 +104,10 @@ void SetFlag(const std::string& name, const std::string& value) {
           Quoted{value}, ", but must be true or false");
 }
 
-bool IsSwitch(const std::string& name) { return InfoOf(name).type == "bool"; }
+bool IsSwitch(const std::string& name) {
+  const gflags::CommandLineFlagInfo info = InfoOf(name);
+  return info.type == "bool" || info.description.starts_with('[');
+}
 bool WasGiven(const std::string& name) { return !ValuesOf(name).empty(); }
 const std::vector<std::string>& RepeatedFlag(const std::string& name) { return ValuesOf(name); }
 
@@ -115,14 +119,15 @@ std::optional<double> ParseDouble(std::string_view text) {
 }
 
 std::string FlagUsage(const std::string& name) {
-  const std::string description = InfoOf(name).description;
-  return StrCat("--", name,
-                IsSwitch(name) ? "" : "=" + description.substr(0, description.find(": ")));
+  const gflags::CommandLineFlagInfo info = InfoOf(name);
+  if (info.type == "bool") return "--" + name;
+  const std::string value = info.description.substr(0, info.description.find(": "));
+  return StrCat("--", name, value.starts_with('[') ? "[=" + value.substr(1) : "=" + value);
 }
 
 std::string DescribeFlag(const std::string& name) {
   const gflags::CommandLineFlagInfo info = InfoOf(name);
-  const size_t start = IsSwitch(name) ? 0 : info.description.find(": ") + 2;
+  const size_t start = info.type == "bool" ? 0 : info.description.find(": ") + 2;
   // A default of 0 stands for "not given".
   const bool has_default =
       !IsSwitch(name) && !info.default_value.empty() && info.default_value != "0";

@@ -41,6 +41,7 @@ namespace hedgerow::cli {
 // Refuses a value of the wrong type or out of range, and a second value for most flags.
 void SetFlag(const std::string& name, const std::string& value);
 
+// Whether it may be given with no value, which then is "true".
 bool IsSwitch(const std::string& name);
 bool WasGiven(const std::string& name);
 // Every value of --set, --plugin or --group, in order.

@@ -10,6 +10,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/process.h"
+#include "tools/cli/profile/profile_flag.h"
 
 namespace hedgerow::cli {
 namespace {
@@ -25,7 +26,7 @@ void Main(std::span<const std::string> arguments) {
     const int threads =
         FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : cpu::AvailableThreads();
     cpu::RunWithThreads(AffordableThreads(threads),
-                        [&] { invocation.command->run(invocation.operands); });
+                        [&] { RunProfiled(*invocation.command, invocation.operands); });
   }
   Flush();
 }

@@ -1,4 +1,5 @@
 #include "executor/feed_runner.h"
+#include "executor/profile/profile.h"
 #include "executor/program/program_proto.h"
 #include "framework/checkpoint/model_writer.h"
 #include "framework/error.h"
@@ -13,13 +14,30 @@ namespace {
 
 void RunFeed(FeedRunner& runner) {
   FeedReader feed(LocalFileSystem(), FLAGS_feed);
+  const auto next = [&] {
+    const Timed timed(Stage::kParse);
+    return feed.Next(runner.targets());
+  };
   bool ran = false;
-  for (; feed.Next(runner.targets()); ran = true) {
+  for (; next(); ran = true) {
+    const Timed timed(Stage::kPrint);
     Print(WithContext(feed.Where(), [&] { return runner.Step(); }) + "\n");
     // Whoever writes the feed may be waiting for this line.
     Flush();
   }
   Require(ran, "the feed ", Quoted{FLAGS_feed}, " holds no steps");
+}
+
+void RunSteps(const Plan& plan, Model& model, const std::vector<std::string>& fetches) {
+  const TimedPass timed_pass(PassKind::kRun);
+  FeedRunner runner(plan, model, fetches);
+  if (FLAGS_feed.empty()) {
+    const Timed timed(Stage::kPrint);
+    Print(runner.Step() + "\n");
+  } else {
+    RunFeed(runner);
+  }
+  runner.Finish();
 }
 
 void Run(const Operands& operands) {
@@ -36,15 +54,10 @@ void Run(const Operands& operands) {
   if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out);
   const std::unique_ptr<Model> model = StartModel(plan, saved);
 
-  FeedRunner runner(plan, *model, options.fetches);
-  if (FLAGS_feed.empty()) {
-    Print(runner.Step() + "\n");
-  } else {
-    RunFeed(runner);
-  }
-  runner.Finish();
+  RunSteps(plan, *model, options.fetches);
   NoteUnfinishedPruning(plan.graph, *model);
   if (!writer) return;
+  const Timed timed(Stage::kSave);
   proto::Manifest manifest;
   *manifest.mutable_program() = ToProto(program);
   if (saved && saved->manifest().has_schema())

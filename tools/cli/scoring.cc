@@ -1,5 +1,6 @@
 #include "tools/cli/scoring.h"
 
+#include "executor/profile/profile.h"
 #include "executor/program/program_io.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
@@ -34,6 +35,7 @@ Scoring::Scoring(const std::string& path)
       options(ScoringFlags(saved)) {}
 
 std::unique_ptr<Model> Scoring::Load(const Plan& plan) const {
+  const Timed timed(Stage::kLoad);
   auto model = std::make_unique<Model>(plan.graph, saved.run().seed);
   LoadModel(saved, SavedModel::Parts::kWeights, *model);
   model->run() = saved.run();

@@ -8,6 +8,7 @@
 #include "executor/compaction.h"
 #include "executor/data/formats/format.h"
 #include "executor/passes/placement.h"
+#include "executor/profile/profile.h"
 #include "executor/program/program_io.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
@@ -180,6 +181,7 @@ void LoadModel(const SavedModel& saved, SavedModel::Parts parts, Model& model) {
 }
 
 std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedModel>& saved) {
+  const Timed timed(Stage::kLoad);
   Require(!saved || FLAGS_warm_start.empty(), "--warm_start cannot be given with --",
           WasGiven("load") ? "load" : "resume");
   const uint64_t seed = saved && !WasGiven("seed") ? saved->run().seed : ChooseSeed();

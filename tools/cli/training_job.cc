@@ -2,6 +2,7 @@
 
 #include <gflags/gflags.h>
 
+#include "executor/profile/profile.h"
 #include "executor/program/program_proto.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
@@ -152,6 +153,8 @@ void TrainingJob::Train(const std::vector<DataFile>& files, Course course) {
 }
 
 void TrainingJob::Commit() {
+  if (!state_.writer && !exporter_) return;
+  const Timed timed(Stage::kSave);
   Model& model = *state_.model;
   std::optional<ModelWriter>& writer = state_.writer;
   const auto save = [&] { return writer->Save(state_.manifest, model.run(), model.scope()); };

@@ -48,6 +48,11 @@ TEST_F(Manual, ThePageOnMetricsRuns) {
   EXPECT_THAT(Follow("docs/metrics.md"), ::testing::HasSubstr("grouped AUC"));
 }
 
+TEST_F(Manual, ThePageOnProfilingRuns) {
+  Follow("docs/profiling.md");
+  EXPECT_THAT(ReadFile(folder().Path("trace.json")), ::testing::HasSubstr("traceEvents"));
+}
+
 TEST_F(Manual, ThePageOnInspectingRuns) {
   EXPECT_THAT(Follow("docs/inspecting.md"), ::testing::HasSubstr("and replaced 3"));
 }

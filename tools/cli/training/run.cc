@@ -1,5 +1,6 @@
 #include "tools/cli/training/run.h"
 
+#include "executor/profile/profile.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -153,6 +154,7 @@ void TrainingRun::Judge(const TrainProgress& progress) {
 
 void TrainingRun::RestoreBest() {
   if (!saves()) return;
+  const Timed timed(Stage::kLoad);
   const SavedModel saved(LocalFileSystem(), scratch_ ? scratch_->path() : FLAGS_out);
   // One at a time, so that memory holds a single model.
   state_->model.reset();
@@ -166,6 +168,7 @@ void TrainingRun::SaveUnfinished(const TrainProgress& progress) {
 }
 
 void TrainingRun::Save(ModelWriter& writer, const TrainProgress& progress) {
+  const Timed timed(Stage::kSave);
   proto::Manifest& manifest = state_->manifest;
   manifest.clear_position();
   if (position_.file_size() > 0) *manifest.mutable_position() = WithPlace(position_, progress);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "executor/profile/profile.h"
+#include "framework/io/file_system.h"
+
+namespace hedgerow {
+
+// Writes the events in the JSON form of Chrome's Trace Event Format, with a track for each thread.
+void WriteChromeTrace(const Profile& profile, WritableFile& file);
+
+}  // namespace hedgerow

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "executor/profile/profile.h"
+
+namespace hedgerow::cli {
+
+// The table of stages, and for each kind of pass its operators and the cost of a step.
+std::string ProfileText(const Profile& profile, int threads);
+
+}  // namespace hedgerow::cli
