@@ -63,6 +63,8 @@ target_precompile_headers(hedgerow_library PRIVATE ${HEDGEROW_STANDARD_HEADERS})
 add_library(Hedgerow::hedgerow ALIAS hedgerow_library)
 add_dependencies(hedgerow_library hedgerow_protos)
 set_target_properties(hedgerow_library PROPERTIES OUTPUT_NAME hedgerow)
+# The cache of examples knows its own build by this hash.
+target_link_options(hedgerow_library PRIVATE LINKER:--build-id)
 target_compile_features(hedgerow_library PUBLIC cxx_std_20)
 target_include_directories(hedgerow_library PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(hedgerow_library SYSTEM PUBLIC ${generated})

@@ -126,6 +126,9 @@ class BatchStream::Pipeline {
     const Timed timed(Stage::kWaitToRead);
     Lock lock(mutex_);
     do {
+      lock.unlock();
+      reader_.Help();
+      lock.lock();
       changed_.wait(lock, [&] { return !reading_ || !HasRoom(); });
     } while (HasRoom() && Produce(lock, kBackgroundWaitMilliseconds));
     --jobs_;
@@ -197,7 +200,7 @@ class BatchStream::Pipeline {
   proto::DataSchema schema_;
   ReadOptions options_;
   Features features_;
-  ChunkReader reader_;                  // belongs to the thread that set reading_
+  ChunkReader reader_;                  // but for Help, of the thread that set reading_
   std::vector<BatchBuilder> builders_;  // one for each slot
   std::span<Batch> slots_;
   std::function<void(size_t)> prepare_;

@@ -30,6 +30,7 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
     total_bytes_ =
         total_bytes_ && file.size ? std::optional(*total_bytes_ + *file.size) : std::nullopt;
   }
+  if (!options.files.cache.empty()) cache_.emplace(options);
   if (options.sampling.shuffle_buffer > 0) {
     Require(!features.has_time(),
             "a time column ends the days in the order of the files, so they cannot be shuffled; "
@@ -66,9 +67,10 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
 void ChunkReader::OpenFile() {
   const DataFile& file = files_[file_];
   const bool training = options_->purpose == Purpose::kTraining || options_->sampling.holdout > 0;
-  records_ = FormatOf(*file_system_, file, *schema_, options_->files)
-                 .open({*file_system_, file, *schema_, features_->sources(), options_->files,
-                        Access::kRead, features_, training});
+  const FileRequest request = {*file_system_,   file,          *schema_,  features_->sources(),
+                               options_->files, Access::kRead, features_, training};
+  if (cache_) records_ = cache_->Open(request);
+  if (!records_) records_ = FormatOf(*file_system_, file, *schema_, options_->files).open(request);
   names_[file_] = records_->name();
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/data/cache/example_cache.h"
 #include "executor/data/example_filter.h"
 #include "executor/data/formats/format.h"
 #include "executor/data/shuffler.h"
@@ -34,6 +35,11 @@ class ChunkReader {
   // Just after the last record in a chunk.
   DataPosition position() const;
 
+  // Does what a cache can do ahead of Advance. Unlike the rest, it is for any thread at any time.
+  void Help() {
+    if (cache_) cache_->Help();
+  }
+
  private:
   bool WaitForInput(std::optional<int> milliseconds);
   // These three say whether they filled the chunk.
@@ -52,6 +58,7 @@ class ChunkReader {
   const Features* features_;
   const ReadOptions* options_;
   ExampleFilter filter_;
+  std::optional<ExampleCache> cache_;
   std::optional<int64_t> total_bytes_ = 0;
 
   // Chunks point to these two.

@@ -1,5 +1,6 @@
 #include "executor/data/example_filter.h"
 
+#include "executor/data/cache/packed_record.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -12,21 +13,27 @@ ExampleFilter::ExampleFilter(const Features& features, const FileOptions& option
 
 std::optional<Features::Head> ExampleFilter::LookInto(std::string_view record,
                                                       const RecordTag& tag) {
-  record = padded_.Hold(record);
   try {
-    if (options_->max_bad_lines > 0) {
-      builder_.Begin(1, batch_);
-      tag.parser->Parse(record, builder_);
-    } else {
-      tag.parser->SplitHead(record, builder_.ClearRow());
-    }
-    const Features::Head head = features_->ReadHead(builder_.row());
+    const Features::Head head = HeadOf(record, *tag.parser);
     if (head.weight > 0) return head;
     ++weightless_;
   } catch (const InputError& error) {
     SkipBadLine(StrCat(tag.Place(), ": ", error.what()));
   }
   return std::nullopt;
+}
+
+Features::Head ExampleFilter::HeadOf(std::string_view record, const RecordParser& parser) {
+  const bool whole = options_->max_bad_lines > 0;
+  if (&parser == PackedParser().get()) return PackedHead(record, whole);
+  record = padded_.Hold(record);
+  if (whole) {
+    builder_.Begin(1, batch_);
+    parser.Parse(record, builder_);
+  } else {
+    parser.SplitHead(record, builder_.ClearRow());
+  }
+  return features_->ReadHead(builder_.row());
 }
 
 void ExampleFilter::SkipBadLine(const std::string& complaint) {

@@ -28,6 +28,7 @@ class ExampleFilter {
 
  private:
   std::optional<Features::Head> LookInto(std::string_view record, const RecordTag& tag);
+  Features::Head HeadOf(std::string_view record, const RecordParser& parser);
   void SkipBadLine(const std::string& complaint);
   std::string FirstComplaints() const;
 

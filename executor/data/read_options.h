@@ -49,6 +49,8 @@ struct FileOptions {
   int64_t max_bad_lines = 0;
   // Takes what the user should hear of, such as skipped lines, from any thread. May be null.
   std::function<void(const std::string&)> note = nullptr;
+  // A folder that keeps parsed examples for later passes and runs. Empty for none.
+  std::string cache = {};
 
   void Note(const std::string& text) const {
     if (note) note(text);

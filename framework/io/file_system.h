@@ -49,6 +49,17 @@ class FolderLock {
   virtual ~FolderLock() = default;
 };
 
+// Which file a path leads to, and when that last changed.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  // In nanoseconds since 1970. A program can set the first, but not the second.
+  int64_t modified = 0;
+  int64_t changed = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 struct FileInfo {
   enum class Kind : uint8_t { kMissing, kFile, kFolder, kOther };
 
@@ -57,6 +68,8 @@ struct FileInfo {
   int64_t size = 0;
   // The path itself is a symbolic link; the other fields describe its target.
   bool is_link = false;
+  // Of a kFile.
+  FileStamp stamp = {};
 };
 
 class FileSystem {

@@ -44,6 +44,11 @@ UniqueFd OpenPath(const std::string& path, int flags, std::string_view action) {
   return UniqueFd(number);
 }
 
+// A time that is centuries away wraps round.
+int64_t NanosecondsOf(const timespec& time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1000000000 + time.tv_nsec);
+}
+
 class LocalReadableFile final : public ReadableFile {
  public:
   LocalReadableFile(UniqueFd file, std::string name)
@@ -145,6 +150,8 @@ class PosixFileSystem final : public FileSystem {
     } else if (S_ISREG(status.st_mode)) {
       info.kind = FileInfo::Kind::kFile;
       info.size = status.st_size;
+      info.stamp = {status.st_dev, status.st_ino, NanosecondsOf(status.st_mtim),
+                    NanosecondsOf(status.st_ctim)};
     } else {
       info.kind = S_ISDIR(status.st_mode) ? FileInfo::Kind::kFolder : FileInfo::Kind::kOther;
     }

@@ -26,6 +26,7 @@ struct MemoryFileSystem::Node {
   Names synced_names = {};
   std::vector<Names> unsynced_changes = {};
   std::weak_ptr<void> lock = {};
+  int64_t changed = 1;
 
   static void Apply(const Names& change, Names& target) {
     for (const auto& [name, node] : change) {
@@ -78,6 +79,7 @@ class MemoryFileSystem::File final : public ReadableFile, public WritableFile {
     const auto lock = files_->Enter(path_);
     node_->bytes.resize(std::max(node_->bytes.size(), offset + bytes.size()));
     node_->bytes.replace(offset, bytes.size(), bytes);
+    files_->Touch(*node_);
   }
 
   void Sync() override {
@@ -126,6 +128,10 @@ std::shared_ptr<MemoryFileSystem::Node> MemoryFileSystem::Get(const std::string&
   return node;
 }
 
+void MemoryFileSystem::Touch(Node& node) const {
+  node.changed = clock ? clock() : ++root_->changed;
+}
+
 void MemoryFileSystem::SetName(const std::string& path, std::shared_ptr<Node> node) {
   Get(FolderOf(path))->Change({{NameOf(path), std::move(node)}});
 }
@@ -144,7 +150,9 @@ FileInfo MemoryFileSystem::Stat(const std::string& path) {
   const std::shared_ptr<Node> node = Find(path);
   if (node == nullptr) return {};
   return {node->is_folder ? FileInfo::Kind::kFolder : FileInfo::Kind::kFile,
-          std::ssize(node->bytes)};
+          std::ssize(node->bytes),
+          false,
+          {.changed = node->changed}};
 }
 
 std::vector<std::string> MemoryFileSystem::List(const std::string& folder) {
@@ -159,6 +167,7 @@ std::unique_ptr<WritableFile> MemoryFileSystem::Create(const std::string& path) 
   const auto lock = Enter(path);
   if (Find(path) == nullptr) SetName(path, std::make_shared<Node>());
   Get(path)->bytes.clear();
+  Touch(*Get(path));
   return std::make_unique<File>(*this, path);
 }
 

@@ -21,6 +21,9 @@ class MemoryFileSystem final : public FileSystem {
   // Read gives no more than this at a time, as a pipe may.
   int64_t most_read_bytes = INT64_MAX;
 
+  // Gives the stamp of a file that is being changed. Without it, each change has a later one.
+  std::function<int64_t()> clock;
+
   // The disk as a power cut might leave it now: the seed picks which unsynced changes survive, in
   // any combination. With seed 0, none does.
   std::unique_ptr<MemoryFileSystem> AfterPowerCut(uint64_t seed) const;
@@ -44,6 +47,7 @@ class MemoryFileSystem final : public FileSystem {
   // Find gives null for a missing path; Get refuses it.
   std::shared_ptr<Node> Find(const std::string& path) const;
   std::shared_ptr<Node> Get(const std::string& path) const;
+  void Touch(Node& node) const;
   // A null node removes the name.
   void SetName(const std::string& path, std::shared_ptr<Node> node);
 

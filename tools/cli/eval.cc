@@ -30,11 +30,12 @@ void Eval(const Operands& operands) {
   page.Write(FLAGS_report);
 }
 
-HEDGEROW_COMMAND(
-    Group::kComputing, "eval", {"MODEL"}, "Measure a model's AUC, log loss and other metrics.",
-    "eval fm.model --data=test.tsv", {"data"},
-    Computing(ReadingFiles({"batch_size", "holdout", "label", "group_by", "report", "json"})),
-    &Eval);
+HEDGEROW_COMMAND(Group::kComputing, "eval", {"MODEL"},
+                 "Measure a model's AUC, log loss and other metrics.",
+                 "eval fm.model --data=test.tsv", {"data"},
+                 Computing(ReadingFiles({"batch_size", "holdout", "label", "group_by", "report",
+                                         "json", "cache"})),
+                 &Eval);
 
 }  // namespace
 }  // namespace hedgerow::cli

@@ -24,6 +24,7 @@ DEFINE_string(decimal, "auto",
               "MARK: What stands before a number's fraction: auto, point or comma.");
 DEFINE_int64(max_bad_lines, 0,
              "N: Skip up to N bad lines in each pass over the data, and report them.");
+DEFINE_string(cache, "", "FOLDER: Keep the parsed examples there, for later epochs and runs.");
 
 namespace hedgerow::cli {
 namespace {
@@ -68,7 +69,8 @@ FileOptions FileFlags() {
                          .header = IsFirstChoice("--header", FLAGS_header, "yes", "no"),
                          .separator = SeparatorFlag(),
                          .max_bad_lines = FLAGS_max_bad_lines,
-                         .note = NoteOnce};
+                         .note = NoteOnce,
+                         .cache = FLAGS_cache};
   if (FLAGS_format != "auto") {
     options.format = WithContext("--format", [] { return FormatNamed(FLAGS_format).name; });
   }

@@ -32,7 +32,9 @@ Scoring::Scoring(const std::string& path)
     : saved(LocalFileSystem(), path),
       data(OpenData("--data", FLAGS_data, ScoringSchema(saved), FLAGS_batch_size)),
       program(SavedProgram(saved, path)),
-      options(ScoringFlags(saved)) {}
+      options(ScoringFlags(saved)) {
+  RequireCacheOutside(path);
+}
 
 std::unique_ptr<Model> Scoring::Load(const Plan& plan) const {
   const Timed timed(Stage::kLoad);

@@ -19,6 +19,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"
 
+DECLARE_string(cache);
 DEFINE_string(load_missing_parameter_strategy, "fail",
               "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero.");
 DEFINE_string(precision, "",
@@ -41,6 +42,17 @@ void DropCompanions(const DataFormat& format, const char* flag, std::vector<Data
   if (files.size() == listed || files.size() == 1) return;
   Note(StrCat(flag, " reads ", files.size(), " files of examples, from ",
               Printable(files.front().path), " to ", Printable(files.back().path)));
+}
+
+// Also if they are the same.
+bool LiesInFolder(const std::string& inner, const std::string& outer) {
+  const auto prefix = [](const std::string& path) {
+    std::error_code ignored;
+    return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored) /
+            "")
+        .string();
+  };
+  return prefix(inner).starts_with(prefix(outer));
 }
 
 }  // namespace
@@ -87,15 +99,13 @@ RowPrecision PrecisionFlag() {
 }
 
 void RequireApart(const std::string& model, const std::string& other) {
-  const auto prefix = [](const std::string& path) {
-    std::error_code ignored;
-    return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored) /
-            "")
-        .string();
-  };
-  Require(!prefix(model).starts_with(prefix(other)) && !prefix(other).starts_with(prefix(model)),
-          "the folders ", Quoted{model}, " and ", Quoted{other},
-          " must be apart, with neither inside the other");
+  Require(!LiesInFolder(model, other) && !LiesInFolder(other, model), "the folders ", Quoted{model},
+          " and ", Quoted{other}, " must be apart, with neither inside the other");
+}
+
+void RequireCacheOutside(const std::string& model) {
+  Require(FLAGS_cache.empty() || model.empty() || !LiesInFolder(FLAGS_cache, model), "--cache is ",
+          Quoted{FLAGS_cache}, ", but must be outside the model's folder ", Quoted{model});
 }
 
 std::vector<std::string> SplitNames(const std::string& list) {

@@ -31,6 +31,8 @@ RowPrecision PrecisionFlag();
 
 // Refuses two folders for models of which one lies in the other.
 void RequireApart(const std::string& model, const std::string& other);
+// Refuses a --cache in that model's folder, if one is named.
+void RequireCacheOutside(const std::string& model);
 
 std::vector<std::string> SplitNames(const std::string& list);
 

@@ -22,7 +22,8 @@ HEDGEROW_COMMAND(Group::kComputing, "train", {"PROGRAM"}, "Train a program's mod
                  "train models/fm.pbtxt --train=train.tsv --eval=test.tsv --out=fm.model",
                  {"train"},
                  TrainingFlags({"out", "resume", "warm_start", "epochs", "holdout", "end_day",
-                                "day_per_file", "patience", "log", "tensorboard", "report"}),
+                                "day_per_file", "patience", "log", "tensorboard", "report",
+                                "cache"}),
                  &Train);
 
 }  // namespace

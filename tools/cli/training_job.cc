@@ -70,6 +70,9 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
           "--precision needs --export; training is always in fp32");
   const RowPrecision precision = PrecisionFlag();
   if (!FLAGS_out.empty() && !FLAGS_export.empty()) RequireApart(FLAGS_out, FLAGS_export);
+  for (const std::string& model : {FLAGS_out, FLAGS_export, FLAGS_warm_start, resume}) {
+    RequireCacheOutside(model);
+  }
   const Program program = ReadProgramFile(program_path);
   // The lock comes first, so that no other run can move on the model that this one resumes.
   if (!FLAGS_out.empty()) state_.writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());

@@ -29,11 +29,6 @@ void ShapeKeys(int64_t examples, int64_t fields, LodLevel of_fields, LoDTensor& 
   sparse.Resize({keys});
 }
 
-void RequireBatchFits(int64_t elements) {
-  Require(elements <= limits::kTensorElements, "a batch would hold more than the limit of ",
-          limits::kTensorElements, " keys or numbers; lower the batch size");
-}
-
 std::vector<int> FirstIndices(size_t count) {
   std::vector<int> indices(count);
   std::iota(indices.begin(), indices.end(), 0);
@@ -106,6 +101,11 @@ void BatchBuilder::Begin(int64_t examples, Batch& batch) {
     parts_[i].tensors = i == 0 ? &batch : &batch.groups[i - 1];
     BeginPart(features_->groups()[i], parts_[i]);
   }
+}
+
+void BatchBuilder::RequireBatchFits(int64_t elements) {
+  Require(elements <= limits::kTensorElements, "a batch would hold more than the limit of ",
+          limits::kTensorElements, " keys or numbers; lower the batch size");
 }
 
 void BatchBuilder::BeginPart(const Features::Group& group, Part& part) const {

@@ -9,6 +9,8 @@
 
 namespace hedgerow {
 
+class Unpacker;
+
 // Some of the features of each group, by their places in it.
 struct FeatureChoice {
   struct OfGroup {
@@ -37,6 +39,10 @@ class BatchBuilder {
   // Once all examples are added.
   void Finish();
 
+  // For a cache: the example last added, before Finish, and adding it again.
+  void PackLast(std::string& out) const;
+  void AddPacked(Unpacker& in);
+
   Row& ClearRow();
   // The row as this parser last left it, or else clear.
   Row& RowOf(const RecordParser* parser);
@@ -61,6 +67,7 @@ class BatchBuilder {
     std::shared_ptr<std::vector<int64_t>> field_ends;
   };
 
+  static void RequireBatchFits(int64_t elements);
   void BeginPart(const Features::Group& group, Part& part) const;
   void FinishNumbers(const Features::Group& group, LoDTensor& dense);
   void FinishRagged(const Features::Group& group, Part& part) const;
