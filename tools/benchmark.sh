@@ -1,27 +1,34 @@
 #!/usr/bin/env bash
-# Builds Hedgerow, installs the peers in a virtual environment of their own, and times both.
-# Options go to the driver: try --help.
+# Builds Hedgerow, installs the peers in a virtual environment of their own (6 GB), and times both.
+# Options go to the driver: try --help. HEDGEROW_BUILD=FOLDER times the programs there, and builds none.
 set -euo pipefail
+# shellcheck source=tools/scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-requirements=$root/tools/benchmarks/peers/requirements.txt
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/hedgerow/benchmark/venv
+torchrec=1.9.2
+export PYTHONPATH=$root/tools/benchmarks
 
-"$root/tools/build.sh" --cpu >&2
+for option; do
+  case $option in
+    -h | --help | --redraw | --redraw=*) exec python3 -B -m peers "$@" ;;
+  esac
+done
 
-# The copy is made last, so an interrupted installation starts again.
-if ! cmp -s "$requirements" "$venv/requirements.txt"; then
-  if ! python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-    echo "The benchmark needs Python 3.11 or later with venv (on Debian: apt-get install python3-venv)." >&2
-    exit 2
-  fi
-  echo "Installing the peers in $venv (several GB)" >&2
-  python3 -m venv "$venv"
-  "$venv/bin/python" -m pip install --requirement "$requirements" >&2
-  cp "$requirements" "$venv/requirements.txt"
+if [[ -z ${HEDGEROW_BUILD-} ]]; then
+  "$root/tools/build.sh" --cpu >&2
+  compile "$root/build" lookup_benchmark
+  compile "$root/build" map_benchmark
 fi
+
+# PyTorch's version is the one that FBGEMM was built for: it loads with no other.
+install_python_packages "$root/tools/benchmarks/peers/requirements.txt" "$venv"
+# TorchRec asks for FBGEMM's CUDA build, which would overwrite the CPU build. The rest of what it
+# needs is in requirements.txt.
+compgen -G "$venv/lib/*/site-packages/torchrec-$torchrec.dist-info" >/dev/null ||
+  quietly "$venv/bin/python" -m pip install --no-deps "torchrec==$torchrec"
 
 # Overrides meant for old builds of OpenBLAS would slow the peers.
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
-export PYTHONPATH=$root/tools/benchmarks PYTHONPYCACHEPREFIX=$venv/pycache
+export PYTHONPYCACHEPREFIX=$venv/pycache
 exec "$venv/bin/python" -m peers "$@"

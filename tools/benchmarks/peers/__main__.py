@@ -1,24 +1,27 @@
 """Times Hedgerow beside its peers and prints Markdown tables.
 
-Exit status: 0 if every target is met, 1 if one is missed, 2 if the benchmark could not run.
+HEDGEROW_BUILD=FOLDER times the programs that are already built there.
+Exit status: 0 if every target is met, 1 if one is missed, 2 if a row could not run.
 """
 
 import argparse
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from peers import report
-from peers.comparisons import COMPARISONS, LENET, compare
+from peers import chart, report
+from peers.comparisons import COMPARISONS, REPEATS, compare
 from peers.memory import measure_memory
-from peers.process import CommandError, run_worker
+from peers.process import CommandError
 from peers.reading import measure_growth, measure_reading
+from peers.results import Conditions, Results
+from peers.table import compare_tables
 from peers.workload import REPOSITORY, Workload
 
 BUILD_FOLDER = REPOSITORY / "build"
-CLICK_MODELS = list(dict.fromkeys(comparison.model for comparison in COMPARISONS))
-READING = "csv"
-MODELS = [*CLICK_MODELS, READING, LENET.model]
+TABLE, READING, LENET = "table", "csv", "lenet_5"
+MODELS = [*COMPARISONS, TABLE, READING]
 
 
 def positive(text: str) -> int:
@@ -32,74 +35,87 @@ def model_list(text: str) -> list[str]:
     for model in models:
         if model not in MODELS:
             raise argparse.ArgumentTypeError(f"{model!r} is not one of {', '.join(MODELS)}")
-    return models
+    return list(dict.fromkeys(models))
+
+
+def new_file(text: str) -> Path:
+    """Refuses now what would otherwise fail after the whole run."""
+    if Path(text).is_dir() or not Path(text).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file in a folder that exists")
+    return Path(text)
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/benchmark.sh",
         description=__doc__,
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--models", type=model_list, help=f"any of {','.join(MODELS)}; or all that have data")
+    add("--models", type=model_list, help=f"any of {','.join(MODELS)} (all that have data)")
     add("--mnist", type=Path, help="the folder of MNIST's IDX files, for lenet_5")
-    add("--rows", type=positive, default=1_000_000, help="rows to train on; a fifth more to test")
-    add("--threads", type=positive, default=2, help="for Hedgerow and PyTorch")
-    add("--repeats", type=positive, default=3, help="runs of each side")
-    add("--hedgerow", type=Path, default=BUILD_FOLDER / "hedgerow", help="the binary to time")
+    add("--rows", type=positive, default=1_000_000, help="to train on; a fifth more to test (1M)")
+    add("--keys", type=positive, default=10_000_000, help="for lookup and table (10M)")
+    add("--threads", type=positive, default=2, help="for Hedgerow and PyTorch (2)")
+    add("--repeats", type=positive, help=f"runs of each side ({REPEATS}, or 1 for slow rows)")
+    add("--hedgerow", type=Path, help="the binary to time (the build's)")
+    add("--json", type=new_file, metavar="FILE", help="keep every run's figures there")
+    add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratios that have targets")
+    add("--redraw", type=Path, metavar="FILE", help="time nothing, and report a file of --json")
     options = parser.parse_args()
-    options.models = options.models or (MODELS if options.mnist else [*CLICK_MODELS, READING])
-    if LENET.model in options.models and not options.mnist:
-        parser.error(f"{LENET.model} needs --mnist=FOLDER")
+    options.models = options.models or [name for name in MODELS if name != LENET or options.mnist]
+    if LENET in options.models and not options.mnist:
+        parser.error(f"{LENET} needs --mnist=FOLDER")
     return options
 
 
-def benchmark_clicks(workload: Workload, models: list[str], repeats: int) -> list[str]:
-    run_worker("pytorch.check")
-    outcomes = [compare(row, workload, repeats) for row in COMPARISONS if row.model in models]
-    print(report.conditions(workload, repeats), report.speed_table(outcomes), sep="\n\n")
-    misses = [miss for outcome in outcomes for miss in outcome.misses]
-    if "fm" in models:
-        memory = measure_memory(workload)
-        print("\n" + report.memory_table(memory))
-        misses += memory.misses
-    return misses
+def measure(model: str, workload: Workload, repeats: int | None, results: Results) -> None:
+    if model == TABLE:
+        results.speeds += compare_tables(workload, repeats or REPEATS)
+    elif model == READING:
+        results.reading += measure_reading(workload, repeats or REPEATS)
+        results.growth.append(measure_growth(workload))
+    else:
+        results.speeds += compare(COMPARISONS[model], workload, repeats)
+    if model == "fm":
+        results.memory.append(measure_memory(workload))
 
 
-def benchmark_reading(workload: Workload, repeats: int) -> list[str]:
-    speeds, growth = measure_reading(workload, repeats), measure_growth(workload)
-    print(report.reading_tables(workload, repeats, speeds, growth), end="\n\n")
-    return [miss for outcome in speeds for miss in outcome.misses] + growth.misses
-
-
-def benchmark(workload: Workload, models: list[str], repeats: int) -> bool:
-    """Prints the report, and returns whether every target is met."""
-    misses = []
-    if LENET.model in models:
-        outcome = compare(LENET, workload, repeats)
-        print(report.lenet_conditions(workload, repeats), report.speed_table([outcome]), sep="\n\n")
-        print()
-        misses += outcome.misses
-    if READING in models:
-        misses += benchmark_reading(workload, repeats)
-    if any(model in CLICK_MODELS for model in models):
-        misses += benchmark_clicks(workload, models, repeats)
-    return not misses
+def benchmark(options: argparse.Namespace) -> tuple[Results, bool]:
+    """Also returns whether every row ran. One that fails does not cost the others."""
+    build = Path(os.environ.get("HEDGEROW_BUILD") or BUILD_FOLDER).resolve()
+    hedgerow = (options.hedgerow or build / "hedgerow").resolve()
+    BUILD_FOLDER.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="benchmark-", dir=BUILD_FOLDER) as folder:
+        sizes = (options.rows, options.keys, options.threads)
+        workload = Workload(hedgerow, build, Path(folder), *sizes, options.mnist)
+        results, is_complete = Results(Conditions.of(workload)), True
+        for model in options.models:
+            try:
+                measure(model, workload, options.repeats, results)
+            except CommandError as error:
+                print(f"error: {model}: {error}", file=sys.stderr)
+                is_complete = False
+            if options.json:
+                results.save(options.json)
+    return results, is_complete
 
 
 def main() -> int:
     options = parse_options()
-    BUILD_FOLDER.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="benchmark-", dir=BUILD_FOLDER) as folder:
-        workload = Workload(
-            options.hedgerow.resolve(), Path(folder), options.rows, options.threads, options.mnist
-        )
-        try:
-            return 0 if benchmark(workload, options.models, options.repeats) else 1
-        except CommandError as error:
-            print(f"error: {error}", file=sys.stderr)
-            return 2
+    try:
+        if options.redraw:
+            results, is_complete = Results.load(options.redraw), True
+        else:
+            results, is_complete = benchmark(options)
+        print(report.markdown(results))
+        if options.chart:
+            options.chart.write_text(chart.svg(results))
+    except (OSError, ValueError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return int(results.has_misses) if is_complete else 2
 
 
 if __name__ == "__main__":

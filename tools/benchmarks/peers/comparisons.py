@@ -1,82 +1,93 @@
-"""The rows of the benchmark, their targets, and how a row is measured and judged."""
+"""The rows of the benchmark, their targets, and how they are measured."""
 
-import statistics
 import sys
-from dataclasses import astuple, dataclass
+from collections import defaultdict
+from dataclasses import dataclass
 
 from peers.contenders import (
     Contender,
+    HedgerowOnOneThread,
     HedgerowTraining,
     Measurement,
+    OrdinaryPyTorchTraining,
     PyTorchTraining,
+    TorchRecTraining,
     VowpalWabbitTraining,
 )
 from peers.lenet import HedgerowLeNet, PyTorchLeNet
+from peers.lookup import FbgemmLookup, HedgerowLookup
+from peers.lookup_settings import DISTRIBUTIONS, WIDTHS
+from peers.outcome import Outcome
+from peers.scoring import HedgerowScoring, PyTorchScoring
 from peers.workload import Workload
 
-AUC_TOLERANCE = 0.002
-# One epoch is a check that both sides learn, and they draw different random numbers.
-ACCURACY_TOLERANCE = 0.01
+REPEATS = 3
 
 
 @dataclass(frozen=True)
 class Comparison:
-    model: str  # The name by which --models selects it; rows may share one.
     work: str
     ours: Contender
     peer: Contender
-    target_ratio: float | None  # None: the speed is only reported.
+    target_ratio: float | None = None
+    repeats: int = REPEATS  # Fewer for slow rows, unless --repeats says otherwise.
+    limit: float | None = None  # The examples a second that two Zen 3 cores allow at best.
 
 
-COMPARISONS = (
-    Comparison("lr", "LR training", HedgerowTraining("lr"), VowpalWabbitTraining(), 3),
-    Comparison("lr", "LR training", HedgerowTraining("lr"), PyTorchTraining("lr"), None),
-    Comparison("fm", "FM training", HedgerowTraining("fm"), PyTorchTraining("fm"), 4),
-    Comparison(
-        "deepfm", "DeepFM training", HedgerowTraining("deepfm"), PyTorchTraining("deepfm"), 1.3
-    ),
-)
-# Apart from the others, as it has data of its own.
-LENET = Comparison("lenet_5", "LeNet-5 training", HedgerowLeNet(), PyTorchLeNet(), 1)
+LR = ("LR training", HedgerowTraining("lr"))
+FM = ("FM training", HedgerowTraining("fm"))
+DEEPFM = ("DeepFM training", HedgerowTraining("deepfm"))
+
+# By the name with which --models selects them.
+COMPARISONS = {
+    "lr": [
+        Comparison(*LR, VowpalWabbitTraining(), target_ratio=7),
+        Comparison(*LR, VowpalWabbitTraining(from_cache=True)),
+        Comparison(*LR, PyTorchTraining("lr"), repeats=1),
+        Comparison(*LR, HedgerowOnOneThread("lr"), limit=2_200_000),
+    ],
+    "fm": [
+        Comparison(*FM, PyTorchTraining("fm"), target_ratio=7),
+        Comparison(*FM, OrdinaryPyTorchTraining("fm"), repeats=1),
+        Comparison(*FM, HedgerowOnOneThread("fm"), limit=870_000),
+    ],
+    "deepfm": [
+        Comparison(*DEEPFM, PyTorchTraining("deepfm"), target_ratio=1.8, repeats=1),
+        Comparison(*DEEPFM, OrdinaryPyTorchTraining("deepfm"), repeats=1),
+        Comparison(*DEEPFM, HedgerowOnOneThread("deepfm"), repeats=1, limit=54_000),
+    ],
+    "dlrm": [
+        Comparison(
+            "DLRM training", HedgerowTraining("dlrm"), TorchRecTraining(), target_ratio=2, repeats=1
+        )
+    ],
+    "scoring": [Comparison("DeepFM scoring", HedgerowScoring(), PyTorchScoring(), 1.5)],
+    "lookup": [
+        Comparison(
+            f"lookup and update, width {width}, {distribution}",
+            HedgerowLookup(width, distribution),
+            FbgemmLookup(width, distribution),
+            target_ratio=1.5,
+            repeats=1,
+        )
+        for width in WIDTHS
+        for distribution in DISTRIBUTIONS
+    ],
+    "lenet_5": [Comparison("LeNet-5 training", HedgerowLeNet(), PyTorchLeNet(), target_ratio=1)],
+}
 
 
-@dataclass(frozen=True)
-class Outcome:
-    comparison: Comparison
-    ours: Measurement
-    peer: Measurement
-
-    @property
-    def ratio(self) -> float:
-        return self.ours.rate / self.peer.rate
-
-    @property
-    def misses(self) -> list[str]:
-        misses = []
-        target = self.comparison.target_ratio
-        if target is not None and self.ratio < target:
-            misses.append("speed")
-        if self.peer.auc is not None and (self.ours.auc or 0) < self.peer.auc - AUC_TOLERANCE:
-            misses.append("AUC")
-        if (self.ours.accuracy or 0) < (self.peer.accuracy or 0) - ACCURACY_TOLERANCE:
-            misses.append("accuracy")
-        return misses
-
-
-def compare(comparison: Comparison, workload: Workload, repeats: int) -> Outcome:
-    """Alternates the two sides, so that a change in the machine's load falls on both."""
-    ours: list[Measurement] = []
-    peer: list[Measurement] = []
-    for _ in range(repeats):
-        for contender, runs in ((comparison.ours, ours), (comparison.peer, peer)):
-            runs.append(contender.measure(workload))
-            print(f"{comparison.work}: {contender.name}: {runs[-1].rate:,.0f}/s", file=sys.stderr)
-    return Outcome(comparison, _medians(ours), _medians(peer))
-
-
-def _medians(runs: list[Measurement]) -> Measurement:
-    rates, *optional = zip(*map(astuple, runs), strict=True)
-    return Measurement(
-        statistics.median(rates),
-        *(None if None in values else statistics.median(values) for values in optional),
-    )
+def compare(rows: list[Comparison], workload: Workload, repeats: int | None) -> list[Outcome]:
+    """The contenders take turns, so that a change in the machine's load falls on all."""
+    runs: defaultdict[Contender, list[Measurement]] = defaultdict(list)
+    turns = [(turn, row) for row in rows for turn in range(repeats or row.repeats)]
+    for turn, row in sorted(turns, key=lambda pair: pair[0]):
+        for contender in (row.ours, row.peer):
+            if len(runs[contender]) == turn:
+                runs[contender].append(contender.measure(workload))
+                rate = runs[contender][-1].rate
+                print(f"{row.work}: {contender.name}: {rate:,.0f}/s", file=sys.stderr)
+    return [
+        Outcome(row.work, row.peer.name, row.target_ratio, runs[row.ours], runs[row.peer], row.limit)
+        for row in rows
+    ]

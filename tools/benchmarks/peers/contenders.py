@@ -1,11 +1,15 @@
-"""How each side of a comparison is run and timed."""
+"""How each side of a comparison of training is run and timed."""
 
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Protocol
 
 from peers.process import CommandError, Finished, run, run_worker
 from peers.workload import REPOSITORY, Workload
+
+ORDINARY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,16 @@ class Measurement:
     peak_megabytes: float | None = None
     accuracy: float | None = None
 
+    @staticmethod
+    def self_timed(finished: Finished) -> "Measurement":
+        """Peers hold their own stopwatch, so that they do not pay for starting Python."""
+        result = finished.result()
+        return Measurement(result["examples"] / result["seconds"], auc=result.get("auc"))
+
 
 class Contender(Protocol):
+    """Rows whose contenders are equal share their runs."""
+
     @property
     def name(self) -> str: ...
 
@@ -27,26 +39,35 @@ class Contender(Protocol):
 
 
 @dataclass(frozen=True)
+class SavedModel:
+    path: Path
+    training_seconds: float
+    auc: float
+
+
+@dataclass(frozen=True)
 class HedgerowTraining:
-    """The whole process, from text: once without saving the model, and once with."""
+    """The whole process, from text, without saving the model."""
 
     model: str
     name: str = "Hedgerow"
 
     def measure(self, workload: Workload) -> Measurement:
-        saved_model = workload.folder / f"{self.model}.model"
+        saved = self.saved_model(workload)
         training = self.train(workload)
-        saving = self.train(workload, f"--out={saved_model}")
-        test = workload.criteo_text.test
-        evaluation = run(workload.hedgerow, "eval", saved_model, f"--data={test}", "--json")
         return Measurement(
             rate=workload.rows / training.seconds,
-            rate_with_saving=workload.rows / saving.seconds,
-            auc=evaluation.result()["auc"],
+            rate_with_saving=workload.rows / saved.training_seconds,
+            auc=saved.auc,
             peak_megabytes=training.peak_megabytes,
         )
 
-    def train(self, workload: Workload, *flags: str, copies: int = 1) -> Finished:
+    def saved_model(self, workload: Workload) -> SavedModel:
+        return _train_and_save(self, workload)
+
+    def train(
+        self, workload: Workload, *flags: str, copies: int = 1, threads: int | None = None
+    ) -> Finished:
         """Trains on the log given `copies` times over."""
         finished = run(
             workload.hedgerow,
@@ -54,7 +75,7 @@ class HedgerowTraining:
             REPOSITORY / "models" / f"{self.model}.pbtxt",
             "--train=" + ",".join([str(workload.criteo_text.train)] * copies),
             f"--batch_size={workload.batch_size}",
-            f"--threads={workload.threads}",
+            f"--threads={threads or workload.threads}",
             "--json",
             *flags,
         )
@@ -64,36 +85,94 @@ class HedgerowTraining:
         return finished
 
 
+@cache  # Every run gives the same bits, so one model serves for all.
+def _train_and_save(training: HedgerowTraining, workload: Workload) -> SavedModel:
+    path = workload.folder / f"{training.model}.model"
+    seconds = training.train(workload, f"--out={path}").seconds
+    test = workload.criteo_text.test
+    evaluation = run(workload.hedgerow, "eval", path, f"--data={test}", "--json")
+    return SavedModel(path, seconds, evaluation.result()["auc"])
+
+
+@dataclass(frozen=True)
+class HedgerowOnOneThread:
+    model: str
+    name: str = "Hedgerow on one thread"
+
+    def measure(self, workload: Workload) -> Measurement:
+        training = HedgerowTraining(self.model).train(workload, threads=1)
+        return Measurement(workload.rows / training.seconds)
+
+
+@dataclass(frozen=True)
 class VowpalWabbitTraining:
-    """LR from text, with no cache. It always uses one thread to parse and one to learn."""
+    """LR. It always uses one thread to read and one to learn."""
+
+    from_cache: bool = False
 
     @property
     def name(self) -> str:
-        return f"Vowpal Wabbit {version('vowpalwabbit')}, from text"
+        source = "its cache" if self.from_cache else "text"
+        return f"Vowpal Wabbit {version('vowpalwabbit')}, from {source}"
 
     def measure(self, workload: Workload) -> Measurement:
-        data = workload.vw_text
-        return _self_timed(workload, run_worker("vowpal_wabbit", data.train, data.test))
+        data, cache = workload.vw_text, [workload.vw_cache] if self.from_cache else []
+        result = run_worker("vowpal_wabbit", data.train, data.test, *cache).result()
+        return Measurement(workload.rows / result["seconds"], auc=result["auc"])
 
 
 @dataclass(frozen=True)
 class PyTorchTraining:
-    """The training loop alone, with ids encoded and in memory."""
+    """The training loop alone, written by hand, with ids encoded and in memory."""
 
     model: str
 
     @property
     def name(self) -> str:
-        return f"PyTorch {version('torch')}, in memory"
+        return f"PyTorch {version('torch')}, hand-tuned"
+
+    def weights_file(self, workload: Workload) -> Path:
+        """Exists once this has been measured."""
+        return workload.folder / f"{self.model}.pt"
+
+    def measure(self, workload: Workload) -> Measurement:
+        _check_hand_written_steps()
+        data, out = workload.arrays, f"--out={self.weights_file(workload)}"
+        return _train_in_memory(workload, "pytorch.train", self.model, data.train, data.test, out)
+
+
+@cache
+def _check_hand_written_steps() -> None:
+    run_worker("pytorch.check")
+
+
+@dataclass(frozen=True)
+class OrdinaryPyTorchTraining:
+    """The loop alone, with autograd. It is slow, so it has the first rows only, and no AUC."""
+
+    model: str
+
+    @property
+    def name(self) -> str:
+        return f"PyTorch {version('torch')}, ordinary"
+
+    def measure(self, workload: Workload) -> Measurement:
+        arguments = (self.model, workload.arrays.train, f"--rows={ORDINARY_ROWS}")
+        return _train_in_memory(workload, "pytorch.ordinary", *arguments)
+
+
+class TorchRecTraining:
+    """DLRM's training loop alone, with ids encoded and in memory."""
+
+    @property
+    def name(self) -> str:
+        return f"TorchRec {version('torchrec')}"
 
     def measure(self, workload: Workload) -> Measurement:
         data = workload.arrays
-        settings = (f"--batch_size={workload.batch_size}", f"--threads={workload.threads}")
-        finished = run_worker("pytorch.train", self.model, data.train, data.test, *settings)
-        return _self_timed(workload, finished)
+        return _train_in_memory(workload, "pytorch.torchrec_dlrm", data.train, data.test)
 
 
-def _self_timed(workload: Workload, finished: Finished) -> Measurement:
-    """Peers hold their own stopwatch, so that they do not pay for starting Python."""
-    result = finished.result()
-    return Measurement(rate=workload.rows / result["seconds"], auc=result["auc"])
+def _train_in_memory(workload: Workload, worker: str, *arguments: object) -> Measurement:
+    settings = (f"--batch_size={workload.batch_size}", f"--threads={workload.threads}")
+    return Measurement.self_timed(run_worker(worker, *arguments, *settings))

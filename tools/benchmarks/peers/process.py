@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -29,14 +30,19 @@ class Finished:
             raise CommandError(f"expected a last line of JSON, got {self.stdout!r}") from error
 
 
-def run(*command: object) -> Finished:
+def run(*command: object, output: Path | None = None) -> Finished:
     """Times a command from start to exit. Its standard error is shown only if it fails.
+
+    Its standard output is returned, or left in `output`.
 
     Linux starts a child's peak memory at its parent's, so the figure is the child's own only
     above the driver's size, about 25 MB. The driver must never load data or a peer.
     """
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+    with (
+        output.open("w") if output else tempfile.TemporaryFile("w+") as stdout,
+        tempfile.TemporaryFile("w+") as stderr,
+    ):
         start = time.perf_counter()
         try:
             child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
@@ -51,7 +57,7 @@ def run(*command: object) -> Finished:
                 f"{shlex.join(words)} ended with status {child.returncode}\n{stderr.read()}"
             )
         stdout.seek(0)
-        return Finished(seconds, usage.ru_maxrss * 1024 / 1e6, stdout.read())
+        return Finished(seconds, usage.ru_maxrss * 1024 / 1e6, "" if output else stdout.read())
 
 
 def run_worker(module: str, *arguments: object) -> Finished:

@@ -20,8 +20,10 @@ class Workload:
     """Each form of the log is written afresh on first use, and never timed."""
 
     hedgerow: Path
+    build: Path  # Holds the benchmark programs.
     folder: Path
     rows: int
+    keys: int
     threads: int
     mnist_folder: Path | None = None
     batch_size: int = 1024
@@ -37,6 +39,12 @@ class Workload:
         run(*synth, f"--rows={self.rows}", f"--out={split.train}")
         run(*synth, f"--rows={self.test_rows}", f"--first_row={self.rows}", f"--out={split.test}")
         return split
+
+    @cached_property
+    def vw_cache(self) -> Path:
+        cache = self.folder / "train.vw_cache"
+        run_worker("to_vw_cache", self.vw_text.train, cache)
+        return cache
 
     @cached_property
     def vw_text(self) -> Split:

@@ -1,4 +1,7 @@
-"""Trains and tests Vowpal Wabbit's logistic regression: TRAIN.vw TEST.vw."""
+"""Trains and tests Vowpal Wabbit's logistic regression: TRAIN.vw TEST.vw [CACHE].
+
+With CACHE, which to_vw_cache.py wrote, the training text is not read.
+"""
 
 import json
 import sys
@@ -11,15 +14,17 @@ from vowpalwabbit import Workspace
 from peers.workers.auc import auc
 
 COMMON_FLAGS = ["--quiet", "--loss_function=logistic"]
+TRAINING_FLAGS = [*COMMON_FLAGS, "-b", "24", "-l", "0.1"]
 
 
 def main() -> None:
-    train, test = map(Path, sys.argv[1:])
+    train, test, *cache = map(Path, sys.argv[1:])
+    source = ["--cache_file", str(cache[0])] if cache else ["-d", str(train)]
     model, scores = train.with_suffix(".vw_model"), test.with_suffix(".vw_scores")
 
     # Given a data file, the constructor runs the command line's native driver to the file's end.
     start = time.perf_counter()
-    learner = Workspace(arg_list=[*COMMON_FLAGS, "-b", "24", "-l", "0.1", "-d", str(train)])
+    learner = Workspace(arg_list=[*TRAINING_FLAGS, *source])
     seconds = time.perf_counter() - start
     learner.save(model)
     learner.finish()

@@ -1,4 +1,4 @@
-"""Checks the hand-written steps against autograd and torch.optim. Raises if they differ."""
+"""Checks the hand-written steps and scorer against autograd and torch.optim, or raises."""
 
 import torch
 from torch import Tensor
@@ -6,6 +6,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, linear
 
 from peers.workers.criteo import COUNT_FIELDS, ID_FIELDS
 from peers.workers.pytorch import models, sparse
+from peers.workers.pytorch.models import parameters_of
+from peers.workers.pytorch.score import Scorer
 from peers.workers.pytorch.train import Batch, train
 
 IDS_A_FIELD = 20  # Fewer than the examples, so that a batch repeats ids.
@@ -18,18 +20,6 @@ def random_batch() -> Batch:
     ids = torch.randint(IDS_A_FIELD, (EXAMPLES, ID_FIELDS))
     ids += 1 + IDS_A_FIELD * torch.arange(ID_FIELDS)
     return ids.numpy(), torch.rand(EXAMPLES, COUNT_FIELDS), torch.rand(EXAMPLES, 1).round()
-
-
-def parameters_of(model: models.Model) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
-    """The tables, the linear layer, and the deep layers' weights and biases in turn."""
-    tables = [model.weights.tensor]
-    deep: list[Tensor] = []
-    if isinstance(model, models.FactorizationMachine):
-        tables.append(model.vectors.tensor)
-    if isinstance(model, models.DeepFactorizationMachine):
-        for layer in zip(model.deep.weights, model.deep.biases, strict=True):
-            deep += layer
-    return tables, [model.linear.weight, model.linear.bias], deep
 
 
 def plain_logits(
@@ -72,6 +62,11 @@ def check(model: models.Model) -> None:
     train(model, batches, TABLE_ROWS)
     # Adam magnifies the rounding of a gradient near zero, hence the absolute tolerance.
     torch.testing.assert_close(parameters_of(model), (tables, wide, deep), rtol=0, atol=2e-4)
+    if deep:
+        ids, counts, _ = random_batch()
+        expected = plain_logits(*parameters_of(model), torch.from_numpy(ids), counts).sigmoid()
+        scores = Scorer(parameters_of(model), EXAMPLES).score(torch.from_numpy(ids), counts)
+        torch.testing.assert_close(scores, expected)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ from torch import Tensor
 
 from peers.lenet_settings import BATCH_SIZE, DROPOUT, L2, LEARNING_RATE, MOMENTUM, SMOOTHING
 from peers.workers.pytorch.dense import product
-from peers.workers.pytorch.train import WARM_UP_BATCHES, keep_freed_memory
+from peers.workers.pytorch.runtime import set_up
+from peers.workers.pytorch.train import WARM_UP_BATCHES
 
 CLASSES = 10
 HALVES = ([2, 2], [2, 2], [0, 0], [1, 1], False)  # Size, stride, padding, dilation, ceil mode.
@@ -126,9 +127,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, required=True)
     options = parser.parse_args()
 
-    keep_freed_memory()
-    torch.set_flush_denormal(True)  # Before the pool starts, so that its threads inherit it.
-    torch.set_num_threads(options.threads)
+    set_up(options.threads)
     with torch.inference_mode():
         images, labels = read_mnist(options.train)
         # A spare model pays for choosing and compiling kernels, the short last batch's too.

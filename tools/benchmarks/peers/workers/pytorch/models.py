@@ -92,3 +92,16 @@ MODELS: dict[str, type[Model]] = {
     "fm": FactorizationMachine,
     "deepfm": DeepFactorizationMachine,
 }
+Parameters = tuple[list[Tensor], list[Tensor], list[Tensor]]
+
+
+def parameters_of(model: Model) -> Parameters:
+    """The tables, the linear layer, and the deep layers' weights and biases in turn."""
+    tables = [model.weights.tensor]
+    deep: list[Tensor] = []
+    if isinstance(model, FactorizationMachine):
+        tables.append(model.vectors.tensor)
+    if isinstance(model, DeepFactorizationMachine):
+        for layer in zip(model.deep.weights, model.deep.biases, strict=True):
+            deep += layer
+    return tables, [model.linear.weight, model.linear.bias], deep

@@ -1,7 +1,6 @@
 """Times one epoch of a model, the loop alone, and tests it."""
 
 import argparse
-import ctypes
 import json
 import time
 from pathlib import Path
@@ -10,7 +9,8 @@ import numpy as np
 import torch
 
 from peers.workers.auc import auc
-from peers.workers.pytorch.models import MODELS, Model
+from peers.workers.pytorch.models import MODELS, Model, parameters_of
+from peers.workers.pytorch.runtime import set_up
 from peers.workers.pytorch.sparse import BatchIds
 
 WARM_UP_BATCHES = 20
@@ -26,6 +26,14 @@ def load_batches(path: Path, batch_size: int) -> list[Batch]:
     return list(zip((part.numpy() for part in ids), counts, labels, strict=True))
 
 
+def count_examples(batches: list[Batch]) -> int:
+    return sum(len(labels) for _, _, labels in batches)
+
+
+def count_table_rows(batches: list[Batch]) -> int:
+    return 1 + max(int(ids.max()) for ids, _, _ in batches)
+
+
 def train(model: Model, batches: list[Batch], table_rows: int) -> None:
     for raw_ids, counts, labels in batches:
         ids = BatchIds(raw_ids, table_rows)
@@ -37,28 +45,19 @@ def evaluate(model: Model, batches: list[Batch], table_rows: int) -> float:
     return auc(torch.cat([labels for _, _, labels in batches]).numpy(), torch.cat(logits).numpy())
 
 
-def keep_freed_memory() -> None:
-    """Otherwise glibc gives a step's tensors back to the kernel, and each step faults them in."""
-    trim_threshold, mmap_threshold = -1, -3  # From malloc.h.
-    libc = ctypes.CDLL(None)
-    libc.mallopt(trim_threshold, 1 << 30)
-    libc.mallopt(mmap_threshold, 32 << 20)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=MODELS)
     parser.add_argument("train", type=Path)
     parser.add_argument("test", type=Path)
+    parser.add_argument("--out", type=Path, required=True, help="for the trained weights")
     parser.add_argument("--batch_size", type=int, required=True)
     parser.add_argument("--threads", type=int, required=True)
     options = parser.parse_args()
 
-    keep_freed_memory()
-    torch.set_flush_denormal(True)  # Before the pool starts, so that its threads inherit it.
-    torch.set_num_threads(options.threads)
+    set_up(options.threads)
     batches = load_batches(options.train, options.batch_size)
-    table_rows = 1 + max(int(ids.max()) for ids, _, _ in batches)
+    table_rows = count_table_rows(batches)
 
     with torch.inference_mode():
         # A spare model pays for choosing and compiling kernels, the short last batch's too.
@@ -71,7 +70,8 @@ def main() -> None:
         train(model, batches, table_rows)
         seconds = time.perf_counter() - start
         test_auc = evaluate(model, load_batches(options.test, options.batch_size), table_rows)
-    print(json.dumps({"seconds": seconds, "auc": test_auc}))
+    torch.save(parameters_of(model), options.out)
+    print(json.dumps({"examples": count_examples(batches), "seconds": seconds, "auc": test_auc}))
 
 
 if __name__ == "__main__":
