@@ -7,6 +7,7 @@
 #include "kernels/cpu/binary.h"
 #include "kernels/cpu/packed_gemm.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/skipping_gemm.h"
 #include "kernels/cpu/unary.h"
 
 namespace hedgerow::cpu {
@@ -60,20 +61,21 @@ void Gemm(Matrix a, Matrix b, int64_t m, int64_t n, int64_t k, float* c, Epilogu
   if (m == 0 || n == 0) return;
   const StridedMatrix left = View(a, m, k);
   const StridedMatrix right = View(b, k, n);
-  const auto finish = [&](int64_t begin, int64_t end) {
+  if (n > 1 && k > 1 && PackedGemmIsTuned()) {
+    const Product product{left, right, m, n, k, c, epilogue};
+    if (!TrySkippingGemm(product)) PackedGemm(product);
+    return;
+  }
+  ParallelBlocks(m, RowsPerTile(m, n, k), [&](int64_t begin, int64_t end) {
+    StridedMatrix rows = left;
+    if (k > 0) rows.data += begin * left.row_stride;
     float* tile = c + begin * n;
     const int64_t dims[] = {end - begin, n};
+    Multiply(rows, right, dims[0], n, k, tile);
     if (epilogue.bias != nullptr) {
       Binary(BinaryOp::kAdd, tile, dims, epilogue.bias, Dims(&n, 1), tile, dims);
     }
     if (epilogue.relu) Unary(UnaryOp::kRelu, tile, dims[0] * n, tile);
-  };
-  if (n > 1 && k > 1 && PackedGemmIsTuned()) return PackedGemm(left, right, m, n, k, c, finish);
-  ParallelBlocks(m, RowsPerTile(m, n, k), [&](int64_t begin, int64_t end) {
-    StridedMatrix rows = left;
-    if (k > 0) rows.data += begin * left.row_stride;
-    Multiply(rows, right, end - begin, n, k, c + begin * n);
-    finish(begin, end);
   });
 }
 

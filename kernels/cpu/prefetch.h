@@ -15,7 +15,14 @@ inline void Prefetch(uintptr_t address) {
 
 inline void Prefetch(const void* address) { Prefetch(reinterpret_cast<uintptr_t>(address)); }
 
-// The same for every line of a range that is not empty.
+// For what is needed later, or is too much for the first-level cache: it stops at the second.
+inline void PrefetchFar(uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): as above
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+  asm volatile("");
+}
+
+// Prefetch for every line of a range that is not empty.
 inline void PrefetchRange(uintptr_t first, size_t bytes) {
   constexpr size_t kLine = 64;
   for (size_t at = 0; at < bytes; at += kLine) Prefetch(first + at);

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "kernels/cpu/set_bits.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/text_scan.cc"
 #include <hwy/foreach_target.h>
@@ -15,17 +17,6 @@ namespace hedgerow::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-// For each byte, the positions of its set bits.
-alignas(64) constexpr auto kSetBits = [] {
-  std::array<std::array<int32_t, 8>, 256> table{};
-  for (unsigned byte = 0; byte < table.size(); ++byte) {
-    for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1, ++i) {
-      table[byte][i] = std::countr_zero(rest);
-    }
-  }
-  return table;
-}();
 
 // Bit i is set where text[i] == byte, for 64 bytes.
 HWY_INLINE uint64_t MatchBits(const char* text, char byte) {

@@ -1,0 +1,246 @@
+#include "kernels/cpu/skipping_gemm.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "kernels/cpu/aligned_floats.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/reduce.h"
+#include "kernels/cpu/set_bits.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/skipping_gemm.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/product-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace hedgerow::cpu::HWY_NAMESPACE {
+namespace {
+
+// Each multiply-add loads an element of b, so a block of b must lie in the first-level cache:
+// [kDepth, kPanel] takes 25 KB. A panel's row is an odd number of lines, which spreads it evenly.
+constexpr int64_t kLine = 16;
+constexpr int64_t kPanelLines = 5;
+constexpr int64_t kPanel = kPanelLines * kLine;
+constexpr int64_t kDepth = 80;
+constexpr int64_t kBlock = kDepth * kPanel;
+constexpr int64_t kTaskRows = 64;
+constexpr int64_t kTaskPanels = 7;
+
+// The nonzeros of [kTaskRows, kDepth] of a. Writing them runs up to a vector past the end.
+struct Nonzeros {
+  float values[kTaskRows * kDepth + kMaxLanes];
+  int32_t offsets[kTaskRows * kDepth + kMaxLanes];  // of the rows of b, in their block
+  int32_t ends[kTaskRows];
+};
+
+// b as blocks in the order of their use. Lines of columns are shared evenly among the panels, as
+// a narrow one would wait for its few sums.
+struct Blocks {
+  float* data;
+  int64_t lines;
+  int64_t panels;
+
+  int64_t FirstLine(int64_t panel) const { return panel * lines / panels; }
+  float* At(int64_t p, int64_t panel) const { return data + (p / kDepth * panels + panel) * kBlock; }
+};
+
+// The lanes of the mask, first. Highway's Compress is slow before AVX-512, and its CompressStore on
+// some processors after.
+template <typename Ints, typename Mask>
+HWY_INLINE hn::Vec<Ints> LanesOf(Ints ints, Mask mask) {
+  if constexpr (hn::MaxLanes(ints) > 8) {
+    return hn::Compress(hn::Iota(ints, 0), mask);
+  } else {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(ints, mask, reinterpret_cast<uint8_t*>(&bits));
+    return hn::Load(ints, kSetBits[bits].data());
+  }
+}
+
+HWY_INLINE void FindNonzeros(StridedMatrix a, int64_t rows, int64_t depth, Nonzeros& found) {
+  const Floats tag;
+  const hn::RebindToSigned<Floats> ints;
+  const int64_t lanes = LaneCount();
+  HWY_ALIGN float copy[kTaskRows * kDepth];
+  if (a.column_stride != 1 || depth % lanes != 0) {
+    PackBlock(a, rows, depth, depth, copy, kDepth);
+    a = {copy, kDepth, 1};
+  }
+  size_t count = 0;
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int32_t p = 0; p < depth; p += static_cast<int32_t>(lanes)) {
+      const Vector values = hn::LoadU(tag, a.data + i * a.row_stride + p);
+      const auto kept = hn::RebindMask(ints, hn::Not(hn::Eq(values, hn::Zero(tag))));
+      const auto chosen = LanesOf(ints, kept);
+      hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, chosen)), tag, found.values + count);
+      hn::StoreU(hn::Mul(hn::Add(chosen, hn::Set(ints, p)), hn::Set(ints, kPanel)), ints, found.offsets + count);
+      count += hn::CountTrue(ints, kept);
+    }
+    found.ends[i] = static_cast<int32_t>(count);
+  }
+}
+
+// Adds a row's terms [at, end) to its sums. Those are a pack, as vectors may have no size.
+template <size_t... kVector, typename... Sum>
+HWY_INLINE void AddTerms(std::index_sequence<kVector...> /*vectors*/, const Nonzeros& a, int64_t at,
+                         int64_t end, const float* block, float* c, Sum... sums) {
+  const Floats tag;
+  const size_t lanes = hn::Lanes(tag);
+  for (; at < end; ++at) {
+    const Vector factor = hn::Set(tag, a.values[at]);
+    const float* row = block + a.offsets[at];
+    ((sums = hn::MulAdd(factor, hn::Load(tag, row + kVector * lanes), sums)), ...);
+  }
+  (hn::Store(sums, tag, c + kVector * lanes), ...);
+}
+
+// sums[rows, kPanel] (+)= a x block. Meanwhile the block after it is fetched.
+template <size_t... kVector>
+HWY_INLINE void MultiplyBlock(std::index_sequence<kVector...> vectors, const Nonzeros& a,
+                              int64_t rows, const float* block, bool accumulate, float* sums) {
+  const Floats tag;
+  const size_t lanes = hn::Lanes(tag);
+  constexpr int64_t kLinesAhead = BlockCount(kBlock / kLine, kTaskRows);
+  auto next = reinterpret_cast<uintptr_t>(block + kBlock);
+  for (int64_t i = 0, at = 0; i < rows; at = a.ends[i++], sums += kPanel) {
+    for (int64_t line = 0; line < kLinesAhead; ++line, next += kLine * sizeof(float)) PrefetchFar(next);
+    AddTerms(vectors, a, at, a.ends[i], block, sums,
+             (accumulate ? hn::Load(tag, sums + kVector * lanes) : hn::Zero(tag))...);
+  }
+}
+
+template <int64_t kLines = kPanelLines>
+HWY_NOINLINE void MultiplyLines(int64_t lines, const Nonzeros& a, int64_t rows, const float* block,
+                                bool accumulate, float* sums) {
+  if constexpr (kLines > 1) {
+    if (lines < kLines) return MultiplyLines<kLines - 1>(lines, a, rows, block, accumulate, sums);
+  }
+  constexpr size_t kVectors = kLines * kLine / hn::MaxLanes(Floats());
+  MultiplyBlock(std::make_index_sequence<kVectors>(), a, rows, block, accumulate, sums);
+}
+
+// Returns whether all of b is finite.
+HWY_INLINE bool Pack(const Product& x, const Blocks& b) {
+  std::atomic<bool> finite = true;
+  ParallelBlocks(x.k, kDepth, [&](int64_t begin, int64_t end) HWY_ATTR {
+    for (int64_t panel = 0; panel < b.panels; ++panel) {
+      const int64_t column = b.FirstLine(panel) * kLine;
+      const int64_t columns = std::min(b.FirstLine(panel + 1) * kLine, x.n) - column;
+      float* block = b.At(begin, panel);
+      PackBlock(x.b.From(begin, column), end - begin, columns, kPanel, block, kPanel);
+      if (!AllFinite(block, (end - begin) * kPanel)) finite = false;
+    }
+  });
+  return finite;
+}
+
+// The rows and the panels of c that one task computes.
+struct Part {
+  int64_t row;
+  int64_t rows;
+  int64_t panel;
+  int64_t panels;
+};
+
+HWY_INLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part part) {
+  thread_local AlignedFloats scratch;
+  float* const all_sums = scratch.Take(kTaskPanels * kTaskRows * kPanel);
+  const auto sums_of = [&](int64_t panel) { return all_sums + (panel - part.panel) * part.rows * kPanel; };
+  const int64_t end_panel = part.panel + part.panels;
+  Nonzeros nonzeros;
+  for (int64_t p = 0; p < x.k; p += kDepth) {
+    FindNonzeros(x.a.From(part.row, p), part.rows, std::min(kDepth, x.k - p), nonzeros);
+    for (int64_t panel = part.panel; panel < end_panel; ++panel) {
+      MultiplyLines(b.FirstLine(panel + 1) - b.FirstLine(panel), nonzeros, part.rows, b.At(p, panel),
+                    p > 0, sums_of(panel));
+    }
+  }
+  for (int64_t panel = part.panel; panel < end_panel; ++panel) {
+    const int64_t column = b.FirstLine(panel) * kLine;
+    const int64_t columns = std::min(b.FirstLine(panel + 1) * kLine, x.n) - column;
+    for (int64_t i = 0; i < part.rows; ++i) {
+      float* sums = sums_of(panel) + i * kPanel;
+      FinishRow(sums, column, columns, x.epilogue, transposed ? sums : x.c + (part.row + i) * x.n + column);
+    }
+    if (transposed) Transpose(sums_of(panel), kPanel, part.rows, columns, x.c + column * x.m + part.row, x.m);
+  }
+}
+
+}  // namespace
+
+// Skips the zeros of a. If `transposed`, c is written as [n, m].
+bool MultiplySkipping(const Product& x, bool transposed) {
+  if constexpr (!kProductsAreTuned) return false;
+  const int64_t lines = BlockCount(x.n, kLine);
+  const int64_t panels = BlockCount(lines, kPanelLines);
+  thread_local AlignedFloats scratch;
+  const Blocks b{scratch.Take(BlockCount(x.k, kDepth) * panels * kBlock), lines, panels};
+  if (!Pack(x, b)) return false;
+  // An even number of bands keeps two threads equally busy.
+  const int64_t band = BlockCount(x.m, 2 * BlockCount(x.m, 2 * kTaskRows));
+  const int64_t run = EvenBlock(panels, kTaskPanels);
+  const int64_t runs = BlockCount(panels, run);
+  ParallelFor(BlockCount(x.m, band) * runs, [&](int64_t task) HWY_ATTR {
+    const int64_t row = task / runs * band;
+    const int64_t panel = task % runs * run;
+    RunTask(x, b, transposed, {row, std::min(band, x.m - row), panel, std::min(run, panels - panel)});
+  });
+  return true;
+}
+
+}  // namespace hedgerow::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hedgerow::cpu {
+
+HWY_EXPORT(MultiplySkipping);
+
+namespace {
+
+// The share of nonzeros in some runs of elements from all over the matrix.
+double SampleDensity(const float* matrix, int64_t size) {
+  constexpr int64_t kRuns = 31;
+  constexpr int64_t kRun = 16;
+  int64_t nonzeros = 0;
+  for (int64_t run = 0; run < kRuns; ++run) {
+    const float* first = matrix + (size - kRun) * run / kRuns;
+    nonzeros += std::count_if(first, first + kRun, [](float value) { return value != 0; });
+  }
+  return static_cast<double>(nonzeros) / (kRuns * kRun);
+}
+
+// The time that skipping the zeros of a would take, as a share of the dense product's. The
+// constants are fitted to the micro-benchmarks.
+double ShareOfTime(const Product& x) {
+  constexpr double kTerm = 1.45;
+  constexpr double kFindingColumns = 20;
+  constexpr double kPackingRows = 12;
+  // A row's terms follow each other, so a panel narrower than this takes no less time.
+  constexpr int64_t kBusyColumns = 64;
+  const auto n = static_cast<double>(x.n);
+  const double fixed = kFindingColumns / n + kPackingRows / static_cast<double>(x.m);
+  if (fixed >= 1) return fixed;
+  const auto busy = static_cast<double>(std::max(x.n, kBusyColumns));
+  return fixed + kTerm * SampleDensity(x.a.data, x.m * x.k) * busy / n;
+}
+
+}  // namespace
+
+bool TrySkippingGemm(const Product& x) {
+  constexpr int64_t kLeastDepth = 32;
+  if (x.k < kLeastDepth) return false;
+  const Product mirrored{x.b.Transposed(), x.a.Transposed(), x.n, x.m, x.k, x.c, {}};
+  const double direct_share = ShareOfTime(x);
+  const double mirrored_share = x.epilogue.bias == nullptr && !x.epilogue.relu ? ShareOfTime(mirrored) : 1;
+  if (std::min(direct_share, mirrored_share) >= 1) return false;
+  const bool mirrors = mirrored_share < direct_share;
+  return HWY_DYNAMIC_DISPATCH(MultiplySkipping)(mirrors ? mirrored : x, mirrors);
+}
+
+}  // namespace hedgerow::cpu
+#endif
