@@ -60,10 +60,10 @@ HWY_INLINE void MultiplyTile(const Tile tile) {
   // Vectors may have no size, so they cannot be put in an array. The compiler drops those that
   // are not stored.
 #define HEDGEROW_EACH_ROW(step) step(0) step(1) step(2) step(3) step(4) step(5)
-#define HEDGEROW_START(r)                                                      \
-  const float* row##r = tile.rows[(r) % kHeight];                              \
-  float* out##r = tile.c + (r) % kHeight * tile.c_stride;                      \
-  Vector low##r = tile.accumulate ? hn::LoadU(tag, out##r) : hn::Zero(tag);    \
+#define HEDGEROW_START(r)                                                   \
+  const float* row##r = tile.rows[(r) % kHeight];                           \
+  float* out##r = tile.c + (r) % kHeight * tile.c_stride;                   \
+  Vector low##r = tile.accumulate ? hn::LoadU(tag, out##r) : hn::Zero(tag); \
   Vector high##r = tile.accumulate ? hn::LoadU(tag, out##r + second) : hn::Zero(tag);
 #define HEDGEROW_ADD(r)                                     \
   const Vector factor##r = hn::Set(tag, row##r[p * kStep]); \
@@ -102,7 +102,8 @@ HWY_NOINLINE void MultiplyEdge(Tile tile, int64_t height, int64_t columns) {
   } else {
     MultiplyTile<kStep, kRows, true>(tile);
   }
-  for (int64_t r = 0; r < height; ++r) std::copy_n(edge + r * kMostColumns, columns, out + r * stride);
+  for (int64_t r = 0; r < height; ++r)
+    std::copy_n(edge + r * kMostColumns, columns, out + r * stride);
 }
 
 // The part of c that one task computes.
@@ -120,8 +121,10 @@ HWY_NOINLINE void MultiplyBand(const float* const* rows, const Panels& b, int64_
   HWY_ALIGN float last_panel[kDepth * kMostColumns];
   for (int64_t j = 0; j < b.columns; j += width) {
     const int64_t columns = std::min(width, b.columns - j);
-    Tile tile{rows, b.data + j * b.column_step + first * b.row_stride, b.row_stride, depth,
-              accumulate, nullptr, c.stride};
+    Tile tile{rows,         b.data + j * b.column_step + first * b.row_stride,
+              b.row_stride, depth,
+              accumulate,   nullptr,
+              c.stride};
     if (columns < width && !b.packed) {
       PackBlock({tile.panel, b.row_stride, 1}, depth, columns, width, last_panel, width);
       tile.panel = last_panel;
@@ -182,7 +185,8 @@ HWY_INLINE Panels Pack(StridedMatrix b, int64_t columns, int64_t depth) {
   float* packed = scratch.Take(panels * width * depth);
   ParallelBlocks(panels, RowsPerTask(width * depth), [&](int64_t begin, int64_t end) HWY_ATTR {
     for (int64_t j = begin * width; j < end * width; j += width) {
-      PackBlock(b.From(0, j), depth, std::min(width, columns - j), width, packed + j * depth, width);
+      PackBlock(b.From(0, j), depth, std::min(width, columns - j), width, packed + j * depth,
+                width);
     }
   });
   return {packed, width, depth, columns, depth, true};

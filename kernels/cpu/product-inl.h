@@ -21,13 +21,16 @@ HWY_INLINE void PackBlock(StridedMatrix from, int64_t rows, int64_t columns, int
   const int64_t lanes = LaneCount();
   const int64_t whole = columns / lanes * lanes;
   for (int64_t j = whole; j < padded; j += lanes) {
-    for (int64_t i = 0; i < rows; ++i) hn::Store(hn::Zero(Floats()), Floats(), to + i * to_stride + j);
+    for (int64_t i = 0; i < rows; ++i)
+      hn::Store(hn::Zero(Floats()), Floats(), to + i * to_stride + j);
   }
-  if (from.column_stride != 1) return Transpose(from.data, from.column_stride, columns, rows, to, to_stride);
+  if (from.column_stride != 1)
+    return Transpose(from.data, from.column_stride, columns, rows, to, to_stride);
   for (int64_t i = 0; i < rows; ++i) {
     const float* row = from.data + i * from.row_stride;
     float* out = to + i * to_stride;
-    for (int64_t j = 0; j < whole; j += lanes) hn::Store(hn::LoadU(Floats(), row + j), Floats(), out + j);
+    for (int64_t j = 0; j < whole; j += lanes)
+      hn::Store(hn::LoadU(Floats(), row + j), Floats(), out + j);
     if (whole == columns) continue;
     if (whole == 0) {
       std::memcpy(out, row, static_cast<size_t>(columns) * sizeof(float));
@@ -49,7 +52,8 @@ HWY_INLINE void FinishRow(const float* sums, int64_t first_column, int64_t colum
   if (epilogue.bias == nullptr) {
     return Map(columns, out, [&](Vector x) HWY_ATTR { return finish(positive_zero(x)); }, sums);
   }
-  Map(columns, out,
+  Map(
+      columns, out,
       [&](Vector x, Vector bias) HWY_ATTR { return finish(hn::Add(positive_zero(x), bias)); }, sums,
       epilogue.bias + first_column);
 }

@@ -45,7 +45,9 @@ struct Blocks {
   int64_t panels;
 
   int64_t FirstLine(int64_t panel) const { return panel * lines / panels; }
-  float* At(int64_t p, int64_t panel) const { return data + (p / kDepth * panels + panel) * kBlock; }
+  float* At(int64_t p, int64_t panel) const {
+    return data + (p / kDepth * panels + panel) * kBlock;
+  }
 };
 
 // The lanes of the mask, first. Highway's Compress is slow before AVX-512, and its CompressStore on
@@ -76,8 +78,10 @@ HWY_INLINE void FindNonzeros(StridedMatrix a, int64_t rows, int64_t depth, Nonze
       const Vector values = hn::LoadU(tag, a.data + i * a.row_stride + p);
       const auto kept = hn::RebindMask(ints, hn::Not(hn::Eq(values, hn::Zero(tag))));
       const auto chosen = LanesOf(ints, kept);
-      hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, chosen)), tag, found.values + count);
-      hn::StoreU(hn::Mul(hn::Add(chosen, hn::Set(ints, p)), hn::Set(ints, kPanel)), ints, found.offsets + count);
+      hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, chosen)), tag,
+                 found.values + count);
+      hn::StoreU(hn::Mul(hn::Add(chosen, hn::Set(ints, p)), hn::Set(ints, kPanel)), ints,
+                 found.offsets + count);
       count += hn::CountTrue(ints, kept);
     }
     found.ends[i] = static_cast<int32_t>(count);
@@ -107,7 +111,8 @@ HWY_INLINE void MultiplyBlock(std::index_sequence<kVector...> vectors, const Non
   constexpr int64_t kLinesAhead = BlockCount(kBlock / kLine, kTaskRows);
   auto next = reinterpret_cast<uintptr_t>(block + kBlock);
   for (int64_t i = 0, at = 0; i < rows; at = a.ends[i++], sums += kPanel) {
-    for (int64_t line = 0; line < kLinesAhead; ++line, next += kLine * sizeof(float)) PrefetchFar(next);
+    for (int64_t line = 0; line < kLinesAhead; ++line, next += kLine * sizeof(float))
+      PrefetchFar(next);
     AddTerms(vectors, a, at, a.ends[i], block, sums,
              (accumulate ? hn::Load(tag, sums + kVector * lanes) : hn::Zero(tag))...);
   }
@@ -149,14 +154,16 @@ struct Part {
 HWY_INLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part part) {
   thread_local AlignedFloats scratch;
   float* const all_sums = scratch.Take(kTaskPanels * kTaskRows * kPanel);
-  const auto sums_of = [&](int64_t panel) { return all_sums + (panel - part.panel) * part.rows * kPanel; };
+  const auto sums_of = [&](int64_t panel) {
+    return all_sums + (panel - part.panel) * part.rows * kPanel;
+  };
   const int64_t end_panel = part.panel + part.panels;
   Nonzeros nonzeros;
   for (int64_t p = 0; p < x.k; p += kDepth) {
     FindNonzeros(x.a.From(part.row, p), part.rows, std::min(kDepth, x.k - p), nonzeros);
     for (int64_t panel = part.panel; panel < end_panel; ++panel) {
-      MultiplyLines(b.FirstLine(panel + 1) - b.FirstLine(panel), nonzeros, part.rows, b.At(p, panel),
-                    p > 0, sums_of(panel));
+      MultiplyLines(b.FirstLine(panel + 1) - b.FirstLine(panel), nonzeros, part.rows,
+                    b.At(p, panel), p > 0, sums_of(panel));
     }
   }
   for (int64_t panel = part.panel; panel < end_panel; ++panel) {
@@ -164,9 +171,11 @@ HWY_INLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part
     const int64_t columns = std::min(b.FirstLine(panel + 1) * kLine, x.n) - column;
     for (int64_t i = 0; i < part.rows; ++i) {
       float* sums = sums_of(panel) + i * kPanel;
-      FinishRow(sums, column, columns, x.epilogue, transposed ? sums : x.c + (part.row + i) * x.n + column);
+      FinishRow(sums, column, columns, x.epilogue,
+                transposed ? sums : x.c + (part.row + i) * x.n + column);
     }
-    if (transposed) Transpose(sums_of(panel), kPanel, part.rows, columns, x.c + column * x.m + part.row, x.m);
+    if (transposed)
+      Transpose(sums_of(panel), kPanel, part.rows, columns, x.c + column * x.m + part.row, x.m);
   }
 }
 
@@ -187,7 +196,8 @@ bool MultiplySkipping(const Product& x, bool transposed) {
   ParallelFor(BlockCount(x.m, band) * runs, [&](int64_t task) HWY_ATTR {
     const int64_t row = task / runs * band;
     const int64_t panel = task % runs * run;
-    RunTask(x, b, transposed, {row, std::min(band, x.m - row), panel, std::min(run, panels - panel)});
+    RunTask(x, b, transposed,
+            {row, std::min(band, x.m - row), panel, std::min(run, panels - panel)});
   });
   return true;
 }
@@ -236,7 +246,8 @@ bool TrySkippingGemm(const Product& x) {
   if (x.k < kLeastDepth) return false;
   const Product mirrored{x.b.Transposed(), x.a.Transposed(), x.n, x.m, x.k, x.c, {}};
   const double direct_share = ShareOfTime(x);
-  const double mirrored_share = x.epilogue.bias == nullptr && !x.epilogue.relu ? ShareOfTime(mirrored) : 1;
+  const double mirrored_share =
+      x.epilogue.bias == nullptr && !x.epilogue.relu ? ShareOfTime(mirrored) : 1;
   if (std::min(direct_share, mirrored_share) >= 1) return false;
   const bool mirrors = mirrored_share < direct_share;
   return HWY_DYNAMIC_DISPATCH(MultiplySkipping)(mirrors ? mirrored : x, mirrors);
