@@ -75,8 +75,10 @@ TEST_F(LocalFiles, ListsInOrderAndTellsKindsApart) {
   ASSERT_EQ(mkfifo(temp_.Path("pipe").c_str(), 0600), 0);
 
   EXPECT_THAT(files_.List(temp_.Path()), ElementsAre(".dot", "Z", "a9", "b", "link", "pipe"));
-  EXPECT_THAT(files_.Stat(temp_.Path("b")), ::testing::FieldsAre(Kind::kFile, 3, false));
-  EXPECT_THAT(files_.Stat(temp_.Path("link")), ::testing::FieldsAre(Kind::kFile, 3, true));
+  EXPECT_THAT(files_.Stat(temp_.Path("b")),
+              ::testing::FieldsAre(Kind::kFile, 3, false, ::testing::_));
+  EXPECT_THAT(files_.Stat(temp_.Path("link")),
+              ::testing::FieldsAre(Kind::kFile, 3, true, ::testing::_));
   EXPECT_EQ(files_.Stat(temp_.Path("Z")).kind, Kind::kFolder);
   EXPECT_EQ(files_.Stat(temp_.Path("pipe")).kind, Kind::kOther);
   EXPECT_EQ(files_.Stat(temp_.Path("a10")).kind, Kind::kMissing);
