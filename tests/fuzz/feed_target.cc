@@ -36,6 +36,7 @@ std::vector<std::string> FeedSeeds() {
       R"({"keys": [3, -9, 3], "values": [[1, 2], [3, 4], [5, 6]]})",
   };
   std::vector<std::string> seeds;
+  seeds.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     seeds.push_back(FuzzInput::Pack(
         i, {StrCat("{\"x\": ", values[i], "}\r\n\n",

@@ -37,7 +37,7 @@ TEST_P(ShippedModel, TakesATableWithNoNumericOrNoCategoricalColumn) {
     SCOPED_TRACE(flag);
     const std::string train = StrCat(Train(), flag, " --train=t.csv --batch_size=3 --json");
     EXPECT_EQ(Ok(train + " --out=m").Json()["keys"] == 0, *flag != '\0');
-    Ok(train + " --resume=m --out=m && " + train + " --epochs=2 --out=whole");
+    Ok(StrCat(train, " --resume=m --out=m && ", train, " --epochs=2 --out=whole"));
     Ok("hedgerow inspect m && hedgerow export m --out=served");
     EXPECT_EQ(Ok("hedgerow predict m --data=t.csv").out,
               Ok("hedgerow predict whole --data=t.csv").out);

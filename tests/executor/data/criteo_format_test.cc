@@ -17,7 +17,7 @@ using ::testing::Pointwise;
 
 ReadOptions LabelOptional() { return {.purpose = Purpose::kPredicting}; }
 
-auto Reading(const std::string& text, ReadOptions options = {}) {
+auto Reading(const std::string& text, const ReadOptions& options = {}) {
   return [=] { ReadText(text, options); };
 }
 

@@ -49,7 +49,8 @@ std::string Replaced(std::string_view text, std::string_view from, std::string_v
   return result.append(text);
 }
 
-Examples ReadFiles(const std::string& files, ReadOptions options, const proto::DataSchema& schema) {
+Examples ReadFiles(const std::string& files, const ReadOptions& options,
+                   const proto::DataSchema& schema) {
   std::vector<Batch> slots(3);
   BatchStream stream(LocalFileSystem(), ListDataFiles(LocalFileSystem(), files), schema, options,
                      slots, [](size_t) {});
@@ -58,7 +59,7 @@ Examples ReadFiles(const std::string& files, ReadOptions options, const proto::D
   return examples;
 }
 
-Examples ReadText(std::string_view text, ReadOptions options) {
+Examples ReadText(std::string_view text, const ReadOptions& options) {
   const TempFolder folder;
   return ReadFiles(folder.Write("log.tsv", text), options);
 }

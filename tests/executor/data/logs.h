@@ -27,9 +27,9 @@ std::string SyntheticLog(int64_t rows, uint64_t seed = 1, int64_t first_row = 0)
 
 std::string Replaced(std::string_view text, std::string_view from, std::string_view to);
 
-Examples ReadFiles(const std::string& files, ReadOptions options = {},
+Examples ReadFiles(const std::string& files, const ReadOptions& options = {},
                    const proto::DataSchema& schema = CriteoSchema());
 // Through a file named log.tsv.
-Examples ReadText(std::string_view text, ReadOptions options = {});
+Examples ReadText(std::string_view text, const ReadOptions& options = {});
 
 }  // namespace hedgerow::testing
