@@ -1,7 +1,10 @@
 #include "kernels/cpu/gemm.h"
 
+#include <cmath>
 #include <tuple>
 
+#include "kernels/cpu/packed_gemm.h"
+#include "kernels/cpu/skipping_gemm.h"
 #include "tests/kernels/cpu/harness.h"
 
 namespace hedgerow::testing {
@@ -73,6 +76,77 @@ TEST(GemmKernel, MatchesTheReferenceAcrossPackedBlocks) {
     Product{50, 1030, 3, variant}.Check(7);
     Product{50, 35, 1030, variant}.Check(7);
     Product{7, 1030, 1030, variant}.Check(97);
+  }
+}
+
+// A product with zeros in a or in b, as a ReLU leaves them.
+struct Thinned {
+  Thinned(int64_t m, int64_t n, int64_t k, unsigned variant, bool thins_b, float density)
+      : product{m, n, k, variant}, dense(thins_b ? product.a.data() : product.b.data()) {
+    float* thin = thins_b ? product.b.data() : product.a.data();
+    const std::vector<float> draws = RandomFloats(k * (thins_b ? n : m), 4, 0, 1);
+    for (size_t i = 0; i < draws.size(); ++i) {
+      if (draws[i] >= density) thin[i] = i % 2 == 0 ? 0.0F : -0.0F;
+    }
+  }
+
+  cpu::Product Into(float* c) {
+    Product& x = product;
+    return {{x.a.data(), x.Has(0) ? 1 : x.k, x.Has(0) ? x.m : 1},
+            {x.b.data(), x.Has(1) ? 1 : x.n, x.Has(1) ? x.k : 1},
+            x.m,
+            x.n,
+            x.k,
+            c,
+            {x.Has(2) ? x.bias.data() : nullptr, x.Has(3)}};
+  }
+
+  Product product;
+  float* dense;
+};
+
+void ExpectSkippingToGiveTheDenseBits(Thinned& thinned) {
+  const Product& x = thinned.product;
+  SCOPED_TRACE(::testing::PrintToString(std::tuple(x.m, x.n, x.k, x.variant)));
+  ForEachInstructionSet([&] {
+    if (!cpu::PackedGemmIsTuned()) return;
+    const std::vector<float> skipped =
+        Output(x.m * x.n, [&](float* c) { EXPECT_TRUE(cpu::TrySkippingGemm(thinned.Into(c))); });
+    const std::vector<float> dense =
+        Output(x.m * x.n, [&](float* c) { cpu::PackedGemm(thinned.Into(c)); });
+    EXPECT_EQ(std::memcmp(skipped.data(), dense.data(), dense.size() * sizeof(float)), 0);
+  });
+}
+
+TEST(GemmKernel, SkippingZerosGivesTheDenseBits) {
+  for (const auto& [m, n, k] : {std::tuple{131, 97, 33}, {70, 81, 163}, {67, 583, 41}}) {
+    for (const unsigned variant : {0, 1, 2, 3, 7, 12}) {
+      Thinned left(m, n, k, variant, false, variant == 7 ? 0 : 0.15F);
+      ExpectSkippingToGiveTheDenseBits(left);
+      if (variant > 3) continue;
+      Thinned right(m, n, k, variant, true, 0.15F);
+      ExpectSkippingToGiveTheDenseBits(right);
+    }
+  }
+}
+
+TEST(GemmKernel, ZerosHideNoInfinityOrNan) {
+  for (const bool thins_b : {false, true}) {
+    for (const float spoiler : {kInf, kNan}) {
+      Thinned thinned(100, 100, 50, 0, thins_b, 0);
+      thinned.dense[100 * 50 - 1] = spoiler;
+      ForEachInstructionSet([&] {
+        const std::vector<float> c = thinned.product.Tuned();
+        EXPECT_EQ(std::ranges::count_if(c, [](float x) { return std::isnan(x); }), 100);
+      });
+    }
+  }
+}
+
+TEST(GemmKernelThreads, SkippingZerosGivesTheSameBits) {
+  for (const bool thins_b : {false, true}) {
+    Thinned thinned(301, 203, 171, 1, thins_b, 0.2F);
+    ExpectSameBitsOnAnyThreads([&] { return thinned.product.Tuned(); });
   }
 }
 
