@@ -31,7 +31,7 @@ def _heading(conditions: Conditions) -> str:
 
 
 def _speed_row(outcome: Outcome) -> Row:
-    is_judged = outcome.target_ratio is not None or outcome.peer.auc is not None
+    is_judged = outcome.target_ratio is not None or outcome.misses
     return {
         "work": outcome.work,
         "peer": outcome.peer_name,

@@ -19,13 +19,15 @@ TRAINING_FLAGS = [*COMMON_FLAGS, "-b", "24", "-l", "0.1"]
 
 def main() -> None:
     train, test, *cache = map(Path, sys.argv[1:])
-    source = ["--cache_file", str(cache[0])] if cache else ["-d", str(train)]
+    source = ["-d", str(train), *(["--cache_file", str(cache[0])] if cache else [])]
     model, scores = train.with_suffix(".vw_model"), test.with_suffix(".vw_scores")
 
     # Given a data file, the constructor runs the command line's native driver to the file's end.
     start = time.perf_counter()
     learner = Workspace(arg_list=[*TRAINING_FLAGS, *source])
     seconds = time.perf_counter() - start
+    if learner.get_weighted_examples() == 0:
+        raise RuntimeError("Vowpal Wabbit read no example")
     learner.save(model)
     learner.finish()
 
