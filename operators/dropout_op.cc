@@ -1,4 +1,5 @@
 #include "framework/operator.h"
+#include "kernels/cpu/random_fill.h"
 #include "operators/dropout_draws.h"
 
 namespace hedgerow {
@@ -21,9 +22,9 @@ class DropoutBase : public DropoutDraws {
     const math::DropoutMask mask = MaskOf(context);
     const float* x = context.InputData(input);
     float* out = context.OutputData(0);
-    constexpr int64_t kDrawsPerTask = 8192;
+    constexpr int64_t kDrawsPerTask = 16384;
     cpu::ParallelBlocks(context.Output(0).size(), kDrawsPerTask, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) out[i] = mask.Apply(i, x[i]);
+      cpu::DropOut(mask, x, begin, end, out);
     });
   }
 };

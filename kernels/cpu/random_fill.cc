@@ -11,6 +11,25 @@
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::cpu::HWY_NAMESPACE {
 
+// Blocks of a fixed size become vectors. The last overlaps the one before.
+void FillUniformRun(math::RandomStream random, float low, float high, int64_t n, float* out) {
+  constexpr int64_t kBlock = 8;
+  if (n < kBlock) {
+    for (int64_t i = 0; i < n; ++i) out[i] = random.Uniform(i, low, high);
+    return;
+  }
+  for (int64_t at = 0; at < n; at += kBlock) {
+    const int64_t first = std::min(at, n - kBlock);
+#pragma GCC unroll 1
+    for (int64_t i = 0; i < kBlock; ++i) out[first + i] = random.Uniform(first + i, low, high);
+  }
+}
+
+void DropOutRun(const math::DropoutMask mask, const float* x, int64_t begin, int64_t end,
+                float* out) {
+  for (int64_t i = begin; i < end; ++i) out[i] = mask.Apply(i, x[i]);
+}
+
 // Drawing the bits in a loop of their own lets the compiler vectorise the transform.
 void FillStandardGaussian(math::RandomStream random, int64_t n, float* out) {
   constexpr int64_t kBlock = 64;
@@ -33,10 +52,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hedgerow::cpu {
 
+HWY_EXPORT(FillUniformRun);
+HWY_EXPORT(DropOutRun);
 HWY_EXPORT(FillStandardGaussian);
 
+void DropOut(const math::DropoutMask& mask, const float* x, int64_t begin, int64_t end,
+             float* out) {
+  HWY_DYNAMIC_DISPATCH(DropOutRun)(mask, x, begin, end, out);
+}
+
 void FillUniform(math::RandomStream random, float low, float high, int64_t n, float* out) {
-  for (int64_t i = 0; i < n; ++i) out[i] = random.Uniform(i, low, high);
+  HWY_DYNAMIC_DISPATCH(FillUniformRun)(random, low, high, n, out);
 }
 
 void FillGaussian(math::RandomStream random, float mean, float std, int64_t n, float* out) {
