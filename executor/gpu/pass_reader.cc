@@ -29,7 +29,7 @@ class KeySet {
  public:
   void Add(const LoDTensor& ids) {
     for (const uint64_t key : std::span(ids.data<uint64_t>(), static_cast<size_t>(ids.size()))) {
-      if (index_.Find(key, index_.Home(math::Mix(key))) != 0) continue;
+      if (index_.Find(key) != 0) continue;
       index_.Insert(key, 1);
       keys_.push_back(key);
     }

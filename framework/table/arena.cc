@@ -25,11 +25,19 @@ Arena::~Arena() {
 
 std::byte* Arena::Allocate(size_t bytes) {
   bytes = RoundUp(bytes, kCacheLine);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (bytes > unused_.size()) MapMore(bytes);
   std::byte* memory = unused_.data();
   unused_ = unused_.subspan(bytes);
   allocated_ += bytes;
+  // Threads that touch a new huge page together each clear one, so one thread does that ahead.
+  const size_t in_page = unused_.size() % kHugePage;
+  if (mappings_.size() > 1 && unused_.size() > kHugePage && in_page < kHugePage / 2 &&
+      in_page + bytes >= kHugePage / 2) {
+    std::byte* next_page = unused_.data() + in_page;
+    lock.unlock();
+    madvise(next_page, kHugePage, MADV_POPULATE_WRITE);  // only advice
+  }
   return memory;
 }
 

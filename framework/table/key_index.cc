@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace hedgerow {
 namespace {
@@ -24,14 +25,21 @@ KeyIndex::KeyIndex(Arena& arena, uint64_t shard, uint64_t shards)
       phase_(static_cast<double>(shard) / static_cast<double>(shards)),
       blocks_{&empty_bucket} {}
 
+uint64_t KeyIndex::Find(uint64_t key) const {
+  for (uint64_t n = Home(math::Mix(key));; n = After(n)) {
+    const uint64_t value = BucketAt(n).Match(key);
+    if (value != 0 || !BucketAt(n).full()) return value;
+  }
+}
+
 uint64_t* KeyIndex::FindValue(uint64_t key) {
-  for (uint64_t n = HomeNumber(math::Mix(key));; n = After(n)) {
+  for (uint64_t n = Home(math::Mix(key));; n = After(n)) {
     Bucket& bucket = BucketAt(n);
-    if (Match(bucket, key) != 0) {
+    if (bucket.Match(key) != 0) {
       return &bucket.values[static_cast<size_t>(std::ranges::find(bucket.keys, key) -
                                                 bucket.keys.begin())];
     }
-    if (bucket.values.back() == 0) return nullptr;
+    if (!bucket.full()) return nullptr;
   }
 }
 
@@ -39,12 +47,18 @@ void KeyIndex::Insert(uint64_t key, uint64_t value) {
   if (size_ == capacity_) {
     Reserve(blocks_.size() < kSmallBlocks ? 2 * size_ - size_ / 4 + 1 : size_ + 1);
   }
-  Place(key, value);
+  uint64_t n = Home(math::Mix(key));
+  while (BucketAt(n).full()) n = After(n);
+  Bucket& bucket = BucketAt(n);
+  const size_t used = Used(bucket);
+  bucket.keys[used] = key;
+  bucket.values[used] = value;
   ++size_;
 }
 
 size_t KeyIndex::Used(const Bucket& bucket) {
   size_t used = 0;
+#pragma GCC unroll 4
   for (const uint64_t held : bucket.values) used += held != 0 ? 1 : 0;
   return used;
 }
@@ -58,10 +72,10 @@ void KeyIndex::RemoveAt(Bucket& bucket, size_t position) {
 }
 
 void KeyIndex::Erase(uint64_t key) {
-  uint64_t hole = HomeNumber(math::Mix(key));
-  while (Match(BucketAt(hole), key) == 0) hole = After(hole);
+  uint64_t hole = Home(math::Mix(key));
+  while (BucketAt(hole).Match(key) == 0) hole = After(hole);
   Bucket& found = BucketAt(hole);
-  bool was_full = found.values.back() != 0;
+  bool was_full = found.full();
   RemoveAt(found, static_cast<size_t>(std::ranges::find(found.keys, key) - found.keys.begin()));
   --size_;
   // Probes stop at a bucket that is not full, so the hole must take any entry that passed over it.
@@ -73,7 +87,7 @@ void KeyIndex::Erase(uint64_t key) {
     const size_t used = Used(bucket);
     was_full = used == kBucketEntries;
     for (size_t i = 0; i < used; ++i) {
-      if (distance(HomeNumber(math::Mix(bucket.keys[i])), n) < distance(hole, n)) continue;
+      if (distance(Home(math::Mix(bucket.keys[i])), n) < distance(hole, n)) continue;
       BucketAt(hole).keys.back() = bucket.keys[i];
       BucketAt(hole).values.back() = bucket.values[i];
       RemoveAt(bucket, i);
@@ -101,17 +115,34 @@ void KeyIndex::ForEach(FunctionRef<void(uint64_t, uint64_t)> visit) const {
   }
 }
 
-void KeyIndex::Place(uint64_t key, uint64_t value) {
-  uint64_t n = HomeNumber(math::Mix(key));
-  while (BucketAt(n).values.back() != 0) n = After(n);
-  Bucket& bucket = BucketAt(n);
-  const size_t used = Used(bucket);
-  bucket.keys[used] = key;
-  bucket.values[used] = value;
+// Inserts a block's entries. `used` counts those of each bucket. How many a bucket holds cannot be
+// predicted, so they are first listed without a branch.
+void KeyIndex::Move(const Bucket* block, uint8_t* used) {
+  std::array<uint64_t, kBlockBuckets * kBucketEntries> keys;
+  std::array<uint64_t, kBlockBuckets * kBucketEntries> values;
+  size_t count = 0;
+  for (const Bucket& bucket : std::span(block, kBlockBuckets)) {
+    std::memcpy(&keys[count], &bucket.keys, sizeof(bucket.keys));
+    std::memcpy(&values[count], &bucket.values, sizeof(bucket.values));
+    count += Used(bucket);
+  }
+  // A store to `used` could change any member, as far as the compiler knows.
+  const uint64_t shards = shards_;
+  const uint64_t buckets = buckets_;
+  Bucket* const* const blocks = blocks_.data();
+  for (size_t i = 0; i < count; ++i) {
+    uint64_t n = math::ScaleToRange(math::Mix(keys[i]) * shards, buckets);
+    while (used[n] == kBucketEntries) n = After(n);
+    const size_t position = used[n]++;
+    Bucket& bucket = blocks[n / kBlockBuckets][n % kBlockBuckets];
+    bucket.keys[position] = keys[i];
+    bucket.values[position] = values[i];
+  }
 }
 
 void KeyIndex::Rebuild(uint64_t blocks) {
   // Allocate first: if that fails, the index is as it was.
+  std::vector<uint8_t> used(blocks * kBlockBuckets);
   std::vector<Bucket*> other(blocks);
   for (Bucket*& block : other) block = reinterpret_cast<Bucket*>(arena_->AllocateBlock());
   blocks_.swap(other);
@@ -120,11 +151,7 @@ void KeyIndex::Rebuild(uint64_t blocks) {
   capacity_ =
       static_cast<int64_t>(std::ceil(static_cast<double>(buckets_ * kBucketEntries) * kMaxLoad));
   for (Bucket* block : other) {
-    for (const Bucket& bucket : std::span(block, kBlockBuckets)) {
-      for (size_t i = 0; i < kBucketEntries && bucket.values[i] != 0; ++i) {
-        Place(bucket.keys[i], bucket.values[i]);
-      }
-    }
+    Move(block, used.data());
     arena_->FreeBlock(reinterpret_cast<std::byte*>(block));
   }
 }

@@ -21,6 +21,17 @@ class KeyIndex {
   struct alignas(64) Bucket {
     std::array<uint64_t, kBucketEntries> keys;
     std::array<uint64_t, kBucketEntries> values;
+
+    bool full() const { return values.back() != 0; }
+    // The key's value, or 0. Without branches, as the position of a match cannot be predicted.
+    uint64_t Match(uint64_t key) const {
+      uint64_t value = 0;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kBucketEntries; ++i) {
+        value |= values[i] & -static_cast<uint64_t>(keys[i] == key);
+      }
+      return value;
+    }
   };
 
   // This is shard `shard` of `shards`, and sees only the keys that math::ShardOf sends there.
@@ -28,18 +39,15 @@ class KeyIndex {
 
   int64_t size() const { return size_; }
 
-  // Where the probe for a key starts. `hash` is math::Mix of the key.
-  const Bucket* Home(uint64_t hash) const { return &BucketAt(HomeNumber(hash)); }
+  // A probe starts at the Home of the key's math::Mix, and goes on until a bucket has a Match or is
+  // not full. The high bits of hash x shards chose the shard; the low bits order the keys within
+  // it.
+  uint64_t Home(uint64_t hash) const { return math::ScaleToRange(hash * shards_, buckets_); }
+  uint64_t After(uint64_t n) const { return n + 1 == buckets_ ? 0 : n + 1; }
+  Bucket& BucketAt(uint64_t n) const { return blocks_[n / kBlockBuckets][n % kBlockBuckets]; }
 
-  // The key's value, or 0. `home` is the key's Home.
-  uint64_t Find(uint64_t key, const Bucket* home) const {
-    const uint64_t value = Match(*home, key);
-    if (value != 0 || home->values.back() == 0) [[likely]] {
-      return value;
-    }
-    const uint64_t* found = const_cast<KeyIndex*>(this)->FindValue(key);
-    return found == nullptr ? 0 : *found;
-  }
+  // The key's value, or 0.
+  uint64_t Find(uint64_t key) const;
 
   // Null if the key is absent. The pointer lasts until the next insertion or erasure.
   uint64_t* FindValue(uint64_t key);
@@ -55,22 +63,9 @@ class KeyIndex {
  private:
   static constexpr uint64_t kBlockBuckets = Arena::kBlockBytes / sizeof(Bucket);
 
-  // Without branches, as the position of a match cannot be predicted.
-  static uint64_t Match(const Bucket& bucket, uint64_t key) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < kBucketEntries; ++i) {
-      value |= bucket.values[i] & -static_cast<uint64_t>(bucket.keys[i] == key);
-    }
-    return value;
-  }
-
-  // The high bits of hash x shards chose the shard; the low bits order the keys within it.
-  uint64_t HomeNumber(uint64_t hash) const { return math::ScaleToRange(hash * shards_, buckets_); }
-  Bucket& BucketAt(uint64_t n) const { return blocks_[n / kBlockBuckets][n % kBlockBuckets]; }
-  uint64_t After(uint64_t n) const { return n + 1 == buckets_ ? 0 : n + 1; }
   static size_t Used(const Bucket& bucket);
   static void RemoveAt(Bucket& bucket, size_t position);
-  void Place(uint64_t key, uint64_t value);
+  void Move(const Bucket* block, uint8_t* used);
   void Rebuild(uint64_t blocks);
 
   Arena* arena_;

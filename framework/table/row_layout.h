@@ -22,7 +22,7 @@ inline const KeyStats& StatsOf(const float* row) {
 // Asks for a row's stats and its first `floats` floats. A null row is harmless.
 inline void PrefetchRow(const float* row, int64_t floats) {
   // Beyond this the hardware has seen the stream, and fetches ahead by itself.
-  constexpr int64_t kMostFloats = 128;
+  constexpr int64_t kMostFloats = 512;
   cpu::PrefetchRange(
       reinterpret_cast<uintptr_t>(row) - sizeof(KeyStats),
       sizeof(KeyStats) + static_cast<size_t>(std::min(floats, kMostFloats)) * sizeof(float));

@@ -48,7 +48,7 @@ class alignas(64) Shard {
   int64_t rows() const { return rows_; }
   int64_t waiting() const { return index_.size() - rows_; }
   const KeyIndex& index() const { return index_; }
-  Slot Find(uint64_t key) const { return Slot(index_.Find(key, index_.Home(math::Mix(key)))); }
+  Slot Find(uint64_t key) const { return Slot(index_.Find(key)); }
 
   // These two take a key that has no row. `known` says whether it is waiting.
   // The new row has its stats and its initial state; the caller sets the weights.

@@ -3,28 +3,48 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "framework/initializer.h"
-#include "framework/table/shard.h"
+#include "framework/table/misses.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 namespace {
 
-// How many keys ahead memory is asked for: about the misses that a core keeps in flight.
-constexpr size_t kPrefetchDistance = 32;
-constexpr int64_t kMissesPerTask = 256;
+// How many rows ahead memory is asked for: about the misses that a core keeps in flight.
+int64_t RowsAhead(int64_t floats) {
+  constexpr int64_t kFloatsInFlight = 2048;
+  return std::clamp<int64_t>(kFloatsInFlight / (floats + 1), 4, 48);
+}
 
 // Calls visit(i) for each of [begin, end), with rows[i] on its way into the cache.
 template <typename Visit>
 void VisitRows(float* const* rows, int64_t begin, int64_t end, int64_t floats, const Visit& visit) {
-  constexpr auto kAhead = static_cast<int64_t>(kPrefetchDistance);
-  for (int64_t i = begin; i < std::min(end, begin + kAhead); ++i) PrefetchRow(rows[i], floats);
+  const int64_t ahead = RowsAhead(floats);
+  for (int64_t i = begin; i < std::min(end, begin + ahead); ++i) PrefetchRow(rows[i], floats);
   for (int64_t i = begin; i < end; ++i) {
-    if (i + kAhead < end) PrefetchRow(rows[i + kAhead], floats);
+    if (i + ahead < end) PrefetchRow(rows[i + ahead], floats);
     visit(i);
   }
+}
+
+// Calls body(begin, end) on runs of `count` rows with about equal work: that of `rows_per_task`
+// rows, if a row costs as much as kOccurrencesPerRow of the occurrences in `offsets`.
+template <typename Body>
+void ParallelRows(int64_t count, int64_t rows_per_task, const int32_t* offsets, const Body& body) {
+  constexpr int64_t kOccurrencesPerRow = 8;
+  if (offsets == nullptr) return cpu::ParallelBlocks(count, rows_per_task, body);
+  const auto work_before = [=](int64_t row) { return row * kOccurrencesPerRow + offsets[row]; };
+  const int64_t grain = rows_per_task * kOccurrencesPerRow;
+  const auto first_of = [&](int64_t task) {
+    const auto rows = std::views::iota(int64_t{0}, count);
+    return *std::ranges::lower_bound(rows, task * grain, {}, work_before);
+  };
+  cpu::ParallelFor((work_before(count) + grain - 1) / grain,
+                   [&](int64_t task) { body(first_of(task), first_of(task + 1)); });
 }
 
 std::span<const uint64_t> Block(std::span<const uint64_t> keys, int64_t begin, int64_t end) {
@@ -41,6 +61,7 @@ Table::Table(int64_t width, TableOptions options, std::unique_ptr<Initializer> i
   const auto count = static_cast<uint64_t>(options_.shards);
   shards_.reserve(count);
   for (uint64_t i = 0; i < count; ++i) shards_.emplace_back(*arena_, layout_, i, count);
+  misses_ = std::make_unique<Misses>(shards_);
 }
 
 Table::~Table() = default;
@@ -74,28 +95,7 @@ void Table::StampDecay(float* row) const {
     std::ranges::copy(decay_stamp_.parts, row + layout_.decay_offset());
 }
 
-int64_t Table::KeysPerTask() const { return cpu::RowsPerTask(std::max<int64_t>(width(), 16)); }
-
-void Table::Probe(std::span<const uint64_t> keys, float** rows) const {
-  struct Pending {
-    const KeyIndex* index;
-    const KeyIndex::Bucket* home;
-  };
-  std::array<Pending, kPrefetchDistance> pending{};
-  for (size_t i = 0; i < keys.size() + kPrefetchDistance; ++i) {
-    Pending& probe = pending[i % kPrefetchDistance];
-    if (i >= kPrefetchDistance) {
-      const size_t ready = i - kPrefetchDistance;
-      rows[ready] = Slot(probe.index->Find(keys[ready], probe.home)).row();
-    }
-    if (i < keys.size()) {
-      const uint64_t hash = math::Mix(keys[i]);
-      probe.index = &shards_[math::ScaleToRange(hash, shards_.size())].index();
-      probe.home = probe.index->Home(hash);
-      cpu::Prefetch(probe.home);
-    }
-  }
-}
+int64_t Table::KeysPerTask() const { return std::min(cpu::RowsPerTask(width()), Probe::kMostKeys); }
 
 void Table::ReadWeights(const float* row, float* weights) const {
   // Fixed-size pieces compile to moves; a call to memcpy would cost more than a narrow row.
@@ -123,7 +123,8 @@ void Table::Find(std::span<const uint64_t> keys, RowLocations& found, float* wei
   found.version = version_;
   float** rows = found.rows.data();
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
-    Probe(Block(keys, begin, end), rows + begin);
+    const Probe probe(shards_, Block(keys, begin, end));
+    for (int64_t i = begin; i < end; ++i) rows[i] = probe[i - begin].row();
     if (weights == nullptr) return;
     VisitRows(rows, begin, end, layout_.is_plain() ? width() : layout_.floats(),
               [&](int64_t i) { ReadWeights(rows[i], weights + i * width()); });
@@ -143,26 +144,37 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
   };
 
   // Keys that have rows need no lock: the index is only read, and the rows are distinct.
+  misses_->Reset(std::ssize(keys), KeysPerTask());
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
-    Probe(Block(keys, begin, end), rows + begin);
+    const Probe probe(shards_, Block(keys, begin, end));
+    // Which keys have rows cannot be predicted, so they are sorted out without a branch.
+    float* hit_rows[Probe::kMostKeys];
+    uint16_t hits[Probe::kMostKeys];
+    uint16_t missed[Probe::kMostKeys];
+    int64_t hit_count = 0;
+    for (int64_t i = 0; i < end - begin; ++i) {
+      float* row = hit_rows[hit_count] = rows[begin + i] = probe[i].row();
+      hits[hit_count] = missed[i - hit_count] = static_cast<uint16_t>(i);
+      hit_count += row != nullptr ? 1 : 0;
+    }
     // With their state, which the update will want, and which costs little beside the weights.
-    VisitRows(rows, begin, end, layout_.floats(), [&](int64_t i) {
-      if (rows[i] == nullptr) return;
-      KeyStats& stats = StatsOf(rows[i]);
+    VisitRows(hit_rows, 0, hit_count, weights != nullptr ? layout_.floats() : 0, [&](int64_t hit) {
+      const int64_t i = begin + hits[hit];
+      KeyStats& stats = StatsOf(hit_rows[hit]);
       stats.count = math::AddCount(stats.count, occurrences(i));
       stats.MarkChanged(clock_.day, interval_);
-      if (weights != nullptr) ReadWeights(rows[i], weights + i * width());
+      if (weights != nullptr) ReadWeights(hit_rows[hit], weights + i * width());
     });
+    misses_->List(begin, Block(keys, begin, end), probe,
+                  {missed, static_cast<size_t>(end - begin - hit_count)});
   });
 
-  // The others are shared out by shard, so each index has one writer.
-  GroupMissesByShard(keys, found.rows);
   const Shape row_shape{width()};
-  InsertMisses(keys, [&](Shard& shard, int32_t i) {
-    const uint64_t key = keys[static_cast<size_t>(i)];
-    const Slot slot = shard.Find(key);
-    const bool known = slot.bits() != 0;
-    KeyStats stats = known ? slot.stats() : KeyStats::New(0, clock_.day, interval_);
+  misses_->Insert([&](Shard& shard, const Misses::Miss& miss) {
+    const uint64_t key = miss.key;
+    const int64_t i = miss.position;
+    const bool known = miss.slot != 0;
+    KeyStats stats = known ? Slot(miss.slot).stats() : KeyStats::New(0, clock_.day, interval_);
     const uint32_t before = std::exchange(stats.count, math::AddCount(stats.count, occurrences(i)));
     stats.MarkChanged(clock_.day, interval_);
     if (options_.admission.Admits(source.random, {key, clock_.day, before, stats.count})) {
@@ -179,69 +191,28 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
 void Table::Overwrite(std::span<const uint64_t> keys, const uint32_t* counts,
                       const float* const* rows) {
   ++version_;
-  GroupMissesByShard(keys, std::vector<float*>(keys.size()));
-  InsertMisses(keys, [&](Shard& shard, int32_t i) {
-    const uint64_t key = keys[static_cast<size_t>(i)];
-    const Slot slot = shard.Find(key);
+  std::array<uint16_t, Probe::kMostKeys> all{};
+  std::iota(all.begin(), all.end(), 0);
+  misses_->Reset(std::ssize(keys), Probe::kMostKeys);
+  cpu::ParallelBlocks(std::ssize(keys), Probe::kMostKeys, [&](int64_t begin, int64_t end) {
+    const std::span<const uint64_t> block = Block(keys, begin, end);
+    misses_->List(begin, block, Probe(shards_, block), std::span(all).first(block.size()));
+  });
+  misses_->Insert([&](Shard& shard, const Misses::Miss& miss) {
+    const Slot slot(miss.slot);
     const bool known = slot.bits() != 0;
     KeyStats stats = known ? slot.stats() : KeyStats::New(0, clock_.day, interval_);
-    stats.count = counts[i];
+    stats.count = counts[miss.position];
     stats.MarkChanged(clock_.day, interval_);
-    if (rows[i] == nullptr) return shard.Wait(key, known, stats);
-    float* row = slot.row() != nullptr ? slot.row() : shard.Admit(key, known, stats);
+    if (rows[miss.position] == nullptr) return shard.Wait(miss.key, known, stats);
+    float* row = slot.row() != nullptr ? slot.row() : shard.Admit(miss.key, known, stats);
     StatsOf(row) = stats;
-    std::copy_n(rows[i], layout_.floats(), row);
+    std::copy_n(rows[miss.position], layout_.floats(), row);
   });
 }
 
-void Table::InsertMisses(std::span<const uint64_t> keys,
-                         FunctionRef<void(Shard&, int32_t)> insert) {
-  const int64_t misses = std::ssize(misses_by_shard_);
-  if (misses == 0) return;
-  const int64_t tasks = misses / kMissesPerTask + 1;
-  cpu::ParallelBlocks(
-      shard_count(), (shard_count() + tasks - 1) / tasks, [&](int64_t begin, int64_t end) {
-        const int32_t first = begin == 0 ? 0 : shard_ends_[static_cast<size_t>(begin) - 1];
-        const auto own = std::span(misses_by_shard_)
-                             .first(shard_ends_[static_cast<size_t>(end) - 1])
-                             .subspan(first);
-        const auto shard_of = [&](uint64_t hash) -> Shard& {
-          return shards_[math::ScaleToRange(hash, shards_.size())];
-        };
-        constexpr size_t kAhead = 8;
-        for (size_t at = 0; at < own.size() + kAhead; ++at) {
-          if (at < own.size()) {
-            const uint64_t hash = math::Mix(keys[own[at]]);
-            cpu::Prefetch(shard_of(hash).index().Home(hash));
-          }
-          if (at >= kAhead) insert(shard_of(math::Mix(keys[own[at - kAhead]])), own[at - kAhead]);
-        }
-      });
-}
-
-// A counting sort, which keeps each shard's keys in the order of the batch.
-void Table::GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* const> rows) {
-  misses_.resize(std::max(misses_.size(), keys.size()));
-  size_t count = 0;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    misses_[count] = static_cast<int32_t>(i);
-    count += rows[i] == nullptr ? 1 : 0;
-  }
-  misses_by_shard_.resize(count);
-  if (count == 0) return;
-  const auto misses = std::span(misses_).first(count);
-  const auto shard_of = [&](int32_t i) {
-    return math::ShardOf(keys[static_cast<size_t>(i)], shards_.size());
-  };
-  shard_ends_.assign(shards_.size() + 1, 0);
-  for (const int32_t i : misses) ++shard_ends_[shard_of(i) + 1];
-  for (size_t s = 1; s < shard_ends_.size(); ++s) shard_ends_[s] += shard_ends_[s - 1];
-  for (const int32_t i : misses) {
-    misses_by_shard_[static_cast<size_t>(shard_ends_[shard_of(i)]++)] = i;
-  }
-}
-
-void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change change) {
+void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change change,
+                  const int32_t* offsets) {
   CheckTrainable();
   const math::DecayStamp before = decay_stamp_;
   clock_.decay = decay;
@@ -253,17 +224,18 @@ void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change 
     StampDecay(row);
   };
   // One run is changed while the next is on its way into the cache.
-  constexpr int64_t kRun = 32;
   float* const* rows = locations.rows.data();
   const int64_t floats = layout_.floats();
-  cpu::ParallelBlocks(std::ssize(locations.rows), KeysPerTask(), [&](int64_t begin, int64_t end) {
+  const int64_t run_rows = std::min(RowsAhead(floats), kMostRunRows);
+  ParallelRows(std::ssize(locations.rows), KeysPerTask(), offsets, [&](int64_t begin, int64_t end) {
     const auto prefetch = [&](int64_t first) {
-      for (int64_t i = first; i < std::min(end, first + kRun); ++i) PrefetchRow(rows[i], floats);
+      for (int64_t i = first; i < std::min(end, first + run_rows); ++i)
+        PrefetchRow(rows[i], floats);
     };
     prefetch(begin);
-    for (int64_t first = begin; first < end; first += kRun) {
-      prefetch(first + kRun);
-      const std::span<float* const> run(rows + first, rows + std::min(end, first + kRun));
+    for (int64_t first = begin; first < end; first += run_rows) {
+      prefetch(first + run_rows);
+      const std::span<float* const> run(rows + first, rows + std::min(end, first + run_rows));
       for (float* row : run) {
         if (row != nullptr) prepare(row);
       }

@@ -15,6 +15,7 @@ namespace hedgerow {
 
 class Arena;
 class Initializer;
+class Misses;
 class Shard;
 class Table;
 
@@ -107,13 +108,16 @@ class Table {
   // Lets `change` modify the located rows, which must be current and distinct. It is called from
   // several threads, each time with a run of the rows and the position of the first. The rows have
   // caught up with lazy decay, and count as trained today.
+  static constexpr int64_t kMostRunRows = 32;
   using Change = FunctionRef<void(int64_t first, std::span<float* const> rows)>;
   void Apply(const RowLocations& locations, Change change) {
     Apply(locations, clock_.decay, change);
   }
   // The same for a step of decay, which moves the clock to `decay`. `change` decays its own rows,
   // and all others catch up later. The table must have the DecayStampSlices.
-  void Apply(const RowLocations& locations, math::DecayClock decay, Change change);
+  // If the work of `change` grows with the keys' occurrences, `offsets` shares it out evenly.
+  void Apply(const RowLocations& locations, math::DecayClock decay, Change change,
+             const int32_t* offsets = nullptr);
 
   // Gives a key a row whatever the admission rule, or finds its row, and marks it as changed with
   // that count and day. The caller sets the weights, which count as current. New state is initial.
@@ -151,14 +155,11 @@ class Table {
   Shard& ShardOf(uint64_t key);
 
  private:
-  void Probe(std::span<const uint64_t> keys, float** rows) const;
   void ReadIndirectly(const float* row, float* weights) const;
   void CheckTrainable() const;
   void BeginDay();
   void StampDecay(float* row) const;
-  void InsertMisses(std::span<const uint64_t> keys, FunctionRef<void(Shard&, int32_t)> insert);
   Removal EraseFromShard(int64_t shard, uint64_t key);
-  void GroupMissesByShard(std::span<const uint64_t> keys, std::span<float* const> rows);
   int64_t KeysPerTask() const;
 
   TableOptions options_;
@@ -174,10 +175,7 @@ class Table {
   std::vector<Table*> parts_;
   bool is_part_ = false;
 
-  // Scratch of FindOrInsert: the positions of the keys without rows, then the same by shard.
-  std::vector<int32_t> misses_;
-  std::vector<int32_t> misses_by_shard_;
-  std::vector<int32_t> shard_ends_;
+  std::unique_ptr<Misses> misses_;  // scratch
 };
 
 }  // namespace hedgerow

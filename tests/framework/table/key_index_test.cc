@@ -10,10 +10,6 @@
 namespace hedgerow::testing {
 namespace {
 
-uint64_t Find(const KeyIndex& index, uint64_t key) {
-  return index.Find(key, index.Home(math::Mix(key)));
-}
-
 // Keys that all start their probe in the last bucket of a small index.
 std::vector<uint64_t> CollidingKeys(size_t count) {
   std::vector<uint64_t> keys;
@@ -28,9 +24,9 @@ TEST(KeyIndex, KeepsEveryKeyThroughGrowth) {
   KeyIndex index(arena, 0, 1);
   const std::vector<uint64_t> keys = RandomKeys(100000, 1);
   for (size_t i = 0; i < keys.size(); ++i) {
-    ASSERT_EQ(Find(index, keys[i]), 0);
+    ASSERT_EQ(index.Find(keys[i]), 0);
     index.Insert(keys[i], i + 1);
-    ASSERT_EQ(Find(index, keys[i / 2]), i / 2 + 1);
+    ASSERT_EQ(index.Find(keys[i / 2]), i / 2 + 1);
   }
   std::vector<uint64_t> visited(keys.size());
   index.ForEach([&](uint64_t key, uint64_t value) { visited.at(value - 1) += key; });
@@ -49,8 +45,8 @@ TEST(KeyIndex, ProbesOnPastFullBucketsAndAroundTheEnd) {
   for (const uint64_t key : keys) *index.FindValue(key) = key + 2;
   for (const int64_t room : {0, 5000}) {
     index.Reserve(room);
-    for (const uint64_t key : keys) EXPECT_EQ(Find(index, key), key + 2);
-    EXPECT_EQ(Find(index, absent), 0);
+    for (const uint64_t key : keys) EXPECT_EQ(index.Find(key), key + 2);
+    EXPECT_EQ(index.Find(absent), 0);
     EXPECT_EQ(index.FindValue(absent), nullptr);
   }
 }
