@@ -4,15 +4,37 @@
 
 namespace hedgerow {
 
-void SelectedRows::SetKeys(std::span<const uint64_t> keys) {
-  keys_.assign(keys.begin(), keys.end());
+void SelectedRows::MakeRoom() {
   values_.Resize({size(), width()});
+  has_values_ = true;
+}
+
+void SelectedRows::SetOnlyKeys(std::span<const uint64_t> keys) {
+  keys_.assign(keys.begin(), keys.end());
+  lender_ = nullptr;
+  has_values_ = false;
   locations_.table = nullptr;
+}
+
+void SelectedRows::SetKeys(std::span<const uint64_t> keys) {
+  SetOnlyKeys(keys);
+  MakeRoom();
 }
 
 void SelectedRows::SetKeysLike(const SelectedRows& other) {
   SetKeys(other.keys());
-  locations_ = other.locations_;
+  locations_ = other.locations();
+}
+
+void SelectedRows::BorrowKeys(const SelectedRows& other) {
+  lender_ = &other.lender();
+  MakeRoom();
+}
+
+void SelectedRows::Defer(const SelectedRows& other, Deferred values) {
+  lender_ = &other.lender();
+  has_values_ = false;
+  deferred_ = std::move(values);
 }
 
 void SelectedRows::Merge(std::span<const uint64_t> keys, const float* values) {

@@ -160,11 +160,14 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   }
   if (enabled("sparse_kernels")) ChooseSparseKernels(options.densities, graph);
   remove_dead_code();
+  const std::vector<std::string> read_late =
+      enabled("fusion") && !plan.gpus ? StreamRows(kept, graph) : std::vector<std::string>();
   PlaceOperators(program, options, plan);
   for (const auto& copy : plan.fetched_as) kept.push_back(copy.second);
   plan.feeds = NeededFeeds(graph, kept);
   if (enabled("read_ahead")) plan.read_ahead_ops = HoistReadAhead(graph);
   plan.waves = Schedule(graph, plan.read_ahead_ops, options.scoring, enabled("overlap"));
+  kept.insert(kept.end(), read_late.begin(), read_late.end());
   if (enabled("memory_plan")) plan.memory = PlanMemory(graph, plan.waves, kept);
   return plan;
 }

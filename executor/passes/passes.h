@@ -75,6 +75,10 @@ void SplitRowsEarly(Graph& graph);
 // fusion.cc: replaces chains of operators with single ones. The parts stay, for RemoveDeadCode.
 void Fuse(const std::vector<std::string>& fetches, Graph& graph);
 
+// row_streaming.cc: for the CPU, lets pools read rows where their table holds them, and lets a
+// table's optimizer compute its gradient as it goes. Returns the variables that it will read then.
+std::vector<std::string> StreamRows(const std::vector<std::string>& fetches, Graph& graph);
+
 // read_ahead.cc: moves to the front the operators that may run while their batch is being read,
 // and returns their number.
 size_t HoistReadAhead(Graph& graph);

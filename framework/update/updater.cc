@@ -2,9 +2,21 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/clip.h"
 
 namespace hedgerow {
+namespace {
+
+// The result lasts until this thread's next call.
+const float* MakeRun(const SelectedRows& gradient, int64_t first, int64_t rows) {
+  thread_local cpu::AlignedFloats scratch;
+  float* run = scratch.Take(rows * gradient.width());
+  gradient.deferred().make(first, first + rows, run);
+  return run;
+}
+
+}  // namespace
 
 std::span<const float> GradientValues(const Variable& gradient) {
   if (gradient.kind() == VarKind::kTensor) {
@@ -48,7 +60,8 @@ void Updater::Bind(Variable& variable) {
 }
 
 void Updater::Step(Variable& variable, const Variable& gradient, uint64_t complete_steps) {
-  const float* values = Clipped(GradientValues(gradient));
+  const bool is_deferred = gradient.kind() != VarKind::kTensor && !gradient.rows().has_values();
+  const float* values = is_deferred ? nullptr : Clipped(GradientValues(gradient));
   const RowStep step{optimizer_.get(), settings_.bounds, settings_.rate.At(complete_steps)};
   if (!stepper_) {
     StepTable(step, variable.table(), gradient.rows(), values);
@@ -81,17 +94,23 @@ void Updater::StepTable(const RowStep& step, Table& table, const SelectedRows& g
   math::DecayClock clock = table.clock().decay;
   if (decay_.active()) clock = clock.After(step.rate, decay_.l1, decay_.l2);
   const int64_t width = table.width();
-  table.Apply(*locations, clock, [&](int64_t first, std::span<float* const> rows) {
-    RowQueue queue(step, width);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (rows[i] == nullptr) continue;
-      math::UpdateRow& row = queue.Next();
-      row.weights = rows[i];
-      row.gradient = values + (first + static_cast<int64_t>(i)) * width;
-      for (size_t s = 0; s < table_offsets_.size(); ++s) row.state[s] = rows[i] + table_offsets_[s];
+  const auto change = [&](int64_t first, std::span<float* const> rows) {
+    const float* gradients =
+        gradient.has_values() ? values + first * width : MakeRun(gradient, first, std::ssize(rows));
+    math::UpdateRow updates[Table::kMostRunRows];
+    size_t count = 0;
+    for (float* row : rows) {
+      if (row != nullptr) {
+        math::UpdateRow& update = updates[count++] = {row, gradients, {}};
+        for (size_t s = 0; s < table_offsets_.size(); ++s)
+          update.state[s] = row + table_offsets_[s];
+      }
+      gradients += width;
     }
-    queue.Flush();
-  });
+    step.Apply({updates, count}, width);
+  };
+  table.Apply(*locations, clock, change,
+              gradient.has_values() ? nullptr : gradient.deferred().offsets);
 }
 
 }  // namespace hedgerow

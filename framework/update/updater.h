@@ -25,7 +25,8 @@ class Updater {
   void Check(const VarMeta& variable, const VarMeta& gradient) const;
   // Call once, when the variable has that state.
   void Bind(Variable& variable);
-  // Call in every step, also with a gradient of no rows: the others decay all the same.
+  // Call in every step, also with a gradient of no rows: the others decay all the same. A deferred
+  // gradient must be that of a table, and is not clipped.
   void Step(Variable& variable, const Variable& gradient, uint64_t complete_steps);
 
  private:

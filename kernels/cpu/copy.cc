@@ -42,6 +42,11 @@ void CopyBlock(const RowCopy& copy, int64_t begin, int64_t end) {
 
 }  // namespace
 
+void CopyRowsHere(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride,
+                  int64_t rows, int64_t row_bytes) {
+  if (row_bytes > 0) CopyBlock({from, from_stride, to, to_stride, row_bytes}, 0, rows);
+}
+
 void CopyRows(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride,
               int64_t rows, int64_t row_bytes) {
   if (row_bytes == 0) return;

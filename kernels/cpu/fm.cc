@@ -106,12 +106,7 @@ void FmInteractionGrad(const Items& items, Bags bags, const float* sums, const f
 
 void FmRowsGrad(const float* rows, int64_t width, const Occurrences& occurrences, const float* sums,
                 const float* out_grad, float* rows_grad) {
-  ParallelSegments(occurrences.offsets, occurrences.rows, width, [&](int64_t first, int64_t last) {
-    const auto run = HWY_DYNAMIC_DISPATCH(FmRowsGradRun);
-    const Occurrences part{occurrences.offsets + first, occurrences.order, occurrences.bag_of,
-                           last - first};
-    run(rows + first * width, width, part, sums, out_grad, rows_grad + first * width);
-  });
+  HWY_DYNAMIC_DISPATCH(FmRowsGradRun)(rows, width, occurrences, sums, out_grad, rows_grad);
 }
 
 }  // namespace hedgerow::cpu

@@ -23,7 +23,8 @@ struct Occurrences {
   int64_t rows;
 };
 
-// The gradient of each distinct row: to the bit, FmInteractionGrad and then SumGroups.
+// The gradient of each distinct row: to the bit, FmInteractionGrad and then SumGroups. It runs on
+// the calling thread.
 void FmRowsGrad(const float* rows, int64_t width, const Occurrences& occurrences, const float* sums,
                 const float* out_grad, float* rows_grad);
 

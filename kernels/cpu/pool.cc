@@ -12,6 +12,14 @@ namespace {
 
 using math::WeightOf;
 
+void ScaleSums(PoolMode mode, Bags bags, int64_t width, float* sums) {
+  if (mode == PoolMode::kSum) return;
+  for (int64_t b = 0; b < bags.count; ++b) {
+    const float factor = BagFactor(mode, bags.offsets[b + 1] - bags.offsets[b]);
+    for (int64_t j = 0; j < width; ++j) sums[b * width + j] *= factor;
+  }
+}
+
 void MaxBag(const Items& items, int64_t begin, int64_t end, float* out) {
   for (int64_t j = 0; j < items.width; ++j) {
     out[j] = begin == end ? 0 : ValueOf(items, LargestItem(items, begin, end, j), j);
@@ -60,11 +68,15 @@ void Pool(PoolMode mode, const Items& items, Bags bags, float* out) {
       return;
     }
     SumRanges(items, offsets + begin, end - begin, out + begin * width);
-    if (mode == PoolMode::kSum) return;
-    for (int64_t b = begin; b < end; ++b) {
-      const float factor = BagFactor(mode, offsets[b + 1] - offsets[b]);
-      for (int64_t j = 0; j < width; ++j) out[b * width + j] *= factor;
-    }
+    ScaleSums(mode, {offsets + begin, end - begin}, width, out + begin * width);
+  });
+}
+
+void Pool(PoolMode mode, const Items& items, ScatteredRows rows, Bags bags, float* out) {
+  ParallelSegments(bags.offsets, bags.count, items.width, [&](int64_t begin, int64_t end) {
+    const Bags own{bags.offsets + begin, end - begin};
+    SumScattered(items, rows, own, out + begin * items.width);
+    ScaleSums(mode, own, items.width, out + begin * items.width);
   });
 }
 
@@ -86,18 +98,20 @@ void PoolGrad(PoolMode mode, const Items& items, Bags bags, const float* out_gra
 
 void MapItemsToBags(PoolMode mode, Bags bags, const float* weights, int32_t* bag_of,
                     float* factors) {
-  for (int64_t b = 0; b < bags.count; ++b) {
-    const int64_t begin = bags.offsets[b];
-    const int64_t end = bags.offsets[b + 1];
-    if (end - begin == 1) {
-      bag_of[begin] = static_cast<int32_t>(b);
-    } else {
-      std::fill(bag_of + begin, bag_of + end, static_cast<int32_t>(b));
+  ParallelSegments(bags.offsets, bags.count, 1, [&](int64_t first, int64_t last) {
+    for (int64_t b = first; b < last; ++b) {
+      const int64_t begin = bags.offsets[b];
+      const int64_t end = bags.offsets[b + 1];
+      if (end - begin == 1) {
+        bag_of[begin] = static_cast<int32_t>(b);
+      } else {
+        std::fill(bag_of + begin, bag_of + end, static_cast<int32_t>(b));
+      }
+      if (factors == nullptr) continue;
+      const float factor = BagFactor(mode, end - begin);
+      for (int64_t i = begin; i < end; ++i) factors[i] = factor * WeightOf(weights, i);
     }
-    if (factors == nullptr) continue;
-    const float factor = BagFactor(mode, end - begin);
-    for (int64_t i = begin; i < end; ++i) factors[i] = factor * WeightOf(weights, i);
-  }
+  });
 }
 
 void Gather(const Items& items, int64_t n, float* out) {

@@ -20,6 +20,16 @@ struct Bags {
 // out[b] = the pool of bag b. An empty bag gives zeros.
 void Pool(PoolMode mode, const Items& items, Bags bags, float* out);
 
+// Rows that lie anywhere in memory, and probably not in a cache.
+struct ScatteredRows {
+  const float* const* addresses;
+  const float* in_place_of_null;
+};
+
+// The same for items with an index, which picks from `rows` and not from `items.rows`. Not for
+// kMax.
+void Pool(PoolMode mode, const Items& items, ScatteredRows rows, Bags bags, float* out);
+
 // The gradients of Pool for items without an index. Either output may be null. `items.rows` is
 // read only for kMax, where the first largest item takes the gradient, and for `weights_grad`.
 void PoolGrad(PoolMode mode, const Items& items, Bags bags, const float* out_grad, float* rows_grad,

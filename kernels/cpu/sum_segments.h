@@ -10,6 +10,9 @@ namespace hedgerow::cpu {
 // out[s] = the sum of the items [offsets[s], offsets[s + 1]).
 void SumRanges(const Items& items, const int64_t* offsets, int64_t segments, float* out);
 
+// The same as Pool takes scattered rows.
+void SumScattered(const Items& items, ScatteredRows rows, Bags bags, float* out);
+
 // out[s] = the sum of the items order[offsets[s]...offsets[s + 1]).
 void SumOrdered(const Items& items, const int32_t* offsets, const int32_t* order, int64_t segments,
                 float* out);

@@ -150,8 +150,9 @@ struct FmRows : Interaction {
   }
 };
 
-struct FmRowsGrad : Interaction {
-  using Interaction::Interaction;
+class FmRowsGrad : public Interaction {
+ public:
+  explicit FmRowsGrad(const Attributes& attrs) : Interaction(attrs), writer_(attrs) {}
 
   static void Describe(OpMaker& maker) {
     maker.AddComment("fm_interaction_grad and gather_rows_grad, fused.");
@@ -166,13 +167,21 @@ struct FmRowsGrad : Interaction {
 
   void Run(KernelContext& context) {
     const cpu::Bags bags = finder().Find(context.Input(1).lod(), 0);
-    SelectedRows& gradient = pulled::StartGradient(context);
-    const cpu::Occurrences occurrences{
-        context.Input(2).data<int32_t>(), context.Input(3).data<int32_t>(),
-        finder().BagOfItems(cpu::PoolMode::kSum, bags, nullptr, nullptr), gradient.size()};
-    cpu::FmRowsGrad(context.InputVar(0).rows().values(), gradient.width(), occurrences,
-                    context.InputData(5), Scaled(bags, context.InputData(4)), gradient.values());
+    const cpu::Items items = pulled::ItemsOf(context);
+    const auto* offsets = context.Input(2).data<int32_t>();
+    const auto* order = context.Input(3).data<int32_t>();
+    const int32_t* bag_of = finder().BagOfItems(cpu::PoolMode::kSum, bags, nullptr, nullptr);
+    const float* sums = context.InputData(5);
+    const float* out_grad = Scaled(bags, context.InputData(4));
+    const auto make = [=](int64_t first, int64_t last, float* out) {
+      cpu::FmRowsGrad(items.rows + first * items.width, items.width,
+                      {offsets + first, order, bag_of, last - first}, sums, out_grad, out);
+    };
+    writer_.Write(context, {make, offsets});
   }
+
+ private:
+  pulled::GradientWriter writer_;
 };
 
 HEDGEROW_REGISTER_OPERATOR("fm_interaction", FmInteraction);

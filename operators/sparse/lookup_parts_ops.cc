@@ -50,7 +50,8 @@ class UniqueKeys {
 
 class PullRows : public RowReader {
  public:
-  using RowReader::RowReader;
+  explicit PullRows(const Attributes& attrs)
+      : RowReader(attrs), in_place_(attrs.Get<bool>("in_place")) {}
 
   static void Describe(OpMaker& maker) {
     maker.AddComment("Reads the rows of distinct keys, as lookup_sparse_table does.");
@@ -60,6 +61,8 @@ class PullRows : public RowReader {
     maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
     maker.AddOutput("Pulled", "The rows, and where the table holds them.");
     DescribeAttrs(maker);
+    maker.AddAttr<bool>("in_place", "The readers of Pulled can take its rows from the table.")
+        .SetDefault(false);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -67,9 +70,22 @@ class PullRows : public RowReader {
   }
 
   void Run(KernelContext& context) const {
-    Read(context, KeysOf(context.Input(1)), context.Input(2).data<int32_t>(),
-         context.OutputVar(0).rows());
+    const std::span<const uint64_t> keys = KeysOf(context.Input(1));
+    const RowLayout& layout = context.InputVar(0).table().layout();
+    const bool copies = !in_place_ || CopyPays(layout, std::ssize(keys));
+    Read(context, keys, context.Input(2).data<int32_t>(), context.OutputVar(0).rows(), copies);
   }
+
+ private:
+  // Narrow rows take fewer cache lines as a copy, and a small copy stays in the cache.
+  static bool CopyPays(const RowLayout& layout, int64_t keys) {
+    constexpr int64_t kLineFloats = 16;
+    constexpr int64_t kCachedFloats = 1 << 18;
+    return !layout.is_plain() || layout.width() < kLineFloats ||
+           keys * layout.width() <= kCachedFloats;
+  }
+
+  bool in_place_;
 };
 
 struct GatherRows {
@@ -88,7 +104,9 @@ struct GatherRows {
   }
 };
 
-struct GatherRowsGrad {
+struct GatherRowsGrad : pulled::GradientWriter {
+  using GradientWriter::GradientWriter;
+
   static void Describe(OpMaker& maker) {
     maker.AddComment("The gradient of gather_rows.");
     pulled::DescribeGradientPorts(maker);
@@ -98,7 +116,7 @@ struct GatherRowsGrad {
     pulled::InferGradient(context, pulled::GatheredMeta(context).shape);
   }
 
-  static void Run(KernelContext& context) { pulled::SumGradient(context, nullptr, nullptr); }
+  void Run(KernelContext& context) const { Sum(context, nullptr, nullptr); }
 };
 
 HEDGEROW_REGISTER_OPERATOR("unique_keys", UniqueKeys);

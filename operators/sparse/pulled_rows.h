@@ -2,6 +2,8 @@
 
 #include "framework/operator.h"
 #include "kernels/cpu/pool.h"
+#include "kernels/cpu/segments.h"
+#include "kernels/cpu/sum_segments.h"
 #include "operators/sparse/row_reader.h"
 
 // What the internal operators share that work on the rows of a batch's distinct keys. Their first
@@ -14,12 +16,21 @@ inline void DescribeInputs(OpMaker& maker) {
   maker.AddInput("Index", "From unique_keys.").Type(DataType::kInt32);
 }
 
+inline void DescribeDeferral(OpMaker& maker) {
+  maker
+      .AddAttr<bool>("deferred",
+                     "The gradient's one reader computes its rows as it needs them, so the inputs "
+                     "must last until then.")
+      .SetDefault(false);
+}
+
 inline void DescribeGradientPorts(OpMaker& maker) {
   DescribeInputs(maker);
   maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
   maker.AddInput("Order", "From unique_keys.").Type(DataType::kInt32);
   maker.AddInput("Out@GRAD", "The gradient of the forward operator's output.");
   maker.AddOutput("W@GRAD", "A sparse gradient, with the keys of Pulled.");
+  DescribeDeferral(maker);
 }
 
 // What gather_rows would give.
@@ -37,19 +48,41 @@ inline cpu::Items ItemsOf(const KernelContext& context) {
   return {rows.values(), rows.width(), context.Input(1).data<int32_t>()};
 }
 
-// Gives the gradient the keys of Pulled, and with them the addresses that the update needs.
-inline SelectedRows& StartGradient(const KernelContext& context) {
-  SelectedRows& gradient = context.OutputVar(0).rows();
-  gradient.SetKeysLike(context.InputVar(0).rows());
-  return gradient;
-}
+// Writes W@GRAD, or defers it. It has the keys of Pulled, and with them the addresses that the
+// update needs.
+class GradientWriter {
+ public:
+  explicit GradientWriter(const Attributes& attrs) : deferred_(attrs.Get<bool>("deferred")) {}
 
-// Sums, for each key, the rows of Out@GRAD that `index` and `factors` give its occurrences.
-inline void SumGradient(const KernelContext& context, const int32_t* index, const float* factors) {
-  SelectedRows& gradient = StartGradient(context);
-  cpu::SumGroups({context.InputData(4), gradient.width(), index, factors},
-                 context.Input(2).data<int32_t>(), context.Input(3).data<int32_t>(),
-                 gradient.size(), gradient.values());
-}
+  void Write(const KernelContext& context, SelectedRows::Deferred values) const {
+    const SelectedRows& pulled = context.InputVar(0).rows();
+    SelectedRows& gradient = context.OutputVar(0).rows();
+    if (deferred_) return gradient.Defer(pulled, std::move(values));
+    gradient.BorrowKeys(pulled);
+    const auto make = [&](int64_t first, int64_t last) {
+      values.make(first, last, gradient.values() + first * gradient.width());
+    };
+    if (values.offsets != nullptr) {
+      cpu::ParallelSegments(values.offsets, gradient.size(), gradient.width(), make);
+    } else {
+      cpu::ParallelBlocks(gradient.size(), cpu::RowsPerTask(gradient.width()), make);
+    }
+  }
+
+  // Sums, for each key, the rows of Out@GRAD that `index` and `factors` give its occurrences.
+  void Sum(const KernelContext& context, const int32_t* index, const float* factors) const {
+    const cpu::Items items{context.InputData(4), context.InputVar(0).rows().width(), index,
+                           factors};
+    const auto* offsets = context.Input(2).data<int32_t>();
+    const auto* order = context.Input(3).data<int32_t>();
+    const auto make = [=](int64_t first, int64_t last, float* out) {
+      cpu::SumOrdered(items, offsets + first, order, last - first, out);
+    };
+    Write(context, {make, offsets});
+  }
+
+ private:
+  bool deferred_;
+};
 
 }  // namespace hedgerow::pulled

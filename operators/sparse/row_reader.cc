@@ -30,18 +30,19 @@ void RowReader::Bind(const KernelContext& context) {
 }
 
 void RowReader::Read(const KernelContext& context, std::span<const uint64_t> keys,
-                     const int32_t* offsets, SelectedRows& rows) const {
+                     const int32_t* offsets, SelectedRows& rows, bool copies) const {
   Table& table = context.ChangedVar(0).table();
-  rows.SetKeys(keys);
+  copies ? rows.SetKeys(keys) : rows.SetOnlyKeys(keys);
+  float* values = copies ? rows.values() : nullptr;
   const bool read_only = context.read_only() || table.options().is_static;
-  if (read_only || !grows_) table.Find(keys, rows.locations(), rows.values());
+  if (read_only || !grows_) table.Find(keys, rows.locations(), values);
   for (size_t i = 0; !grows_ && i < keys.size(); ++i) {
     if (rows.locations().rows[i] == nullptr) RefuseMissingKey(keys[i], context.InputName(0));
   }
   if (read_only) return;
   const RowSource source{table.initializer() != nullptr ? table.initializer() : uniform_.get(),
                          VariableStream(seed_ != 0 ? seed_ : context.run().seed, name_hash_)};
-  table.FindOrInsert(keys, offsets, source, rows.locations(), rows.values());
+  table.FindOrInsert(keys, offsets, source, rows.locations(), values);
 }
 
 void RefuseMissingKey(uint64_t key, const std::string& table) {

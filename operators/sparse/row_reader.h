@@ -20,9 +20,10 @@ class RowReader {
   void Bind(const KernelContext& context);
 
   // Gives the rows of distinct keys, which occurred as often as `offsets` says. Unless the run is
-  // read-only or the table static, counts the keys and admits those that have earned a row.
+  // read-only or the table static, counts the keys and admits those that have earned a row. Unless
+  // it `copies`, it only locates the rows.
   void Read(const KernelContext& context, std::span<const uint64_t> keys, const int32_t* offsets,
-            SelectedRows& rows) const;
+            SelectedRows& rows, bool copies = true) const;
 
  private:
   std::unique_ptr<Initializer> uniform_;

@@ -96,13 +96,17 @@ struct SequencePoolGrad : Pooling {
   }
 };
 
-struct PoolRows : Pooling {
+class PoolRows : public Pooling {
+ public:
   using Pooling::Pooling;
 
   static void Describe(OpMaker& maker) {
     maker.AddComment("gather_rows and sequence_pool, fused.");
     pulled::DescribeInputs(maker);
     DescribeWeightsAndAttrs(maker);
+    maker.AddInput("W", "The table, if the rows of Pulled may be left there. Not for `max`.")
+        .Kinds({VarKind::kTable})
+        .Optional();
     maker.AddOutput("Out", "As from sequence_pool.");
   }
 
@@ -113,13 +117,21 @@ struct PoolRows : Pooling {
   void Run(KernelContext& context) {
     cpu::Items items = pulled::ItemsOf(context);
     items.weights = context.InputData(2);
-    cpu::Pool(mode(), items, BagsOf(context.Input(1)), context.OutputData(0));
+    const cpu::Bags bags = BagsOf(context.Input(1));
+    const SelectedRows& rows = context.InputVar(0).rows();
+    if (rows.has_values()) return cpu::Pool(mode(), items, bags, context.OutputData(0));
+    zeros_.resize(rows.width());
+    cpu::Pool(mode(), items, {rows.locations().rows.data(), zeros_.data()}, bags,
+              context.OutputData(0));
   }
+
+ private:
+  std::vector<float> zeros_;
 };
 
 class PoolRowsGrad : public Pooling {
  public:
-  using Pooling::Pooling;
+  explicit PoolRowsGrad(const Attributes& attrs) : Pooling(attrs), writer_(attrs) {}
 
   static void Describe(OpMaker& maker) {
     maker.AddComment("sequence_pool_grad and gather_rows_grad, fused. Not for `max`.");
@@ -139,11 +151,11 @@ class PoolRowsGrad : public Pooling {
       factors_.resize(static_cast<size_t>(index.size()));
       factors = factors_.data();
     }
-    pulled::SumGradient(context, finder().BagOfItems(mode(), BagsOf(index), weights, factors),
-                        factors);
+    writer_.Sum(context, finder().BagOfItems(mode(), BagsOf(index), weights, factors), factors);
   }
 
  private:
+  pulled::GradientWriter writer_;
   std::vector<float> factors_;
 };
 
