@@ -30,11 +30,14 @@ constexpr int64_t kBlock = kDepth * kPanel;
 constexpr int64_t kTaskRows = 64;
 constexpr int64_t kTaskPanels = 7;
 
-// The nonzeros of [kTaskRows, kDepth] of a. Writing them runs up to a vector past the end.
-struct Nonzeros {
-  float values[kTaskRows * kDepth + kMaxLanes];
-  int32_t offsets[kTaskRows * kDepth + kMaxLanes];  // of the rows of b, in their block
-  int32_t ends[kTaskRows];
+// The terms of [kTaskRows, kDepth] of a, for groups of kTogether rows: the columns in which any row
+// of the group is not zero. Writing them runs up to a vector past the end.
+template <int64_t kTogether>
+struct Terms {
+  static constexpr int64_t kGroups = kTaskRows / kTogether;
+  float values[kTogether][kGroups * kDepth + kMaxLanes];
+  int32_t offsets[kGroups * kDepth + kMaxLanes];  // of the rows of b, in their block
+  int32_t ends[kGroups];
 };
 
 // b as blocks in the order of their use. Lines of columns are shared evenly among the panels, as
@@ -63,7 +66,9 @@ HWY_INLINE hn::Vec<Ints> LanesOf(Ints ints, Mask mask) {
   }
 }
 
-HWY_INLINE void FindNonzeros(StridedMatrix a, int64_t rows, int64_t depth, Nonzeros& found) {
+// A last group that is short repeats its row.
+template <int64_t kTogether>
+HWY_INLINE void FindTerms(StridedMatrix a, int64_t rows, int64_t depth, Terms<kTogether>& found) {
   const Floats tag;
   const hn::RebindToSigned<Floats> ints;
   const int64_t lanes = LaneCount();
@@ -73,59 +78,71 @@ HWY_INLINE void FindNonzeros(StridedMatrix a, int64_t rows, int64_t depth, Nonze
     a = {copy, kDepth, 1};
   }
   size_t count = 0;
-  for (int64_t i = 0; i < rows; ++i) {
+  for (int64_t i = 0; i < rows; i += kTogether) {
+    const float* first_row = a.data + i * a.row_stride;
+    const float* last_row = a.data + std::min(i + kTogether - 1, rows - 1) * a.row_stride;
     for (int32_t p = 0; p < depth; p += static_cast<int32_t>(lanes)) {
-      const Vector values = hn::LoadU(tag, a.data + i * a.row_stride + p);
-      const auto kept = hn::RebindMask(ints, hn::Not(hn::Eq(values, hn::Zero(tag))));
+      const Vector first = hn::LoadU(tag, first_row + p);
+      const Vector last = kTogether == 2 ? hn::LoadU(tag, last_row + p) : first;
+      const auto kept = hn::RebindMask(ints, hn::Not(hn::Eq(hn::Or(first, last), hn::Zero(tag))));
       const auto chosen = LanesOf(ints, kept);
-      hn::StoreU(hn::TableLookupLanes(values, hn::IndicesFromVec(tag, chosen)), tag,
-                 found.values + count);
+      const auto lookup = hn::IndicesFromVec(tag, chosen);
+      hn::StoreU(hn::TableLookupLanes(first, lookup), tag, found.values[0] + count);
+      if constexpr (kTogether == 2) {
+        hn::StoreU(hn::TableLookupLanes(last, lookup), tag, found.values[1] + count);
+      }
       hn::StoreU(hn::Mul(hn::Add(chosen, hn::Set(ints, p)), hn::Set(ints, kPanel)), ints,
                  found.offsets + count);
       count += hn::CountTrue(ints, kept);
     }
-    found.ends[i] = static_cast<int32_t>(count);
+    found.ends[i / kTogether] = static_cast<int32_t>(count);
   }
 }
 
-// Adds a row's terms [at, end) to its sums. Those are a pack, as vectors may have no size.
-template <size_t... kVector, typename... Sum>
-HWY_INLINE void AddTerms(std::index_sequence<kVector...> /*vectors*/, const Nonzeros& a, int64_t at,
-                         int64_t end, const float* block, float* c, Sum... sums) {
+// Adds a group's terms [at, end) to its sums. Those are a pack, as vectors may have no size: sum s
+// is vector s % kVectors of row s / kVectors.
+template <size_t kVectors, int64_t kTogether, size_t... kSum, typename... Sum>
+HWY_INLINE void AddTerms(std::index_sequence<kSum...> /*sums*/, const Terms<kTogether>& a,
+                         int64_t at, int64_t end, const float* block, float* c, Sum... sums) {
   const Floats tag;
   const size_t lanes = hn::Lanes(tag);
   for (; at < end; ++at) {
-    const Vector factor = hn::Set(tag, a.values[at]);
     const float* row = block + a.offsets[at];
-    ((sums = hn::MulAdd(factor, hn::Load(tag, row + kVector * lanes), sums)), ...);
+    ((sums = hn::MulAdd(hn::Set(tag, a.values[kSum / kVectors][at]),
+                        hn::Load(tag, row + kSum % kVectors * lanes), sums)),
+     ...);
   }
-  (hn::Store(sums, tag, c + kVector * lanes), ...);
+  (hn::Store(sums, tag, c + kSum / kVectors * kPanel + kSum % kVectors * lanes), ...);
 }
 
 // sums[rows, kPanel] (+)= a x block. Meanwhile the block after it is fetched.
-template <size_t... kVector>
-HWY_INLINE void MultiplyBlock(std::index_sequence<kVector...> vectors, const Nonzeros& a,
+template <int64_t kTogether, size_t... kSum>
+HWY_INLINE void MultiplyBlock(std::index_sequence<kSum...> each_sum, const Terms<kTogether>& a,
                               int64_t rows, const float* block, bool accumulate, float* sums) {
   const Floats tag;
   const size_t lanes = hn::Lanes(tag);
-  constexpr int64_t kLinesAhead = BlockCount(kBlock / kLine, kTaskRows);
+  constexpr size_t kVectors = sizeof...(kSum) / kTogether;
+  constexpr int64_t kLinesAhead = BlockCount(kBlock / kLine, Terms<kTogether>::kGroups);
   auto next = reinterpret_cast<uintptr_t>(block + kBlock);
-  for (int64_t i = 0, at = 0; i < rows; at = a.ends[i++], sums += kPanel) {
+  const int64_t groups = BlockCount(rows, kTogether);
+  for (int64_t i = 0, at = 0; i < groups; at = a.ends[i++], sums += kTogether * kPanel) {
     for (int64_t line = 0; line < kLinesAhead; ++line, next += kLine * sizeof(float))
       PrefetchFar(next);
-    AddTerms(vectors, a, at, a.ends[i], block, sums,
-             (accumulate ? hn::Load(tag, sums + kVector * lanes) : hn::Zero(tag))...);
+    AddTerms<kVectors>(
+        each_sum, a, at, a.ends[i], block, sums,
+        (accumulate ? hn::Load(tag, sums + kSum / kVectors * kPanel + kSum % kVectors * lanes)
+                    : hn::Zero(tag))...);
   }
 }
 
-template <int64_t kLines = kPanelLines>
-HWY_NOINLINE void MultiplyLines(int64_t lines, const Nonzeros& a, int64_t rows, const float* block,
-                                bool accumulate, float* sums) {
+template <int64_t kLines = kPanelLines, int64_t kTogether>
+HWY_NOINLINE void MultiplyLines(int64_t lines, const Terms<kTogether>& a, int64_t rows,
+                                const float* block, bool accumulate, float* sums) {
   if constexpr (kLines > 1) {
     if (lines < kLines) return MultiplyLines<kLines - 1>(lines, a, rows, block, accumulate, sums);
   }
-  constexpr size_t kVectors = kLines * kLine / hn::MaxLanes(Floats());
-  MultiplyBlock(std::make_index_sequence<kVectors>(), a, rows, block, accumulate, sums);
+  constexpr size_t kSums = kTogether * kLines * kLine / hn::MaxLanes(Floats());
+  MultiplyBlock(std::make_index_sequence<kSums>(), a, rows, block, accumulate, sums);
 }
 
 // Returns whether all of b is finite.
@@ -143,6 +160,18 @@ HWY_INLINE bool Pack(const Product& x, const Blocks& b) {
   return finite;
 }
 
+// A block of a lies in short runs, too far apart for the hardware to follow.
+HWY_INLINE void PrefetchBlock(StridedMatrix a, int64_t rows, int64_t depth) {
+  if (a.column_stride != 1) {
+    a = a.Transposed();
+    std::swap(rows, depth);
+  }
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t p = 0; p < depth; p += kLine)
+      PrefetchFar(reinterpret_cast<uintptr_t>(a.From(i, p).data));
+  }
+}
+
 // The rows and the panels of c that one task computes.
 struct Part {
   int64_t row;
@@ -151,19 +180,23 @@ struct Part {
   int64_t panels;
 };
 
-HWY_INLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part part) {
+template <int64_t kTogether>
+HWY_NOINLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part part) {
   thread_local AlignedFloats scratch;
   float* const all_sums = scratch.Take(kTaskPanels * kTaskRows * kPanel);
   const auto sums_of = [&](int64_t panel) {
-    return all_sums + (panel - part.panel) * part.rows * kPanel;
+    return all_sums + (panel - part.panel) * kTaskRows * kPanel;
   };
   const int64_t end_panel = part.panel + part.panels;
-  Nonzeros nonzeros;
+  Terms<kTogether> terms;
   for (int64_t p = 0; p < x.k; p += kDepth) {
-    FindNonzeros(x.a.From(part.row, p), part.rows, std::min(kDepth, x.k - p), nonzeros);
+    FindTerms(x.a.From(part.row, p), part.rows, std::min(kDepth, x.k - p), terms);
+    if (const int64_t next = p + kDepth; next < x.k) {
+      PrefetchBlock(x.a.From(part.row, next), part.rows, std::min(kDepth, x.k - next));
+    }
     for (int64_t panel = part.panel; panel < end_panel; ++panel) {
-      MultiplyLines(b.FirstLine(panel + 1) - b.FirstLine(panel), nonzeros, part.rows,
-                    b.At(p, panel), p > 0, sums_of(panel));
+      MultiplyLines(b.FirstLine(panel + 1) - b.FirstLine(panel), terms, part.rows, b.At(p, panel),
+                    p > 0, sums_of(panel));
     }
   }
   for (int64_t panel = part.panel; panel < end_panel; ++panel) {
@@ -182,7 +215,7 @@ HWY_INLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part
 }  // namespace
 
 // Skips the zeros of a. If `transposed`, c is written as [n, m].
-bool MultiplySkipping(const Product& x, bool transposed) {
+bool MultiplySkipping(const Product& x, bool transposed, bool in_pairs) {
   if constexpr (!kProductsAreTuned) return false;
   const int64_t lines = BlockCount(x.n, kLine);
   const int64_t panels = BlockCount(lines, kPanelLines);
@@ -196,8 +229,10 @@ bool MultiplySkipping(const Product& x, bool transposed) {
   ParallelFor(BlockCount(x.m, band) * runs, [&](int64_t task) HWY_ATTR {
     const int64_t row = task / runs * band;
     const int64_t panel = task % runs * run;
-    RunTask(x, b, transposed,
-            {row, std::min(band, x.m - row), panel, std::min(run, panels - panel)});
+    const Part part{row, std::min(band, x.m - row), panel, std::min(run, panels - panel)};
+    // Narrower vectors have too few registers for two rows.
+    constexpr int64_t kPair = hn::MaxLanes(Floats()) == kLine ? 2 : 1;
+    (in_pairs ? RunTask<kPair> : RunTask<1>)(x, b, transposed, part);
   });
   return true;
 }
@@ -212,22 +247,27 @@ HWY_EXPORT(MultiplySkipping);
 
 namespace {
 
-// The share of nonzeros in some runs of elements from all over the matrix.
-double SampleDensity(const float* matrix, int64_t size) {
-  constexpr int64_t kRuns = 31;
+// The share of a's columns that a row, or a pair of rows, needs, in some places all over it.
+double SampleDensity(const Product& x, bool in_pairs) {
+  constexpr int64_t kPlaces = 23;
   constexpr int64_t kRun = 16;
-  int64_t nonzeros = 0;
-  for (int64_t run = 0; run < kRuns; ++run) {
-    const float* first = matrix + (size - kRun) * run / kRuns;
-    nonzeros += std::count_if(first, first + kRun, [](float value) { return value != 0; });
+  constexpr int64_t kShuffle = 7;
+  int64_t needed = 0;
+  for (int64_t place = 0; place < kPlaces; ++place) {
+    const StridedMatrix a = x.a.From((x.m - 1) * place / kPlaces,
+                                     (x.k - kRun) * (place * kShuffle % kPlaces) / kPlaces);
+    for (int64_t p = 0; p < kRun; ++p) {
+      needed += static_cast<int>(*a.From(0, p).data != 0) |
+                static_cast<int>(*a.From(in_pairs ? 1 : 0, p).data != 0);
+    }
   }
-  return static_cast<double>(nonzeros) / (kRuns * kRun);
+  return static_cast<double>(needed) / (kPlaces * kRun);
 }
 
-// The time that skipping the zeros of a would take, as a share of the dense product's. The
-// constants are fitted to the micro-benchmarks.
-double ShareOfTime(const Product& x) {
-  constexpr double kTerm = 1.45;
+// An estimate of the time that skipping the zeros of a would take, as a share of the dense
+// product's.
+double ShareOfTime(const Product& x, bool in_pairs) {
+  const double term = in_pairs ? 1.0 : 1.45;
   constexpr double kFindingColumns = 20;
   constexpr double kPackingRows = 12;
   // A row's terms follow each other, so a panel narrower than this takes no less time.
@@ -236,21 +276,32 @@ double ShareOfTime(const Product& x) {
   const double fixed = kFindingColumns / n + kPackingRows / static_cast<double>(x.m);
   if (fixed >= 1) return fixed;
   const auto busy = static_cast<double>(std::max(x.n, kBusyColumns));
-  return fixed + kTerm * SampleDensity(x.a.data, x.m * x.k) * busy / n;
+  return fixed + term * SampleDensity(x, in_pairs) * busy / n;
 }
 
 }  // namespace
 
-bool TrySkippingGemm(const Product& x) {
+// Zen 5 multiplies two whole lines in the time that it loads one. Zen 4 does not, and others have
+// not been measured.
+bool PairsOfRowsPay() {
+#if HWY_ARCH_X86
+  return __builtin_cpu_is("amd") && !__builtin_cpu_is("amdfam19h") &&
+         __builtin_cpu_supports("avx512f");
+#else
+  return false;
+#endif
+}
+
+bool TrySkippingGemm(const Product& x, bool in_pairs) {
   constexpr int64_t kLeastDepth = 32;
   if (x.k < kLeastDepth) return false;
   const Product mirrored{x.b.Transposed(), x.a.Transposed(), x.n, x.m, x.k, x.c, {}};
-  const double direct_share = ShareOfTime(x);
+  const double direct_share = ShareOfTime(x, in_pairs);
   const double mirrored_share =
-      x.epilogue.bias == nullptr && !x.epilogue.relu ? ShareOfTime(mirrored) : 1;
+      x.epilogue.bias == nullptr && !x.epilogue.relu ? ShareOfTime(mirrored, in_pairs) : 1;
   if (std::min(direct_share, mirrored_share) >= 1) return false;
   const bool mirrors = mirrored_share < direct_share;
-  return HWY_DYNAMIC_DISPATCH(MultiplySkipping)(mirrors ? mirrored : x, mirrors);
+  return HWY_DYNAMIC_DISPATCH(MultiplySkipping)(mirrors ? mirrored : x, mirrors, in_pairs);
 }
 
 }  // namespace hedgerow::cpu

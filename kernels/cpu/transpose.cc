@@ -2,10 +2,53 @@
 
 #include "kernels/cpu/quad.h"
 
-namespace hedgerow::cpu {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/transpose.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace hedgerow::cpu::HWY_NAMESPACE {
 namespace {
 
-void TransposeFourByFour(const float* from, int64_t from_stride, float* to, int64_t to_stride) {
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Shuffles keep to a quad, so a vector is made of quads from every fourth row.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadQuads(Tag tag, const float* from, int64_t stride) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, LoadQuads(half, from + hn::MaxLanes(half) * stride, stride),
+                       LoadQuads(half, from, stride));
+  }
+}
+
+constexpr int64_t kStripRows = hn::MaxLanes(hn::ScalableTag<float>());
+
+// Of [kStripRows, 4].
+HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to,
+                               int64_t to_stride) {
+  const hn::ScalableTag<float> tag;
+  const auto row = [&](int64_t i)
+                       HWY_ATTR { return LoadQuads(tag, from + i * from_stride, from_stride); };
+  const auto even_low = hn::InterleaveLower(tag, row(0), row(2));
+  const auto even_high = hn::InterleaveUpper(tag, row(0), row(2));
+  const auto odd_low = hn::InterleaveLower(tag, row(1), row(3));
+  const auto odd_high = hn::InterleaveUpper(tag, row(1), row(3));
+  hn::StoreU(hn::InterleaveLower(tag, even_low, odd_low), tag, to);
+  hn::StoreU(hn::InterleaveUpper(tag, even_low, odd_low), tag, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, to + 3 * to_stride);
+}
+#else
+constexpr int64_t kStripRows = 4;
+
+HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to,
+                               int64_t to_stride) {
   const FloatQuad a = LoadQuad(from);
   const FloatQuad b = LoadQuad(from + from_stride);
   const FloatQuad c = LoadQuad(from + 2 * from_stride);
@@ -15,25 +58,40 @@ void TransposeFourByFour(const float* from, int64_t from_stride, float* to, int6
   StoreQuad(ZipLow(ZipHigh(a, c), ZipHigh(b, d)), to + 2 * to_stride);
   StoreQuad(ZipHigh(ZipHigh(a, c), ZipHigh(b, d)), to + 3 * to_stride);
 }
+#endif
 
 }  // namespace
 
-void Transpose(const float* from, int64_t from_stride, int64_t rows, int64_t columns, float* to,
-               int64_t to_stride) {
-  const int64_t whole_rows = rows / 4 * 4;
-  const int64_t whole_columns = columns / 4 * 4;
-  for (int64_t j = 0; j < whole_columns; j += 4) {
-    for (int64_t i = 0; i < whole_rows; i += 4) {
-      TransposeFourByFour(from + i * from_stride + j, from_stride, to + j * to_stride + i,
-                          to_stride);
+// The last strips overlap those before.
+void TransposeRun(const float* from, int64_t from_stride, int64_t rows, int64_t columns, float* to,
+                  int64_t to_stride) {
+  if (rows < kStripRows || columns < 4) {
+    for (int64_t i = 0; i < rows; ++i) {
+      for (int64_t j = 0; j < columns; ++j) to[j * to_stride + i] = from[i * from_stride + j];
     }
+    return;
   }
-  for (int64_t j = whole_columns; j < columns; ++j) {
-    for (int64_t i = 0; i < whole_rows; ++i) to[j * to_stride + i] = from[i * from_stride + j];
-  }
-  for (int64_t i = whole_rows; i < rows; ++i) {
-    for (int64_t j = 0; j < columns; ++j) to[j * to_stride + i] = from[i * from_stride + j];
+  for (int64_t row = 0; row < rows; row += kStripRows) {
+    const int64_t i = HWY_MIN(row, rows - kStripRows);
+    for (int64_t column = 0; column < columns; column += 4) {
+      const int64_t j = HWY_MIN(column, columns - 4);
+      TransposeStrip(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+    }
   }
 }
 
+}  // namespace hedgerow::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hedgerow::cpu {
+
+HWY_EXPORT(TransposeRun);
+
+void Transpose(const float* from, int64_t from_stride, int64_t rows, int64_t columns, float* to,
+               int64_t to_stride) {
+  HWY_DYNAMIC_DISPATCH(TransposeRun)(from, from_stride, rows, columns, to, to_stride);
+}
+
 }  // namespace hedgerow::cpu
+#endif

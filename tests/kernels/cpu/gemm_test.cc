@@ -110,11 +110,14 @@ void ExpectSkippingToGiveTheDenseBits(Thinned& thinned) {
   SCOPED_TRACE(::testing::PrintToString(std::tuple(x.m, x.n, x.k, x.variant)));
   ForEachInstructionSet([&] {
     if (!cpu::PackedGemmIsTuned()) return;
-    const std::vector<float> skipped =
-        Output(x.m * x.n, [&](float* c) { EXPECT_TRUE(cpu::TrySkippingGemm(thinned.Into(c))); });
     const std::vector<float> dense =
         Output(x.m * x.n, [&](float* c) { cpu::PackedGemm(thinned.Into(c)); });
-    EXPECT_EQ(std::memcmp(skipped.data(), dense.data(), dense.size() * sizeof(float)), 0);
+    for (const bool in_pairs : {false, true}) {
+      const std::vector<float> skipped = Output(x.m * x.n, [&](float* c) {
+        EXPECT_TRUE(cpu::TrySkippingGemm(thinned.Into(c), in_pairs));
+      });
+      EXPECT_EQ(std::memcmp(skipped.data(), dense.data(), dense.size() * sizeof(float)), 0);
+    }
   });
 }
 
