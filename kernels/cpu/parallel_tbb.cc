@@ -5,9 +5,9 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/shared_loop.h"
 
 namespace hedgerow::cpu {
 
@@ -23,18 +23,17 @@ void RunWithThreads(int threads, FunctionRef<void()> body) {
 int CurrentThreads() { return tbb::this_task_arena::max_concurrency(); }
 
 void backend::RunTasks(int64_t tasks, FunctionRef<void(int64_t)> task) {
-  // Threads draw tasks from one counter, so a helper that arrives late from reading a batch still
-  // takes a fair share of what is left.
-  std::atomic<int64_t> next = 0;
-  const auto drain = [&] {
-    for (int64_t i = next++; i < tasks; i = next++) task(i);
-  };
-  // Isolation keeps the caller from picking up a long background job while it waits.
+  SharedLoop loop(tasks, task);
+  // Isolation keeps the caller from picking up a long background job while it waits. It also hides
+  // the loops inside other threads' tasks, which the SharedLoop shows instead.
   tbb::this_task_arena::isolate([&] {
     tbb::task_group helpers;
     const int64_t threads = std::min<int64_t>(tasks, CurrentThreads());
-    for (int64_t i = 1; i < threads; ++i) helpers.run(drain);
-    helpers.run_and_wait(drain);
+    for (int64_t i = 1; i < threads; ++i) helpers.run([&] { loop.Drain(); });
+    helpers.run_and_wait([&] {
+      loop.Drain();
+      loop.HelpInnerLoops();
+    });
   });
 }
 
