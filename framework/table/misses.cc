@@ -47,7 +47,11 @@ void Misses::Insert(FunctionRef<void(Shard&, const Miss&)> insert) {
       }
     };
     for_each([](const Shard& shard, const Miss& miss) {
-      cpu::Prefetch(&shard.index().BucketAt(shard.index().Home(math::Mix(miss.key))));
+      // A new key's first bucket is often full.
+      const KeyIndex& index = shard.index();
+      const uint64_t home = index.Home(math::Mix(miss.key));
+      cpu::Prefetch(&index.BucketAt(home));
+      cpu::Prefetch(&index.BucketAt(index.After(home)));
     });
     for_each(insert);
   });

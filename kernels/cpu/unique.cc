@@ -9,63 +9,81 @@
 namespace hedgerow::cpu {
 namespace {
 
-// Fills `keys` and `index`, counts each key in offsets[1...], and notes each position's rank among
-// those of its key. The set's slots hold places in `keys`, plus 1. Whether an id is new cannot be
-// predicted, so that decision is made without a branch.
+// The work is in several passes. In one, the address of each store would wait for a chain of loads,
+// and later loads for that store. Whether an id is new cannot be predicted, so no pass branches on
+// it.
+
+// Writes the position at which each id first occurs, or kNoRow. Slots hold positions, plus 1.
 template <typename Slot>
-int32_t AssignIndices(const uint64_t* ids, int64_t n, std::optional<uint64_t> padding,
-                      const UniqueOutput& out, std::span<Slot> slots, int32_t* rank) {
+void FindFirsts(const uint64_t* ids, int32_t n, std::optional<uint64_t> padding,
+                std::span<Slot> slots, int32_t* firsts) {
   const size_t last_slot = slots.size() - 1;
   const int shift = std::countl_zero(last_slot);
-  uint64_t* const keys = out.keys;
-  int32_t* const index = out.index;
-  int32_t* const counts = out.offsets + 1;
-  int32_t distinct = 0;
-  for (int64_t i = 0; i < n; ++i) {
+  for (int32_t i = 0; i < n; ++i) {
     const uint64_t id = ids[i];
     if (id == padding) {
-      index[i] = kNoRow;
+      firsts[i] = kNoRow;
       continue;
     }
-    // An empty slot leads to this copy of the id, so only a collision fails the comparison.
-    keys[distinct] = id;
-    counts[distinct] = 0;
-    size_t slot = ((id ^ (id >> 29)) * math::kGoldenStride) >> shift;
-    int32_t place = 0;
-    for (;; slot = (slot + 1) & last_slot) {
+    // An empty slot leads to this very id, so only a collision fails the comparison.
+    for (size_t slot = ((id ^ (id >> 29)) * math::kGoldenStride) >> shift;;
+         slot = (slot + 1) & last_slot) {
       const int32_t stored = static_cast<int32_t>(slots[slot]) - 1;
-      place = stored + ((stored >> 31) & (distinct + 1));
-      if (keys[place] == id) [[likely]] {
-        break;
+      const int32_t first = stored + ((stored >> 31) & (i + 1));
+      if (ids[first] != id) [[unlikely]] {
+        continue;
       }
+      slots[slot] = static_cast<Slot>(first + 1);
+      firsts[i] = first;
+      break;
     }
-    slots[slot] = static_cast<Slot>(place + 1);
-    index[i] = place;
-    rank[i] = counts[place]++;
-    distinct += static_cast<int32_t>(place == distinct);
+  }
+}
+
+// Turns the first positions in `index` into places in `keys`, and fills that.
+int32_t NumberKeys(const uint64_t* ids, int32_t n, uint64_t* keys, int32_t* index) {
+  int32_t distinct = 0;
+  for (int32_t i = 0; i < n; ++i) {
+    const int32_t first = index[i];
+    if (first == kNoRow) continue;
+    keys[distinct] = ids[i];
+    index[i] = distinct;
+    index[i] = index[first];
+    distinct += static_cast<int32_t>(first == i);
   }
   return distinct;
+}
+
+// A counting sort of the positions by key.
+void GroupPositions(int32_t n, int32_t distinct, const UniqueOutput& out, int32_t* rank) {
+  const int32_t* const index = out.index;
+  int32_t* const offsets = out.offsets;
+  int32_t* const order = out.order;
+  std::fill_n(offsets, distinct + 1, 0);
+  for (int32_t i = 0; i < n; ++i) {
+    if (index[i] != kNoRow) rank[i] = offsets[index[i] + 1]++;
+  }
+  for (int32_t j = 1, total = 0; j <= distinct; ++j) offsets[j] = total += offsets[j];
+  if (order == nullptr) return;
+  for (int32_t i = 0; i < n; ++i) {
+    if (index[i] != kNoRow) order[offsets[index[i]] + rank[i]] = i;
+  }
 }
 
 }  // namespace
 
 int64_t Unique(const uint64_t* ids, int64_t n, std::optional<uint64_t> padding,
                const UniqueOutput& out, UniqueScratch& scratch) {
-  scratch.rank.resize(static_cast<size_t>(n));
-  int32_t* const rank = scratch.rank.data();
-  const auto assign = [&](auto& slots) {
-    slots.assign(std::bit_ceil(static_cast<size_t>(2 * n + 2)), 0);
-    return AssignIndices(ids, n, padding, out, std::span(slots), rank);
+  const auto count = static_cast<int32_t>(n);
+  const auto find_firsts = [&](auto& slots, int64_t least_slots) {
+    slots.assign(std::bit_ceil(static_cast<size_t>(least_slots)), 0);
+    FindFirsts(ids, count, padding, std::span(slots), out.index);
   };
-  const int32_t distinct =
-      n <= UINT16_MAX ? assign(scratch.narrow_slots) : assign(scratch.wide_slots);
-  // The rest of a counting sort of the positions.
-  int32_t* const offsets = out.offsets;
-  offsets[0] = 0;
-  for (int32_t j = 1, total = 0; j <= distinct; ++j) offsets[j] = total += offsets[j];
-  for (int32_t i = 0; out.order != nullptr && i < n; ++i) {
-    if (out.index[i] != kNoRow) out.order[offsets[out.index[i]] + rank[i]] = i;
-  }
+  n <= UINT16_MAX ? find_firsts(scratch.narrow_slots, 4 * n + 2)
+                  : find_firsts(scratch.wide_slots, 2 * n);
+  const int32_t distinct = NumberKeys(ids, count, out.keys, out.index);
+  scratch.rank.resize(static_cast<size_t>(n));
+  GroupPositions(count, distinct, out, scratch.rank.data());
   return distinct;
 }
 
