@@ -156,7 +156,7 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   if (SharesBatches(plan)) RouteKeys(Device::kGpu, graph);
   if (enabled("fusion")) {
     SplitRowsEarly(graph);
-    Fuse(kept, graph);
+    Fuse(kept, options.scoring, graph);
   }
   if (enabled("sparse_kernels")) ChooseSparseKernels(options.densities, graph);
   remove_dead_code();

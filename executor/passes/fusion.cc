@@ -8,7 +8,8 @@ namespace {
 // that gives the same outputs, to the bit, from earlier variables.
 class Fuser {
  public:
-  Fuser(const std::vector<std::string>& fetches, Graph& graph) : graph_(&graph), changes_(graph) {
+  Fuser(const std::vector<std::string>& fetches, bool scoring, Graph& graph)
+      : graph_(&graph), scoring_(scoring), changes_(graph) {
     for (const std::string& name : fetches) ++readers_[name];
   }
 
@@ -35,6 +36,10 @@ class Fuser {
     if (op.type == "gather_rows_grad") return FuseRowGradients(op);
     if (op.type == "add") return FuseBias(op);
     if (op.type == "relu") return FuseRelu(op);
+    // The memory plan makes that free.
+    if (op.type == "dropout" && scoring_) {
+      return StandIn(op, "reshape_like", {op.inputs[0], op.inputs[0]}, op.outputs);
+    }
     return std::nullopt;
   }
 
@@ -117,6 +122,7 @@ class Fuser {
   int RankOf(const std::string& name) const { return graph_->Var(name).meta.shape.rank(); }
 
   Graph* graph_;
+  bool scoring_;
   StateChanges changes_;
   std::map<std::string, int> readers_;
   std::map<std::string, std::string> absorbed_into_;
@@ -126,6 +132,8 @@ class Fuser {
 
 }  // namespace
 
-void Fuse(const std::vector<std::string>& fetches, Graph& graph) { Fuser(fetches, graph).Run(); }
+void Fuse(const std::vector<std::string>& fetches, bool scoring, Graph& graph) {
+  Fuser(fetches, scoring, graph).Run();
+}
 
 }  // namespace hedgerow

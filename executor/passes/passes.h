@@ -73,7 +73,7 @@ void DeduplicateKeys(Graph& graph);
 void SplitRowsEarly(Graph& graph);
 
 // fusion.cc: replaces chains of operators with single ones. The parts stay, for RemoveDeadCode.
-void Fuse(const std::vector<std::string>& fetches, Graph& graph);
+void Fuse(const std::vector<std::string>& fetches, bool scoring, Graph& graph);
 
 // row_streaming.cc: for the CPU, lets pools read rows where their table holds them, and lets a
 // table's optimizer compute its gradient as it goes. Returns the variables that it will read then.
