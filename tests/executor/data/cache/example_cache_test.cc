@@ -173,7 +173,7 @@ class RandomCacheThreads : public CacheThreads, public ::testing::WithParamInter
           StrCat(Draw(50))};
       if (Draw(1000) < faults) cells[Draw(5)] = "wrong";
       for (size_t i = 0; as_json && i < cells.size(); ++i) {
-        cells[i] = StrCat('"', names[i], R"(":")", cells[i], '"');
+        cells[i] = StrCat("\"", names[i], R"(":")", cells[i], "\"");
       }
       if (as_json && row == 7) cells.emplace_back(R"("late":1)");
       text += as_json ? StrCat("{", Join(cells, ","), "}\n") : Join(cells, ",") + "\n";
@@ -400,15 +400,27 @@ TEST_F(CacheThreads, SurvivesAPowerCut) {
   const SeenPass wanted = Read("");
   Read("c/d");
   const std::string path = EntryFolder() + "/examples";
-  for (const std::string& folder :
-       {std::string("."), std::string("c"), std::string("c/d"), EntryFolder()}) {
-    disk_.SyncDirectory(folder);
-  }
-  for (uint64_t seed = 0; seed < 6; ++seed) {
-    PutFile(disk_, path, FileBytes(*disk_.AfterPowerCut(seed), path));
-    ExpectCachedIs(wanted);
+  for (const std::string folder : {".", "c", "c/d"}) disk_.SyncDirectory(folder);
+  // Every cut comes just after the entry is written, and may lose its name or any of its bytes.
+  std::vector<std::unique_ptr<MemoryFileSystem>> cuts(40);
+  for (size_t seed = 0; seed < cuts.size(); ++seed) cuts[seed] = disk_.AfterPowerCut(seed);
+  const std::string sound = FileBytes(disk_, path);
+  std::set<std::string> outcomes;
+  for (const std::unique_ptr<MemoryFileSystem>& cut : cuts) {
+    // The cut disk has lost the data file, and its stamp.
+    disk_.Remove(path);
+    for (const std::string& name : cut->List(EntryFolder())) {
+      const std::string left = JoinPath(EntryFolder(), name);
+      PutFile(disk_, left, FileBytes(*cut, left));
+    }
+    const bool is_there = disk_.Stat(path).kind == FileInfo::Kind::kFile;
+    const bool is_damaged = is_there && FileBytes(disk_, path) != sound;
+    outcomes.insert(is_damaged ? "damaged" : is_there ? "whole" : "lost");
+    EXPECT_EQ(ExpectCachedIs(wanted).size(), is_damaged ? 1 : 0);
     ExpectCacheAloneGives(wanted);
+    EXPECT_THAT(disk_.List(EntryFolder()), ElementsAre("examples"));
   }
+  EXPECT_THAT(outcomes, ElementsAre("damaged", "lost", "whole"));
 }
 
 TEST_F(CacheThreads, APassThatIsGivenUpLeavesNothing) {
