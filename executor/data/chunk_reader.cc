@@ -141,7 +141,7 @@ bool ChunkReader::BeginsDay(std::optional<int64_t> day) {
     return true;
   }
   // Logs run a little out of order around midnight.
-  if (day && day_ && *day + 1 < *day_ && !std::exchange(has_noted_disorder_, true)) {
+  if (day && day < day_ && *day + 1 < day_ && !std::exchange(has_noted_disorder_, true)) {
     options_->files.Note(StrCat(
         "Warning: ", names_[file_], ":", records_->number(),
         ": the time is days before the latest so far; such examples count as of the latest day."));
