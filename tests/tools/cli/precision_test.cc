@@ -42,12 +42,13 @@ TEST_F(PrecisionOfModels, RowsShrinkAndScoresStayCloseUnderLazyDecay) {
 
 TEST_F(PrecisionOfModels, ACtrTableKeepsItsCountsExactly) {
   const std::string daily = "hedgerow daily models/ctr_dnn.pbtxt --train=logs --out=m --export=s ";
-  EXPECT_THAT(Ok(daily + "--precision=int8 --deltas=9").err,
-              ::testing::AllOf(HasSubstr("'emb': fp16"), HasSubstr("int8 would be no smaller"),
-                               HasSubstr("'emb.vector8': int8"), HasSubstr("a delta")));
+  EXPECT_THAT(
+      Ok(daily + "--precision=int8 --deltas=9").err,
+      ::testing::AllOf(HasSubstr("'embeddings': fp16"), HasSubstr("int8 would be no smaller"),
+                       HasSubstr("'embeddings.vector8': int8"), HasSubstr("a delta")));
   Ok("hedgerow verify s; hedgerow export m --out=exact; "
      "hedgerow export m --out=small --precision=int8");
-  const nlohmann::json diff = Ok("hedgerow diff exact small --json").Json()["tables"]["emb"];
+  const nlohmann::json diff = Ok("hedgerow diff exact small --json").Json()["tables"]["embeddings"];
   EXPECT_EQ(diff["state"]["differing"], 0);
   EXPECT_GT(diff["weights"]["differing"], 0);
   ExpectRoundedScores("small", "exact", 0.01);
