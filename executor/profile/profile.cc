@@ -1,5 +1,7 @@
 #include "executor/profile/profile.h"
 
+#include "framework/text.h"
+
 namespace hedgerow {
 namespace {
 
@@ -8,15 +10,19 @@ int RowOfStage(PassKind pass, Stage stage) {
   return static_cast<int>(pass) * kStages + static_cast<int>(stage);
 }
 
-// Most operators have no name, and are known by what they compute or change.
-std::string ShownName(const OpDesc& op) {
-  if (!op.name.empty()) return op.name;
+// What the operator computes, or else changes.
+std::string SubjectOf(const OpDesc& op) {
   for (const std::vector<std::string>* ports : {&op.outputs, &op.inputs}) {
     for (const std::string& name : *ports) {
       if (!name.empty()) return name;
     }
   }
   return op.type;
+}
+
+// Most operators have no name, and a layer gives its own to all of its parts and gradients.
+std::string ShownName(const OpDesc& op) {
+  return op.name.empty() ? SubjectOf(op) : StrCat(op.name, ": ", SubjectOf(op));
 }
 
 }  // namespace
@@ -89,9 +95,12 @@ cpu::Recorder::Totals Profile::TotalsOf(PassKind pass, Stage stage) const {
 
 void Timed::Begin(Profile& profile, Stage stage) {
   using Kind = cpu::Recorder::Kind;
+  const PassKind pass = profile.pass_;
+  // A look at the data before any pass is part of the stage that takes it.
+  if (pass == PassKind::kNone && stage > Stage::kPass) return;
   if (stage == Stage::kStep && !profile.has_stepped_.exchange(true)) stage = Stage::kFirstStep;
   frame_.emplace(profile.recorder_, IsWait(stage) ? Kind::kWait : Kind::kStage,
-                 RowOfStage(profile.pass_, stage));
+                 RowOfStage(pass, stage));
 }
 
 TimedPass::TimedPass(PassKind pass) {

@@ -55,6 +55,16 @@ TEST(Profile, NothingRunsAheadOfAStepOfRun) {
   EXPECT_NEAR(CostOfStep(profile, PassKind::kRun).value_or(StepCost()).serial * 1e9, 500, 1e-6);
 }
 
+TEST(Profile, ReadingOutsideAPassIsPartOfStartUp) {
+  const Profile profile(0, &FakeTime);
+  {
+    const Timed command(Stage::kCommand);
+    SpendIn(Stage::kRead, 70);
+  }
+  EXPECT_EQ(profile.TotalsOf(PassKind::kNone, Stage::kRead).calls, 0);
+  EXPECT_EQ(profile.TotalsOf(PassKind::kNone, Stage::kCommand).work.count(), 70);
+}
+
 TEST(Profile, TheTraceKeepsNamesAsTextAndTimesExact) {
   Profile profile(2, &FakeTime);
   const OpDesc op{"t\"\\", {}, {"", "\"}],\n\x1b</script>\xff"}};
@@ -65,7 +75,7 @@ TEST(Profile, TheTraceKeepsNamesAsTextAndTimesExact) {
     Spend(1005);
     const Timed timed(row);
     Spend(20);
-    SpendIn(Stage::kParse, 0);
+    SpendIn(Stage::kLoad, 0);
   }
   const TempFolder folder;
   WriteChromeTrace(profile, *LocalFileSystem().Create(folder.Path("trace")));

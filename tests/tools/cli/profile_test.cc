@@ -51,14 +51,21 @@ TEST_F(ProfilingThreads, CountsStagesAndOperatorsAndChangesNoBit) {
   EXPECT_THAT(profiled.out, Not(HasSubstr("Profile")));
   EXPECT_THAT(profiled.err,
               AllOf(ContainsRegex("\n  parsing +8 "), ContainsRegex("\nsaving +1 "),
-                    ContainsRegex(" unique +8 [^\n]* ahead\n"), HasSubstr("serial share"),
+                    ContainsRegex(" unique_keys +8 [^\n]* ahead\n"), HasSubstr("serial share"),
                     HasSubstr("A step of training, as the mean of 6:"),
                     HasSubstr("A step of evaluation, as the mean of 1:"), Not(HasSubstr("GPU"))));
   const std::map<std::string, int> counts = CountsInTrace();
   EXPECT_EQ(counts.at("training"), 2);
   EXPECT_EQ(counts.at("first step"), 3);
   EXPECT_EQ(counts.at("step"), 6);
-  EXPECT_EQ(counts.at("unique"), 9);
+  EXPECT_EQ(counts.at("parsing"), 9);
+  EXPECT_EQ(counts.at("unique_keys"), 9);
+}
+
+TEST_F(Profiling, TellsTheProductsOfALayerApart) {
+  EXPECT_THAT(Ok("hedgerow train models/deepfm.pbtxt --train=log.tsv --profile").err,
+              AllOf(ContainsRegex("\nfc1: h1 +fused_fc "), ContainsRegex("\nfc1: h0@GRAD +matmul "),
+                    ContainsRegex("\nfc1: fc1.w@GRAD +matmul "), ContainsRegex("\nfc1.w +adam ")));
 }
 
 TEST_F(Profiling, LeavesStandardOutputAsItIs) {
@@ -97,7 +104,7 @@ TEST_F(Profiling, ARunThatFailsKeepsItsStatusAndItsProfile) {
   const Outcome failed = Shell("hedgerow run p.pbtxt --feed=feed --profile=trace.json");
   EXPECT_EQ(failed.status, 2);
   EXPECT_THAT(failed.err, AllOf(HasSubstr("operator in run"), HasSubstr("feed:3")));
-  EXPECT_EQ(CountsInTrace().at("lookup_sparse_table"), 2);
+  EXPECT_EQ(CountsInTrace().at("pull_rows"), 2);
 }
 
 TEST_F(Profiling, NamesStayText) {
