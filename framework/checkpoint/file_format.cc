@@ -1,6 +1,10 @@
 #include "framework/checkpoint/file_format.h"
 
 #include <xxhash.h>
+// Gives the same hashes with the processor's widest vectors, where the library was built for that.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <array>
 

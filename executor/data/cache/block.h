@@ -10,7 +10,7 @@ namespace hedgerow {
 
 // Some packed records of one file, and the notes that reading them gave.
 struct CacheBlock {
-  // BlockItems, one after another.
+  // BlockItems, each followed by its bytes.
   std::string bytes;
   uint64_t checksum = 0;
   bool has_notes = false;
@@ -21,27 +21,27 @@ struct CacheBlock {
   int64_t offset = 0;
 };
 
+// What comes before the bytes of a record or a note.
 struct BlockItem {
-  std::string_view bytes;
   bool is_note = false;
   // As in RecordReader. They are packed as steps from the item before, or from 0 in a new block.
   int64_t number = 0;
   int64_t position = 0;
 
-  void PackAfter(const BlockItem& previous, std::string& out) const {
+  void PackAfter(const BlockItem& previous, std::string_view bytes, std::string& out) const {
     PackCount(bytes.size() * 2 + (is_note ? 1 : 0), out);
     PackCount(number - previous.number, out);
     PackCount(position - previous.position, out);
     out += bytes;
   }
 
-  // Becomes the next item.
-  void Advance(Unpacker& in) {
+  // Becomes the next item, and gives its bytes.
+  std::string_view Advance(Unpacker& in) {
     const uint64_t size_and_kind = in.Count();
     is_note = size_and_kind % 2 == 1;
     number = static_cast<int64_t>(number + in.Count());
     position = static_cast<int64_t>(position + in.Count());
-    bytes = in.Bytes(size_and_kind / 2);
+    return in.Bytes(size_and_kind / 2);
   }
 };
 

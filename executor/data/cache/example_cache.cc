@@ -43,14 +43,14 @@ class ExampleCache::Records final : public RecordReader {
 
   std::optional<std::string_view> Take() override {
     while (!items_.empty()) {
-      item_.Advance(items_);
+      const std::string_view bytes = item_.Advance(items_);
       if (repeated_ > 0) {
         if (!item_.is_note) --repeated_;
       } else if (item_.is_note) {
-        request_.options.Note(std::string(item_.bytes));
+        request_.options.Note(std::string(bytes));
       } else {
         ++taken_;
-        return item_.bytes;
+        return bytes;
       }
     }
     item_.position = end_position_;

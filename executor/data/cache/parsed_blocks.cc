@@ -71,12 +71,12 @@ class ParsedBlocks final : public BlockSource {
     block.bytes.clear();
     block.has_notes = false;
     BlockItem last;
-    const auto add = [&](const BlockItem& item) {
-      item.PackAfter(last, block.bytes);
+    const auto add = [&](const BlockItem& item, std::string_view bytes) {
+      item.PackAfter(last, bytes, block.bytes);
       last = item;
     };
     const auto add_note = [&](std::string_view note) {
-      add({note, true, last.number, last.position});
+      add({true, last.number, last.position}, note);
       block.has_notes = true;
     };
     NoteCatcher notes;
@@ -89,7 +89,7 @@ class ParsedBlocks final : public BlockSource {
       }
       const std::string_view packed = packer.Pack(text.items.TextOf(record), *record.tag.parser);
       notes.Drain(add_note);
-      add({packed, false, record.tag.number, text.positions[i]});
+      add({false, record.tag.number, text.positions[i]}, packed);
     }
     block.checksum = checkpoint::Checksum(block.bytes);
   }

@@ -33,6 +33,19 @@ TEST_F(CacheFlag, ChangesNoModelAndNoResult) {
   EXPECT_EQ(Ok("ls c/*/examples | wc -l").out, "12\n");
 }
 
+TEST_F(CacheFlag, KeepsSlotsWithTheirValuesAndWeights) {
+  Ok(R"(printf '1 2 one|a x:0.5 y |b z\n-1 0 two|a y\n-1 three|b x:2\n' >a.vw;)"
+     R"(printf '1 3:0.5 7:1\n0\n0 2:4\n' >a.libsvm;)"
+     R"(printf '1 0:3:0.5 1:7:1\n0 1:2:4 1:3:1\n' >a.libffm)");
+  for (const std::string file : {"a.vw", "a.libsvm", "a.libffm"}) {
+    SCOPED_TRACE(file);
+    const std::string train = "hedgerow train models/lr.pbtxt --epochs=2 --train=" + file;
+    Ok(StrCat("rm -rf plain m c;", train, " --out=plain;", train, " --out=m --cache=c"));
+    EXPECT_TRUE(Equal("m", "plain"));
+    EXPECT_EQ(Ok("ls c/*/examples | wc -l").out, "1\n");
+  }
+}
+
 TEST_F(CacheFlag, SeesAnEditOfTheSameSizeAndMtime) {
   // The line lies between the samples of the file's fingerprint.
   Ok("hedgerow synth --rows=2000 >a.tsv;" + Train("--out=m"));
