@@ -89,6 +89,8 @@ size_t TakeFlag(const Command& command, std::span<const std::string> words) {
 Operands ParseArguments(const Command& command, std::span<const std::string> words) {
   std::vector<std::string> operands;
   bool flags_ended = false;
+  // Unlike other flags with a value, --profile does not take the next word for it.
+  std::string after_profile;
   while (!words.empty()) {
     size_t taken = 1;
     if (flags_ended || !words[0].starts_with('-') || words[0] == "-") {
@@ -97,13 +99,19 @@ Operands ParseArguments(const Command& command, std::span<const std::string> wor
       flags_ended = true;
     } else {
       taken = TakeFlag(command, words);
+      if (words[0] == "--profile" && words.size() > 1 && words[1].ends_with(".json")) {
+        after_profile = words[1];
+      }
     }
     words = words.subspan(taken);
   }
   const std::string see_help = StrCat("; see `hedgerow ", command.name, " --help`");
   const Operands& wanted = command.operands;
   if (operands.size() > wanted.size() && (wanted.empty() || !wanted.back().ends_with("..."))) {
-    Refuse("unexpected argument ", Quoted{operands[wanted.size()]},
+    const Quoted extra{operands[wanted.size()]};
+    Require(after_profile.empty(), "unexpected argument ", extra,
+            "; for a trace, write --profile=", Printable(after_profile));
+    Refuse("unexpected argument ", extra,
            TakesFiles(command) ? "; separate files with commas, and quote a pattern" : see_help);
   }
   if (operands.size() < wanted.size() && !wanted[operands.size()].starts_with('[')) {

@@ -83,6 +83,7 @@ TEST_F(Profiling, TheBareFlagTakesNoOperand) {
   EXPECT_THAT(Ok("hedgerow daily --profile models/lr.pbtxt --train=log.tsv --out=m").err,
               HasSubstr("operator in training"));
   EXPECT_THAT(Ok(Train("--profile=false && test ! -e false")).err, Not(HasSubstr("Profile")));
+  ExpectRefusal(Train("--profile trace.json"), {"write --profile=trace.json"});
   EXPECT_THAT(Ok("hedgerow run --help").out, HasSubstr("  --profile[=FILE]\n      Print the"));
 }
 
@@ -90,6 +91,7 @@ TEST_F(Profiling, RefusesAPathThatIsInUseBeforeAnyWork) {
   Ok(Train("--out=m && cksum log.tsv p.pbtxt >sums"));
   ExpectRefusal(Train("--profile=./log.tsv"), {"--profile", "already uses"});
   ExpectRefusal(Train("--log=x --profile=x"), {"--profile", "already uses"});
+  ExpectRefusal(Train("--cache=x --profile=x"), {"--profile", "already uses"});
   ExpectRefusal(Train("--out=new --profile=new/trace.json"), {"--profile", "lies in"});
   ExpectRefusal(Train("--profile=missing/trace.json"), {"--profile"});
   ExpectRefusal("hedgerow predict m --data=log.tsv --profile=m/trace.json", {"lies in"});

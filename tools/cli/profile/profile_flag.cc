@@ -19,7 +19,7 @@ DEFINE_string(profile, "",
 namespace hedgerow::cli {
 namespace {
 
-// They take 24 MB of memory, and about 110 MB in the file.
+// They take 24 MB of memory, and about 100 MB in the file.
 constexpr int64_t kMostTraceEvents = 1'000'000;
 
 std::vector<std::string> ValuesOfFlags(std::initializer_list<const char*> names) {
@@ -31,7 +31,7 @@ std::vector<std::string> ValuesOfFlags(std::initializer_list<const char*> names)
 // All that the command line names, whichever the command.
 OutputPaths::Protected PathsInUse(const Operands& operands) {
   OutputPaths::Protected paths{
-      .files = ValuesOfFlags({"schema", "plugin", "log", "report", "tensorboard"}),
+      .files = ValuesOfFlags({"schema", "plugin", "log", "report", "tensorboard", "cache"}),
       .models = ValuesOfFlags({"out", "export", "resume", "load", "warm_start"})};
   for (const std::string& operand : operands) {
     const bool is_model = LocalFileSystem().Stat(operand).kind == FileInfo::Kind::kFolder;
