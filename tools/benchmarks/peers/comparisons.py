@@ -9,6 +9,7 @@ from peers.contenders import (
     HedgerowOnOneThread,
     HedgerowTraining,
     Measurement,
+    OnEachSeed,
     OrdinaryPyTorchTraining,
     PyTorchTraining,
     TorchRecTraining,
@@ -43,7 +44,7 @@ COMPARISONS = {
     "lr": [
         Comparison(*LR, VowpalWabbitTraining(), target_ratio=7),
         Comparison(*LR, VowpalWabbitTraining(from_cache=True)),
-        Comparison(*LR, PyTorchTraining("lr"), repeats=1),
+        Comparison(*LR, PyTorchTraining("lr")),
         Comparison(*LR, HedgerowOnOneThread("lr"), limit=2_200_000),
     ],
     "fm": [
@@ -52,13 +53,13 @@ COMPARISONS = {
         Comparison(*FM, HedgerowOnOneThread("fm"), limit=870_000),
     ],
     "deepfm": [
-        Comparison(*DEEPFM, PyTorchTraining("deepfm"), target_ratio=1.8, repeats=1),
+        Comparison(*DEEPFM, PyTorchTraining("deepfm"), target_ratio=1.8),
         Comparison(*DEEPFM, OrdinaryPyTorchTraining("deepfm"), repeats=1),
-        Comparison(*DEEPFM, HedgerowOnOneThread("deepfm"), repeats=1, limit=54_000),
+        Comparison(*DEEPFM, HedgerowOnOneThread("deepfm"), limit=54_000),
     ],
     "dlrm": [
         Comparison(
-            "DLRM training", HedgerowTraining("dlrm"), TorchRecTraining(), target_ratio=2, repeats=1
+            "DLRM training", OnEachSeed(HedgerowTraining("dlrm")), OnEachSeed(TorchRecTraining()), target_ratio=2
         )
     ],
     "scoring": [Comparison("DeepFM scoring", HedgerowScoring(), PyTorchScoring(), 1.5)],

@@ -1,12 +1,13 @@
 """How each side of a comparison of training is run and timed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
-from peers.process import CommandError, Finished, run, run_worker
+from peers.process import CommandError, Finished, read_through, run, run_worker
 from peers.workload import REPOSITORY, Workload
 
 ORDINARY_ROWS = 100_000
@@ -51,6 +52,7 @@ class HedgerowTraining:
 
     model: str
     name: str = "Hedgerow"
+    seed: int = 1
 
     def measure(self, workload: Workload) -> Measurement:
         saved = self.saved_model(workload)
@@ -69,6 +71,7 @@ class HedgerowTraining:
         self, workload: Workload, *flags: str, copies: int = 1, threads: int | None = None
     ) -> Finished:
         """Trains on the log given `copies` times over."""
+        read_through(workload.criteo_text.train)
         finished = run(
             workload.hedgerow,
             "train",
@@ -76,6 +79,7 @@ class HedgerowTraining:
             "--train=" + ",".join([str(workload.criteo_text.train)] * copies),
             f"--batch_size={workload.batch_size}",
             f"--threads={threads or workload.threads}",
+            f"--seed={self.seed}",
             "--json",
             *flags,
         )
@@ -87,7 +91,7 @@ class HedgerowTraining:
 
 @cache  # Every run gives the same bits, so one model serves for all.
 def _train_and_save(training: HedgerowTraining, workload: Workload) -> SavedModel:
-    path = workload.folder / f"{training.model}.model"
+    path = workload.folder / f"{training.model}-{training.seed}.model"
     seconds = training.train(workload, f"--out={path}").seconds
     test = workload.criteo_text.test
     evaluation = run(workload.hedgerow, "eval", path, f"--data={test}", "--json")
@@ -117,6 +121,7 @@ class VowpalWabbitTraining:
 
     def measure(self, workload: Workload) -> Measurement:
         data, cache = workload.vw_text, [workload.vw_cache] if self.from_cache else []
+        read_through(cache[0] if cache else data.train)
         result = run_worker("vowpal_wabbit", data.train, data.test, *cache).result()
         return Measurement(workload.rows / result["seconds"], auc=result["auc"])
 
@@ -161,16 +166,33 @@ class OrdinaryPyTorchTraining:
         return _train_in_memory(workload, "pytorch.ordinary", *arguments)
 
 
+@dataclass(frozen=True)
 class TorchRecTraining:
     """DLRM's training loop alone, with ids encoded and in memory."""
+
+    seed: int = 1
 
     @property
     def name(self) -> str:
         return f"TorchRec {version('torchrec')}"
 
     def measure(self, workload: Workload) -> Measurement:
-        data = workload.arrays
-        return _train_in_memory(workload, "pytorch.torchrec_dlrm", data.train, data.test)
+        data, seed = workload.arrays, f"--seed={self.seed}"
+        return _train_in_memory(workload, "pytorch.torchrec_dlrm", data.train, data.test, seed)
+
+
+class OnEachSeed:
+    """Each run has the next seed, for a model whose AUC varies with it by more than is allowed."""
+
+    def __init__(self, contender: HedgerowTraining | TorchRecTraining) -> None:
+        self._contender, self._seeds = contender, count(1)
+
+    @property
+    def name(self) -> str:
+        return self._contender.name
+
+    def measure(self, workload: Workload) -> Measurement:
+        return replace(self._contender, seed=next(self._seeds)).measure(workload)
 
 
 def _train_in_memory(workload: Workload, worker: str, *arguments: object) -> Measurement:

@@ -62,3 +62,10 @@ def run(*command: object, output: Path | None = None) -> Finished:
 
 def run_worker(module: str, *arguments: object) -> Finished:
     return run(sys.executable, "-m", f"peers.workers.{module}", *arguments)
+
+
+def read_through(path: Path) -> None:
+    """Brings a file into the page cache, which some systems empty even when memory is free."""
+    with path.open("rb", buffering=0) as file:
+        while file.read(1 << 20):
+            pass

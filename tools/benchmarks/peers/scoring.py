@@ -1,9 +1,10 @@
 """The two sides of scoring with DeepFM, each with the model that it trained."""
 
 from importlib.metadata import version
+from pathlib import Path
 
 from peers.contenders import HedgerowTraining, Measurement, PyTorchTraining
-from peers.process import run, run_worker
+from peers.process import read_through, run, run_worker
 from peers.workload import Workload
 
 COPIES = 5  # Of the test rows, which makes as many as there are training rows.
@@ -21,6 +22,8 @@ class HedgerowScoring:
             run(workload.hedgerow, "export", model.path, f"--out={export}")
         test = workload.criteo_text.test
         flags = ("--data=" + ",".join([str(test)] * COPIES), f"--threads={workload.threads}")
+        for path in [test, *filter(Path.is_file, export.rglob("*"))]:
+            read_through(path)
         scoring = run(workload.hedgerow, "predict", export, *flags, output=predictions)
         return Measurement(
             rate=workload.test_rows * COPIES / scoring.seconds,

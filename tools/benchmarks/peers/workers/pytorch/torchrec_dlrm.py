@@ -98,6 +98,7 @@ def main() -> None:
     parser.add_argument("test", type=Path)
     parser.add_argument("--batch_size", type=int, required=True)
     parser.add_argument("--threads", type=int, required=True)
+    parser.add_argument("--seed", type=int, required=True)
     options = parser.parse_args()
 
     set_up(options.threads)
@@ -107,7 +108,7 @@ def main() -> None:
     # A spare model pays for choosing and compiling kernels, the short last batch's too.
     Trainer(table_rows).train(batches[:WARM_UP_BATCHES] + batches[-1:])
 
-    torch.manual_seed(1)
+    torch.manual_seed(options.seed)
     trainer = Trainer(table_rows)
     start = time.perf_counter()
     trainer.train(batches)
