@@ -1,7 +1,5 @@
 #include "executor/replica.h"
 
-#include "kernels/cpu/parallel.h"
-
 namespace hedgerow {
 namespace {
 
@@ -78,8 +76,8 @@ void Replica::RunWaves() {
     if (wave.on_cpu.empty()) continue;
     // What has come from the GPU must not spoil the host's state.
     if (queue_ != nullptr) Check();
-    cpu::ParallelFor(std::ssize(wave.on_cpu),
-                     [&](int64_t i) { wave.on_cpu[static_cast<size_t>(i)].Run(); });
+    wave.loop.Run(std::ssize(wave.on_cpu),
+                  [&](int64_t i) { wave.on_cpu[static_cast<size_t>(i)].Run(); });
   }
 }
 

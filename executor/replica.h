@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "executor/step_inputs.h"
+#include "kernels/cpu/recurring_loop.h"
 
 namespace hedgerow {
 
@@ -26,6 +27,7 @@ class Replica {
   struct Wave {
     std::vector<BoundOp> on_gpu;
     std::vector<BoundOp> on_cpu;
+    cpu::RecurringLoop loop;
   };
 
   void RunWaves();

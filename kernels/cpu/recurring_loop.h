@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cpu/function_ref.h"
+
+namespace hedgerow::cpu {
+
+// A ParallelFor that runs again and again, with tasks whose cost is not known. While they are too
+// short to repay handing them out, they run on the calling thread, which changes no result.
+class RecurringLoop {
+ public:
+  void Run(int64_t tasks, FunctionRef<void(int64_t)> task);
+
+ private:
+  bool was_short_ = false;
+};
+
+}  // namespace hedgerow::cpu
