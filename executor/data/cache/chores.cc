@@ -1,5 +1,7 @@
 #include "executor/data/cache/chores.h"
 
+#include "executor/profile/profile.h"
+
 namespace hedgerow {
 
 void Chores::Post(Chore& chore) {
@@ -35,7 +37,10 @@ void Chores::DoOldest(std::unique_lock<std::mutex>& lock) {
   posted_.pop_front();
   chore.state = Chore::State::kRunning;
   lock.unlock();
-  chore.work();
+  {
+    const Timed timed(Stage::kParse);
+    chore.work();
+  }
   lock.lock();
   chore.state = Chore::State::kDone;
   finished_.notify_all();
