@@ -88,7 +88,10 @@ class FillLike {
   static void InferShape(ShapeContext& context) { SetOutputLike(context, 0); }
 
   void Run(KernelContext& context) const {
-    std::fill_n(context.OutputData(0), context.Output(0).size(), value_);
+    float* out = context.OutputData(0);
+    cpu::ParallelBlocks(
+        context.Output(0).size(), cpu::kTaskElements,
+        [&](int64_t begin, int64_t end) { std::fill(out + begin, out + end, value_); });
   }
 
  protected:

@@ -108,21 +108,24 @@ class Push {
   void GiveGradient(const Table& part, const SelectedRows& pushed, SelectedRows& gradient) {
     part.Find(pushed.keys(), found_, nullptr);
     owners_.clear();
-    for (size_t i = 0; i < found_.rows.size(); ++i) {
-      if (found_.rows[i] != nullptr) owners_.push_back(pushed.keys()[i]);
-    }
-    gradient.SetKeys(owners_);
+    positions_.clear();
     RowLocations& locations = gradient.locations();
-    locations.table = &part;
     locations.rows.clear();
-    float* next = gradient.values();
     for (int64_t i = 0; i < pushed.size(); ++i) {
       if (found_.rows[i] == nullptr) continue;
       earns_[i] = 0;
+      owners_.push_back(pushed.keys()[i]);
+      positions_.push_back(i);
       locations.rows.push_back(found_.rows[i]);
-      Average(RowOf(pushed, i), kVector, part.width(), next);
-      next += part.width();
     }
+    gradient.SetKeys(owners_);
+    locations.table = &part;
+    const int64_t width = part.width();
+    cpu::ParallelBlocks(gradient.size(), cpu::RowsPerTask(width), [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        Average(RowOf(pushed, positions_[i]), kVector, width, gradient.values() + i * width);
+      }
+    });
   }
 
   void ChooseParts(const SelectedRows& pushed) {
@@ -140,6 +143,7 @@ class Push {
   // For each pushed key. Threads write it, so it cannot be a vector<bool>.
   std::vector<uint8_t> earns_;
   std::vector<uint64_t> owners_;
+  std::vector<int64_t> positions_;  // of the owners, among the pushed keys
   RowLocations found_;
 };
 

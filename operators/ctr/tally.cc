@@ -83,11 +83,13 @@ void Tally::Count(const KernelContext& context, const int32_t* index,
   pushed.SetKeysLike(summed);
   const int64_t width = pushed.width();
   float* values = pushed.values();
-  std::fill_n(values, pushed.size() * width, 0.0F);
-  for (int64_t i = 0; i < pushed.size(); ++i) {
-    std::copy_n(summed.values() + i * summed.width() + kScalar, summed.width() - kScalar,
-                values + i * width + kScalar);
-  }
+  cpu::ParallelBlocks(pushed.size(), cpu::RowsPerTask(width), [&](int64_t begin, int64_t end) {
+    std::fill(values + begin * width, values + end * width, 0.0F);
+    for (int64_t i = begin; i < end; ++i) {
+      std::copy_n(summed.values() + i * summed.width() + kScalar, summed.width() - kScalar,
+                  values + i * width + kScalar);
+    }
+  });
   const VarMeta& ids = context.Input(1).meta();
   const float* labels = context.InputData(2);
   for (int64_t example = 0; example < ExamplesOf(ids); ++example) {

@@ -5,6 +5,7 @@
 #include "executor/data/cells.h"
 #include "executor/scorer.h"
 #include "framework/text.h"
+#include "kernels/cpu/parallel.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
@@ -24,13 +25,13 @@ bool LooksLikeFormula(std::string_view cell) {
 }
 
 // Tab-separated lines: an example's carried cells, and then its row of each variable.
-class LineWriter {
+class alignas(64) RunOfLines {
  public:
-  explicit LineWriter(size_t carried) : has_text_(carried) {}
-
-  void Write(const Batch& batch, std::span<const LoDTensor* const> values) {
+  void Make(const Batch& batch, std::span<const LoDTensor* const> values, int64_t begin,
+            int64_t end) {
     lines_.clear();
-    for (int64_t example = 0; example < batch.examples; ++example) {
+    has_text_.resize(batch.carried.columns());
+    for (int64_t example = begin; example < end; ++example) {
       for (size_t column = 0; column < batch.carried.columns(); ++column) {
         const std::string_view cell = batch.carried.at(example, column);
         if (!cell.empty()) has_text_[column] = true;
@@ -39,20 +40,17 @@ class LineWriter {
       for (const LoDTensor* value : values) AddRow(*value, example);
       lines_.back() = '\n';
     }
-    Print(lines_);
-    Flush();
   }
 
-  // Whether that carried column has had a cell that is not empty.
-  bool HasText(size_t column) const { return has_text_[column]; }
+  const std::string& text() const { return lines_; }
+  // These two cover all calls of Make. The first cell that was marked as no formula, or nothing.
+  const std::string& first_marked() const { return first_marked_; }
+  bool HasText(size_t column) const { return column < has_text_.size() && has_text_[column]; }
 
  private:
   void AddText(std::string_view cell) {
     const bool is_marked = !FLAGS_raw_ids && LooksLikeFormula(cell);
-    if (is_marked && !std::exchange(warned_, true)) {
-      Note(StrCat("Warning: cells such as ", Quoted{cell}, " get a ' in front, so that a ",
-                  "spreadsheet does not run them; --raw_ids leaves them as they are."));
-    }
+    if (is_marked && first_marked_.empty()) first_marked_ = cell;
     const char* mark = is_marked ? "'" : "";
     if (cell.find_first_of("\t\r\n\"") == std::string_view::npos) {
       lines_.append(mark).append(cell);
@@ -84,6 +82,38 @@ class LineWriter {
 
   std::string lines_;
   std::vector<bool> has_text_;
+  std::string first_marked_;
+};
+
+// Prints a batch's lines in order, once all threads have made them.
+class LineWriter {
+ public:
+  void Write(const Batch& batch, std::span<const LoDTensor* const> values) {
+    constexpr int64_t kLinesPerTask = 128;
+    const auto tasks = static_cast<size_t>((batch.examples + kLinesPerTask - 1) / kLinesPerTask);
+    if (tasks > parts_.size()) parts_.resize(tasks);
+    cpu::ParallelBlocks(batch.examples, kLinesPerTask, [&](int64_t begin, int64_t end) {
+      parts_[begin / kLinesPerTask].Make(batch, values, begin, end);
+    });
+    for (const RunOfLines& part : std::span(parts_).first(tasks)) {
+      if (!part.first_marked().empty() && !std::exchange(warned_, true)) {
+        Note(StrCat("Warning: cells such as ", Quoted{part.first_marked()},
+                    " get a ' in front, so that a spreadsheet does not run them; --raw_ids leaves "
+                    "them as they are."));
+      }
+      Print(part.text());
+    }
+    Flush();
+  }
+
+  // Whether that carried column has had a cell that is not empty.
+  bool HasText(size_t column) const {
+    return std::ranges::any_of(parts_,
+                               [&](const RunOfLines& part) { return part.HasText(column); });
+  }
+
+ private:
+  std::vector<RunOfLines> parts_;
   bool warned_ = false;
 };
 
@@ -93,7 +123,7 @@ void Predict(const Operands& operands) {
   scoring.options.fetches = SplitNames(FLAGS_fetch);
   const Scorer scorer(scoring.program, scoring.data.schema, scoring.options);
   scorer.IgnoreUnusedColumns(scoring.data.schema);
-  LineWriter writer(ids.size());
+  LineWriter writer;
   scorer.Score(*scoring.Load(scorer.plan()), scoring.data,
                [&](const Batch& batch, std::span<const LoDTensor* const> values) {
                  writer.Write(batch, values);
