@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "framework/error.h"
+#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 namespace {
@@ -30,15 +31,26 @@ std::byte* Arena::Allocate(size_t bytes) {
   std::byte* memory = unused_.data();
   unused_ = unused_.subspan(bytes);
   allocated_ += bytes;
-  // Threads that touch a new huge page together each clear one, so one thread does that ahead.
-  const size_t in_page = unused_.size() % kHugePage;
-  if (mappings_.size() > 1 && unused_.size() > kHugePage && in_page < kHugePage / 2 &&
-      in_page + bytes >= kHugePage / 2) {
-    std::byte* next_page = unused_.data() + in_page;
-    lock.unlock();
-    madvise(next_page, kHugePage, MADV_POPULATE_WRITE);  // only advice
-  }
+  const std::span<std::byte> pages = TakePagesToTouch();
+  lock.unlock();
+  cpu::ParallelFor(static_cast<int64_t>(pages.size() / kHugePage), [&](int64_t page) {
+    madvise(&pages[page * kHugePage], kHugePage, MADV_POPULATE_WRITE);  // only advice
+  });
   return memory;
+}
+
+// Threads that come to a new huge page together each clear one, and all but one in vain. So pages
+// are touched just ahead of their use, and in a large table several side by side.
+std::span<std::byte> Arena::TakePagesToTouch() {
+  constexpr size_t kShareAhead = 16;
+  constexpr size_t kMostPages = 8;
+  if (unused_.size() > untouched_bytes_ + kHugePage / 2) return {};
+  untouched_bytes_ = std::min(untouched_bytes_, unused_.size() / kHugePage * kHugePage);
+  const size_t pages = std::clamp<size_t>(allocated_ / kShareAhead / kHugePage, 1, kMostPages);
+  const size_t bytes = std::min(pages * kHugePage, untouched_bytes_);
+  const std::span<std::byte> taken = unused_.last(untouched_bytes_).first(bytes);
+  untouched_bytes_ -= bytes;
+  return taken;
 }
 
 std::byte* Arena::AllocateBlock() {
@@ -81,6 +93,7 @@ void Arena::MapMore(size_t bytes) {
     madvise(start, size, MADV_HUGEPAGE);  // only advice: small pages work too
   }
   unused_ = {static_cast<std::byte*>(start), size};
+  untouched_bytes_ = huge ? size : 0;
 }
 
 }  // namespace hedgerow

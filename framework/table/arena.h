@@ -31,10 +31,12 @@ class Arena {
 
  private:
   void MapMore(size_t bytes);
+  std::span<std::byte> TakePagesToTouch();
 
   mutable std::mutex mutex_;
   std::vector<std::span<std::byte>> mappings_;
   std::span<std::byte> unused_;
+  size_t untouched_bytes_ = 0;  // whole huge pages, at the end of unused_
   std::vector<std::byte*> free_blocks_;
   size_t allocated_ = 0;
 };

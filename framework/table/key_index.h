@@ -26,9 +26,12 @@ class KeyIndex {
     // The key's value, or 0. Without branches, as the position of a match cannot be predicted.
     uint64_t Match(uint64_t key) const {
       uint64_t value = 0;
+      // From the back, as the empty entries match the key 0.
 #pragma GCC unroll 4
-      for (size_t i = 0; i < kBucketEntries; ++i) {
-        value |= values[i] & -static_cast<uint64_t>(keys[i] == key);
+      for (size_t i = kBucketEntries; i-- > 0;) {
+        uint64_t held = values[i];
+        asm("" : "+r"(held));  // loaded in any case, so the choice becomes a conditional move
+        value = __builtin_expect_with_probability(keys[i] == key, 1, 0.5) ? held : value;
       }
       return value;
     }
@@ -43,7 +46,9 @@ class KeyIndex {
   // not full. The high bits of hash x shards chose the shard; the low bits order the keys within
   // it.
   uint64_t Home(uint64_t hash) const { return math::ScaleToRange(hash * shards_, buckets_); }
-  uint64_t After(uint64_t n) const { return n + 1 == buckets_ ? 0 : n + 1; }
+  uint64_t After(uint64_t n, uint64_t steps = 1) const {
+    return steps > 0 && n + steps >= buckets_ ? n + steps - buckets_ : n + steps;
+  }
   Bucket& BucketAt(uint64_t n) const { return blocks_[n / kBlockBuckets][n % kBlockBuckets]; }
 
   // The key's value, or 0.

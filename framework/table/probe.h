@@ -13,7 +13,8 @@ class Probe {
  public:
   static constexpr int64_t kMostKeys = 1024;
 
-  Probe(std::span<const Shard> shards, std::span<const uint64_t> keys);
+  // It also asks for the start of each row, of which `floats` will be read.
+  Probe(std::span<const Shard> shards, std::span<const uint64_t> keys, int64_t floats = 0);
 
   Slot operator[](int64_t i) const { return Slot(slots_[i]); }
 

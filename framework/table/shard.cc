@@ -22,7 +22,8 @@ std::byte* Shard::TakeRow() {
   memory = slab_.data();
   slab_ = slab_.subspan(row_bytes);
   // Each shard fills a slab of its own, too many streams for the hardware to prefetch.
-  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(slab_.data()), 2 * row_bytes);
+  constexpr size_t kBytesAhead = 256;
+  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(slab_.data()) + kBytesAhead, row_bytes);
   return memory;
 }
 

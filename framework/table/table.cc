@@ -123,7 +123,7 @@ void Table::Find(std::span<const uint64_t> keys, RowLocations& found, float* wei
   found.version = version_;
   float** rows = found.rows.data();
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
-    const Probe probe(shards_, Block(keys, begin, end));
+    const Probe probe(shards_, Block(keys, begin, end), weights != nullptr ? width() : 0);
     for (int64_t i = begin; i < end; ++i) rows[i] = probe[i - begin].row();
     if (weights == nullptr) return;
     VisitRows(rows, begin, end, layout_.is_plain() ? width() : layout_.floats(),
@@ -146,7 +146,7 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
   // Keys that have rows need no lock: the index is only read, and the rows are distinct.
   misses_->Reset(std::ssize(keys), KeysPerTask());
   cpu::ParallelBlocks(std::ssize(keys), KeysPerTask(), [&](int64_t begin, int64_t end) {
-    const Probe probe(shards_, Block(keys, begin, end));
+    const Probe probe(shards_, Block(keys, begin, end), weights != nullptr ? width() : 0);
     // Which keys have rows cannot be predicted, so they are sorted out without a branch.
     float* hit_rows[Probe::kMostKeys];
     uint16_t hits[Probe::kMostKeys];
