@@ -37,12 +37,12 @@ double KeysPerSecond(Keys keys, FunctionRef<void(Keys)> take) {
 
 // A virtual machine's host may take back the pages that its guest has freed, and then charge more
 // for their first use than an insertion costs. So each side starts on pages that were just in use.
-void UseAndFreeMemory(int page_advice) {
+void UseAndFreeMemory() {
   constexpr size_t kBytesAKey = 128;
   const size_t bytes = kBytesAKey * FLAGS_keys;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) return;
-  madvise(memory, bytes, page_advice);
+  madvise(memory, bytes, MADV_HUGEPAGE);
   madvise(memory, bytes, MADV_POPULATE_WRITE);
   munmap(memory, bytes);
 }
@@ -64,10 +64,10 @@ int CompareMaps(const Operands& operands) {
   Table ours(kWidth, {}, nullptr);
   RobinRows<kWidth> peer;
   RowLocations found;
-  UseAndFreeMemory(MADV_HUGEPAGE);
+  UseAndFreeMemory();
   const double our_inserts = KeysPerSecond(
       keys, [&](Keys batch) { ours.FindOrInsert(batch, nullptr, source, found, nullptr); });
-  UseAndFreeMemory(MADV_NORMAL);
+  UseAndFreeMemory();
   const double peer_inserts = KeysPerSecond(keys, [&](Keys batch) { peer.Insert(batch, source); });
 
   std::ranges::shuffle(keys, std::mt19937_64(3));

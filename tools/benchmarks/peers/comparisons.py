@@ -59,7 +59,10 @@ COMPARISONS = {
     ],
     "dlrm": [
         Comparison(
-            "DLRM training", OnEachSeed(HedgerowTraining("dlrm")), OnEachSeed(TorchRecTraining()), target_ratio=2
+            "DLRM training",
+            OnEachSeed(HedgerowTraining("dlrm")),
+            OnEachSeed(TorchRecTraining()),
+            target_ratio=2,
         )
     ],
     "scoring": [Comparison("DeepFM scoring", HedgerowScoring(), PyTorchScoring(), 1.5)],
@@ -89,6 +92,8 @@ def compare(rows: list[Comparison], workload: Workload, repeats: int | None) -> 
                 rate = runs[contender][-1].rate
                 print(f"{row.work}: {contender.name}: {rate:,.0f}/s", file=sys.stderr)
     return [
-        Outcome(row.work, row.peer.name, row.target_ratio, runs[row.ours], runs[row.peer], row.limit)
+        Outcome(
+            row.work, row.peer.name, row.target_ratio, runs[row.ours], runs[row.peer], row.limit
+        )
         for row in rows
     ]

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", "THP_MEM_ALLOC_ENABLE": "1"}
+
 
 class CommandError(Exception):
     """A child could not start, failed, or did not do the work asked of it."""
@@ -30,22 +32,26 @@ class Finished:
             raise CommandError(f"expected a last line of JSON, got {self.stdout!r}") from error
 
 
-def run(*command: object, output: Path | None = None) -> Finished:
+def run(*command: object, output: Path | None = None, huge_pages: bool = False) -> Finished:
     """Times a command from start to exit. Its standard error is shown only if it fails.
 
-    Its standard output is returned, or left in `output`.
+    Its standard output is returned, or left in `output`. `huge_pages` is for peers: it makes
+    their allocators ask for them, as our table does by itself.
 
     Linux starts a child's peak memory at its parent's, so the figure is the child's own only
     above the driver's size, about 25 MB. The driver must never load data or a peer.
     """
     words = [str(word) for word in command]
+    environment = {**os.environ, **HUGE_PAGES} if huge_pages else None
     with (
         output.open("w") if output else tempfile.TemporaryFile("w+") as stdout,
         tempfile.TemporaryFile("w+") as stderr,
     ):
         start = time.perf_counter()
         try:
-            child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
+            child = subprocess.Popen(
+                words, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, env=environment
+            )
         except OSError as error:
             raise CommandError(f"cannot start {words[0]}: {error.strerror}") from error
         _, status, usage = os.wait4(child.pid, 0)
@@ -61,7 +67,7 @@ def run(*command: object, output: Path | None = None) -> Finished:
 
 
 def run_worker(module: str, *arguments: object) -> Finished:
-    return run(sys.executable, "-m", f"peers.workers.{module}", *arguments)
+    return run(sys.executable, "-m", f"peers.workers.{module}", *arguments, huge_pages=True)
 
 
 def read_through(path: Path) -> None:

@@ -63,7 +63,9 @@ class Results:
 
 
 def _outcome(fields: dict[str, Any]) -> Outcome:
-    runs = {side: [Measurement(**run) for run in fields[side]] for side in ("our_runs", "peer_runs")}
+    runs = {
+        side: [Measurement(**run) for run in fields[side]] for side in ("our_runs", "peer_runs")
+    }
     return Outcome(**(fields | runs))
 
 

@@ -10,7 +10,10 @@ TARGET_RATIOS = {"find": 4, "insert": 8}
 
 def compare_tables(workload: Workload, repeats: int) -> list[Outcome]:
     flags = (f"--keys={workload.keys}", f"--threads={workload.threads}")
-    runs = [run(workload.build / "map_benchmark", *flags).result() for _ in range(repeats)]
+    runs = [
+        run(workload.build / "map_benchmark", *flags, huge_pages=True).result()
+        for _ in range(repeats)
+    ]
     return [
         Outcome(
             f"table {operation}",

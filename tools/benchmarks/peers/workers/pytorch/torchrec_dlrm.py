@@ -59,7 +59,9 @@ def make_batches(arrays: dict[str, np.ndarray], batch_size: int) -> list[Batch]:
 
 def make_tables(table_rows: list[int]) -> FusedEmbeddingBagCollection:
     configs = [
-        EmbeddingBagConfig(name=name, feature_names=[name], num_embeddings=rows, embedding_dim=WIDTH)
+        EmbeddingBagConfig(
+            name=name, feature_names=[name], num_embeddings=rows, embedding_dim=WIDTH
+        )
         for name, rows in zip(FIELDS, table_rows, strict=True)
     ]
     tables = FusedEmbeddingBagCollection(configs, torch.optim.Adagrad, {"lr": SPARSE_LEARNING_RATE})
