@@ -82,6 +82,17 @@ std::shared_ptr<const GpuTeam> OpenGpus(const Program& program, const CompileOpt
 
 bool SharesBatches(const Plan& plan) { return plan.gpus && plan.gpus->exchange(0) != nullptr; }
 
+FusionOptions FusionOptionsFor(const Program& program, const CompileOptions& options,
+                               const Plan& plan) {
+  FusionOptions fusion{options.scoring};
+  // Only a data file is sure to give values that go with the ids.
+  if (plan.gpus || !options.data || !program.data) return fusion;
+  fusion.values_of_ids[program.data->sparse] = program.data->values;
+  for (const GroupDesc& group : program.data->groups)
+    fusion.values_of_ids[group.sparse] = group.values;
+  return fusion;
+}
+
 void PlaceOperators(const Program& program, const CompileOptions& options, Plan& plan) {
   if (!plan.gpus) return PlaceOnCpu(plan.graph);
   const Device usual = options.place ? Device::kGpu : program.place.value_or(Device::kCpu);
@@ -156,7 +167,7 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   if (SharesBatches(plan)) RouteKeys(Device::kGpu, graph);
   if (enabled("fusion")) {
     SplitRowsEarly(graph);
-    Fuse(kept, options.scoring, graph);
+    Fuse(kept, FusionOptionsFor(program, options, plan), graph);
   }
   if (enabled("sparse_kernels")) ChooseSparseKernels(options.densities, graph);
   remove_dead_code();

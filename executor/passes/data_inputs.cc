@@ -162,10 +162,14 @@ void DropOnes(const std::optional<BatchMeta>& data, const std::vector<std::strin
           maker.input(i).name.starts_with("Weight"))
         input.clear();
     }
+    const auto scales_by_ones = [&](size_t rows) {
+      const std::string& values = op.inputs[1 - rows];
+      return ones.contains(values) && values != program.data->weight &&
+             rows_of_keys.GoWith(op.inputs[rows], values);
+    };
     if (op.type == "mul" && op.inputs.size() == 2 && op.outputs.size() == 1 &&
-        !named.contains(op.outputs[0]) && ones.contains(op.inputs[1]) &&
-        op.inputs[1] != program.data->weight && rows_of_keys.GoWith(op.inputs[0], op.inputs[1])) {
-      same_as[op.outputs[0]] = op.inputs[0];
+        !named.contains(op.outputs[0]) && (scales_by_ones(0) || scales_by_ones(1))) {
+      same_as[op.outputs[0]] = op.inputs[scales_by_ones(0) ? 0 : 1];
       continue;
     }
     rows_of_keys.Follow(op);

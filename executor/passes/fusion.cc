@@ -8,8 +8,8 @@ namespace {
 // that gives the same outputs, to the bit, from earlier variables.
 class Fuser {
  public:
-  Fuser(const std::vector<std::string>& fetches, bool scoring, Graph& graph)
-      : graph_(&graph), scoring_(scoring), changes_(graph) {
+  Fuser(const std::vector<std::string>& fetches, const FusionOptions& options, Graph& graph)
+      : graph_(&graph), options_(&options), changes_(graph) {
     for (const std::string& name : fetches) ++readers_[name];
   }
 
@@ -24,7 +24,9 @@ class Fuser {
       changes_.Note(op);
       RedirectShapeReads(op);
       std::optional<OpDesc> fused = Rewrite(op);
-      if (fused && fused->type == "fused_fc") absorbed_into_[op.inputs[0]] = op.outputs[0];
+      if (fused && fused->type == "fused_fc") {
+        absorbed_into_[op.inputs[op.inputs[0] == fused->inputs[2] ? 1 : 0]] = op.outputs[0];
+      }
       graph_->Add(fused ? std::move(*fused) : std::move(op));
     }
   }
@@ -34,10 +36,11 @@ class Fuser {
     if (op.type == "sequence_pool") return FusePool(op);
     if (op.type == "fm_interaction") return FuseFm(op);
     if (op.type == "gather_rows_grad") return FuseRowGradients(op);
-    if (op.type == "add") return FuseBias(op);
+    if (op.type == "add")
+      return FuseBias(op, Writer(*graph_, op.inputs[0], "matmul") != nullptr ? 0 : 1);
     if (op.type == "relu") return FuseRelu(op);
     // The memory plan makes that free.
-    if (op.type == "dropout" && scoring_) {
+    if (op.type == "dropout" && options_->scoring) {
       return StandIn(op, "reshape_like", {op.inputs[0], op.inputs[0]}, op.outputs);
     }
     return std::nullopt;
@@ -51,16 +54,53 @@ class Fuser {
     return StandIn(pool, "pool_rows", inputs, pool.outputs, pool.attrs);
   }
 
+  // The inputs of the gather_rows that wrote a variable and then, if a `mul` came between, the
+  // values of its ids. Empty for any other variable.
+  std::vector<std::string> ValuedRows(const std::string& name) const {
+    if (RankOf(name) != 2) return {};
+    if (const OpDesc* gather = Writer(*graph_, name, "gather_rows")) return gather->inputs;
+    const OpDesc* product = Writer(*graph_, name, "mul");
+    for (size_t i = 0; product != nullptr && i < 2; ++i) {
+      const OpDesc* gather = Writer(*graph_, product->inputs[i], "gather_rows");
+      if (gather == nullptr || RankOf(product->inputs[i]) != 2) continue;
+      const OpDesc* unique = Writer(*graph_, gather->inputs[1], "unique_keys");
+      const auto values = options_->values_of_ids.find(unique != nullptr ? unique->inputs[0] : "");
+      if (values != options_->values_of_ids.end() && values->second == product->inputs[1 - i]) {
+        return {gather->inputs[0], gather->inputs[1], values->second};
+      }
+    }
+    return {};
+  }
+
   std::optional<OpDesc> FuseFm(const OpDesc& fm) {
-    const OpDesc* gather = Writer(*graph_, fm.inputs[0], "gather_rows");
-    if (gather == nullptr || RankOf(fm.inputs[0]) != 2) return std::nullopt;
+    const std::vector<std::string> inputs = ValuedRows(fm.inputs[0]);
+    if (inputs.empty()) return std::nullopt;
     const std::string sums = graph_->NewName(fm.outputs[0] + "@sums");
     fm_sums_[fm.inputs[0]] = sums;
-    return StandIn(fm, "fm_rows", gather->inputs, {fm.outputs[0], sums}, fm.attrs);
+    return StandIn(fm, "fm_rows", inputs, {fm.outputs[0], sums}, fm.attrs);
+  }
+
+  // The gradient of a `mul` is another, and then a reduce_like that here has nothing to sum.
+  std::optional<OpDesc> FuseValuedFmGradient(const OpDesc& op) const {
+    const OpDesc* reduce = Writer(*graph_, op.inputs[4], "reduce_like");
+    const OpDesc* product = reduce != nullptr ? Writer(*graph_, reduce->inputs[0], "mul") : nullptr;
+    if (product == nullptr) return std::nullopt;
+    const OpDesc* backward = Writer(*graph_, product->inputs[0], "fm_interaction_grad");
+    if (backward == nullptr || !fm_sums_.contains(backward->inputs[0]) ||
+        changes_.Outdate(*backward) ||
+        ValuedRows(backward->inputs[0]) !=
+            std::vector{op.inputs[0], op.inputs[1], product->inputs[1]}) {
+      return std::nullopt;
+    }
+    std::vector<std::string> inputs(op.inputs.begin(), op.inputs.begin() + 4);
+    inputs.insert(inputs.end(),
+                  {backward->inputs[1], fm_sums_.at(backward->inputs[0]), product->inputs[1]});
+    return StandIn(*backward, "fm_rows_grad", inputs, op.outputs, backward->attrs);
   }
 
   std::optional<OpDesc> FuseRowGradients(const OpDesc& op) const {
     // gather_rows_grad(Pulled, Index, Offsets, Order, Out@GRAD)
+    if (std::optional<OpDesc> valued = FuseValuedFmGradient(op)) return valued;
     const OpDesc* backward = graph_->Producer(op.inputs[4]);
     if (backward == nullptr || backward->inputs.empty() || backward->outputs[0] != op.inputs[4]) {
       return std::nullopt;
@@ -84,17 +124,18 @@ class Fuser {
     return std::nullopt;
   }
 
-  std::optional<OpDesc> FuseBias(const OpDesc& add) const {
-    const OpDesc* product = SoleSource(add.inputs[0], "matmul");
+  std::optional<OpDesc> FuseBias(const OpDesc& add, size_t product_at) const {
+    const std::string& bias = add.inputs[1 - product_at];
+    const OpDesc* product = SoleSource(add.inputs[product_at], "matmul");
     if (product == nullptr || product->attrs.Get<bool>("transpose_x") ||
         product->attrs.Get<bool>("transpose_y")) {
       return std::nullopt;
     }
-    const int64_t columns = graph_->Var(add.inputs[0]).meta.shape[1];
-    if (columns == kUnknown || graph_->Var(add.inputs[1]).meta.shape != Shape{columns}) {
+    const int64_t columns = graph_->Var(add.inputs[product_at]).meta.shape[1];
+    if (columns == kUnknown || graph_->Var(bias).meta.shape != Shape{columns}) {
       return std::nullopt;
     }
-    return StandIn(*product, "fused_fc", {product->inputs[0], product->inputs[1], add.inputs[1]},
+    return StandIn(*product, "fused_fc", {product->inputs[0], product->inputs[1], bias},
                    add.outputs);
   }
 
@@ -122,7 +163,7 @@ class Fuser {
   int RankOf(const std::string& name) const { return graph_->Var(name).meta.shape.rank(); }
 
   Graph* graph_;
-  bool scoring_;
+  const FusionOptions* options_;
   StateChanges changes_;
   std::map<std::string, int> readers_;
   std::map<std::string, std::string> absorbed_into_;
@@ -132,8 +173,8 @@ class Fuser {
 
 }  // namespace
 
-void Fuse(const std::vector<std::string>& fetches, bool scoring, Graph& graph) {
-  Fuser(fetches, scoring, graph).Run();
+void Fuse(const std::vector<std::string>& fetches, const FusionOptions& options, Graph& graph) {
+  Fuser(fetches, options, graph).Run();
 }
 
 }  // namespace hedgerow

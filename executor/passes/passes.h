@@ -72,8 +72,14 @@ void DeduplicateKeys(Graph& graph);
 // instead, so that each part can be fused as if it had a table of its own.
 void SplitRowsEarly(Graph& graph);
 
+struct FusionOptions {
+  bool scoring = false;
+  // The feed of values that has the rows and the LoD of each feed of ids, for the CPU's kernels.
+  std::map<std::string, std::string> values_of_ids = {};
+};
+
 // fusion.cc: replaces chains of operators with single ones. The parts stay, for RemoveDeadCode.
-void Fuse(const std::vector<std::string>& fetches, bool scoring, Graph& graph);
+void Fuse(const std::vector<std::string>& fetches, const FusionOptions& options, Graph& graph);
 
 // row_streaming.cc: for the CPU, lets pools read rows where their table holds them, and lets a
 // table's optimizer compute its gradient as it goes. Returns the variables that it will read then.

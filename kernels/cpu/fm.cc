@@ -12,12 +12,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace hedgerow::cpu::HWY_NAMESPACE {
 
+template <bool kWeighted, typename Tag>
+HWY_INLINE hn::Vec<Tag> Weighted(Tag tag, hn::Vec<Tag> values, const float* weights, int64_t item) {
+  return kWeighted ? hn::Mul(values, hn::Set(tag, weights[item])) : values;
+}
+
 // Each item is multiplied by the sum of those before it. Unlike the textbook difference of two
 // squares, this does not cancel.
-void FmRun(const Items items, Bags bags, float* HWY_RESTRICT out, float* HWY_RESTRICT sums) {
+template <bool kWeighted>
+HWY_INLINE void SumPairs(const Items items, Bags bags, float* HWY_RESTRICT out,
+                         float* HWY_RESTRICT sums) {
   std::fill_n(out, bags.count, 0.0F);
-  ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
-    const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column, int64_t second) HWY_ATTR {
+    const auto repeated = hn::FirstN(tag, hn::Lanes(tag) - second);
     for (int64_t b = 0; b < bags.count; ++b) {
       auto low_sum = hn::Zero(tag);
       auto high_sum = hn::Zero(tag);
@@ -27,21 +34,28 @@ void FmRun(const Items items, Bags bags, float* HWY_RESTRICT out, float* HWY_RES
         const int64_t row = items.index == nullptr ? i : items.index[i];
         if (row == kNoRow) continue;
         const float* from = items.rows + row * items.width + column;
-        const auto low = hn::LoadU(tag, from);
+        const auto low = Weighted<kWeighted>(tag, hn::LoadU(tag, from), items.weights, i);
         low_pairs = hn::MulAdd(low, low_sum, low_pairs);
         low_sum = hn::Add(low_sum, low);
         if constexpr (pair) {
-          const auto high = hn::LoadU(tag, from + lanes);
+          const auto high =
+              Weighted<kWeighted>(tag, hn::LoadU(tag, from + second), items.weights, i);
           high_pairs = hn::MulAdd(high, high_sum, high_pairs);
           high_sum = hn::Add(high_sum, high);
         }
       }
       float* to = sums + b * items.width + column;
       hn::StoreU(low_sum, tag, to);
-      if constexpr (pair) hn::StoreU(high_sum, tag, to + lanes);
-      out[b] += hn::GetLane(hn::SumOfLanes(tag, hn::Add(low_pairs, high_pairs)));
+      if constexpr (pair) hn::StoreU(high_sum, tag, to + second);
+      const auto pairs = hn::Add(low_pairs, hn::IfThenZeroElse(repeated, high_pairs));
+      out[b] += hn::GetLane(hn::SumOfLanes(tag, pairs));
     }
   });
+}
+
+void FmRun(const Items items, Bags bags, float* out, float* sums) {
+  if (items.weights != nullptr) return SumPairs<true>(items, bags, out, sums);
+  SumPairs<false>(items, bags, out, sums);
 }
 
 void FmGradRun(const Items items, Bags bags, const float* HWY_RESTRICT sums, const float* out_grad,
@@ -56,26 +70,39 @@ void FmGradRun(const Items items, Bags bags, const float* HWY_RESTRICT sums, con
   }
 }
 
-void FmRowsGradRun(const float* rows, int64_t width, const Occurrences at, const float* sums,
-                   const float* out_grad, float* HWY_RESTRICT rows_grad) {
-  ForEachStrip(width, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
-    const auto second = pair ? static_cast<int64_t>(hn::Lanes(tag)) : 0;
+template <bool kWeighted>
+HWY_INLINE void SumRowGradients(const float* rows, int64_t width, const Occurrences at,
+                                const float* sums, const float* out_grad,
+                                float* HWY_RESTRICT rows_grad) {
+  ForEachStrip(width, [&](auto tag, auto pair, int64_t column, int64_t second) HWY_ATTR {
     for (int64_t r = 0; r < at.rows; ++r) {
       const auto low_row = hn::LoadU(tag, rows + r * width + column);
       const auto high_row = hn::LoadU(tag, rows + r * width + column + second);
       auto low = hn::Zero(tag);
       auto high = hn::Zero(tag);
       for (int64_t position = at.offsets[r]; position < at.offsets[r + 1]; ++position) {
-        const int64_t bag = at.bag_of[at.order[position]];
-        const float* sum = sums + bag * width + column;
-        const auto grad = hn::Set(tag, out_grad[bag]);
-        low = hn::Add(low, hn::Mul(hn::Sub(hn::LoadU(tag, sum), low_row), grad));
-        high = hn::Add(high, hn::Mul(hn::Sub(hn::LoadU(tag, sum + second), high_row), grad));
+        const int64_t item = at.order[position];
+        const int64_t bag = at.bag_of[item];
+        const auto term = [&](auto row, int64_t offset) HWY_ATTR {
+          const auto others = hn::Sub(hn::LoadU(tag, sums + bag * width + column + offset),
+                                      Weighted<kWeighted>(tag, row, at.weights, item));
+          return Weighted<kWeighted>(tag, hn::Mul(others, hn::Set(tag, out_grad[bag])), at.weights,
+                                     item);
+        };
+        low = hn::Add(low, term(low_row, 0));
+        high = hn::Add(high, term(high_row, second));
       }
       hn::StoreU(low, tag, rows_grad + r * width + column);
       if constexpr (pair) hn::StoreU(high, tag, rows_grad + r * width + column + second);
     }
   });
+}
+
+void FmRowsGradRun(const float* rows, int64_t width, const Occurrences at, const float* sums,
+                   const float* out_grad, float* rows_grad) {
+  if (at.weights != nullptr)
+    return SumRowGradients<true>(rows, width, at, sums, out_grad, rows_grad);
+  SumRowGradients<false>(rows, width, at, sums, out_grad, rows_grad);
 }
 
 }  // namespace hedgerow::cpu::HWY_NAMESPACE

@@ -4,14 +4,14 @@
 
 #include "kernels/cpu/pool.h"
 
-// The pairwise term of a factorization machine, over bags of rows. Items have no weights.
+// The pairwise term of a factorization machine, over bags of rows.
 namespace hedgerow::cpu {
 
 // out[b] = the sum of the dot products of all pairs of items in bag b.
 // sums[b] = the sum of its items, which the gradients need.
 void FmInteraction(const Items& items, Bags bags, float* out, float* sums);
 
-// The gradient of each item, for items without an index.
+// The gradient of each item, for items without an index or weights.
 void FmInteractionGrad(const Items& items, Bags bags, const float* sums, const float* out_grad,
                        float* items_grad);
 
@@ -21,9 +21,11 @@ struct Occurrences {
   const int32_t* order;
   const int32_t* bag_of;  // for each item
   int64_t rows;
+  const float* weights = nullptr;  // for each item; null: all 1
 };
 
-// The gradient of each distinct row: to the bit, FmInteractionGrad and then SumGroups. It runs on
+// The gradient of each distinct row: to the bit, FmInteractionGrad of the weighted items and then
+// SumGroups with their weights. It runs on
 // the calling thread.
 void FmRowsGrad(const float* rows, int64_t width, const Occurrences& occurrences, const float* sums,
                 const float* out_grad, float* rows_grad);

@@ -33,8 +33,7 @@ void DotsOfExample(const float* x, int64_t count, int64_t width, float* HWY_REST
 
 void DotsGradOfExample(const float* x, int64_t count, int64_t width, const float* out_grad,
                        float* HWY_RESTRICT x_grad) {
-  ForEachStrip(width, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
-    const auto second = pair ? static_cast<int64_t>(hn::Lanes(tag)) : 0;
+  ForEachStrip(width, [&](auto tag, auto pair, int64_t column, int64_t second) HWY_ATTR {
     for (int64_t i = 0; i < count; ++i) {
       auto low = hn::Zero(tag);
       auto high = hn::Zero(tag);

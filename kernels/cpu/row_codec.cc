@@ -18,11 +18,11 @@ namespace hedgerow::cpu::HWY_NAMESPACE {
 // values[i] = widen(tag, narrow[i]), a vector at a time.
 template <typename Narrow, typename Widen>
 HWY_INLINE void WidenRow(const Narrow* narrow, int64_t n, float* values, const Widen& widen) {
-  ForEachStrip(n, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
+  ForEachStrip(n, [&](auto tag, auto pair, int64_t column, int64_t second) HWY_ATTR {
     const hn::Rebind<Narrow, decltype(tag)> narrow_tag;
     hn::StoreU(widen(tag, hn::LoadU(narrow_tag, narrow + column)), tag, values + column);
     if constexpr (pair) {
-      column += static_cast<int64_t>(hn::Lanes(tag));
+      column += second;
       hn::StoreU(widen(tag, hn::LoadU(narrow_tag, narrow + column)), tag, values + column);
     }
   });

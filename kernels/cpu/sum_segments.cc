@@ -18,9 +18,8 @@ namespace {
 // The sums of one strip of columns, one or two vectors wide, over the positions [begin, end). They
 // stay in registers. add_term(position, add) calls add(strip of the row, item), or not for no row.
 template <bool kPair, bool kWeighted, typename Tag, typename AddTerm>
-HWY_INLINE void SumStrip(Tag tag, const float* weights, int64_t begin, int64_t end,
+HWY_INLINE void SumStrip(Tag tag, int64_t second, const float* weights, int64_t begin, int64_t end,
                          const AddTerm& add_term, float* HWY_RESTRICT out) {
-  const auto second = kPair ? static_cast<int64_t>(hn::Lanes(tag)) : 0;
   auto low = hn::Zero(tag);
   auto high = hn::Zero(tag);
   for (int64_t position = begin; position < end; ++position) {
@@ -41,14 +40,14 @@ HWY_INLINE void SumStrip(Tag tag, const float* weights, int64_t begin, int64_t e
 template <bool kWeighted, typename Offset, typename ItemAt>
 HWY_INLINE void SumSegments(const Items items, const Offset* offsets, int64_t segments,
                             const ItemAt& item_at, float* out) {
-  ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
+  ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column, int64_t second) HWY_ATTR {
     const auto add_term = [&](int64_t position, const auto& add) HWY_ATTR {
       const int64_t item = item_at(position);
       const int64_t row = items.index == nullptr ? item : items.index[item];
       if (row != kNoRow) add(items.rows + row * items.width + column, item);
     };
     for (int64_t s = 0; s < segments; ++s) {
-      SumStrip<pair, kWeighted>(tag, items.weights, offsets[s], offsets[s + 1], add_term,
+      SumStrip<pair, kWeighted>(tag, second, items.weights, offsets[s], offsets[s + 1], add_term,
                                 out + s * items.width + column);
     }
   });
@@ -61,19 +60,19 @@ HWY_INLINE void SumScatteredBags(const Items items, const ScatteredRows rows, Ba
   constexpr int64_t kItemsAhead = 32;
   const int64_t last_item = bags.offsets[bags.count] - 1;
   for (int64_t b = 0; b < bags.count; ++b) {
-    ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column) HWY_ATTR {
+    ForEachStrip(items.width, [&](auto tag, auto pair, int64_t column, int64_t second) HWY_ATTR {
       const auto add_term = [&](int64_t item, const auto& add) HWY_ATTR {
         const int64_t later = items.index[std::min(item + kItemsAhead, last_item)];
         if (later != kNoRow) {
           PrefetchRange(reinterpret_cast<uintptr_t>(rows.addresses[later]) + column * sizeof(float),
-                        (pair ? 2 : 1) * hn::Lanes(tag) * sizeof(float));
+                        (second + hn::Lanes(tag)) * sizeof(float));
         }
         if (items.index[item] == kNoRow) return;
         const float* row = rows.addresses[items.index[item]];
         add((row != nullptr ? row : rows.in_place_of_null) + column, item);
       };
-      SumStrip<pair, kWeighted>(tag, items.weights, bags.offsets[b], bags.offsets[b + 1], add_term,
-                                out + b * items.width + column);
+      SumStrip<pair, kWeighted>(tag, second, items.weights, bags.offsets[b], bags.offsets[b + 1],
+                                add_term, out + b * items.width + column);
     });
   }
 }

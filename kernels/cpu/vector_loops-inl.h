@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -51,19 +52,31 @@ HWY_INLINE void Map(int64_t n, float* out, const F& f, const Input*... inputs) {
   if (i < n) StoreFirst(f(LoadFirst(inputs + i, n - i, 1.0F)...), n - i, out + i);
 }
 
-// Covers a row of `width` floats with strips: strip(tag, pair, column) gets the widest vectors
-// that fit, and `pair` is std::true_type where it is to take two of them side by side.
+// Covers a row of `width` floats with few strips. strip(tag, pair, column, second) is to take a
+// vector at `column` and, if `pair` is std::true_type, another `second` floats further on. In the
+// last strips those two may overlap, or be the same.
 template <typename Strip>
 HWY_INLINE void ForEachStrip(int64_t width, const Strip& strip) {
-  using Quad = hn::CappedTag<float, 4>;
   const int64_t lanes = LaneCount();
-  const auto quad = static_cast<int64_t>(hn::Lanes(Quad()));
   int64_t column = 0;
-  for (; column + 2 * lanes <= width; column += 2 * lanes)
-    strip(Floats(), std::true_type(), column);
-  for (; column + lanes <= width; column += lanes) strip(Floats(), std::false_type(), column);
-  for (; column + quad <= width; column += quad) strip(Quad(), std::false_type(), column);
-  for (; column < width; ++column) strip(hn::CappedTag<float, 1>(), std::false_type(), column);
+  while (width - column > lanes) {
+    const int64_t second = std::min(lanes, width - column - lanes);
+    strip(Floats(), std::true_type(), column, second);
+    column += lanes + second;
+  }
+  const int64_t rest = width - column;
+  if (rest == lanes) return strip(Floats(), std::false_type(), column, int64_t{0});
+  const auto finish = [&](auto tag) HWY_ATTR {
+    strip(tag, std::true_type(), column, rest - static_cast<int64_t>(hn::Lanes(tag)));
+  };
+  if constexpr (hn::MaxLanes(Floats()) > 8) {
+    if (rest >= 8) return finish(hn::CappedTag<float, 8>());
+  }
+  if constexpr (hn::MaxLanes(Floats()) > 4) {
+    if (rest >= 4) return finish(hn::CappedTag<float, 4>());
+  }
+  if (rest >= 2) return finish(hn::CappedTag<float, 2>());
+  if (rest == 1) strip(hn::CappedTag<float, 1>(), std::false_type(), column, int64_t{0});
 }
 
 HWY_INLINE float SumLanes(Vector value) { return hn::GetLane(hn::SumOfLanes(Floats(), value)); }

@@ -132,6 +132,7 @@ struct FmRows : Interaction {
   static void Describe(OpMaker& maker) {
     maker.AddComment("gather_rows and fm_interaction, fused.");
     pulled::DescribeInputs(maker);
+    maker.AddInput("Weights", "A factor for each id. Only on the CPU.").Optional();
     maker.AddOutput("Out", "As from fm_interaction.");
     maker.AddOutput("Sums", "The sum of each example's rows.");
     DescribeAttrs(maker);
@@ -145,8 +146,10 @@ struct FmRows : Interaction {
   }
 
   void Run(KernelContext& context) {
-    Forward(pulled::ItemsOf(context), finder().Find(context.Input(1).lod(), 0),
-            context.OutputData(0), context.OutputData(1));
+    cpu::Items items = pulled::ItemsOf(context);
+    items.weights = context.InputData(2);
+    Forward(items, finder().Find(context.Input(1).lod(), 0), context.OutputData(0),
+            context.OutputData(1));
   }
 };
 
@@ -158,6 +161,7 @@ class FmRowsGrad : public Interaction {
     maker.AddComment("fm_interaction_grad and gather_rows_grad, fused.");
     pulled::DescribeGradientPorts(maker);
     maker.AddInput("Sums", "From fm_rows.");
+    maker.AddInput("Weights", "As for fm_rows.").Optional();
     DescribeAttrs(maker);
   }
 
@@ -172,10 +176,11 @@ class FmRowsGrad : public Interaction {
     const auto* order = context.Input(3).data<int32_t>();
     const int32_t* bag_of = finder().BagOfItems(cpu::PoolMode::kSum, bags, nullptr, nullptr);
     const float* sums = context.InputData(5);
+    const float* weights = context.InputData(6);
     const float* out_grad = Scaled(bags, context.InputData(4));
     const auto make = [=](int64_t first, int64_t last, float* out) {
       cpu::FmRowsGrad(items.rows + first * items.width, items.width,
-                      {offsets + first, order, bag_of, last - first}, sums, out_grad, out);
+                      {offsets + first, order, bag_of, last - first, weights}, sums, out_grad, out);
     };
     writer_.Write(context, {make, offsets});
   }
