@@ -42,7 +42,7 @@ std::byte* Arena::Allocate(size_t bytes) {
 // Threads that come to a new huge page together each clear one, and all but one in vain. So pages
 // are touched just ahead of their use, and in a large table several side by side.
 std::span<std::byte> Arena::TakePagesToTouch() {
-  constexpr size_t kShareAhead = 16;
+  constexpr size_t kShareAhead = 64;
   constexpr size_t kMostPages = 8;
   if (unused_.size() > untouched_bytes_ + kHugePage / 2) return {};
   untouched_bytes_ = std::min(untouched_bytes_, unused_.size() / kHugePage * kHugePage);
