@@ -31,7 +31,7 @@ class Comparison:
     ours: Contender
     peer: Contender
     target_ratio: float | None = None
-    repeats: int = REPEATS  # Fewer for slow rows, unless --repeats says otherwise.
+    repeats: int = REPEATS  # Unless --repeats says otherwise.
     limit: float | None = None  # The examples a second that two Zen 3 cores allow at best.
 
 
@@ -42,15 +42,15 @@ DEEPFM = ("DeepFM training", HedgerowTraining("deepfm"))
 # By the name with which --models selects them.
 COMPARISONS = {
     "lr": [
-        Comparison(*LR, VowpalWabbitTraining(), target_ratio=7),
+        Comparison(*LR, VowpalWabbitTraining(), target_ratio=7, repeats=5),
         Comparison(*LR, VowpalWabbitTraining(from_cache=True)),
         Comparison(*LR, PyTorchTraining("lr")),
-        Comparison(*LR, HedgerowOnOneThread("lr"), limit=2_200_000),
+        Comparison(*LR, HedgerowOnOneThread("lr"), repeats=5, limit=2_200_000),
     ],
     "fm": [
-        Comparison(*FM, PyTorchTraining("fm"), target_ratio=7),
+        Comparison(*FM, PyTorchTraining("fm"), target_ratio=7, repeats=5),
         Comparison(*FM, OrdinaryPyTorchTraining("fm"), repeats=1),
-        Comparison(*FM, HedgerowOnOneThread("fm"), limit=870_000),
+        Comparison(*FM, HedgerowOnOneThread("fm"), repeats=5, limit=870_000),
     ],
     "deepfm": [
         Comparison(*DEEPFM, PyTorchTraining("deepfm"), target_ratio=1.8),

@@ -1,5 +1,6 @@
 """How each side of a comparison of training is run and timed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from peers.process import CommandError, Finished, read_through, run, run_worker
 from peers.workload import REPOSITORY, Workload
 
 ORDINARY_ROWS = 100_000
+SHORT_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,15 @@ class Measurement:
         """Peers hold their own stopwatch, so that they do not pay for starting Python."""
         result = finished.result()
         return Measurement(result["examples"] / result["seconds"], auc=result.get("auc"))
+
+
+def _warmed_up(start: Callable[[], Finished]) -> Finished:
+    """A short run is repeated at once, and only the second counts.
+
+    A virtual machine's host may have taken back its free memory, which can double the first.
+    """
+    first = start()
+    return start() if first.seconds < SHORT_SECONDS else first
 
 
 class Contender(Protocol):
@@ -56,7 +67,7 @@ class HedgerowTraining:
 
     def measure(self, workload: Workload) -> Measurement:
         saved = self.saved_model(workload)
-        training = self.train(workload)
+        training = _warmed_up(lambda: self.train(workload))
         return Measurement(
             rate=workload.rows / training.seconds,
             rate_with_saving=workload.rows / saved.training_seconds,
@@ -104,7 +115,7 @@ class HedgerowOnOneThread:
     name: str = "Hedgerow on one thread"
 
     def measure(self, workload: Workload) -> Measurement:
-        training = HedgerowTraining(self.model).train(workload, threads=1)
+        training = _warmed_up(lambda: HedgerowTraining(self.model).train(workload, threads=1))
         return Measurement(workload.rows / training.seconds)
 
 
@@ -122,7 +133,9 @@ class VowpalWabbitTraining:
     def measure(self, workload: Workload) -> Measurement:
         data, cache = workload.vw_text, [workload.vw_cache] if self.from_cache else []
         read_through(cache[0] if cache else data.train)
-        result = run_worker("vowpal_wabbit", data.train, data.test, *cache).result()
+        result = _warmed_up(
+            lambda: run_worker("vowpal_wabbit", data.train, data.test, *cache)
+        ).result()
         return Measurement(workload.rows / result["seconds"], auc=result["auc"])
 
 
