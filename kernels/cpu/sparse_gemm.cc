@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/transpose.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/sparse_gemm.cc"
@@ -26,61 +28,16 @@ constexpr int64_t kTaskEntries = 4096;
 
 HWY_INLINE int64_t TileRows() { return kTileVectors * LaneCount(); }
 
-HWY_INLINE void TransposeQuad(const float* from, int64_t from_stride, float* to,
-                              int64_t to_stride) {
-#if HWY_TARGET == HWY_SCALAR
-  for (int64_t i = 0; i < 16; ++i)
-    to[i / 4 * to_stride + i % 4] = from[i % 4 * from_stride + i / 4];
-#else
-  const hn::Full128<float> tag;
-  const auto row0 = hn::LoadU(tag, from);
-  const auto row1 = hn::LoadU(tag, from + from_stride);
-  const auto row2 = hn::LoadU(tag, from + 2 * from_stride);
-  const auto row3 = hn::LoadU(tag, from + 3 * from_stride);
-  const auto even_low = hn::InterleaveLower(tag, row0, row2);
-  const auto even_high = hn::InterleaveUpper(tag, row0, row2);
-  const auto odd_low = hn::InterleaveLower(tag, row1, row3);
-  const auto odd_high = hn::InterleaveUpper(tag, row1, row3);
-  hn::StoreU(hn::InterleaveLower(tag, even_low, odd_low), tag, to);
-  hn::StoreU(hn::InterleaveUpper(tag, even_low, odd_low), tag, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, to + 3 * to_stride);
-#endif
-}
-
-// to[j, i] = from[i, j] for at most kLineFloats rows, which fill whole cache lines of `to`.
-HWY_NOINLINE void Transpose(const float* from, int64_t from_stride, int64_t rows, int64_t columns,
-                            float* to, int64_t to_stride) {
-  const int64_t quad_rows = rows / 4 * 4;
-  const int64_t quad_columns = columns / 4 * 4;
-  for (int64_t j = 0; j < quad_columns; j += 4) {
-    for (int64_t i = 0; i < quad_rows; i += 4) {
-      TransposeQuad(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
-    }
-  }
-  for (int64_t i = 0; i < rows; ++i) {
-    for (int64_t j = i < quad_rows ? quad_columns : 0; j < columns; ++j) {
-      to[j * to_stride + i] = from[i * from_stride + j];
-    }
-  }
-}
-
 // tile[columns, width] = from[rows, columns] transposed, with zeros past the last row.
 void PackTile(const float* from, int64_t stride, int64_t rows, int64_t columns, int64_t width,
               float* tile) {
   if (rows < width) std::fill_n(tile, columns * width, 0.0F);
-  for (int64_t i = 0; i < rows; i += kLineFloats) {
-    Transpose(from + i * stride, stride, std::min(kLineFloats, rows - i), columns, tile + i, width);
-  }
+  Transpose(from, stride, rows, columns, tile, width);
 }
 
 float* ThreadScratch(int64_t floats) {
-  struct alignas(64) CacheLine {
-    float floats[kLineFloats];
-  };
-  thread_local std::vector<CacheLine> lines;
-  lines.resize(std::max(lines.size(), static_cast<size_t>(floats / kLineFloats + 1)));
-  return reinterpret_cast<float*>(lines.data());
+  thread_local AlignedFloats scratch;
+  return scratch.Take(floats);
 }
 
 template <typename Tag>

@@ -44,10 +44,9 @@ HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to
   hn::StoreU(hn::InterleaveLower(tag, even_high, odd_high), tag, to + 2 * to_stride);
   hn::StoreU(hn::InterleaveUpper(tag, even_high, odd_high), tag, to + 3 * to_stride);
 }
-#else
-constexpr int64_t kStripRows = 4;
+#endif
 
-HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to,
+HWY_INLINE void TransposeQuads(const float* from, int64_t from_stride, float* to,
                                int64_t to_stride) {
   const FloatQuad a = LoadQuad(from);
   const FloatQuad b = LoadQuad(from + from_stride);
@@ -58,26 +57,37 @@ HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to
   StoreQuad(ZipLow(ZipHigh(a, c), ZipHigh(b, d)), to + 2 * to_stride);
   StoreQuad(ZipHigh(ZipHigh(a, c), ZipHigh(b, d)), to + 3 * to_stride);
 }
-#endif
+
+// Calls strip(i, j) with the corner of each [height, 4]. The last strips overlap those before.
+template <typename Strip>
+HWY_INLINE void ForEachPlace(int64_t height, int64_t rows, int64_t columns, const Strip& strip) {
+  for (int64_t row = 0; row < rows; row += height) {
+    for (int64_t column = 0; column < columns; column += 4) {
+      strip(HWY_MIN(row, rows - height), HWY_MIN(column, columns - 4));
+    }
+  }
+}
 
 }  // namespace
 
-// The last strips overlap those before.
 void TransposeRun(const float* from, int64_t from_stride, int64_t rows, int64_t columns, float* to,
                   int64_t to_stride) {
-  if (rows < kStripRows || columns < 4) {
+  if (rows < 4 || columns < 4) {
     for (int64_t i = 0; i < rows; ++i) {
       for (int64_t j = 0; j < columns; ++j) to[j * to_stride + i] = from[i * from_stride + j];
     }
     return;
   }
-  for (int64_t row = 0; row < rows; row += kStripRows) {
-    const int64_t i = HWY_MIN(row, rows - kStripRows);
-    for (int64_t column = 0; column < columns; column += 4) {
-      const int64_t j = HWY_MIN(column, columns - 4);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  if (rows >= kStripRows) {
+    return ForEachPlace(kStripRows, rows, columns, [=](int64_t i, int64_t j) HWY_ATTR {
       TransposeStrip(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
-    }
+    });
   }
+#endif
+  ForEachPlace(4, rows, columns, [=](int64_t i, int64_t j) HWY_ATTR {
+    TransposeQuads(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+  });
 }
 
 }  // namespace hedgerow::cpu::HWY_NAMESPACE
