@@ -231,8 +231,10 @@ bool MultiplySkipping(const Product& x, bool transposed, bool in_pairs) {
     const int64_t panel = task % runs * run;
     const Part part{row, std::min(band, x.m - row), panel, std::min(run, panels - panel)};
     // Narrower vectors have too few registers for two rows.
-    constexpr int64_t kPair = hn::MaxLanes(Floats()) == kLine ? 2 : 1;
-    (in_pairs ? RunTask<kPair> : RunTask<1>)(x, b, transposed, part);
+    if constexpr (hn::MaxLanes(Floats()) == kLine) {
+      if (in_pairs) return RunTask<2>(x, b, transposed, part);
+    }
+    RunTask<1>(x, b, transposed, part);
   });
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "framework/error.h"
 #include "framework/io/file_system.h"
 #include "kernels/cpu/parallel.h"
 #include "tools/benchmarks/lookup/adagrad_check.h"

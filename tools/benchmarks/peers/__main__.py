@@ -58,7 +58,7 @@ def parse_options() -> argparse.Namespace:
     add("--rows", type=positive, default=1_000_000, help="to train on; a fifth more to test (1M)")
     add("--keys", type=positive, default=10_000_000, help="for lookup and table (10M)")
     add("--threads", type=positive, default=2, help="for Hedgerow and PyTorch (2)")
-    add("--repeats", type=positive, help=f"runs of each side (1 to 5, by row)")
+    add("--repeats", type=positive, help="runs of each side (1 to 5, by row)")
     add("--hedgerow", type=Path, help="the binary to time (the build's)")
     add("--json", type=new_file, metavar="FILE", help="keep every run's figures there")
     add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratios that have targets")

@@ -22,8 +22,9 @@ def markdown(results: Results) -> str:
 
 def _heading(conditions: Conditions) -> str:
     return (
-        f"{conditions.machine}; {conditions.threads} threads. Click models have {conditions.rows:,} "
-        f"training and {conditions.test_rows:,} test rows, at batch {conditions.batch_size}.\n"
+        f"{conditions.machine}; {conditions.threads} threads. Click models have "
+        f"{conditions.rows:,} training and {conditions.test_rows:,} test rows, at batch "
+        f"{conditions.batch_size}.\n"
         f"Lookups and the table have {conditions.keys:,} keys. Rates are medians, in examples or "
         f"keys a second.\nOur AUC may be at most {AUC_TOLERANCE} below the peer's, and our "
         f"accuracy {ACCURACY_TOLERANCE}."

@@ -63,7 +63,7 @@ class Results:
 
 
 def _outcome(fields: dict[str, Any]) -> Outcome:
-    runs = {
+    runs: dict[str, Any] = {
         side: [Measurement(**run) for run in fields[side]] for side in ("our_runs", "peer_runs")
     }
     return Outcome(**(fields | runs))

@@ -23,8 +23,7 @@ void SetBenchmarkFlag(const std::string& word) {
 
 }  // namespace
 
-int RunBenchmark(int argc, char** argv, std::string_view usage,
-                 FunctionRef<int(const Operands&)> body) {
+int RunBenchmark(int argc, char** argv, std::string_view usage, int (*body)(const Operands&)) {
   try {
     Operands operands;
     for (const std::string& word : Operands(argv + 1, argv + argc)) {

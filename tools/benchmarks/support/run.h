@@ -4,8 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/cpu/function_ref.h"
-
 namespace hedgerow::benchmark {
 
 using Operands = std::vector<std::string>;
@@ -13,7 +11,6 @@ using Operands = std::vector<std::string>;
 // What every benchmark's main does: sets the program's gflags from --NAME=VALUE, and returns the
 // status of `body`, which runs on --threads threads. --help prints `usage`. Any failure gives
 // status 2, which leaves 1 for a missed target.
-int RunBenchmark(int argc, char** argv, std::string_view usage,
-                 FunctionRef<int(const Operands&)> body);
+int RunBenchmark(int argc, char** argv, std::string_view usage, int (*body)(const Operands&));
 
 }  // namespace hedgerow::benchmark
