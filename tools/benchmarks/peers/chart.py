@@ -8,13 +8,13 @@ from html import escape
 from peers.outcome import Outcome
 from peers.results import Results
 
-WIDTH = 720
+WIDTH = 760
 MARGIN = 16
 TOP = 58
 ROW_HEIGHT = 22
 BAR_HEIGHT = 14
-PEER_LEFT = 250
-BAR_LEFT = 440
+PEER_LEFT = 264
+BAR_LEFT = 474
 LONGEST_BAR = 215
 
 PAPER, INK, FAINT, BORDER = "#ffffff", "#1f2328", "#59636e", "#d1d9e0"
