@@ -54,7 +54,7 @@ target_precompile_headers(hedgerow_program PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 
 # One shared library holds the registries, for the binary and for every plug-in.
 hedgerow_sources(library_sources framework operators executor)
-list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/cuda/")
+list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/(cuda|mpi)/")
 list(REMOVE_ITEM library_sources ${program_sources})
 hedgerow_units(library_units ${library_sources})
 add_library(hedgerow_library SHARED ${kernel_sources} ${library_units}
@@ -80,7 +80,7 @@ add_executable(hedgerow ${cli_units})
 target_compile_options(hedgerow PRIVATE ${HEDGEROW_COLD_OPTIONS})
 target_precompile_headers(hedgerow PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 target_compile_definitions(hedgerow PRIVATE HEDGEROW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog)
+target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog PkgConfig::xxhash)
 
 # The examples of a user's operator and hook: hedgerow --plugin=build/swish_plugin.so
 add_library(swish_plugin MODULE examples/swish_op.cc)
@@ -95,6 +95,7 @@ add_custom_target(hedgerow_product)
 add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
 
 include(cmake/cuda.cmake)
+include(cmake/mpi.cmake)
 include(cmake/parquet.cmake)
 
 if(HEDGEROW_BUILD_TESTS)

@@ -13,6 +13,7 @@ class Swish {
     maker.AddInput("X", "A tensor of any shape.");
     maker.AddOutput("Out", "Has the shape and LoD of X.");
     maker.AddAttr<float>("beta", "How sharply the curve bends.").SetDefault(1);
+    maker.KeepsExamplesApart();
   }
 
   static void InferShape(ShapeContext& context) { context.SetOutput(0, context.Input(0)); }

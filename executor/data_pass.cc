@@ -22,6 +22,18 @@ size_t SlotCount(const Plan& plan) {
   return static_cast<size_t>(std::clamp(wanted, plan.gpus ? kFewestGpuSlots : 1, most));
 }
 
+// Files that differ only between the places that their fingerprints sample are caught here.
+void RequireSameBatch(Cluster& cluster, const Batch* batch, const DataPosition& before) {
+  const int64_t own =
+      batch != nullptr ? (batch->whole_examples << 32) | static_cast<uint32_t>(batch->digest) : 0;
+  std::vector<int64_t> all(cluster.ranks());
+  cluster.SwapCounts(std::vector<int64_t>(all.size(), own), all);
+  const auto other = std::ranges::find_if(all, [&](int64_t one) { return one != all.front(); });
+  Require(other == all.end(), "the ranks disagree on the data: rank 0 and rank ",
+          other - all.begin(), " read different examples after the first ", before.examples,
+          " of file number ", before.file + 1);
+}
+
 }  // namespace
 
 void RequireFedByData(const Program& program, const Plan& plan) {
@@ -63,10 +75,13 @@ DataPass::DataPass(const Plan& plan, Model& model, const DataDesc& binding,
   for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding, meta_);
   if (purpose == Purpose::kPredicting && plan.feeds.contains(binding.label))
     purpose = Purpose::kEvaluating;
+  // Reading runs ahead by different amounts on each rank, so it is the steps that stop.
+  const std::atomic<bool>* stop_reading = cluster().alone() ? source.stop : nullptr;
+  const BatchShare share{cluster().rank(), cluster().ranks()};
   stream_ = std::make_unique<BatchStream>(
       *source.file_system, source.files, source.schema,
-      ReadOptions{source.batch_size, purpose, source.start, source.stop, source.sampling,
-                  source.options, source.carried, model.run().latest_day},
+      ReadOptions{source.batch_size, purpose, source.start, stop_reading, source.sampling,
+                  source.options, source.carried, model.run().latest_day, share},
       batches_, [this](size_t slot) {
         if (!in_passes_) slots_[slot].Prepare(batches_[slot]);
       });
@@ -89,8 +104,16 @@ void DataPass::Settle() {
   executor_.Settle();
 }
 
-bool DataPass::StepFromStream() {
+std::optional<size_t> DataPass::NextShare() {
+  if (stop_ != nullptr && *stop_) return std::nullopt;
+  const DataPosition before = stream_->position();
   const std::optional<size_t> next = stream_->Next();
+  RequireSameBatch(cluster(), next ? &batches_[*next] : nullptr, before);
+  return next;
+}
+
+bool DataPass::StepFromStream() {
+  const std::optional<size_t> next = cluster().alone() ? stream_->Next() : NextShare();
   if (!next) return false;
   slot_ = *next;
   EndDaysBefore(batches_[slot_]);
@@ -110,9 +133,11 @@ void DataPass::EndDaysBefore(const Batch& batch) {
   if (!batch.day || batch.day == latest) return;
   const int64_t days =
       *batch.day - std::max(latest.value_or(*batch.day), *batch.day - kLongestGapInDays);
+  Removal removed;
   for (int64_t day = 0; day < days; ++day) {
-    for (Table* table : model_->tables()) shrunk_ += EndDay(*table);
+    for (Table* table : model_->tables()) removed += EndDay(*table);
   }
+  shrunk_ += SumOverRanks(removed, cluster());
   latest = batch.day;
 }
 

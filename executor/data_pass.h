@@ -20,7 +20,7 @@ struct DataSource {
   std::vector<DataFile> files;
   proto::DataSchema schema;
   int64_t batch_size = 1024;
-  // As in ReadOptions.
+  // As in ReadOptions. Several ranks must all set `stop` between the same two steps.
   DataPosition start = {};
   const std::atomic<bool>* stop = nullptr;
   Sampling sampling = {};
@@ -51,7 +51,9 @@ class DataPass {
   // See Executor::Watch.
   void Watch(std::function<void(float)> take) { executor_.Watch(std::move(take)); }
 
-  // These describe the last step.
+  Cluster& cluster() const { return model_->cluster(); }
+
+  // These describe the last step. Of several ranks, each has its own share of the batch.
   const Batch& batch() const;
   const Variable& Fetch(const std::string& name) { return executor_.Fetch(name); }
   std::optional<double> Fraction() const;
@@ -73,6 +75,7 @@ class DataPass {
   };
 
   void EndDaysBefore(const Batch& batch);
+  std::optional<size_t> NextShare();
   bool StepFromStream();
   bool StepInPass();
   void BeginPasses();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "executor/batch_gatherer.h"
 #include "executor/metrics/task_set.h"
 #include "executor/profile/profile.h"
 #include "framework/error.h"
@@ -37,16 +38,27 @@ bool Evaluator::ranks() const { return std::ranges::any_of(prediction_.tasks, &T
 
 EvalReport Evaluator::Evaluate(Model& model, const DataSource& source) const {
   const TimedPass timed_pass(PassKind::kEvaluation);
-  DataPass pass(plan_, model, binding_, source, Purpose::kEvaluating);
-  if (prediction_.tasks.empty()) return MeasureLoss(pass);
-  const PredictionReader predictions(prediction_, pass);
+  EvalReport report;
+  // Training may go on after an evaluation has failed, so all ranks must know of it.
+  model.cluster().Together([&] {
+    DataPass pass(plan_, model, binding_, source, Purpose::kEvaluating);
+    report = prediction_.tasks.empty() ? MeasureLoss(pass) : MeasureTasks(pass);
+  });
+  return report;
+}
+
+EvalReport Evaluator::MeasureTasks(DataPass& pass) const {
+  BatchGatherer gathered(pass, prediction_.Fetches());
   TaskSet tasks(prediction_, Detail::kExact);
   while (pass.Step()) {
     const Timed timed(Stage::kMetrics);
-    tasks.Add(pass.batch(), predictions);
+    if (gathered.Gather()) tasks.Add(gathered.batch(), gathered.values());
   }
   const Timed timed(Stage::kFinalMetrics);
-  return tasks.Report();
+  EvalReport report = tasks.Report();
+  static_cast<Metrics&>(report) = pass.cluster().Broadcast<Metrics>(report);
+  report.examples = pass.cluster().Broadcast(report.examples);
+  return report;
 }
 
 EvalReport Evaluator::MeasureLoss(DataPass& pass) const {
@@ -54,7 +66,7 @@ EvalReport Evaluator::MeasureLoss(DataPass& pass) const {
   EvalReport report;
   double sum = 0;
   while (pass.Step()) {
-    const int64_t examples = pass.batch().examples;
+    const int64_t examples = pass.batch().whole_examples;
     sum += *loss.tensor().data() * (loss_is_summed_ ? 1 : static_cast<double>(examples));
     if (!std::isfinite(sum)) throw Error(StrCat("the loss ", Quoted{loss_}, " is NaN or infinite"));
     report.examples += examples;

@@ -18,10 +18,12 @@ class Evaluator {
   // Whether some task can have an AUC.
   bool ranks() const;
 
-  // A column that the source carries names the groups of the grouped AUC.
+  // A column that the source carries names the groups of the grouped AUC. Of several ranks, all get
+  // the overall metrics, and only the leader those of each task.
   EvalReport Evaluate(Model& model, const DataSource& source) const;
 
  private:
+  EvalReport MeasureTasks(DataPass& pass) const;
   EvalReport MeasureLoss(DataPass& pass) const;
 
   Plan plan_;

@@ -3,12 +3,16 @@
 #include "executor/gpu/parameter_server.h"
 #include "executor/gpu/step_tracker.h"
 #include "executor/profile/profile.h"
+#include "framework/error.h"
 #include "framework/table/budget.h"
 
 namespace hedgerow {
 
 Executor::Executor(const Plan& plan, Model& model)
     : plan_(&plan), model_(&model), tables_(model.tables()) {
+  if (plan.cluster->ranks() != model.cluster().ranks()) {
+    throw Error("a plan and its model must be for the same ranks");
+  }
   if (plan.gpus) {
     server_ = std::make_unique<ParameterServer>(plan, model);
     tracker_ = std::make_unique<StepTracker>(server_->state(0).queue());
@@ -37,7 +41,7 @@ void Executor::Step(const StepInputs& inputs) {
   }
   if (watched_ != nullptr && !watched_on_gpu) take_watched_(*watched_->data());
   if (plan_->scoring) return;
-  for (Table* table : tables_) model_->evicted() += EnforceBudget(*table);
+  for (Table* table : tables_) model_->evicted() += EnforceBudget(*table, model_->cluster());
   ++model_->run().step;
 }
 

@@ -14,7 +14,8 @@ class ParameterServer;
 class StepTracker;
 
 // Runs the steps of a plan on a model. A GPU works on copies of the model's state, and behind the
-// host: the model is up to date, and all errors have been thrown, only after Settle.
+// host: the model is up to date, and all errors have been thrown, only after Settle. The ranks of
+// the plan's cluster take each step together.
 class Executor {
  public:
   // Both must outlive this object. Load any saved state into the model first.

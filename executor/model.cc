@@ -1,6 +1,7 @@
 #include "executor/model.h"
 
 #include "framework/initializer.h"
+#include "framework/limits.h"
 #include "framework/sparse_parameter.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/update/lazy_rows.h"
@@ -24,12 +25,24 @@ void MakeSparse(const SparseDesc& sparse, math::RandomStream random, Parameter& 
                             sparse.format, shape, entries, random.Fork(kPatternLabel))));
 }
 
-Variable CreateVariable(const GraphVar& var, uint64_t seed) {
+// A rank owns whole shards, and needs several to keep its threads busy.
+void ShareTable(const Cluster& cluster, TableOptions& options) {
+  constexpr int64_t kFewestShards = 8;
+  const int64_t ranks = cluster.ranks();
+  Require(ranks <= limits::kTableShards, "at most ", limits::kTableShards,
+          " ranks can share a table, and there are ", ranks);
+  const int64_t wanted = std::max((options.shards + ranks - 1) / ranks, kFewestShards);
+  options.shards = ranks * std::min(wanted, limits::kTableShards / ranks);
+  options.share = {cluster.rank(), cluster.ranks()};
+}
+
+Variable CreateVariable(const GraphVar& var, uint64_t seed, const Cluster& cluster) {
   const Shape& shape = var.meta.shape;
   std::unique_ptr<Initializer> initializer = DeclaredInitializer(var);
   if (var.meta.kind == VarKind::kTable) {
     TableOptions options = var.table.value_or(TableOptions());
     options.is_static = var.is_static();
+    if (!cluster.alone()) ShareTable(cluster, options);
     return Variable(std::make_unique<Table>(shape[1], options, std::move(initializer)));
   }
   if (!initializer) {
@@ -74,11 +87,11 @@ void AddState(const OpDesc& op, Scope& scope) {
 
 }  // namespace
 
-Model::Model(const Graph& graph, uint64_t seed) : run_{seed} {
+Model::Model(const Graph& graph, uint64_t seed, Cluster& cluster) : cluster_(&cluster), run_{seed} {
   for (const auto& entry : graph.vars()) {
     const GraphVar& var = entry.second;
     if (var.role != Role::kState) continue;
-    WithContext(var.Context(), [&] { scope_.Add(var.name, CreateVariable(var, seed)); });
+    WithContext(var.Context(), [&] { scope_.Add(var.name, CreateVariable(var, seed, cluster)); });
   }
   for (auto& [name, variable] : scope_.variables()) {
     if (variable.kind() == VarKind::kTable && IsCtrHead(variable.table())) {
@@ -100,7 +113,7 @@ std::vector<Table*> Model::tables() {
 int64_t Model::keys() const {
   int64_t keys = 0;
   for (const Table* table : const_cast<Model*>(this)->tables()) keys += table->rows();
-  return keys;
+  return cluster_->Sum(keys);
 }
 
 }  // namespace hedgerow

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "executor/passes/graph.h"
+#include "framework/cluster/cluster.h"
 #include "framework/run_state.h"
 #include "framework/scope.h"
 
@@ -13,8 +14,9 @@ namespace hedgerow {
 class Model {
  public:
   // Creates the state of a graph, with what its operators keep beside each variable. Parameters
-  // get their initial values, and tables start empty.
-  Model(const Graph& graph, uint64_t seed);
+  // get their initial values, and tables start empty. Each rank of `cluster`, which must outlive
+  // this, has all of the parameters and its share of each table's keys.
+  Model(const Graph& graph, uint64_t seed, Cluster& cluster = Cluster::Alone());
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
   ~Model() = default;
@@ -23,12 +25,13 @@ class Model {
   const Scope& scope() const { return scope_; }
   RunState& run() { return run_; }
   const RunState& run() const { return run_; }
+  Cluster& cluster() const { return *cluster_; }
 
   // In order of name, without those that are parts of others.
   std::vector<Table*> tables();
-  // Their admitted rows.
+  // Their admitted rows on all ranks, which call this together.
   int64_t keys() const;
-  // What the tables' budgets have evicted since this object was made.
+  // What the tables' budgets have evicted on all ranks since this object was made.
   Removal& evicted() { return evicted_; }
 
   // While a GPU trains the model, its newest state is there. Call this before reading or saving the
@@ -40,6 +43,7 @@ class Model {
   void OnSettle(std::function<void()> settle) { settle_ = std::move(settle); }
 
  private:
+  Cluster* cluster_;
   Scope scope_;
   RunState run_;
   Removal evicted_;

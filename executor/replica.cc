@@ -24,8 +24,9 @@ Replica::Replica(const Plan& plan, Scope& state, const RunState& run, int rank, 
     Wave& wave = waves_.emplace_back();
     for (const size_t position : positions) {
       const OpDesc& op = plan.graph.ops()[position];
-      (op.place == Device::kGpu ? wave.on_gpu : wave.on_cpu)
-          .emplace_back(plan, op, scope_, run, rank);
+      const bool exchanges = !plan.cluster->alone() && MakerOf(op).uses_exchange();
+      std::vector<BoundOp>& on_host = exchanges ? wave.exchanging : wave.on_cpu;
+      (op.place == Device::kGpu ? wave.on_gpu : on_host).emplace_back(plan, op, scope_, run, rank);
     }
   }
   std::map<size_t, const LoDTensor*> first_users;
@@ -73,12 +74,20 @@ void Replica::RunWaves() {
       op.Run();
     }
     if (!wave.on_gpu.empty()) queue_->Join();
-    if (wave.on_cpu.empty()) continue;
+    if (wave.on_cpu.empty() && wave.exchanging.empty()) continue;
     // What has come from the GPU must not spoil the host's state.
     if (queue_ != nullptr) Check();
-    wave.loop.Run(std::ssize(wave.on_cpu),
-                  [&](int64_t i) { wave.on_cpu[static_cast<size_t>(i)].Run(); });
+    RunOnCpu(wave);
   }
+}
+
+// The exchange goes first, as other ranks wait for it.
+void Replica::RunOnCpu(Wave& wave) {
+  const int64_t first = wave.exchanging.empty() ? 0 : 1;
+  wave.loop.Run(first + std::ssize(wave.on_cpu), [&](int64_t task) {
+    if (task >= first) return wave.on_cpu[static_cast<size_t>(task - first)].Run();
+    for (BoundOp& op : wave.exchanging) op.Run();
+  });
 }
 
 void Replica::Check() {

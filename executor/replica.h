@@ -27,10 +27,13 @@ class Replica {
   struct Wave {
     std::vector<BoundOp> on_gpu;
     std::vector<BoundOp> on_cpu;
+    // One task, beside those of `on_cpu`, so that all ranks make their calls in the same order.
+    std::vector<BoundOp> exchanging;
     cpu::RecurringLoop loop;
   };
 
   void RunWaves();
+  static void RunOnCpu(Wave& wave);
   void Drain() noexcept;
 
   int rank_;

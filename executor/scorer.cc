@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "executor/batch_gatherer.h"
 #include "executor/data/sources.h"
 #include "executor/metrics/prediction.h"
 #include "executor/profile/profile.h"
@@ -82,19 +83,19 @@ void Scorer::Score(Model& model, const DataSource& source,
   std::vector<const Variable*> variables;
   variables.reserve(outputs_.size());
   for (const Output& output : outputs_) variables.push_back(&pass.Fetch(output.name));
-  std::vector<const LoDTensor*> values(outputs_.size());
+  BatchGatherer gathered(pass, NamesOf(outputs_));
   std::vector<int64_t> scratch;
   while (pass.Step()) {
     const Timed timed(Stage::kPrint);
     for (size_t i = 0; i < outputs_.size(); ++i) {
-      const LoDTensor& value = *(values[i] = &variables[i]->tensor());
+      const LoDTensor& value = variables[i]->tensor();
       RequireRowsInStep(value.lod(), outputs_[i].context, scratch);
       RequireRowForEach(value, pass.batch().examples, outputs_[i].context);
       if (value.dtype() == DataType::kFp32 && !cpu::AllFinite(value.data(), value.size())) {
         throw Error(outputs_[i].context + " is NaN or infinite");
       }
     }
-    take(pass.batch(), values);
+    if (gathered.Gather()) take(gathered.batch(), gathered.values());
   }
 }
 

@@ -24,6 +24,7 @@ class Scorer {
   void IgnoreUnusedColumns(proto::DataSchema& schema) const;
 
   // Calls `take` for each batch in order, with the value of each variable. All numbers are finite.
+  // Of several ranks, only the leader calls it, with whole batches that lack their inputs.
   void Score(Model& model, const DataSource& source,
              FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const;
   // The same for the first variable alone, which is FP32, with `width` numbers for each example.

@@ -86,8 +86,9 @@ void AddServedVariables(const Scope& live, RowPrecision precision, Scope& served
       continue;
     }
     const Table& table = variable.table();
-    auto empty = std::make_unique<Table>(table.width(), TableOptions{.shards = table.shard_count()},
-                                         nullptr);
+    auto empty = std::make_unique<Table>(
+        table.width(), TableOptions{.shards = table.shard_count(), .share = table.options().share},
+        nullptr);
     empty->SetPrecision(PrecisionForWidth(precision, table.width()));
     for (const StateSpec& spec : table.layout().states()) {
       if (IsNeededToRead(spec.name)) empty->AddState(spec);
@@ -148,7 +149,13 @@ Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options,
   writer_.RequireRoomForExport();
 }
 
-bool Exporter::IsUpToDate(uint64_t step) const {
+bool Exporter::HasModel() const {
+  return options_.cluster->Broadcast(SavedModel::Exists(*files_, folder_));
+}
+
+bool Exporter::IsUpToDate(uint64_t step) const { return !options_.cluster->Any(!Holds(step)); }
+
+bool Exporter::Holds(uint64_t step) const {
   try {
     const SavedModel saved(*files_, folder_);
     return saved.run().step == step &&
@@ -162,13 +169,17 @@ bool Exporter::IsUpToDate(uint64_t step) const {
 
 std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
   writer_.StartAfresh();
-  if (options_.deltas == 0 || !SavedModel::Exists(*files_, folder_)) return std::nullopt;
+  if (options_.deltas == 0 || !HasModel()) return std::nullopt;
   try {
-    const SavedModel previous(*files_, folder_);
-    writer_.ContinueFrom(previous);
-    if (!writer_.WouldSaveDelta(served)) return std::nullopt;
-    previous.LoadInto(served, SavedModel::Parts::kAll);
-    return previous.manifest().id();
+    std::optional<uint64_t> parent;
+    options_.cluster->Together([&] {
+      const SavedModel previous(*files_, folder_);
+      writer_.ContinueFrom(previous);
+      if (!writer_.WouldSaveDelta(served)) return;
+      previous.LoadInto(served, SavedModel::Parts::kAll);
+      parent = previous.manifest().id();
+    });
+    return parent;
   } catch (const InputError&) {
     // A damaged export is replaced by a full one.
     writer_.StartAfresh();
@@ -185,8 +196,7 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
   // The resets follow the model's own count of exports, and not the folder's, which a crash between
   // an export and its save leaves one ahead.
   const proto::LastExport& last = manifest.last_export();
-  const bool is_delta = manifest.has_last_export() && last.deltas() < options_.deltas &&
-                        SavedModel::Exists(*files_, folder_);
+  const bool is_delta = manifest.has_last_export() && last.deltas() < options_.deltas && HasModel();
   const Policy policy{is_delta, is_delta && last.has_id() && parent == last.id()};
   ExportResult result{.saved = {}, .precision = precision_};
   std::vector<std::pair<const Table*, std::vector<float*>>> written;
@@ -204,6 +214,10 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
     WithContext(StrCat("table ", Quoted{name}),
                 [&] { written.emplace_back(&table, MirrorTable(table, copy, policy, result)); });
   }
+  for (int64_t* count : {&result.rows, &result.rows_written, &result.rows_removed}) {
+    *count = options_.cluster->Sum(*count);
+  }
+
   proto::Manifest header;
   *header.mutable_program() = manifest.program();
   if (manifest.has_schema()) *header.mutable_schema() = manifest.schema();

@@ -47,6 +47,9 @@ class Exporter {
   bool IsUpToDate(uint64_t step) const;
 
  private:
+  bool HasModel() const;
+  // What this rank sees of IsUpToDate.
+  bool Holds(uint64_t step) const;
   // Fills `served` from the folder's head and returns its id, if a delta can follow that.
   std::optional<uint64_t> LoadParent(const Scope& live, Scope& served);
 

@@ -1,5 +1,6 @@
 #include "executor/trainer.h"
 
+#include "executor/batch_gatherer.h"
 #include "executor/passes/placement.h"
 #include "executor/profile/profile.h"
 #include "framework/error.h"
@@ -39,7 +40,7 @@ void CheckCourse(const DataSource& source, const Course& course) {
 Removal EndDays(Model& model) {
   Removal removed;
   for (Table* table : model.tables()) removed += EndDay(*table);
-  return removed;
+  return SumOverRanks(removed, model.cluster());
 }
 
 Trainer::Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options,
@@ -53,7 +54,7 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
   options.data = MetaOf(schema);
   if (Validates(program, options, validating) && PredictsLabels(program, schema)) {
     prediction_ = DescribePrediction(program, schema, options);
-    if (!prediction_.tasks.empty()) options.fetches = prediction_.Fetches();
+    options.fetches = prediction_.Fetches();
   }
   plan_ = Compile(program, options);
   Require(program.Trains(), program.file,
@@ -103,7 +104,7 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
                       ProgressiveValidation* validation) const {
   const TimedPass timed_pass(PassKind::kTraining);
   DataPass pass(plan_, model, binding_, stretch.source, Purpose::kTraining);
-  const PredictionReader predictions(prediction_, pass);
+  BatchGatherer gathered(pass, prediction_.Fetches());
   if (validation != nullptr) validation->Restart();
   const LossTotal before = progress.losses;
   // A GPU gives a step's loss some steps later.
@@ -118,14 +119,14 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
     }
   };
   while (pass.Step()) {
-    progress.examples += pass.batch().examples;
+    progress.examples += pass.batch().whole_examples;
     progress.position = pass.position();
     progress.position.file += stretch.first_file;
-    if (!loss_.empty()) batches.push_back(static_cast<double>(pass.batch().examples));
+    if (!loss_.empty()) batches.push_back(static_cast<double>(pass.batch().whole_examples));
     take_losses();
-    if (validation != nullptr) {
+    if (validation != nullptr && !prediction_.tasks.empty()) {
       const Timed timed(Stage::kMetrics);
-      validation->Add(pass.batch(), predictions);
+      if (gathered.Gather()) validation->Add(gathered.batch(), gathered.values());
     }
     if (const std::optional<double> fraction = pass.Fraction()) {
       progress.fraction = stretch.begin + *fraction * stretch.length;

@@ -59,7 +59,8 @@ enum class Validating : uint8_t {
 };
 
 struct TrainWatchers {
-  // Made from the trainer's prediction. It starts afresh with each epoch or day.
+  // Made from the trainer's prediction. It starts afresh with each epoch or day. Of several ranks,
+  // only the leader's gets the batches.
   ProgressiveValidation* validation = nullptr;
   // Called with the model up to date, and the progress at the start of the next epoch. False ends
   // the run there.

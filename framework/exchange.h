@@ -26,7 +26,8 @@ class Exchange {
   virtual void AllReduce(const float* values, int64_t n, float* sum) = 0;
 
   // For a rank that has failed: the calls of all ranks, now and later, throw and do not wait.
-  virtual void Abort() noexcept = 0;
+  // Ranks that are processes leave that to Cluster::Together.
+  virtual void Abort() noexcept {}
 };
 
 }  // namespace hedgerow

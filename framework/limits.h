@@ -31,5 +31,7 @@ inline constexpr int64_t kDataCellBytes = int64_t{256} << 10;
 inline constexpr int64_t kFeedLineBytes = int64_t{64} << 20;
 inline constexpr int64_t kBatchSize = int64_t{1} << 22;
 inline constexpr int kThreads = 1024;
+// Processes of one job.
+inline constexpr int kRanks = 512;
 
 }  // namespace hedgerow::limits

@@ -61,6 +61,11 @@ class OpMaker : public Schema {
   void HasSideEffects() { side_effects_ = true; }
   // It depends on nothing but its inputs, so it may run early, while its batch is being read.
   void MayRunAhead() { run_ahead_ = true; }
+  // Where several ranks share a batch, its kernel calls their Exchange. It never runs ahead.
+  void UsesExchange() { uses_exchange_ = true; }
+  // Lets several ranks each run it on their own examples: an example's rows of an output depend on
+  // no other example, and an output that has no rows for the examples is a sum over them.
+  void KeepsExamplesApart() { keeps_examples_apart_ = true; }
 
   const std::vector<PortSpec>& inputs() const { return inputs_; }
   const std::vector<PortSpec>& outputs() const { return outputs_; }
@@ -69,7 +74,9 @@ class OpMaker : public Schema {
   const PortSpec& output(size_t position) const;
   bool internal() const { return internal_; }
   bool side_effects() const { return side_effects_; }
-  bool run_ahead() const { return run_ahead_; }
+  bool run_ahead() const { return run_ahead_ && !uses_exchange_; }
+  bool uses_exchange() const { return uses_exchange_; }
+  bool keeps_examples_apart() const { return keeps_examples_apart_; }
 
  private:
   std::vector<PortSpec> inputs_;
@@ -77,6 +84,8 @@ class OpMaker : public Schema {
   bool internal_ = false;
   bool side_effects_ = false;
   bool run_ahead_ = false;
+  bool uses_exchange_ = false;
+  bool keeps_examples_apart_ = false;
 };
 
 }  // namespace hedgerow

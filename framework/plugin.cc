@@ -1,6 +1,7 @@
 #include "framework/plugin.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "framework/error.h"
 #include "framework/registry.h"
@@ -15,6 +16,22 @@ void LoadPlugin(const std::string& path) {
   }
   const std::string errors = TakeRegistrationErrors();
   Require(errors.empty(), "the plug-in ", Quoted{path}, " is faulty: ", errors);
+}
+
+void LoadModule(const Module& module, FunctionRef<bool()> is_installed) {
+  if (is_installed()) return;
+  Dl_info library{};
+  dladdr(reinterpret_cast<const void*>(&LoadPlugin), &library);
+  std::string path = library.dli_fname != nullptr ? library.dli_fname : "";
+  path = path.substr(0, path.rfind('/') + 1) + module.file;
+  Require(access(path.c_str(), F_OK) == 0, "the ", module.name, " module ", path,
+          " is missing; it is built where ", module.needs, " found");
+  if (dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+    Refuse("the ", module.name, " module cannot be loaded: ", dlerror());
+  }
+  const std::string errors = TakeRegistrationErrors();
+  Require(errors.empty() && is_installed(), "the ", module.name, " module ", path,
+          " is not of this build");
 }
 
 }  // namespace hedgerow

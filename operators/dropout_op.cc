@@ -19,13 +19,8 @@ class DropoutBase : public DropoutDraws {
 
   void Apply(KernelContext& context, size_t input) const {
     if (!Drops(context)) return context.Output(0).CopyElementsFrom(context.Input(input));
-    const math::DropoutMask mask = MaskOf(context);
-    const float* x = context.InputData(input);
-    float* out = context.OutputData(0);
-    constexpr int64_t kDrawsPerTask = 16384;
-    cpu::ParallelBlocks(context.Output(0).size(), kDrawsPerTask, [&](int64_t begin, int64_t end) {
-      cpu::DropOut(mask, x, begin, end, out);
-    });
+    cpu::DropOut(MaskOf(context), 0, context.InputData(input), context.Output(0).size(),
+                 context.OutputData(0));
   }
 };
 

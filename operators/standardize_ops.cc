@@ -1,5 +1,6 @@
 #include "kernels/cpu/batch_norm.h"
 #include "kernels/cpu/layer_norm.h"
+#include "operators/distributed/rank_counts.h"
 #include "operators/standardization.h"
 
 namespace hedgerow {
@@ -56,9 +57,29 @@ class Standardize : public StandardizationPorts {
   }
 };
 
-class StandardizeColumns : public Standardize {
+// Takes the moments of the whole batch, where several ranks share it.
+class StandardizeBatch : public Standardize {
  public:
   using Standardize::Standardize;
+
+ protected:
+  void WithBatch(const KernelContext& context, FunctionRef<void(const cpu::WholeBatch&)> use) {
+    Exchange* exchange = context.read_only() ? nullptr : context.exchange();
+    const auto add_up = [&](float* addends, int64_t n) {
+      if (exchange != nullptr) exchange->AllReduce(addends, n, addends);
+    };
+    const int64_t rows = InputOf(context).rows;
+    if (exchange != nullptr) rows_.Gather(*exchange, rows);
+    use({exchange != nullptr ? rows_.Sum() : rows, add_up});
+  }
+
+ private:
+  RankCounts rows_;
+};
+
+class StandardizeColumns : public StandardizeBatch {
+ public:
+  using StandardizeBatch::StandardizeBatch;
 
   static void Describe(OpMaker& maker) {
     maker.AddComment("`batch_norm`, on parameters that are given to it.");
@@ -69,6 +90,7 @@ class StandardizeColumns : public Standardize {
         .Changed()
         .NoGradient();
     DescribeNormMomentum(maker);
+    maker.UsesExchange();
   }
 
   static void InferShape(ShapeContext& context) { InferPorts(context, false); }
@@ -79,36 +101,41 @@ class StandardizeColumns : public Standardize {
 
   void Run(KernelContext& context) {
     const math::Standardization in = InputOf(context);
-    const bool own = UsesOwnMoments(context, in.rows);
-    const math::Moments moments = own ? norm_.MomentsOf(in) : StoredMoments(context);
-    norm_.Forward(in, moments, context.InputData(2), context.OutputData(0));
-    if (!own) return;
-    const math::RunningMoments running = RunningOf(context);
-    for (int64_t j = 0; j < in.width; ++j) math::FollowBatch(running, j, moments, in.rows);
+    WithBatch(context, [&](const cpu::WholeBatch& batch) {
+      const bool own = UsesOwnMoments(context, batch.rows);
+      const math::Moments moments = own ? norm_.MomentsOf(in, &batch) : StoredMoments(context);
+      norm_.Forward(in, moments, context.InputData(2), context.OutputData(0));
+      if (!own) return;
+      const math::RunningMoments running = RunningOf(context);
+      for (int64_t j = 0; j < in.width; ++j) math::FollowBatch(running, j, moments, batch.rows);
+    });
   }
 
  private:
   cpu::BatchNorm norm_;
 };
 
-class StandardizeColumnsGrad : public Standardize {
+class StandardizeColumnsGrad : public StandardizeBatch {
  public:
-  using Standardize::Standardize;
+  using StandardizeBatch::StandardizeBatch;
 
   static void Describe(OpMaker& maker) {
     maker.AddComment("The gradient of `standardize_columns`.");
     DescribeBackward(maker, kColumnsX);
     maker.AddInput("Mean", "[width].");
     maker.AddInput("Variance", "[width].");
+    maker.UsesExchange();
   }
 
   static void InferShape(ShapeContext& context) { InferPorts(context, true); }
 
   void Run(KernelContext& context) {
     const math::Standardization in = InputOf(context);
-    const bool own = UsesOwnMoments(context, in.rows);
-    norm_.Backward(in, own ? norm_.MomentsOf(in) : StoredMoments(context), own,
-                   context.InputData(2), GradsOf(context));
+    WithBatch(context, [&](const cpu::WholeBatch& batch) {
+      const bool own = UsesOwnMoments(context, batch.rows);
+      norm_.Backward(in, own ? norm_.MomentsOf(in, &batch) : StoredMoments(context), own,
+                     context.InputData(2), GradsOf(context), &batch);
+    });
   }
 
  private:

@@ -50,7 +50,13 @@ class CarriedCells {
 // Some examples, as a program's inputs. Readers fill the tensors in place, so that others may
 // point to their metas and share their memory. Its own inputs are those of the columns in no group.
 struct Batch : Inputs<LoDTensor> {
+  // A share of a batch may have none.
   int64_t examples = 0;
+  // Of all shares of the batch.
+  int64_t whole_examples = 0;
+  // A hash of the records of all shares, equal on ranks that read equal files. It is 0 for a single
+  // rank, and with a cache.
+  uint64_t digest = 0;
   // FP32 [examples, labels]. Data with no label has one, which is 0.
   LoDTensor label;
   // Like `label`: the example's weight, or 0 for a label that it lacks.

@@ -10,6 +10,7 @@
 #include "executor/data/chunk_reader.h"
 #include "executor/data/features/schema_check.h"
 #include "executor/profile/profile.h"
+#include "framework/checkpoint/file_format.h"
 #include "framework/error.h"
 #include "framework/limits.h"
 #include "kernels/cpu/parallel.h"
@@ -23,6 +24,9 @@ constexpr int kBackgroundWaitMilliseconds = 2;
 ReadOptions Checked(ReadOptions options, const proto::DataSchema& schema) {
   Require(options.batch_size >= 1 && options.batch_size <= limits::kBatchSize, "the batch size is ",
           options.batch_size, ", and must be between 1 and ", limits::kBatchSize);
+  if (options.share.rank < 0 || options.share.rank >= options.share.ranks) {
+    throw Error(StrCat("there is no rank ", options.share.rank, " among ", options.share.ranks));
+  }
   FormatNamed(schema.format());
   for (const proto::DataSchema::Column& column : schema.column()) {
     Require(!NeedsFitting(column), "the schema's column ", Quoted{column.name()},
@@ -31,9 +35,12 @@ ReadOptions Checked(ReadOptions options, const proto::DataSchema& schema) {
   return options;
 }
 
-void ParseChunk(const RecordChunk& chunk, BatchBuilder& builder, Batch& batch) {
-  builder.Begin(std::ssize(chunk.records()), batch);
-  for (const RecordChunk::Record& record : chunk.records()) {
+void ParseChunk(const RecordChunk& chunk, BatchShare share, BatchBuilder& builder, Batch& batch) {
+  const int64_t whole = std::ssize(chunk.records());
+  const std::span<const RecordChunk::Record> records =
+      chunk.records().first(share.End(whole)).subspan(share.Begin(whole));
+  builder.Begin(std::ssize(records), batch);
+  for (const RecordChunk::Record& record : records) {
     try {
       record.tag.parser->Parse(chunk.TextOf(record), builder);
     } catch (const InputError&) {
@@ -41,7 +48,14 @@ void ParseChunk(const RecordChunk& chunk, BatchBuilder& builder, Batch& batch) {
     }
   }
   builder.Finish();
+  batch.whole_examples = whole;
   batch.day = chunk.day;
+}
+
+// With a cache, one rank may have a record packed while another has its text.
+uint64_t DigestOf(const RecordChunk& chunk, const ReadOptions& options) {
+  if (options.share.ranks == 1 || !options.files.cache.empty()) return 0;
+  return checkpoint::Checksum(chunk.text());
 }
 
 }  // namespace
@@ -186,10 +200,13 @@ class BatchStream::Pipeline {
   }
 
   // Records that were read before an error are parsed too, as a fault among them comes first.
+  // Every rank meets such an error, so each looks for that fault in all shares.
   void Parse(const RecordChunk& chunk, size_t slot, Outcome& outcome) {
     const Timed timed(Stage::kParse);
     try {
-      ParseChunk(chunk, builders_[slot], slots_[slot]);
+      const BatchShare share = outcome.error ? BatchShare() : options_.share;
+      ParseChunk(chunk, share, builders_[slot], slots_[slot]);
+      slots_[slot].digest = DigestOf(chunk, options_);
       if (!outcome.error) prepare_(slot);
     } catch (...) {
       outcome.error = std::current_exception();

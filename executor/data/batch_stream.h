@@ -17,6 +17,9 @@ namespace hedgerow {
 // One pass over some files. Batches run across the files' ends, so only the last is
 // short. Idle threads read and parse later batches into a ring of slots; they never wait long for
 // a pipe, so the destructor returns promptly.
+//
+// The ranks of a job each cut the same batches, and parse only ReadOptions::share of them. So a bad
+// example may be refused on its owner alone; the lowest rank that fails has a plain run's error.
 class BatchStream {
  public:
   // Batch i is put in slot i % slots.size(), and then `prepare` is called on the same thread;

@@ -66,6 +66,17 @@ enum class Purpose : uint8_t {
   kTraining,
 };
 
+// One of the runs of examples into which each batch is cut, in order, for the ranks of a job.
+struct BatchShare {
+  int rank = 0;
+  int ranks = 1;
+
+  // The run's bounds in a batch of that many. Lengths differ by one at most, and rank 0 has the
+  // first example.
+  int64_t Begin(int64_t examples) const { return (examples * rank + ranks - 1) / ranks; }
+  int64_t End(int64_t examples) const { return BatchShare{rank + 1, ranks}.Begin(examples); }
+};
+
 struct ReadOptions {
   int64_t batch_size = 1024;
   Purpose purpose = Purpose::kEvaluating;
@@ -78,6 +89,8 @@ struct ReadOptions {
   std::vector<std::string> carried = {};
   // The latest day that the model has been trained on.
   std::optional<int64_t> latest_day = std::nullopt;
+  // Every rank gets the same number of batches, with the same days and positions.
+  BatchShare share = {};
 
   bool stopped() const { return stop != nullptr && *stop; }
 };

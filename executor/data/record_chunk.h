@@ -49,6 +49,8 @@ class RecordChunk {
   }
 
   std::span<const Record> records() const { return records_; }
+  // All records, with their line feeds.
+  std::string_view text() const { return {text_.data(), static_cast<size_t>(size_)}; }
   std::string_view TextOf(const Record& record) const {
     return {text_.data() + record.begin, static_cast<size_t>(record.size)};
   }

@@ -9,10 +9,19 @@
 // of place in which the ranks keep their state, and between which their exchange moves data.
 namespace hedgerow {
 
+struct Sharing {
+  int ranks;
+  Device home;
+  // Whether a rank's feeds hold only its own examples, and not the whole batch. A fetch may then go
+  // by example too.
+  bool fed_shares = false;
+  bool scoring = false;
+};
+
 // share_batches.cc, before DeduplicateKeys: gives each rank its share of the examples, and adds up
-// over the ranks whatever sums over examples. Each rank ends with all of `fetches`. Refuses a
-// program whose result would differ from one rank's.
-void ShareBatches(const std::vector<std::string>& fetches, int ranks, Device home, Graph& graph);
+// over the ranks whatever sums over examples. Each rank ends with all of a fetch that does not go
+// by example. Refuses a program whose result would differ from one rank's.
+void ShareBatches(const std::vector<std::string>& fetches, const Sharing& sharing, Graph& graph);
 
 // route_keys.cc, straight after DeduplicateKeys: sends keys and sparse gradients to their owners,
 // and rows back.

@@ -10,6 +10,8 @@ namespace hedgerow {
 namespace {
 
 bool TakesMean(const OpDesc& op) {
+  // Such an operator has promised sums, whatever its attributes are called.
+  if (MakerOf(op).keeps_examples_apart()) return false;
   const AttrValue* reduction = op.attrs.Find("reduction");
   return op.type.starts_with("reduce_mean") ||
          (reduction != nullptr && *reduction == AttrValue("mean"));
@@ -17,13 +19,15 @@ bool TakesMean(const OpDesc& op) {
 
 class BatchSharer {
  public:
-  BatchSharer(int ranks, Device home, Graph& graph)
-      : ranks_(ranks), home_(home), graph_(&graph), spreads_(FindSpreads(graph)) {}
+  BatchSharer(const Sharing& sharing, Graph& graph)
+      : sharing_(sharing), graph_(&graph), spreads_(FindSpreads(graph)) {}
 
   void Run(const std::vector<std::string>& fetches) {
     for (const std::string& name : fetches) {
-      Require(graph_->Producer(name) == nullptr || !IsDivided(name), "--fetch: each rank has only ",
-              "a part of ", Quoted{name}, "; fetch it in a run on one");
+      const bool own_examples = sharing_.fed_shares && spreads_.at(name) == Spread::kByExample;
+      Require(graph_->Producer(name) == nullptr || !IsDivided(name) || own_examples,
+              "--fetch: each rank has only ", "a part of ", Quoted{name},
+              "; fetch it in a run on one");
       ++reads_left_[name];
     }
     std::vector<OpDesc> ops = graph_->TakeOps();
@@ -61,7 +65,7 @@ class BatchSharer {
 
   // `op` is `original` under this rank's names.
   void AddDivided(const OpDesc& original, OpDesc op) {
-    if (op.type == "dropout" || op.type == "dropout_grad") {
+    if (!sharing_.scoring && (op.type == "dropout" || op.type == "dropout_grad")) {
       Attributes attrs = op.attrs.Only({"rate"});
       attrs.Set("mask", op.type == "dropout" ? op.outputs[0] : op.inputs[0]);
       AddAtHome(StandIn(op, "dropout_share", {op.inputs.back()}, op.outputs, attrs));
@@ -109,7 +113,8 @@ class BatchSharer {
     const std::string own = graph_->NewName(norm + "@own");
     graph_->Add(StandIn(near, "global_norm", pieces, {own}));
     whole.push_back(graph_->NewName(norm + "@each"));
-    AddAtHome(StandIn(near, "all_gather", {own}, {whole.back()}, {{"ranks", int64_t{ranks_}}}));
+    AddAtHome(
+        StandIn(near, "all_gather", {own}, {whole.back()}, {{"ranks", int64_t{sharing_.ranks}}}));
     graph_->Add(StandIn(near, "global_norm", whole, {norm}));
   }
 
@@ -152,7 +157,7 @@ class BatchSharer {
 
   std::string LocalName(const std::string& name, const OpDesc& reader) {
     if (const auto addend = addends_.find(name); addend != addends_.end()) return addend->second;
-    if (name.empty() || graph_->Var(name).role != Role::kFeed) return name;
+    if (sharing_.fed_shares || name.empty() || graph_->Var(name).role != Role::kFeed) return name;
     std::string& share = shares_[name];
     if (share.empty()) {
       if (first_feed_.empty()) first_feed_ = name;
@@ -166,7 +171,7 @@ class BatchSharer {
   }
 
   void AddAtHome(OpDesc op) {
-    op.place = home_;
+    op.place = sharing_.home;
     graph_->Add(std::move(op));
   }
 
@@ -174,8 +179,7 @@ class BatchSharer {
     return spreads_.at(name) == Spread::kByExample || spreads_.at(name) == Spread::kByKey;
   }
 
-  int ranks_;
-  Device home_;
+  Sharing sharing_;
   Graph* graph_;
   Spreads spreads_;
   std::map<std::string, int> reads_left_;
@@ -187,8 +191,8 @@ class BatchSharer {
 
 }  // namespace
 
-void ShareBatches(const std::vector<std::string>& fetches, int ranks, Device home, Graph& graph) {
-  BatchSharer(ranks, home, graph).Run(fetches);
+void ShareBatches(const std::vector<std::string>& fetches, const Sharing& sharing, Graph& graph) {
+  BatchSharer(sharing, graph).Run(fetches);
 }
 
 void RequireStateAtHome(Device home, const Graph& graph) {

@@ -61,6 +61,11 @@ bool IsBatch(const VarMeta& meta) {
          std::ranges::count(meta.shape.dims(), kUnknown) == 1;
 }
 
+bool TreatsKeysApart(const OpDesc& op) {
+  return op.type == "sum" || op.type == "ctr_push" || op.type == "shrink" || op.type == "end_day" ||
+         Optimizers().Has(op.type);
+}
+
 class SpreadFinder {
  public:
   explicit SpreadFinder(const Graph& graph) : graph_(&graph) {}
@@ -100,9 +105,7 @@ class SpreadFinder {
     } else if (Reads(op, Spread::kByKey)) {
       const bool all_by_key = std::ranges::all_of(
           op.inputs, [&](const std::string& name) { return spreads_.at(name) == Spread::kByKey; });
-      Require(op.type == "clip_by_norm" ||
-                  (all_by_key &&
-                   (op.type == "sum" || op.type == "ctr_push" || Optimizers().Has(op.type))),
+      Require(op.type == "clip_by_norm" || (all_by_key && TreatsKeysApart(op)),
               "each has only some of a table's keys");
     }
   }
@@ -110,9 +113,7 @@ class SpreadFinder {
   void VisitOnExamples(const OpDesc& op) {
     Require(op.type != "lookup_table_grad", "the dense parameter ", Quoted{op.inputs[0]},
             " would have a sparse gradient; make it a table, and use lookup_sparse_table");
-    const auto found = rules_.find(op.type);
-    Require(found != rules_.end(), "it is not known to treat each example by itself");
-    const ShareRule& rule = found->second;
+    const ShareRule rule = RuleFor(op);
     for (size_t i = 0; i < op.inputs.size(); ++i) {
       const std::string& name = op.inputs[i];
       if (name.empty() || rule.maybe_batches.contains(i)) continue;
@@ -131,8 +132,22 @@ class SpreadFinder {
     }
   }
 
+  ShareRule RuleFor(const OpDesc& op) const {
+    if (const auto found = rules_.find(op.type); found != rules_.end()) return found->second;
+    Require(MakerOf(op).keeps_examples_apart(), "it is not known to treat each example by itself");
+    ShareRule rule{.adds_up = true};
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      Require(!MakerOf(op).input(i).changed, "each would change ", Quoted{op.inputs[i]},
+              " by its own examples");
+      Require(spreads_.at(op.inputs[i]) != Spread::kByKey, "each has only some of a table's keys");
+      rule.maybe_batches.insert(i);
+    }
+    return rule;
+  }
+
   // As far as the shapes of its outputs cannot tell.
   bool KeepsExamplesApart(const OpDesc& op, const ShareRule& rule) const {
+    if (MakerOf(op).keeps_examples_apart()) return true;
     const Shape& first = ShapeOf(op.inputs[0]);
     if (rule.broadcasts) return LinesUp(op.inputs[0], op.inputs[1]);
     if (op.type == "matmul") {

@@ -24,14 +24,9 @@ std::vector<Task> LabelsOf(const proto::DataSchema& schema) {
 }  // namespace
 
 std::vector<std::string> Prediction::Fetches() const {
+  if (tasks.empty()) return {};
   if (logit.empty()) return {output};
   return {output, logit};
-}
-
-PredictionReader::PredictionReader(const Prediction& prediction, DataPass& pass) {
-  if (prediction.tasks.empty()) return;
-  output = &pass.Fetch(prediction.output);
-  if (!prediction.logit.empty()) logit = &pass.Fetch(prediction.logit);
 }
 
 const PredictDesc& PredictBlock(const Program& program) {
@@ -91,7 +86,8 @@ bool LossIsSummed(const Program& program) {
 void RequireRowForEach(const LoDTensor& tensor, int64_t examples, const std::string& context) {
   Require(tensor.shape().rank() > 0 && tensor.shape()[0] == examples, context, " has the shape ",
           tensor.shape(), ", but must have a row for each of the batch's ", examples, " examples");
-  Require(tensor.size() > 0, context, " has no numbers: its shape is ", tensor.shape());
+  Require(tensor.size() > 0 || examples == 0, context, " has no numbers: its shape is ",
+          tensor.shape());
 }
 
 }  // namespace hedgerow

@@ -19,16 +19,8 @@ struct Prediction {
   // One for each label, or none if the output's shape does not suit them.
   std::vector<Task> tasks;
 
-  // The variables that metrics read.
+  // The variables that metrics read: none without tasks, or the output and any logit.
   std::vector<std::string> Fetches() const;
-};
-
-// Where a pass keeps the values of a prediction. Both are null if that has no tasks.
-struct PredictionReader {
-  PredictionReader(const Prediction& prediction, DataPass& pass);
-
-  const Variable* output = nullptr;
-  const Variable* logit = nullptr;
 };
 
 // Refuses a program with no `predict` block.

@@ -21,10 +21,10 @@ ProgressiveValidation::ProgressiveValidation(const Prediction& prediction, bool 
   if (keeps_recent) recent_.emplace(prediction, Detail::kBounded);
 }
 
-void ProgressiveValidation::Add(const Batch& batch, const PredictionReader& predictions) {
+void ProgressiveValidation::Add(const Batch& batch, std::span<const LoDTensor* const> fetched) {
   try {
-    if (so_far_) so_far_->Add(batch, predictions);
-    if (recent_) recent_->Add(batch, predictions);
+    if (so_far_) so_far_->Add(batch, fetched);
+    if (recent_) recent_->Add(batch, fetched);
   } catch (const Error&) {
     so_far_.reset();
     recent_.reset();

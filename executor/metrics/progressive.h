@@ -13,7 +13,7 @@ class ProgressiveValidation {
   // `prediction` must outlive this object. With no tasks, there is nothing to report.
   ProgressiveValidation(const Prediction& prediction, bool keeps_recent);
 
-  void Add(const Batch& batch, const PredictionReader& predictions);
+  void Add(const Batch& batch, std::span<const LoDTensor* const> fetched);
 
   // Of all batches since the last Restart.
   std::optional<EvalReport> SoFar();

@@ -35,8 +35,8 @@ TaskSet::TaskSet(const Prediction& prediction, Detail detail) : prediction_(&pre
   for (const Task& task : prediction.tasks) metrics_.push_back(MetricsFor(task, detail));
 }
 
-void TaskSet::Add(const Batch& batch, const PredictionReader& predictions) {
-  const LoDTensor& output = predictions.output->tensor();
+void TaskSet::Add(const Batch& batch, std::span<const LoDTensor* const> fetched) {
+  const LoDTensor& output = *fetched[0];
   const std::vector<Task>& tasks = prediction_->tasks;
   RequireRowForEach(output, batch.examples, prediction_->context);
   const int64_t width = std::ssize(tasks) * tasks[0].width;
@@ -48,8 +48,7 @@ void TaskSet::Add(const Batch& batch, const PredictionReader& predictions) {
     groups_[i] = cell.empty() ? 0 : XXH3_64bits(cell.data(), cell.size());
   }
   const Scored all{ElementsOf(batch.label), ElementsOf(output),
-                   predictions.logit != nullptr ? ElementsOf(predictions.logit->tensor())
-                                                : std::span<const float>(),
+                   fetched.size() > 1 ? ElementsOf(*fetched[1]) : std::span<const float>(),
                    ElementsOf(batch.weight), groups_};
   for (size_t task = 0; task < tasks.size(); ++task) {
     try {

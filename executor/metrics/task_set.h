@@ -16,8 +16,9 @@ class TaskSet {
   // `prediction` has tasks, and must outlive this object.
   TaskSet(const Prediction& prediction, Detail detail);
 
-  // A column that the batch carries names the examples' groups.
-  void Add(const Batch& batch, const PredictionReader& predictions);
+  // `fetched` holds the prediction's Fetches. A column that the batch carries names the examples'
+  // groups.
+  void Add(const Batch& batch, std::span<const LoDTensor* const> fetched);
   EvalReport Report();
 
  private:

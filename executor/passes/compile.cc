@@ -80,7 +80,15 @@ std::shared_ptr<const GpuTeam> OpenGpus(const Program& program, const CompileOpt
   return std::make_shared<GpuTeam>(options.place.value_or(Place()).index, std::move(gpu));
 }
 
-bool SharesBatches(const Plan& plan) { return plan.gpus && plan.gpus->exchange(0) != nullptr; }
+// Nothing where a single rank has each batch to itself.
+std::optional<Sharing> SharingOf(const Plan& plan) {
+  if (!plan.cluster->alone()) {
+    Require(!plan.gpus, "a job of several processes runs only on the CPU");
+    return Sharing{plan.cluster->ranks(), Device::kCpu, true, plan.scoring};
+  }
+  if (!plan.gpus || plan.gpus->exchange(0) == nullptr) return std::nullopt;
+  return Sharing{plan.ranks(), Device::kGpu};
+}
 
 FusionOptions FusionOptionsFor(const Program& program, const CompileOptions& options,
                                const Plan& plan) {
@@ -99,7 +107,7 @@ void PlaceOperators(const Program& program, const CompileOptions& options, Plan&
   for (const std::string& line :
        ChoosePlaces(usual, options.data && options.data->timed, plan.graph))
     plan.gpus->Note(line);
-  if (SharesBatches(plan)) RequireStateAtHome(Device::kGpu, plan.graph);
+  if (SharingOf(plan)) RequireStateAtHome(Device::kGpu, plan.graph);
   plan.fetched_as = InsertTransfers(options.fetches, plan.graph);
 }
 
@@ -150,7 +158,9 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   Plan plan;
   plan.scoring = options.scoring;
   plan.watched = options.watched;
+  plan.cluster = options.cluster;
   plan.gpus = OpenGpus(program, options);
+  const std::optional<Sharing> sharing = SharingOf(plan);
   plan.graph = BuildGraph(program, options);
   Graph& graph = plan.graph;
   std::vector<std::string> kept = options.fetches;
@@ -160,11 +170,11 @@ Plan Compile(const Program& program, const CompileOptions& options) {
     if (options.scoring || enabled("dead_code")) RemoveDeadCode(kept, options.scoring, graph);
   };
   remove_dead_code();
-  if (SharesBatches(plan)) ShareBatches(kept, plan.ranks(), Device::kGpu, graph);
+  if (sharing) ShareBatches(kept, *sharing, graph);
   LowerSparseParameters(graph);
-  // A GPU's tables take only distinct keys.
-  if (enabled("dedup_keys") || plan.gpus) DeduplicateKeys(graph);
-  if (SharesBatches(plan)) RouteKeys(Device::kGpu, graph);
+  // A GPU's tables take only distinct keys, and so do those of other ranks.
+  if (enabled("dedup_keys") || plan.gpus || sharing) DeduplicateKeys(graph);
+  if (sharing) RouteKeys(sharing->home, graph);
   if (enabled("fusion")) {
     SplitRowsEarly(graph);
     Fuse(kept, FusionOptionsFor(program, options, plan), graph);

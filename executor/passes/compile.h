@@ -7,6 +7,7 @@
 #include "executor/gpu/team.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/sparse_parameters.h"
+#include "framework/cluster/cluster.h"
 #include "framework/place.h"
 
 namespace hedgerow {
@@ -32,6 +33,9 @@ struct CompileOptions {
   Densities densities = {};
   // Multiplies by values and weights even where they are all 1, so that the graph suits any data.
   bool keeps_ones = false;
+  // Each of its ranks is fed a run of a batch's examples, in order of rank and perhaps empty. A
+  // fetch that goes by example has the rank's own; any other is the whole batch's.
+  Cluster* cluster = &Cluster::Alone();
 };
 
 const std::vector<std::string>& OptionalPasses();
@@ -52,7 +56,10 @@ struct Plan {
   // The other operators.
   Waves waves;
   MemoryPlan memory;
+  // The processes that run the plan together.
+  Cluster* cluster = &Cluster::Alone();
 
+  // Within this process.
   int ranks() const { return gpus ? gpus->ranks() : 1; }
 };
 

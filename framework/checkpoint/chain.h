@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "framework/checkpoint/generation.h"
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/checkpoint/model_folder.h"
 
 namespace hedgerow::checkpoint {
@@ -29,7 +30,7 @@ class Chain {
   const Generation& head() const { return generations_.back(); }
   // Whether a chain of such generations may have that length.
   static bool HasRoom(int64_t length, const proto::Manifest& manifest) {
-    return length == 1 || length * (manifest.table_size() + 1) <= kMostFiles;
+    return length == 1 || length * DataFileCount(manifest) <= kMostFiles;
   }
 
   std::vector<TableLayer> LayersOf(int table) const;

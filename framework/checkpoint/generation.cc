@@ -49,8 +49,14 @@ Generation::Generation(FileSystem& files, std::string path,
   }
   open(std::string(kParametersName), FileKind::kParameters);
   for (int i = 0; i < manifest_.table_size(); ++i) {
-    for (const auto& shard : manifest_.table(i).shard()) listed.push_back(shard.segment());
-    open(TableFileName(i), FileKind::kTable);
+    const proto::SavedTable& table = manifest_.table(i);
+    std::vector<StoredSegment>& all = table_segments_.emplace_back();
+    for (const auto& shard : table.shard()) {
+      listed.push_back(shard.segment());
+      if (std::ssize(listed) < table.shard_size() / table.files()) continue;
+      open(TableFileName(i, static_cast<int>(all.size() / listed.size())), FileKind::kTable);
+      all.insert(all.end(), data_.back().segments.begin(), data_.back().segments.end());
+    }
   }
 }
 
@@ -83,14 +89,15 @@ void DescribeVariables(const Scope& scope, proto::Manifest& manifest) {
 }
 
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
-                         proto::Manifest& manifest) {
+                         proto::Manifest& manifest, Cluster& cluster) {
   DescribeVariables(scope, manifest);
-  SaveParameters(files, JoinPath(path, kParametersName), scope, manifest);
+  if (cluster.leads()) SaveParameters(files, JoinPath(path, kParametersName), scope, manifest);
   for (int i = 0; i < manifest.table_size(); ++i) {
     proto::SavedTable& saved = *manifest.mutable_table(i);
-    SaveTable(files, JoinPath(path, TableFileName(i)), scope.variables().at(saved.name()).table(),
-              manifest.has_parent(), saved);
+    SaveTable(files, JoinPath(path, TableFileName(i, cluster.rank())), scope.variables().at(saved.name()).table(),
+              manifest.has_parent(), cluster, saved);
   }
+  if (!cluster.leads()) return 0;
   if (!manifest.has_id()) manifest.set_id(Checksum(manifest.SerializeAsString()));
   return WriteManifest(files, JoinPath(path, kManifestName), manifest);
 }

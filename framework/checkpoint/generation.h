@@ -27,7 +27,7 @@ class Generation {
 
   // These two go by position in the manifest.
   std::span<const StoredSegment> parameter_segments(int parameter) const;
-  TableLayer layer(int table) const { return {&manifest_.table(table), data_[table + 1].segments}; }
+  TableLayer layer(int table) const { return {&manifest_.table(table), table_segments_[table]}; }
 
   // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
   // checksum of the manifest.
@@ -43,8 +43,9 @@ class Generation {
 
   std::string path_;
   proto::Manifest manifest_;
-  // The parameters, and then each table.
+  // The parameters, and then the files of each table.
   std::vector<DataFile> data_;
+  std::vector<std::vector<StoredSegment>> table_segments_;
   // The position of each parameter's first segment.
   std::vector<size_t> parameter_starts_;
 };
@@ -54,7 +55,8 @@ void DescribeVariables(const Scope& scope, proto::Manifest& manifest);
 
 // Writes and syncs the files of a generation in an empty folder: a delta if `manifest` has a
 // parent. Completes `manifest`, with an id unless it has one, and returns its checksum.
+// Of several ranks, each writes its share of the tables, and only the leader the rest.
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
-                         proto::Manifest& manifest);
+                         proto::Manifest& manifest, Cluster& cluster = Cluster::Alone());
 
 }  // namespace hedgerow::checkpoint

@@ -78,9 +78,15 @@ std::string IdText(uint64_t id) {
   return text;
 }
 
+int64_t DataFileCount(const proto::Manifest& manifest) {
+  int64_t files = 1;
+  for (const proto::SavedTable& saved : manifest.table()) files += saved.files();
+  return files;
+}
+
 int64_t GenerationBytes(const proto::Manifest& manifest) {
   uint64_t bytes =
-      kHeaderBytes * (manifest.table_size() + 2) + manifest.ByteSizeLong() + sizeof(uint64_t);
+      kHeaderBytes * (DataFileCount(manifest) + 1) + manifest.ByteSizeLong() + sizeof(uint64_t);
   for (const proto::SavedParameter& saved : manifest.parameter()) {
     for (const proto::Segment& segment : saved.segment()) bytes += segment.bytes();
   }

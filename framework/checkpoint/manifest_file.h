@@ -20,6 +20,9 @@ proto::Manifest ReadManifest(FileSystem& files, const std::string& path,
 // An id as users see it: 16 hexadecimal digits.
 std::string IdText(uint64_t id);
 
+// The files of the manifest's generation, but for its own.
+int64_t DataFileCount(const proto::Manifest& manifest);
+
 // The size of all files of the manifest's generation.
 int64_t GenerationBytes(const proto::Manifest& manifest);
 

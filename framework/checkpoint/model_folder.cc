@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <random>
 
 #include "framework/checkpoint/file_format.h"
 #include "framework/error.h"
@@ -48,14 +49,22 @@ bool IsLitter(std::string_view name) {
          name.starts_with(".nfs");
 }
 
+bool IsTableFile(std::string_view name) {
+  const size_t dot = name.find('.');
+  return NumberAfter(kTablePrefix, name.substr(0, dot)) &&
+         (dot == std::string_view::npos || NumberAfter(".", name.substr(dot)));
+}
+
 bool BelongsInGeneration(std::string_view name) {
   return name == kManifestName || name == kParametersName ||
-         NumberAfter(kTablePrefix, name).has_value() || IsLitter(name);
+         IsTableFile(name) || IsLitter(name);
 }
 
 }  // namespace
 
-std::string TableFileName(int position) { return StrCat(kTablePrefix, position); }
+std::string TableFileName(int position, int file) {
+  return StrCat(kTablePrefix, position, file > 0 ? StrCat(".", file) : "");
+}
 
 std::optional<int64_t> Pointer::PositionOf(uint64_t number) const {
   const auto found = std::ranges::lower_bound(kept, number, {}, &Entry::number);
@@ -148,6 +157,21 @@ void ModelFolder::ProbeWriting() const {
   RemoveStagedPointer();
   files_->Create(JoinPath(path_, kStagedPointerName));
   RemoveStagedPointer();
+}
+
+void ModelFolder::RequireSeenByAll(Cluster& cluster) const {
+  if (cluster.alone()) return;
+  const std::string probe = JoinPath(path_, kStagedPointerName);
+  const std::string token = cluster.BroadcastText(StrCat(std::random_device()()));
+  if (cluster.leads()) files_->Create(probe)->WriteAt(0, token);
+  cluster.Barrier();
+  const bool seen = HasStagedPointer() && files_->Stat(probe).size == std::ssize(token) &&
+                    ReadWholeFile(*files_, probe, std::ssize(token)) == token;
+  const std::vector<std::string> blind = cluster.AllGather(seen ? "" : "blind");
+  if (cluster.leads()) RemoveStagedPointer();
+  const auto first = std::ranges::find_if_not(blind, &std::string::empty);
+  Require(first == blind.end(), "cannot save a model in ", path_, ": rank ", first - blind.begin(),
+          " does not see what rank 0 writes there; all ranks need one shared folder");
 }
 
 std::vector<uint64_t> ModelFolder::Generations() const {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/cluster/cluster.h"
 #include "framework/io/file_system.h"
 #include "kernels/cpu/function_ref.h"
 
@@ -14,8 +15,8 @@ namespace hedgerow::checkpoint {
 inline constexpr std::string_view kPointerName = "hedgerow-current";
 inline constexpr std::string_view kManifestName = "manifest";
 inline constexpr std::string_view kParametersName = "parameters";
-// The file of the manifest's table number `position`.
-std::string TableFileName(int position);
+// A file of the manifest's table number `position`, which has one for each rank that saved it.
+std::string TableFileName(int position, int file = 0);
 
 // Says which generations are committed. Any other in the folder is the remains of something.
 struct Pointer {
@@ -64,6 +65,8 @@ class ModelFolder {
   void SwitchPointer(const Pointer& pointer) const;
   // Throws unless a file can be made here. Like SwitchPointer, it needs the folder's lock.
   void ProbeWriting() const;
+  // Refuses a path that leads the ranks to different folders. Their leader has the lock.
+  void RequireSeenByAll(Cluster& cluster) const;
 
   // Whole or not, in no particular order.
   std::vector<uint64_t> Generations() const;

@@ -18,8 +18,11 @@ struct SaveOptions {
   int64_t keep = 1;
   // Up to this many deltas follow a full save before the next full one.
   int64_t deltas = 0;
+  // Of several ranks, each has a writer and makes the same calls. The leader locks and commits.
+  Cluster* cluster = &Cluster::Alone();
 };
 
+// Of several ranks, all but the leader get only the id.
 struct SaveResult {
   uint64_t generation = 0;
   bool delta = false;
@@ -45,12 +48,10 @@ class ModelWriter {
   void StartAfresh() { parent_.reset(); }
 
   // Save calls it for a serving export; call it sooner to fail before any work.
-  void RequireRoomForExport() { writer_.RequireRoomForExport(); }
+  void RequireRoomForExport();
 
   // Whether saving a scope with these variables would now write a delta.
-  bool WouldSaveDelta(const Scope& scope) {
-    return CanSaveDelta(writer_.History(options_.keep > 1), scope);
-  }
+  bool WouldSaveDelta(const Scope& scope);
 
   // Makes the folder's head the scope's own parameters and tables, with the rest of `manifest`.
   // Whatever fails, and whenever the power does, the folder holds the old model or the new one.
@@ -62,8 +63,13 @@ class ModelWriter {
 
  private:
   bool CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const;
+  SaveResult Commit(proto::Manifest& manifest, const Scope& scope);
+  uint64_t WriteWithOthers(const std::string& path, bool delta, const Scope& scope,
+                           proto::Manifest& manifest) const;
 
-  checkpoint::FolderWriter writer_;
+  checkpoint::ModelFolder folder_;
+  // Only the leader has one.
+  std::optional<checkpoint::FolderWriter> writer_;
   SaveOptions options_;
   // The id of the save since which the scope's tables have marked their changes.
   std::optional<uint64_t> parent_;

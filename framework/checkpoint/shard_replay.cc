@@ -13,6 +13,8 @@ namespace {
 struct Totals {
   uint64_t rows = 0;
   uint64_t waiting = 0;
+  // Some keys are other ranks'.
+  bool partial = false;
 
   void Remove(Slot slot) {
     if (slot.bits() != 0) --(slot.row() != nullptr ? rows : waiting);
@@ -111,8 +113,12 @@ class SegmentReplay {
         if (target_->require_finite && !format.IsFinite(row)) {
           FailKey(key, "has NaN or infinity");
         }
-        use({target_->shards[math::ScaleToRange(hash, target_->shards.size())], key,
-             StatsIn(record, format), row});
+        Shard* shard = target_->shards[math::ScaleToRange(hash, target_->shards.size())];
+        if (shard != nullptr) {
+          use({shard, key, StatsIn(record, format), row});
+        } else {
+          totals_->partial = true;
+        }
       }
     }
   }
@@ -154,7 +160,7 @@ void ReplayShard(std::span<const TableLayer> layers, int source, const ReplayTar
   for (const TableLayer& layer : layers) {
     SegmentReplay replay(layer, source, target, totals);
     replay.Run();
-    if (whole) replay.CheckTotals();
+    if (whole && !totals.partial) replay.CheckTotals();
   }
 }
 

@@ -18,7 +18,8 @@ struct ByteRun {
 
 // Where the records of a saved shard go.
 struct ReplayTarget {
-  // Equal ranges of the hash. Only those that overlap the saved shard are touched.
+  // Equal ranges of the hash. Only those that overlap the saved shard are touched. The
+  // keys of a null one are left out, and then no totals are checked.
   std::vector<Shard*> shards;
   std::vector<ByteRun> runs = {};
   // The weights are in no run, and are decoded to FP32.

@@ -6,9 +6,10 @@
 
 #include "framework/checkpoint/segment.h"
 #include "framework/checkpoint/slices.h"
+#include "framework/cluster/cluster.h"
 #include "framework/table/table.h"
 
-// The file of one table has a segment for each shard. That holds three lists of records, each in
+// The files of one table have a segment for each shard. That holds three lists of records, each in
 // order of hash: erased keys, rows, and waiting keys. A delta has only those that changed.
 namespace hedgerow::checkpoint {
 
@@ -57,12 +58,14 @@ RecordFormats FormatsOf(const proto::SavedTable& saved);
 proto::SavedTable::Records RecordsOf(const proto::SavedTable::Shard& shard);
 __uint128_t SegmentBytes(const proto::SavedTable::Shard& shard, const RecordFormats& formats);
 
-// Writes and syncs the file, and completes `saved`.
+// Each rank writes and syncs the file of its share, at its own `path`. Completes the leader's
+// `saved`.
 void SaveTable(FileSystem& files, const std::string& path, const Table& table, bool delta,
-               proto::SavedTable& saved);
+               Cluster& cluster, proto::SavedTable& saved);
 
 // `layers` are a full save and its deltas, with the width of the table, which is empty and may have
-// any number of shards. It has their precision, or else is FP32 and gets the rows decoded.
+// any number of shards. It has their precision, or else is FP32 and gets the rows decoded. It takes
+// only its share of the keys, and reads only the segments that hold some.
 void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_waiting,
                Table& table);
 

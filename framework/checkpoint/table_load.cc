@@ -38,7 +38,14 @@ void RequireRoom(std::span<const TableLayer> layers, bool keep_waiting, const Ta
     bytes += __uint128_t{table.layout().row_bytes()} * MostKeys(layers, i, false) +
              __uint128_t{sizeof(Shard::Entry)} * MostKeys(layers, i, keep_waiting);
   }
+  bytes /= table.options().share.ranks;
   RequireFitsInMemory(static_cast<int64_t>(std::min<__uint128_t>(bytes, INT64_MAX)));
+}
+
+// Whether that one of `shards` equal ranges of the hash meets the share's.
+bool Overlaps(int64_t shard, int64_t shards, KeyShare share) {
+  return shard * share.ranks < (share.rank + 1) * shards &&
+         (shard + 1) * share.ranks > share.rank * shards;
 }
 
 }  // namespace
@@ -59,7 +66,9 @@ void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_w
   }
   RequireRoom(layers, keep_waiting, table);
   ReplayTarget target{{}, MatchSlices(saved_layout, table.layout()), decode, keep_waiting};
-  for (int64_t i = 0; i < table.shard_count(); ++i) target.shards.push_back(&table.shard(i));
+  for (int64_t i = 0; i < table.shard_count(); ++i) {
+    target.shards.push_back(table.OwnsShard(i) ? &table.shard(i) : nullptr);
+  }
 
   // Shards are equal ranges of the hash. So where `groups` divides both numbers of shards, each
   // group of saved shards fills a group of the table's shards that no other touches.
@@ -71,8 +80,12 @@ void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_w
     int64_t keys = 0;
     for (int i = first; i < first + sources; ++i) keys += MostKeys(layers, i, keep_waiting);
     // Keys in order of hash would all pile up at the front of an index that had to grow for them.
-    for (int64_t i = 0; i < targets; ++i) table.shard(group * targets + i).Reserve(keys / targets);
-    for (int i = first; i < first + sources; ++i) ReplayShard(layers, i, target);
+    for (Shard* shard : std::span(target.shards).subspan(group * targets, targets)) {
+      if (shard != nullptr) shard->Reserve(keys / targets);
+    }
+    for (int i = first; i < first + sources; ++i) {
+      if (Overlaps(i, head.shard_size(), table.options().share)) ReplayShard(layers, i, target);
+    }
   });
   table.SetClock(ClockOf(head));
   table.MarkSaved();

@@ -103,16 +103,32 @@ void WriteRecords(const Entries& entries, RecordFormat format, const RowLayout& 
   }
 }
 
+// Gives the leader each rank's entries for its own shards.
+void GatherShards(Cluster& cluster, proto::SavedTable& saved) {
+  const int count = saved.shard_size() / cluster.ranks();
+  const auto first = saved.shard().begin() + ptrdiff_t{count} * cluster.rank();
+  proto::SavedTable own;
+  own.mutable_shard()->Add(first, first + count);
+  const std::vector<std::string> all = cluster.Gather(own.SerializeAsString());
+  if (!cluster.leads()) return;
+  saved.clear_shard();
+  for (const std::string& entries : all) saved.MergeFromString(entries);
+}
+
 }  // namespace
 
 void SaveTable(FileSystem& files, const std::string& path, const Table& table, bool delta,
-               proto::SavedTable& saved) {
-  if (!HasStats(table)) saved.set_without_stats(true);
-  const auto entry = [&](int64_t i) { return saved.mutable_shard(static_cast<int>(i)); };
+               Cluster& cluster, proto::SavedTable& saved) {
+  if (!cluster.Any(HasStats(table))) saved.set_without_stats(true);
+  if (!cluster.alone()) saved.set_files(cluster.ranks());
+  const int64_t count = table.shard_count() / cluster.ranks();
+  const int64_t first = count * cluster.rank();
+  const auto entry = [&](int64_t i) { return saved.mutable_shard(static_cast<int>(first + i)); };
+
   // A shard's place in the file depends on the length of all lists before it.
-  std::vector<Lists> changes(delta ? table.shard_count() : 0);
+  std::vector<Lists> changes(delta ? count : 0);
   cpu::ParallelFor(std::ssize(changes), [&](int64_t i) {
-    changes[i] = ChangesOf(table, table.shard(i));
+    changes[i] = ChangesOf(table, table.shard(first + i));
     proto::SavedTable::Records& records = *entry(i)->mutable_changes();
     records.set_erased(changes[i].erased.size());
     records.set_rows(changes[i].rows.size());
@@ -120,13 +136,13 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
   });
   const RecordFormats formats = FormatsOf(saved);
   std::vector<int64_t> offsets = {kHeaderBytes};
-  for (const proto::SavedTable::Shard& shard : saved.shard()) {
-    offsets.push_back(offsets.back() + static_cast<int64_t>(SegmentBytes(shard, formats)));
+  for (int64_t i = 0; i < count; ++i) {
+    offsets.push_back(offsets.back() + static_cast<int64_t>(SegmentBytes(*entry(i), formats)));
   }
 
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kTable);
-  cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
-    const Lists lists = delta ? std::move(changes[i]) : AllOf(table.shard(i));
+  cpu::ParallelFor(count, [&](int64_t i) {
+    const Lists lists = delta ? std::move(changes[i]) : AllOf(table.shard(first + i));
     SegmentWriter writer(*file, offsets[i]);
     WriteRecords(lists.erased, formats.erased, table.layout(), saved.name(), writer);
     WriteRecords(lists.rows, formats.row, table.layout(), saved.name(), writer);
@@ -134,6 +150,7 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
     *entry(i)->mutable_segment() = writer.Finish();
   });
   file->Sync();
+  if (!cluster.alone()) GatherShards(cluster, saved);
 }
 
 }  // namespace hedgerow::checkpoint

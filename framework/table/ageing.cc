@@ -43,4 +43,9 @@ Removal EndDay(Table& table) {
   return Shrink(table);
 }
 
+Removal SumOverRanks(const Removal& own, Cluster& cluster) {
+  const int64_t rows = cluster.Sum(own.rows);
+  return {rows, cluster.Sum(own.waiting)};
+}
+
 }  // namespace hedgerow

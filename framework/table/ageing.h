@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "framework/cluster/cluster.h"
 #include "framework/table/table.h"
 
 namespace hedgerow {
@@ -13,5 +14,8 @@ Removal Shrink(Table& table, int64_t days = 0);
 
 // Shrinks the table by its own settings, and makes the next data a new day's.
 Removal EndDay(Table& table);
+
+// What all ranks have removed, given this one's part.
+Removal SumOverRanks(const Removal& own, Cluster& cluster);
 
 }  // namespace hedgerow

@@ -5,6 +5,7 @@
 #include <compare>
 #include <optional>
 
+#include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
 #include "kernels/cpu/parallel.h"
@@ -20,13 +21,9 @@ int64_t RowBytes(const Table& table) {
   return kIndexBytes + static_cast<int64_t>(table.layout().row_bytes());
 }
 
-// Lower goes first. The hash breaks ties without favouring small keys, and is never equal.
-struct Worth {
-  uint64_t value;
-  uint64_t hash;
-
-  auto operator<=>(const Worth&) const = default;
-};
+// Lower goes first. The lower half is the hash, which breaks ties without favouring small keys, and
+// is never equal.
+using Worth = __uint128_t;
 
 struct Candidate {
   Worth worth;
@@ -37,8 +34,8 @@ struct Candidate {
 // Evicts enough to save `excess`: of bytes, or else of rows, in which waiting keys have no share.
 class Eviction {
  public:
-  Eviction(Table& table, bool bytes, int64_t excess)
-      : table_(&table), bytes_(bytes), excess_(excess) {
+  Eviction(Table& table, Cluster& cluster, bool bytes, int64_t excess)
+      : table_(&table), cluster_(&cluster), bytes_(bytes), excess_(excess) {
     if (table.options().evict_by == EvictBy::kScore) scores_.emplace(table);
   }
 
@@ -55,15 +52,15 @@ class Eviction {
   }
 
  private:
-  static constexpr Worth kHighest = {UINT64_MAX, UINT64_MAX};
+  static constexpr Worth kHighest = ~Worth{0};
 
   Worth WorthOf(uint64_t key, KeyStats stats, const float* row) const {
     const uint64_t day = stats.day();
     // Positive floats sort as their bits do. A waiting key has no score.
     const float score = scores_ && row != nullptr ? std::max(0.0F, scores_->Score(row)) : 0;
     const uint64_t merit = scores_ ? std::bit_cast<uint32_t>(score) : stats.count;
-    return {table_->options().evict_by == EvictBy::kAge ? day << 32 | merit : merit << 32 | day,
-            math::Mix(key)};
+    const bool by_age = table_->options().evict_by == EvictBy::kAge;
+    return Worth{by_age ? day << 32 | merit : merit << 32 | day} << 64 | math::Mix(key);
   }
 
   // Nothing if that many from each shard are too few to tell.
@@ -81,15 +78,25 @@ class Eviction {
     for (const std::vector<Candidate>& part : lowest)
       merged.insert(merged.end(), part.begin(), part.end());
     std::ranges::sort(merged, {}, &Candidate::worth);
-    const Worth horizon = std::ranges::min(first_omitted);
-    int64_t saved = 0;
-    for (const Candidate& candidate : merged) {
-      if (candidate.worth > horizon) break;
-      saved += candidate.cost;
-      if (saved >= excess_) return candidate.worth;
+    const Worth last = LowestThatSuffices(std::move(merged));
+    if (cluster_->Any(last > std::ranges::min(first_omitted))) return std::nullopt;
+    return last;
+  }
+
+  // By bisection, so that no rank need see another's candidates. kHighest if all are too few.
+  Worth LowestThatSuffices(std::vector<Candidate> sorted) const {
+    for (size_t i = 1; i < sorted.size(); ++i) sorted[i].cost += sorted[i - 1].cost;
+    Worth low = 0;
+    for (Worth high = kHighest; low < high;) {
+      const Worth middle = low + (high - low) / 2;
+      const auto kept = std::ranges::upper_bound(sorted, middle, {}, &Candidate::worth);
+      if (cluster_->Sum(kept == sorted.begin() ? 0 : std::prev(kept)->cost) >= excess_) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
     }
-    if (horizon == kHighest) return kHighest;
-    return std::nullopt;
+    return low;
   }
 
   std::vector<Candidate> CandidatesOf(int64_t shard) const {
@@ -114,14 +121,17 @@ class Eviction {
   }
 
   Table* table_;
+  Cluster* cluster_;
   bool bytes_;
   int64_t excess_;
   std::optional<CtrRows> scores_;
 };
 
-Removal Enforce(Table& table, bool bytes, int64_t used, int64_t limit) {
+Removal Enforce(Table& table, Cluster& cluster, bool bytes, int64_t limit) {
+  const int64_t used = cluster.Sum(bytes ? BudgetedBytes(table) : table.rows());
   if (used <= limit) return {};
-  return Eviction(table, bytes, used - (limit - limit / kHeadroomDivisor)).Run();
+  const int64_t excess = used - (limit - limit / kHeadroomDivisor);
+  return SumOverRanks(Eviction(table, cluster, bytes, excess).Run(), cluster);
 }
 
 }  // namespace
@@ -132,13 +142,12 @@ int64_t BudgetedBytes(const Table& table) {
   return bytes;
 }
 
-Removal EnforceBudget(Table& table) {
+Removal EnforceBudget(Table& table, Cluster& cluster) {
   const TableOptions& options = table.options();
   Removal removal;
   if (options.is_static) return removal;
-  if (options.max_keys != 0) removal += Enforce(table, false, table.rows(), options.max_keys);
-  if (options.max_bytes != 0)
-    removal += Enforce(table, true, BudgetedBytes(table), options.max_bytes);
+  if (options.max_keys != 0) removal += Enforce(table, cluster, false, options.max_keys);
+  if (options.max_bytes != 0) removal += Enforce(table, cluster, true, options.max_bytes);
   return removal;
 }
 

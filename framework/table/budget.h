@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "framework/cluster/cluster.h"
 #include "framework/table/table.h"
 
 namespace hedgerow {
@@ -12,6 +13,7 @@ int64_t BudgetedBytes(const Table& table);
 
 // If the table is over max_keys or max_bytes, evicts its least valuable keys until it is a
 // twentieth under, so that one scan serves many steps. The choice depends only on the contents.
-Removal EnforceBudget(Table& table);
+// The budget is for the shares of all ranks together, and so is the result.
+Removal EnforceBudget(Table& table, Cluster& cluster = Cluster::Alone());
 
 }  // namespace hedgerow

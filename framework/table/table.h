@@ -149,6 +149,10 @@ class Table {
 
   // For saving and loading. Shards may be changed by one thread each.
   int64_t shard_count() const { return options_.shards; }
+  // All but those of its share of the keys stay empty.
+  bool OwnsShard(int64_t i) const {
+    return i * options_.share.ranks / options_.shards == options_.share.rank;
+  }
   const Shard& shard(int64_t i) const;
   Shard& shard(int64_t i);
   const Shard& ShardOf(uint64_t key) const { return const_cast<Table*>(this)->ShardOf(key); }

@@ -13,6 +13,13 @@ struct CtrOptions;
 // or those with the lowest score under the CTR accessor.
 enum class EvictBy : uint8_t { kAge, kCount, kScore };
 
+// Which keys a table holds, where the ranks of a job each hold some: an equal range of the hash,
+// which is a run of whole shards.
+struct KeyShare {
+  int rank = 0;
+  int ranks = 1;
+};
+
 // What a program's `table` block sets. A limit of 0 is none.
 struct TableOptions {
   int64_t shards = 64;
@@ -26,6 +33,8 @@ struct TableOptions {
   std::shared_ptr<const CtrOptions> ctr = nullptr;
   // From `param`: no lookup, day or budget changes the table.
   bool is_static = false;
+  // Its `ranks` divides `shards`.
+  KeyShare share = {};
 };
 
 }  // namespace hedgerow

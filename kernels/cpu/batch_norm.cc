@@ -63,19 +63,23 @@ void SumDeviationProducts(const math::Standardization& in, const float* mean, co
   sums.OfTerms(in.rows, in.width, add, out.data());
 }
 
-void DivideByRows(int64_t rows, std::vector<float>& sums) {
+void AverageOverBatch(int64_t rows, const WholeBatch* whole, std::vector<float>& sums) {
+  if (whole != nullptr) {
+    whole->add_up(sums.data(), std::ssize(sums));
+    rows = whole->rows;
+  }
   for (float& sum : sums) sum /= static_cast<float>(rows);
 }
 
 }  // namespace
 
 // In two passes, as the difference of two squares would cancel for a column that is far from 0.
-math::Moments BatchNorm::MomentsOf(const math::Standardization& in) {
+math::Moments BatchNorm::MomentsOf(const math::Standardization& in, const WholeBatch* whole) {
   mean_.resize(static_cast<size_t>(in.width));
   sums_.Of(in.x, in.rows, in.width, mean_.data());
-  DivideByRows(in.rows, mean_);
+  AverageOverBatch(in.rows, whole, mean_);
   SumDeviationProducts(in, mean_.data(), nullptr, sums_, variance_);
-  DivideByRows(in.rows, variance_);
+  AverageOverBatch(in.rows, whole, variance_);
   return {mean_.data(), variance_.data()};
 }
 
@@ -88,7 +92,8 @@ void BatchNorm::Forward(const math::Standardization& in, math::Moments moments, 
 }
 
 void BatchNorm::Backward(const math::Standardization& in, math::Moments moments, bool own,
-                         const float* out_grad, math::StandardizationGrads grads) {
+                         const float* out_grad, math::StandardizationGrads grads,
+                         const WholeBatch* whole) {
   const float* inverse = InverseDeviations(in, moments);
   gradients_.resize(static_cast<size_t>(in.width));
   sums_.Of(out_grad, in.rows, in.width, gradients_.data());
@@ -99,7 +104,7 @@ void BatchNorm::Backward(const math::Standardization& in, math::Moments moments,
   if (grads.x == nullptr) return;
   for (std::vector<float>* sums : {&gradients_, &products_}) {
     if (own) {
-      DivideByRows(in.rows, *sums);
+      AverageOverBatch(in.rows, whole, *sums);
     } else {
       std::ranges::fill(*sums, 0.0F);
     }

@@ -7,19 +7,29 @@
 
 namespace hedgerow::cpu {
 
-// Standardises the columns of a matrix. Its memory only grows.
+// The batch of which a matrix holds one rank's rows.
+struct WholeBatch {
+  int64_t rows;
+  // Replaces n floats with their sums over the ranks.
+  FunctionRef<void(float* addends, int64_t n)> add_up;
+};
+
+// Standardises the columns of a matrix. Its memory only grows. `whole` is null where the matrix is
+// the whole batch.
 class BatchNorm {
  public:
   // Of one or more rows. They last until the next call of this.
-  math::Moments MomentsOf(const math::Standardization& in);
+  math::Moments MomentsOf(const math::Standardization& in, const WholeBatch* whole = nullptr);
 
   // A row's bits depend on no other row.
   void Forward(const math::Standardization& in, math::Moments moments, const float* shift,
                float* out);
 
-  // `own` says whether the moments are those of `in`, or constants.
+  // `own` says whether the moments are those of the batch, or constants. The gradients of the scale
+  // and the shift sum only the rows of `in`.
   void Backward(const math::Standardization& in, math::Moments moments, bool own,
-                const float* out_grad, math::StandardizationGrads grads);
+                const float* out_grad, math::StandardizationGrads grads,
+                const WholeBatch* whole = nullptr);
 
  private:
   const float* InverseDeviations(const math::Standardization& in, math::Moments moments);

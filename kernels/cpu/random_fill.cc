@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/parallel.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/random_fill.cc"
 #include <hwy/foreach_target.h>
@@ -25,9 +27,9 @@ void FillUniformRun(math::RandomStream random, float low, float high, int64_t n,
   }
 }
 
-void DropOutRun(const math::DropoutMask mask, const float* x, int64_t begin, int64_t end,
+void DropOutRun(const math::DropoutMask mask, int64_t first, const float* x, int64_t n,
                 float* out) {
-  for (int64_t i = begin; i < end; ++i) out[i] = mask.Apply(i, x[i]);
+  for (int64_t i = 0; i < n; ++i) out[i] = mask.Apply(first + i, x[i]);
 }
 
 // Drawing the bits in a loop of their own lets the compiler vectorise the transform.
@@ -56,9 +58,11 @@ HWY_EXPORT(FillUniformRun);
 HWY_EXPORT(DropOutRun);
 HWY_EXPORT(FillStandardGaussian);
 
-void DropOut(const math::DropoutMask& mask, const float* x, int64_t begin, int64_t end,
-             float* out) {
-  HWY_DYNAMIC_DISPATCH(DropOutRun)(mask, x, begin, end, out);
+void DropOut(const math::DropoutMask& mask, int64_t first, const float* x, int64_t n, float* out) {
+  constexpr int64_t kDrawsPerTask = 16384;
+  ParallelBlocks(n, kDrawsPerTask, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(DropOutRun)(mask, first + begin, x + begin, end - begin, out + begin);
+  });
 }
 
 void FillUniform(math::RandomStream random, float low, float high, int64_t n, float* out) {

@@ -13,7 +13,7 @@ void FillUniform(math::RandomStream random, float low, float high, int64_t n, fl
 void FillGaussian(math::RandomStream random, float mean, float std, int64_t n, float* out);
 void FillTruncatedGaussian(math::RandomStream random, float mean, float std, int64_t n, float* out);
 
-// out[i] = mask.Apply(i, x[i]) for each of [begin, end).
-void DropOut(const math::DropoutMask& mask, const float* x, int64_t begin, int64_t end, float* out);
+// out[i] = mask.Apply(first + i, x[i]) for each of [0, n), in parallel.
+void DropOut(const math::DropoutMask& mask, int64_t first, const float* x, int64_t n, float* out);
 
 }  // namespace hedgerow::cpu

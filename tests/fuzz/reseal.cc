@@ -39,6 +39,20 @@ void FitSegments(const std::vector<proto::Segment*>& segments, std::string& file
   file.resize(end);
 }
 
+void FitTable(proto::SavedTable& table, int position, const std::string& folder, FileMap& files) {
+  // A reader refuses that before it opens any of them.
+  if (table.files() < 1 || table.shard_size() % table.files() != 0) return;
+  const int per_file = table.shard_size() / table.files();
+  for (int first = 0; first < table.shard_size(); first += per_file) {
+    std::vector<proto::Segment*> segments;
+    for (int shard = first; shard < first + per_file; ++shard) {
+      segments.push_back(table.mutable_shard(shard)->mutable_segment());
+    }
+    FitSegments(segments,
+                files[JoinPath(folder, checkpoint::TableFileName(position, first / per_file))]);
+  }
+}
+
 uint64_t ResealGeneration(FileMap& files, const std::string& folder) {
   return MendSealed(files, JoinPath(folder, checkpoint::kManifestName), [&](std::string& payload) {
     proto::Manifest manifest;
@@ -49,11 +63,7 @@ uint64_t ResealGeneration(FileMap& files, const std::string& folder) {
     }
     FitSegments(segments, files[JoinPath(folder, checkpoint::kParametersName)]);
     for (int i = 0; i < manifest.table_size(); ++i) {
-      segments.clear();
-      for (proto::SavedTable::Shard& shard : *manifest.mutable_table(i)->mutable_shard()) {
-        segments.push_back(shard.mutable_segment());
-      }
-      FitSegments(segments, files[JoinPath(folder, checkpoint::TableFileName(i))]);
+      FitTable(*manifest.mutable_table(i), i, folder, files);
     }
     payload = manifest.SerializeAsString();
   });

@@ -193,7 +193,7 @@ TEST_F(SharedProgramsOnThreads, WhatNoRankWouldHaveWholeIsRefused) {
   EXPECT_THAT(Compiling(bags, {"logit"}), Refuses("--fetch", "only a part of 'logit'"));
   EXPECT_THAT(Compiling(bags, {"t@GRAD"}), Refuses("only a part of 't@GRAD'"));
   EXPECT_THAT(Compiling(R"(op { type: "end_day" input: "t" })" + bags),
-              Refuses("end_day", "only some of a table's keys"));
+              Refuses("'t'", "its place is cpu"));
   EXPECT_THAT(
       Compiling(Dense(StrCat(R"(var { name: "top.w" param {} place: "cpu" })", kPlainInput))),
       Refuses("'top.w'", "its place is cpu"));

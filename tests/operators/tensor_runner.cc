@@ -106,7 +106,7 @@ OpDesc Call::Op() const {
 
 TensorRunner::TensorRunner(const Program& program, const CompileOptions& options)
     : plan_(Compile(program, options)),
-      model_(plan_.graph, 1),
+      model_(plan_.graph, 1, *plan_.cluster),
       inputs_(plan_, model_),
       executor_(plan_, model_) {}
 

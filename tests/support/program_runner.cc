@@ -19,7 +19,7 @@ ProgramRunner::ProgramRunner(std::string_view program, const std::vector<std::st
                              CompileOptions options, uint64_t seed)
     : fetches_(fetches),
       plan_(CompileText(program, fetches, std::move(options))),
-      model_(plan_.graph, seed) {}
+      model_(plan_.graph, seed, *plan_.cluster) {}
 
 std::string ProgramRunner::StepText(std::string_view feed) {
   if (!runner_) runner_ = std::make_unique<FeedRunner>(plan_, model_, fetches_);

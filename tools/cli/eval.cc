@@ -5,6 +5,7 @@
 #include "tools/cli/monitor/output_paths.h"
 #include "tools/cli/monitor/report_page.h"
 #include "tools/cli/output.h"
+#include "tools/cli/ranks.h"
 #include "tools/cli/report.h"
 #include "tools/cli/scoring.h"
 #include "tools/cli/setup.h"
@@ -17,11 +18,12 @@ void Eval(const Operands& operands) {
   const Scoring scoring(model_path);
   const Evaluation evaluation(scoring.program, HeldOutPart(scoring.data, HoldoutFlag()),
                               scoring.options);
-  if (!FLAGS_report.empty()) {
+  if (!FLAGS_report.empty() && Ranks().leads()) {
     OutputPaths({.data = scoring.data.files, .models = {model_path}})
         .ClaimFile("--report", FLAGS_report);
   }
   const EvalReport report = evaluation.Run(*scoring.Load(evaluation.plan()));
+  if (!Ranks().leads()) return;
   Print(FLAGS_json ? EvalJson(report).Line() : EvalText(report));
   if (FLAGS_report.empty()) return;
   const ReportPage page{.title = scoring.program.name,
@@ -34,7 +36,7 @@ HEDGEROW_COMMAND(Group::kComputing, "eval", {"MODEL"},
                  "Measure a model's AUC, log loss and other metrics.",
                  "eval fm.model --data=test.tsv", {"data"},
                  Computing(ReadingFiles({"batch_size", "holdout", "label", "group_by", "report",
-                                         "json", "cache"})),
+                                         "json", "cache", "rank_timeout"})),
                  &Eval);
 
 }  // namespace

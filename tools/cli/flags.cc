@@ -58,6 +58,7 @@ Range RangeOf(const std::string& name) {
   constexpr uint64_t kMostRows = uint64_t{1} << 60;
   if (name == "epochs" || name == "keep" || name == "patience") return {1, INT32_MAX};
   if (name == "batch_size") return {1, limits::kBatchSize};
+  if (name == "rank_timeout") return {1, INT32_MAX};
   if (name == "gpus") return {1, 64};
   if (name == "threads") return {1, limits::kThreads};
   if (name == "seed") return {0, UINT64_MAX};

@@ -11,22 +11,36 @@
 #include "tools/cli/output.h"
 #include "tools/cli/process.h"
 #include "tools/cli/profile/profile_flag.h"
+#include "tools/cli/ranks.h"
 
 namespace hedgerow::cli {
 namespace {
 
+void RunCommand(const Command& command, const Operands& operands) {
+  RequireSameCommand(command);
+  for (const std::string& path : RepeatedFlag("plugin")) LoadPlugin(path);
+  // All ranks take part in this, whichever have the flag.
+  const int available = ThreadsOfRank();
+  const int threads = FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : available;
+  cpu::RunWithThreads(AffordableThreads(threads), [&] { RunProfiled(command, operands); });
+}
+
 void Main(std::span<const std::string> arguments) {
   const std::string faults = TakeRegistrationErrors();
   CHECK(faults.empty()) << faults;
-  const Invocation invocation = ParseCommandLine(arguments);
+  Invocation invocation;
+  try {
+    invocation = ParseCommandLine(arguments);
+  } catch (const InputError&) {
+    // The other ranks may have nothing wrong, and one message will do for all.
+    JoinRanks();
+    Ranks().Together([] { throw; });
+  }
   if (invocation.command == nullptr) {
     Print(invocation.text);
   } else {
-    for (const std::string& path : RepeatedFlag("plugin")) LoadPlugin(path);
-    const int threads =
-        FLAGS_threads > 0 ? static_cast<int>(FLAGS_threads) : cpu::AvailableThreads();
-    cpu::RunWithThreads(AffordableThreads(threads),
-                        [&] { RunProfiled(*invocation.command, invocation.operands); });
+    JoinRanks();
+    Ranks().Together([&] { RunCommand(*invocation.command, invocation.operands); });
   }
   Flush();
 }
@@ -36,6 +50,19 @@ int Fail(const char* message, int status) {
   return status;
 }
 
+int StatusOfMain(std::span<const std::string> arguments) {
+  try {
+    Main(arguments);
+    return 0;
+  } catch (const InputError& error) {
+    return Fail(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return Fail("out of memory", 1);
+  } catch (const std::exception& error) {
+    return Fail(error.what(), 1);
+  }
+}
+
 }  // namespace
 }  // namespace hedgerow::cli
 
@@ -43,14 +70,7 @@ int main(int argc, char** argv) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging("hedgerow");
   hedgerow::cli::PrepareProcess();
-  try {
-    hedgerow::cli::Main(std::vector<std::string>(argv + 1, argv + argc));
-    return 0;
-  } catch (const hedgerow::InputError& error) {
-    return hedgerow::cli::Fail(error.what(), 2);
-  } catch (const std::bad_alloc&) {
-    return hedgerow::cli::Fail("out of memory", 1);
-  } catch (const std::exception& error) {
-    return hedgerow::cli::Fail(error.what(), 1);
-  }
+  const int status = hedgerow::cli::StatusOfMain(std::vector<std::string>(argv + 1, argv + argc));
+  hedgerow::cli::LeaveRanks();
+  return status;
 }

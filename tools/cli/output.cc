@@ -11,13 +11,18 @@
 namespace hedgerow::cli {
 namespace {
 
+bool is_muted = false;
+
 [[noreturn]] void ThrowWriteFailure() {
   throw Error("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
 }  // namespace
 
+void Mute() { is_muted = true; }
+
 void Print(std::string_view text) {
+  if (is_muted) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) ThrowWriteFailure();
 }
 
@@ -26,6 +31,7 @@ void Flush() {
 }
 
 void Note(std::string_view line) {
+  if (is_muted) return;
   const std::string text = StrCat(line, "\n");
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }

@@ -14,6 +14,9 @@ void Flush();
 // A line for the user, to standard error.
 void Note(std::string_view line);
 
+// From now on, Print and Note do nothing.
+void Mute();
+
 // 1234567 as "1,234,567".
 std::string Grouped(int64_t number);
 std::string Fixed(double number, int decimals);

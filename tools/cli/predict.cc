@@ -138,7 +138,8 @@ void Predict(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kComputing, "predict", {"MODEL"},
                  "Print a model's prediction for each example, in order.",
                  "predict fm.model --data=test.tsv", {"data"},
-                 Computing(ReadingFiles({"ids", "raw_ids", "fetch", "batch_size", "cache"})),
+                 Computing(ReadingFiles({"ids", "raw_ids", "fetch", "batch_size", "cache",
+                                         "rank_timeout"})),
                  &Predict);
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "framework/text.h"
 #include "tools/cli/output.h"
+#include "tools/cli/ranks.h"
 #include "tools/cli/report.h"
 
 namespace hedgerow::cli {
@@ -21,7 +22,7 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 bool CanRedraw() {
   const char* terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 &&
+  return Ranks().leads() && isatty(STDERR_FILENO) != 0 &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 

@@ -4,6 +4,7 @@
 #include "executor/program/program_io.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/ranks.h"
 #include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
 
@@ -33,12 +34,13 @@ Scoring::Scoring(const std::string& path)
       data(OpenData("--data", FLAGS_data, ScoringSchema(saved), FLAGS_batch_size)),
       program(SavedProgram(saved, path)),
       options(ScoringFlags(saved)) {
+  RequireSameModel(saved);
   RequireCacheOutside(path);
 }
 
 std::unique_ptr<Model> Scoring::Load(const Plan& plan) const {
   const Timed timed(Stage::kLoad);
-  auto model = std::make_unique<Model>(plan.graph, saved.run().seed);
+  auto model = std::make_unique<Model>(plan.graph, saved.run().seed, Ranks());
   LoadModel(saved, SavedModel::Parts::kWeights, *model);
   model->run() = saved.run();
   return model;

@@ -18,6 +18,7 @@
 #include "tools/cli/gpu_flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"
+#include "tools/cli/ranks.h"
 
 DECLARE_string(cache);
 DEFINE_string(load_missing_parameter_strategy, "fail",
@@ -62,7 +63,8 @@ Program ReadProgramFile(const std::string& path) {
 }
 
 CompileOptions CompileFlags(const Program* follow) {
-  CompileOptions options{.disabled_passes = SplitNames(FLAGS_disable_passes), .gpu = GpuFlags()};
+  CompileOptions options{
+      .disabled_passes = SplitNames(FLAGS_disable_passes), .gpu = GpuFlags(), .cluster = &Ranks()};
   options.place = WithContext("--place", [] { return Place::Parse(FLAGS_place); });
   if (follow != nullptr && !WasGiven("place") && AsksForGpu(*follow)) options.place.reset();
   if (options.place == Place()) RefuseGpuFlags();
@@ -91,7 +93,7 @@ CompileOptions ResumeFlags(const Program& program, const std::optional<SavedMode
   return options;
 }
 
-SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas}; }
+SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas, &Ranks()}; }
 
 RowPrecision PrecisionFlag() {
   if (!WasGiven("precision")) return RowPrecision::kFp32;
@@ -127,6 +129,7 @@ DataSource ListData(const char* flag, const std::string& files, const proto::Dat
       .schema = schema,
       .batch_size = batch_size,
       .options = FileFlags()};
+  RequireSameFiles(flag, source.files);
   // The writer of a pipe that is read after training may not have started.
   const auto first =
       std::ranges::find_if(source.files, [](const DataFile& file) { return file.size != 0; });
@@ -168,14 +171,22 @@ uint64_t ChooseSeed() {
   // Small enough for any reader of JSON to keep exact.
   constexpr uint64_t kLargest = (uint64_t{1} << 53) - 1;
   std::random_device system;
-  const uint64_t seed = std::uniform_int_distribution<uint64_t>(1, kLargest)(system);
+  const uint64_t seed =
+      Ranks().Broadcast(std::uniform_int_distribution<uint64_t>(1, kLargest)(system));
   Note(StrCat("Drew a seed: --seed=", seed, " repeats this run."));
   return seed;
 }
 
 std::optional<SavedModel> OpenModel(const std::string& path) {
   if (path.empty()) return std::nullopt;
-  return SavedModel(LocalFileSystem(), path);
+  SavedModel saved(LocalFileSystem(), path);
+  RequireSameModel(saved);
+  return saved;
+}
+
+void RequireSameModel(const SavedModel& saved) {
+  Ranks().RequireSame("the saved model", StrCat("the one with the id ", saved.manifest().id(),
+                                                ", at step ", saved.run().step));
 }
 
 MissingParameter MissingFlag() {
@@ -197,7 +208,7 @@ std::unique_ptr<Model> StartModel(const Plan& plan, const std::optional<SavedMod
   const uint64_t seed = saved && !WasGiven("seed") ? saved->run().seed : ChooseSeed();
   const MissingParameter for_warm_start =
       WasGiven("load_missing_parameter_strategy") ? MissingFlag() : MissingParameter::kRand;
-  auto model = std::make_unique<Model>(plan.graph, seed);
+  auto model = std::make_unique<Model>(plan.graph, seed, Ranks());
   if (saved) {
     LoadModel(*saved, SavedModel::Parts::kAll, *model);
     model->run().step = saved->run().step;

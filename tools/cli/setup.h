@@ -56,6 +56,8 @@ uint64_t ChooseSeed();
 
 // Nothing for an empty path.
 std::optional<SavedModel> OpenModel(const std::string& path);
+// Refuses ranks that have opened different models.
+void RequireSameModel(const SavedModel& saved);
 
 // --load_missing_parameter_strategy.
 MissingParameter MissingFlag();

@@ -10,6 +10,7 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"
+#include "tools/cli/ranks.h"
 #include "tools/cli/report.h"
 #include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
@@ -58,7 +59,7 @@ DataSource EvaluationData(const DataSource& training) {
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
   more.insert(more.end(),
               {"eval", "group_by", "batch_size", "seed", "shuffle_buffer", "json", "save_every",
-               "keep", "deltas", "export", "precision", "gpus", "gpu_max_keys"});
+               "keep", "deltas", "export", "precision", "gpus", "gpu_max_keys", "rank_timeout"});
   return Computing(ReadingFiles(WithSchemaFlags(std::move(more))));
 }
 
@@ -74,20 +75,23 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
     RequireCacheOutside(model);
   }
   const Program program = ReadProgramFile(program_path);
+  *state_.manifest.mutable_program() = ToProto(program);
+  // As text, where maps have an order.
+  RequireSameContent("the program", state_.manifest.program().DebugString());
   // The lock comes first, so that no other run can move on the model that this one resumes.
   if (!FLAGS_out.empty()) state_.writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
   if (!FLAGS_export.empty())
     exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags(), precision);
-  const bool is_new = may_be_new && !SavedModel::Exists(LocalFileSystem(), resume);
+  const bool is_new = may_be_new && !Ranks().Any(SavedModel::Exists(LocalFileSystem(), resume));
   const std::optional<SavedModel> saved = OpenModel(is_new ? "" : resume);
   Require(
       !saved || !saved->manifest().serving(), resume,
       " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
 
-  *state_.manifest.mutable_program() = ToProto(program);
   const CompileOptions options = ResumeFlags(program, saved);
   data_ = OpenTrainingData("--train", FLAGS_train, program, saved ? &*saved : nullptr);
   *state_.manifest.mutable_schema() = data_.schema;
+  RequireSameContent("the schema", data_.schema.SerializeAsString());
   state_.trainer = std::make_unique<Trainer>(
       program, data_.schema, options,
       Monitor::IsWanted() ? Validating::kOnCpuOrOneGpu : Validating::kOnCpu);
@@ -165,7 +169,9 @@ void TrainingJob::Commit() {
   // killed between the two repeats both. But a failed export must not cost the training.
   std::string exported;
   try {
-    if (exporter_) exported = ExportText(exporter_->Export(state_.manifest, model));
+    if (exporter_) {
+      Ranks().Together([&] { exported = ExportText(exporter_->Export(state_.manifest, model)); });
+    }
   } catch (const Error&) {
     if (writer) save();
     RethrowWithContext(writer ? "the model is saved, but --export failed" : "--export");
@@ -186,6 +192,7 @@ void TrainingJob::Report() {
   TrainingSummary& summary = state_.summary;
   summary.seed = model.run().seed;
   if (summary.epochs == 0) summary.result.keys = model.keys();
+  if (WasLaunched()) summary.ranks = GatherRankLoads(model);
   if (!FLAGS_json) Print(summary.Text());
   Flush();
   std::optional<EvalReport>& evaluation = summary.result.evaluation;
@@ -193,6 +200,7 @@ void TrainingJob::Report() {
     evaluation = state_.evaluation->Run(model);
     if (state_.monitor) state_.monitor->NoteEvaluation(*evaluation);
   }
+  if (!Ranks().leads()) return;
   if (FLAGS_json) {
     Print(summary.Json().Line());
   } else if (evaluation) {

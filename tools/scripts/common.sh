@@ -10,8 +10,12 @@ build_packages=(
   libblis-serial-dev libsimdjson-dev
 )
 benchmark_packages=(libbenchmark-dev robin-map-dev)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 # shellcheck disable=SC2034  # for the scripts that source this one
-test_packages=("${build_packages[@]}" "${benchmark_packages[@]}" libgtest-dev libgmock-dev)
+test_packages=(
+  "${build_packages[@]}" "${benchmark_packages[@]}" "${mpi_packages[@]}" libgtest-dev libgmock-dev
+  iproute2
+)
 
 # fail STATUS LINE...
 fail() {
@@ -150,7 +154,7 @@ compile() {
 
 # build_benchmarks TARGET...: also those that exist only where the benchmarks' packages do.
 build_benchmarks() {
-  install_packages "${build_packages[@]}" "${benchmark_packages[@]}"
+  install_packages "${build_packages[@]}" "${benchmark_packages[@]}" "${mpi_packages[@]}"
   # A folder that was configured without those packages does not notice them by itself.
   configure "$root/build"
   local target

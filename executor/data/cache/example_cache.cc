@@ -164,8 +164,8 @@ std::unique_ptr<EntryWriter> ExampleCache::StartWriting(FileSystem& file_system,
                                                         const CacheEntry& entry) {
   try {
     if (std::unique_ptr<EntryWriter> writer = EntryWriter::Start(file_system, entry)) return writer;
-    options_->files.Note(
-        "Another run is writing the cache, so this one parses the data meanwhile.");
+    options_->files.Note(StrCat("Another ", options_->share.ranks > 1 ? "rank or run" : "run",
+                                " is writing the cache, so this one parses the data meanwhile."));
   } catch (const Error& error) {
     NoteUnwritten(error);
   }

@@ -90,7 +90,7 @@ Row& BatchBuilder::RowOf(const RecordParser* parser) {
 void BatchBuilder::Begin(int64_t examples, Batch& batch) {
   batch_ = &batch;
   row_owner_ = nullptr;
-  batch.examples = examples;
+  batch.examples = batch.whole_examples = examples;
   batch.label.Resize({examples, tasks_});
   batch.weight.Resize({examples, tasks_});
   labels_ = batch.label.data();
@@ -171,7 +171,7 @@ void BatchBuilder::Carry(const Features::Carried& column) {
 void BatchBuilder::Finish() {
   for (size_t i = 0; i < parts_.size(); ++i) {
     const Features::Group& group = features_->groups()[i];
-    FinishNumbers(group, parts_[i].tensors->dense);
+    if (batch_->examples > 0) FinishNumbers(group, parts_[i].tensors->dense);
     if (group.ragged) FinishRagged(group, parts_[i]);
   }
 }

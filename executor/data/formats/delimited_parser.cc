@@ -1,6 +1,7 @@
 #include "executor/data/formats/delimited_parser.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -30,7 +31,12 @@ DelimitedParser::DelimitedParser(const FileRequest& request, DelimitedLayout lay
       features_(request.features),
       sources_(request.sources.Match(layout_.columns)) {
   if (features_ != nullptr && features_->takes_others()) features_ = nullptr;
-  if (features_ != nullptr) PlanRuns();
+  if (features_ == nullptr) return;
+  PlanRuns();
+  for (int column = 0; column < std::ssize(sources_); ++column) {
+    if (std::ranges::count(features_->head_sources(), sources_[column]) > 0)
+      head_columns_.push_back(column);
+  }
 }
 
 // One for each source, whose count is 0 if it cannot be in a run.
@@ -115,6 +121,25 @@ void DelimitedParser::Split(std::string_view record, Row& row) const {
     SetCell(found, text, row);
   }
   if (found != std::ssize(sources_)) RefuseCount(record, found);
+}
+
+// Every rank does this for every line, so a plain one has only its head's cells cut out.
+void DelimitedParser::SplitHead(std::string_view record, Row& row) const {
+  constexpr int kMostBounds = 256;
+  if (head_columns_.empty() || head_columns_.back() >= kMostBounds ||
+      std::ssize(record) > limits::kDataCellBytes || !IsPlain(record)) {
+    return Split(record, row);
+  }
+  std::array<int32_t, 1 + kMostBounds + cpu::kTextPadding> bounds;
+  bounds[0] = -1;
+  const int64_t found =
+      1 + cpu::FindSeparators(record.data(), std::ssize(record), layout_.separator,
+                              head_columns_.back() + 1, &bounds[1]);
+  if (found != std::ssize(sources_)) return Split(record, row);
+  if (found == head_columns_.back() + 1) bounds[found] = static_cast<int32_t>(record.size());
+  row.commas_may_be_decimal = true;
+  for (const int column : head_columns_)
+    SetCell(column, CellAt(record.data(), bounds.data(), column), row);
 }
 
 // Whether its cells need no trimming, unquoting or checking.

@@ -25,6 +25,7 @@ class DelimitedParser final : public RecordParser {
   const DelimitedLayout& layout() const { return layout_; }
 
   void Split(std::string_view record, Row& row) const override;
+  void SplitHead(std::string_view record, Row& row) const override;
   void Parse(std::string_view record, BatchBuilder& builder) const override;
 
  private:
@@ -60,6 +61,8 @@ class DelimitedParser final : public RecordParser {
   // What the runs leave, and the columns that those and all else read.
   FeatureChoice other_features_;
   std::vector<int> other_columns_;
+  // Those of the labels, the weight and the time, in rising order.
+  std::vector<int> head_columns_;
 };
 
 }  // namespace hedgerow

@@ -54,6 +54,31 @@ TEST(ExampleFilter, AWeightOfZeroChangesNothingAndOthersMustBeNumbersAboveIt) {
   }
 }
 
+TEST(ExampleFilter, FindsTheWeightInAnyColumnOfPlainAndQuotedLines) {
+  const proto::DataSchema schema = TableSchema(R"(column { name: "y" role: LABEL }
+      column { name: "w" role: WEIGHT } column { name: "id" })");
+  for (const int before : {0, 70, 253, 254, 300}) {
+    for (const int after : {0, 3}) {
+      SCOPED_TRACE(StrCat(before, " ", after));
+      const auto line = [&](std::string_view start, std::string_view weight) {
+        std::string text(start);
+        for (int i = 0; i < before; ++i) text += StrCat(",b", i);
+        text += StrCat(",", weight);
+        for (int i = 0; i < after; ++i) text += StrCat(",a", i);
+        return text + "\n";
+      };
+      const std::string text = line("y,id", "w") + line("1,u", "0") + line("1,u", "0.5") +
+                               line(R"(1,"u,1")", " 0") + line("1,u", R"("2")");
+      const std::vector<TableExample> kept = ReadTable(text, schema);
+      ASSERT_EQ(kept.size(), 2);
+      EXPECT_EQ(kept[0].weights[0], 0.5);
+      EXPECT_EQ(kept[1].weights[0], 2);
+      EXPECT_THAT([&] { ReadTable(text + line("1,u", "0,0"), schema); },
+                  Refuses("table.csv:6: the line has"));
+    }
+  }
+}
+
 TEST(ExampleFilter, DownSamplingKeepsThePositivesAndTheNegativesTotalWeight) {
   const proto::DataSchema schema = VisitSchema("negative_rate: 0.25");
   const ReadOptions training = {.purpose = Purpose::kTraining, .start = {.shuffle_seed = 5}};

@@ -41,6 +41,20 @@ proto::DataSchema TableSchema(const std::string& text) {
   return schema;
 }
 
+void AppendExamples(const Batch& batch, int64_t number, std::vector<TableExample>& examples) {
+  for (int64_t row = 0; row < batch.examples; ++row) {
+    TableExample& example = examples.emplace_back();
+    AppendRowOf(batch.label, row, example.labels);
+    AppendRowOf(batch.weight, row, example.weights);
+    AppendInputsOf(batch, row, example);
+    for (const Inputs<LoDTensor>& group : batch.groups) AppendInputsOf(group, row, example);
+    for (size_t i = 0; i < batch.carried.columns(); ++i)
+      example.carried.emplace_back(batch.carried.at(row, i));
+    example.day = batch.day;
+    example.batch = number;
+  }
+}
+
 std::vector<TableExample> ReadTable(std::string_view text, const proto::DataSchema& schema,
                                     const ReadOptions& options) {
   const TempFolder folder;
@@ -50,18 +64,7 @@ std::vector<TableExample> ReadTable(std::string_view text, const proto::DataSche
                      options, slots, [](size_t) {});
   std::vector<TableExample> examples;
   for (int64_t number = 0; const std::optional<size_t> slot = stream.Next(); ++number) {
-    const Batch& batch = slots[*slot];
-    for (int64_t row = 0; row < batch.examples; ++row) {
-      TableExample& example = examples.emplace_back();
-      AppendRowOf(batch.label, row, example.labels);
-      AppendRowOf(batch.weight, row, example.weights);
-      AppendInputsOf(batch, row, example);
-      for (const Inputs<LoDTensor>& group : batch.groups) AppendInputsOf(group, row, example);
-      for (size_t i = 0; i < batch.carried.columns(); ++i)
-        example.carried.emplace_back(batch.carried.at(row, i));
-      example.day = batch.day;
-      example.batch = number;
-    }
+    AppendExamples(slots[*slot], number, examples);
   }
   return examples;
 }

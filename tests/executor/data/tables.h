@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "executor/data/batch.h"
 #include "executor/data/read_options.h"
 #include "proto/schema.pb.h"
 
@@ -27,6 +28,9 @@ struct TableExample {
 
   bool operator==(const TableExample&) const = default;
 };
+
+// Those of the batch with that number.
+void AppendExamples(const Batch& batch, int64_t number, std::vector<TableExample>& examples);
 
 // From protobuf text. Its format is csv, with a header, unless the text says otherwise.
 proto::DataSchema TableSchema(const std::string& text);

@@ -25,8 +25,8 @@ TEST(RandomFillKernel, DropoutIsThatOfTheMaskHoweverItIsCut) {
     std::vector<float> expected(n);
     for (int64_t i = 0; i < n; ++i) expected[i] = mask.Apply(i, x[i]);
     const auto in_two = [&](float* out) {
-      cpu::DropOut(mask, x.data(), 0, n / 3, out);
-      cpu::DropOut(mask, x.data(), n / 3, n, out);
+      cpu::DropOut(mask, 0, x.data(), n / 3, out);
+      cpu::DropOut(mask, n / 3, x.data() + n / 3, n - n / 3, out + n / 3);
     };
     ForEachInstructionSet([&] { EXPECT_TRUE(Output(n, in_two) == expected) << n; });
   }

@@ -8,6 +8,7 @@
 
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/ranks.h"
 #include "tools/cli/report.h"
 
 DEFINE_string(log, "", "FILE: Write the run's progress there, as JSON Lines.");
@@ -40,6 +41,7 @@ bool Monitor::IsWanted() {
 }
 
 Monitor::Monitor(OutputPaths paths, ReportPage page) : page_(std::move(page)) {
+  if (!Ranks().leads()) return;
   // First, as the two files may lie in it.
   if (!FLAGS_tensorboard.empty()) {
     paths.ClaimFolder("--tensorboard", FLAGS_tensorboard);
@@ -90,8 +92,10 @@ void Monitor::NoteTraining(const Model& model, bool is_settled, int64_t epoch,
     for (const auto& [name, variable] : model.scope().variables()) {
       if (variable.kind() != VarKind::kTable || variable.table().is_part()) continue;
       const Table& table = variable.table();
-      tables->Add(name, JsonObject().Add("keys", table.rows()).Add("waiting", table.waiting()));
-      sizes.push_back({StrCat(kKeysTag, Printable(name)), static_cast<double>(table.rows())});
+      const int64_t keys = model.cluster().Sum(table.rows());
+      const int64_t waiting = model.cluster().Sum(table.waiting());
+      tables->Add(name, JsonObject().Add("keys", keys).Add("waiting", waiting));
+      sizes.push_back({StrCat(kKeysTag, Printable(name)), static_cast<double>(keys)});
     }
     Record(sizes, 0);
   }

@@ -14,7 +14,8 @@
 
 namespace hedgerow::cli {
 
-// Records one run of training in --log, --tensorboard and --report. Only Finish can fail.
+// Records one run of training in --log, --tensorboard and --report. Only Finish can fail. Of
+// several ranks, all take notes, and the leader alone has files and finishes.
 class Monitor {
  public:
   // Whether any of those flags is given.

@@ -11,6 +11,7 @@
 #include "tools/cli/monitor/output_paths.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile/profile_text.h"
+#include "tools/cli/ranks.h"
 
 DEFINE_string(profile, "",
               "[FILE]: Print the time of each stage and operator to standard error. With a file, "
@@ -75,7 +76,8 @@ void ReportProfileOfFailure(const Profile& profile, const std::string& trace_pat
 }  // namespace
 
 void RunProfiled(const Command& command, const Operands& operands) {
-  if (FLAGS_profile.empty() || FLAGS_profile == "false") return command.run(operands);
+  if (FLAGS_profile.empty() || FLAGS_profile == "false" || !Ranks().leads())
+    return command.run(operands);
   const std::string trace_path = FLAGS_profile == "true" ? "" : FLAGS_profile;
   if (!trace_path.empty()) OutputPaths(PathsInUse(operands)).ClaimFile("--profile", trace_path);
   Profile profile(trace_path.empty() ? 0 : kMostTraceEvents);

@@ -4,6 +4,7 @@
 #include "framework/error.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/ranks.h"
 #include "tools/cli/report.h"
 #include "tools/cli/training/position.h"
 
@@ -42,11 +43,16 @@ TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& 
     Note("--eval is a stream, so it is measured only after the last epoch.");
     evaluates_epochs_ = false;
   }
-  if (patience_ && !state.writer && (WasGiven("export") || course.end_day)) scratch_.emplace();
+  if (patience_ && !state.writer && (WasGiven("export") || course.end_day)) {
+    Require(Ranks().alone(),
+            "--patience needs --out here, where the ranks can keep the best epoch");
+    scratch_.emplace();
+  }
 }
 
 void TrainingRun::Train(SaveInterval& interval, const std::atomic<bool>* stop) {
-  source_.stop = stop;
+  stop_request_ = stop;
+  source_.stop = stop == nullptr || Ranks().alone() ? stop : &agreed_stop_;
   if (patience_ && course_.first_epoch > 0 && source_.start.file + source_.start.examples == 0) {
     // The resumed model is at the end of an epoch, and so the one to beat.
     TrainProgress start;
@@ -96,9 +102,19 @@ void TrainingRun::AfterStep(const TrainProgress& progress, SaveInterval& interva
     state_->monitor->NoteTraining(*state_->model, on_cpu, progress.epoch + 1, progress,
                                   display_.Seconds(), validation_.TakeRecent());
   }
-  if (!interval.IsDue(state_->model->run().step)) return;
+  if (!AgreeAfterStep(interval.IsDue(state_->model->run().step))) return;
   SaveUnfinished(progress);
   interval.Restart();
+}
+
+bool TrainingRun::AgreeAfterStep(bool save_is_due) {
+  if (Ranks().alone() || !saves()) return save_is_due;
+  // Both are counted in one exchange.
+  constexpr int64_t kOneStop = int64_t{1} << 32;
+  const bool is_told_to_stop = stop_request_ != nullptr && *stop_request_;
+  const int64_t votes = Ranks().Sum((is_told_to_stop ? kOneStop : 0) + (save_is_due ? 1 : 0));
+  if (votes >= kOneStop) agreed_stop_ = true;
+  return votes % kOneStop > 0;
 }
 
 bool TrainingRun::AfterEpoch(const TrainProgress& progress) {
@@ -158,7 +174,7 @@ void TrainingRun::RestoreBest() {
   const SavedModel saved(LocalFileSystem(), scratch_ ? scratch_->path() : FLAGS_out);
   // One at a time, so that memory holds a single model.
   state_->model.reset();
-  state_->model = std::make_unique<Model>(state_->trainer->plan().graph, saved.run().seed);
+  state_->model = std::make_unique<Model>(state_->trainer->plan().graph, saved.run().seed, Ranks());
   saved.LoadInto(state_->model->scope(), SavedModel::Parts::kAll);
   state_->model->run() = saved.run();
 }

@@ -15,9 +15,25 @@ struct OneDecimal {
 
 }  // namespace
 
+std::vector<RankLoad> GatherRankLoads(const Model& model) {
+  RankLoad own{.sent_bytes = model.cluster().sent_bytes()};
+  for (const auto& [name, variable] : model.scope().variables()) {
+    if (variable.kind() != VarKind::kTable) continue;
+    own.table_bytes += variable.table().bytes();
+    if (!variable.table().is_part()) own.keys += variable.table().rows();
+  }
+  std::vector<RankLoad> loads;
+  for (const std::string& bytes :
+       model.cluster().Gather({reinterpret_cast<const char*>(&own), sizeof(own)})) {
+    bytes.copy(reinterpret_cast<char*>(&loads.emplace_back()), sizeof(own));
+  }
+  return loads;
+}
+
 std::string TrainingSummary::Text() const {
   std::string text = StrCat("Trained on ", Grouped(examples), " examples in ", Fixed(seconds, 2),
                             " s (", Grouped(std::llround(Rate())), " a second)");
+  if (ranks.size() > 1) text += StrCat(" on ", ranks.size(), " ranks");
   if (chose_best) text += StrCat("\nKept the best of ", epochs, " epochs, number ", result.epoch);
   text += StrCat(": ", result.loss ? StrCat("loss ", Fixed(*result.loss, 5), ", ") : "",
                  Grouped(result.keys), " keys\n");
@@ -37,8 +53,8 @@ JsonObject TrainingSummary::Json() const {
   const auto removed = [](const Removal& removal) {
     return JsonObject().Add("keys", removal.rows).Add("waiting", removal.waiting);
   };
-  return JsonObject()
-      .Add("examples", examples)
+  JsonObject json;
+  json.Add("examples", examples)
       .Add("examples_per_second", OneDecimal{Rate()})
       .Add("epochs", epochs)
       .Add("best_epoch", chose_best ? std::optional(result.epoch) : std::nullopt)
@@ -49,6 +65,16 @@ JsonObject TrainingSummary::Json() const {
       .Add("seed", seed)
       .Add("progressive", EvalJson(result.progressive))
       .Add("eval", EvalJson(result.evaluation));
+  if (ranks.empty()) return json;
+  std::vector<JsonObject> loads;
+  loads.reserve(ranks.size());
+  for (const RankLoad& load : ranks) {
+    loads.push_back(JsonObject()
+                        .Add("keys", load.keys)
+                        .Add("table_bytes", load.table_bytes)
+                        .Add("sent_bytes", load.sent_bytes));
+  }
+  return json.Add("ranks", ranks.size()).Add("by_rank", loads);
 }
 
 }  // namespace hedgerow::cli

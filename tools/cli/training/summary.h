@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "executor/metrics/eval_report.h"
+#include "executor/model.h"
 #include "framework/table/table.h"
 #include "tools/cli/json_object.h"
 
@@ -21,6 +23,15 @@ struct EpochResult {
   std::optional<EvalReport> evaluation = std::nullopt;
 };
 
+// What one rank of a job holds, and has sent to the others.
+struct RankLoad {
+  int64_t keys = 0;
+  int64_t table_bytes = 0;
+  int64_t sent_bytes = 0;
+};
+// All ranks call it, and the leader gets their loads.
+std::vector<RankLoad> GatherRankLoads(const Model& model);
+
 // What `train` and `daily` print at the end.
 struct TrainingSummary {
   // Of all the work, that after the best epoch too.
@@ -32,6 +43,8 @@ struct TrainingSummary {
   // Of the last epoch, or of the best.
   EpochResult result;
   bool chose_best = false;
+  // None in a plain run.
+  std::vector<RankLoad> ranks;
 
   double Rate() const { return examples == 0 ? 0 : static_cast<double>(examples) / seconds; }
   // Without the evaluation.

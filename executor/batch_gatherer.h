@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "executor/data_pass.h"
+
+namespace hedgerow {
+
+// Brings a step's labels, weights, carried cells and by-example fetches to the leading rank, in the
+// order of the data. A plain run copies nothing.
+class BatchGatherer {
+ public:
+  // The pass must outlive this object.
+  BatchGatherer(DataPass& pass, const std::vector<std::string>& fetches);
+
+  // All ranks call this after a step. Only the one that gets true may read the results.
+  bool Gather();
+
+  // Of several ranks, it lacks the inputs.
+  const Batch& batch() const { return cluster_->alone() ? pass_->batch() : whole_; }
+  // In the order of the fetches.
+  std::span<const LoDTensor* const> values() const { return values_; }
+
+ private:
+  void PackShare();
+  void JoinShares(std::span<const std::string> shares);
+
+  DataPass* pass_;
+  Cluster* cluster_;
+  std::vector<const Variable*> fetches_;
+  std::vector<const LoDTensor*> values_;
+  std::string share_;
+  Batch whole_;
+  std::vector<LoDTensor> whole_values_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "framework/cluster/network.h"
+#include "framework/exchange.h"
+#include "kernels/cpu/function_ref.h"
+
+namespace hedgerow {
+
+// The processes of one job, each a rank. All make the same calls in the same order, one at a time.
+class Cluster final : public Exchange {
+ public:
+  explicit Cluster(std::unique_ptr<Network> network);
+  // A plain run: a single rank, which any threads may use at once.
+  static Cluster& Alone();
+
+  int rank() const override { return rank_; }
+  int ranks() const override { return ranks_; }
+  bool alone() const { return ranks_ == 1; }
+  // Rank 0 prints, measures and commits for all.
+  bool leads() const { return rank_ == 0; }
+  // To other ranks, so far.
+  int64_t sent_bytes() const { return sent_bytes_; }
+
+  // Runs `work`. If it throws on any rank, it ends on the others in their next call of this object,
+  // and all throw the error of the lowest rank that had one. They may then go on.
+  void Together(FunctionRef<void()> work);
+
+  void SwapCounts(std::span<const int64_t> sent, std::span<int64_t> received) override;
+  void AllToAll(const void* sent, std::span<const int64_t> sent_counts, void* received,
+                std::span<const int64_t> received_counts, int64_t item_bytes) override;
+  // Adds in order of rank, so the bits depend on neither the network nor MPI's settings.
+  void AllReduce(const float* values, int64_t n, float* sum) override;
+
+  void Barrier() { Sum(0); }
+  int64_t Sum(int64_t own);
+  bool Any(bool own) { return Sum(own ? 1 : 0) > 0; }
+
+  // Each rank's bytes, for all ranks.
+  std::vector<std::string> AllGather(std::string_view own);
+  // The same for the leader alone. The others get no entries.
+  std::vector<std::string> Gather(std::string_view own);
+
+  // The leader's value, for all ranks.
+  std::string BroadcastText(std::string_view own);
+  template <typename Value>
+  requires std::is_trivially_copyable_v<Value> Value Broadcast(Value own) {
+    BroadcastBytes(std::as_writable_bytes(std::span(&own, 1)));
+    return own;
+  }
+
+  // Refuses ranks whose texts differ, saying that they disagree on `what`.
+  void RequireSame(std::string_view what, std::string_view own);
+
+ private:
+  struct Failure {
+    bool is_input;
+    std::string message;
+  };
+
+  Cluster() = default;
+
+  // Carries out `sent_` and `received_`, and empties their runs.
+  void Swap();
+  void BroadcastBytes(std::span<std::byte> bytes);
+  std::vector<std::string> Collect(std::string_view own, bool for_all);
+  // Once the network has given up.
+  Failure AgreeOnFailure(const std::optional<Failure>& own);
+
+  std::unique_ptr<Network> network_;
+  int rank_ = 0;
+  int ranks_ = 1;
+  int64_t sent_bytes_ = 0;
+  // From when another rank's failure is known until Together throws it.
+  std::optional<Failure> failure_;
+
+  std::vector<std::span<const std::byte>> sent_;
+  std::vector<std::span<std::byte>> received_;
+  std::vector<int64_t> numbers_;
+  std::vector<float> addends_;
+};
+
+}  // namespace hedgerow

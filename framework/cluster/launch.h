@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "framework/cluster/cluster.h"
+
+namespace hedgerow {
+
+// What a launcher such as mpirun or srun has told this process.
+struct Launch {
+  int ranks;
+  // "NAME=VALUE", of the environment variable that says so.
+  std::string evidence;
+};
+
+// Nothing for a plain run, and if the environment has HEDGEROW_MPI=0.
+std::optional<Launch> DetectLaunch();
+
+// Refuses to go on without the MPI module, or if MPI does not find the launch's ranks.
+std::unique_ptr<Cluster> JoinCluster(const Launch& launch, const NetworkOptions& options);
+
+// This rank among those of its machine.
+struct Neighbours {
+  // From 0.
+  int place = 0;
+  // With itself, the ranks that may run on the same set of cores.
+  int sharing_cores = 1;
+};
+Neighbours FindNeighbours(Cluster& cluster);
+
+}  // namespace hedgerow

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace hedgerow {
+
+// What the MPI module gives a Cluster: the moving of bytes between processes. If one of them dies
+// or falls silent, it ends this process with a message and status 1.
+class Network {
+ public:
+  // Waits until all ranks leave.
+  virtual ~Network() = default;
+
+  virtual int rank() const = 0;
+  virtual int ranks() const = 0;
+
+  // Sends sent[i] to rank i, and fills received[i] from it. Both ends of a run know its length, and
+  // an empty one costs nothing. Returns false, having given up too, if another rank has given up.
+  virtual bool Swap(std::span<const std::span<const std::byte>> sent,
+                    std::span<const std::span<std::byte>> received) = 0;
+
+  // Makes the other ranks give up in the first Swap in which they expect something from this one.
+  // Returns once all have, with whatever was under way discarded, so that all may Swap again.
+  virtual void GiveUp() = 0;
+};
+
+struct NetworkOptions {
+  // The silence after which a rank counts as lost.
+  int64_t timeout_seconds = 60;
+  // Longer runs are split, as MPI counts in 32 bits.
+  int64_t message_bytes = int64_t{1} << 30;
+};
+
+using NetworkOpener = std::unique_ptr<Network> (*)(const NetworkOptions& options);
+
+// The module calls this as it loads.
+void InstallNetwork(NetworkOpener open);
+
+// Loads the module and joins the other ranks. A process can do so only once.
+std::unique_ptr<Network> OpenNetwork(const NetworkOptions& options);
+
+}  // namespace hedgerow

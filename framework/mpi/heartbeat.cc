@@ -1,0 +1,56 @@
+#include "framework/mpi/heartbeat.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "framework/text.h"
+
+namespace hedgerow::mpi {
+
+Heartbeat::Heartbeat(MPI_Comm line, int rank, int ranks, Watchdog& watchdog)
+    : line_(line), rank_(rank), ranks_(ranks), watchdog_(&watchdog), thread_([this] { Run(); }) {}
+
+Heartbeat::~Heartbeat() {
+  const std::scoped_lock lock(mutex_);
+  leaving_ = true;
+  changed_.notify_all();
+}
+
+void Heartbeat::Run() {
+  constexpr std::chrono::milliseconds kBetweenBeats(500);
+  for (bool leaving = false; !Beat(leaving);) {
+    watchdog_->Feed();
+    std::unique_lock lock(mutex_);
+    leaving = changed_.wait_for(lock, kBetweenBeats, [&] { return leaving_; });
+  }
+  watchdog_->Feed();
+}
+
+bool Heartbeat::Beat(bool leaving) {
+  constexpr std::chrono::milliseconds kBetweenLooks(5);
+  const char own = leaving ? 1 : 0;
+  std::vector<char> heard(ranks_);
+  // For each rank, a receive and a send.
+  std::vector<MPI_Request> requests(2 * heard.size());
+  std::unique_lock lock = Lock();
+  for (size_t peer = 0; peer < heard.size(); ++peer) {
+    const auto to = static_cast<int>(peer);
+    Check(MPI_Irecv(&heard[peer], 1, MPI_BYTE, to, 0, line_, &requests[2 * peer]));
+    Check(MPI_Isend(&own, 1, MPI_BYTE, to, 0, line_, &requests[2 * peer + 1]));
+  }
+  for (size_t next = 0; next < requests.size();) {
+    int done = 0;
+    Check(MPI_Test(&requests[next], &done, MPI_STATUS_IGNORE));
+    if (done != 0) {
+      ++next;
+      continue;
+    }
+    lock.unlock();
+    watchdog_->SetComplaint(StrCat("rank ", rank_, " has not heard from rank ", next / 2));
+    std::this_thread::sleep_for(kBetweenLooks);
+    lock.lock();
+  }
+  return std::ranges::count(heard, 0) == 0;
+}
+
+}  // namespace hedgerow::mpi
