@@ -14,14 +14,16 @@ from peers import chart, report
 from peers.comparisons import COMPARISONS, REPEATS, compare
 from peers.memory import measure_memory
 from peers.process import CommandError
+from peers.ranks import RANK_COMPARISONS, measure_sharding
 from peers.reading import measure_growth, measure_reading
 from peers.results import Conditions, Results
 from peers.table import compare_tables
+from peers.traffic import measure_traffic
 from peers.workload import REPOSITORY, Workload
 
 BUILD_FOLDER = REPOSITORY / "build"
-TABLE, READING, LENET = "table", "csv", "lenet_5"
-MODELS = [*COMPARISONS, TABLE, READING]
+TABLE, READING, RANKS, LENET = "table", "csv", "ranks", "lenet_5"
+MODELS = [*COMPARISONS, TABLE, READING, RANKS]
 
 
 def positive(text: str) -> int:
@@ -76,6 +78,10 @@ def measure(model: str, workload: Workload, repeats: int | None, results: Result
     elif model == READING:
         results.reading += measure_reading(workload, repeats or REPEATS)
         results.growth.append(measure_growth(workload))
+    elif model == RANKS:
+        results.rank_speeds += compare(RANK_COMPARISONS, workload, repeats)
+        results.sharding.append(measure_sharding(workload))
+        results.traffic += measure_traffic(workload)
     else:
         results.speeds += compare(COMPARISONS[model], workload, repeats)
     if model == "fm":

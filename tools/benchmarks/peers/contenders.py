@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Protocol
 
 from peers.process import CommandError, Finished, read_through, run, run_worker
@@ -13,6 +14,11 @@ from peers.workload import REPOSITORY, Workload
 
 ORDINARY_ROWS = 100_000
 SHORT_SECONDS = 6
+# On one machine, through shared memory, with any number of cores and as any user.
+MPIRUN = (
+    *("mpirun", "--oversubscribe", "--bind-to", "none", "--allow-run-as-root"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,10 @@ class HedgerowTraining:
     model: str
     name: str = "Hedgerow"
     seed: int = 1
+    ranks: int | None = None  # If given, the process is mpirun.
+    # These override the workload's.
+    threads: int | None = None
+    batch_size: int | None = None
 
     def measure(self, workload: Workload) -> Measurement:
         saved = self.saved_model(workload)
@@ -78,18 +88,18 @@ class HedgerowTraining:
     def saved_model(self, workload: Workload) -> SavedModel:
         return _train_and_save(self, workload)
 
-    def train(
-        self, workload: Workload, *flags: str, copies: int = 1, threads: int | None = None
-    ) -> Finished:
+    def train(self, workload: Workload, *flags: str, copies: int = 1) -> Finished:
         """Trains on the log given `copies` times over."""
         read_through(workload.criteo_text.train)
+        launcher = (*MPIRUN, "-np", self.ranks) if self.ranks else ()
         finished = run(
+            *launcher,
             workload.hedgerow,
             "train",
             REPOSITORY / "models" / f"{self.model}.pbtxt",
             "--train=" + ",".join([str(workload.criteo_text.train)] * copies),
-            f"--batch_size={workload.batch_size}",
-            f"--threads={threads or workload.threads}",
+            f"--batch_size={self.batch_size or workload.batch_size}",
+            f"--threads={self.threads or workload.threads}",
             f"--seed={self.seed}",
             "--json",
             *flags,
@@ -97,12 +107,14 @@ class HedgerowTraining:
         examples, expected = finished.result()["examples"], workload.rows * copies
         if examples != expected:
             raise CommandError(f"Hedgerow trained on {examples} examples, not {expected}")
+        if self.ranks and finished.result().get("ranks") != self.ranks:
+            raise CommandError(f"Hedgerow did not train as one job of {self.ranks} ranks")
         return finished
 
 
 @cache  # Every run gives the same bits, so one model serves for all.
 def _train_and_save(training: HedgerowTraining, workload: Workload) -> SavedModel:
-    path = workload.folder / f"{training.model}-{training.seed}.model"
+    path = Path(mkdtemp(dir=workload.folder)) / f"{training.model}.model"
     seconds = training.train(workload, f"--out={path}").seconds
     test = workload.criteo_text.test
     evaluation = run(workload.hedgerow, "eval", path, f"--data={test}", "--json")
@@ -115,7 +127,7 @@ class HedgerowOnOneThread:
     name: str = "Hedgerow on one thread"
 
     def measure(self, workload: Workload) -> Measurement:
-        training = _warmed_up(lambda: HedgerowTraining(self.model).train(workload, threads=1))
+        training = _warmed_up(lambda: HedgerowTraining(self.model, threads=1).train(workload))
         return Measurement(workload.rows / training.seconds)
 
 

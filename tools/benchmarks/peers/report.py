@@ -1,6 +1,6 @@
 """Writes the results as Markdown."""
 
-from peers import reading
+from peers import ranks, reading, traffic
 from peers.memory import COPIES, GROWTH_LIMIT, MemoryOutcome
 from peers.outcome import ACCURACY_TOLERANCE, AUC_TOLERANCE, Outcome
 from peers.results import Conditions, Results
@@ -16,6 +16,9 @@ def markdown(results: Results) -> str:
         [_memory_row(outcome) for outcome in results.memory],
         [_reading_row(outcome) for outcome in results.reading],
         [_growth_row(outcome, conditions.rows) for outcome in results.growth],
+        [_rank_speed_row(outcome) for outcome in results.rank_speeds],
+        [_sharding_row(outcome) for outcome in results.sharding],
+        [_traffic_row(outcome) for outcome in results.traffic],
     ]
     return "\n\n".join([_heading(conditions), *(_table(rows) for rows in tables if rows)])
 
@@ -32,7 +35,6 @@ def _heading(conditions: Conditions) -> str:
 
 
 def _speed_row(outcome: Outcome) -> Row:
-    is_judged = outcome.target_ratio is not None or outcome.misses
     return {
         "work": outcome.work,
         "peer": outcome.peer_name,
@@ -46,7 +48,7 @@ def _speed_row(outcome: Outcome) -> Row:
         "peer's AUC": _cell("{:.4f}", outcome.peer.auc),
         "our accuracy": _cell("{:.4f}", outcome.ours.accuracy),
         "peer's accuracy": _cell("{:.4f}", outcome.peer.accuracy),
-        "verdict": _verdict(outcome.misses) if is_judged else "-",
+        "verdict": _speed_verdict(outcome),
     }
 
 
@@ -97,6 +99,51 @@ def _growth_row(outcome: reading.GrowthOutcome, rows: int) -> Row:
     }
 
 
+def _rank_speed_row(outcome: Outcome) -> Row:
+    several = f"{ranks.SPEED_RANKS} ranks"
+    return {
+        f"one thread each, batch {ranks.BATCH_SIZE}": outcome.work,
+        "timed": "start to exit, with mpirun's launch",
+        f"rate of {several}": _rate(outcome.ours.rate),
+        "of one process": _rate(outcome.peer.rate),
+        "runs": str(len(outcome.peer_runs)),
+        "ratio": _cell("{:.2f}x", outcome.ratio),
+        "target": _cell("{:g}x", outcome.target_ratio),
+        f"AUC of {several}": _cell("{:.4f}", outcome.ours.auc),
+        "AUC of one process": _cell("{:.4f}", outcome.peer.auc),
+        "verdict": _speed_verdict(outcome),
+    }
+
+
+def _sharding_row(outcome: ranks.ShardingOutcome) -> Row:
+    return {
+        "work": "DeepFM training",
+        "table MB, 1 rank": _cell("{:.1f}", outcome.whole_table_bytes / 1e6),
+        f"largest of {ranks.MEMORY_RANKS}": _cell("{:.1f}", outcome.largest_table_bytes / 1e6),
+        "share": _cell("{:.1%}", outcome.share),
+        "limit": _cell("{:.0%}", ranks.MOST_TABLE_SHARE),
+        "peak MB, one process": _cell("{:.0f}", outcome.one_process_megabytes),
+        "peak MB, largest of the launch": _cell("{:.0f}", outcome.largest_process_megabytes),
+        "verdict": _verdict(outcome.misses),
+    }
+
+
+def _traffic_row(outcome: traffic.TrafficOutcome) -> Row:
+    return {
+        f"traffic at batch {ranks.BATCH_SIZE}": outcome.work,
+        "ranks": str(outcome.ranks),
+        "keys in a share": _cell("{:,.0f}", outcome.share_keys),
+        "floats a key": _cell("{:,}", outcome.row_floats),
+        "dense floats": _cell("{:,}", outcome.dense_floats),
+        "bytes a step, busiest rank": _cell("{:,.0f}", max(outcome.step_bytes)),
+        "mean of the ranks": _cell("{:,.0f}", outcome.measured),
+        "predicted": _cell("{:,.0f}", outcome.predicted),
+        "ratio": _cell("{:.3f}", outcome.ratio),
+        "tolerance": _cell("{:.0%}", traffic.TOLERANCE),
+        "verdict": _verdict(outcome.misses),
+    }
+
+
 def _table(rows: list[Row]) -> str:
     """Leaves out the columns that apply to no row."""
     names = [name for name in rows[0] if any(row[name] != "-" for row in rows)]
@@ -111,6 +158,11 @@ def _cell(template: str, value: float | None) -> str:
 def _rate(value: float | None) -> str:
     """To three digits, which is more than two runs share."""
     return "-" if value is None else f"{float(f'{value:.3g}'):,.0f}"
+
+
+def _speed_verdict(outcome: Outcome) -> str:
+    is_judged = outcome.target_ratio is not None or outcome.misses
+    return _verdict(outcome.misses) if is_judged else "-"
 
 
 def _verdict(misses: list[str]) -> str:

@@ -11,7 +11,9 @@ from typing import Any
 from peers.contenders import Measurement
 from peers.memory import MemoryOutcome
 from peers.outcome import Outcome
+from peers.ranks import ShardingOutcome
 from peers.reading import GrowthOutcome, ReadingOutcome
+from peers.traffic import TrafficOutcome
 from peers.workload import Workload
 
 
@@ -37,11 +39,15 @@ class Results:
     memory: list[MemoryOutcome] = field(default_factory=list)
     reading: list[ReadingOutcome] = field(default_factory=list)
     growth: list[GrowthOutcome] = field(default_factory=list)
+    rank_speeds: list[Outcome] = field(default_factory=list)
+    sharding: list[ShardingOutcome] = field(default_factory=list)
+    traffic: list[TrafficOutcome] = field(default_factory=list)
 
     @property
     def has_misses(self) -> bool:
         kinds = (self.speeds, self.memory, self.reading, self.growth)
-        return any(outcome.misses for outcomes in kinds for outcome in outcomes)
+        on_ranks = (self.rank_speeds, self.sharding, self.traffic)
+        return any(outcome.misses for outcomes in kinds + on_ranks for outcome in outcomes)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
@@ -57,6 +63,10 @@ class Results:
                 [MemoryOutcome(**fields) for fields in saved["memory"]],
                 [ReadingOutcome(**fields) for fields in saved["reading"]],
                 [GrowthOutcome(**fields) for fields in saved["growth"]],
+                # Older files lack these.
+                [_outcome(fields) for fields in saved.get("rank_speeds", [])],
+                [ShardingOutcome(**fields) for fields in saved.get("sharding", [])],
+                [TrafficOutcome(**fields) for fields in saved.get("traffic", [])],
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a file of --json: {error}") from error
