@@ -15,9 +15,9 @@ std::optional<int> ProfileRowOf(const Plan& plan, const OpDesc& op) {
   return profile->AddOperator(op, is_ahead ? Stage::kReadAhead : Stage::kStep);
 }
 
-Exchange* ExchangeOf(const Plan& plan, int rank) {
-  if (plan.gpus) return plan.gpus->exchange(rank);
-  return plan.cluster->alone() ? nullptr : plan.cluster;
+Exchange* ExchangeOf(const Plan& plan, const OpDesc& op, int rank) {
+  if (!plan.cluster->alone() && op.place != Device::kGpu) return plan.cluster;
+  return plan.gpus ? plan.gpus->exchange(rank) : nullptr;
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ KernelFactory ChooseKernel(const Plan& plan, const OpDesc& op) {
 BoundOp::BoundOp(const Plan& plan, const OpDesc& op, Scope& scope, const RunState& run, int rank)
     : op_(&op),
       run_(&run),
-      exchange_(ExchangeOf(plan, rank)),
+      exchange_(ExchangeOf(plan, op, rank)),
       read_only_(plan.scoring),
       is_view_(!op.outputs.empty() && plan.memory.views.contains(op.outputs[0])),
       profile_row_(ProfileRowOf(plan, op)) {

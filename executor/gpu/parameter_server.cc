@@ -1,5 +1,7 @@
 #include "executor/gpu/parameter_server.h"
 
+#include <map>
+
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -68,17 +70,38 @@ bool ParameterServer::LoadAll() {
   return loaded_ = fits;
 }
 
+std::vector<int64_t> ParameterServer::CountIds(
+    const std::function<int64_t(const std::string&)>& ids_in) const {
+  std::vector<int64_t> ids(table_count());
+  // Tables often have the same feeds, and each sum is a round between the ranks.
+  std::map<std::string, int64_t> totals;
+  for (size_t table = 0; table < ids.size(); ++table) {
+    if (!key_feeds_[table]) continue;
+    for (const std::string& feed : *key_feeds_[table]) {
+      const auto [total, is_new] = totals.try_emplace(feed);
+      if (is_new) total->second = plan_->cluster->Sum(ids_in(feed));
+      ids[table] += total->second;
+    }
+  }
+  return ids;
+}
+
 bool ParameterServer::MakeRoom(const std::function<int64_t(const std::string&)>& ids_in) {
   bool fits = LoadAll();
-  if (plan_->scoring) return fits;
-  ForEachMirror([&](size_t table, TableMirror& mirror) {
-    if (!fits || !key_feeds_[table]) return;
-    int64_t ids = 0;
-    for (const std::string& feed : *key_feeds_[table]) ids += ids_in(feed);
-    fits = mirror.MakeRoom(ids);
-  });
-  // A cap is on the keys of the whole table, which no pass sees.
-  return fits || plan_->gpus->options().max_keys != 0;
+  if (!plan_->scoring) {
+    const std::vector<int64_t> ids = CountIds(ids_in);
+    ForEachMirror([&](size_t table, TableMirror& mirror) {
+      if (fits && key_feeds_[table]) fits = mirror.MakeRoom(ids[table]);
+    });
+    // A cap is on the keys of the whole table, which no pass sees.
+    fits = fits || plan_->gpus->options().max_keys != 0;
+  }
+  Cluster& cluster = *plan_->cluster;
+  if (cluster.alone()) return fits;
+  Require(!cluster.Any(!fits), "the tables do not fit the GPUs of ", cluster.ranks(),
+          " ranks, and only a single process can work in passes; launch more ranks, raise "
+          "--gpu_table_bytes, or use --place=cpu");
+  return true;
 }
 
 void ParameterServer::RequireLoaded() {
@@ -143,18 +166,34 @@ void ParameterServer::WriteBack() {
 void ParameterServer::Report() {
   const GpuTeam& team = *plan_->gpus;
   if (!team.options().occupancy && team.options().max_keys == 0) return;
+  Cluster& cluster = *plan_->cluster;
+  for (const std::string& own : DescribeOccupancy()) {
+    const std::vector<std::string> all = cluster.Gather(own);
+    for (size_t rank = 0; rank < all.size(); ++rank) {
+      if (!all[rank].empty())
+        team.Note((cluster.alone() ? "" : StrCat("Rank ", rank, ": ")) + all[rank]);
+    }
+  }
+}
+
+// A line for each mirror, which is empty if there is nothing to tell.
+std::vector<std::string> ParameterServer::DescribeOccupancy() {
+  const GpuTeam& team = *plan_->gpus;
+  std::vector<std::string> lines;
   ForEachMirror([&](size_t table, TableMirror& mirror) {
+    std::string& line = lines.emplace_back();
     const Occupancy now = mirror.occupancy();
     if (now.slots == 0 || (!team.options().occupancy && now.refused == 0)) return;
     // The first EndPass only empties the GPU, and the second begins the first pass.
-    team.Note(StrCat("Table ", Quoted{states_.front().mirrors()[table].name}, " on ",
-                     gpu::CurrentQueue().gpu().name(),
-                     passes_ > 1 ? StrCat(", pass ", passes_ - 1) : "", ": ", now.rows,
-                     " rows and ", now.waiting, " waiting keys in ", now.slots, " slots (",
-                     (now.rows + now.waiting) * 100 / now.slots, "% full), ", now.bytes,
-                     " bytes of a budget of ", states_.front().budget().limit,
-                     now.refused > 0 ? StrCat("; the cap refused ", now.refused, " keys") : ""));
+    line =
+        StrCat("Table ", Quoted{states_.front().mirrors()[table].name}, " on ",
+               gpu::CurrentQueue().gpu().name(), passes_ > 1 ? StrCat(", pass ", passes_ - 1) : "",
+               ": ", now.rows, " rows and ", now.waiting, " waiting keys in ", now.slots,
+               " slots (", (now.rows + now.waiting) * 100 / now.slots, "% full), ", now.bytes,
+               " bytes of a budget of ", states_.front().budget().limit,
+               now.refused > 0 ? StrCat("; the cap refused ", now.refused, " keys") : "");
   });
+  return lines;
 }
 
 }  // namespace hedgerow

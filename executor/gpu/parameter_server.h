@@ -27,6 +27,7 @@ class ParameterServer {
   const std::vector<std::string>& KeyFeeds(size_t table) const;
 
   // Whether the whole tables fit, with a key more for each id that `ids_in` counts in their feeds.
+  // The ranks of a cluster call this together. They have no passes, so all are refused instead.
   bool MakeRoom(const std::function<int64_t(const std::string& feed)>& ids_in);
   // Throws unless the tables are there, whole or for a pass.
   void RequireLoaded();
@@ -42,13 +43,17 @@ class ParameterServer {
 
   // Brings the model up to date. No work may be left, and no Build may be running.
   void WriteBack();
-  // Tells the user of refused keys and, if asked to, of occupancy.
+  // Tells the user of refused keys and, if asked to, of occupancy. A cluster's leader speaks for
+  // all.
   void Report();
 
  private:
   template <typename Visit>
   void ForEachMirror(const Visit& visit);
   bool LoadAll();
+  // For each table, how many ids the whole batch has for it.
+  std::vector<int64_t> CountIds(const std::function<int64_t(const std::string&)>& ids_in) const;
+  std::vector<std::string> DescribeOccupancy();
   // What a pass and the next take on one GPU.
   int64_t PassBytes(size_t table, int64_t keys) const;
 

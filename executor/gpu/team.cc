@@ -4,25 +4,52 @@
 #include <exception>
 #include <thread>
 
+#include "executor/gpu/gpu_of_rank.h"
 #include "framework/error.h"
 #include "framework/gpu/backend.h"
 
 namespace hedgerow {
+namespace {
 
-GpuTeam::GpuTeam(int first_index, GpuOptions options) : options_(std::move(options)) {
-  for (int rank = 0; rank < ranks(); ++rank) {
-    const Place place{Device::kGpu, first_index + rank};
-    try {
-      gpus_.push_back(&LoadGpuBackend().open(place.index));
-    } catch (const std::runtime_error& error) {
-      Refuse("cannot use the GPU ", place, ": ", error.what());
-    }
+gpu::Gpu& OpenOrRefuse(int index) {
+  try {
+    return LoadGpuBackend().open(index);
+  } catch (const std::runtime_error& error) {
+    Refuse("cannot use the GPU ", Place{Device::kGpu, index}, ": ", error.what());
   }
+}
+
+std::vector<std::string> ListOrRefuse() {
+  try {
+    return LoadGpuBackend().list();
+  } catch (const std::runtime_error& error) {
+    Refuse("cannot use a GPU: ", error.what());
+  }
+}
+
+}  // namespace
+
+GpuTeam::GpuTeam(int first_index, GpuOptions options, Cluster& cluster)
+    : options_(std::move(options)) {
+  if (!cluster.alone()) {
+    JoinOtherRanks(first_index, cluster);
+    return;
+  }
+  for (int rank = 0; rank < ranks(); ++rank) gpus_.push_back(&OpenOrRefuse(first_index + rank));
   if (ranks() > 1 || options_.always_exchange) exchanges_ = LoadGpuBackend().connect(gpus_);
 }
 
+void GpuTeam::JoinOtherRanks(int first_index, Cluster& cluster) {
+  Require(ranks() == 1, "--gpus=", ranks(), " is for a single process, but there are ",
+          cluster.ranks(), " ranks; leave it out, and launch one rank for each GPU");
+  gpus_.push_back(&OpenOrRefuse(GpuOfRank(cluster, first_index, ListOrRefuse())));
+  std::unique_ptr<Exchange>& kept = cluster.gpu_exchange(first_index);
+  if (!kept) kept = LoadGpuBackend().join(cluster, gpu(0));
+  joined_ = kept.get();
+}
+
 Exchange* GpuTeam::exchange(int rank) const {
-  return exchanges_.empty() ? nullptr : exchanges_[static_cast<size_t>(rank)].get();
+  return exchanges_.empty() ? joined_ : exchanges_[static_cast<size_t>(rank)].get();
 }
 
 void GpuTeam::Note(const std::string& line) const {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/exchange.h"
+#include "framework/cluster/cluster.h"
 #include "framework/place.h"
 #include "kernels/cpu/function_ref.h"
 #include "kernels/gpu/gpu.h"
@@ -29,16 +29,17 @@ struct GpuOptions {
   bool always_exchange = false;
 };
 
-// The GPUs that a plan runs on. Each is a rank.
+// The GPUs that a plan runs on in this process. Each is a rank.
 class GpuTeam {
  public:
-  // Refuses, naming the GPU and the cause, one that cannot be used.
-  GpuTeam(int first_index, GpuOptions options);
+  // Refuses, naming the GPU and the cause, one that cannot be used. Each rank of a cluster makes a
+  // team of one, at the same time.
+  GpuTeam(int first_index, GpuOptions options, Cluster& cluster = Cluster::Alone());
 
   const GpuOptions& options() const { return options_; }
   int ranks() const { return options_.count; }
   gpu::Gpu& gpu(int rank) const { return *gpus_[static_cast<size_t>(rank)]; }
-  // Null for a team of one, unless the options ask.
+  // Null for a team of one, unless the options ask or it is one of several in a cluster.
   Exchange* exchange(int rank) const;
   void Note(const std::string& line) const;
 
@@ -47,9 +48,13 @@ class GpuTeam {
   void RunTogether(FunctionRef<void(int rank)> work) const;
 
  private:
+  void JoinOtherRanks(int first_index, Cluster& cluster);
+
   GpuOptions options_;
   std::vector<gpu::Gpu*> gpus_;
   std::vector<std::unique_ptr<Exchange>> exchanges_;
+  // Owned by the cluster.
+  Exchange* joined_ = nullptr;
 };
 
 }  // namespace hedgerow

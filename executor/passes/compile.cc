@@ -77,14 +77,15 @@ std::shared_ptr<const GpuTeam> OpenGpus(const Program& program, const CompileOpt
     gpu.count = 1;
     gpu.always_exchange = false;
   }
-  return std::make_shared<GpuTeam>(options.place.value_or(Place()).index, std::move(gpu));
+  return std::make_shared<GpuTeam>(options.place.value_or(Place()).index, std::move(gpu),
+                                   *options.cluster);
 }
 
 // Nothing where a single rank has each batch to itself.
 std::optional<Sharing> SharingOf(const Plan& plan) {
   if (!plan.cluster->alone()) {
-    Require(!plan.gpus, "a job of several processes runs only on the CPU");
-    return Sharing{plan.cluster->ranks(), Device::kCpu, true, plan.scoring};
+    return Sharing{plan.cluster->ranks(), plan.gpus ? Device::kGpu : Device::kCpu, true,
+                   plan.scoring};
   }
   if (!plan.gpus || plan.gpus->exchange(0) == nullptr) return std::nullopt;
   return Sharing{plan.ranks(), Device::kGpu};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -50,13 +51,18 @@ class Cluster final : public Exchange {
   // The leader's value, for all ranks.
   std::string BroadcastText(std::string_view own);
   template <typename Value>
-  requires std::is_trivially_copyable_v<Value> Value Broadcast(Value own) {
+    requires std::is_trivially_copyable_v<Value>
+  Value Broadcast(Value own) {
     BroadcastBytes(std::as_writable_bytes(std::span(&own, 1)));
     return own;
   }
 
   // Refuses ranks whose texts differ, saying that they disagree on `what`.
   void RequireSame(std::string_view what, std::string_view own);
+
+  // Keeps the exchange between the ranks' GPUs, from that one on, for all plans. Closing it may
+  // wait for the other ranks, so it cannot belong to anything that one rank's error destroys.
+  std::unique_ptr<Exchange>& gpu_exchange(int first_gpu) { return gpu_exchanges_[first_gpu]; }
 
  private:
   struct Failure {
@@ -74,6 +80,7 @@ class Cluster final : public Exchange {
   Failure AgreeOnFailure(const std::optional<Failure>& own);
 
   std::unique_ptr<Network> network_;
+  std::map<int, std::unique_ptr<Exchange>> gpu_exchanges_;
   int rank_ = 0;
   int ranks_ = 1;
   int64_t sent_bytes_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,7 +21,7 @@ struct CollectivePart {
   std::span<const int64_t> received_counts = {};
 };
 
-// Starts transfers among the GPUs of one process, with the parts of all ranks in one call. Only
+// Starts transfers among GPUs, with the parts of all of this process's ranks in one call. Only
 // CurrentStream may be called by several threads at once.
 class Collectives {
  public:
@@ -34,7 +35,17 @@ class Collectives {
   virtual void Abort() noexcept = 0;
 };
 
-// vendor/ defines this with NCCL, and the tests' simulator without.
+// What the processes that share transfers find each other by.
+using CollectivesId = std::array<char, 128>;
+
+// vendor/ defines these with NCCL, and the tests' simulator without.
+
+// For ranks that are all in this process.
 std::unique_ptr<Collectives> OpenCollectives(std::span<gpu::Gpu* const> gpus);
+
+// For one rank in each process. One of them makes the id, and each may wait for all to join.
+CollectivesId NewCollectivesId();
+std::unique_ptr<Collectives> JoinCollectives(const CollectivesId& id, int rank, int ranks,
+                                             gpu::Gpu& gpu);
 
 }  // namespace hedgerow

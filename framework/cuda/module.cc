@@ -1,5 +1,6 @@
 #include "framework/cuda/connect.h"
 #include "framework/cuda/gpu_table.h"
+#include "framework/cuda/join.h"
 #include "framework/gpu/backend.h"
 #include "framework/registry.h"
 #include "kernels/cuda/primitives.h"
@@ -11,7 +12,8 @@ std::unique_ptr<TableMirror> Mirror(Table& table, MirrorOptions options) {
   return std::make_unique<GpuTable>(table, std::move(options));
 }
 
-HEDGEROW_AT_LOAD("the CUDA module", InstallGpuBackend({&gpu::OpenGpu, &Mirror, &ConnectGpus}));
+HEDGEROW_AT_LOAD("the CUDA module", InstallGpuBackend({&gpu::ListGpus, &gpu::OpenGpu, &Mirror,
+                                                       &ConnectGpus, &JoinGpus}));
 
 }  // namespace
 }  // namespace hedgerow

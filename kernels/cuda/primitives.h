@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "kernels/gpu/gpu.h"
 
 // What our kernels take from CUDA and CUB. vendor/ defines these, and so does the tests' simulator.
 namespace hedgerow::gpu {
+
+// For each GPU that this process sees, bytes that no other GPU has, on any machine. Throws, with
+// the cause, if CUDA cannot be used.
+std::vector<std::string> ListGpus();
 
 // Throws, with the cause, if there is no such GPU or it cannot run our kernels.
 Gpu& OpenGpu(int index);

@@ -68,6 +68,31 @@ void ExpectSameTable(const Table& actual, const Table& expected, double toleranc
   }
 }
 
+void ExpectShareOfTable(const Table& share, const Table& whole, const Cluster& cluster,
+                        double tolerance) {
+  EXPECT_EQ(share.clock().day, whole.clock().day);
+  int64_t owned = 0;
+  for (int64_t shard = 0; shard < whole.shard_count(); ++shard) {
+    for (const Shard::Entry& entry : whole.shard(shard).SortedEntries()) {
+      if (std::cmp_not_equal(math::ShardOf(entry.key, cluster.ranks()), cluster.rank())) continue;
+      ++owned;
+      ExpectSameEntry({entry.key, share.ShardOf(entry.key).Find(entry.key)}, entry,
+                      whole.layout().floats(), tolerance);
+      if (::testing::Test::HasFailure()) return;
+    }
+  }
+  EXPECT_EQ(share.rows() + share.waiting(), owned);
+}
+
+void ExpectSameParameter(const Variable& actual, const Variable& expected, double tolerance) {
+  ExpectClose(Elements(actual.tensor()), Elements(expected.tensor()), tolerance);
+  for (const Parameter::State& state : actual.parameter().states()) {
+    SCOPED_TRACE(state.spec.name);
+    ExpectClose(Elements(state.values),
+                Elements(expected.parameter().state(state.spec.name).values), tolerance);
+  }
+}
+
 }  // namespace
 
 void GpuTest::SetUp() {
@@ -129,15 +154,12 @@ void ExpectSameState(const Model& actual, const Model& expected, double toleranc
   for (const auto& [name, variable] : actual.scope().variables()) {
     SCOPED_TRACE(name);
     const Variable& other = expected.scope().variables().at(name);
-    if (!variable.is_parameter()) {
+    if (variable.is_parameter()) {
+      ExpectSameParameter(variable, other, tolerance);
+    } else if (actual.cluster().alone()) {
       ExpectSameTable(variable.table(), other.table(), tolerance);
-      continue;
-    }
-    ExpectClose(Elements(variable.tensor()), Elements(other.tensor()), tolerance);
-    for (const Parameter::State& state : variable.parameter().states()) {
-      SCOPED_TRACE(state.spec.name);
-      ExpectClose(Elements(state.values), Elements(other.parameter().state(state.spec.name).values),
-                  tolerance);
+    } else {
+      ExpectShareOfTable(variable.table(), other.table(), actual.cluster(), tolerance);
     }
   }
 }

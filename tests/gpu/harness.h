@@ -54,7 +54,7 @@ std::set<std::string> ExpectParity(const std::string& program,
                                    double tolerance = 1e-5, CompileOptions options = OnGpu());
 
 // Expects the same keys, counts, days and clocks, and close weights and state. A tolerance of 0
-// asks for equal values.
+// asks for equal values. If `actual` is a rank's, it must have just the keys that the rank owns.
 void ExpectSameState(const Model& actual, const Model& expected, double tolerance);
 
 }  // namespace hedgerow::testing

@@ -26,7 +26,7 @@ GpuTrainingTest::Trained GpuTrainingTest::Train(const Program& program,
                                                 const CompileOptions& options,
                                                 Course course) const {
   const Trainer trainer(program, source_.schema, options);
-  Trained trained{std::make_unique<Model>(trainer.plan().graph, 1), {}};
+  Trained trained{std::make_unique<Model>(trainer.plan().graph, 1, *options.cluster), {}};
   trained.progress = trainer.Train(*trained.model, source_, course, [](const TrainProgress&) {});
   return trained;
 }

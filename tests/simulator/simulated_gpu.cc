@@ -116,6 +116,12 @@ std::unique_ptr<Queue> SimulatedGpu::NewQueue(QueueOptions /*options*/) {
 
 }  // namespace
 
+std::vector<std::string> ListGpus() {
+  std::vector<std::string> names(kGpus);
+  for (int index = 0; index < kGpus; ++index) names[index] = OpenGpu(index).name();
+  return names;
+}
+
 Gpu& OpenGpu(int index) {
   static std::mutex mutex;
   static std::map<int, SimulatedGpu> open;
