@@ -22,16 +22,11 @@ size_t SlotCount(const Plan& plan) {
   return static_cast<size_t>(std::clamp(wanted, plan.gpus ? kFewestGpuSlots : 1, most));
 }
 
-// Files that differ only between the places that their fingerprints sample are caught here.
-void RequireSameBatch(Cluster& cluster, const Batch* batch, const DataPosition& before) {
-  const int64_t own =
-      batch != nullptr ? (batch->whole_examples << 32) | static_cast<uint32_t>(batch->digest) : 0;
-  std::vector<int64_t> all(cluster.ranks());
-  cluster.SwapCounts(std::vector<int64_t>(all.size(), own), all);
-  const auto other = std::ranges::find_if(all, [&](int64_t one) { return one != all.front(); });
-  Require(other == all.end(), "the ranks disagree on the data: rank 0 and rank ",
-          other - all.begin(), " read different examples after the first ", before.examples,
-          " of file number ", before.file + 1);
+constexpr int64_t kWantsToStop = -1;
+
+// Tells the batches of files that differ only between the places that their fingerprints sample.
+int64_t MarkOf(const Batch& batch) {
+  return (batch.whole_examples << 32) | static_cast<uint32_t>(batch.digest);
 }
 
 }  // namespace
@@ -105,10 +100,17 @@ void DataPass::Settle() {
 }
 
 std::optional<size_t> DataPass::NextShare() {
-  if (stop_ != nullptr && *stop_) return std::nullopt;
   const DataPosition before = stream_->position();
   const std::optional<size_t> next = stream_->Next();
-  RequireSameBatch(cluster(), next ? &batches_[*next] : nullptr, before);
+  int64_t own = next ? MarkOf(batches_[*next]) : 0;
+  if (stop_ != nullptr && *stop_) own = kWantsToStop;
+  std::vector<int64_t> marks(cluster().ranks());
+  cluster().SwapCounts(std::vector<int64_t>(marks.size(), own), marks);
+  if (std::ranges::count(marks, kWantsToStop) > 0) return std::nullopt;
+  const auto other = std::ranges::find_if(marks, [&](int64_t mark) { return mark != marks[0]; });
+  Require(other == marks.end(), "the ranks disagree on the data: rank 0 and rank ",
+          other - marks.begin(), " read different examples after the first ", before.examples,
+          " of file number ", before.file + 1);
   return next;
 }
 

@@ -20,12 +20,15 @@ struct DataSource {
   std::vector<DataFile> files;
   proto::DataSchema schema;
   int64_t batch_size = 1024;
-  // As in ReadOptions. Several ranks must all set `stop` between the same two steps.
+  // As in ReadOptions. Several ranks all stop after the same step once any is told to.
   DataPosition start = {};
   const std::atomic<bool>* stop = nullptr;
   Sampling sampling = {};
   FileOptions options = {};
   std::vector<std::string> carried = {};
+
+  // Whether any rank has been told to stop. All of them ask at once.
+  bool IsStopped(Cluster& cluster) const { return stop != nullptr && cluster.Any(*stop); }
 };
 
 // Refuses a program that needs more than its `data` block gives it.

@@ -73,7 +73,7 @@ TrainProgress Trainer::Train(Model& model, const DataSource& source, const Cours
         progress.position.shuffle_seed = ShuffleSeed(model.run());
       const Stretch stretch = NextStretch(source, course, progress);
       TrainOn(model, stretch, progress, report, watchers.validation);
-      if (source.stop != nullptr && *source.stop) return progress;
+      if (source.IsStopped(model.cluster())) return progress;
       if (course.day_per_file) progress.shrunk += EndDays(model);
       progress.position = {stretch.first_file + std::ssize(stretch.source.files), 0};
     }

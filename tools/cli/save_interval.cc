@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "framework/error.h"
+#include "tools/cli/ranks.h"
 
 namespace hedgerow::cli {
 
@@ -23,7 +24,9 @@ SaveInterval::SaveInterval(std::string_view text) {
 
 bool SaveInterval::IsDue(uint64_t step) const {
   if (steps_ > 0) return step % steps_ == 0;
-  return seconds_ > 0 && std::chrono::duration<double>(Clock::now() - last_).count() >= seconds_;
+  // Each rank has a clock of its own.
+  return seconds_ > 0 &&
+         Ranks().Any(std::chrono::duration<double>(Clock::now() - last_).count() >= seconds_);
 }
 
 }  // namespace hedgerow::cli

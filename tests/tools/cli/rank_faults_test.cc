@@ -11,7 +11,7 @@ class RankFaults : public MpiCommandTest {
   // Far too long to end by itself.
   static constexpr const char* kLongRun =
       "train models/fm.pbtxt --train=train.tsv --batch_size=100 --epochs=100000 --out=m "
-      "--save_every=3 --rank_timeout=5";
+      "--save_every=0.05s --rank_timeout=5";
 
   void ExpectOneRefusal(const std::string& command, const char* cause) const {
     const Outcome outcome = Shell(command);
@@ -108,6 +108,21 @@ TEST_F(RankFaults, ASignalToOneRankStopsAndSavesAll) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, ::testing::HasSubstr("and saved in m"));
   ExpectResumable();
+}
+
+TEST_F(RankFaults, ASignalEndsAnEvaluationBetweenEpochs) {
+  // Only the second rank is told, once the first epoch's line is in the log.
+  const std::string run =
+      StrCat(kTrain, "--epochs=2 --batch_size=1000 --eval=many --log=log --out=m");
+  Ok("mkdir many; hedgerow synth --rows=20000 --out=one; for i in {1..200}; do ln one many/$i; "
+     "done");
+  const Outcome outcome =
+      Shell(StrCat(On(1, run), " : -np 1 sh -c 'echo $$ >pid; exec hedgerow ", run,
+                   "' &\nuntil [[ -s log ]]; do kill -0 $!; sleep 0.02; done; sleep 0.1; kill "
+                   "$(<pid); wait $!"));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, ::testing::HasSubstr("after step 1, and saved in m"));
+  Ok("! grep eval log");
 }
 
 TEST_F(RankFaults, AFrozenRankEndsTheJob) {

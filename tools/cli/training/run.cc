@@ -51,8 +51,7 @@ TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& 
 }
 
 void TrainingRun::Train(SaveInterval& interval, const std::atomic<bool>* stop) {
-  stop_request_ = stop;
-  source_.stop = stop == nullptr || Ranks().alone() ? stop : &agreed_stop_;
+  source_.stop = stop;
   if (patience_ && course_.first_epoch > 0 && source_.start.file + source_.start.examples == 0) {
     // The resumed model is at the end of an epoch, and so the one to beat.
     TrainProgress start;
@@ -102,19 +101,9 @@ void TrainingRun::AfterStep(const TrainProgress& progress, SaveInterval& interva
     state_->monitor->NoteTraining(*state_->model, on_cpu, progress.epoch + 1, progress,
                                   display_.Seconds(), validation_.TakeRecent());
   }
-  if (!AgreeAfterStep(interval.IsDue(state_->model->run().step))) return;
+  if (!interval.IsDue(state_->model->run().step)) return;
   SaveUnfinished(progress);
   interval.Restart();
-}
-
-bool TrainingRun::AgreeAfterStep(bool save_is_due) {
-  if (Ranks().alone() || !saves()) return save_is_due;
-  // Both are counted in one exchange.
-  constexpr int64_t kOneStop = int64_t{1} << 32;
-  const bool is_told_to_stop = stop_request_ != nullptr && *stop_request_;
-  const int64_t votes = Ranks().Sum((is_told_to_stop ? kOneStop : 0) + (save_is_due ? 1 : 0));
-  if (votes >= kOneStop) agreed_stop_ = true;
-  return votes % kOneStop > 0;
 }
 
 bool TrainingRun::AfterEpoch(const TrainProgress& progress) {
@@ -152,7 +141,7 @@ std::optional<EvalReport> TrainingRun::Evaluate(const TrainProgress& progress) {
     Note(StrCat("Warning: training goes on without evaluating its epochs: ", error.what()));
     evaluates_epochs_ = false;
   }
-  if (source_.stop != nullptr && *source_.stop) Stop(progress);
+  if (source_.IsStopped(Ranks())) Stop(progress);
   return report;
 }
 

@@ -45,8 +45,6 @@ class TrainingRun {
  private:
   TrainProgress TrainEpochs(SaveInterval& interval);
   void AfterStep(const TrainProgress& progress, SaveInterval& interval);
-  // Signals and clocks reach each rank at its own time. Returns whether any is due to save.
-  bool AgreeAfterStep(bool save_is_due);
   // Returns whether to go on.
   bool AfterEpoch(const TrainProgress& progress);
   // Nothing if it fails, and the run can do without.
@@ -61,9 +59,6 @@ class TrainingRun {
   TrainingState* state_;
   DataSource source_;
   Course course_;
-  const std::atomic<bool>* stop_request_ = nullptr;
-  // With several ranks, `source_` stops by this.
-  std::atomic<bool> agreed_stop_ = false;
   proto::Position position_;
   ProgressiveValidation validation_;
   ProgressDisplay display_;
