@@ -74,6 +74,9 @@ target_link_libraries(hedgerow_library
           PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES}
           ${CMAKE_DL_LIBS})
 
+# The library finds shipped models through this link until it is installed.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${PROJECT_BINARY_DIR}/shipped_models SYMBOLIC)
+
 hedgerow_sources(cli_sources tools/cli)
 hedgerow_units(cli_units ${cli_sources})
 add_executable(hedgerow ${cli_units})
@@ -97,6 +100,7 @@ add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
 include(cmake/cuda.cmake)
 include(cmake/mpi.cmake)
 include(cmake/parquet.cmake)
+include(cmake/install.cmake)
 
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "framework/error.h"
+#include "framework/installation.h"
 #include "framework/registry.h"
 
 namespace hedgerow {
@@ -20,10 +21,7 @@ void LoadPlugin(const std::string& path) {
 
 void LoadModule(const Module& module, FunctionRef<bool()> is_installed) {
   if (is_installed()) return;
-  Dl_info library{};
-  dladdr(reinterpret_cast<const void*>(&LoadPlugin), &library);
-  std::string path = library.dli_fname != nullptr ? library.dli_fname : "";
-  path = path.substr(0, path.rfind('/') + 1) + module.file;
+  const std::string path = StrCat(LibraryFolder(), "/", module.file);
   Require(access(path.c_str(), F_OK) == 0, "the ", module.name, " module ", path,
           " is missing; it is built where ", module.needs, " found");
   if (dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {

@@ -10,6 +10,7 @@
 #include "executor/passes/placement.h"
 #include "executor/profile/profile.h"
 #include "executor/program/program_io.h"
+#include "executor/program/shipped_models.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
 #include "framework/pruning/mask.h"
@@ -59,7 +60,7 @@ bool LiesInFolder(const std::string& inner, const std::string& outer) {
 }  // namespace
 
 Program ReadProgramFile(const std::string& path) {
-  return ReadProgram(LocalFileSystem(), path, RepeatedFlag("set"));
+  return ReadProgram(LocalFileSystem(), FindProgramFile(path), RepeatedFlag("set"));
 }
 
 CompileOptions CompileFlags(const Program* follow) {

@@ -1,6 +1,5 @@
 #include "executor/data/formats/helper_process.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
@@ -9,13 +8,13 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <cstring>
 #include <system_error>
 #include <utility>
 
 #include "framework/error.h"
+#include "framework/installation.h"
 #include "framework/io/unique_fd.h"
 
 namespace hedgerow {
@@ -122,16 +121,9 @@ class HelperOutput final : public ReadableFile {
 }  // namespace
 
 std::optional<std::string> FindHelper(std::string_view name) {
-  std::array<char, PATH_MAX> program{};
-  if (readlink("/proc/self/exe", program.data(), program.size() - 1) < 0) program[0] = 0;
-  Dl_info library{};
-  dladdr(reinterpret_cast<const void*>(&SignalSet), &library);
-  for (const std::string_view beside :
-       {std::string_view(program.data()),
-        std::string_view(library.dli_fname != nullptr ? library.dli_fname : "")}) {
-    const size_t slash = beside.rfind('/');
-    if (slash == std::string_view::npos) continue;
-    std::string path = StrCat(beside.substr(0, slash + 1), name);
+  // The first is its place in a build folder, and the second in an installed tree.
+  for (const char* folder : {"/", "/hedgerow/"}) {
+    std::string path = StrCat(LibraryFolder(), folder, name);
     if (access(path.c_str(), F_OK) == 0) return path;
   }
   return std::nullopt;

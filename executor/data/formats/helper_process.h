@@ -10,7 +10,7 @@
 
 namespace hedgerow {
 
-// The path of a program beside the running one, or else beside this library.
+// The path of a program that comes with this library.
 std::optional<std::string> FindHelper(std::string_view name);
 
 // Starts `command`, without a shell, with the file `input` as its standard input. The result is its

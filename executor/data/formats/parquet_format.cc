@@ -43,7 +43,7 @@ std::unique_ptr<ReadableFile> StartParquetHelper(const std::string& path,
   const std::optional<std::string> program = FindHelper(parquet_wire::kProgram);
   if (!program) {
     throw Error(StrCat(path, ": Parquet needs the helper program ", parquet_wire::kProgram,
-                       ", which is not beside hedgerow; run tools/build.sh, without --cpu"));
+                       ", which this Hedgerow lacks; tools/build.sh builds it, without --cpu"));
   }
   std::vector<std::string> command = {*program, std::string(parquet_wire::kVersion)};
   if (choice) command.push_back(*choice);
