@@ -4,12 +4,10 @@
 
 #include <cmath>
 
-#include "executor/data/schema/complete.h"
-#include "executor/data/schema/fit.h"
+#include "executor/data/features/schema_check.h"
 #include "executor/data/schema/saved_schema.h"
-#include "executor/data/schema/schema_text.h"
+#include "executor/data_setup.h"
 #include "framework/error.h"
-#include "framework/limits.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/setup.h"
 
@@ -103,14 +101,7 @@ std::vector<std::string> WithSchemaFlags(std::vector<std::string> flags) {
 SchemaRequest RequestFromFlags(const DataSource& data, const Program* program) {
   SchemaRequest request{*data.file_system, data.files, data.options, program};
   request.flags = ReadColumnFlags();
-  if (!FLAGS_schema.empty()) {
-    const std::string text = WithContext("--schema", [] {
-      return ReadWholeFile(LocalFileSystem(), FLAGS_schema, limits::kProgramBytes);
-    });
-    request.given = ParseSchema(text, FLAGS_schema);
-  } else if (request.binding() != nullptr && request.binding()->schema) {
-    request.given = *request.binding()->schema;
-  }
+  request.given = GivenSchema(FLAGS_schema, program);
   return request;
 }
 
@@ -125,12 +116,8 @@ DataSource OpenTrainingData(const char* flag, const std::string& files, const Pr
     RequireSameSchema(request, data.schema);
     return data;
   }
-  data.schema = CompleteSchema(request);
-  if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
-    if (source->manifest().has_schema())
-      CarryOver(source->manifest().schema(), data.options, data.schema);
-  }
-  FitSchema(request, {.holdout = HoldoutFlag()}, data.schema);
+  const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start);
+  data.schema = SchemaOfNewModel(request, source ? &source->manifest() : nullptr, HoldoutFlag());
   return data;
 }
 

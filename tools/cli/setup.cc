@@ -3,17 +3,16 @@
 #include <gflags/gflags.h>
 
 #include <filesystem>
-#include <random>
 
 #include "executor/compaction.h"
-#include "executor/data/formats/format.h"
+#include "executor/data_setup.h"
+#include "executor/model_setup.h"
 #include "executor/passes/placement.h"
 #include "executor/profile/profile.h"
 #include "executor/program/program_io.h"
 #include "executor/program/shipped_models.h"
 #include "executor/warm_start.h"
 #include "framework/error.h"
-#include "framework/pruning/mask.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/gpu_flags.h"
@@ -34,16 +33,6 @@ namespace {
 void NoteEach(const char* verb, const std::vector<std::string>& entries) {
   for (const std::string& entry : entries) Note(StrCat("Warm start ", verb, " ", entry));
   if (entries.empty()) Note(StrCat("Warm start ", verb, " nothing"));
-}
-
-// A folder may well hold a test set beside the training set, so this says what is left.
-void DropCompanions(const DataFormat& format, const char* flag, std::vector<DataFile>& files) {
-  if (format.drop_companions == nullptr) return;
-  const size_t listed = files.size();
-  format.drop_companions(files);
-  if (files.size() == listed || files.size() == 1) return;
-  Note(StrCat(flag, " reads ", files.size(), " files of examples, from ",
-              Printable(files.front().path), " to ", Printable(files.back().path)));
 }
 
 // Also if they are the same.
@@ -83,14 +72,7 @@ CompileOptions ResumeFlags(const Program& program, const std::optional<SavedMode
   if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
     options.densities = DensitiesOf(source->manifest());
   }
-  if (!saved) return options;
-  options.densities = DensitiesOf(saved->manifest());
-  for (const proto::SavedParameter& parameter : saved->manifest().parameter()) {
-    if (parameter.has_pattern() ||
-        std::ranges::count(parameter.state(), kPruningMask, &proto::StateSlice::name) > 0) {
-      options.masked.push_back(parameter.name());
-    }
-  }
+  if (saved) KeepSparsity(saved->manifest(), options);
   return options;
 }
 
@@ -132,25 +114,14 @@ DataSource ListData(const char* flag, const std::string& files, const proto::Dat
       .options = FileFlags()};
   RequireSameFiles(flag, source.files);
   // The writer of a pipe that is read after training may not have started.
-  const auto first =
-      std::ranges::find_if(source.files, [](const DataFile& file) { return file.size != 0; });
-  if (flag != std::string_view("--eval") && first != source.files.end()) AllowPeeking(*first);
-  const DataFormat& format =
-      FormatOf(*source.file_system, source.files.front(), schema, source.options);
-  DropCompanions(format, flag, source.files);
-  for (const DataFile& file : source.files) {
-    if (file.size == 0 && source.files.size() > 1)
-      Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
-  }
+  SiftFiles(flag, flag != std::string_view("--eval"), source);
   return source;
 }
 
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size) {
   DataSource source = ListData(flag, files, schema, batch_size);
-  if (schema.column().empty()) {
-    source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
-  }
+  DescribeIfUnknown(source);
   return source;
 }
 
@@ -169,11 +140,7 @@ DataSource HeldOutPart(DataSource source, double share) {
 
 uint64_t ChooseSeed() {
   if (FLAGS_seed != 0) return FLAGS_seed;
-  // Small enough for any reader of JSON to keep exact.
-  constexpr uint64_t kLargest = (uint64_t{1} << 53) - 1;
-  std::random_device system;
-  const uint64_t seed =
-      Ranks().Broadcast(std::uniform_int_distribution<uint64_t>(1, kLargest)(system));
+  const uint64_t seed = Ranks().Broadcast(DrawSeed());
   Note(StrCat("Drew a seed: --seed=", seed, " repeats this run."));
   return seed;
 }

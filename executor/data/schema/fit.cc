@@ -95,7 +95,8 @@ class ColumnFitter {
 
 }  // namespace
 
-void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::DataSchema& schema) {
+void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::DataSchema& schema,
+               const std::atomic<bool>* stop) {
   Sources sources;
   std::vector<ColumnFitter> fitters;
   std::vector<std::string> names;
@@ -121,6 +122,7 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
     ScanRows(
         {request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
         [&](const Row& row, int64_t number) {
+          if (stop != nullptr && *stop) return false;
           for (ColumnFitter& fitter : fitters) fitter.Read(row);
           if (!sampling.Takes(number) || (weight && weight->Number(row, weight->Text(row)) == 0))
             return true;

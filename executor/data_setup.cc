@@ -1,0 +1,65 @@
+#include "executor/data_setup.h"
+
+#include <algorithm>
+
+#include "executor/data/formats/format.h"
+#include "executor/data/schema/complete.h"
+#include "executor/data/schema/fit.h"
+#include "executor/data/schema/saved_schema.h"
+#include "executor/data/schema/schema_text.h"
+#include "framework/error.h"
+#include "framework/limits.h"
+
+namespace hedgerow {
+namespace {
+
+// A folder may well hold a test set beside the training set, so this says what is left.
+void DropCompanions(const DataFormat& format, const std::string& name, DataSource& source) {
+  if (format.drop_companions == nullptr) return;
+  std::vector<DataFile>& files = source.files;
+  const size_t listed = files.size();
+  format.drop_companions(files);
+  if (files.size() == listed || files.size() == 1) return;
+  source.options.Note(StrCat(name, " reads ", files.size(), " files of examples, from ",
+                             Quoted{files.front().path}, " to ", Quoted{files.back().path}));
+}
+
+}  // namespace
+
+void SiftFiles(const std::string& name, bool peeks, DataSource& source) {
+  const auto first =
+      std::ranges::find_if(source.files, [](const DataFile& file) { return file.size != 0; });
+  if (peeks && first != source.files.end()) AllowPeeking(*first);
+  DropCompanions(FormatOf(*source.file_system, source.files.front(), source.schema, source.options),
+                 name, source);
+  for (const DataFile& file : source.files) {
+    if (file.size == 0 && source.files.size() > 1)
+      source.options.Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
+  }
+}
+
+void DescribeIfUnknown(DataSource& source) {
+  if (!source.schema.column().empty()) return;
+  source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
+}
+
+proto::DataSchema GivenSchema(const std::string& path, const Program* program) {
+  if (!path.empty()) {
+    const std::string text = WithContext(
+        "--schema", [&] { return ReadWholeFile(LocalFileSystem(), path, limits::kProgramBytes); });
+    return ParseSchema(text, path);
+  }
+  if (program != nullptr && program->data && program->data->schema) return *program->data->schema;
+  return {};
+}
+
+proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Manifest* warm_start,
+                                   double holdout, const std::atomic<bool>* stop) {
+  proto::DataSchema schema = CompleteSchema(request);
+  if (warm_start != nullptr && warm_start->has_schema())
+    CarryOver(warm_start->schema(), request.options, schema);
+  FitSchema(request, {.holdout = holdout}, schema, stop);
+  return schema;
+}
+
+}  // namespace hedgerow
