@@ -10,6 +10,7 @@
 #include "executor/data/formats/idx_format.h"
 #include "executor/data/formats/idx_names.h"
 #include "executor/data/formats/jsonl_format.h"
+#include "executor/data/formats/memory_table.h"
 #include "executor/data/formats/parquet_format.h"
 #include "executor/data/formats/slot_formats.h"
 #include "executor/data/line_reader.h"
@@ -147,6 +148,11 @@ const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
                            const proto::DataSchema& schema, const FileOptions& options) {
   const DataFormat* own = schema.format().empty() ? nullptr : &FormatNamed(schema.format());
   const bool reads_tables = own != nullptr && own->family == Family::kTable;
+  if (const DataFormat* in_memory = FormatInMemory(file_system)) {
+    Require(own == nullptr || reads_tables, "the model reads ", Quoted{schema.format()},
+            " files, and not columns");
+    return *in_memory;
+  }
   const DataFormat* found = options.format.empty() ? nullptr : &FormatNamed(options.format);
   if (found == nullptr && (file.size || file.replay)) {
     found = FormatByMagic(file_system, file);
