@@ -53,11 +53,16 @@ target_link_libraries(hedgerow_program PRIVATE glog::glog protobuf::libprotobuf)
 target_precompile_headers(hedgerow_program PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 
 # One shared library holds the registries, for the binary and for every plug-in.
-hedgerow_sources(library_sources framework operators executor)
+hedgerow_sources(library_sources framework operators executor hedgerow)
 list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/(cuda|mpi)/")
 list(REMOVE_ITEM library_sources ${program_sources})
+# Compiled alone, so that a new version rebuilds nothing else.
+set(version_source ${PROJECT_SOURCE_DIR}/hedgerow/library.cc)
+list(REMOVE_ITEM library_sources ${version_source})
+set_source_files_properties(${version_source} PROPERTIES
+  COMPILE_DEFINITIONS HEDGEROW_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 hedgerow_units(library_units ${library_sources})
-add_library(hedgerow_library SHARED ${kernel_sources} ${library_units}
+add_library(hedgerow_library SHARED ${kernel_sources} ${library_units} ${version_source}
             $<TARGET_OBJECTS:hedgerow_program>)
 target_precompile_headers(hedgerow_library PRIVATE ${HEDGEROW_STANDARD_HEADERS})
 add_library(Hedgerow::hedgerow ALIAS hedgerow_library)

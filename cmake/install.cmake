@@ -31,3 +31,4 @@ install(FILES LICENSE DESTINATION share/doc/hedgerow COMPONENT runtime)
 
 install(DIRECTORY executor framework kernels operators ${generated}/proto
         DESTINATION include/hedgerow COMPONENT development FILES_MATCHING PATTERN *.h)
+install(FILES hedgerow/hedgerow.h DESTINATION include/hedgerow/hedgerow COMPONENT development)

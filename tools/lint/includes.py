@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from lint.sources import Include, Sources
 
 # A file may include its own layer and those before it.
-LAYERS = ("proto", "kernels", "framework", "operators", "executor", "tools", "tests")
+LAYERS = ("proto", "kernels", "framework", "operators", "executor", "hedgerow", "tools", "tests")
 # Where a library may be included at all.
 CONFINED = {
     "gflags/": "tools/",
@@ -27,7 +27,7 @@ def _layer(file: str) -> int | None:
 def _faults(sources: Sources, include: Include) -> Iterator[str]:
     # A file outside the layers, such as an example, is a user of the library.
     own = _layer(include.file)
-    limit = LAYERS.index("executor") if own is None else own
+    limit = LAYERS.index("hedgerow") if own is None else own
     other = _layer(include.target)
     if other is not None and other > limit:
         yield f"includes point only to the left in {' < '.join(LAYERS)}"

@@ -1,0 +1,90 @@
+#include "hedgerow/column_table.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <set>
+
+#include "executor/data/cells.h"
+#include "executor/data/features/schema_check.h"
+
+namespace hedgerow::api {
+namespace {
+
+template <typename Value>
+int64_t LengthOf(const std::vector<Value>& values) {
+  return std::ssize(values);
+}
+
+int64_t LengthOf(const Categories& values) {
+  for (const int32_t code : values.codes) {
+    Require(code < std::ssize(values.names), "it has the code ", code, ", but only ",
+            values.names.size(), " categories");
+  }
+  return std::ssize(values.codes);
+}
+
+template <typename Number, typename... Format>
+std::string_view Digits(Number number, std::string& scratch, Format... format) {
+  std::array<char, 32> digits{};
+  const char* end =
+      std::to_chars(digits.data(), digits.data() + digits.size(), number, format...).ptr;
+  return scratch.assign(digits.data(), end - digits.data());
+}
+
+template <std::integral Number>
+std::string_view Spell(const std::vector<Number>& values, int64_t row, std::string& scratch) {
+  return Digits(values[row], scratch);
+}
+
+template <std::floating_point Number>
+std::string_view Spell(const std::vector<Number>& values, int64_t row, std::string& scratch) {
+  const Number number = values[row];
+  if (std::isnan(number)) return {};
+  const double size = std::abs(number);
+  if (size != 0 && (size < 1e-4 || size >= 1e16)) {
+    return Digits(number, scratch, std::chars_format::scientific);
+  }
+  Digits(number, scratch, std::chars_format::fixed);
+  return scratch.find('.') == std::string::npos ? scratch.append(".0") : scratch;
+}
+
+std::string_view Spell(const std::vector<std::string>& values, int64_t row,
+                       std::string& /*scratch*/) {
+  return values[row];
+}
+
+std::string_view Spell(const Categories& values, int64_t row, std::string& /*scratch*/) {
+  const int32_t code = values.codes[row];
+  return code < 0 ? std::string_view() : values.names[code];
+}
+
+}  // namespace
+
+ColumnTable::ColumnTable(const Columns& columns) : columns_(&columns) {
+  Require(!columns.empty() && columns.size() <= kMostColumns, "there are ", columns.size(),
+          " columns, but must be from 1 to ", kMostColumns);
+  std::set<std::string_view> seen;
+  for (const Column& column : columns) {
+    const std::string_view name = TrimCell(column.name);
+    Require(seen.insert(name).second, "two columns are called ", Quoted{name});
+    const int64_t rows = WithContext(StrCat("column ", Quoted{name}), [&] {
+      RequireText(name);
+      return std::visit([](const auto& values) { return LengthOf(values); }, column.values);
+    });
+    if (names_.empty()) rows_ = rows;
+    names_.emplace_back(name);
+    Require(rows == rows_, "column ", Quoted{name}, " has ", rows, " values, but ",
+            Quoted{names_.front()}, " has ", rows_);
+  }
+  Require(rows_ > 0, "the columns hold no examples");
+}
+
+std::string_view ColumnTable::Text(size_t column, int64_t row, std::string& scratch) const {
+  return std::visit([&](const auto& values) { return Spell(values, row, scratch); },
+                    (*columns_)[column].values);
+}
+
+}  // namespace hedgerow::api

@@ -1,0 +1,198 @@
+#include "hedgerow/model_state.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "executor/compaction.h"
+#include "executor/data/features/schema_check.h"
+#include "executor/data_setup.h"
+#include "executor/inspect/rows.h"
+#include "executor/inspect/variables.h"
+#include "executor/model_setup.h"
+#include "executor/passes/placement.h"
+#include "executor/program/program_proto.h"
+#include "executor/trainer.h"
+#include "executor/warm_start.h"
+#include "framework/checkpoint/model_writer.h"
+#include "framework/update/lazy_rows.h"
+
+namespace hedgerow::api {
+namespace {
+
+ColumnFlags ColumnFlagsOf(const Schema& schema) {
+  ColumnFlags flags{.label = schema.label,
+                    .weight = schema.weight,
+                    .time = schema.time,
+                    .ignore = schema.ignore,
+                    .dense = schema.dense,
+                    .standardise = schema.standardise,
+                    .id = schema.id,
+                    .list = schema.list,
+                    .buckets = schema.buckets,
+                    .hour = schema.hour,
+                    .weekday = schema.weekday,
+                    .crosses = schema.cross,
+                    .positive = schema.positive,
+                    .positive_from = schema.positive_from,
+                    .negative_rate = schema.negative_rate};
+  for (const auto& [name, columns] : schema.group) flags.groups.push_back({name, columns});
+  return flags;
+}
+
+bool HasStateOf(const Plan& plan, const hedgerow::Model& model) {
+  return std::ranges::all_of(plan.graph.vars(), [&](const auto& entry) {
+    return entry.second.role != Role::kState || model.scope().variables().contains(entry.first);
+  });
+}
+
+TableRows CopyRows(Scope& scope, const std::string& name) {
+  Variable& variable = scope.Get(ChooseVariable(scope, name));
+  if (variable.is_parameter()) SettleDecay(variable.parameter());
+  TableRows rows{.weights = {RowCount(variable), RowWidth(variable)}};
+  std::vector<float>& values = rows.weights.values;
+  rows.keys.reserve(rows.weights.rows);
+  values.reserve(rows.weights.rows * rows.weights.width);
+  ForEachRow(variable, [&](uint64_t key, std::span<const float> weights) {
+    rows.keys.push_back(key);
+    values.insert(values.end(), weights.begin(), weights.end());
+  });
+  return rows;
+}
+
+}  // namespace
+
+ModelState::ModelState(const hedgerow::Program& program, ModelOptions options)
+    : program_(&program), options_(std::move(options)) {
+  *manifest_.mutable_program() = ToProto(program);
+}
+
+ModelState::ModelState(const hedgerow::Program& program, SavedModel saved)
+    : ModelState(program, ModelOptions()) {
+  const proto::Manifest& before = saved_.emplace(std::move(saved)).manifest();
+  KeepSparsity(before, compile_);
+  *manifest_.mutable_schema() = before.schema();
+  *manifest_.mutable_day_done() = before.day_done();
+  if (before.has_last_export()) *manifest_.mutable_last_export() = before.last_export();
+}
+
+const proto::Manifest& ModelState::manifest() const {
+  Require(!is_new(), "the model has not been trained");
+  return manifest_;
+}
+
+hedgerow::Model& ModelState::WeightsFor(const Plan& plan) {
+  Require(!is_new(), "the model has not been trained");
+  if (!saved_) return *trained_;
+  const std::lock_guard lock(loading_);
+  for (const std::unique_ptr<hedgerow::Model>& model : loaded_) {
+    if (HasStateOf(plan, *model)) return *model;
+  }
+  auto model = std::make_unique<hedgerow::Model>(plan.graph, saved_->run().seed);
+  saved_->LoadInto(model->scope(), SavedModel::Parts::kWeights);
+  model->run() = saved_->run();
+  return *loaded_.emplace_back(std::move(model));
+}
+
+void ModelState::Save(const std::string& folder) {
+  const proto::Manifest& current = manifest();
+  Require(!folder.empty(), "the model's folder has no name");
+  ModelWriter writer(LocalFileSystem(), folder);
+  if (!saved_) {
+    writer.Save(current, trained_->run(), trained_->scope());
+    return;
+  }
+  Scope scope;
+  saved_->CreateVariables(scope);
+  saved_->LoadInto(scope, SavedModel::Parts::kAll);
+  proto::Manifest copy = saved_->manifest();
+  *copy.mutable_program() = current.program();
+  writer.Save(std::move(copy), saved_->run(), scope);
+}
+
+TableRows ModelState::ReadRows(const std::string& name) {
+  Require(!is_new(), "the model has not been trained");
+  if (!saved_) return CopyRows(trained_->scope(), name);
+  Scope scope = LoadVariables(*saved_);
+  return CopyRows(scope, name);
+}
+
+std::vector<std::string> ModelState::Labels() const {
+  if (is_new() && !options_.schema.label.empty()) return options_.schema.label;
+  const proto::DataSchema schema =
+      is_new() ? GivenSchema(options_.schema.file, program_) : manifest_.schema();
+  std::vector<std::string> labels;
+  for (const proto::DataSchema::Column& column : schema.column()) {
+    if (column.role() == proto::DataSchema::Column::LABEL) labels.push_back(SourceOf(column));
+  }
+  return labels;
+}
+
+proto::DataSchema ModelState::SettleSchema(const DataSource& source,
+                                           const SavedModel* warm_start) const {
+  const SchemaRequest request{*source.file_system,
+                              source.files,
+                              source.options,
+                              program_,
+                              GivenSchema(options_.schema.file, program_),
+                              ColumnFlagsOf(options_.schema)};
+  return SchemaOfNewModel(request, warm_start != nullptr ? &warm_start->manifest() : nullptr, 0,
+                          source.stop);
+}
+
+std::unique_ptr<hedgerow::Model> ModelState::Start(const Plan& plan,
+                                                   const SavedModel* warm_start) const {
+  if (saved_) {
+    auto model = std::make_unique<hedgerow::Model>(plan.graph, saved_->run().seed);
+    saved_->LoadInto(model->scope(), SavedModel::Parts::kAll);
+    model->run() = saved_->run();
+    return model;
+  }
+  auto model = std::make_unique<hedgerow::Model>(plan.graph,
+                                                 options_.seed != 0 ? options_.seed : DrawSeed());
+  if (warm_start != nullptr) WarmStart(*warm_start, *model);
+  return model;
+}
+
+TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
+  const int64_t shuffle_buffer =
+      options.shuffle_buffer.value_or(program_->data ? program_->data->shuffle_buffer : 0);
+  RequireSetting("epochs", options.epochs, 1, INT32_MAX);
+  RequireSetting("shuffle_buffer", shuffle_buffer, 0, kMostExamples);
+  Require(!saved_ || !saved_->manifest().serving(),
+          "a serving export lacks the state to train on; `warm_start` takes its weights");
+
+  std::optional<SavedModel> warm_start;
+  if (is_new() && !options_.warm_start.empty()) {
+    warm_start.emplace(LocalFileSystem(), options_.warm_start);
+    compile_.densities = DensitiesOf(warm_start->manifest());
+    *manifest_.mutable_day_done() = warm_start->manifest().day_done();
+  }
+  const SavedModel* donor = warm_start ? &*warm_start : nullptr;
+  DataSource source = call.Open(manifest_.schema());
+  if (source.schema.column().empty()) source.schema = SettleSchema(source, donor);
+  call.ThrowIfCancelled();
+  source.sampling.shuffle_buffer = shuffle_buffer;
+
+  CompileOptions compile = compile_;
+  if (call.place() || AsksForGpu(*program_)) compile.place = call.place();
+  const Trainer trainer(*program_, source.schema, compile);
+  std::unique_ptr<hedgerow::Model> started = trained_ ? nullptr : Start(trainer.plan(), donor);
+  hedgerow::Model& model = trained_ ? *trained_ : *started;
+  // Not before the first step, so that data which is refused at once leaves no trace.
+  const auto adopt = [&](const TrainProgress& /*progress*/) {
+    if (!started) return;
+    *manifest_.mutable_schema() = source.schema;
+    trained_ = std::move(started);
+    loaded_.clear();
+    saved_.reset();
+  };
+
+  const auto begin = std::chrono::steady_clock::now();
+  const TrainProgress progress =
+      trainer.Train(model, source, {.epochs = options.epochs, .end_day = options.end_day}, adopt);
+  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - begin;
+  if (progress.finished) adopt(progress);
+  return {progress.examples, seconds.count(), model.keys(), progress.loss, model.run().seed};
+}
+
+}  // namespace hedgerow::api

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "executor/model.h"
+#include "executor/passes/compile.h"
+#include "framework/checkpoint/saved_model.h"
+#include "hedgerow/call.h"
+
+namespace hedgerow::api {
+
+// What a model has learned: nothing yet, a saved model that is read as it is needed, or all of the
+// state in memory. Threads may share the const calls and WeightsFor; the others run alone.
+class ModelState {
+ public:
+  ModelState(const hedgerow::Program& program, ModelOptions options);
+  // `program` is the saved one, with any overrides.
+  ModelState(const hedgerow::Program& program, SavedModel saved);
+
+  // These refuse a model that has seen no data.
+  const proto::Manifest& manifest() const;
+  // For a scoring plan. It lasts until the next Train.
+  hedgerow::Model& WeightsFor(const Plan& plan);
+  void Save(const std::string& folder);
+  TableRows ReadRows(const std::string& name);
+
+  std::vector<std::string> Labels() const;
+  const Densities& densities() const { return compile_.densities; }
+
+  TrainResult Train(Call& call, const TrainOptions& options);
+
+ private:
+  bool is_new() const { return !saved_ && !trained_; }
+  proto::DataSchema SettleSchema(const DataSource& source, const SavedModel* warm_start) const;
+  std::unique_ptr<hedgerow::Model> Start(const Plan& plan, const SavedModel* warm_start) const;
+
+  // It outlives this object.
+  const hedgerow::Program* program_;
+  ModelOptions options_;
+  CompileOptions compile_;
+  // What a save keeps beside the variables.
+  proto::Manifest manifest_;
+  std::unique_ptr<hedgerow::Model> trained_;
+
+  std::optional<SavedModel> saved_;
+  std::mutex loading_;
+  // A scoring plan keeps only the variables that it reads, so one set may not serve all plans.
+  std::vector<std::unique_ptr<hedgerow::Model>> loaded_;
+};
+
+}  // namespace hedgerow::api
