@@ -33,7 +33,7 @@ for file in "${files[@]}"; do
   case $file in
     *.h | *.cc | *.cu) cpp+=("$file") ;;
     *.py) python+=("$file") ;;
-    *.sh | .ci/run) shell+=("$file") ;;
+    *.sh | *.bash | .ci/run) shell+=("$file") ;;
   esac
 done
 

@@ -1,5 +1,6 @@
 #include "framework/cluster/network.h"
 
+#include "framework/cluster/mpi_module.h"
 #include "framework/error.h"
 #include "framework/plugin.h"
 
@@ -12,9 +13,13 @@ NetworkOpener installed_opener = nullptr;
 
 void InstallNetwork(NetworkOpener open) { installed_opener = open; }
 
-std::unique_ptr<Network> OpenNetwork(const NetworkOptions& options) {
+void LoadMpiModule() {
   LoadModule({"MPI", "libhedgerow_mpi.so", "Open MPI is"},
              [] { return installed_opener != nullptr; });
+}
+
+std::unique_ptr<Network> OpenNetwork(const NetworkOptions& options) {
+  LoadMpiModule();
   return installed_opener(options);
 }
 

@@ -2,21 +2,18 @@
 
 #include <algorithm>
 
+#include "executor/program/shipped_models.h"
 #include "framework/error.h"
+#include "tools/cli/completion.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/version.h"
 
 namespace hedgerow::cli {
 namespace {
 
 bool AsksForHelp(const std::string& word) {
   return word == "--help" || word == "-h" || word == "-help";
-}
-
-std::vector<std::string> FlagsOf(const Command& command) {
-  std::vector<std::string> flags = command.required_flags;
-  flags.insert(flags.end(), command.optional_flags.begin(), command.optional_flags.end());
-  return flags;
 }
 
 bool TakesFiles(const Command& command) {
@@ -50,6 +47,10 @@ std::string CommandHelp(const Command& command) {
   for (const std::string& flag : command.required_flags) help += " " + FlagUsage(flag);
   help += StrCat(" [flags]\nExample: hedgerow ", command.example, "\n\n");
   for (const std::string& flag : FlagsOf(command)) help += DescribeFlag(flag);
+  if (std::ranges::count(command.operands, "PROGRAM") > 0) {
+    help += "\nPROGRAM is a .pbtxt or .pb file, or one of the shipped models:\n  " +
+            Join(ShippedModels(), " ") + "\n";
+  }
   if (TakesFiles(command)) {
     help +=
         "\nFILES is a comma-separated list of files, folders or patterns; - is standard input.\n";
@@ -128,7 +129,8 @@ Operands ParseArguments(const Command& command, std::span<const std::string> wor
 Invocation ParseCommandLine(std::span<const std::string> arguments) {
   if (arguments.empty()) Refuse("no command was given\n\n", Trim(GeneralHelp()));
   const std::string& first = arguments[0];
-  if (first == "--version") return {.text = "hedgerow " HEDGEROW_VERSION "\n"};
+  if (first == "--version") return {.text = DescribeVersion()};
+  if (first == "--complete") return {.text = Completions(arguments.subspan(1))};
   if (first == "help" || AsksForHelp(first)) {
     return {.text = arguments.size() > 1 ? CommandHelp(FindCommand(arguments[1])) : GeneralHelp()};
   }

@@ -21,6 +21,12 @@ void AddCommand(Command command) {
   Registered().insert(position, std::move(command));
 }
 
+std::vector<std::string> FlagsOf(const Command& command) {
+  std::vector<std::string> flags = command.required_flags;
+  flags.insert(flags.end(), command.optional_flags.begin(), command.optional_flags.end());
+  return flags;
+}
+
 std::vector<std::string> Computing(std::vector<std::string> flags) {
   flags.insert(flags.end(),
                {"set", "plugin", "threads", "place", "tf32", "gpu_table_bytes", "gpu_occupancy",

@@ -30,6 +30,9 @@ struct Command {
 const std::vector<Command>& Commands();
 void AddCommand(Command command);
 
+// The required ones, and then the optional.
+std::vector<std::string> FlagsOf(const Command& command);
+
 // Adds the flags of every command that runs a program.
 std::vector<std::string> Computing(std::vector<std::string> flags);
 
