@@ -4,8 +4,12 @@ project(Hedgerow VERSION 0.1.0 LANGUAGES CXX)
 option(HEDGEROW_BUILD_TESTS "Build the tests" OFF)
 option(HEDGEROW_FUZZ "Build the fuzzer, with Clang" OFF)
 option(HEDGEROW_WERROR "Treat compiler warnings as errors" OFF)
+option(HEDGEROW_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 set(HEDGEROW_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  include(cmake/subproject.cmake)
+endif()
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/units.cmake)
@@ -71,10 +75,10 @@ set_target_properties(hedgerow_library PROPERTIES OUTPUT_NAME hedgerow)
 # The cache of examples knows its own build by this hash.
 target_link_options(hedgerow_library PRIVATE LINKER:--build-id)
 target_compile_features(hedgerow_library PUBLIC cxx_std_20)
-target_include_directories(hedgerow_library PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(hedgerow_library SYSTEM PUBLIC ${generated})
+target_include_directories(hedgerow_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_include_directories(hedgerow_library SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(hedgerow_library
-  PUBLIC protobuf::libprotobuf
+  PUBLIC $<BUILD_INTERFACE:protobuf::libprotobuf>
   PRIVATE blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
           PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES}
           ${CMAKE_DL_LIBS})
@@ -90,23 +94,35 @@ target_precompile_headers(hedgerow PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 target_compile_definitions(hedgerow PRIVATE HEDGEROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog PkgConfig::xxhash)
 
+# What tools/build.sh builds, even in a folder that is configured with tests.
+add_custom_target(hedgerow_product)
+add_dependencies(hedgerow_product hedgerow)
+
+include(cmake/cuda.cmake)
+include(cmake/mpi.cmake)
+include(cmake/parquet.cmake)
+if(HEDGEROW_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+# A project that has fetched this one gets nothing below, and the command only if it needs it.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  if(NOT HEDGEROW_INSTALL)
+    set_target_properties(hedgerow PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+  return()
+endif()
+
 # The examples of a user's operator and hook: hedgerow --plugin=build/swish_plugin.so
 add_library(swish_plugin MODULE examples/swish_op.cc)
 add_library(sign_plugin MODULE examples/sign_hook.cc)
 foreach(plugin swish_plugin sign_plugin)
   set_target_properties(${plugin} PROPERTIES PREFIX "")
   target_link_libraries(${plugin} PRIVATE Hedgerow::hedgerow)
+  add_dependencies(hedgerow_product ${plugin})
 endforeach()
 
-# What tools/build.sh builds, even in a folder that is configured with tests.
-add_custom_target(hedgerow_product)
-add_dependencies(hedgerow_product hedgerow swish_plugin sign_plugin)
-
-include(cmake/cuda.cmake)
-include(cmake/mpi.cmake)
-include(cmake/parquet.cmake)
-include(cmake/install.cmake)
-
+include(cmake/packages.cmake)
 if(HEDGEROW_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,6 +1,7 @@
 # The CUDA module: all folders named cuda. What lies under their `vendor` folders calls NVIDIA's
 # libraries. The rest also runs on the tests' simulated GPUs, and so is compiled without nvcc too.
-option(HEDGEROW_CUDA "Build the CUDA module, if nvcc, cuDNN and NCCL are found" ON)
+option(HEDGEROW_CUDA "Build the CUDA module, if nvcc, cuDNN and NCCL are found"
+       ${PROJECT_IS_TOP_LEVEL})
 set(HEDGEROW_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "As CMAKE_CUDA_ARCHITECTURES")
 
 file(GLOB HEDGEROW_CUDA_KERNELS CONFIGURE_DEPENDS kernels/cuda/*.cu)

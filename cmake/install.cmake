@@ -1,34 +1,47 @@
 # The installed tree, in the components `runtime` and `development`. Its parts find each other by
 # relative paths, so its layout is fixed and the whole can be moved.
-
-# hedgerow_install_module(TARGET): a shared library that lies beside the main one.
-function(hedgerow_install_module target)
-  # The serial BLIS and CUDA lie outside the loader's own folders.
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} ${ARGN} LIBRARY DESTINATION lib COMPONENT runtime)
-endfunction()
+include(CMakePackageConfigHelpers)
 
 set_target_properties(hedgerow PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS hedgerow RUNTIME DESTINATION bin COMPONENT runtime)
-hedgerow_install_module(hedgerow_library)
+
+install(TARGETS hedgerow_library EXPORT Hedgerow LIBRARY DESTINATION lib COMPONENT runtime
+        INCLUDES DESTINATION include/hedgerow)
+# The serial BLIS and CUDA lie outside the loader's own folders, so those paths are kept.
+set(library_search INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(hedgerow_library PROPERTIES EXPORT_NAME hedgerow ${library_search})
 foreach(module hedgerow_cuda hedgerow_mpi)
   if(TARGET ${module})
-    hedgerow_install_module(${module})
+    set_target_properties(${module} PROPERTIES ${library_search})
+    install(TARGETS ${module} LIBRARY DESTINATION lib COMPONENT runtime)
   endif()
 endforeach()
 
+set(doc_folder share/doc/hedgerow)
 # In a folder of our own, these cannot clash with another Arrow.
 if(TARGET hedgerow-parquet)
   set_target_properties(hedgerow-parquet PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS hedgerow-parquet RUNTIME DESTINATION lib/hedgerow COMPONENT runtime)
   install(FILES ${arrow_libraries} DESTINATION lib/hedgerow COMPONENT runtime)
+  install(FILES ${HEDGEROW_ARROW}/LICENSE.txt ${HEDGEROW_ARROW}/NOTICE.txt
+          DESTINATION ${doc_folder}/arrow COMPONENT runtime OPTIONAL)
 endif()
 
 install(DIRECTORY models/ DESTINATION share/hedgerow/models COMPONENT runtime
         FILES_MATCHING PATTERN *.pbtxt)
 install(DIRECTORY proto DESTINATION share/hedgerow COMPONENT runtime)
-install(FILES LICENSE DESTINATION share/doc/hedgerow COMPONENT runtime)
+install(FILES tools/cli/completion.bash DESTINATION share/bash-completion/completions
+        RENAME hedgerow COMPONENT runtime)
+install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION ${doc_folder} COMPONENT runtime)
+install(DIRECTORY docs DESTINATION ${doc_folder} COMPONENT runtime)
 
 install(DIRECTORY executor framework kernels operators ${generated}/proto
         DESTINATION include/hedgerow COMPONENT development FILES_MATCHING PATTERN *.h)
 install(FILES hedgerow/hedgerow.h DESTINATION include/hedgerow/hedgerow COMPONENT development)
+install(DIRECTORY examples DESTINATION ${doc_folder} COMPONENT development PATTERN build EXCLUDE)
+install(EXPORT Hedgerow NAMESPACE Hedgerow:: FILE HedgerowTargets.cmake
+        DESTINATION lib/cmake/Hedgerow COMPONENT development)
+# Releases are compatible as source, so a later one serves whoever asks for an earlier one.
+write_basic_package_version_file(HedgerowConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/HedgerowConfig.cmake ${PROJECT_BINARY_DIR}/HedgerowConfigVersion.cmake
+        DESTINATION lib/cmake/Hedgerow COMPONENT development)

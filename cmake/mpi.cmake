@@ -1,5 +1,5 @@
 # The MPI module: framework/mpi. Only a launch of several ranks loads it.
-option(HEDGEROW_MPI "Build the MPI module, if Open MPI is found" ON)
+option(HEDGEROW_MPI "Build the MPI module, if Open MPI is found" ${PROJECT_IS_TOP_LEVEL})
 if(NOT HEDGEROW_MPI OR HEDGEROW_FUZZ OR HEDGEROW_SANITIZE STREQUAL "thread")
   return()
 endif()

@@ -114,6 +114,7 @@ fetch_arrow() (
     --no-compile --retries=1 "pyarrow==$1" &&
     mkdir "$work/kept" &&
     mv "$work"/pyarrow/{include,libarrow.so.*,libparquet.so.*} "$work/kept" &&
+    mv "$work"/pyarrow-*.dist-info/licenses/{LICENSE,NOTICE}.txt "$work/kept" &&
     mv --no-target-directory "$work/kept" "$2"
 )
 
