@@ -100,6 +100,7 @@ add_dependencies(hedgerow_product hedgerow)
 
 include(cmake/cuda.cmake)
 include(cmake/mpi.cmake)
+include(cmake/python.cmake)
 include(cmake/parquet.cmake)
 if(HEDGEROW_INSTALL)
   include(cmake/install.cmake)

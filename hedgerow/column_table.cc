@@ -1,14 +1,11 @@
 #include "hedgerow/column_table.h"
 
-#include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 #include <concepts>
 #include <set>
 
 #include "executor/data/cells.h"
 #include "executor/data/features/schema_check.h"
+#include "executor/data/formats/float_text.h"
 
 namespace hedgerow::api {
 namespace {
@@ -26,29 +23,17 @@ int64_t LengthOf(const Categories& values) {
   return std::ssize(values.codes);
 }
 
-template <typename Number, typename... Format>
-std::string_view Digits(Number number, std::string& scratch, Format... format) {
-  std::array<char, 32> digits{};
-  const char* end =
-      std::to_chars(digits.data(), digits.data() + digits.size(), number, format...).ptr;
-  return scratch.assign(digits.data(), end - digits.data());
-}
-
 template <std::integral Number>
 std::string_view Spell(const std::vector<Number>& values, int64_t row, std::string& scratch) {
-  return Digits(values[row], scratch);
+  scratch.clear();
+  AppendTo(scratch, values[row]);
+  return scratch;
 }
 
 template <std::floating_point Number>
 std::string_view Spell(const std::vector<Number>& values, int64_t row, std::string& scratch) {
-  const Number number = values[row];
-  if (std::isnan(number)) return {};
-  const double size = std::abs(number);
-  if (size != 0 && (size < 1e-4 || size >= 1e16)) {
-    return Digits(number, scratch, std::chars_format::scientific);
-  }
-  Digits(number, scratch, std::chars_format::fixed);
-  return scratch.find('.') == std::string::npos ? scratch.append(".0") : scratch;
+  scratch = FloatCell(values[row]);
+  return scratch;
 }
 
 std::string_view Spell(const std::vector<std::string>& values, int64_t row,

@@ -78,6 +78,16 @@ if(TARGET hedgerow-parquet)
   add_dependencies(hedgerow_tests write_parquet)
 endif()
 
+if(TARGET hedgerow_python)
+  file(GLOB python_tests CONFIGURE_DEPENDS tools/python/test_*.py)
+  foreach(file IN LISTS python_tests)
+    cmake_path(GET file STEM name)
+    add_test(NAME python.${name} COMMAND ${HEDGEROW_PYTHON} -B -m pytest --quiet ${file})
+    set_tests_properties(python.${name} PROPERTIES
+      TIMEOUT 600 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endforeach()
+endif()
+
 # The same tests run on simulated GPUs, whose kernels are ours compiled for the host, and on real
 # ones, where they report a skip if there is none.
 hedgerow_sources(gpu_sources gpu)

@@ -32,7 +32,7 @@ cpp=() python=() shell=()
 for file in "${files[@]}"; do
   case $file in
     *.h | *.cc | *.cu) cpp+=("$file") ;;
-    *.py) python+=("$file") ;;
+    *.py | *.pyi) python+=("$file") ;;
     *.sh | *.bash | .ci/run) shell+=("$file") ;;
   esac
 done
@@ -53,7 +53,9 @@ fi
 if ((${#cpp[@]} > 0)); then
   check clang-format clang-format-19 --dry-run --Werror "${cpp[@]}"
   check includes "$venv/bin/python" -m lint.includes "${cpp[@]}"
-  configure build-lint -DHEDGEROW_BUILD_TESTS=ON -DHEDGEROW_ARROW="$(arrow_folder)"
+  install_package_python
+  configure build-lint -DHEDGEROW_BUILD_TESTS=ON -DHEDGEROW_ARROW="$(arrow_folder)" \
+    -DHEDGEROW_PYTHON="$package_python"
   quietly cmake --build build-lint --target hedgerow_protos
   check clang-tidy "$venv/bin/python" -m lint.tidy --build=build-lint --cache="$cache/tidy" "${cpp[@]}"
 fi

@@ -29,6 +29,10 @@ done
 
 install_packages "${test_packages[@]}"
 [[ $sanitize == thread ]] || cmake_options+=(-DHEDGEROW_ARROW="$(arrow_folder)")
+if [[ -z $sanitize ]]; then
+  install_package_python
+  cmake_options+=(-DHEDGEROW_PYTHON="$package_python")
+fi
 configure "$folder" "${cmake_options[@]}" -DHEDGEROW_SANITIZE="$sanitize"
 compile "$folder" all
 

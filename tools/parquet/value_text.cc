@@ -7,31 +7,12 @@
 #include <ctime>
 #include <utility>
 
+#include "executor/data/formats/float_text.h"
+
 namespace hedgerow::parquet_helper {
 namespace {
 
 constexpr int64_t kSecondsPerDay = 86400;
-
-template <typename Float>
-std::string Repr(Float value) {
-  if (std::isnan(value)) return {};
-  std::array<char, 32> room{};
-  const std::string_view text(
-      room.data(),
-      std::to_chars(room.begin(), room.end(), value, std::chars_format::scientific).ptr);
-  if (std::isinf(value)) return std::string(text);
-  const size_t e = text.find('e');
-  const int exponent = std::stoi(std::string(text.substr(e + 1)));
-  if (exponent < -4 || exponent >= 16) return std::string(text);
-
-  const size_t sign = std::signbit(value) ? 1 : 0;
-  std::string out(text.substr(0, e));
-  std::erase(out, '.');
-  if (exponent < 0) out.insert(sign, -exponent, '0');
-  const size_t point = sign + 1 + std::max(exponent, 0);
-  if (out.size() <= point) out.resize(point + 1, '0');
-  return out.insert(point, ".");
-}
 
 // The quotient rounded down, and the remainder.
 std::pair<int64_t, int64_t> Divide(int64_t number, int64_t divisor) {
@@ -48,8 +29,8 @@ std::string Padded(int64_t number, size_t width) {
 
 }  // namespace
 
-std::string FloatText(float value) { return Repr(value); }
-std::string FloatText(double value) { return Repr(value); }
+std::string FloatText(float value) { return FloatCell(value); }
+std::string FloatText(double value) { return FloatCell(value); }
 
 std::string DecimalText(std::string whole, int scale) {
   if (scale <= 0) return whole;

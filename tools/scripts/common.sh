@@ -103,6 +103,15 @@ install_python_packages() {
   cp "$1" "$2/requirements.txt"
 }
 
+# Sets `package_python` to a Python that can build and test the Python package.
+install_package_python() {
+  local venv=${XDG_CACHE_HOME:-$HOME/.cache}/hedgerow/python/venv
+  install_packages python3-dev
+  install_python_packages "$root/tools/python/requirements.txt" "$venv"
+  # shellcheck disable=SC2034  # for the scripts that source this one
+  package_python=$venv/bin/python
+}
+
 # fetch_arrow VERSION FOLDER: Debian 12 has no Arrow, but the wheel from its makers holds the C++
 # libraries and their headers.
 fetch_arrow() (

@@ -1,0 +1,78 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from sklearn.datasets import make_classification
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+
+import hedgerow
+from hedgerow.sklearn import Classifier
+
+
+@pytest.fixture
+def examples(visits):
+    return visits.drop(columns="click"), np.where(visits.click, "yes", "no")
+
+
+def test_cross_validates_alike_in_other_processes(examples):
+    classifier = Classifier(epochs=5, batch_size=32)
+    scores = cross_val_score(classifier, *examples, cv=3, scoring="roc_auc")
+    assert scores.mean() > 0.8
+    assert_array_equal(
+        cross_val_score(classifier, *examples, cv=3, scoring="roc_auc", n_jobs=2), scores
+    )
+
+
+def test_searches_overrides_in_a_pipeline_on_floats():
+    X, y = make_classification(400, 6, random_state=0)
+    rates = [{"train.optimizer.learning_rate": rate} for rate in (1e-9, 0.05)]
+    pipeline = make_pipeline(MinMaxScaler(), Classifier("lr", epochs=5, batch_size=16))
+    search = GridSearchCV(pipeline, {"classifier__overrides": rates}, cv=2).fit(X, y)
+    assert search.best_params_ == {"classifier__overrides": rates[1]}
+    assert search.best_score_ > 0.8
+
+
+def test_is_the_model_with_the_same_settings(examples, visits):
+    X, y = examples
+    model = hedgerow.Model("fm", standardise="price", cross="user*town", seed=4)
+    model.train(visits, batch_size=100)
+    classifier = Classifier(schema={"cross": "user*town"}, seed=4, batch_size=100).fit(X, y)
+    expected = model.predict(visits)
+    for same in [X, X[X.columns[::-1]]]:
+        assert_array_equal(classifier.predict_proba(same)[:, 1], expected)
+    assert_array_equal(classifier.predict(X), np.where(expected > 0.5, "yes", "no"))
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_array_equal(classifier.predict_proba(X.to_numpy())[:, 1], expected)
+
+
+def test_clones_and_pickles(examples):
+    X, y = examples
+    fitted = Classifier(hedgerow.Program.load("lr"), dense=["price"]).fit(X, y)
+    expected = fitted.predict_proba(X)
+    assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict_proba(X), expected)
+    with pytest.raises(NotFittedError):
+        clone(fitted).predict(X)
+    assert_array_equal(clone(fitted).fit(X, y).predict_proba(X), expected)
+    assert_array_equal(fitted.fit(X, y).predict_proba(X), expected)
+
+
+def test_weights_count_and_features_may_have_any_name(examples):
+    X, y = examples
+    X = X.set_axis(["weight", "label", "y"], axis=1)
+    classifier = Classifier("lr", epochs=3, batch_size=32)
+    plain = classifier.fit(X, y).predict_proba(X)[:, 1].mean()
+    weighted = classifier.fit(X, y, np.where(y == "yes", 5, 1)).predict_proba(X)[:, 1].mean()
+    assert weighted > plain + 0.1
+
+
+def test_refuses_targets_that_do_not_suit(examples):
+    X, y = examples
+    with pytest.raises(ValueError, match="two classes"):
+        Classifier().fit(X, np.zeros(len(y)))
+    with pytest.raises(ValueError, match="label"):
+        Classifier().fit(X, np.arange(len(y)) % 3)
