@@ -35,10 +35,14 @@ endfunction()
 hedgerow_benchmark(gpu_benchmark gpu)
 hedgerow_benchmark(lookup_benchmark lookup)
 hedgerow_benchmark(scoring_benchmark scoring)
+hedgerow_benchmark(serving_benchmark serving)
+add_dependencies(serving_benchmark hedgerow)
+hedgerow_try_benchmark(serving_benchmark $<TARGET_FILE:hedgerow> serving-trial --rows=2000 --deltas=3
+                       --seconds=0.02 --judge_speed=false)
 hedgerow_benchmark(table_benchmark tables)
 hedgerow_try_benchmark(table_benchmark --grow_to=10000)
 # These time only the library's code.
-foreach(name gpu_benchmark lookup_benchmark scoring_benchmark table_benchmark)
+foreach(name gpu_benchmark lookup_benchmark scoring_benchmark serving_benchmark table_benchmark)
   target_compile_options(${name} PRIVATE ${HEDGEROW_COLD_OPTIONS})
 endforeach()
 

@@ -24,5 +24,5 @@ execute_process(
   OUTPUT_VARIABLE lib_fuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
 # The library calls libFuzzer's hooks, which only the executable has.
 set_target_properties(hedgerow_fuzz PROPERTIES ENABLE_EXPORTS ON)
-target_link_libraries(hedgerow_fuzz PRIVATE hedgerow_library PkgConfig::zstd ZLIB::ZLIB
+target_link_libraries(hedgerow_fuzz PRIVATE hedgerow_serve PkgConfig::zstd ZLIB::ZLIB
                       $<LINK_LIBRARY:WHOLE_ARCHIVE,${lib_fuzzer}>)

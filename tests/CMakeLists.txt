@@ -70,6 +70,7 @@ hedgerow_sources(cpu_sources compatibility executor framework fuzz hedgerow kern
 list(REMOVE_ITEM cpu_sources ${case_sources} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/main.cc)
 hedgerow_test_objects(cpu_tests ${cpu_sources})
 hedgerow_test_program(hedgerow_tests "" 8 cpu_tests)
+target_link_libraries(hedgerow_tests PRIVATE hedgerow_serve benchmark_support)
 add_dependencies(hedgerow_tests hedgerow_product)
 if(TARGET hedgerow-parquet)
   add_executable(write_parquet parquet_writer/main.cc)

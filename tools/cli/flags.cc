@@ -60,6 +60,8 @@ Range RangeOf(const std::string& name) {
   if (name == "batch_size") return {1, limits::kBatchSize};
   if (name == "rank_timeout") return {1, INT32_MAX};
   if (name == "gpus") return {1, 64};
+  if (name == "port") return {0, UINT16_MAX};
+  if (name == "max_request_bytes" || name == "max_connections") return {1, 1 << 30};
   if (name == "threads") return {1, limits::kThreads};
   if (name == "seed") return {0, UINT64_MAX};
   return {0, kMostRows};

@@ -1,0 +1,152 @@
+#include "tools/serve/scoring_queue.h"
+
+#include "tools/serve/responses.h"
+
+namespace hedgerow::serve {
+
+ScoringQueue::ScoringQueue(int64_t batch_size, std::chrono::milliseconds patience, Metrics& metrics)
+    : batch_size_(batch_size), patience_(patience), metrics_(&metrics) {}
+
+void ScoringQueue::Submit(ModelAddress address, HttpRequest request, Respond respond) {
+  Push(Waiting{std::move(address), std::move(request), std::move(respond),
+               Clock::now() + patience_});
+}
+
+std::future<void> ScoringQueue::Submit(Change change) {
+  std::packaged_task<void()> task([this, change = std::move(change)] {
+    try {
+      change(model_);
+    } catch (...) {
+      PublishInfo();
+      throw;
+    }
+    PublishInfo();
+  });
+  std::future<void> done = task.get_future();
+  Push(std::move(task));
+  return done;
+}
+
+std::shared_ptr<const ModelInfo> ScoringQueue::info() const {
+  const std::scoped_lock lock(mutex_);
+  return info_;
+}
+
+void ScoringQueue::PublishInfo() {
+  auto info = model_ ? std::make_shared<ModelInfo>(model_->info()) : nullptr;
+  const std::scoped_lock lock(mutex_);
+  info_ = std::move(info);
+}
+
+void ScoringQueue::Close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  changed_.notify_one();
+}
+
+void ScoringQueue::Push(Task task) {
+  {
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+  }
+  changed_.notify_one();
+}
+
+std::optional<ScoringQueue::Task> ScoringQueue::Pop(bool wait) {
+  std::unique_lock lock(mutex_);
+  if (wait) changed_.wait(lock, [&] { return closed_ || !tasks_.empty(); });
+  if (tasks_.empty()) return std::nullopt;
+  std::optional<Task> task = std::move(tasks_.front());
+  tasks_.pop_front();
+  return task;
+}
+
+void ScoringQueue::Run() {
+  while (true) {
+    const bool is_idle = batch_.empty();
+    std::optional<Task> task = Pop(/*wait=*/is_idle);
+    if (!task && is_idle) return;
+    if (Waiting* waiting = task ? std::get_if<Waiting>(&*task) : nullptr) {
+      AddToBatch(*waiting);
+      continue;
+    }
+    FinishBatch();
+    if (task) std::get<std::packaged_task<void()>> (*task)();
+  }
+}
+
+void ScoringQueue::AddToBatch(Waiting& waiting) {
+  try {
+    if (Clock::now() > waiting.deadline) {
+      throw HttpError(Status::kUnavailable,
+                      "the server is overloaded: the request has waited for all of --timeout");
+    }
+    RequireServed(waiting.address, model_ ? &model_->info() : nullptr);
+    InferRequest request = DecodeInferRequest(waiting.request.body, waiting.request.json_length);
+    const int64_t rows = request.rows();
+    Require(rows <= kMostPredictions / model_->info().width, "the response to ", rows,
+            " rows would be past the limit of ", kMostPredictions, " numbers");
+    if (batch_rows_ + rows > batch_size_) FinishBatch();
+    // The responder moves last, as a failure before that still needs it.
+    batch_.emplace_back(Decoded{std::move(request), nullptr}).respond = std::move(waiting.respond);
+    batch_rows_ += rows;
+  } catch (const std::exception&) {
+    waiting.respond(ResponseToCurrentError());
+  }
+  if (batch_rows_ >= batch_size_) FinishBatch();
+}
+
+void ScoringQueue::FinishBatch() {
+  if (!batch_.empty()) Answer(batch_);
+  batch_.clear();
+  batch_rows_ = 0;
+}
+
+// After a failure each half is tried alone, until only the request at fault fails.
+void ScoringQueue::Answer(std::span<Decoded> requests) {
+  std::vector<HttpResponse> responses;
+  try {
+    responses = ScoreTogether(requests);
+  } catch (const std::exception&) {
+    if (requests.size() == 1) responses = {ResponseToCurrentError()};
+  }
+  if (responses.empty()) {
+    Answer(requests.first(requests.size() / 2));
+    Answer(requests.subspan(requests.size() / 2));
+  }
+  for (size_t i = 0; i < responses.size(); ++i) requests[i].respond(std::move(responses[i]));
+}
+
+std::vector<HttpResponse> ScoringQueue::ScoreTogether(std::span<const Decoded> requests) {
+  std::vector<float> predictions;
+  std::vector<RequestRows> step;
+  int64_t steps = 0;
+  const auto run_step = [&] {
+    const std::span<const float> scored = model_->Score(step);
+    predictions.insert(predictions.end(), scored.begin(), scored.end());
+    step.clear();
+    ++steps;
+  };
+  // Only a request that is alone can have more rows than a step takes.
+  for (const Decoded& decoded : requests) {
+    const int64_t rows = decoded.request.rows();
+    for (int64_t begin = 0; begin < rows; begin += batch_size_) {
+      if (begin > 0) run_step();
+      step.push_back({&decoded.request, begin, std::min(rows, begin + batch_size_)});
+    }
+  }
+  if (!step.empty()) run_step();
+
+  const ModelInfo& info = model_->info();
+  std::vector<HttpResponse> responses;
+  std::span<const float> rest = predictions;
+  for (const Decoded& decoded : requests) {
+    const auto count = static_cast<size_t>(decoded.request.rows() * info.width);
+    responses.push_back(InferResponse(info, decoded.request, rest.first(count)));
+    rest = rest.subspan(count);
+  }
+  metrics_->CountScored(std::ssize(predictions) / info.width, steps);
+  return responses;
+}
+
+}  // namespace hedgerow::serve

@@ -1,0 +1,131 @@
+#include "tools/serve/served_model.h"
+
+#include "executor/compaction.h"
+#include "executor/metrics/prediction.h"
+#include "executor/model_setup.h"
+#include "framework/error.h"
+#include "kernels/cpu/reduce.h"
+
+namespace hedgerow::serve {
+namespace {
+
+// The saved program without the settings that only training reads, as bytes to compare.
+std::string ScoringPartOf(proto::ProgramDesc program) {
+  program.clear_train();
+  for (auto& var : *program.mutable_var()) {
+    if (var.has_param()) var.mutable_param()->clear_optimizer();
+  }
+  return program.SerializeAsString();
+}
+
+const proto::DataSchema& RequiredSchema(const proto::Manifest& manifest, const std::string& path) {
+  Require(manifest.has_schema(), path,
+          ": the model has no schema to read rows by, as only `run` has fed it");
+  return manifest.schema();
+}
+
+RequestReader ReaderFor(const Scorer& scorer, const Program& program, proto::DataSchema schema,
+                        const FileOptions& options) {
+  scorer.IgnoreUnusedColumns(schema);
+  const bool reads_label = program.data && scorer.plan().feeds.contains(program.data->label);
+  return {std::move(schema), options, reads_label ? Purpose::kEvaluating : Purpose::kPredicting};
+}
+
+int64_t PredictionWidth(const Plan& plan, const PredictDesc& block) {
+  const VarMeta& meta = plan.graph.Var(block.output).meta;
+  Require(meta.dtype == DataType::kFp32 && meta.shape.rank() > 0, OutputContext(block),
+          " must be FP32, with a row for each example");
+  // Rows that belong to keys could reach another request's examples.
+  for (int level = 0; level < meta.lod.depth(); ++level) {
+    Require(meta.lod[level].fixed_length == 1, OutputContext(block),
+            " must have one row for each example; pool its rows with `sequence_pool`");
+  }
+  int64_t width = 1;
+  for (int axis = 1; axis < meta.shape.rank(); ++axis) {
+    Require(meta.shape[axis] > 0, OutputContext(block), " has the shape ", meta.shape,
+            ", but a server must know how many numbers an example gets");
+    width *= meta.shape[axis];
+  }
+  return width;
+}
+
+}  // namespace
+
+ServedModel::Steps::Steps(const Plan& plan, Model& model, const Program& program,
+                          const BatchMeta& meta)
+    : executor(plan, model),
+      inputs(plan, model),
+      feeds(program.data.value_or(DataDesc()), meta, inputs),
+      output(&executor.Fetch(PredictBlock(program).output)) {}
+
+ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& path,
+                         const ModelOptions& options)
+    : program_(SavedProgram(manifest, path, options.assignments)),
+      scoring_program_(ScoringPartOf(manifest.program())),
+      output_context_(OutputContext(PredictBlock(program_))),
+      meta_(MetaOf(RequiredSchema(manifest, path))),
+      scorer_(program_, manifest.schema(),
+              {.disabled_passes = options.disabled_passes, .densities = DensitiesOf(manifest)}),
+      reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text)),
+      model_(scorer_.plan().graph, manifest.seed()),
+      info_{program_.name.empty() ? "model" : program_.name, checkpoint::IdText(manifest.id()),
+            PredictionWidth(scorer_.plan(), PredictBlock(program_))} {}
+
+ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
+                         const ModelOptions& options)
+    : ServedModel(saved.manifest(), path, options) {
+  saved.LoadInto(model_.scope(), SavedModel::Parts::kWeights);
+  model_.run() = saved.run();
+  Bind();
+}
+
+ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
+                         const ModelOptions& options, const ServedModel& parent,
+                         std::span<const checkpoint::Generation> deltas)
+    : ServedModel(saved.manifest(), path, options) {
+  checkpoint::VerifyGenerations(deltas);
+  model_.run() = saved.run();
+  for (auto& [name, variable] : model_.scope().variables()) {
+    if (variable.is_parameter()) saved.LoadVariable(name, variable, /*keep_extra_state=*/false);
+  }
+  for (int i = 0; i < saved.manifest().table_size(); ++i) {
+    const std::string& name = saved.manifest().table(i).name();
+    if (model_.scope().Find(name) == nullptr) continue;
+    std::vector<checkpoint::TableLayer> layers;
+    for (const checkpoint::Generation& delta : deltas) layers.push_back(delta.layer(i));
+    table_deltas_.try_emplace(name, layers, parent.model_.scope().variables().at(name).table());
+  }
+}
+
+bool ServedModel::CanPassTablesTo(const proto::Manifest& delta) const {
+  return ScoringPartOf(delta.program()) == scoring_program_;
+}
+
+void ServedModel::TakeTablesOf(ServedModel& parent) {
+  for (const auto& [name, delta] : table_deltas_) {
+    Variable& table = model_.scope().Get(name);
+    std::swap(table, parent.model_.scope().Get(name));
+    delta.ApplyTo(table.table());
+  }
+  table_deltas_.clear();
+  Bind();
+}
+
+void ServedModel::Bind() {
+  steps_ = std::make_unique<Steps>(scorer_.plan(), model_, program_, meta_);
+  info_.keys = model_.keys();
+}
+
+std::span<const float> ServedModel::Score(std::span<const RequestRows> parts) {
+  reader_.Fill(parts, batch_);
+  steps_->feeds.Fill(batch_);
+  steps_->inputs.Prepare();
+  steps_->executor.Step(steps_->inputs);
+  const LoDTensor& output = steps_->output->tensor();
+  RequireRowForEach(output, batch_.examples, output_context_);
+  if (!cpu::AllFinite(output.data(), output.size()))
+    throw Error(output_context_ + " is NaN or infinite");
+  return {output.data(), static_cast<size_t>(output.size())};
+}
+
+}  // namespace hedgerow::serve

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "executor/scorer.h"
+#include "framework/checkpoint/saved_model.h"
+#include "framework/checkpoint/table_delta.h"
+#include "tools/serve/model_info.h"
+#include "tools/serve/request_reader.h"
+
+namespace hedgerow::serve {
+
+struct ModelOptions {
+  // As --set gives them.
+  std::vector<std::string> assignments = {};
+  std::vector<std::string> disabled_passes = {};
+  // Only the separator and the decimal mark count.
+  FileOptions text = {};
+};
+
+// One version of a model, with all that it needs to score requests, for one thread at a time.
+class ServedModel {
+ public:
+  // Loads all of `saved`, whose folder is `path`.
+  ServedModel(const SavedModel& saved, const std::string& path, const ModelOptions& options);
+  // Loads the parameters of `saved`, and the rows that `deltas` have changed since `parent`, which
+  // may go on scoring meanwhile. TakeTablesOf must follow.
+  ServedModel(const SavedModel& saved, const std::string& path, const ModelOptions& options,
+              const ServedModel& parent, std::span<const checkpoint::Generation> deltas);
+  ServedModel(const ServedModel&) = delete;
+  ServedModel& operator=(const ServedModel&) = delete;
+  ~ServedModel() = default;
+
+  // Whether the program of a later delta reads tables as this one does, and so can take them over.
+  bool CanPassTablesTo(const proto::Manifest& delta) const;
+  // Moves the parent's tables here and changes their rows. The parent can score no more; if this
+  // throws, for lack of memory, neither can.
+  void TakeTablesOf(ServedModel& parent);
+
+  const ModelInfo& info() const { return info_; }
+
+  // One step, for at least one row. It gives info().width numbers for each, which last until the
+  // next call.
+  std::span<const float> Score(std::span<const RequestRows> parts);
+
+ private:
+  // What is bound to the model's variables.
+  struct Steps {
+    Steps(const Plan& plan, Model& model, const Program& program, const BatchMeta& meta);
+
+    Executor executor;
+    StepInputs inputs;
+    BatchFeeds feeds;
+    const Variable* output;
+  };
+
+  // Leaves the model's variables as they are created.
+  ServedModel(const proto::Manifest& manifest, const std::string& path,
+              const ModelOptions& options);
+  void Bind();
+
+  Program program_;
+  std::string scoring_program_;
+  std::string output_context_;
+  BatchMeta meta_;
+  Scorer scorer_;
+  RequestReader reader_;
+  Model model_;
+  ModelInfo info_;
+  std::map<std::string, checkpoint::TableDelta> table_deltas_;
+  Batch batch_;
+  std::unique_ptr<Steps> steps_;
+};
+
+}  // namespace hedgerow::serve

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <simdjson.h>
+
+#include <string_view>
+
+#include "tools/serve/text_tensor.h"
+
+namespace hedgerow::serve {
+
+// How the elements of one of the protocol's datatypes are read. Each call adds one to the tensor,
+// or refuses it.
+struct Datatype {
+  std::string_view name;
+  void (*add_json)(simdjson::dom::element value, TextTensor& tensor);
+  // Takes it from the front of `bytes`.
+  void (*add_binary)(std::string_view& bytes, TextTensor& tensor);
+};
+
+// Refuses one that the server does not read.
+const Datatype& DatatypeNamed(std::string_view name);
+
+// These two give the tensor exactly the elements that its shape asks for, or refuse the data. JSON
+// may be flat or nested.
+void ReadJsonData(const Datatype& type, simdjson::dom::array data, TextTensor& tensor);
+void ReadBinaryData(const Datatype& type, std::string_view bytes, TextTensor& tensor);
+
+}  // namespace hedgerow::serve
