@@ -164,6 +164,8 @@ bool SameSchema(proto::DataSchema a, proto::DataSchema b) {
     if (!tables) continue;
     schema->clear_format();
     schema->clear_header();
+    schema->clear_file_separator();
+    schema->clear_decimal_comma();
     if (!order_counts) schema->clear_file_column();
   }
   return a.SerializeAsString() == b.SerializeAsString();

@@ -58,6 +58,8 @@ void LineParser::AddDialects(const FileRequest& request) {
   std::string separators(kUsualSeparators);
   // Of two that fit a line equally, the first is taken.
   if (request.schema.format() == "csv") std::swap(separators[0], separators[separators.find(',')]);
+  if (request.schema.file_separator().size() == 1)
+    separators.insert(0, request.schema.file_separator());
   if (request.options.separator) separators = *request.options.separator;
   for (const char separator : separators) {
     Dialect& dialect = dialects_.emplace_back(

@@ -1,12 +1,22 @@
 #include "tools/serve/request_reader.h"
 
+#include "executor/data/cells.h"
 #include "framework/error.h"
 
 namespace hedgerow::serve {
+namespace {
+
+FileOptions WithDecimalOf(const proto::DataSchema& schema, FileOptions options) {
+  if (!options.decimal && schema.decimal_comma()) options.decimal = ',';
+  return options;
+}
+
+}  // namespace
 
 RequestReader::RequestReader(proto::DataSchema schema, const FileOptions& options, Purpose purpose)
     : schema_(std::move(schema)),
-      options_{.purpose = purpose, .files = options},
+      options_{.purpose = purpose, .files = WithDecimalOf(schema_, options)},
+      trims_cells_(schema_.format() != "jsonl" && schema_.format() != "parquet"),
       features_(schema_, options_),
       lines_(schema_, features_, options_.files),
       builder_(features_) {}
@@ -52,6 +62,16 @@ std::vector<int> RequestReader::MatchColumns(const InferRequest& request) const 
   return WithContext("the inputs", [&] { return known.Match(NamesOf(request.inputs)); });
 }
 
+// What the training file would have had for this element.
+std::string_view RequestReader::CellText(const TextTensor& input, int64_t element, Row& row) const {
+  const std::string_view text = input.at(element);
+  if (input.is_bytes) return trims_cells_ ? TrimCell(text) : text;
+  if (options_.files.decimal != ',') return text;
+  std::string& with_comma = row.NewText().assign(text);
+  std::ranges::replace(with_comma, '.', ',');
+  return with_comma;
+}
+
 void RequestReader::AddFromColumns(const InferRequest& request, const std::vector<int>& sources,
                                    int64_t index) {
   Row& row = builder_.ClearRow();
@@ -60,12 +80,12 @@ void RequestReader::AddFromColumns(const InferRequest& request, const std::vecto
     const TextTensor& input = request.inputs[i];
     Cell& cell = sources[i] != Sources::kNone ? row[sources[i]] : row.Named(input.name);
     if (input.width == 1) {
-      cell.Set(input.at(index));
+      cell.Set(CellText(input, index, row));
       continue;
     }
     cell.BeginList();
     for (int64_t item = 0; item < input.width; ++item)
-      cell.Add(input.at(index * input.width + item));
+      cell.Add(CellText(input, index * input.width + item, row));
   }
   row.RequireShortCells();
   builder_.Add();

@@ -2,7 +2,8 @@
 
 #include <array>
 #include <charconv>
-#include <cmath>
+
+#include "executor/data/formats/float_text.h"
 
 namespace hedgerow::serve {
 namespace {
@@ -14,19 +15,10 @@ void AddDigits(Number number, TextTensor& tensor) {
   tensor.Add({digits.data(), end});
 }
 
-template <typename Real>
-void AddReal(Real number, TextTensor& tensor) {
-  constexpr Real kLastWhole = 0x1p53;
-  if (std::isnan(number)) return tensor.Add("");
-  if (std::abs(number) > kLastWhole || number != std::trunc(number))
-    return AddDigits(number, tensor);
-  AddDigits(static_cast<int64_t>(number), tensor);
-}
-
 }  // namespace
 
-void TextTensor::AddNumber(float number) { AddReal(number, *this); }
-void TextTensor::AddNumber(double number) { AddReal(number, *this); }
+void TextTensor::AddNumber(float number) { Add(FloatCell(number)); }
+void TextTensor::AddNumber(double number) { Add(FloatCell(number)); }
 void TextTensor::AddNumber(int64_t number) { AddDigits(number, *this); }
 void TextTensor::AddNumber(uint64_t number) { AddDigits(number, *this); }
 

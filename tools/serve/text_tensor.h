@@ -23,8 +23,7 @@ class TextTensor {
   }
 
   void Add(std::string_view text) { ends_.push_back(text_.append(text).size()); }
-  // A whole number has no point or exponent, so that it reads as the same id in any type. NaN is
-  // missing.
+  // A float is spelt as it is from Parquet or from memory, and NaN is missing.
   void AddNumber(float number);
   void AddNumber(double number);
   void AddNumber(int64_t number);

@@ -220,6 +220,9 @@ void DescribeDelimited(const FileRequest& request, const std::vector<std::string
   Require(grid.width <= kMostColumns, text.lines().name(), ": it has more than the limit of ",
           kMostColumns, " columns");
   schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
+  if (grid.width > 1 && grid.separator != '\t' && grid.separator != ',')
+    schema.set_file_separator(std::string(1, grid.separator));
+  if (request.options.decimal == ',') schema.set_decimal_comma(true);
   if (const std::optional<size_t> row = FindHeaderRow(grid, expected, request.options.header)) {
     return WithContext(text.lines().name(), [&] { NameColumns(grid.rows[*row], schema); });
   }

@@ -31,7 +31,7 @@ std::vector<std::string> FromBinary(std::string_view datatype, const std::vector
 }
 
 TEST(InferRequest, ANumberIsTheSameTextInJsonAndInBinary) {
-  const auto floats = ElementsAre("0.1", "100000", "", "-2.5");
+  const auto floats = ElementsAre("0.1", "100000.0", "", "-2.5");
   EXPECT_THAT(FromBinary<float>("FP32", {0.1F, 1e5F, NAN, -2.5F}), floats);
   EXPECT_THAT(
       ElementsOf(OneInput("FP32", "[2, 2]", R"("data": [[0.10000000149, 1e5], [null, -2.5]])")),

@@ -43,7 +43,7 @@ TEST_F(Serve, EveryFormOfARowGetsWhatPredictPrints) {
   EXPECT_EQ(Json::parse(reply.body)["id"], "q\"1");
   EXPECT_EQ(Json::parse(reply.body)["outputs"][0]["shape"], Json({6}));
 
-  const Json city = InputOf("city", "BYTES", {6}, {"Köln", "007", "7", nullptr, "0", "a,b"});
+  const Json city = InputOf("city", "BYTES", {6}, {"Köln ", "007", "7", nullptr, "0", "a,b"});
   const Json user = InputOf("user", "BYTES", {6, 1}, {"u0", "u1", "u2", "u3", "u0", "u1"});
   const Json n = InputOf("n", "FP32", {6}, {0, 1, 2, 3, 4, 0});
   EXPECT_THAT(JsonFloats(server.Ask(JsonInfer("fm", {city, user, n}))), IsNear(first));
@@ -59,6 +59,19 @@ TEST_F(Serve, EveryFormOfARowGetsWhatPredictPrints) {
     bad[7] = row;
     ExpectFailure(server.Ask(BinaryInfer("fm", bad)), 400, "row 7: ", cause);
   }
+}
+
+TEST_F(Serve, RowsAreReadInTheTrainingFilesDialect) {
+  folder().Write("t.csv", "label;n;city\n1;1,125;Bonn\n0;80;Paris\n1;2,5;Bonn\n");
+  Ok(Train("fm", "--decimal=comma"));
+  const std::vector<float> expected = Predictions("t.csv --decimal=comma");
+  const RunningServer server(Options());
+  // Split at its comma, the first row would have the right number of cells too.
+  const std::vector<std::string> lines = {"1,125;Bonn", "80;Paris", "2,5;Bonn"};
+  EXPECT_THAT(server.Ask(BinaryInfer("fm", lines)).BinaryFloats(), IsNear(expected));
+  const Json n = InputOf("n", "FP32", {3}, {1.125, 80, 2.5});
+  const Json city = InputOf("city", "BYTES", {3}, {"Bonn", "Paris", "Bonn"});
+  EXPECT_THAT(JsonFloats(server.Ask(JsonInfer("fm", {n, city}))), IsNear(expected));
 }
 
 TEST_F(Serve, ReadsCriteoLogsSlotsAndLists) {
