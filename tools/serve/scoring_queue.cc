@@ -3,6 +3,12 @@
 #include "tools/serve/responses.h"
 
 namespace hedgerow::serve {
+namespace {
+
+// A request is many times larger once decoded, so few large ones may wait together.
+constexpr size_t kBatchBodyBytes = size_t{4} << 20;
+
+}  // namespace
 
 ScoringQueue::ScoringQueue(int64_t batch_size, std::chrono::milliseconds patience, Metrics& metrics)
     : batch_size_(batch_size), patience_(patience), metrics_(&metrics) {}
@@ -90,16 +96,18 @@ void ScoringQueue::AddToBatch(Waiting& waiting) {
     // The responder moves last, as a failure before that still needs it.
     batch_.emplace_back(Decoded{std::move(request), nullptr}).respond = std::move(waiting.respond);
     batch_rows_ += rows;
+    batch_bytes_ += waiting.request.body.size();
   } catch (const std::exception&) {
     waiting.respond(ResponseToCurrentError());
   }
-  if (batch_rows_ >= batch_size_) FinishBatch();
+  if (batch_rows_ >= batch_size_ || batch_bytes_ >= kBatchBodyBytes) FinishBatch();
 }
 
 void ScoringQueue::FinishBatch() {
   if (!batch_.empty()) Answer(batch_);
   batch_.clear();
   batch_rows_ = 0;
+  batch_bytes_ = 0;
 }
 
 // After a failure each half is tried alone, until only the request at fault fails.

@@ -65,10 +65,11 @@ class ScoringQueue {
   std::chrono::milliseconds patience_;
   Metrics* metrics_;
 
-  // These three are the scoring thread's.
+  // These four are the scoring thread's.
   std::unique_ptr<ServedModel> model_;
   std::vector<Decoded> batch_;
   int64_t batch_rows_ = 0;
+  size_t batch_bytes_ = 0;
 
   mutable std::mutex mutex_;  // guards the rest
   std::condition_variable changed_;
