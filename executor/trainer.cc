@@ -24,6 +24,17 @@ bool Validates(const Program& program, const CompileOptions& options, Validating
          !options.gpu.always_exchange;
 }
 
+// The steps before a bad row stay in the model, even if a GPU took them.
+bool StepOrSettle(DataPass& pass, const Model& model) {
+  try {
+    return pass.Step();
+  } catch (const InputError&) {
+    // Ranks settle together, and their job ends here anyway.
+    if (model.cluster().alone()) model.Settle();
+    throw;
+  }
+}
+
 }  // namespace
 
 void CheckCourse(const DataSource& source, const Course& course) {
@@ -118,7 +129,7 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
       progress.loss = progress.losses.MeanSince(before);
     }
   };
-  while (pass.Step()) {
+  while (StepOrSettle(pass, model)) {
     progress.examples += pass.batch().whole_examples;
     progress.position = pass.position();
     progress.position.file += stretch.first_file;

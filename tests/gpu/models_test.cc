@@ -26,6 +26,22 @@ class GpuModelsTest : public GpuTrainingTest {
   }
 };
 
+TEST_F(GpuModelsTest, TheStepsBeforeABadRowStay) {
+  WriteLog(256, 64);
+  DataSource bad = source_;
+  const std::string path = folder_.Write("bad.tsv", ReadFile(bad.files[0].path) + "7\tx\n");
+  bad.files = ListDataFiles(LocalFileSystem(), path);
+  const Program program = Shipped("fm");
+  const auto predict_after_failure = [&](const CompileOptions& options) {
+    const Trainer trainer(program, bad.schema, options);
+    Model model(trainer.plan().graph, 1);
+    EXPECT_THROW(trainer.Train(model, bad, {}, [](const TrainProgress&) {}), InputError);
+    EXPECT_EQ(model.run().step, 4);
+    return Predict(program, model, {});
+  };
+  ExpectClose(predict_after_failure(Wholly()), predict_after_failure({}), 1e-4);
+}
+
 TEST_F(GpuModelsTest, EveryClickModelTrainsAndScoresAsOnTheCpu) {
   IsSimulated() ? WriteLog(70, 16) : WriteLog(20000, 512);
   for (const char* name : {"lr", "fm", "deepfm", "ctr_dnn"}) {
