@@ -18,11 +18,11 @@ uint64_t DrawSeed() {
 }
 
 Program SavedProgram(const proto::Manifest& saved, const std::string& path,
-                     const std::vector<std::string>& overrides) {
+                     const std::vector<std::string>& overrides, bool may_train) {
   for (const std::string& assignment : overrides) {
     const std::string field = assignment.substr(0, assignment.find('='));
-    Require(field.find(".param") == std::string::npos ||
-                field.find(".param.sparse") != std::string::npos,
+    const auto has = [&](const char* part) { return field.find(part) != std::string::npos; };
+    Require(!has(".param") || has(".param.sparse") || (may_train && has(".param.optimizer")),
             "--set=", Quoted{assignment},
             ": scoring takes parameters as they were saved; only `train` and `run` change them");
   }
@@ -32,6 +32,11 @@ Program SavedProgram(const proto::Manifest& saved, const std::string& path,
             ": it is not built in; give the --plugin that the model was trained with");
   }
   return program;
+}
+
+void KeepHistory(const proto::Manifest& saved, proto::Manifest& next) {
+  *next.mutable_day_done() = saved.day_done();
+  if (saved.has_last_export()) *next.mutable_last_export() = saved.last_export();
 }
 
 void KeepSparsity(const proto::Manifest& saved, CompileOptions& options) {

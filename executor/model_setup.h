@@ -13,10 +13,13 @@ namespace hedgerow {
 // From the system, and never 0.
 uint64_t DrawSeed();
 
-// The program of the model in `path`. Refuses overrides of its parameters, and operators that are
-// not loaded.
+// The program of the model in `path`. Refuses operators that are not loaded, and overrides of its
+// parameters but for their sparse form and, if it `may_train`, their optimizers.
 Program SavedProgram(const proto::Manifest& saved, const std::string& path,
-                     const std::vector<std::string>& overrides);
+                     const std::vector<std::string>& overrides, bool may_train = false);
+
+// Gives the manifest of a run that goes on from `saved` its days and its last export.
+void KeepHistory(const proto::Manifest& saved, proto::Manifest& next);
 
 // For a run that goes on from `saved`, whose pruning masks and patterns stay in force.
 void KeepSparsity(const proto::Manifest& saved, CompileOptions& options);

@@ -221,7 +221,8 @@ class Model {
 
   // Of a table, or of a dense parameter, whose keys count its rows. "" names the only table.
   TableRows ReadRows(const std::string& name = {}) const;
-  // The key that the tables have for this text in that column.
+  // The key that the tables have for this text in that column. For buckets, hours and weekdays, the
+  // text is their number.
   uint64_t Key(const std::string& column, std::string_view text) const;
 
   // The columns that hold labels. Until it has seen data, those that its options name.

@@ -3,6 +3,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "executor/data/cells.h"
 #include "executor/data_setup.h"
 #include "executor/evaluator.h"
 #include "executor/inspect/keys.h"
@@ -56,7 +57,7 @@ class Model::Impl {
     const Scorer& scorer = ScorerFor(source.schema, call, variable);
     scorer.IgnoreUnusedColumns(source.schema);
     Matrix result;
-    scorer.Score(state_.WeightsFor(scorer.plan()), source,
+    scorer.Score(*state_.WeightsFor(scorer.plan()), source,
                  [&](const Batch& batch, std::span<const LoDTensor* const> values) {
                    const LoDTensor& value = *values.front();
                    Require(value.dtype() == DataType::kFp32, Quoted{variable}, " is not FP32");
@@ -71,7 +72,7 @@ class Model::Impl {
   Evaluation Evaluate(Call& call) {
     const DataSource source = Open(call);
     const Evaluator evaluator(program_.impl_->program, source.schema, ScoringOptions(call));
-    const EvalReport report = evaluator.Evaluate(state_.WeightsFor(evaluator.plan()), source);
+    const EvalReport report = evaluator.Evaluate(*state_.WeightsFor(evaluator.plan()), source);
     Evaluation result{report.examples, DefinedMetrics(report)};
     for (const TaskReport& task : report.tasks) {
       result.by_label.emplace(task.task.label, DefinedMetrics(task));
@@ -121,7 +122,7 @@ Model::~Model() = default;
 Model Model::Load(const std::string& folder, const Overrides& overrides) {
   SavedModel saved(LocalFileSystem(), folder);
   Program program(std::make_shared<Program::Impl>(
-      Program::Impl{SavedProgram(saved.manifest(), folder, overrides)}));
+      Program::Impl{SavedProgram(saved.manifest(), folder, overrides, /*may_train=*/true)}));
   return Model(std::make_unique<Impl>(std::move(program), std::move(saved)));
 }
 
@@ -159,7 +160,7 @@ TableRows Model::ReadRows(const std::string& name) const {
 
 uint64_t Model::Key(const std::string& column, std::string_view text) const {
   return impl_->Shared([&](const ModelState& state) {
-    return KeyOfText(state.manifest(), StrCat(column, ":", text));
+    return KeyOfCell(state.manifest().schema(), column, TrimCell(text));
   });
 }
 

@@ -45,6 +45,20 @@ bool HasStateOf(const Plan& plan, const hedgerow::Model& model) {
   });
 }
 
+bool UsesAllOf(const Plan& plan, const hedgerow::Model& model) {
+  return std::ranges::all_of(model.scope().variables(), [&](const auto& entry) {
+    return plan.graph.vars().contains(entry.first);
+  });
+}
+
+std::unique_ptr<hedgerow::Model> LoadForPlan(const Plan& plan, const SavedModel& saved,
+                                             SavedModel::Parts parts) {
+  auto model = std::make_unique<hedgerow::Model>(plan.graph, saved.run().seed);
+  saved.LoadInto(model->scope(), parts);
+  model->run() = saved.run();
+  return model;
+}
+
 TableRows CopyRows(Scope& scope, const std::string& name) {
   Variable& variable = scope.Get(ChooseVariable(scope, name));
   if (variable.is_parameter()) SettleDecay(variable.parameter());
@@ -71,8 +85,7 @@ ModelState::ModelState(const hedgerow::Program& program, SavedModel saved)
   const proto::Manifest& before = saved_.emplace(std::move(saved)).manifest();
   KeepSparsity(before, compile_);
   *manifest_.mutable_schema() = before.schema();
-  *manifest_.mutable_day_done() = before.day_done();
-  if (before.has_last_export()) *manifest_.mutable_last_export() = before.last_export();
+  KeepHistory(before, manifest_);
 }
 
 const proto::Manifest& ModelState::manifest() const {
@@ -80,17 +93,15 @@ const proto::Manifest& ModelState::manifest() const {
   return manifest_;
 }
 
-hedgerow::Model& ModelState::WeightsFor(const Plan& plan) {
+std::shared_ptr<hedgerow::Model> ModelState::WeightsFor(const Plan& plan) {
   Require(!is_new(), "the model has not been trained");
-  if (!saved_) return *trained_;
+  if (!saved_) return trained_;
   const std::lock_guard lock(loading_);
-  for (const std::unique_ptr<hedgerow::Model>& model : loaded_) {
-    if (HasStateOf(plan, *model)) return *model;
+  for (const std::shared_ptr<hedgerow::Model>& model : loaded_) {
+    if (HasStateOf(plan, *model)) return model;
   }
-  auto model = std::make_unique<hedgerow::Model>(plan.graph, saved_->run().seed);
-  saved_->LoadInto(model->scope(), SavedModel::Parts::kWeights);
-  model->run() = saved_->run();
-  return *loaded_.emplace_back(std::move(model));
+  std::erase_if(loaded_, [&](const auto& model) { return UsesAllOf(plan, *model); });
+  return loaded_.emplace_back(LoadForPlan(plan, *saved_, SavedModel::Parts::kWeights));
 }
 
 void ModelState::Save(const std::string& folder) {
@@ -112,8 +123,11 @@ void ModelState::Save(const std::string& folder) {
 TableRows ModelState::ReadRows(const std::string& name) {
   Require(!is_new(), "the model has not been trained");
   if (!saved_) return CopyRows(trained_->scope(), name);
-  Scope scope = LoadVariables(*saved_);
-  return CopyRows(scope, name);
+  Scope scope;
+  saved_->CreateVariables(scope);
+  const std::string chosen = ChooseVariable(scope, name);
+  saved_->LoadVariable(chosen, scope.Get(chosen), /*keep_extra_state=*/true);
+  return CopyRows(scope, chosen);
 }
 
 std::vector<std::string> ModelState::Labels() const {
@@ -139,17 +153,20 @@ proto::DataSchema ModelState::SettleSchema(const DataSource& source,
                           source.stop);
 }
 
-std::unique_ptr<hedgerow::Model> ModelState::Start(const Plan& plan,
-                                                   const SavedModel* warm_start) const {
-  if (saved_) {
-    auto model = std::make_unique<hedgerow::Model>(plan.graph, saved_->run().seed);
-    saved_->LoadInto(model->scope(), SavedModel::Parts::kAll);
-    model->run() = saved_->run();
-    return model;
-  }
+std::unique_ptr<hedgerow::Model> ModelState::Start(const Plan& plan, const SavedModel* warm_start,
+                                                   const FileOptions& notes) const {
+  if (saved_) return LoadForPlan(plan, *saved_, SavedModel::Parts::kAll);
   auto model = std::make_unique<hedgerow::Model>(plan.graph,
                                                  options_.seed != 0 ? options_.seed : DrawSeed());
-  if (warm_start != nullptr) WarmStart(*warm_start, *model);
+  if (warm_start == nullptr) return model;
+  const WarmStartReport report = WarmStart(*warm_start, *model);
+  if (!report.initialised.empty() || !report.ignored.empty()) {
+    const auto list = [](const auto& names) {
+      return names.empty() ? "nothing" : Join(names, ", ");
+    };
+    notes.Note(StrCat("Warm start loaded ", list(report.loaded), "; initialised ",
+                      list(report.initialised), "; ignored ", list(report.ignored)));
+  }
   return model;
 }
 
@@ -176,7 +193,8 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
   CompileOptions compile = compile_;
   if (call.place() || AsksForGpu(*program_)) compile.place = call.place();
   const Trainer trainer(*program_, source.schema, compile);
-  std::unique_ptr<hedgerow::Model> started = trained_ ? nullptr : Start(trainer.plan(), donor);
+  std::unique_ptr<hedgerow::Model> started =
+      trained_ ? nullptr : Start(trainer.plan(), donor, source.options);
   hedgerow::Model& model = trained_ ? *trained_ : *started;
   // Not before the first step, so that data which is refused at once leaves no trace.
   const auto adopt = [&](const TrainProgress& /*progress*/) {

@@ -22,8 +22,8 @@ class ModelState {
 
   // These refuse a model that has seen no data.
   const proto::Manifest& manifest() const;
-  // For a scoring plan. It lasts until the next Train.
-  hedgerow::Model& WeightsFor(const Plan& plan);
+  // For a scoring plan. It holds until the next Train.
+  std::shared_ptr<hedgerow::Model> WeightsFor(const Plan& plan);
   void Save(const std::string& folder);
   TableRows ReadRows(const std::string& name);
 
@@ -35,7 +35,8 @@ class ModelState {
  private:
   bool is_new() const { return !saved_ && !trained_; }
   proto::DataSchema SettleSchema(const DataSource& source, const SavedModel* warm_start) const;
-  std::unique_ptr<hedgerow::Model> Start(const Plan& plan, const SavedModel* warm_start) const;
+  std::unique_ptr<hedgerow::Model> Start(const Plan& plan, const SavedModel* warm_start,
+                                         const FileOptions& notes) const;
 
   // It outlives this object.
   const hedgerow::Program* program_;
@@ -43,12 +44,12 @@ class ModelState {
   CompileOptions compile_;
   // What a save keeps beside the variables.
   proto::Manifest manifest_;
-  std::unique_ptr<hedgerow::Model> trained_;
+  std::shared_ptr<hedgerow::Model> trained_;
 
   std::optional<SavedModel> saved_;
   std::mutex loading_;
   // A scoring plan keeps only the variables that it reads, so one set may not serve all plans.
-  std::vector<std::unique_ptr<hedgerow::Model>> loaded_;
+  std::vector<std::shared_ptr<hedgerow::Model>> loaded_;
 };
 
 }  // namespace hedgerow::api

@@ -12,6 +12,28 @@
 #include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
+namespace {
+
+ColumnNames KeyColumnsOf(const proto::DataSchema& schema) {
+  std::vector<std::string> known;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (IsKeyColumn(entry)) known.push_back(entry.name());
+  }
+  Require(!known.empty(), "the model reads no text columns, so give the key by its number");
+  return {known, false};
+}
+
+// Such a column hashes the number that it derives from a cell, so other text names no key.
+void RequireNumberOf(const char* what, const SchemaColumn& entry, std::string_view text, int first,
+                     int last) {
+  int number = -1;
+  std::from_chars(text.begin(), text.end(), number);
+  Require(text.empty() || (text == StrCat(number) && number >= first && number <= last),
+          "a key of ", Quoted{entry.name()}, " is named by the number of ", what, ", from ", first,
+          " to ", last, ", and not by ", Quoted{text});
+}
+
+}  // namespace
 
 uint64_t ParseKey(std::string_view text) {
   const bool negative = text.starts_with('-');
@@ -28,30 +50,34 @@ uint64_t ParseKey(std::string_view text) {
   return negative ? 0 - magnitude : magnitude;
 }
 
-uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text) {
-  std::vector<std::string> known;
-  for (const SchemaColumn& entry : manifest.schema().column()) {
-    if (IsKeyColumn(entry)) known.push_back(entry.name());
-  }
-  size_t colon = column_and_text.find(':');
-  Require(colon != std::string_view::npos, Quoted{column_and_text}, " is not COLUMN:TEXT");
-  Require(!known.empty(), "the model reads no text columns, so give the key by its number");
-  const ColumnNames names(known, false);
-  const std::string_view shortest = column_and_text.substr(0, colon);
-  // A name may hold colons too.
-  while (names.Named(column_and_text.substr(0, colon)) == nullptr) {
-    colon = column_and_text.find(':', colon + 1);
-    if (colon == std::string_view::npos) {
-      Refuse("the model has no text column ", Quoted{shortest}, names.Hint(shortest));
-    }
-  }
-  const SchemaColumn& entry =
-      *FindEntry(manifest.schema(), *names.Named(column_and_text.substr(0, colon)));
+uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column,
+                   std::string_view text) {
+  const ColumnNames names = KeyColumnsOf(schema);
+  if (names.Named(column) == nullptr)
+    Refuse("the model has no text column ", Quoted{column}, names.Hint(column));
+  const SchemaColumn& entry = *FindEntry(schema, *names.Named(column));
   Require(entry.cross().empty(), Quoted{entry.name()},
           " is a cross, whose keys are not made of text");
-  const std::string text(UnquoteCell(column_and_text.substr(colon + 1)));
   if (entry.role() == SchemaColumn::ID) return ParseKey(text);
+  if (entry.has_quantiles() || entry.boundaries_size() > 0)
+    RequireNumberOf("a bucket", entry, text, 0, entry.boundaries_size());
+  if (entry.transform() == SchemaColumn::HOUR) RequireNumberOf("an hour", entry, text, 0, 23);
+  if (entry.transform() == SchemaColumn::WEEKDAY) RequireNumberOf("a weekday", entry, text, 1, 7);
   return CellKey(cpu::HashName(NamespaceOf(entry)), text);
+}
+
+uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text) {
+  const size_t first = column_and_text.find(':');
+  Require(first != std::string_view::npos, Quoted{column_and_text}, " is not COLUMN:TEXT");
+  const ColumnNames names = KeyColumnsOf(manifest.schema());
+  // A name may hold colons too.
+  size_t colon = first;
+  while (colon != std::string_view::npos &&
+         names.Named(column_and_text.substr(0, colon)) == nullptr)
+    colon = column_and_text.find(':', colon + 1);
+  if (colon == std::string_view::npos) colon = first;
+  return KeyOfCell(manifest.schema(), column_and_text.substr(0, colon),
+                   UnquoteCell(column_and_text.substr(colon + 1)));
 }
 
 }  // namespace hedgerow

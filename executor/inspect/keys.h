@@ -11,7 +11,10 @@ namespace hedgerow {
 // Any 64-bit pattern in decimal, signed or unsigned. Refuses one that is written as a float.
 uint64_t ParseKey(std::string_view text);
 
-// The key that the model's reader makes of COLUMN:TEXT.
+// The key that a reader makes of that text. For buckets, hours and weekdays it is their number.
+uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column, std::string_view text);
+
+// The same for COLUMN:TEXT, where the text may be quoted as in CSV.
 uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text);
 
 }  // namespace hedgerow

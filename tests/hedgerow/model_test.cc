@@ -66,6 +66,32 @@ class ApiTest : public testing::CommandTest {
   Files file_{{folder().Write("visits.csv", visits_.csv)}};
 };
 
+TEST_F(ApiTest, ALoadedModelTakesAnotherRateForItsTable) {
+  Trained().Save(Path("model"));
+  const auto rows_after = [&](const Overrides& overrides) {
+    Model model = Model::Load(Path("model"), overrides);
+    model.Train(file_);
+    return model.ReadRows().weights.values;
+  };
+  EXPECT_NE(rows_after({"embeddings.param.optimizer.learning_rate=0.5"}), rows_after({}));
+}
+
+TEST_F(ApiTest, AWarmStartSaysWhatItCouldNotLoad) {
+  Trained().Save(Path("model"));
+  Model model(Program::Load("lr"), {.schema = {.dense = {"price"}}, .warm_start = Path("model")});
+  std::string notes;
+  model.Train(file_, {}, {.on_note = [&](const std::string& note) { notes += note; }});
+  EXPECT_THAT(notes, HasSubstr("ignored embeddings"));
+}
+
+TEST_F(ApiTest, TheKeyOfABucketIsNamedByItsNumber) {
+  Model model(Program::Load("fm"), {.schema = {.buckets = {"price:4"}}});
+  model.Train(file_);
+  EXPECT_THAT(model.ReadRows().keys, ::testing::Contains(model.Key("price", "2")));
+  EXPECT_THAT([&] { model.Key("price", "9.5"); }, Refuses("number of a bucket, from 0 to 3"));
+  EXPECT_NE(model.Key("town", "\"Ely\""), model.Key("town", "Ely"));
+}
+
 TEST_F(ApiTest, SavesWhatTheCommandSavesFromFilesAndFromColumns) {
   Ok("hedgerow train deepfm --train=visits.csv --standardise=price '--cross=user*town' --seed=5 "
      "--epochs=2 --batch_size=64 --shuffle_buffer=100 --negative_rate=0.5 --set=fc1.size=8 "

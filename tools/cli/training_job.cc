@@ -2,6 +2,7 @@
 
 #include <gflags/gflags.h>
 
+#include "executor/model_setup.h"
 #include "executor/profile/profile.h"
 #include "executor/program/program_proto.h"
 #include "framework/error.h"
@@ -105,9 +106,7 @@ TrainingJob::TrainingJob(const std::string& program_path, const std::string& res
     *state_.manifest.mutable_day_done() = source->manifest().day_done();
   }
   if (!saved) return;
-  if (saved->manifest().has_last_export())
-    *state_.manifest.mutable_last_export() = saved->manifest().last_export();
-  *state_.manifest.mutable_day_done() = saved->manifest().day_done();
+  KeepHistory(saved->manifest(), state_.manifest);
   if (saved->manifest().has_position())
     *state_.manifest.mutable_position() = saved->manifest().position();
   if (state_.writer) state_.writer->ContinueFrom(*saved);

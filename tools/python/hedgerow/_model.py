@@ -134,7 +134,7 @@ class Model:
         return Rows(*self._native.rows(name or ""))
 
     def key(self, column: str | int, value: object) -> np.uint64:
-        """The key that the tables have for this value of that column."""
+        """The key that the tables have for this value, or this bucket, hour or weekday."""
         return np.uint64(self._native.key(str(column), cell_text(value)))
 
     def __getstate__(self) -> dict[str, bytes]:
