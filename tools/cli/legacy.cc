@@ -105,8 +105,8 @@ void ImportCommand(const Operands& operands) {
 void ExportCommand(const Operands& operands) {
   FileSystem& files = LocalFileSystem();
   const LegacyFiles target = FilesAt(FLAGS_out);
-  const auto precision = static_cast<Precision>(Choice(
-      "--precision", WasGiven("precision") ? FLAGS_precision : "float", {"float", "double"}));
+  const auto precision = static_cast<Precision>(
+      Choice("--precision", WasGiven("precision") ? FLAGS_precision : "fp32", {"fp32", "fp64"}));
   Require(target.path != "-", "legacy files cannot go to standard output");
   const std::string folder = target.parameter.empty() ? target.path : FolderOf(target.path);
   Require(files.Stat(folder).kind != FileInfo::Kind::kFolder || !SavedModel::Exists(files, folder),

@@ -24,8 +24,8 @@ DECLARE_string(cache);
 DEFINE_string(load_missing_parameter_strategy, "fail",
               "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero.");
 DEFINE_string(precision, "",
-              "NAME: For an export's tables fp32 (default), fp16 or int8; for legacy files float "
-              "(default) or double.");
+              "NAME: For an export's tables fp32 (default), fp16 or int8; for legacy files fp32 "
+              "(default) or fp64.");
 
 namespace hedgerow::cli {
 namespace {

@@ -145,7 +145,7 @@ TEST_F(Legacy, ATrainedModelPredictsTheSameAfterARoundTrip) {
     train { loss: "loss" optimizer { type: "adam" } }
     predict { output: "logit" })");
   Ok("hedgerow synth --rows=50 --out=log; hedgerow train net.pbtxt --train=log --out=m;"
-     "hedgerow export_legacy m --out=files --precision=double;"
+     "hedgerow export_legacy m --out=files --precision=fp64;"
      "hedgerow import_legacy net.pbtxt files --data=log --out=back");
   EXPECT_EQ(Ok("hedgerow predict back --data=log").out, Ok("hedgerow predict m --data=log").out);
 }

@@ -41,7 +41,8 @@ def test_is_the_model_with_the_same_settings(examples, visits):
     X, y = examples
     model = hedgerow.Model("fm", standardise="price", cross="user*town", seed=4)
     model.train(visits, batch_size=100)
-    classifier = Classifier(schema={"cross": "user*town"}, seed=4, batch_size=100).fit(X, y)
+    classifier = Classifier(column_settings={"cross": "user*town"}, seed=4, batch_size=100)
+    classifier.fit(X, y)
     expected = model.predict(visits)
     for same in [X, X[X.columns[::-1]]]:
         assert_array_equal(classifier.predict_proba(same)[:, 1], expected)

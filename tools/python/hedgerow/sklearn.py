@@ -29,7 +29,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Trains a program on a frame or an array. The parameters are those of `Model` and its `train`.
 
     Unless `dense`, `standardise` or `buckets` is given, columns of floats are standardised. All
-    other columns are categorical. `schema` holds any further settings of `Model` for the columns,
+    other columns are categorical. `column_settings` holds any further ones of `Model`,
     such as `{"cross": "user*town"}`. After `fit`, `model_` is the `Model`.
     """
 
@@ -42,7 +42,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         standardise: Names | None = None,
         buckets: Names | None = None,
         ignore: Names | None = None,
-        schema: Mapping[str, Any] | None = None,
+        column_settings: Mapping[str, Any] | None = None,
         epochs: int = 1,
         batch_size: int = 1024,
         shuffle_buffer: int | None = None,
@@ -56,7 +56,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.standardise = standardise
         self.buckets = buckets
         self.ignore = ignore
-        self.schema = schema
+        self.column_settings = column_settings
         self.epochs = epochs
         self.batch_size = batch_size
         self.shuffle_buffer = shuffle_buffer
@@ -77,7 +77,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _schema(self, columns: Mapping[str, Any]) -> dict[str, Any]:
         own = ("dense", "standardise", "buckets", "ignore")
-        schema = {name: getattr(self, name) for name in own} | dict(self.schema or {})
+        schema = {name: getattr(self, name) for name in own} | dict(self.column_settings or {})
         if all(schema.get(name) is None for name in ("dense", "standardise", "buckets", "schema")):
             roles = ("ignore", "list", "id", "hour", "weekday", "time", "weight")
             given = (schema[role] for role in roles if schema.get(role) is not None)
