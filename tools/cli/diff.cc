@@ -2,8 +2,8 @@
 #include "framework/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

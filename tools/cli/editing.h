@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "executor/inspect/model_edit.h"
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 DECLARE_string(table);
 DECLARE_string(text);

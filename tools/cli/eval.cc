@@ -4,11 +4,11 @@
 #include "tools/cli/flags.h"
 #include "tools/cli/monitor/output_paths.h"
 #include "tools/cli/monitor/report_page.h"
+#include "tools/cli/open_data.h"
 #include "tools/cli/output.h"
 #include "tools/cli/ranks.h"
 #include "tools/cli/report.h"
 #include "tools/cli/scoring.h"
-#include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -4,10 +4,12 @@
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
+#include "tools/cli/folder_checks.h"
+#include "tools/cli/open_model.h"
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
 #include "tools/cli/setup.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/checkpoint/history.h"
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 // How commands show the generations of a model.
 namespace hedgerow::cli {

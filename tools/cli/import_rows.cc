@@ -4,8 +4,8 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "executor/inspect/table_summary.h"
 #include "executor/inspect/variables.h"
-#include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

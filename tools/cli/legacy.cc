@@ -8,10 +8,12 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
+#include "tools/cli/folder_checks.h"
+#include "tools/cli/open_model.h"
 #include "tools/cli/output.h"
 #include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
+#include "tools/common/json_object.h"
 
 DEFINE_string(parameter, "", "NAME: Only this parameter. The path is then a file, not a folder.");
 DEFINE_string(layout, "auto",

@@ -5,8 +5,8 @@
 #include "executor/inspect/variables.h"
 #include "framework/sparse_pattern.h"
 #include "framework/table/budget.h"
-#include "tools/cli/json_object.h"
 #include "tools/cli/output.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

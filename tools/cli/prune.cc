@@ -14,12 +14,13 @@
 #include "tools/cli/editing.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
+#include "tools/cli/folder_checks.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"
 #include "tools/cli/report.h"
 #include "tools/cli/sensitivity.h"
 #include "tools/cli/setup.h"
+#include "tools/common/json_object.h"
 
 DEFINE_string(ratio, "",
               "R: The share of weights to prune, with one threshold; or NAME=R,... for each.");

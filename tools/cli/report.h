@@ -5,7 +5,7 @@
 
 #include "executor/metrics/eval_report.h"
 #include "executor/serving_export.h"
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 

@@ -5,6 +5,7 @@
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/open_model.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"
 #include "tools/cli/setup.h"

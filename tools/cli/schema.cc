@@ -4,9 +4,9 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/open_data.h"
 #include "tools/cli/output.h"
 #include "tools/cli/schema_flags.h"
-#include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
 namespace {

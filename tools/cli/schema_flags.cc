@@ -9,6 +9,8 @@
 #include "executor/data_setup.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/open_data.h"
+#include "tools/cli/open_model.h"
 #include "tools/cli/setup.h"
 
 DEFINE_string(schema, "", "FILE: What the columns are, as `hedgerow schema` prints it.");

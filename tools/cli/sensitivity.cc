@@ -4,11 +4,11 @@
 #include "executor/inspect/weight_pruning.h"
 #include "framework/error.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/json_object.h"
+#include "tools/cli/open_data.h"
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
 #include "tools/cli/scoring.h"
-#include "tools/cli/setup.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

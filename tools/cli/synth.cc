@@ -4,8 +4,8 @@
 #include "framework/io/file_system.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/open_model.h"
 #include "tools/cli/output.h"
-#include "tools/cli/setup.h"
 
 namespace hedgerow::cli {
 namespace {

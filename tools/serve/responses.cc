@@ -1,11 +1,9 @@
 #include "tools/serve/responses.h"
 
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::serve {
 namespace {
-
-using cli::JsonObject;
 
 JsonObject TensorMetadata(std::string_view name, std::string_view datatype,
                           const std::vector<int64_t>& shape) {

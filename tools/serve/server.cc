@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 #include "tools/serve/responses.h"
 
 namespace hedgerow::serve {
@@ -75,7 +75,7 @@ void Server::Handle(HttpRequest request, Respond respond) {
 HttpResponse Server::Describe(const Route& route) const {
   using Kind = Route::Kind;
   const std::shared_ptr<const ModelInfo> model = queue_.info();
-  if (route.kind == Kind::kLive) return {.body = cli::JsonObject().Add("live", true).Line()};
+  if (route.kind == Kind::kLive) return {.body = JsonObject().Add("live", true).Line()};
   if (route.kind == Kind::kServerMetadata) return ServerMetadata(options_.release);
   if (route.kind == Kind::kMetrics) {
     return {.body = metrics_.Page({http_.connections(), http_.pending_bytes(), model.get()}),
@@ -85,7 +85,7 @@ HttpResponse Server::Describe(const Route& route) const {
   RequireServed(of_server && model ? ModelAddress{model->name} : route.model, model.get());
   if (route.kind == Kind::kModelMetadata) return ModelMetadata(*model);
   if (http_.draining()) throw HttpError(Status::kUnavailable, "the server is stopping");
-  cli::JsonObject ready;
+  JsonObject ready;
   if (!of_server) ready.Add("name", model->name);
   return {.body = ready.Add("ready", true).Line()};
 }

@@ -8,7 +8,7 @@
 #include "tools/benchmarks/lookup/adagrad_check.h"
 #include "tools/benchmarks/support/run.h"
 #include "tools/benchmarks/support/timing.h"
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 DEFINE_int32(width, 0, "");
 DEFINE_int64(rows, 0, "");
@@ -86,7 +86,7 @@ int MeasurePooledLookups(const Operands& operands) {
   AdagradCheck check(training, ids);
   const double seconds = Median(TimeSteps(training, ids));
   check.Verify();
-  std::printf("%s", cli::JsonObject().Add("seconds_per_step", seconds).Line().c_str());
+  std::printf("%s", JsonObject().Add("seconds_per_step", seconds).Line().c_str());
   return 0;
 }
 

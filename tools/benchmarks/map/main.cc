@@ -8,7 +8,7 @@
 #include "tools/benchmarks/map/robin_rows.h"
 #include "tools/benchmarks/support/run.h"
 #include "tools/benchmarks/support/timing.h"
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 DEFINE_int64(keys, 10'000'000, "");
 DEFINE_int32(batch_size, 8192, "");
@@ -47,8 +47,8 @@ void UseAndFreeMemory() {
   munmap(memory, bytes);
 }
 
-cli::JsonObject Rates(double ours, double peer) {
-  return cli::JsonObject().Add("ours", ours).Add("peer", peer);
+JsonObject Rates(double ours, double peer) {
+  return JsonObject().Add("ours", ours).Add("peer", peer);
 }
 
 int CompareMaps(const Operands& operands) {
@@ -89,7 +89,7 @@ int CompareMaps(const Operands& operands) {
     find_peer(batch);
     if (our_rows != peer_rows) throw Error("the table and the map hold different rows");
   });
-  cli::JsonObject result;
+  JsonObject result;
   result.Add("find", Rates(Median(our_finds), Median(peer_finds)))
       .Add("insert", Rates(our_inserts, peer_inserts));
   std::printf("%s", result.Line().c_str());

@@ -6,16 +6,10 @@
 #include <filesystem>
 
 #include "framework/error.h"
+#include "tools/cli/folder_checks.h"
 
 namespace hedgerow::cli {
 namespace {
-
-// With links followed, and a slash at the end.
-std::string Resolved(const std::string& path) {
-  std::error_code ignored;
-  return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored) / "")
-      .string();
-}
 
 bool AreSame(const std::string& a, const std::string& b) {
   std::error_code ignored;

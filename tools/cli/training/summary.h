@@ -7,7 +7,7 @@
 #include "executor/metrics/eval_report.h"
 #include "executor/model.h"
 #include "framework/table/table.h"
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 

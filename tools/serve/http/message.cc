@@ -2,12 +2,12 @@
 
 #include <new>
 
-#include "tools/cli/json_object.h"
+#include "tools/common/json_object.h"
 
 namespace hedgerow::serve {
 
 HttpResponse ErrorResponse(Status status, std::string_view message) {
-  return {status, cli::JsonObject().Add("error", message).Line()};
+  return {status, JsonObject().Add("error", message).Line()};
 }
 
 HttpResponse ResponseToCurrentError() {

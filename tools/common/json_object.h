@@ -9,7 +9,7 @@
 #include "executor/data/feed.h"
 #include "framework/text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow {
 
 // Builds one line of JSON. Members keep their order, integers their digits, and floats their bits.
 class JsonObject {
@@ -59,4 +59,4 @@ class JsonObject {
   std::string members_;
 };
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow

@@ -1,0 +1,48 @@
+#include "tools/cli/open_data.h"
+
+#include "executor/data_setup.h"
+#include "framework/error.h"
+#include "tools/cli/file_flags.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/ranks.h"
+
+namespace hedgerow::cli {
+
+proto::DataSchema ChooseSchema(const SavedModel* model) {
+  return model != nullptr ? model->manifest().schema() : proto::DataSchema();
+}
+
+DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size) {
+  DataSource source{
+      .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
+      .schema = schema,
+      .batch_size = batch_size,
+      .options = FileFlags()};
+  RequireSameFiles(flag, source.files);
+  // The writer of a pipe that is read after training may not have started.
+  SiftFiles(flag, flag != std::string_view("--eval"), source);
+  return source;
+}
+
+DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size) {
+  DataSource source = ListData(flag, files, schema, batch_size);
+  DescribeIfUnknown(source);
+  return source;
+}
+
+double HoldoutFlag() {
+  if (FLAGS_holdout.empty()) return 0;
+  const double share = ParseDouble(FLAGS_holdout).value_or(0);
+  Require(share > 0 && share < 1, "--holdout is ", Quoted{FLAGS_holdout},
+          ", but must be a number above 0 and below 1");
+  return share;
+}
+
+DataSource HeldOutPart(DataSource source, double share) {
+  source.sampling = {.holdout = share, .only_held_out = share > 0};
+  return source;
+}
+
+}  // namespace hedgerow::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include "executor/data_pass.h"
+#include "framework/checkpoint/saved_model.h"
+
+// Opens the data that the flags name.
+namespace hedgerow::cli {
+
+// The model's schema. If `model` is null or has none, it is empty.
+proto::DataSchema ChooseSchema(const SavedModel* model);
+
+// `flag` names the list of files in messages.
+DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size);
+// The same for scoring, where a schema with no columns gets those that the format settles.
+DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                    int64_t batch_size);
+
+// --holdout, or 0.
+double HoldoutFlag();
+// The same files, but only what training with that share leaves out. For 0, all of them.
+DataSource HeldOutPart(DataSource source, double share);
+
+}  // namespace hedgerow::cli
