@@ -25,21 +25,21 @@ struct Sample {
 };
 constexpr const char* kMatrix = "[[1,0,2],[0,-3,0]]";
 constexpr Sample kSamples[] = {
-    {"dense", "float",
+    {"dense", "fp32",
      "00000000 04000000 0600000000000000 0000803f 00000000 00000040 00000000 000040c0 00000000"},
-    {"dense", "double",
+    {"dense", "fp64",
      "00000000 08000000 0600000000000000 000000000000f03f 0000000000000000 0000000000000040 "
      "0000000000000000 00000000000008c0 0000000000000000"},
-    {"csr", "float",
+    {"csr", "fp32",
      "00000000 04000000 0300000000000000 0000803f 00000040 000040c0 "
      "00000000 02000000 03000000 00000000 02000000 01000000"},
-    {"csr", "double",
+    {"csr", "fp64",
      "00000000 08000000 0300000000000000 000000000000f03f 0000000000000040 00000000000008c0 "
      "00000000 02000000 03000000 00000000 02000000 01000000"},
-    {"csc", "float",
+    {"csc", "fp32",
      "00000000 04000000 0300000000000000 0000803f 000040c0 00000040 "
      "00000000 01000000 00000000 00000000 01000000 02000000 03000000"},
-    {"csc", "double",
+    {"csc", "fp64",
      "00000000 08000000 0300000000000000 000000000000f03f 00000000000008c0 0000000000000040 "
      "00000000 01000000 00000000 00000000 01000000 02000000 03000000"}};
 // [0.5, 1, 2]
@@ -186,7 +186,7 @@ TEST_F(Legacy, RefusesWrongPathsAndFlags) {
   ExpectRefusal("hedgerow import_legacy m pass --seed=3", {"--seed"});
   ExpectRefusal("hedgerow import_legacy p.pbtxt pass", {"--out"});
   ExpectRefusal("hedgerow export_legacy m --out=new --layout=coo", {"'coo'", "csr"});
-  ExpectRefusal("hedgerow export_legacy m --out=new --precision=half", {"'half'", "double"});
+  ExpectRefusal("hedgerow export_legacy m --out=new --precision=half", {"'half'", "fp64"});
   ExpectRefusal("hedgerow export_legacy m --out=m", {"holds a model"});
   ExpectRefusal("hedgerow export_legacy m --out=no/new", {"no folder"});
   Ok("hedgerow run p.pbtxt --out=m --set=b.name=sub/b");

@@ -51,7 +51,7 @@ def test_text_stays_text(text):
         ("7", 's: "7"'),
         ((1, 2), "ints: [1, 2]"),
         ([1, 2.5], "floats: [1, 2.5]"),
-        (["a", "b"], 'strings: ["a", "b"]'),
+        (["a", "b"], 'strings: "a" strings: "b"'),
     ],
 )
 def test_an_attribute_keeps_its_type(value, text):
