@@ -25,6 +25,8 @@ class RequestReader {
   RequestReader& operator=(const RequestReader&) = delete;
   ~RequestReader() = default;
 
+  const proto::DataSchema& schema() const { return schema_; }
+
   // Refuses a row by its number in its request, from 0.
   void Fill(std::span<const RequestRows> parts, Batch& batch);
 

@@ -63,8 +63,7 @@ ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& pat
     : program_(SavedProgram(manifest, path, options.assignments)),
       scoring_program_(ScoringPartOf(manifest.program())),
       output_context_(OutputContext(PredictBlock(program_))),
-      meta_(MetaOf(RequiredSchema(manifest, path))),
-      scorer_(program_, manifest.schema(),
+      scorer_(program_, RequiredSchema(manifest, path),
               {.disabled_passes = options.disabled_passes, .densities = DensitiesOf(manifest)}),
       reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text)),
       model_(scorer_.plan().graph, manifest.seed()),
@@ -112,7 +111,7 @@ void ServedModel::TakeTablesOf(ServedModel& parent) {
 }
 
 void ServedModel::Bind() {
-  steps_ = std::make_unique<Steps>(scorer_.plan(), model_, program_, meta_);
+  steps_ = std::make_unique<Steps>(scorer_.plan(), model_, program_, MetaOf(reader_.schema()));
   info_.keys = model_.keys();
 }
 

@@ -66,7 +66,6 @@ class ServedModel {
   Program program_;
   std::string scoring_program_;
   std::string output_context_;
-  BatchMeta meta_;
   Scorer scorer_;
   RequestReader reader_;
   Model model_;

@@ -97,6 +97,18 @@ TEST_F(Serve, ReadsCriteoLogsSlotsAndLists) {
               IsNear(Predictions("t.jsonl")));
 }
 
+TEST_F(Serve, EachTowerIsServedAlone) {
+  folder().Write("t.csv", "user,item\nu1,i1\nu2,i2\n");
+  Ok("hedgerow train two_tower --train=t.csv --out=m");
+  const std::vector<std::string> lines = {"u1,i1", "u2,i2"};
+  for (const std::string output : {"user_embedding", "item_embedding"}) {
+    serve::ServerOptions options = Options();
+    options.model.assignments = {"predict.output=" + output};
+    EXPECT_THAT(RunningServer(options).Ask(BinaryInfer("two_tower", lines)).BinaryFloats(),
+                IsNear(Predictions("t.csv --fetch=" + output)));
+  }
+}
+
 TEST_F(Serve, AnImageGetsARowOfNumbers) {
   WriteImages(folder(), "t", 2, 28);
   Ok("hedgerow train lenet_300_100 --train=t-images-idx3-ubyte --out=m --set=name=net");
