@@ -4,7 +4,9 @@
 #include <new>
 #include <set>
 
+#include <nlohmann/json.hpp>
 #include "executor/data/features/schema_check.h"
+
 #include "framework/error.h"
 #include "framework/limits.h"
 #include "tools/serve/tensor_data.h"
@@ -58,6 +60,37 @@ size_t JsonBytes(std::string_view body, const std::optional<std::string>& header
   return bytes;
 }
 
+// Finds the first fault, as simdjson does not say where it is.
+struct FaultFinder final : nlohmann::json::json_sax_t {
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_object(size_t /*size*/) override { return true; }
+  bool key(string_t& /*name*/) override { return true; }
+  bool end_object() override { return true; }
+  bool start_array(size_t /*size*/) override { return true; }
+  bool end_array() override { return true; }
+  bool parse_error(size_t position, const std::string& /*token*/,
+                   const nlohmann::json::exception& /*error*/) override {
+    bytes_read = position;
+    return false;
+  }
+
+  size_t bytes_read = 0;
+};
+
+std::string WhereBroken(std::string_view json) {
+  FaultFinder finder;
+  if (nlohmann::json::sax_parse(json, &finder)) return {};
+  if (finder.bytes_read == 0 || finder.bytes_read > json.size()) return " at its end";
+  return StrCat(" at byte ", finder.bytes_read, ", ",
+                Quoted{json.substr(finder.bytes_read - 1, 12)});
+}
+
 // The result lasts until this thread's next call.
 dom::object ParseJsonObject(std::string_view json) {
   thread_local dom::parser parser;
@@ -70,7 +103,9 @@ dom::object ParseJsonObject(std::string_view json) {
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
   Require(error != simdjson::DEPTH_ERROR, "the JSON is nested more than ", limits::kNesting,
           " deep");
-  Require(error == simdjson::SUCCESS, "the JSON is broken: ", simdjson::error_message(error));
+  if (error != simdjson::SUCCESS) {
+    Refuse("the JSON is broken", WhereBroken(json), ": ", simdjson::error_message(error));
+  }
   return JsonAs<dom::object>(root, "the body");
 }
 

@@ -32,10 +32,20 @@ void RequireOneRecord(std::string_view line, char separator) {
           "it has several lines; send each as a row of its own");
 }
 
+// Any column may be left out, but an object with none but unknown ones is for another model.
+void RequireAKnownColumn(const Row& row, const Sources& sources) {
+  if (row.others().empty()) return;
+  for (int source = 0; source < sources.size(); ++source) {
+    if (row[source].form() != Cell::Form::kAbsent) return;
+  }
+  Refuse("it has ", Quoted{row.others().front().name}, ", but no column that the model reads");
+}
+
 }  // namespace
 
 LineParser::LineParser(const proto::DataSchema& schema, const Features& features,
-                       const FileOptions& options) {
+                       const FileOptions& options)
+    : features_(&features) {
   const DataFormat& format = FormatNamed(schema.format());
   // A format makes its parser as it opens a file, and an empty one tells it nothing.
   const DataFile no_lines{"/dev/null", 0};
@@ -106,6 +116,8 @@ void LineParser::Parse(std::string_view line, BatchBuilder& builder) {
   if (parser == nullptr)
     Refuse("the model reads images, which have no lines; send the input 'image'");
   parser->Parse(padded_.Hold(line), builder);
+  if (parser == json_.get() && !features_->takes_others())
+    RequireAKnownColumn(builder.row(), features_->sources());
 }
 
 }  // namespace hedgerow::serve

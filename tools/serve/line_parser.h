@@ -32,6 +32,7 @@ class LineParser {
   void AddDialects(const FileRequest& request);
   const RecordParser& ChooseDelimited(std::string_view& line) const;
 
+  const Features* features_;
   // These two are empty or null where the format has no such lines.
   std::vector<Dialect> dialects_;
   std::shared_ptr<const RecordParser> json_;

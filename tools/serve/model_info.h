@@ -14,6 +14,8 @@ struct ModelInfo {
   // The numbers in an example's prediction.
   int64_t width = 1;
   int64_t keys = 0;
+  // Of a model of images, which reads no lines. Otherwise 0.
+  int64_t pixels = 0;
 
   std::vector<int64_t> OutputShape(int64_t rows) const {
     return width == 1 ? std::vector{rows} : std::vector{rows, width};

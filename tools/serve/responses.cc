@@ -21,12 +21,14 @@ HttpResponse ServerMetadata(std::string_view release) {
 }
 
 HttpResponse ModelMetadata(const ModelInfo& model) {
+  const JsonObject input = model.pixels > 0 ? TensorMetadata("image", "FP32", {-1, model.pixels})
+                                            : TensorMetadata(kRowsInput, "BYTES", {-1});
   const JsonObject output = TensorMetadata(kPredictionOutput, "FP32", model.OutputShape(-1));
   return {.body = JsonObject()
                       .Add("name", model.name)
                       .Add("versions", std::vector{model.version})
                       .Add("platform", std::string_view("hedgerow"))
-                      .Add("inputs", std::vector{TensorMetadata(kRowsInput, "BYTES", {-1})})
+                      .Add("inputs", std::vector{input})
                       .Add("outputs", std::vector{output})
                       .Line()};
 }

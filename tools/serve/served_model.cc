@@ -1,6 +1,8 @@
 #include "tools/serve/served_model.h"
 
 #include "executor/compaction.h"
+#include "executor/data/formats/format.h"
+#include "executor/data/schema/entries.h"
 #include "executor/metrics/prediction.h"
 #include "executor/model_setup.h"
 #include "framework/error.h"
@@ -29,6 +31,12 @@ RequestReader ReaderFor(const Scorer& scorer, const Program& program, proto::Dat
   scorer.IgnoreUnusedColumns(schema);
   const bool reads_label = program.data && scorer.plan().feeds.contains(program.data->label);
   return {std::move(schema), options, reads_label ? Purpose::kEvaluating : Purpose::kPredicting};
+}
+
+int64_t PixelsOf(const proto::DataSchema& schema) {
+  if (FormatNamed(schema.format()).family != DataFormat::Family::kImages) return 0;
+  const SchemaColumn* image = FindEntry(schema, "image");
+  return image != nullptr ? image->width() : 0;
 }
 
 int64_t PredictionWidth(const Plan& plan, const PredictDesc& block) {
@@ -68,7 +76,8 @@ ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& pat
       reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text)),
       model_(scorer_.plan().graph, manifest.seed()),
       info_{program_.name.empty() ? "model" : program_.name, checkpoint::IdText(manifest.id()),
-            PredictionWidth(scorer_.plan(), PredictBlock(program_))} {}
+            PredictionWidth(scorer_.plan(), PredictBlock(program_)), /*keys=*/0,
+            PixelsOf(manifest.schema())} {}
 
 ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
                          const ModelOptions& options)

@@ -47,7 +47,8 @@ TEST(InferRequest, NamesWhatIsWrong) {
   const std::string input = R"({"name": "x", "datatype": "INT8", "shape": [1], "data": [1]})";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "the JSON is broken"},
-      {R"({"inputs": [)", "the JSON is broken"},
+      {R"({"inputs": [)", "the JSON is broken at its end"},
+      {R"({"inputs": [NaN]})", "the JSON is broken at byte 13, 'NaN]}'"},
       {"[1]", "the body is '[1]', but must be an object"},
       {"{}", "\"inputs\" is missing"},
       {R"({"inputs": []})", "\"inputs\" is empty"},

@@ -55,6 +55,7 @@ TEST_F(Serve, EveryFormOfARowGetsWhatPredictPrints) {
   std::vector<std::string> bad = rows();
   for (const auto& [row, cause] :
        {std::pair("1,x,7,u0", "'x'"), std::pair("1,2", "2 columns"), std::pair("", "empty"),
+        std::pair(R"({"town": "Bonn"})", "no column that the model reads"),
         std::pair("1,2\n3,4,5", "several lines"), std::pair("1,2,\xff,u0", "UTF-8")}) {
     bad[7] = row;
     ExpectFailure(server.Ask(BinaryInfer("fm", bad)), 400, "row 7: ", cause);
@@ -116,10 +117,12 @@ TEST_F(Serve, AnImageGetsARowOfNumbers) {
   const std::vector<uint8_t> pixels(file.begin() + 16, file.end());
   const RunningServer server(Options());
   const HttpReply reply =
-      server.Ask(JsonInfer("net", {InputOf("image", "UINT8", {2, 28, 28}, pixels)}));
+      server.Ask(JsonInfer("net", {InputOf("image", "FP32", {2, 28, 28}, pixels)}));
   EXPECT_THAT(JsonFloats(reply), IsNear(Predictions("t-images-idx3-ubyte")));
   EXPECT_EQ(Json::parse(reply.body)["outputs"][0]["shape"], Json({2, 10}));
   ExpectFailure(server.Ask(BinaryInfer("net", rows())), 400, "send the input 'image'");
+  EXPECT_EQ(Json::parse(server.Ask(HttpGet("/v2/models/net")).body)["inputs"][0],
+            Json({{"name", "image"}, {"datatype", "FP32"}, {"shape", {-1, 784}}}));
 }
 
 TEST_F(Serve, DescribesItselfAndKeepsANameAsText) {
