@@ -49,7 +49,7 @@ def _add_categories(columns: _native.Columns, name: str, distinct: Any, codes: A
     try:
         texts = [cell_text(value) for value in distinct]
         "".join(texts).encode()
-    except UnicodeError as error:
+    except (UnicodeDecodeError, UnicodeEncodeError) as error:
         raise InputError(f"column {name!r} is not valid text: {error.reason}") from None
     columns.add_categories(name, texts, np.ascontiguousarray(codes, dtype=np.int32))
 

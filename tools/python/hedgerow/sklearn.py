@@ -113,7 +113,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self.program, overrides=self.overrides, seed=self.seed, **cast(SchemaSettings, schema)
         )
         run: RunSettings = {**self._run(), "batch_size": self.batch_size}
-        model.train(columns, codes, epochs=self.epochs, shuffle_buffer=self.shuffle_buffer, **run)
+        try:
+            model.train(
+                columns, codes, epochs=self.epochs, shuffle_buffer=self.shuffle_buffer, **run
+            )
+        except InputError as error:
+            if len(classes) > 2:
+                error.add_note(f"y has {len(classes)} classes, so the program must output as many.")
+            raise
         self.classes_, self.model_ = classes, model
         return self
 
