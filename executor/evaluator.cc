@@ -56,7 +56,7 @@ EvalReport Evaluator::MeasureTasks(DataPass& pass) const {
   }
   const Timed timed(Stage::kFinalMetrics);
   EvalReport report = tasks.Report();
-  static_cast<Metrics&>(report) = pass.cluster().Broadcast<Metrics>(report);
+  static_cast<Metrics&>(report) = pass.cluster().Broadcast(static_cast<const Metrics&>(report));
   report.examples = pass.cluster().Broadcast(report.examples);
   return report;
 }

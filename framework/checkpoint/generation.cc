@@ -94,8 +94,8 @@ uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope
   if (cluster.leads()) SaveParameters(files, JoinPath(path, kParametersName), scope, manifest);
   for (int i = 0; i < manifest.table_size(); ++i) {
     proto::SavedTable& saved = *manifest.mutable_table(i);
-    SaveTable(files, JoinPath(path, TableFileName(i, cluster.rank())), scope.variables().at(saved.name()).table(),
-              manifest.has_parent(), cluster, saved);
+    SaveTable(files, JoinPath(path, TableFileName(i, cluster.rank())),
+              scope.variables().at(saved.name()).table(), manifest.has_parent(), cluster, saved);
   }
   if (!cluster.leads()) return 0;
   if (!manifest.has_id()) manifest.set_id(Checksum(manifest.SerializeAsString()));

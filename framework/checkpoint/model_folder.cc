@@ -56,8 +56,7 @@ bool IsTableFile(std::string_view name) {
 }
 
 bool BelongsInGeneration(std::string_view name) {
-  return name == kManifestName || name == kParametersName ||
-         IsTableFile(name) || IsLitter(name);
+  return name == kManifestName || name == kParametersName || IsTableFile(name) || IsLitter(name);
 }
 
 }  // namespace

@@ -98,8 +98,8 @@ void CheckEntry(const proto::SavedTable& saved) {
   const RecordFormats formats = FormatsOf(saved);
   Require(saved.shard_size() >= 1 && saved.shard_size() <= limits::kTableShards, "it has ",
           saved.shard_size(), " shards, and must have from 1 to ", limits::kTableShards);
-  Require(saved.files() >= 1 && saved.shard_size() % saved.files() == 0, "its ",
-          saved.shard_size(), " shards cannot lie equally in ", saved.files(), " files");
+  Require(saved.files() >= 1 && saved.shard_size() % saved.files() == 0, "its ", saved.shard_size(),
+          " shards cannot lie equally in ", saved.files(), " files");
   for (const proto::SavedTable::Shard& shard : saved.shard()) {
     const proto::SavedTable::Records records = RecordsOf(shard);
     Require(SegmentBytes(shard, formats) == shard.segment().bytes(), "a segment of ",

@@ -88,7 +88,8 @@ TEST_F(ApiTest, TheKeyOfABucketIsNamedByItsNumber) {
   Model model(Program::Load("fm"), {.schema = {.buckets = {"price"}}});
   model.Train(file_);
   EXPECT_THAT(model.ReadRows().keys, ::testing::Contains(model.Key("price.bucket", "2")));
-  EXPECT_THAT([&] { model.Key("price.bucket", "9.5"); }, Refuses("number of a bucket, from 0 to 31"));
+  EXPECT_THAT([&] { model.Key("price.bucket", "9.5"); },
+              Refuses("number of a bucket, from 0 to 31"));
   EXPECT_NE(model.Key("town", "\"Ely\""), model.Key("town", "Ely"));
 }
 

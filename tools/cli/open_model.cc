@@ -1,5 +1,7 @@
 #include "tools/cli/open_model.h"
 
+#include <gflags/gflags.h>
+
 #include "executor/model_setup.h"
 #include "executor/profile/profile.h"
 #include "executor/warm_start.h"

@@ -25,7 +25,8 @@ def compiler_flags(build: Path) -> list[str]:
     # Highway would otherwise include each kernel once for every instruction set.
     flags = {"-DHWY_COMPILE_ONLY_STATIC"}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if "nvcc" in entry["command"]:
+        # nanobind's own sources are built with a definition that its users must not have.
+        if "nvcc" in entry["command"] or "/nanobind/src/" in entry["file"]:
             continue
         words = iter(shlex.split(entry["command"]))
         for word in words:

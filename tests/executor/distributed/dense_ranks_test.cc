@@ -84,11 +84,8 @@ TEST(DenseRanksOnThreads, WhatMixesExamplesIsRefused) {
   const Job job = DenseJob(R"(
     op { type: "reduce_max" input: "a" output: "most" attr { name: "axis" ints: 0 } }
     op { type: "sub" input: ["a", "most"] output: "h" })");
-  EXPECT_THAT(
-      [&] {
-        OutcomeOf(job, {1, 1});
-      },
-      Refuses("reduce_max", "several ranks cannot share its work"));
+  EXPECT_THAT([&] { OutcomeOf(job, {1, 1}); },
+              Refuses("reduce_max", "several ranks cannot share its work"));
 }
 
 TEST(DenseRanksOnThreads, ABadValueInOneShareEndsTheStepOnAll) {

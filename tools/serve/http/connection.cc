@@ -45,7 +45,7 @@ Connection::~Connection() {
 
 void Connection::Start() {
   ErrorCode ignored;
-  socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
+  std::ignore = socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
   if (std::ssize(pool_->open) <= pool_->options.max_connections) return ReadHeaders();
   parser_.emplace();
   began_ = Clock::now();
@@ -197,7 +197,7 @@ void Connection::OnSent(ErrorCode error) {
   Hold(0);
   if (error) return Close();
   if (keep_alive_) return ReadHeaders();
-  socket_.shutdown(Socket::shutdown_send, error);
+  std::ignore = socket_.shutdown(Socket::shutdown_send, error);
   CloseAt(Clock::now() + std::min(kLinger, pool_->options.timeout));
   DiscardInput();
 }
@@ -229,7 +229,7 @@ void Connection::CloseAt(Clock::time_point deadline) {
 
 void Connection::Close() {
   ErrorCode ignored;
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
 }
 
 }  // namespace hedgerow::serve

@@ -15,11 +15,11 @@ class HttpServer::Listener {
     Require(!error, "--host is ", Quoted{options.host},
             ", but must be an IP address, such as 127.0.0.1, or 0.0.0.0 for all of this machine's");
     const tcp::endpoint wanted(address, options.port);
-    acceptor_.open(wanted.protocol(), error);
-    if (!error) acceptor_.set_option(tcp::acceptor::reuse_address(true), error);
-    if (!error) acceptor_.bind(wanted, error);
-    if (!error) acceptor_.listen(tcp::acceptor::max_listen_connections, error);
-    if (!error) acceptor_.non_blocking(true, error);
+    error = acceptor_.open(wanted.protocol(), error);
+    if (!error) error = acceptor_.set_option(tcp::acceptor::reuse_address(true), error);
+    if (!error) error = acceptor_.bind(wanted, error);
+    if (!error) error = acceptor_.listen(tcp::acceptor::max_listen_connections, error);
+    if (!error) error = acceptor_.non_blocking(true, error);
     Require(!error, "cannot listen on port ", options.port, " of ", options.host, ": ",
             error.message());
     endpoint_ = acceptor_.local_endpoint();
