@@ -13,3 +13,7 @@ set(http_units ${serve_units})
 list(FILTER http_units INCLUDE REGEX "serve[_/]http")
 set_source_files_properties(${http_units} PROPERTIES COMPILE_OPTIONS "${HEDGEROW_COLD_OPTIONS}")
 target_link_libraries(hedgerow PRIVATE hedgerow_serve)
+if(HEDGEROW_SANITIZE STREQUAL "thread")
+  # GCC warns that it cannot see Asio's fences. That could add false reports, but hide none.
+  set_property(SOURCE ${http_units} APPEND PROPERTY COMPILE_OPTIONS -Wno-tsan)
+endif()
