@@ -38,7 +38,8 @@ compile "$folder" all
 
 if [[ -n $sanitize ]]; then
   export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS-}
-  export TSAN_OPTIONS=halt_on_error=1:${TSAN_OPTIONS-}
+  suppressions=$root/tests/thread_backend/suppressions.txt
+  export TSAN_OPTIONS="halt_on_error=1:suppressions='$suppressions':${TSAN_OPTIONS-}"
   # GCC 12's sanitizers cannot lay out their memory under the address randomisation of newer kernels.
   if setarch --addr-no-randomize true 2>/dev/null; then ctest=(setarch --addr-no-randomize ctest); fi
 fi
