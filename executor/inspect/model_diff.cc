@@ -11,11 +11,11 @@
 namespace hedgerow {
 namespace {
 
-// Returns how many of the values differ.
+// Returns how many of the values differ. A row can catch up to NaN, and still equals itself.
 int64_t Compare(const float* a, const float* b, int64_t count, double& largest) {
   int64_t differing = 0;
   for (int64_t i = 0; i < count; ++i) {
-    if (a[i] == b[i]) continue;
+    if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) continue;
     ++differing;
     largest = std::max(largest, std::abs(double{a[i]} - b[i]));
   }

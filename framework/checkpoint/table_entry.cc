@@ -1,6 +1,7 @@
 // A table's entry in the manifest.
 
 #include <cmath>
+#include <limits>
 
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
@@ -109,9 +110,11 @@ void CheckEntry(const proto::SavedTable& saved) {
   const TableClock clock = ClockOf(saved);
   Require(clock.day <= KeyStats::kLastDay, "its day is ", clock.day, ", past the limit of ",
           KeyStats::kLastDay);
-  Require(std::isfinite(clock.decay.log_scale) && std::isfinite(clock.decay.shift) &&
-              std::isfinite(clock.log_count_decay),
-          "its clock of decay holds NaN or infinity");
+  // Rows are stamped with these in floats.
+  for (const double reading : {clock.decay.log_scale, clock.decay.shift, clock.log_count_decay}) {
+    Require(std::abs(reading) <= std::numeric_limits<float>::max(), "its clock of decay holds ",
+            reading, ", which is not a finite float");
+  }
 }
 
 }  // namespace hedgerow::checkpoint

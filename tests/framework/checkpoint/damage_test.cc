@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/model_folder.h"
 #include "tests/framework/checkpoint/sample_model.h"
@@ -142,6 +144,19 @@ TEST_F(CheckpointDamage, NoSizeInAManifestIsTrusted) {
     shard.set_waiting(uint64_t{1} << 59);
     shard.mutable_segment()->set_bytes(uint64_t{16} << 59);
   });
+}
+
+TEST_F(CheckpointDamage, AClockThatNoRowCouldBeStampedWithIsRefused) {
+  using Clock = proto::SavedTable::Clock;
+  for (const auto set :
+       {&Clock::set_decay_log_scale, &Clock::set_decay_shift, &Clock::set_log_count_decay}) {
+    for (const double reading : {7e221, -1e39, double{NAN}}) {
+      proto::Manifest changed = manifest_;
+      (changed.mutable_table(0)->mutable_clock()->*set)(reading);
+      Reseal(changed.SerializeAsString());
+      EXPECT_THAT(Loading(), Refuses(kManifest, "clock of decay", "not a finite float"));
+    }
+  }
 }
 
 TEST_F(CheckpointDamage, AManifestThatDoesNotParseIsRefused) {
