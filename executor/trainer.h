@@ -18,6 +18,8 @@ struct Course {
   bool end_day = false;
   // From 0. DataSource::start applies to this epoch.
   int64_t first_epoch = 0;
+  // The model has been trained before, and only on examples that this run reads again.
+  bool repeats_all = false;
 };
 
 // Losses, each times the examples that it is the mean of.

@@ -88,9 +88,11 @@ bool ChunkReader::TakeRecords(RecordChunk& chunk) {
     Place(first_of_day_.TextOf(first), first.tag, chunk);
   }
   first_of_day_.Clear();
+  const int64_t skipped_lines = files_[file_].skipped_lines;
   while (std::ssize(chunk.records()) < options_->batch_size) {
     const std::optional<std::string_view> record = records_->Take();
     if (!record) return false;
+    if (skipped_lines > 0 && records_->number() <= skipped_lines) continue;
     if (Offer(*record, chunk)) break;
   }
   return true;
@@ -162,7 +164,7 @@ DataPosition ChunkReader::position() const {
 }
 
 void ChunkReader::RequireAnExample() const {
-  if (has_chosen_example_) return;
+  if (has_chosen_example_ || options_->sampling.may_be_empty) return;
   Require(!has_example_ || options_->sampling.holdout > 0, "negative_rate leaves no examples");
   Require(!has_example_, "there are too few examples to hold out ", options_->sampling.holdout,
           " of them: ", options_->sampling.only_held_out ? "none is held out" : "none is left");

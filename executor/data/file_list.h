@@ -13,6 +13,7 @@ namespace hedgerow {
 
 inline constexpr std::string_view kStandardInputPath = "-";
 
+class ContentMeter;
 class Replay;
 
 struct DataFile {
@@ -21,6 +22,10 @@ struct DataFile {
   std::optional<int64_t> size;
   // Of a stream that may be peeked at.
   std::shared_ptr<Replay> replay = nullptr;
+  // Examples that start within so many lines are passed over, as if the file lacked them.
+  int64_t skipped_lines = 0;
+  // Is shown the content as a text format reads it.
+  std::shared_ptr<ContentMeter> meter = nullptr;
 };
 
 enum class Access : uint8_t {

@@ -29,6 +29,8 @@ struct Sampling {
   double holdout = 0;
   // Reads the held-out examples in place of the others.
   bool only_held_out = false;
+  // Files that give no example are no error.
+  bool may_be_empty = false;
 
   // Whether it reads the example with that number in its file, from 1.
   bool Takes(int64_t number) const;

@@ -41,6 +41,7 @@ DEFINE_int64(rows, 100000, "N: Rows to write.");
 DEFINE_int64(first_row, 0,
              "N: The row to start at, so that a test file can follow a training file.");
 DEFINE_uint64(seed, 1, "N: The source of all random numbers. 0 draws one from the system.");
+DEFINE_bool(overwrite, false, "Replace a `daily` model, an export, or a file of another kind.");
 DEFINE_bool(json, false, "Print the result as one line of JSON.");
 DEFINE_bool(expand, false, "Show layers, gradients, hooks and optimizers as plain operators.");
 DEFINE_bool(plan, false, "Show what a training step really runs, after all passes.");

@@ -29,6 +29,7 @@ DECLARE_int64(deltas);
 DECLARE_int64(rows);
 DECLARE_int64(first_row);
 DECLARE_uint64(seed);
+DECLARE_bool(overwrite);
 DECLARE_bool(json);
 DECLARE_bool(expand);
 DECLARE_bool(plan);
