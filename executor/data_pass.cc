@@ -44,18 +44,20 @@ void RequireFedByData(const Program& program, const Plan& plan) {
   }
 }
 
-void CheckFirstBatch(const DataSource& source) {
-  if (std::ranges::any_of(source.files, [](const DataFile& file) { return !file.size; })) return;
+bool CheckFirstBatch(const DataSource& source) {
+  if (std::ranges::any_of(source.files, [](const DataFile& file) { return !file.size; }))
+    return true;
   FileOptions uncached = source.options;
   uncached.cache.clear();
   Batch batch;
-  BatchStream(*source.file_system, source.files, source.schema,
-              {.batch_size = source.batch_size,
-               .sampling = source.sampling,
-               .files = uncached,
-               .carried = source.carried},
-              {&batch, 1}, [](size_t /*slot*/) {})
-      .Next();
+  return BatchStream(*source.file_system, source.files, source.schema,
+                     {.batch_size = source.batch_size,
+                      .sampling = source.sampling,
+                      .files = uncached,
+                      .carried = source.carried},
+                     {&batch, 1}, [](size_t /*slot*/) {})
+      .Next()
+      .has_value();
 }
 
 DataPass::DataPass(const Plan& plan, Model& model, const DataDesc& binding,

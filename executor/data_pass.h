@@ -34,8 +34,9 @@ struct DataSource {
 // Refuses a program that needs more than its `data` block gives it.
 void RequireFedByData(const Program& program, const Plan& plan);
 
-// Refuses labelled data whose first batch is wrong or empty. Streams are left unread.
-void CheckFirstBatch(const DataSource& source);
+// Refuses labelled data whose first batch is wrong or empty. Streams are left unread. Returns false
+// only for data that is empty and may be.
+bool CheckFirstBatch(const DataSource& source);
 
 // Runs a plan once for each batch of some files, while later batches are read and prepared.
 class DataPass {

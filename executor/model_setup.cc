@@ -34,11 +34,6 @@ Program SavedProgram(const proto::Manifest& saved, const std::string& path,
   return program;
 }
 
-void KeepHistory(const proto::Manifest& saved, proto::Manifest& next) {
-  *next.mutable_day_done() = saved.day_done();
-  if (saved.has_last_export()) *next.mutable_last_export() = saved.last_export();
-}
-
 void KeepSparsity(const proto::Manifest& saved, CompileOptions& options) {
   options.densities = DensitiesOf(saved);
   for (const proto::SavedParameter& parameter : saved.parameter()) {

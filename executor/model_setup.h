@@ -18,9 +18,6 @@ uint64_t DrawSeed();
 Program SavedProgram(const proto::Manifest& saved, const std::string& path,
                      const std::vector<std::string>& overrides, bool may_train = false);
 
-// Gives the manifest of a run that goes on from `saved` its days and its last export.
-void KeepHistory(const proto::Manifest& saved, proto::Manifest& next);
-
 // For a run that goes on from `saved`, whose pruning masks and patterns stay in force.
 void KeepSparsity(const proto::Manifest& saved, CompileOptions& options);
 

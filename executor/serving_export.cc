@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/checkpoint/table_file.h"
 #include "framework/error.h"
@@ -137,23 +138,49 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
   return written;
 }
 
+// Narrow tables are FP16 in an INT8 export too.
+RowPrecision PrecisionIn(FileSystem& files, const std::string& folder) {
+  RowPrecision precision = RowPrecision::kFp32;
+  try {
+    const SavedModel saved(files, folder);
+    for (const proto::SavedTable& table : saved.manifest().table()) {
+      precision = std::max(precision, checkpoint::PrecisionOf(table));
+    }
+  } catch (const InputError&) {
+    return RowPrecision::kFp32;
+  }
+  return precision;
+}
+
 }  // namespace
 
 Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options,
-                   RowPrecision precision)
+                   std::optional<RowPrecision> precision)
     : files_(&files),
       folder_(std::move(folder)),
       options_(options),
-      precision_(precision),
-      writer_(files, folder_, options) {
-  writer_.RequireRoomForExport();
+      precision_(precision ? *precision : PrecisionIn(files, folder_)),
+      writer_(files, folder_, options) {}
+
+void Exporter::RequireRoom(bool has_days) {
+  proto::Manifest header;
+  header.set_serving(true);
+  header.set_days(has_days ? 1 : 0);
+  writer_.RequireRoomFor(header);
+}
+
+void Exporter::Restrict(const Readers& readers) {
+  if (!SavedModel::Exists(*files_, folder_)) writer_.Restrict(readers);
 }
 
 bool Exporter::HasModel() const {
   return options_.cluster->Broadcast(SavedModel::Exists(*files_, folder_));
 }
 
-bool Exporter::IsUpToDate(uint64_t step) const { return !options_.cluster->Any(!Holds(step)); }
+bool Exporter::IsUpToDate(const proto::Manifest& manifest, uint64_t step) const {
+  if (manifest.has_last_export() && !manifest.last_export().has_id()) return false;
+  return !options_.cluster->Any(!Holds(step));
+}
 
 bool Exporter::Holds(uint64_t step) const {
   try {
@@ -190,6 +217,8 @@ std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
 }
 
 ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
+  const int64_t days = checkpoint::DaysOf(manifest);
+  RequireRoom(days > 0);
   Scope served;
   AddServedVariables(model.scope(), precision_, served);
   const std::optional<uint64_t> parent = LoadParent(model.scope(), served);
@@ -222,12 +251,17 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
   *header.mutable_program() = manifest.program();
   if (manifest.has_schema()) *header.mutable_schema() = manifest.schema();
   header.set_serving(true);
+  if (days > 0) header.set_days(days);
   result.saved = writer_.Save(std::move(header), model.run(), served);
   const int64_t deltas = is_delta ? last.deltas() + 1 : 0;
+  bool is_noted = days > 0;
   for (const auto& [table, rows] : written) {
     if (!IsCtrHead(*table)) continue;
     const CtrRows ctr(*table);
     for (float* row : rows) ctr.ResetDeltaScore(row);
+    is_noted = true;
+  }
+  if (is_noted) {
     manifest.mutable_last_export()->set_id(result.saved.id);
     manifest.mutable_last_export()->set_deltas(deltas);
   }

@@ -36,15 +36,24 @@ struct ExportResult {
 // encoded, and an export at another precision than the folder's is a full one.
 class Exporter {
  public:
-  // Locks the folder. Refuses one that holds a model which is not an export.
-  Exporter(FileSystem& files, std::string folder, SaveOptions options, RowPrecision precision);
+  // Locks the folder. The precision is by default that of the export which it holds.
+  Exporter(FileSystem& files, std::string folder, SaveOptions options,
+           std::optional<RowPrecision> precision);
 
-  // `manifest` is the model's. For a model with a CTR table, this resets delta scores and notes the
-  // export in the manifest; save the model afterwards, to keep both.
+  // Refuses a folder that holds a model, or the exports of `daily` if this model has had no days.
+  // Export calls it; call it sooner to fail before any work.
+  void RequireRoom(bool has_days);
+  // A folder's first export is no more readable than that. Later ones are as the owner has left it.
+  void Restrict(const Readers& readers);
+  void RememberKeep() { writer_.RememberKeep(); }
+
+  // `manifest` is the model's. For a model with a CTR table or with days, this notes the export
+  // there and resets any delta scores; save the model afterwards, to keep both.
   ExportResult Export(proto::Manifest& manifest, Model& model);
 
-  // Whether the folder holds a readable export of a model at that step, and at this precision.
-  bool IsUpToDate(uint64_t step) const;
+  // Whether the folder holds a readable export of a model at that step, and at this precision, and
+  // the model has not been edited since.
+  bool IsUpToDate(const proto::Manifest& manifest, uint64_t step) const;
 
  private:
   bool HasModel() const;

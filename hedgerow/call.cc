@@ -46,14 +46,15 @@ void RequireSetting(const char* name, int64_t value, int64_t least, int64_t most
 }
 
 Call::Call(Data data, const RunOptions& run) : data_(data), run_(&run) {
-  RequireSetting("batch_size", run.batch_size, 1, limits::kBatchSize);
+  RequireSetting("batch_size", run.batch_size.value_or(1), 1, limits::kBatchSize);
   RequireSetting("threads", run.threads, 0, limits::kThreads);
   if (!run.place.empty()) place_ = WithContext("place", [&] { return Place::Parse(run.place); });
   if (data.columns() != nullptr) table_.emplace(*data.columns());
 }
 
 DataSource Call::Open(const proto::DataSchema& schema) {
-  DataSource source{.files = {}, .schema = schema, .batch_size = run_->batch_size};
+  DataSource source{.files = {}, .schema = schema};
+  source.batch_size = run_->batch_size.value_or(source.batch_size);
   source.stop = run_->cancel;
   if (table_) {
     source.file_system = &*table_;

@@ -25,6 +25,7 @@ class Call {
 
   // Nothing if the options leave it open.
   const std::optional<Place>& place() const { return place_; }
+  const std::optional<int64_t>& batch_size() const { return run_->batch_size; }
 
   // The result must not outlive this object. `schema` is empty for a new model.
   DataSource Open(const proto::DataSchema& schema);

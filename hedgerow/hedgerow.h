@@ -141,13 +141,16 @@ struct ModelOptions {
 
 struct TrainOptions {
   int64_t epochs = 1;
-  // By default, the program's.
+  // By default the one that the model was last given, or else the program's.
   std::optional<int64_t> shuffle_buffer = {};
   bool end_day = false;
+  // The share of the examples to leave out. By default the model's, and 0 clears that.
+  std::optional<double> holdout = {};
 };
 
 struct RunOptions {
-  int64_t batch_size = 1024;
+  // By default 1,024, or in training the one that the model was last given.
+  std::optional<int64_t> batch_size = {};
   // 0 is for the cores available. While calls overlap, the lowest other number holds for all.
   int threads = 0;
   // "cpu", "gpu" or "gpu:N". By default the CPU, unless a program that trains asks for a GPU.
@@ -157,6 +160,13 @@ struct RunOptions {
   // Takes what the command would print as warnings, one at a time, on any thread. It must neither
   // throw nor use the model.
   std::function<void(const std::string&)> on_note = {};
+};
+
+struct SaveOptions {
+  // How many states stay, for `hedgerow rollback`. By default the folder's own number, or else 2.
+  std::optional<int64_t> keep = {};
+  // Lets the model replace an export, or a model of `daily` that it was not loaded from.
+  bool overwrite = false;
 };
 
 struct TrainResult {
@@ -216,8 +226,8 @@ class Model {
   // The same for another FP32 variable of the program, such as one tower's embedding.
   Matrix Fetch(const std::string& variable, Data data, const RunOptions& run = {}) const;
 
-  // Replaces a model that is there, atomically, and refuses a folder that holds anything else.
-  void Save(const std::string& folder) const;
+  // Makes this the folder's model, atomically. Refuses a folder that holds anything but a model.
+  void Save(const std::string& folder, const SaveOptions& options = {}) const;
 
   // Of a table, or of a dense parameter, whose keys count its rows. "" names the only table.
   TableRows ReadRows(const std::string& name = {}) const;

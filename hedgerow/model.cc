@@ -150,8 +150,8 @@ Matrix Model::Fetch(const std::string& variable, Data data, const RunOptions& ru
   return result;
 }
 
-void Model::Save(const std::string& folder) const {
-  impl_->Alone([&](ModelState& state) { state.Save(folder); });
+void Model::Save(const std::string& folder, const SaveOptions& options) const {
+  impl_->Alone([&](ModelState& state) { state.Save(folder, options); });
 }
 
 TableRows Model::ReadRows(const std::string& name) const {

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "executor/compaction.h"
 #include "executor/data/features/schema_check.h"
 #include "executor/data_setup.h"
 #include "executor/inspect/rows.h"
 #include "executor/inspect/variables.h"
+#include "executor/logs/trained_files.h"
+#include "executor/model_settings.h"
 #include "executor/model_setup.h"
 #include "executor/passes/placement.h"
-#include "executor/program/program_proto.h"
 #include "executor/trainer.h"
 #include "executor/warm_start.h"
 #include "framework/checkpoint/model_writer.h"
@@ -77,7 +79,7 @@ TableRows CopyRows(Scope& scope, const std::string& name) {
 
 ModelState::ModelState(const hedgerow::Program& program, ModelOptions options)
     : program_(&program), options_(std::move(options)) {
-  *manifest_.mutable_program() = ToProto(program);
+  SetProgram(program, manifest_);
 }
 
 ModelState::ModelState(const hedgerow::Program& program, SavedModel saved)
@@ -85,7 +87,12 @@ ModelState::ModelState(const hedgerow::Program& program, SavedModel saved)
   const proto::Manifest& before = saved_.emplace(std::move(saved)).manifest();
   KeepSparsity(before, compile_);
   *manifest_.mutable_schema() = before.schema();
+  manifest_.clear_settings();
   KeepHistory(before, manifest_);
+  if (before.has_position()) RememberData({{}}, manifest_);
+  SetProgram(program, manifest_);
+  origin_ = before.id();
+  readers_ = checkpoint::ReadersOfModel(LocalFileSystem(), saved_->path());
 }
 
 const proto::Manifest& ModelState::manifest() const {
@@ -104,20 +111,27 @@ std::shared_ptr<hedgerow::Model> ModelState::WeightsFor(const Plan& plan) {
   return loaded_.emplace_back(LoadForPlan(plan, *saved_, SavedModel::Parts::kWeights));
 }
 
-void ModelState::Save(const std::string& folder) {
+void ModelState::Save(const std::string& folder, const SaveOptions& options) {
   const proto::Manifest& current = manifest();
   Require(!folder.empty(), "the model's folder has no name");
-  ModelWriter writer(LocalFileSystem(), folder);
-  if (!saved_) {
-    writer.Save(current, trained_->run(), trained_->scope());
-    return;
+  if (options.keep) RequireSetting("keep", *options.keep, 1, INT32_MAX);
+  ModelWriter writer(LocalFileSystem(), folder,
+                     {.keep = options.keep, .overwrite = options.overwrite, .readers = readers_});
+  if (origin_) writer.DeriveFrom(*origin_);
+  const bool replaces_origin = origin_ && writer.HasHead(*origin_);
+  uint64_t id = 0;
+  if (saved_) {
+    Scope scope;
+    saved_->CreateVariables(scope);
+    saved_->LoadInto(scope, SavedModel::Parts::kAll);
+    proto::Manifest copy = saved_->manifest();
+    SetProgram(*program_, copy);
+    id = writer.Save(std::move(copy), saved_->run(), scope).id;
+  } else {
+    id = writer.Save(current, trained_->run(), trained_->scope()).id;
   }
-  Scope scope;
-  saved_->CreateVariables(scope);
-  saved_->LoadInto(scope, SavedModel::Parts::kAll);
-  proto::Manifest copy = saved_->manifest();
-  *copy.mutable_program() = current.program();
-  writer.Save(std::move(copy), saved_->run(), scope);
+  // A copy saved elsewhere leaves the right to the folder that the model came from.
+  if (replaces_origin || !origin_) origin_ = id;
 }
 
 TableRows ModelState::ReadRows(const std::string& name) {
@@ -141,16 +155,16 @@ std::vector<std::string> ModelState::Labels() const {
   return labels;
 }
 
-proto::DataSchema ModelState::SettleSchema(const DataSource& source,
-                                           const SavedModel* warm_start) const {
+proto::DataSchema ModelState::SettleSchema(const DataSource& source, const SavedModel* warm_start,
+                                           double holdout) const {
   const SchemaRequest request{*source.file_system,
                               source.files,
                               source.options,
                               program_,
                               GivenSchema(options_.schema.file, program_),
                               ColumnFlagsOf(options_.schema)};
-  return SchemaOfNewModel(request, warm_start != nullptr ? &warm_start->manifest() : nullptr, 0,
-                          source.stop);
+  return SchemaOfNewModel(request, warm_start != nullptr ? &warm_start->manifest() : nullptr,
+                          holdout, source.stop);
 }
 
 std::unique_ptr<hedgerow::Model> ModelState::Start(const Plan& plan, const SavedModel* warm_start,
@@ -171,24 +185,43 @@ std::unique_ptr<hedgerow::Model> ModelState::Start(const Plan& plan, const Saved
 }
 
 TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
-  const int64_t shuffle_buffer =
-      options.shuffle_buffer.value_or(program_->data ? program_->data->shuffle_buffer : 0);
   RequireSetting("epochs", options.epochs, 1, INT32_MAX);
-  RequireSetting("shuffle_buffer", shuffle_buffer, 0, kMostExamples);
+  RequireSetting("shuffle_buffer", options.shuffle_buffer.value_or(0), 0, kMostExamples);
+  const double share = options.holdout.value_or(0);
+  Require(share >= 0 && share < 1, "holdout is ", share, ", but must be from 0 to below 1");
+  Require(!saved_ || !saved_->manifest().has_open_day(),
+          "the model is in the middle of a day; let `hedgerow daily` finish it");
   Require(!saved_ || !saved_->manifest().serving(),
           "a serving export lacks the state to train on; `warm_start` takes its weights");
 
+  proto::Manifest next = manifest_;
+  bool has_counts = !is_new();
   std::optional<SavedModel> warm_start;
   if (is_new() && !options_.warm_start.empty()) {
     warm_start.emplace(LocalFileSystem(), options_.warm_start);
     compile_.densities = DensitiesOf(warm_start->manifest());
-    *manifest_.mutable_day_done() = warm_start->manifest().day_done();
+    InheritHistory(warm_start->manifest(), /*in_place=*/false, next);
+    ForgetOverrides(next);
+    SetProgram(*program_, next);
+    has_counts = CountsLabels(warm_start->manifest().program());
+    origin_ = warm_start->manifest().id();
+    readers_ &= checkpoint::ReadersOfModel(LocalFileSystem(), options_.warm_start);
   }
+  Choose({options.holdout, call.batch_size(), options.shuffle_buffer}, next);
   const SavedModel* donor = warm_start ? &*warm_start : nullptr;
   DataSource source = call.Open(manifest_.schema());
-  if (source.schema.column().empty()) source.schema = SettleSchema(source, donor);
+  if (source.schema.column().empty()) {
+    source.schema = SettleSchema(source, donor, next.settings().holdout());
+  }
   call.ThrowIfCancelled();
-  source.sampling.shuffle_buffer = shuffle_buffer;
+  ApplySettings(next.settings(), *program_, source);
+  RequireHeldOut(source, next);
+  const Course course{
+      .epochs = options.epochs,
+      .end_day = options.end_day,
+      .repeats_all = has_counts && CountsLabels(next.program()) && RepeatsAll(source, next)};
+  RememberData(DescribeData(source, next.program()), next);
+  *next.mutable_schema() = source.schema;
 
   CompileOptions compile = compile_;
   if (call.place() || AsksForGpu(*program_)) compile.place = call.place();
@@ -197,17 +230,19 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
       trained_ ? nullptr : Start(trainer.plan(), donor, source.options);
   hedgerow::Model& model = trained_ ? *trained_ : *started;
   // Not before the first step, so that data which is refused at once leaves no trace.
+  bool has_adopted = false;
   const auto adopt = [&](const TrainProgress& /*progress*/) {
+    if (std::exchange(has_adopted, true)) return;
+    manifest_ = std::move(next);
+    readers_ &= ReadersOf(source);
     if (!started) return;
-    *manifest_.mutable_schema() = source.schema;
     trained_ = std::move(started);
     loaded_.clear();
     saved_.reset();
   };
 
   const auto begin = std::chrono::steady_clock::now();
-  const TrainProgress progress =
-      trainer.Train(model, source, {.epochs = options.epochs, .end_day = options.end_day}, adopt);
+  const TrainProgress progress = trainer.Train(model, source, course, adopt);
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - begin;
   if (progress.finished) adopt(progress);
   return {progress.examples, seconds.count(), model.keys(), progress.loss, model.run().seed};

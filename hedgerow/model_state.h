@@ -24,7 +24,7 @@ class ModelState {
   const proto::Manifest& manifest() const;
   // For a scoring plan. It holds until the next Train.
   std::shared_ptr<hedgerow::Model> WeightsFor(const Plan& plan);
-  void Save(const std::string& folder);
+  void Save(const std::string& folder, const SaveOptions& options);
   TableRows ReadRows(const std::string& name);
 
   std::vector<std::string> Labels() const;
@@ -34,7 +34,8 @@ class ModelState {
 
  private:
   bool is_new() const { return !saved_ && !trained_; }
-  proto::DataSchema SettleSchema(const DataSource& source, const SavedModel* warm_start) const;
+  proto::DataSchema SettleSchema(const DataSource& source, const SavedModel* warm_start,
+                                 double holdout) const;
   std::unique_ptr<hedgerow::Model> Start(const Plan& plan, const SavedModel* warm_start,
                                          const FileOptions& notes) const;
 
@@ -45,6 +46,10 @@ class ModelState {
   // What a save keeps beside the variables.
   proto::Manifest manifest_;
   std::shared_ptr<hedgerow::Model> trained_;
+  // The id of the state that it was last loaded from or saved as, which it may replace.
+  std::optional<uint64_t> origin_;
+  // Who may read all that it is made from.
+  Readers readers_;
 
   std::optional<SavedModel> saved_;
   std::mutex loading_;

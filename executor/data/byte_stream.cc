@@ -1,5 +1,6 @@
 #include "executor/data/byte_stream.h"
 
+#include "executor/data/content_meter.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -9,10 +10,19 @@ constexpr size_t kInputBytes = 32768;
 
 }  // namespace
 
-ByteStream::ByteStream(std::unique_ptr<ReadableFile> file)
-    : file_(std::move(file)), buffer_(kInputBytes) {}
+ByteStream::ByteStream(std::unique_ptr<ReadableFile> file, ContentMeter* meter)
+    : file_(std::move(file)), meter_(meter), buffer_(kInputBytes) {}
 
 int64_t ByteStream::Read(std::span<char> out) {
+  if (meter_ == nullptr) return ReadContent(out);
+  if (ended_) return 0;
+  const std::string_view read(out.data(), ReadContent(out));
+  const int64_t bytes = WithContext(name(), [&] { return meter_->Add(read, ended_); });
+  ended_ = meter_->ended();
+  return bytes;
+}
+
+int64_t ByteStream::ReadContent(std::span<char> out) {
   if (needs_input_ && format_known_ && !compressed()) {
     const int64_t bytes = ReadFile(out);
     ended_ = file_ended_;

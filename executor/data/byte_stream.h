@@ -12,10 +12,13 @@
 
 namespace hedgerow {
 
+class ContentMeter;
+
 // The bytes of a file, decompressed if their first bytes call for it.
 class ByteStream {
  public:
-  explicit ByteStream(std::unique_ptr<ReadableFile> file);
+  // A meter is shown all that is read, and may end it early. It must outlive this object.
+  explicit ByteStream(std::unique_ptr<ReadableFile> file, ContentMeter* meter = nullptr);
 
   // Reads from the file at most once, so it may give 0 bytes before the end.
   int64_t Read(std::span<char> out);
@@ -29,11 +32,13 @@ class ByteStream {
   int64_t position() const { return file_position_ - std::ssize(input_); }
 
  private:
+  int64_t ReadContent(std::span<char> out);
   int64_t ReadFile(std::span<char> out);
   void ReadInput();
   int64_t Decode(std::span<char> out);
 
   std::unique_ptr<ReadableFile> file_;
+  ContentMeter* meter_;
   int64_t file_position_ = 0;
   bool file_ended_ = false;
 

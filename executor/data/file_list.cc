@@ -73,6 +73,9 @@ void AddEntry(FileSystem& file_system, const std::string& entry, std::vector<Dat
     AddPath(file_system, entry, found);
     Require(found.size() > before, entry, ": the folder holds no data files");
   }
+  for (DataFile& file : std::span(found).subspan(before)) {
+    if (file.path != entry) file.listed_by = entry;
+  }
 }
 
 }  // namespace
@@ -86,15 +89,26 @@ std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view fi
   return found;
 }
 
+std::string_view WithoutArchiveEnding(std::string_view path) {
+  for (const std::string_view ending : kArchiveEndings) {
+    if (path.ends_with(ending)) return path.substr(0, path.size() - ending.size());
+  }
+  return path;
+}
+
 uint64_t Fingerprint(FileSystem& file_system, const DataFile& file) {
+  const std::unique_ptr<ReadableFile> bytes = file_system.Open(file.path);
+  return Fingerprint(bytes->Size().value_or(0),
+                     [&](int64_t offset, std::span<char> out) { bytes->ReadAt(offset, out); });
+}
+
+uint64_t Fingerprint(int64_t size, FunctionRef<void(int64_t, std::span<char>)> read_at) {
   constexpr int64_t kSamples = 16;
   constexpr int64_t kSampleBytes = 16384;
-  const std::unique_ptr<ReadableFile> bytes = file_system.Open(file.path);
-  const int64_t size = bytes->Size().value_or(0);
   std::string sample(static_cast<size_t>(std::min(size, kSampleBytes)), '\0');
   auto fingerprint = static_cast<uint64_t>(size);
   for (int64_t i = 0; i < kSamples; ++i) {
-    bytes->ReadAt((size - std::ssize(sample)) * i / (kSamples - 1), sample);
+    read_at((size - std::ssize(sample)) * i / (kSamples - 1), sample);
     fingerprint = cpu::TextKey(fingerprint, sample);
   }
   return fingerprint;

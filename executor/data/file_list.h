@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "framework/io/file_system.h"
+#include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
 
@@ -26,6 +28,8 @@ struct DataFile {
   int64_t skipped_lines = 0;
   // Is shown the content as a text format reads it.
   std::shared_ptr<ContentMeter> meter = nullptr;
+  // The folder or the pattern that gave it. Empty if it was named by itself.
+  std::string listed_by = {};
 };
 
 enum class Access : uint8_t {
@@ -44,8 +48,13 @@ std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFi
 // Refuses an entry that gives no file.
 std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view files);
 
+inline constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};
+std::string_view WithoutArchiveEnding(std::string_view path);
+
 // Tells a regular file from others by its size and by samples of its bytes, whatever its name.
 // Frozen: saved models hold these numbers.
 uint64_t Fingerprint(FileSystem& file_system, const DataFile& file);
+// The same of any bytes. `read_at` is called with rising offsets.
+uint64_t Fingerprint(int64_t size, FunctionRef<void(int64_t, std::span<char>)> read_at);
 
 }  // namespace hedgerow

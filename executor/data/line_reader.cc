@@ -20,8 +20,10 @@ LineReader::LineReader(FileSystem& file_system, const std::string& path, int64_t
                  max_line_bytes) {}
 
 LineReader::LineReader(std::unique_ptr<ReadableFile> file, const std::string& encoding,
-                       int64_t max_line_bytes)
-    : bytes_(std::move(file), encoding), max_line_bytes_(max_line_bytes), buffer_(kReadBytes) {}
+                       int64_t max_line_bytes, ContentMeter* meter)
+    : bytes_(std::move(file), encoding, meter),
+      max_line_bytes_(max_line_bytes),
+      buffer_(kReadBytes) {}
 
 int64_t LineReader::Find(char byte, int64_t from) const {
   const size_t at = std::string_view(buffer_.data(), end_).find(byte, from);

@@ -15,9 +15,9 @@ namespace hedgerow {
 class LineReader {
  public:
   LineReader(FileSystem& file_system, const std::string& path, int64_t max_line_bytes);
-  // `encoding` is as in FileOptions.
+  // `encoding` is as in FileOptions, and `meter` as for a ByteStream.
   LineReader(std::unique_ptr<ReadableFile> file, const std::string& encoding,
-             int64_t max_line_bytes);
+             int64_t max_line_bytes, ContentMeter* meter = nullptr);
 
   // A line, without its end or a byte-order mark. Refuses one past the limit as soon as that many
   // bytes of it are read.

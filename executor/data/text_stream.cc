@@ -18,8 +18,9 @@ const char* WideEncodingOf(std::string_view start) {
 
 }  // namespace
 
-TextStream::TextStream(std::unique_ptr<ReadableFile> file, const std::string& encoding)
-    : bytes_(std::move(file)) {
+TextStream::TextStream(std::unique_ptr<ReadableFile> file, const std::string& encoding,
+                       ContentMeter* meter)
+    : bytes_(std::move(file), meter) {
   if (!encoding.empty()) ConvertFrom(encoding);
 }
 

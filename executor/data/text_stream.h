@@ -14,8 +14,9 @@ namespace hedgerow {
 // A file's text as UTF-8. UTF-16 is recognised by its first two bytes.
 class TextStream {
  public:
-  // `encoding` is as in FileOptions.
-  TextStream(std::unique_ptr<ReadableFile> file, const std::string& encoding);
+  // `encoding` is as in FileOptions, and `meter` as for a ByteStream.
+  TextStream(std::unique_ptr<ReadableFile> file, const std::string& encoding,
+             ContentMeter* meter = nullptr);
 
   // As ByteStream's. `out` has room for at least 64 bytes.
   int64_t Read(std::span<char> out);

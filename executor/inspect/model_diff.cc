@@ -6,6 +6,7 @@
 
 #include "executor/data/formats/format.h"
 #include "executor/inspect/variables.h"
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/sparse_parameter.h"
 
 namespace hedgerow {
@@ -181,7 +182,7 @@ std::vector<std::string> DifferingFields(const proto::Manifest& a, const proto::
   check("seed", a.seed() == b.seed());
   check("step", a.step() == b.step());
   check("position", a.position().SerializeAsString() == b.position().SerializeAsString());
-  check("days_done", std::ranges::equal(a.day_done(), b.day_done()));
+  check("days_done", a.serving() || b.serving() || checkpoint::DaysOf(a) == checkpoint::DaysOf(b));
   check("latest_day", a.latest_day() == b.latest_day());
   check("serving", a.serving() == b.serving());
   return fields;

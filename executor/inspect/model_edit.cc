@@ -31,8 +31,10 @@ SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
           ": there is no such model folder");
   ModelWriter writer(files, edit.to, edit.save);
   const SavedModel saved(files, edit.from);
-  Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);
   writer.ContinueFrom(saved);
+  writer.RequireRoomFor(saved.manifest());
+  writer.Restrict(checkpoint::ReadersOfModel(files, edit.from));
+  Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);
   proto::Manifest manifest = saved.manifest();
   change(manifest, scope);
   // An edit adds nothing to the delta scores, so the next export must not go by them.

@@ -63,6 +63,9 @@ struct TaskReport : Metrics {
   Task task;
   // Those of a weight above 0.
   int64_t examples = 0;
+  // Weighted. They are 0 for classes.
+  double mean_label = 0;
+  double mean_prediction = 0;
   // The groups that have both labels.
   int64_t groups = 0;
   // At most a few hundred points each. True against false positive rates, and the mean label

@@ -11,7 +11,7 @@ bool IsJudgedByAuc(const EvalReport& report) {
 
 bool Patience::Judge(int64_t epoch, const EvalReport& report) {
   const double merit = IsJudgedByAuc(report) ? *report.auc : -report.loss.value_or(0);
-  if (best_epoch_ > 0 && merit <= best_merit_) return false;
+  if (best_epoch_ && merit <= best_merit_) return false;
   best_epoch_ = epoch;
   best_merit_ = merit;
   return true;

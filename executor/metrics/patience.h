@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "executor/metrics/eval_report.h"
 
@@ -15,16 +16,16 @@ class Patience {
  public:
   explicit Patience(int64_t epochs) : epochs_(epochs) {}
 
-  // Epochs count from 1, and come in order. Returns whether this is the best so far; a tie is not.
+  // Epochs come in order, and a resumed model is number 0. Returns whether this is the best so far;
+  // a tie is not.
   bool Judge(int64_t epoch, const EvalReport& report);
-  bool HasRunOut(int64_t epoch) const { return best_epoch_ > 0 && epoch - best_epoch_ >= epochs_; }
+  bool HasRunOut(int64_t epoch) const { return best_epoch_ && epoch - *best_epoch_ >= epochs_; }
 
-  // 0 before any has been judged.
-  int64_t best_epoch() const { return best_epoch_; }
+  std::optional<int64_t> best_epoch() const { return best_epoch_; }
 
  private:
   int64_t epochs_;
-  int64_t best_epoch_ = 0;
+  std::optional<int64_t> best_epoch_;
   double best_merit_ = 0;
 };
 

@@ -35,6 +35,8 @@ TaskReport ValueMetrics::Report() {
   if (report.examples == 0) return report;
   report.loss = sums_.squared_error / sums_.weight;
   report.rmse = std::sqrt(*report.loss);
+  report.mean_label = sums_.observed / sums_.weight;
+  report.mean_prediction = sums_.predicted / sums_.weight;
   if (sums_.observed != 0) report.calibration = sums_.predicted / sums_.observed;
   report.calibration_curve = curve_.Points();
   return report;

@@ -51,6 +51,7 @@ struct VarDesc {
 
 namespace proto {
 class DataSchema;
+class ProgramDesc;
 }  // namespace proto
 
 // In these two, "" stands where the program does not read that part of a batch.
@@ -101,6 +102,9 @@ struct Program {
   std::optional<TrainDesc> train;
   std::optional<PredictDesc> predict;
   std::optional<Device> place = std::nullopt;
+  // The PATH=VALUE that it was read with and, if there are any, what it was without them.
+  std::vector<std::string> overrides = {};
+  std::shared_ptr<const proto::ProgramDesc> plain = nullptr;
 
   // Whether it has `train` or an optimizer operator.
   bool Trains() const;

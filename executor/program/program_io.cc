@@ -15,8 +15,12 @@ using google::protobuf::TextFormat;
 
 Program Finish(proto::ProgramDesc& message, const std::string& file, const TextLocations* locations,
                const std::vector<std::string>& overrides) {
+  auto plain = overrides.empty() ? nullptr : std::make_shared<proto::ProgramDesc>(message);
   for (const std::string& assignment : overrides) ApplyOverride(assignment, message);
-  return FromProto(message, file, locations);
+  Program program = FromProto(message, file, locations);
+  program.overrides = overrides;
+  program.plain = std::move(plain);
+  return program;
 }
 
 Program ParseBinary(const std::string& bytes, const std::string& file,
@@ -53,8 +57,9 @@ Program ProgramOf(proto::ProgramDesc message, const std::string& file,
   return Finish(message, file, nullptr, overrides);
 }
 
-std::string PrintProgram(const Program& program) {
-  const proto::ProgramDesc message = ToProto(program);
+std::string PrintProgram(const Program& program) { return PrintProgram(ToProto(program)); }
+
+std::string PrintProgram(const proto::ProgramDesc& message) {
   TextFormat::Printer printer;
   printer.SetSingleLineMode(true);
   printer.SetUseShortRepeatedPrimitives(true);

@@ -25,5 +25,6 @@ Program ProgramOf(proto::ProgramDesc message, const std::string& file,
 
 // Text that ParseProgram reads back, with one line for each variable and operator.
 std::string PrintProgram(const Program& program);
+std::string PrintProgram(const proto::ProgramDesc& message);
 
 }  // namespace hedgerow

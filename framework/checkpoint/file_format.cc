@@ -18,7 +18,8 @@ constexpr size_t kVersionAt = 8;
 constexpr size_t kKindAt = 12;
 constexpr int64_t kChecksumBytes = sizeof(uint64_t);
 
-void CheckHeader(const ReadableFile& file, FileKind kind) {
+// Returns the version.
+uint32_t CheckHeader(const ReadableFile& file, FileKind kind) {
   const std::string& path = file.name();
   const int64_t size = file.Size().value_or(0);
   if (size < kHeaderBytes) RefuseDamaged(path, StrCat("it has only ", size, " bytes"));
@@ -27,12 +28,14 @@ void CheckHeader(const ReadableFile& file, FileKind kind) {
   Require(std::string_view(header.data(), kMagic.size()) == kMagic, path,
           ": the file is damaged, or is not part of a Hedgerow model");
   const auto version = ReadNumber<uint32_t>(&header[kVersionAt]);
-  Require(version <= kFormatVersion, path, ": the file has format version ", version,
-          ", and this release reads up to version ", kFormatVersion, "; use a newer Hedgerow");
+  const uint32_t newest = kind == FileKind::kPointer ? kFormatVersion : 1;
+  Require(version <= newest, path, ": the file has format version ", version,
+          ", and this release reads up to version ", newest, "; use a newer Hedgerow");
   if (version == 0) RefuseDamaged(path, "its format version is 0");
   if (ReadNumber<uint32_t>(&header[kKindAt]) != static_cast<uint32_t>(kind)) {
     RefuseDamaged(path, "its header is that of another kind of file");
   }
+  return version;
 }
 
 }  // namespace
@@ -44,9 +47,9 @@ void RefuseDamaged(const std::string& path, std::string_view how) {
 }
 
 std::unique_ptr<WritableFile> CreateWithHeader(FileSystem& files, const std::string& path,
-                                               FileKind kind) {
+                                               FileKind kind, uint32_t version) {
   std::unique_ptr<WritableFile> file = files.Create(path);
-  file->WriteAt(0, StrCat(kMagic, BytesOf(kFormatVersion), BytesOf(static_cast<uint32_t>(kind))));
+  file->WriteAt(0, StrCat(kMagic, BytesOf(version), BytesOf(static_cast<uint32_t>(kind))));
   return file;
 }
 
@@ -62,14 +65,16 @@ std::unique_ptr<ReadableFile> OpenWithHeader(FileSystem& files, const std::strin
 }
 
 void WriteSealed(FileSystem& files, const std::string& path, FileKind kind,
-                 std::string_view payload) {
-  const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, kind);
+                 std::string_view payload, uint32_t version) {
+  const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, kind, version);
   file->WriteAt(kHeaderBytes, StrCat(payload, BytesOf(Checksum(payload))));
   file->Sync();
 }
 
-std::string ReadSealed(FileSystem& files, const std::string& path, FileKind kind, int64_t limit) {
+std::string ReadSealed(FileSystem& files, const std::string& path, FileKind kind, int64_t limit,
+                       uint32_t* version) {
   const std::unique_ptr<ReadableFile> file = OpenWithHeader(files, path, kind);
+  if (version != nullptr) *version = CheckHeader(*file, kind);
   const int64_t size = file->Size().value_or(0) - kHeaderBytes - kChecksumBytes;
   if (size < 0) RefuseDamaged(path, "it is cut short");
   if (size > limit) {

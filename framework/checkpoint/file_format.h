@@ -15,10 +15,17 @@ namespace hedgerow::checkpoint {
 static_assert(std::endian::native == std::endian::little,
               "numbers are saved as they lie in memory");
 
-inline constexpr uint32_t kFormatVersion = 1;
+// The newest. A file has the lowest that can hold it, and only a pointer ever needs version 2.
+inline constexpr uint32_t kFormatVersion = 2;
 inline constexpr int64_t kHeaderBytes = 16;
 
-enum class FileKind : uint8_t { kPointer = 1, kManifest = 2, kParameters = 3, kTable = 4 };
+enum class FileKind : uint8_t {
+  kPointer = 1,
+  kManifest = 2,
+  kParameters = 3,
+  kTable = 4,
+  kStamps = 5
+};
 
 template <typename Number>
 Number ReadNumber(const char* bytes) {
@@ -39,15 +46,16 @@ uint64_t Checksum(std::string_view bytes);
 
 // A new file that holds only its header.
 std::unique_ptr<WritableFile> CreateWithHeader(FileSystem& files, const std::string& path,
-                                               FileKind kind);
+                                               FileKind kind, uint32_t version = 1);
 // Refuses anything but a regular file with the right header. The result has a Size.
 std::unique_ptr<ReadableFile> OpenWithHeader(FileSystem& files, const std::string& path,
                                              FileKind kind);
 
 // A sealed file is a header, a payload, and the payload's checksum. Writing syncs it.
 void WriteSealed(FileSystem& files, const std::string& path, FileKind kind,
-                 std::string_view payload);
+                 std::string_view payload, uint32_t version = 1);
 // Returns the payload, which may have at most `limit` bytes.
-std::string ReadSealed(FileSystem& files, const std::string& path, FileKind kind, int64_t limit);
+std::string ReadSealed(FileSystem& files, const std::string& path, FileKind kind, int64_t limit,
+                       uint32_t* version = nullptr);
 
 }  // namespace hedgerow::checkpoint

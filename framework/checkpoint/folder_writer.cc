@@ -8,6 +8,8 @@
 namespace hedgerow::checkpoint {
 namespace {
 
+constexpr int64_t kDefaultKeep = 2;
+
 std::string ParentOf(const std::string& path) {
   const size_t slash = path.rfind('/');
   if (slash == std::string::npos) return ".";
@@ -25,9 +27,46 @@ void IgnoringFailure(const Action& action) noexcept {
   }
 }
 
+bool IsDaily(const proto::Manifest& manifest) {
+  return DaysOf(manifest) > 0 || manifest.has_open_day();
+}
+
+// A pointer that states no number shows the least that its last writer can have been asked for.
+int64_t KeepOf(const Pointer& pointer) {
+  if (pointer.keep > 0) return pointer.keep;
+  int64_t first_chain = 1;
+  while (first_chain <= pointer.head() && pointer.kept[first_chain].delta) ++first_chain;
+  return std::max(kDefaultKeep, std::ssize(pointer.kept) - first_chain + 1);
+}
+
+// Leaves `keep` states and the generations that they build on: the newest, and any at `spared`.
+void DropOldStates(std::vector<Pointer::Entry>& entries, int64_t keep,
+                   std::optional<int64_t> spared) {
+  int64_t oldest = std::ssize(entries) - keep;
+  if (spared && *spared < oldest && keep > 1) ++oldest;
+  bool is_parent = false;
+  for (int64_t i = std::ssize(entries) - 1; i >= 0; --i) {
+    if (i >= oldest || i == spared || is_parent) {
+      is_parent = entries[i].delta;
+    } else {
+      entries.erase(entries.begin() + i);
+    }
+  }
+}
+
 }  // namespace
 
-FolderWriter::FolderWriter(FileSystem& files, std::string path) : folder_(files, std::move(path)) {
+Readers ReadersOfModel(FileSystem& files, const std::string& path) {
+  const ModelFolder folder(files, path);
+  Readers readers = files.Stat(path).readers;
+  return readers &=
+         files.Stat(JoinPath(path, folder.HasPointer() ? kPointerName : kManifestName)).readers;
+}
+
+FolderWriter::FolderWriter(FileSystem& files, std::string path, FolderOptions options)
+    : folder_(files, std::move(path)), options_(options) {
+  Require(options.keep.value_or(1) >= 1, "at least 1 save must be kept, not ",
+          options.keep.value_or(1));
   try {
     Claim();
   } catch (const Error& error) {
@@ -85,28 +124,83 @@ Pointer FolderWriter::History(bool needed) {
   try {
     return folder_.ReadPointer();
   } catch (const InputError&) {
-    if (needed) throw;
+    if (needed || options_.keep > 1) throw;
     return {};
   }
 }
 
-void FolderWriter::RequireRoomForExport() {
-  const Pointer pointer = History(true);
-  if (pointer.kept.empty()) return;
-  const Pointer::Entry& head = pointer.kept.back();
-  const std::string path = JoinPath(folder_.PathOf(head.number), kManifestName);
-  Require(ReadManifest(folder_.files(), path, head.manifest_checksum).serving(), folder_.path(),
-          " holds a model with its training state, which a serving export would lose; name another "
-          "folder");
+std::optional<proto::Manifest> FolderWriter::Occupant() {
+  std::vector<uint64_t> numbers;
+  const Pointer pointer = History();
+  numbers.reserve(pointer.kept.size());
+  for (const Pointer::Entry& entry : pointer.kept) numbers.push_back(entry.number);
+  if (numbers.empty()) numbers = folder_.Generations();
+  std::ranges::sort(numbers, std::greater());
+  for (const uint64_t number : numbers) {
+    try {
+      return ReadManifest(folder_.files(), JoinPath(folder_.PathOf(number), kManifestName), {});
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
 }
 
-Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& added,
-                             int64_t keep) {
+void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
+  if (options_.overwrite) return;
+  const std::optional<proto::Manifest> held = Occupant();
+  if (!held) return;
+  const auto require = [&](bool condition, const auto&... what) {
+    Require(condition, folder_.path(), " holds ", what...,
+            "; name another folder, or give --overwrite");
+  };
+  if (incoming.serving()) {
+    require(held->serving(), "a model with its training state, which a serving export would lose");
+    require(!IsDaily(*held) || IsDaily(incoming),
+            "the exports of a `daily` model, and this is another model");
+  } else {
+    require(!held->serving(), "a serving export, which this model would replace");
+    // A copy that `daily` has never run in may follow its source.
+    const bool follows = IsDaily(incoming) && DaysOf(incoming) >= DaysOf(*held) &&
+                         folder_.files().Stat(JoinPath(folder_.path(), kStampsName)).kind ==
+                             FileInfo::Kind::kMissing;
+    require(!IsDaily(*held) || follows, "a `daily` model of ", DaysOf(*held),
+            " days, and only --resume or --warm_start from that folder goes on with it");
+  }
+}
+
+std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer) const {
+  for (int64_t i = pointer.head(); i >= 0; --i) {
+    const Pointer::Entry& entry = pointer.kept[i];
+    try {
+      if (!unfinished_.contains(entry.number) && !folder_.ManifestOf(entry).has_position())
+        return i;
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+// The pointer is written with each head, and a recursive chmod reaches both.
+Readers FolderWriter::ReadersOfNext() const {
+  Readers readers = options_.readers;
+  return readers &= folder_.files().Stat(JoinPath(folder_.path(), kPointerName)).readers;
+}
+
+Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& added, bool drops) {
   FileSystem& files = folder_.files();
-  std::vector<uint64_t> present = folder_.Generations();
-  for (const uint64_t number : present) pointer.last_number = std::max(pointer.last_number, number);
+  const int64_t keep = options_.keep.value_or(pointer.keep > 0 ? pointer.keep : KeepOf(History()));
+  if (options_.keep || keep != kDefaultKeep) pointer.keep = keep;
+  const bool spares = keep > 1 || (!added.empty() && added.back().unfinished);
+  const std::optional<int64_t> spared = spares ? LastFinished(pointer) : std::nullopt;
+  const Readers readers = ReadersOfNext();
+  for (const uint64_t number : folder_.Generations()) {
+    pointer.last_number = std::max(pointer.last_number, number);
+  }
   std::vector<uint64_t> begun;
   try {
+    if (!made_folders_.empty()) files.Restrict(folder_.path(), readers);
     if (!folder_.HasPointer()) folder_.StageEmptyPointer();
     for (const NewGeneration& generation : added) {
       const uint64_t number = ++pointer.last_number;
@@ -114,13 +208,18 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
       if (number == 0) throw Error(StrCat(folder_.path(), ": no number is left for a generation"));
       if (!files.MakeDirectory(path)) throw Error(StrCat(path, ": another run is saving there"));
       begun.push_back(number);
-      pointer.kept.push_back({number, generation.write(path), generation.delta});
+      files.Restrict(path, readers);
+      (generation.draft ? pointer.drafts : pointer.kept)
+          .push_back({number, generation.write(path), generation.delta});
+      for (const std::string& name : files.List(path))
+        files.Restrict(JoinPath(path, name), readers);
       files.SyncDirectory(path);
+      if (generation.unfinished) unfinished_.insert(number);
     }
-    const int64_t oldest = std::ssize(pointer.kept) - std::min(keep, std::ssize(pointer.kept));
-    pointer.kept.erase(pointer.kept.begin(), pointer.kept.begin() + pointer.BaseOf(oldest));
+    if (drops) DropOldStates(pointer.kept, keep, spared);
+    DropOldStates(pointer.drafts, 1, std::nullopt);
     for (const std::string& made : made_folders_) files.SyncDirectory(ParentOf(made));
-    folder_.SwitchPointer(pointer);
+    folder_.SwitchPointer(pointer, readers);
   } catch (...) {
     Abandon(begun);
     throw;
@@ -128,18 +227,37 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
   made_folders_.clear();
   // Until this returns, a power cut could bring the old pointer back.
   files.SyncDirectory(folder_.path());
-  present.insert(present.end(), begun.begin(), begun.end());
-  for (const uint64_t number : present) {
-    if (!pointer.PositionOf(number)) IgnoringFailure([&] { folder_.RemoveGeneration(number); });
-  }
+  Tidy(pointer);
+  IgnoringFailure([&] { folder_.RemoveUndoMarks(); });
   return pointer;
+}
+
+void FolderWriter::Undo(uint64_t generation) {
+  const int64_t keep = KeepOf(folder_.ReadPointer());
+  folder_.MarkUndone(generation);
+  folder_.files().SyncDirectory(folder_.path());
+  IgnoringFailure([&] {
+    Pointer pointer = folder_.ReadPointer();
+    if (keep != kDefaultKeep) pointer.keep = keep;
+    // First, as it makes the room for a new pointer.
+    Tidy(pointer);
+    Commit(pointer, {}, /*drops=*/false);
+  });
+}
+
+void FolderWriter::Tidy(const Pointer& pointer) noexcept {
+  IgnoringFailure([&] {
+    for (const uint64_t number : folder_.Generations()) {
+      if (!pointer.Lists(number)) IgnoringFailure([&] { folder_.RemoveGeneration(number); });
+    }
+  });
 }
 
 void FolderWriter::Abandon(const std::vector<uint64_t>& generations) noexcept {
   IgnoringFailure([&] {
     // Over a network, a rename that reports failure may have happened.
     const bool committed = !generations.empty() && folder_.HasPointer() &&
-                           folder_.ReadPointer().PositionOf(generations.back());
+                           folder_.ReadPointer().Lists(generations.back());
     if (!committed) {
       for (const uint64_t number : generations) folder_.RemoveGeneration(number);
       folder_.files().SyncDirectory(folder_.path());

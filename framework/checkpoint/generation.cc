@@ -65,14 +65,16 @@ std::span<const StoredSegment> Generation::parameter_segments(int parameter) con
       .subspan(parameter_starts_[parameter], manifest_.parameter(parameter).segment_size());
 }
 
+void Generation::CopyFile(const DataFile& data, FileSystem& files, const std::string& path) {
+  const std::unique_ptr<WritableFile> copy =
+      CreateWithHeader(files, JoinPath(path, data.name), data.kind);
+  cpu::ParallelFor(std::ssize(data.segments),
+                   [&](int64_t i) { CopySegment(data.segments[i], *copy); });
+  copy->Sync();
+}
+
 uint64_t Generation::CopyTo(FileSystem& files, const std::string& path) const {
-  for (const DataFile& data : data_) {
-    const std::unique_ptr<WritableFile> copy =
-        CreateWithHeader(files, JoinPath(path, data.name), data.kind);
-    cpu::ParallelFor(std::ssize(data.segments),
-                     [&](int64_t i) { CopySegment(data.segments[i], *copy); });
-    copy->Sync();
-  }
+  for (const DataFile& data : data_) CopyFile(data, files, path);
   return WriteManifest(files, JoinPath(path, kManifestName), manifest_);
 }
 

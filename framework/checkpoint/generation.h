@@ -32,6 +32,10 @@ class Generation {
   // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
   // checksum of the manifest.
   uint64_t CopyTo(FileSystem& files, const std::string& path) const;
+  // The same for that one file.
+  void CopyParametersTo(FileSystem& files, const std::string& path) const {
+    CopyFile(data_.front(), files, path);
+  }
 
  private:
   struct DataFile {
@@ -40,6 +44,8 @@ class Generation {
     std::unique_ptr<ReadableFile> file;
     std::vector<StoredSegment> segments;
   };
+
+  static void CopyFile(const DataFile& data, FileSystem& files, const std::string& path);
 
   std::string path_;
   proto::Manifest manifest_;

@@ -26,7 +26,7 @@ GenerationInfo InfoOf(const proto::Manifest& manifest, uint64_t number, const st
           .bytes = checkpoint::GenerationBytes(manifest),
           .path = path,
           .finished = !manifest.has_position(),
-          .days = manifest.day_done_size()};
+          .days = checkpoint::DaysOf(manifest)};
 }
 
 GenerationInfo HeadInfo(const proto::Manifest& manifest, const ModelFolder& folder,
@@ -37,11 +37,9 @@ GenerationInfo HeadInfo(const proto::Manifest& manifest, const ModelFolder& fold
 
 std::vector<GenerationInfo> ListKept(const ModelFolder& folder, const Pointer& pointer) {
   std::vector<GenerationInfo> all;
+  all.reserve(pointer.kept.size());
   for (const Pointer::Entry& entry : pointer.kept) {
-    const std::string path = folder.PathOf(entry.number);
-    const proto::Manifest manifest = checkpoint::ReadManifest(
-        folder.files(), JoinPath(path, checkpoint::kManifestName), entry.manifest_checksum);
-    all.push_back(InfoOf(manifest, entry.number, path));
+    all.push_back(InfoOf(folder.ManifestOf(entry), entry.number, folder.PathOf(entry.number)));
   }
   return all;
 }
@@ -92,11 +90,39 @@ std::span<const Generation> NewAfter(const Chain& chain, std::span<const Generat
   return incoming.subspan(reached);
 }
 
+// Exports of one folder are numbered. Other states of one model go by their steps.
+bool IsOlder(const proto::Manifest& a, const proto::Manifest& b) {
+  const auto series = [](const proto::Manifest& one) {
+    return one.has_export_order() ? one.export_order().first() : one.id();
+  };
+  if (series(a) == series(b)) return a.export_order().number() < b.export_order().number();
+  return a.step() < b.step() && a.seed() == b.seed() && a.program().name() == b.program().name() &&
+         a.schema().SerializeAsString() == b.schema().SerializeAsString();
+}
+
+void RequireMayReplace(FolderWriter& writer, std::span<const Generation> fresh) {
+  if (writer.options().overwrite) return;
+  std::optional<proto::Manifest> before = writer.Occupant();
+  for (const Generation& generation : fresh) {
+    const proto::Manifest& next = generation.manifest();
+    if (before && !generation.is_delta()) {
+      Require(!IsOlder(next, *before), generation.path(), " is older than the state of ",
+              writer.folder().path(),
+              " that it would replace; `hedgerow rollback` goes back, and so does --overwrite");
+      // The copy of a `daily` model takes that model's later saves.
+      const bool feeds = checkpoint::DaysOf(next) > 0 || next.has_open_day();
+      if (!feeds || next.serving() != before->serving()) writer.RequireRoomFor(next);
+    }
+    before = next;
+  }
+}
+
 int64_t RollBackPosition(const ModelFolder& folder, const Pointer& pointer,
                          std::optional<uint64_t> generation) {
   if (!generation) {
-    Require(pointer.head() > 0, folder.path(),
-            ": the folder keeps no earlier state; save with --keep=2 or more");
+    if (!pointer.drafts.empty()) return pointer.head();
+    Require(pointer.head() > 0, folder.path(), ": the folder keeps no earlier state",
+            pointer.keep == 1 ? "; save with --keep=2 or more" : "");
     return pointer.head() - 1;
   }
   if (const std::optional<int64_t> position = pointer.PositionOf(*generation)) return *position;
@@ -126,23 +152,38 @@ std::vector<GenerationInfo> VerifyModel(FileSystem& files, const std::string& mo
   std::vector<GenerationInfo> all;
   folder.ReadStably([&](const Pointer& pointer) {
     all = ListKept(folder, pointer);
-    for (int64_t last = pointer.head(); last >= 0; last = pointer.BaseOf(last) - 1) {
-      checkpoint::VerifyGenerations(Chain(folder, pointer, last).generations());
+    for (const Pointer& list : {pointer, pointer.OfDrafts()}) {
+      for (int64_t last = list.head(); last >= 0; last = list.BaseOf(last) - 1) {
+        checkpoint::VerifyGenerations(Chain(folder, list, last).generations());
+      }
     }
   });
   return all;
 }
 
 ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
-                             const std::vector<std::string>& generations, int64_t keep) {
+                             const std::vector<std::string>& generations,
+                             checkpoint::FolderOptions options) {
   Require(!generations.empty(), "there is nothing to apply");
   const std::vector<Generation> incoming = OpenEach(files, generations);
-  FolderWriter writer(files, model);
-  if (incoming.back().manifest().serving()) writer.RequireRoomForExport();
+  // A folder that is being fed keeps the rights that its owner has given it.
+  if (!SavedModel::Exists(files, model)) {
+    for (const std::string& path : generations) {
+      options.readers &= checkpoint::ReadersOfModel(files, path);
+    }
+  }
+  FolderWriter writer(files, model, options);
   const bool needs_head = incoming.front().is_delta();
-  Pointer pointer = writer.History(needs_head || keep > 1);
+  Pointer pointer = writer.History(needs_head);
   const Chain chain = OpenHead(writer.folder(), pointer, needs_head);
   const std::span<const Generation> fresh = NewAfter(chain, incoming);
+  if (!chain.empty() || pointer.kept.empty()) {
+    RequireMayReplace(writer, fresh);
+  } else {
+    RequireMayReplace(writer, fresh.last(1));
+    // A damaged chain is no state to go back to.
+    pointer.kept.resize(pointer.BaseOf(pointer.head()));
+  }
 
   std::vector<checkpoint::NewGeneration> added;
   int64_t length = std::ssize(chain.generations());
@@ -156,34 +197,33 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
   }
   for (const Generation& generation : incoming) checkpoint::VerifyGenerations({&generation, 1});
   if (fresh.empty()) return {0, HeadInfo(chain.head().manifest(), writer.folder(), pointer)};
-  pointer = writer.Commit(pointer, added, keep);
+  pointer = writer.Commit(pointer, added);
   return {std::ssize(fresh), HeadInfo(fresh.back().manifest(), writer.folder(), pointer)};
 }
 
 GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std::string& out,
-                          int64_t keep) {
+                          checkpoint::FolderOptions options) {
   if (out == model) ModelFolder(files, model).RequireModel();
+  options.readers &= checkpoint::ReadersOfModel(files, model);
   // Locked before the model is opened, in case the two are one folder.
-  FolderWriter writer(files, out);
+  FolderWriter writer(files, out, options);
   const SavedModel saved(files, model);
-  if (saved.manifest().serving()) writer.RequireRoomForExport();
+  const std::optional<proto::Manifest> held = writer.Occupant();
+  const bool is_head = held && held->id() == saved.manifest().id();
+  if (!is_head) writer.RequireRoomFor(saved.manifest());
   Scope scope;
   saved.CreateVariables(scope);
   saved.LoadInto(scope, SavedModel::Parts::kAll);
   proto::Manifest manifest = saved.manifest();
   manifest.clear_parent();
 
-  Pointer pointer = writer.History(keep > 1);
+  Pointer pointer = writer.History();
   // The merged save takes the place of a head that is the same state.
-  if (keep > 1 && !pointer.kept.empty() &&
-      ListKept(writer.folder(), {.kept = {pointer.kept.back()}}).back().id ==
-          checkpoint::IdText(manifest.id())) {
-    pointer.kept.pop_back();
-  }
+  if (is_head && !pointer.kept.empty()) pointer.kept.pop_back();
   const auto write = [&](const std::string& path) {
     return checkpoint::WriteGeneration(files, path, scope, manifest);
   };
-  pointer = writer.Commit(pointer, {{false, write}}, keep);
+  pointer = writer.Commit(pointer, {{false, write}});
   return HeadInfo(manifest, writer.folder(), pointer);
 }
 
@@ -192,10 +232,15 @@ GenerationInfo RollBackModel(FileSystem& files, const std::string& model,
   ModelFolder(files, model).RequireModel();
   FolderWriter writer(files, model);
   Pointer pointer = writer.folder().ReadPointer();
-  pointer.kept.resize(RollBackPosition(writer.folder(), pointer, generation) + 1);
-  const Chain chain(writer.folder(), pointer, pointer.head());
+  const int64_t position = RollBackPosition(writer.folder(), pointer, generation);
+  const Chain chain(writer.folder(), pointer, position);
   checkpoint::VerifyGenerations(chain.generations());
-  writer.Commit(pointer, {}, std::ssize(pointer.kept));
+  if (position < pointer.head()) {
+    writer.Undo(pointer.kept[position + 1].number);
+  } else if (!pointer.drafts.empty()) {
+    writer.Undo(pointer.drafts.front().number);
+  }
+  pointer.kept.resize(position + 1);
   return HeadInfo(chain.head().manifest(), writer.folder(), pointer);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/io/file_system.h"
+#include "framework/checkpoint/folder_writer.h"
 
 // The states that a model's folder keeps. The functions that change them take the folder's lock,
 // and are atomic: after any failure or power cut, it holds the old states or the new ones.
@@ -24,7 +24,7 @@ struct GenerationInfo {
   std::string path = {};
   // False for a save in the middle of a run.
   bool finished = true;
-  // The files that `daily` had finished.
+  // The days that `daily` had finished.
   int64_t days = 0;
 };
 
@@ -41,16 +41,18 @@ struct ApplyResult {
 };
 
 // Copies the folders of generations, in order, onto the model's head. A full save may come at any
-// point, and creates a model that is missing. `keep` is as in SaveOptions.
+// point, and creates a model that is missing. Refuses one that is older than the head.
 ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
-                             const std::vector<std::string>& generations, int64_t keep = 1);
+                             const std::vector<std::string>& generations,
+                             checkpoint::FolderOptions options = {});
 
 // Makes the head of `out`, which may be `model`, one full save with the id of the model's head.
 GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std::string& out,
-                          int64_t keep = 1);
+                          checkpoint::FolderOptions options = {});
 
 // Makes a kept generation the head, by default the one before it, and removes all later ones,
-// which may be damaged. Checks every byte of the new head first.
+// which may be damaged. Checks every byte of the new head first. If the folder has drafts, the
+// default is to remove only those.
 GenerationInfo RollBackModel(FileSystem& files, const std::string& model,
                              std::optional<uint64_t> generation = std::nullopt);
 

@@ -78,6 +78,10 @@ std::string IdText(uint64_t id) {
   return text;
 }
 
+int64_t DaysOf(const proto::Manifest& manifest) {
+  return manifest.has_days() ? manifest.days() : manifest.day_done_size();
+}
+
 int64_t DataFileCount(const proto::Manifest& manifest) {
   int64_t files = 1;
   for (const proto::SavedTable& saved : manifest.table()) files += saved.files();

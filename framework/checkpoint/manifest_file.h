@@ -20,6 +20,9 @@ proto::Manifest ReadManifest(FileSystem& files, const std::string& path,
 // An id as users see it: 16 hexadecimal digits.
 std::string IdText(uint64_t id);
 
+// The days that `daily` has finished.
+int64_t DaysOf(const proto::Manifest& manifest);
+
 // The files of the manifest's generation, but for its own.
 int64_t DataFileCount(const proto::Manifest& manifest);
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "framework/checkpoint/file_format.h"
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 #include "framework/limits.h"
 
@@ -15,6 +16,7 @@ using Kind = FileInfo::Kind;
 
 constexpr std::string_view kStagedPointerName = "hedgerow-current.new";
 constexpr std::string_view kGenerationPrefix = "hedgerow-";
+constexpr std::string_view kUndoPrefix = "hedgerow.undo-";
 constexpr std::string_view kTablePrefix = "table-";
 constexpr size_t kWordBytes = sizeof(uint64_t);
 constexpr size_t kEntryBytes = 3 * kWordBytes;
@@ -57,6 +59,28 @@ bool IsTableFile(std::string_view name) {
 
 bool BelongsInGeneration(std::string_view name) {
   return name == kManifestName || name == kParametersName || IsTableFile(name) || IsLitter(name);
+}
+
+bool BelongsInFolder(std::string_view name) {
+  return name == kPointerName || name == kStagedPointerName || name == kStampsName ||
+         NumberAfter(kUndoPrefix, name);
+}
+
+std::vector<Pointer::Entry> ParseEntries(std::string_view bytes, uint64_t last_number,
+                                         const std::string& file) {
+  const auto word = [&](size_t at) { return ReadNumber<uint64_t>(&bytes[at]); };
+  std::vector<Pointer::Entry> entries;
+  uint64_t previous = 0;
+  for (size_t at = 0; at < bytes.size(); at += kEntryBytes) {
+    const uint64_t number = word(at);
+    const uint64_t delta = word(at + 2 * kWordBytes);
+    if (number <= previous || number > last_number || delta > (previous == 0 ? 0U : 1U)) {
+      RefuseDamaged(file, StrCat("generation ", number, " is out of place"));
+    }
+    entries.push_back({number, word(at + kWordBytes), delta != 0});
+    previous = number;
+  }
+  return entries;
 }
 
 }  // namespace
@@ -106,23 +130,34 @@ void ModelFolder::RequireModel() const {
 
 Pointer ModelFolder::ReadPointer() const {
   const std::string file = JoinPath(path_, kPointerName);
-  const std::string payload = ReadSealed(*files_, file, FileKind::kPointer, limits::kManifestBytes);
-  if (payload.size() < kEntryBytes || payload.size() % kEntryBytes != kWordBytes) {
-    RefuseDamaged(file, "it is cut short");
+  uint32_t version = 0;
+  const std::string payload =
+      ReadSealed(*files_, file, FileKind::kPointer, limits::kManifestBytes, &version);
+  const size_t start = (version == 1 ? 1 : 3) * kWordBytes;
+  if (payload.size() <= start || (payload.size() - start) % kEntryBytes != 0) {
+    RefuseDamaged(file, StrCat("it is cut short, or is not of format version ", version));
   }
-  const auto word = [&](size_t at) { return ReadNumber<uint64_t>(&payload[at]); };
-  Pointer pointer{word(0)};
-  uint64_t previous = 0;
-  for (size_t at = kWordBytes; at < payload.size(); at += kEntryBytes) {
-    const uint64_t number = word(at);
-    const uint64_t delta = word(at + 2 * kWordBytes);
-    if (number <= previous || number > pointer.last_number || delta > (previous == 0 ? 0U : 1U)) {
-      RefuseDamaged(file, StrCat("generation ", number, " is out of place"));
-    }
-    pointer.kept.push_back({number, word(at + kWordBytes), delta != 0});
-    previous = number;
+  const auto word = [&](size_t index) {
+    return index * kWordBytes < start ? ReadNumber<uint64_t>(&payload[index * kWordBytes]) : 0;
+  };
+  const std::string_view entries = std::string_view(payload).substr(start);
+  if (word(1) > INT32_MAX || word(2) >= entries.size() / kEntryBytes) {
+    RefuseDamaged(file, "its counts of states are impossible");
+  }
+  const size_t first_draft = entries.size() - word(2) * kEntryBytes;
+  Pointer pointer{word(0), ParseEntries(entries.substr(0, first_draft), word(0), file),
+                  ParseEntries(entries.substr(first_draft), word(0), file),
+                  static_cast<int64_t>(word(1))};
+  for (const uint64_t undone : UndoMarks()) {
+    if (const auto at = pointer.PositionOf(undone); at > 0) pointer.kept.resize(*at);
+    if (const auto at = pointer.OfDrafts().PositionOf(undone)) pointer.drafts.resize(*at);
   }
   return pointer;
+}
+
+proto::Manifest ModelFolder::ManifestOf(const Pointer::Entry& entry) const {
+  return ReadManifest(*files_, JoinPath(PathOf(entry.number), kManifestName),
+                      entry.manifest_checksum);
 }
 
 void ModelFolder::ReadStably(FunctionRef<void(const Pointer&)> read) const {
@@ -139,17 +174,40 @@ void ModelFolder::ReadStably(FunctionRef<void(const Pointer&)> read) const {
   }
 }
 
-void ModelFolder::SwitchPointer(const Pointer& pointer) const {
+void ModelFolder::SwitchPointer(const Pointer& pointer, const Readers& readers) const {
+  const uint32_t version = pointer.keep > 0 || !pointer.drafts.empty() ? 2 : 1;
   std::string payload = BytesOf(pointer.last_number);
-  for (const Pointer::Entry& entry : pointer.kept) {
-    payload += StrCat(BytesOf(entry.number), BytesOf(entry.manifest_checksum),
-                      BytesOf(uint64_t{entry.delta}));
+  if (version > 1) payload += BytesOf(pointer.keep) + BytesOf(uint64_t{pointer.drafts.size()});
+  for (const auto* list : {&pointer.kept, &pointer.drafts}) {
+    for (const Pointer::Entry& entry : *list) {
+      payload += StrCat(BytesOf(entry.number), BytesOf(entry.manifest_checksum),
+                        BytesOf(uint64_t{entry.delta}));
+    }
   }
   const std::string staged = JoinPath(path_, kStagedPointerName);
-  WriteSealed(*files_, staged, FileKind::kPointer, payload);
+  WriteSealed(*files_, staged, FileKind::kPointer, payload, version);
+  files_->Restrict(staged, readers);
   // The generation's own name must reach the disk before the rename can.
   files_->SyncDirectory(path_);
   files_->Rename(staged, JoinPath(path_, kPointerName));
+}
+
+std::string ModelFolder::UndoMarkOf(uint64_t generation) const {
+  return JoinPath(path_, StrCat(kUndoPrefix, generation));
+}
+
+std::vector<uint64_t> ModelFolder::UndoMarks() const {
+  std::vector<uint64_t> marks;
+  for (const std::string& name : files_->List(path_)) {
+    if (const auto generation = NumberAfter(kUndoPrefix, name)) marks.push_back(*generation);
+  }
+  return marks;
+}
+
+void ModelFolder::MarkUndone(uint64_t generation) const { files_->Create(UndoMarkOf(generation)); }
+
+void ModelFolder::RemoveUndoMarks() const {
+  for (const uint64_t generation : UndoMarks()) files_->Remove(UndoMarkOf(generation));
 }
 
 void ModelFolder::ProbeWriting() const {
@@ -212,7 +270,7 @@ std::optional<std::string> ModelFolder::FindForeignEntry() const {
     if (IsLitter(name)) continue;
     const std::string entry = JoinPath(path_, name);
     const Kind kind = files_->Stat(entry).kind;
-    if (kind == Kind::kFile && (name == kPointerName || name == kStagedPointerName)) continue;
+    if (kind == Kind::kFile && BelongsInFolder(name)) continue;
     if (kind != Kind::kFolder || !GenerationOf(name)) return name;
     for (const std::string& inner : files_->List(entry)) {
       if (!BelongsInGeneration(inner)) return JoinPath(name, inner);

@@ -9,10 +9,13 @@
 #include "framework/cluster/cluster.h"
 #include "framework/io/file_system.h"
 #include "kernels/cpu/function_ref.h"
+#include "proto/manifest.pb.h"
 
 namespace hedgerow::checkpoint {
 
 inline constexpr std::string_view kPointerName = "hedgerow-current";
+// What `daily` has found in which file. The model does not depend on it.
+inline constexpr std::string_view kStampsName = "hedgerow.stamps";
 inline constexpr std::string_view kManifestName = "manifest";
 inline constexpr std::string_view kParametersName = "parameters";
 // A file of the manifest's table number `position`, which has one for each rank that saved it.
@@ -33,11 +36,19 @@ struct Pointer {
   uint64_t last_number = 0;
   // In rising order of number. The first is a full save, and the last is the head.
   std::vector<Entry> kept = {};
+  // One chain of another run, which becomes the head only once that run has finished.
+  std::vector<Entry> drafts = {};
+  // How many states the user has asked for, or 0.
+  int64_t keep = 0;
 
   int64_t head() const { return std::ssize(kept) - 1; }
   std::optional<int64_t> PositionOf(uint64_t number) const;
   // The position of the full save that starts the chain of the entry at `position`.
   int64_t BaseOf(int64_t position) const;
+  // A pointer that keeps only the drafts.
+  Pointer OfDrafts() const { return {last_number, drafts}; }
+  // Also as a draft.
+  bool Lists(uint64_t number) const { return PositionOf(number) || OfDrafts().PositionOf(number); }
 
   bool operator==(const Pointer&) const = default;
 };
@@ -59,10 +70,16 @@ class ModelFolder {
   // Refuses a path that has no pointer, saying what it is instead.
   void RequireModel() const;
   Pointer ReadPointer() const;
+  proto::Manifest ManifestOf(const Pointer::Entry& entry) const;
   // For a reader, which has no lock: calls `read`, and again if it fails because a writer came by.
   void ReadStably(FunctionRef<void(const Pointer&)> read) const;
   // Renames a synced pointer into place. The caller makes that durable by syncing the folder.
-  void SwitchPointer(const Pointer& pointer) const;
+  void SwitchPointer(const Pointer& pointer, const Readers& readers = {}) const;
+  // Takes a generation and the later ones of its list out of the pointer, by an empty file, so that
+  // it needs no room on the disk. The caller syncs the folder.
+  void MarkUndone(uint64_t generation) const;
+  // Call it once the pointer itself lacks those generations.
+  void RemoveUndoMarks() const;
   // Throws unless a file can be made here. Like SwitchPointer, it needs the folder's lock.
   void ProbeWriting() const;
   // Refuses a path that leads the ranks to different folders. Their leader has the lock.
@@ -83,6 +100,9 @@ class ModelFolder {
   std::optional<std::string> FindForeignEntry() const;
 
  private:
+  std::vector<uint64_t> UndoMarks() const;
+  std::string UndoMarkOf(uint64_t generation) const;
+
   FileSystem* files_;
   std::string path_;
 };

@@ -7,19 +7,54 @@ namespace hedgerow {
 
 ModelWriter::ModelWriter(FileSystem& files, std::string folder, SaveOptions options)
     : folder_(files, std::move(folder)), options_(options) {
-  Require(options.keep >= 1, "at least 1 save must be kept, not ", options.keep);
-  // Whatever would refuse the first save should do so now.
-  if (options.cluster->leads()) writer_.emplace(files, folder_.path()).History(options.keep > 1);
+  if (options.cluster->leads()) {
+    // Whatever would refuse the first save should do so now.
+    writer_
+        .emplace(files, folder_.path(),
+                 checkpoint::FolderOptions{options.keep, options.overwrite, options.readers})
+        .History();
+  }
   folder_.RequireSeenByAll(*options.cluster);
 }
 
-void ModelWriter::RequireRoomForExport() {
-  if (writer_) writer_->RequireRoomForExport();
+void ModelWriter::Restrict(const Readers& readers) {
+  if (writer_) writer_->options().readers &= readers;
+}
+
+bool ModelWriter::IsHead(const checkpoint::Pointer& pointer, std::optional<uint64_t> id) const {
+  try {
+    return id && !pointer.kept.empty() && folder_.ManifestOf(pointer.kept.back()).id() == id;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+bool ModelWriter::HasHead(uint64_t id) {
+  return options_.cluster->Broadcast(writer_ && IsHead(writer_->History(), id));
+}
+
+void ModelWriter::RequireRoomFor(const proto::Manifest& manifest) {
+  if (!writer_) return;
+  const checkpoint::Pointer pointer = writer_->History();
+  if (IsHead(pointer, own_) || IsHead(pointer, donor_) || IsHead(pointer.OfDrafts(), own_)) return;
+  writer_->RequireRoomFor(manifest);
+}
+
+void ModelWriter::RememberKeep() {
+  if (!writer_ || !options_.keep) return;
+  const checkpoint::Pointer pointer = writer_->History();
+  if (!pointer.kept.empty() && pointer.keep != options_.keep) writer_->Commit(pointer, {});
+}
+
+void ModelWriter::UndoUnfinished() {
+  if (!writer_) return;
+  const checkpoint::Pointer pointer = writer_->History();
+  const int64_t last = writer_->LastFinished(pointer).value_or(pointer.head());
+  if (last < pointer.head()) writer_->Undo(pointer.kept[last + 1].number);
 }
 
 bool ModelWriter::WouldSaveDelta(const Scope& scope) {
-  return options_.cluster->Broadcast(writer_ &&
-                                     CanSaveDelta(writer_->History(options_.keep > 1), scope));
+  return options_.cluster->Broadcast(writer_ && CanSaveDelta(writer_->History(), scope));
 }
 
 bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const {
@@ -40,18 +75,20 @@ bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& 
   }
 }
 
-SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scope& scope) {
+SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scope& scope,
+                             SaveKind kind) {
   manifest.set_seed(run.seed);
   manifest.set_step(run.step);
   if (run.latest_day) manifest.set_latest_day(*run.latest_day);
   manifest.clear_id();
   manifest.clear_parent();
+  manifest.clear_export_order();
 
   Cluster& cluster = *options_.cluster;
   SaveResult result;
   cluster.Together([&] {
     if (writer_) {
-      result = Commit(manifest, scope);
+      result = Commit(manifest, scope, kind);
     } else {
       WriteWithOthers("", false, scope, manifest);
     }
@@ -59,20 +96,36 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
   for (auto& [name, variable] : scope.variables()) {
     if (variable.kind() == VarKind::kTable) variable.table().MarkSaved();
   }
-  parent_ = result.id = cluster.Broadcast(result.id);
+  own_ = parent_ = result.id = cluster.Broadcast(result.id);
+  result.draft = cluster.Broadcast(result.draft);
   return result;
 }
 
-SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope) {
-  if (manifest.serving()) RequireRoomForExport();
-  const checkpoint::Pointer before = writer_->History(options_.keep > 1);
-  const bool delta = CanSaveDelta(before, scope);
+// So that `apply` can tell an older export from a newer, whose step may well be lower.
+void ModelWriter::NumberExport(const checkpoint::Pointer& pointer, proto::Manifest& manifest) {
+  const std::optional<proto::Manifest> held = writer_ ? writer_->Occupant() : std::nullopt;
+  if (!held || !held->serving()) return;
+  proto::ExportOrder& order = *manifest.mutable_export_order();
+  order.set_first(held->has_export_order() ? held->export_order().first() : held->id());
+  order.set_number(std::max(held->export_order().number(), pointer.last_number) + 1);
+}
+
+SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind) {
+  RequireRoomFor(manifest);
+  checkpoint::Pointer pointer = writer_->History();
+  if (manifest.serving()) NumberExport(pointer, manifest);
+  const bool unfinished = kind == SaveKind::kUnfinished;
+  const bool draft = unfinished && !IsHead(pointer, own_) && writer_->LastFinished(pointer);
+  const bool delta = CanSaveDelta(draft ? pointer.OfDrafts() : pointer, scope);
+  if (kind == SaveKind::kFinished) pointer.drafts.clear();
+  if (kind == SaveKind::kSameState && !delta && IsHead(pointer, own_)) pointer.kept.pop_back();
   const auto write = [&](const std::string& path) {
     return WriteWithOthers(path, delta, scope, manifest);
   };
-  const uint64_t number = writer_->Commit(before, {{delta, write}}, options_.keep).last_number;
-  return {number, delta, checkpoint::GenerationBytes(manifest), folder_.PathOf(number),
-          manifest.id()};
+  const uint64_t number =
+      writer_->Commit(pointer, {{delta, write, unfinished, draft}}, !draft).last_number;
+  return {number,        delta, checkpoint::GenerationBytes(manifest), folder_.PathOf(number),
+          manifest.id(), draft};
 }
 
 // The leader's `path` and `delta` hold for all. Once it returns or throws, no rank is writing.

@@ -14,15 +14,27 @@
 namespace hedgerow {
 
 struct SaveOptions {
-  // The newest this many states stay restorable. Older generations go, unless those need them.
-  int64_t keep = 1;
+  // This and the last two are as in FolderOptions.
+  std::optional<int64_t> keep = std::nullopt;
   // Up to this many deltas follow a full save before the next full one.
   int64_t deltas = 0;
   // Of several ranks, each has a writer and makes the same calls. The leader locks and commits.
   Cluster* cluster = &Cluster::Alone();
+  bool overwrite = false;
+  Readers readers = {};
 };
 
-// Of several ranks, all but the leader get only the id.
+enum class SaveKind : uint8_t {
+  kState,
+  // It has the head's weights, and so takes its place if it is a full save.
+  kSameState,
+  // In the middle of a run. Beside a finished model that the run has not resumed, it is a draft.
+  kUnfinished,
+  // At the end of a run, which drops any drafts.
+  kFinished,
+};
+
+// Of several ranks, all but the leader get only the last two.
 struct SaveResult {
   uint64_t generation = 0;
   bool delta = false;
@@ -30,6 +42,8 @@ struct SaveResult {
   // The generation's folder.
   std::string path = {};
   uint64_t id = 0;
+  // All ranks get this too.
+  bool draft = false;
 };
 
 // The one writer of a model folder. Make it before training, so that a wrong path costs no work.
@@ -41,14 +55,25 @@ class ModelWriter {
   ModelWriter(FileSystem& files, std::string folder, SaveOptions options = {});
 
   // Says that the scope was loaded whole from `saved`. If that is this folder's head, the next save
-  // may be a delta.
-  void ContinueFrom(const SavedModel& saved) { parent_ = saved.manifest().id(); }
+  // may replace it, and may be a delta.
+  void ContinueFrom(const SavedModel& saved) { own_ = parent_ = saved.manifest().id(); }
+  // Says that the scope was made from the state with this id, which it may then replace.
+  void DeriveFrom(uint64_t id) { donor_ = id; }
+  // Makes later saves no more readable than that.
+  void Restrict(const Readers& readers);
 
   // Makes the next save a full one.
   void StartAfresh() { parent_.reset(); }
 
-  // Save calls it for a serving export; call it sooner to fail before any work.
-  void RequireRoomForExport();
+  // Refuses as FolderWriter::RequireRoomFor does, unless the head is what the scope came from. Save
+  // calls it; call it sooner to fail before any work.
+  void RequireRoomFor(const proto::Manifest& manifest);
+  // Whether the folder's head is the state with this id.
+  bool HasHead(uint64_t id);
+  // Makes the folder remember SaveOptions::keep, as a save would.
+  void RememberKeep();
+  // Goes back to the last finished state, if there is one.
+  void UndoUnfinished();
 
   // Whether saving a scope with these variables would now write a delta.
   bool WouldSaveDelta(const Scope& scope);
@@ -59,11 +84,14 @@ class ModelWriter {
   //
   // A delta holds what the tables have marked, and a save clears the marks. So with deltas allowed,
   // always pass the same scope, and let no other writer save it in between.
-  SaveResult Save(proto::Manifest manifest, const RunState& run, Scope& scope);
+  SaveResult Save(proto::Manifest manifest, const RunState& run, Scope& scope,
+                  SaveKind kind = SaveKind::kState);
 
  private:
   bool CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const;
-  SaveResult Commit(proto::Manifest& manifest, const Scope& scope);
+  bool IsHead(const checkpoint::Pointer& pointer, std::optional<uint64_t> id) const;
+  void NumberExport(const checkpoint::Pointer& pointer, proto::Manifest& manifest);
+  SaveResult Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind);
   uint64_t WriteWithOthers(const std::string& path, bool delta, const Scope& scope,
                            proto::Manifest& manifest) const;
 
@@ -73,6 +101,9 @@ class ModelWriter {
   SaveOptions options_;
   // The id of the save since which the scope's tables have marked their changes.
   std::optional<uint64_t> parent_;
+  // The state that the scope was last loaded from or saved as, and one that it took weights from.
+  std::optional<uint64_t> own_;
+  std::optional<uint64_t> donor_;
 };
 
 }  // namespace hedgerow

@@ -126,6 +126,19 @@ SavedModel::SavedModel(FileSystem& files, std::string folder) {
   });
 }
 
+std::optional<SavedModel> SavedModel::Draft(FileSystem& files, const std::string& folder) {
+  const checkpoint::ModelFolder model(files, folder);
+  if (!model.HasPointer()) return std::nullopt;
+  SavedModel draft;
+  draft.path_ = model.path();
+  model.ReadStably([&](const checkpoint::Pointer& whole) {
+    const checkpoint::Pointer pointer = whole.OfDrafts();
+    if (!pointer.kept.empty()) draft.chain_ = checkpoint::Chain(model, pointer, pointer.head());
+  });
+  if (draft.chain_.empty()) return std::nullopt;
+  return draft;
+}
+
 bool SavedModel::Exists(FileSystem& files, const std::string& folder) {
   return checkpoint::ModelFolder(files, folder).HasPointer();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,9 +31,13 @@ class SavedModel {
   // size of every file.
   SavedModel(FileSystem& files, std::string folder);
 
+  // The last save of a run that was cut short beside the folder's model, if there is one.
+  static std::optional<SavedModel> Draft(FileSystem& files, const std::string& folder);
+
   // Whether a save was ever committed in the folder.
   static bool Exists(FileSystem& files, const std::string& folder);
 
+  const std::string& path() const { return path_; }
   // The head's. Its shards' `rows` and `waiting` are those of the whole model.
   const proto::Manifest& manifest() const { return chain_.head().manifest(); }
   RunState run() const {
@@ -61,6 +66,8 @@ class SavedModel {
   void LoadVariable(const std::string& name, Variable& variable, bool keep_extra_state) const;
 
  private:
+  SavedModel() = default;
+
   std::vector<std::string> MatchVariables(const Scope& scope, Parts parts,
                                           MissingParameter strategy) const;
   void Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,

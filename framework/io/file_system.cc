@@ -1,8 +1,27 @@
 #include "framework/io/file_system.h"
 
+#include <chrono>
+#include <thread>
+
 #include "framework/error.h"
 
 namespace hedgerow {
+
+Readers& Readers::operator&=(const Readers& other) {
+  if (everyone) return *this = other;
+  if (!other.everyone && group != other.group) group.reset();
+  return *this;
+}
+
+void AwaitNextTick(const FileStamp& stamp) {
+  using std::chrono::nanoseconds;
+  using namespace std::chrono_literals;
+  const nanoseconds changed(stamp.changed);
+  // The kernel's tick is at most 10 ms. File systems with no fractions may count in twos.
+  const nanoseconds tick = changed % 1s == 0s ? 2050ms : 50ms;
+  const nanoseconds age = std::chrono::system_clock::now().time_since_epoch() - changed;
+  if (age < tick) std::this_thread::sleep_for(tick - std::max(age, 0ns));
+}
 
 std::string ReadWholeFile(FileSystem& files, const std::string& path, int64_t limit) {
   const std::unique_ptr<ReadableFile> file = files.Open(path);

@@ -60,6 +60,16 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+// Who may read a file, beside its owner.
+struct Readers {
+  bool everyone = true;
+  // Otherwise, this group if any.
+  std::optional<uint32_t> group = std::nullopt;
+
+  // Leaves those who may read both.
+  Readers& operator&=(const Readers& other);
+};
+
 struct FileInfo {
   enum class Kind : uint8_t { kMissing, kFile, kFolder, kOther };
 
@@ -70,6 +80,8 @@ struct FileInfo {
   bool is_link = false;
   // Of a kFile.
   FileStamp stamp = {};
+  // Of a kFile or a kFolder.
+  Readers readers = {};
 };
 
 class FileSystem {
@@ -93,6 +105,8 @@ class FileSystem {
   virtual bool MakeDirectory(const std::string& path) = 0;
   // Makes the names in a folder survive a power cut.
   virtual void SyncDirectory(const std::string& folder) = 0;
+  // Takes all rights to a file or a folder from those who are not among `readers`.
+  virtual void Restrict(const std::string& /*path*/, const Readers& /*readers*/) {}
   // Null if another holds the lock.
   virtual std::unique_ptr<FolderLock> Lock(const std::string& folder) = 0;
 };
@@ -101,6 +115,9 @@ FileSystem& LocalFileSystem();
 
 // Refuses a file or a pipe of more than `limit` bytes, without reading on to its end.
 std::string ReadWholeFile(FileSystem& files, const std::string& path, int64_t limit);
+
+// Waits until the clock has left a file's last change behind, so that the next one moves its stamp.
+void AwaitNextTick(const FileStamp& stamp);
 
 std::string JoinPath(std::string_view folder, std::string_view name);
 

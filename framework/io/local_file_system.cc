@@ -49,6 +49,11 @@ int64_t NanosecondsOf(const timespec& time) {
   return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1000000000 + time.tv_nsec);
 }
 
+Readers ReadersOf(const struct stat& status) {
+  if ((status.st_mode & S_IROTH) != 0) return {};
+  return {false, (status.st_mode & S_IRGRP) != 0 ? std::optional(status.st_gid) : std::nullopt};
+}
+
 class LocalReadableFile final : public ReadableFile {
  public:
   LocalReadableFile(UniqueFd file, std::string name)
@@ -152,8 +157,12 @@ class PosixFileSystem final : public FileSystem {
       info.size = status.st_size;
       info.stamp = {status.st_dev, status.st_ino, NanosecondsOf(status.st_mtim),
                     NanosecondsOf(status.st_ctim)};
+      info.readers = ReadersOf(status);
+    } else if (S_ISDIR(status.st_mode)) {
+      info.kind = FileInfo::Kind::kFolder;
+      info.readers = ReadersOf(status);
     } else {
-      info.kind = S_ISDIR(status.st_mode) ? FileInfo::Kind::kFolder : FileInfo::Kind::kOther;
+      info.kind = FileInfo::Kind::kOther;
     }
     return info;
   }
@@ -202,6 +211,18 @@ class PosixFileSystem final : public FileSystem {
     // Some network file systems have no such call, and make names durable at once.
     if (Retry([&] { return fsync(file.get()); }) != 0 && errno != EINVAL) {
       Fail<Error>(folder, "sync");
+    }
+  }
+
+  void Restrict(const std::string& path, const Readers& readers) override {
+    if (readers.everyone) return;
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) Fail<Error>(path, "restrict");
+    const bool shared = readers.group && chown(path.c_str(), -1, *readers.group) == 0;
+    const mode_t mode = status.st_mode & ALLPERMS & ~(shared ? S_IRWXO : S_IRWXO | S_IRWXG);
+    // Some file systems have one mode for all their files.
+    if (chmod(path.c_str(), mode) != 0 && errno != EPERM && errno != EOPNOTSUPP) {
+      Fail<Error>(path, "restrict");
     }
   }
 

@@ -7,14 +7,10 @@
 namespace hedgerow {
 namespace {
 
-// The decay moves only the clock, so that the rows that survive are not in the next delta.
-Removal ShrinkCtr(Table& head, int64_t days) {
+Removal RemoveStaleCtrKeys(Table& head, int64_t days) {
   const CtrOptions& ctr = *head.options().ctr;
   if (days == 0) days = ctr.delete_after_unseen_days + 1;
   const CtrRows rows(head);
-  TableClock clock = head.clock();
-  clock.log_count_decay += std::log(ctr.show_click_decay_rate);
-  head.SetClock(clock);
   const auto least = static_cast<float>(ctr.delete_threshold);
   return head.EraseIf([&](uint64_t /*key*/, KeyStats stats, const float* row) {
     return head.DaysUnseen(stats) >= days || (row != nullptr && rows.Score(row) < least);
@@ -24,9 +20,19 @@ Removal ShrinkCtr(Table& head, int64_t days) {
 }  // namespace
 
 Removal Shrink(Table& table, int64_t days) {
+  // The decay moves only the clock, so that the rows that survive are not in the next delta.
+  if (IsCtrHead(table) && !table.options().is_static) {
+    TableClock clock = table.clock();
+    clock.log_count_decay += std::log(table.options().ctr->show_click_decay_rate);
+    table.SetClock(clock);
+  }
+  return RemoveStaleKeys(table, days);
+}
+
+Removal RemoveStaleKeys(Table& table, int64_t days) {
   if (table.options().is_static) return {};
   if (days == 0) days = table.options().shrink_days;
-  if (IsCtrHead(table)) return ShrinkCtr(table, days);
+  if (IsCtrHead(table)) return RemoveStaleCtrKeys(table, days);
   if (days == 0) return {};
   return table.EraseIf([&](uint64_t /*key*/, KeyStats stats, const float* /*row*/) {
     return table.DaysUnseen(stats) >= days;

@@ -2,7 +2,6 @@
 
 #include <gflags/gflags.h>
 
-#include "framework/checkpoint/history.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
@@ -22,16 +21,12 @@ JsonObject RemovalJson(const Removal& removal) {
 }  // namespace
 
 std::vector<std::string> Editing(std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"table", "out", "keep", "deltas", "json", "threads"});
+  flags.insert(flags.end(), {"table", "out", "keep", "deltas", "overwrite", "json", "threads"});
   return flags;
 }
 
 ModelEdit EditFlags(const std::string& model_path) {
-  ModelEdit edit{model_path, FLAGS_out.empty() ? model_path : FLAGS_out, SaveFlags()};
-  if (!WasGiven("keep") && SavedModel::Exists(LocalFileSystem(), edit.to)) {
-    edit.save.keep = std::ssize(ListGenerations(LocalFileSystem(), edit.to));
-  }
-  return edit;
+  return {model_path, FLAGS_out.empty() ? model_path : FLAGS_out, SaveFlags()};
 }
 
 JsonObject RemovalsJson(const Removals& removals) {

@@ -19,7 +19,7 @@ namespace hedgerow::cli {
 // Adds the flags of every command that changes a model.
 std::vector<std::string> Editing(std::vector<std::string> flags);
 
-// --out, --keep and --deltas. Unless told, a folder keeps as many saves as it has.
+// --out, and the flags for saving.
 ModelEdit EditFlags(const std::string& model_path);
 
 // By the name of the table.

@@ -3,10 +3,12 @@
 #include "executor/inspect/keys.h"
 #include "executor/inspect/rows_text.h"
 #include "executor/inspect/variables.h"
+#include "framework/checkpoint/erase_keys.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/setup.h"
 
 DEFINE_string(keys, "", "IDS: Keys by number, signed or unsigned, separated by commas.");
 
@@ -27,20 +29,29 @@ void Erase(const Operands& operands) {
   std::vector<uint64_t> keys = NumberedKeys();
   Require(!keys.empty() || WasGiven("text"),
           "`erase` needs --keys=IDS, --text=COLUMN:TEXT or --from=FILE");
+  const ModelEdit edit = EditFlags(operands[0]);
+  const SavedModel saved(LocalFileSystem(), edit.from);
+  if (WasGiven("text")) {
+    keys.push_back(WithContext("--text", [&] { return KeyOfText(saved.manifest(), FLAGS_text); }));
+  }
+  Scope layout;
+  saved.CreateVariables(layout);
   Removals removals;
-  const auto erase = [&](const proto::Manifest& manifest, Scope& scope) {
-    if (WasGiven("text")) {
-      keys.push_back(WithContext("--text", [&] { return KeyOfText(manifest, FLAGS_text); }));
-    }
-    for (const std::string& name : ChooseTables(scope, FLAGS_table)) {
-      removals.emplace_back(name, scope.Get(name).table().Erase(keys));
-    }
-  };
-  EditModel(LocalFileSystem(), EditFlags(operands[0]), erase);
+  for (const std::string& name : ChooseTables(layout, FLAGS_table)) removals.push_back({name, {}});
+  // Another folder needs a save, and so do the copies that deltas feed.
+  if (edit.to != edit.from || FLAGS_deltas > 0) {
+    EditModel(LocalFileSystem(), edit, [&](const proto::Manifest& /*manifest*/, Scope& scope) {
+      for (auto& [name, removal] : removals) removal = scope.Get(name).table().Erase(keys);
+    });
+  }
+  std::map<std::string, Removal> lost =
+      EraseKeysEverywhere(LocalFileSystem(), edit.to, keys, FLAGS_table, FolderFlags());
+  for (auto& [name, removal] : removals) removal += lost[name];
   PrintRemovals(removals);
 }
 
-HEDGEROW_COMMAND(Group::kModels, "erase", {"MODEL"}, "Remove chosen keys from a model's tables.",
+HEDGEROW_COMMAND(Group::kModels, "erase", {"MODEL"},
+                 "Remove chosen keys from every state that a model's folder keeps.",
                  "erase fm.model --text=C1:68fd1e64", {}, Editing({"keys", "text", "from"}),
                  &Erase);
 

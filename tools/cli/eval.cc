@@ -16,7 +16,7 @@ namespace {
 void Eval(const Operands& operands) {
   const std::string& model_path = operands[0];
   const Scoring scoring(model_path);
-  const Evaluation evaluation(scoring.program, HeldOutPart(scoring.data, HoldoutFlag()),
+  const Evaluation evaluation(scoring.program, HeldOutPart(scoring.data, scoring.saved),
                               scoring.options);
   if (!FLAGS_report.empty() && Ranks().leads()) {
     OutputPaths({.data = scoring.data.files, .models = {model_path}})

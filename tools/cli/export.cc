@@ -1,6 +1,7 @@
+#include "executor/logs/trained_files.h"
 #include "executor/program/program_io.h"
 #include "executor/serving_export.h"
-#include "framework/checkpoint/history.h"
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -14,28 +15,24 @@
 namespace hedgerow::cli {
 namespace {
 
-bool HasDeltaScores(const Program& program) {
-  return std::ranges::any_of(
-      program.vars, [](const VarDesc& var) { return var.table && var.table->ctr != nullptr; });
-}
-
 void Export(const Operands& operands) {
   const std::string& path = operands[0];
-  const RowPrecision precision = PrecisionFlag();
+  const std::optional<RowPrecision> precision = PrecisionFlag();
   FileSystem& files = LocalFileSystem();
   // Only an export that changes the model needs its lock, so others may run beside training.
   std::optional<ModelWriter> writer;
   // One generation, named by itself, never changes.
-  if (HasDeltaScores(ProgramOf(SavedModel(files, path).manifest().program(), path)) &&
+  if (CountsLabels(SavedModel(files, path).manifest().program()) &&
       SavedModel::Exists(files, path)) {
-    writer.emplace(files, path,
-                   SaveOptions{std::ssize(ListGenerations(files, path)), FLAGS_deltas});
+    writer.emplace(files, path, SaveOptions{.deltas = FLAGS_deltas});
   }
   const SavedModel saved(files, path);
   proto::Manifest manifest = saved.manifest();
   Require(!manifest.serving(), path, " is a serving export already");
   RequireApart(path, FLAGS_out);
   Exporter exporter(files, FLAGS_out, SaveFlags(), precision);
+  exporter.RequireRoom(checkpoint::DaysOf(manifest) > 0);
+  exporter.Restrict(checkpoint::ReadersOfModel(files, path));
   CompileOptions options;
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
   Model model(BuildGraph(ProgramOf(manifest.program(), path, RepeatedFlag("set")), options),
@@ -46,7 +43,7 @@ void Export(const Operands& operands) {
   const ExportResult result = exporter.Export(manifest, model);
   if (writer) {
     writer->ContinueFrom(saved);
-    writer->Save(manifest, model.run(), model.scope());
+    writer->Save(manifest, model.run(), model.scope(), SaveKind::kSameState);
   }
   if (!FLAGS_json) return Print(ExportText(result) + "\n");
   JsonObject tables;
@@ -69,7 +66,7 @@ void Export(const Operands& operands) {
 HEDGEROW_COMMAND(Group::kModels, "export", {"MODEL"},
                  "Write what serving needs of a model, in full or as a delta.",
                  "export model --out=serving --deltas=6", {"out"},
-                 {"precision", "deltas", "keep", "json", "set", "plugin", "threads",
+                 {"precision", "deltas", "keep", "overwrite", "json", "set", "plugin", "threads",
                   "load_missing_parameter_strategy"},
                  &Export);
 

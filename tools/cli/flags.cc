@@ -16,10 +16,11 @@ DEFINE_string(eval, "", "FILES: Data on which to evaluate the trained model.");
 DEFINE_string(data, "", "FILES: The data to read.");
 DEFINE_string(
     holdout, "",
-    "SHARE: Keep this share of each file, such as 0.1, from training, and evaluate on it.");
+    "SHARE: Keep this share of each file, such as 0.1, from training, and evaluate on it. "
+    "The model remembers it; 0 clears it.");
 DEFINE_string(group_by, "", "COL: Also measure the AUC within each value of this column.");
 DEFINE_string(report, "", "FILE: Write a web page with the metrics and their curves.");
-DEFINE_string(out, "", "PATH: Where to save the result, replacing an earlier one.");
+DEFINE_string(out, "", "PATH: Where to save the result.");
 DEFINE_string(resume, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(load, "", "MODEL: Start from all of this model's state.");
 DEFINE_string(warm_start, "", "MODEL: Start from whatever in this model fits the program.");
@@ -35,7 +36,9 @@ DEFINE_string(plugin, "", "FILE: Load a library of operators. Repeatable.");
 DEFINE_int64(epochs, 1, "N: Passes over the training data.");
 DEFINE_int64(batch_size, 1024, "N: Examples in a step.");
 DEFINE_int64(threads, 0, "N: Threads; by default, the cores available. No result depends on it.");
-DEFINE_int64(keep, 1, "N: Keep the last N saves, for `rollback`.");
+DEFINE_int64(
+    keep, 0,
+    "N: Keep the last N states, for `rollback`. The folder remembers it; a new one keeps 2.");
 DEFINE_int64(deltas, 0, "N: Follow each full save with up to N that hold only what changed.");
 DEFINE_int64(rows, 100000, "N: Rows to write.");
 DEFINE_int64(first_row, 0,
@@ -94,7 +97,7 @@ std::vector<std::string>& ValuesOf(const std::string& name) {
 void SetFlag(const std::string& name, const std::string& value) {
   std::vector<std::string>& values = ValuesOf(name);
   if (!values.empty() && values.back() != value && name != "set" && name != "plugin" &&
-      name != "group") {
+      name != "group" && name != "unset") {
     Refuse("--", name, " is given twice, as ", Quoted{values.back()}, " and as ", Quoted{value},
            InfoOf(name).description.starts_with("FILES") ? "; separate files with commas" : "");
   }

@@ -45,7 +45,7 @@ void SetFlag(const std::string& name, const std::string& value);
 // Whether it may be given with no value, which then is "true".
 bool IsSwitch(const std::string& name);
 bool WasGiven(const std::string& name);
-// Every value of --set, --plugin or --group, in order.
+// Every value of --set, --unset, --plugin or --group, in order.
 const std::vector<std::string>& RepeatedFlag(const std::string& name);
 
 // Nothing unless all of the text is one number, which may be NaN or infinite.

@@ -124,7 +124,7 @@ HEDGEROW_COMMAND(Group::kModels, "import_legacy", {"MODEL|PROGRAM", "PATH"},
                  "Load legacy Paddle parameter files into a model, or make one from a program.",
                  "import_legacy net.pbtxt pass-00009 --out=net.model", {},
                  {"parameter", "layout", "out", "load_missing_parameter_strategy", "data", "format",
-                  "seed", "set", "plugin", "keep", "deltas", "json", "threads"},
+                  "seed", "set", "plugin", "keep", "deltas", "overwrite", "json", "threads"},
                  &ImportCommand);
 HEDGEROW_COMMAND(Group::kModels, "export_legacy", {"MODEL"},
                  "Write a model's parameters as legacy Paddle parameter files.",

@@ -1,6 +1,7 @@
 #include "tools/cli/open_data.h"
 
 #include "executor/data_setup.h"
+#include "executor/logs/trained_files.h"
 #include "framework/error.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
@@ -32,17 +33,23 @@ DataSource OpenData(const char* flag, const std::string& files, const proto::Dat
   return source;
 }
 
-double HoldoutFlag() {
-  if (FLAGS_holdout.empty()) return 0;
-  const double share = ParseDouble(FLAGS_holdout).value_or(0);
-  Require(share > 0 && share < 1, "--holdout is ", Quoted{FLAGS_holdout},
-          ", but must be a number above 0 and below 1");
+std::optional<double> HoldoutFlag() {
+  if (FLAGS_holdout.empty()) return std::nullopt;
+  const double share = ParseDouble(FLAGS_holdout).value_or(-1);
+  Require(share >= 0 && share < 1, "--holdout is ", Quoted{FLAGS_holdout},
+          ", but must be a number from 0 to below 1");
   return share;
 }
 
 DataSource HeldOutPart(DataSource source, double share) {
   source.sampling = {.holdout = share, .only_held_out = share > 0};
   return source;
+}
+
+DataSource HeldOutPart(const DataSource& source, const SavedModel& model) {
+  DataSource held_out = HeldOutPart(source, HoldoutFlag().value_or(0));
+  RequireHeldOut(held_out, model.manifest());
+  return held_out;
 }
 
 }  // namespace hedgerow::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include "executor/data_pass.h"
 #include "framework/checkpoint/saved_model.h"
@@ -17,9 +18,10 @@ DataSource ListData(const char* flag, const std::string& files, const proto::Dat
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size);
 
-// --holdout, or 0.
-double HoldoutFlag();
+std::optional<double> HoldoutFlag();
 // The same files, but only what training with that share leaves out. For 0, all of them.
 DataSource HeldOutPart(DataSource source, double share);
+// The same for --holdout. Refuses rows that the model has been trained on.
+DataSource HeldOutPart(const DataSource& source, const SavedModel& model);
 
 }  // namespace hedgerow::cli

@@ -2,6 +2,7 @@
 
 #include <gflags/gflags.h>
 
+#include "executor/model_settings.h"
 #include "executor/model_setup.h"
 #include "executor/profile/profile.h"
 #include "executor/warm_start.h"
@@ -41,6 +42,29 @@ std::optional<SavedModel> OpenModel(const std::string& path) {
 void RequireSameModel(const SavedModel& saved) {
   Ranks().RequireSame("the saved model", StrCat("the one with the id ", saved.manifest().id(),
                                                 ", at step ", saved.run().step));
+}
+
+void TakeOver(const std::string& path, const std::optional<SavedModel>& saved,
+              const std::optional<SavedModel>& donor, std::optional<ModelWriter>& writer,
+              proto::Manifest& manifest) {
+  const std::optional<SavedModel>& former = saved ? saved : donor;
+  const bool in_place = former && writer && writer->HasHead(former->manifest().id());
+  Require(!in_place || !former->manifest().has_open_day() || manifest.has_open_day(), FLAGS_out,
+          " is in the middle of a day; let `daily` finish it, or undo it with `hedgerow rollback "
+          "--day`");
+  if (saved) {
+    KeepHistory(saved->manifest(), manifest);
+  } else if (donor) {
+    InheritHistory(donor->manifest(), in_place, manifest);
+  }
+  if (!writer) return;
+  if (saved) writer->ContinueFrom(*saved);
+  if (donor) writer->DeriveFrom(donor->manifest().id());
+  if (former) {
+    writer->Restrict(
+        checkpoint::ReadersOfModel(LocalFileSystem(), saved ? path : FLAGS_warm_start));
+  }
+  Ranks().Together([&] { writer->RequireRoomFor(manifest); });
 }
 
 MissingParameter MissingFlag() {

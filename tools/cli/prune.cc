@@ -98,11 +98,7 @@ ModelEdit SafeEdit(const std::string& path) {
   Require(WasGiven("out"), "`prune` needs --out=MODEL");
   ModelEdit edit = EditFlags(path);
   std::error_code ignored;
-  if (!std::filesystem::equivalent(edit.from, edit.to, ignored)) {
-    RequireApart(edit.from, edit.to);
-  } else if (!WasGiven("keep")) {
-    ++edit.save.keep;
-  }
+  if (!std::filesystem::equivalent(edit.from, edit.to, ignored)) RequireApart(edit.from, edit.to);
   return edit;
 }
 
@@ -174,7 +170,7 @@ void ChangeModel(const std::string& path) {
 void Prune(const Operands& operands) {
   if (!WasGiven("sensitivity")) return ChangeModel(operands[0]);
   RefuseGiven({"ratio", "each", "compact", "min_count", "min_magnitude", "max_rows", "table", "out",
-               "keep", "deltas"},
+               "keep", "deltas", "overwrite"},
               "cannot be given with --sensitivity, which changes nothing");
   Require(WasGiven("data"), "--sensitivity needs --data=FILES");
   std::vector<double> ratios;

@@ -1,6 +1,7 @@
 #include "executor/feed_runner.h"
+#include "executor/logs/trained_files.h"
+#include "executor/model_settings.h"
 #include "executor/profile/profile.h"
-#include "executor/program/program_proto.h"
 #include "framework/checkpoint/model_writer.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
@@ -51,19 +52,23 @@ void Run(const Operands& operands) {
   if (FLAGS_feed.empty() && !plan.feeds.empty()) {
     Refuse(plan.graph.Var(*plan.feeds.begin()).Context(), ": it needs a value from --feed=FILE");
   }
+  const std::optional<SavedModel> donor = OpenModel(FLAGS_warm_start);
+  proto::Manifest manifest;
+  if (saved && saved->manifest().has_schema())
+    *manifest.mutable_schema() = saved->manifest().schema();
+  if (saved && saved->manifest().serving()) manifest.set_serving(true);
   std::optional<ModelWriter> writer;
-  if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out);
+  if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
+  TakeOver(FLAGS_load, saved, donor, writer, manifest);
+  RememberData({{}}, manifest);
+  ForgetOverrides(manifest);
+  SetProgram(program, manifest);
   const std::unique_ptr<Model> model = StartModel(plan, saved);
 
   RunSteps(plan, *model, options.fetches);
   NoteUnfinishedPruning(plan.graph, *model);
   if (!writer) return;
   const Timed timed(Stage::kSave);
-  proto::Manifest manifest;
-  *manifest.mutable_program() = ToProto(program);
-  if (saved && saved->manifest().has_schema())
-    *manifest.mutable_schema() = saved->manifest().schema();
-  if (saved && saved->manifest().serving()) manifest.set_serving(true);
   writer->Save(std::move(manifest), model->run(), model->scope());
 }
 

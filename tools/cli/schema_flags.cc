@@ -108,7 +108,7 @@ SchemaRequest RequestFromFlags(const DataSource& data, const Program* program) {
 }
 
 DataSource OpenTrainingData(const char* flag, const std::string& files, const Program& program,
-                            const SavedModel* resumed) {
+                            const SavedModel* resumed, double holdout) {
   DataSource data = ListData(flag, files, ChooseSchema(resumed), FLAGS_batch_size);
   SchemaRequest request = RequestFromFlags(data, &program);
   if (resumed != nullptr && resumed->manifest().schema().column_size() > 0) {
@@ -119,7 +119,7 @@ DataSource OpenTrainingData(const char* flag, const std::string& files, const Pr
     return data;
   }
   const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start);
-  data.schema = SchemaOfNewModel(request, source ? &source->manifest() : nullptr, HoldoutFlag());
+  data.schema = SchemaOfNewModel(request, source ? &source->manifest() : nullptr, holdout);
   return data;
 }
 

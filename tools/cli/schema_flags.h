@@ -20,7 +20,7 @@ SchemaRequest RequestFromFlags(const DataSource& data, const Program* program);
 // The files of `flag` with the schema that the program is to read them by: that of the resumed
 // model, if it has one, or else a new one, fitted without the examples of --holdout.
 DataSource OpenTrainingData(const char* flag, const std::string& files, const Program& program,
-                            const SavedModel* resumed);
+                            const SavedModel* resumed, double holdout = 0);
 
 // The model's schema, with the labels in the columns of --label.
 proto::DataSchema ScoringSchema(const SavedModel& saved);

@@ -18,7 +18,7 @@ class SensitivityReport {
   SensitivityReport(const Scoring& scoring, Evaluator evaluator, std::vector<double> ratios)
       : evaluator_(std::move(evaluator)),
         model_(scoring.Load(evaluator_.plan())),
-        data_(HeldOutPart(scoring.data, HoldoutFlag())),
+        data_(HeldOutPart(scoring.data, scoring.saved)),
         ratios_(std::move(ratios)),
         baseline_(Evaluate()) {
     lines_.push_back({"pruned", "ratio", baseline_.logloss ? "log loss" : "loss", "change"});

@@ -14,8 +14,8 @@
 #include "tools/cli/ranks.h"
 
 DEFINE_string(precision, "",
-              "NAME: For an export's tables fp32 (default), fp16 or int8; for legacy files fp32 "
-              "(default) or fp64.");
+              "NAME: For an export's tables fp32, fp16 or int8, by default as the folder has them; "
+              "for legacy files fp32 (default) or fp64.");
 
 namespace hedgerow::cli {
 Program ReadProgramFile(const std::string& path) {
@@ -46,10 +46,14 @@ CompileOptions ResumeFlags(const Program& program, const std::optional<SavedMode
   return options;
 }
 
-SaveOptions SaveFlags() { return {FLAGS_keep, FLAGS_deltas, &Ranks()}; }
+checkpoint::FolderOptions FolderFlags() {
+  return {WasGiven("keep") ? std::optional(FLAGS_keep) : std::nullopt, FLAGS_overwrite};
+}
 
-RowPrecision PrecisionFlag() {
-  if (!WasGiven("precision")) return RowPrecision::kFp32;
+SaveOptions SaveFlags() { return {FolderFlags().keep, FLAGS_deltas, &Ranks(), FLAGS_overwrite}; }
+
+std::optional<RowPrecision> PrecisionFlag() {
+  if (!WasGiven("precision")) return std::nullopt;
   return WithContext("--precision", [] { return ParseRowPrecision(FLAGS_precision); });
 }
 

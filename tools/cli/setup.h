@@ -24,10 +24,12 @@ CompileOptions ScoringFlags(const SavedModel& saved);
 // The same for a run that goes on from `saved`, whose pruning masks and patterns stay in force.
 CompileOptions ResumeFlags(const Program& program, const std::optional<SavedModel>& saved);
 
-// --keep and --deltas.
+// --keep and --overwrite.
+checkpoint::FolderOptions FolderFlags();
+// Those and --deltas.
 SaveOptions SaveFlags();
 // --precision, for a serving export.
-RowPrecision PrecisionFlag();
+std::optional<RowPrecision> PrecisionFlag();
 
 std::vector<std::string> SplitNames(const std::string& list);
 

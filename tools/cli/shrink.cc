@@ -17,11 +17,15 @@ void ShrinkModel(const Operands& operands) {
   ModelEdit edit = EditFlags(operands[0]);
   edit.with_options = true;
   Removals removals;
-  EditModel(LocalFileSystem(), edit, [&](const proto::Manifest& /*manifest*/, Scope& scope) {
+  EditModel(LocalFileSystem(), edit, [&](proto::Manifest& manifest, Scope& scope) {
     for (const std::string& name : ChooseTables(scope, FLAGS_table)) {
       Table& table = scope.Get(name).table();
       if (FLAGS_days == 0 && table.options().shrink_days == 0 && !table.options().ctr) continue;
-      removals.emplace_back(name, Shrink(table, FLAGS_days));
+      // The end of a day has decayed the counts, and so has an earlier shrink.
+      const bool decayed =
+          table.clock().day_ended || std::ranges::count(manifest.decayed_table(), name) > 0;
+      if (!decayed && table.options().ctr) manifest.add_decayed_table(name);
+      removals.emplace_back(name, (decayed ? RemoveStaleKeys : Shrink)(table, FLAGS_days));
     }
     Require(!removals.empty(), "the program sets no shrink_days, so `shrink` needs --days=T");
   });

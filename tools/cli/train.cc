@@ -11,8 +11,8 @@ namespace hedgerow::cli {
 namespace {
 
 void Train(const Operands& operands) {
-  TrainingJob job(operands[0], FLAGS_resume, false);
-  job.Train(job.data().files, {FLAGS_epochs, FLAGS_day_per_file, FLAGS_end_day});
+  TrainingJob job(operands[0], TrainingJob::Kind::kTrain);
+  job.TrainAll({FLAGS_epochs, FLAGS_day_per_file, FLAGS_end_day});
   // First, so that neither a closed pipe nor a broken line of --eval can cost the model.
   job.Commit();
   job.Report();

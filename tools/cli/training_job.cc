@@ -2,9 +2,13 @@
 
 #include <gflags/gflags.h>
 
-#include "executor/model_setup.h"
+#include <set>
+
+#include "executor/logs/trained_files.h"
+#include "executor/model_settings.h"
 #include "executor/profile/profile.h"
-#include "executor/program/program_proto.h"
+#include "executor/unfinished_pruning.h"
+#include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
@@ -18,14 +22,12 @@
 #include "tools/cli/report.h"
 #include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
+#include "tools/cli/training/choices.h"
 #include "tools/cli/training/position.h"
 
 DECLARE_string(schema);
 DEFINE_string(save_every, "",
               "WHEN: Also save every N steps, or after a time such as 30s, 10m or 2h.");
-DEFINE_int64(
-    shuffle_buffer, 0,
-    "N: Shuffle through a buffer of N examples, or with 0 not at all, whatever the program says.");
 DEFINE_int64(patience, 0,
              "N: Stop after N epochs without a better evaluation, and keep the best epoch.");
 DEFINE_string(export, "", "FOLDER: Also write a serving export there, as `export` does.");
@@ -37,18 +39,49 @@ bool ReadsStandardInput(const DataSource& source) {
   return std::ranges::count(source.files, kStandardInputPath, &DataFile::path) > 0;
 }
 
-Sampling SamplingFlags(const Program& program) {
-  const int64_t of_program = program.data ? program.data->shuffle_buffer : 0;
-  return {.shuffle_buffer = WasGiven("shuffle_buffer") ? FLAGS_shuffle_buffer : of_program,
-          .holdout = HoldoutFlag()};
+// A resumed model is the one to beat, unless this run is to prune it further.
+bool IsPrunedAsAsked(const proto::Manifest& saved, const TrainingState& state) {
+  const auto prunes = [](const std::string& line) {
+    return line.find("prun") != std::string::npos;
+  };
+  return std::ranges::none_of(ProgramChanges(saved.program(), state.manifest.program()), prunes) &&
+         FindUnfinishedPruning(state.trainer->plan().graph, state.model->scope(), saved.step())
+             .empty();
+}
+
+std::optional<SavedModel> OpenFormer(const std::string& folder, TrainingJob::Kind kind) {
+  if (folder.empty()) return std::nullopt;
+  const bool daily = kind == TrainingJob::Kind::kDaily;
+  if (daily && !Ranks().Any(SavedModel::Exists(LocalFileSystem(), folder))) return std::nullopt;
+  std::optional<SavedModel> saved = daily ? OpenModel(folder) : OpenResumed(folder);
+  if (!saved || !saved->manifest().serving()) return saved;
+  Require(
+      daily, folder,
+      " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
+  return std::nullopt;
+}
+
+// Whoever names one file for both means it. A folder may hold the test file by mistake.
+void RequireNotSweptUp(const DataSource& evaluation, const DataSource& training) {
+  std::set<std::string> tested;
+  for (const DataFile& file : evaluation.files) tested.insert(Resolved(file.path));
+  const auto is_tested = [&](const DataFile& file) { return tested.contains(Resolved(file.path)); };
+  if (std::ranges::all_of(training.files, is_tested)) return;
+  for (const DataFile& file : training.files) {
+    Require(file.listed_by.empty() || !is_tested(file), Quoted{file.path},
+            " is for --eval, but --train would read it too, as it is in ", Quoted{file.listed_by});
+  }
 }
 
 DataSource EvaluationData(const DataSource& training) {
   // With the batches of `eval`, and so with its bits.
   const int64_t batch_size = DataSource().batch_size;
   if (!FLAGS_eval.empty()) {
-    Require(FLAGS_holdout.empty(), "--eval and --holdout both say what to evaluate on; give one");
-    return OpenData("--eval", FLAGS_eval, training.schema, batch_size);
+    Require(HoldoutFlag().value_or(0) == 0,
+            "--eval and --holdout both say what to evaluate on; give one");
+    DataSource data = OpenData("--eval", FLAGS_eval, training.schema, batch_size);
+    RequireNotSweptUp(data, training);
+    return data;
   }
   if (const DataFile* stream = FindStream(training.files)) {
     Refuse("--holdout reads the data twice, but ", Quoted{stream->path}, " is a stream");
@@ -61,58 +94,96 @@ DataSource EvaluationData(const DataSource& training) {
 }  // namespace
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
-  more.insert(more.end(),
-              {"eval", "group_by", "batch_size", "seed", "shuffle_buffer", "json", "save_every",
-               "keep", "deltas", "export", "precision", "gpus", "gpu_max_keys", "rank_timeout"});
+  more.insert(more.end(), {"eval", "group_by", "batch_size", "seed", "shuffle_buffer", "json",
+                           "save_every", "keep", "deltas", "export", "precision", "gpus",
+                           "gpu_max_keys", "rank_timeout", "unset"});
   return Computing(ReadingFiles(WithSchemaFlags(std::move(more))));
 }
 
-TrainingJob::TrainingJob(const std::string& program_path, const std::string& resume,
-                         bool may_be_new)
-    : interval_(FLAGS_save_every) {
-  Require(FLAGS_save_every.empty() || !FLAGS_out.empty(), "--save_every needs --out");
-  Require(!WasGiven("precision") || !FLAGS_export.empty(),
-          "--precision needs --export; training is always in fp32");
-  const RowPrecision precision = PrecisionFlag();
-  if (!FLAGS_out.empty() && !FLAGS_export.empty()) RequireApart(FLAGS_out, FLAGS_export);
-  for (const std::string& model : {FLAGS_out, FLAGS_export, FLAGS_warm_start, resume}) {
-    RequireCacheOutside(model);
-  }
-  const Program program = ReadProgramFile(program_path);
-  *state_.manifest.mutable_program() = ToProto(program);
-  // As text, where maps have an order.
-  RequireSameContent("the program", state_.manifest.program().DebugString());
+TrainingJob::TrainingJob(const std::string& program_path, Kind kind) : interval_(FLAGS_save_every) {
+  const bool daily = kind == Kind::kDaily;
+  const std::string& resume = daily ? FLAGS_out : FLAGS_resume;
   // The lock comes first, so that no other run can move on the model that this one resumes.
-  if (!FLAGS_out.empty()) state_.writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
-  if (!FLAGS_export.empty())
-    exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags(), precision);
-  const bool is_new = may_be_new && !Ranks().Any(SavedModel::Exists(LocalFileSystem(), resume));
-  const std::optional<SavedModel> saved = OpenModel(is_new ? "" : resume);
-  Require(
-      !saved || !saved->manifest().serving(), resume,
-      " is a serving export, which lacks the state to resume from; --warm_start takes its weights");
+  OpenFolders(resume);
+  const std::optional<SavedModel> saved = OpenFormer(resume, kind);
+  const Program program = ChooseModel(program_path, resume, saved, kind);
+  const proto::Settings& settings = state_.manifest.settings();
 
   const CompileOptions options = ResumeFlags(program, saved);
-  data_ = OpenTrainingData("--train", FLAGS_train, program, saved ? &*saved : nullptr);
+  data_ = OpenTrainingData("--train", FLAGS_train, program, saved ? &*saved : nullptr,
+                           settings.holdout());
   *state_.manifest.mutable_schema() = data_.schema;
   RequireSameContent("the schema", data_.schema.SerializeAsString());
   state_.trainer = std::make_unique<Trainer>(
       program, data_.schema, options,
       Monitor::IsWanted() ? Validating::kOnCpuOrOneGpu : Validating::kOnCpu);
-  data_.sampling = SamplingFlags(program);
-  if (!FLAGS_eval.empty() || data_.sampling.holdout > 0) PrepareEvaluation(program, options);
+  ApplySettings(settings, program, data_);
+  // `daily` reads no file that `train` has held rows out of, and all rows of the others.
+  if (daily) data_.sampling.holdout = 0;
+  RequireHeldOut(data_, state_.manifest);
+  Readers readers = ReadersOf(data_);
+  if (state_.writer) state_.writer->Restrict(readers);
+  if (exporter_) {
+    for (const std::string& model : {FLAGS_out, FLAGS_warm_start, resume}) {
+      if (!model.empty()) readers &= checkpoint::ReadersOfModel(LocalFileSystem(), model);
+    }
+    exporter_->Restrict(readers);
+    Ranks().Together(
+        [&] { exporter_->RequireRoom(daily || checkpoint::DaysOf(state_.manifest) > 0); });
+  }
+  const bool holds_out =
+      data_.sampling.holdout > 0 && (WasGiven("holdout") || !FindStream(data_.files));
+  if (!FLAGS_eval.empty() || holds_out) PrepareEvaluation(program, options);
   Require(FLAGS_group_by.empty() || state_.evaluation, "--group_by needs --eval or --holdout");
   if (Monitor::IsWanted()) PrepareMonitor(program, resume);
   state_.model = StartModel(state_.trainer->plan(), saved);
-  // So that `daily` can go on with a changed program, and not train on the old days again.
-  if (const std::optional<SavedModel> source = OpenModel(FLAGS_warm_start)) {
-    *state_.manifest.mutable_day_done() = source->manifest().day_done();
+  state_.is_contender =
+      saved && saved->run().step > 0 && IsPrunedAsAsked(saved->manifest(), state_);
+}
+
+void TrainingJob::OpenFolders(const std::string& resume) {
+  Require(FLAGS_save_every.empty() || !FLAGS_out.empty(), "--save_every needs --out");
+  Require(!WasGiven("precision") || !FLAGS_export.empty(),
+          "--precision needs --export; training is always in fp32");
+  const std::optional<RowPrecision> precision = PrecisionFlag();
+  if (!FLAGS_out.empty() && !FLAGS_export.empty()) RequireApart(FLAGS_out, FLAGS_export);
+  for (const std::string& model : {FLAGS_out, FLAGS_export, FLAGS_warm_start, resume}) {
+    RequireCacheOutside(model);
   }
-  if (!saved) return;
-  KeepHistory(saved->manifest(), state_.manifest);
-  if (saved->manifest().has_position())
-    *state_.manifest.mutable_position() = saved->manifest().position();
-  if (state_.writer) state_.writer->ContinueFrom(*saved);
+  if (!FLAGS_out.empty()) state_.writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
+  if (!FLAGS_export.empty()) {
+    exporter_.emplace(LocalFileSystem(), FLAGS_export, SaveFlags(), precision);
+  }
+  if (!resume.empty() && FLAGS_out.empty() && FLAGS_export.empty()) {
+    Note("There is no --out, so what this run learns is not saved.");
+  }
+}
+
+Program TrainingJob::ChooseModel(const std::string& program_path, const std::string& resume,
+                                 const std::optional<SavedModel>& saved, Kind kind) {
+  proto::Manifest& manifest = state_.manifest;
+  const std::optional<SavedModel> donor = OpenModel(FLAGS_warm_start);
+  const proto::Manifest* resumed = saved ? &saved->manifest() : nullptr;
+  const proto::Manifest* donated = donor ? &donor->manifest() : nullptr;
+  if (resumed != nullptr && resumed->has_open_day() && kind == Kind::kDaily) {
+    *manifest.mutable_open_day() = resumed->open_day();
+  }
+  // Only `daily` can carry on with its own day.
+  if (resumed != nullptr && resumed->has_position() &&
+      resumed->has_open_day() == manifest.has_open_day()) {
+    *manifest.mutable_position() = resumed->position();
+  }
+  TakeOver(resume, saved, donor, state_.writer, manifest);
+  Program program = ChooseProgramAndSettings(program_path, resumed, donated, manifest);
+  // As text, where maps have an order.
+  RequireSameContent("the program", manifest.program().DebugString());
+  has_new_settings_ = resumed != nullptr &&
+                      (!ProgramChanges(resumed->program(), manifest.program()).empty() ||
+                       resumed->settings().DebugString() != manifest.settings().DebugString());
+  const proto::Manifest* former = resumed != nullptr ? resumed : donated;
+  has_counts_ =
+      former != nullptr && CountsLabels(former->program()) && CountsLabels(manifest.program());
+  return program;
 }
 
 void TrainingJob::PrepareEvaluation(const Program& program, const CompileOptions& options) {
@@ -140,33 +211,43 @@ void TrainingJob::PrepareMonitor(const Program& program, const std::string& resu
   state_.monitor.emplace(OutputPaths(std::move(paths)), std::move(page));
 }
 
-bool TrainingJob::WasStoppedOn(const std::vector<DataFile>& files) const {
-  const proto::Position& position = state_.manifest.position();
-  return position.file_size() > 0 &&
-         std::ranges::equal(position.file(), Fingerprints(*data_.file_system, files));
+void TrainingJob::TrainAll(Course course) {
+  proto::Manifest& manifest = state_.manifest;
+  const auto& stopped_on = manifest.position().file();
+  const bool carries_on =
+      !stopped_on.empty() &&
+      std::ranges::equal(stopped_on, Fingerprints(*data_.file_system, data_.files));
+  if (!carries_on && manifest.has_position()) {
+    Note("The resumed run was unfinished, but on other files; these are read from their start.");
+    RememberData({{}}, manifest);
+  }
+  course.repeats_all = has_counts_ && RepeatsAll(data_, manifest);
+  std::vector<proto::Log> logs;
+  if (state_.writer) logs = DescribeData(data_, manifest.program());
+  // A run on a stream has no position, so each of its saves must say what it has read.
+  if (FindStream(data_.files) != nullptr) RememberData(logs, manifest);
+  Train(data_.files, course, carries_on);
+  if (state_.summary.result.epoch > 0) RememberData(logs, manifest);
 }
 
-void TrainingJob::Train(const std::vector<DataFile>& files, Course course) {
+void TrainingJob::Train(const std::vector<DataFile>& files, Course course, bool carries_on) {
   DataSource source = data_;
   source.files = files;
+  // The negative rate may leave nothing of a short day.
+  source.sampling.may_be_empty = files.front().meter != nullptr;
   int64_t patience = FLAGS_patience;
-  const bool carries_on = WasStoppedOn(files);
-  if (carries_on) {
-    AdoptPosition(state_.manifest.position(), source, course, patience);
-  } else if (state_.manifest.has_position()) {
-    Note("The resumed run was unfinished, but on other files; these are read from their start.");
-  }
+  if (carries_on) AdoptPosition(state_.manifest.position(), source, course, patience);
   TrainingRun run(state_, std::move(source), course, patience, carries_on);
   if (run.saves() && !signals_) signals_.emplace();
   run.Train(interval_, signals_ ? &StopSignals::requested() : nullptr);
 }
 
-void TrainingJob::Commit() {
+void TrainingJob::Commit(SaveKind kind) {
   if (!state_.writer && !exporter_) return;
   const Timed timed(Stage::kSave);
   Model& model = *state_.model;
   std::optional<ModelWriter>& writer = state_.writer;
-  const auto save = [&] { return writer->Save(state_.manifest, model.run(), model.scope()); };
+  const auto save = [&] { return writer->Save(state_.manifest, model.run(), model.scope(), kind); };
   // The export comes first: the save keeps the delta scores that it resets, and a run that is
   // killed between the two repeats both. But a failed export must not cost the training.
   std::string exported;
@@ -182,9 +263,14 @@ void TrainingJob::Commit() {
   if (exporter_) Note(exported);
 }
 
-void TrainingJob::CatchUpExport() {
+void TrainingJob::CatchUp(bool revised) {
   const uint64_t step = state_.model->run().step;
-  if (exporter_ && step > 0 && !exporter_->IsUpToDate(step)) Commit();
+  if (has_new_settings_) return Commit();
+  if (revised || (exporter_ && !exporter_->IsUpToDate(state_.manifest, step))) {
+    return Commit(SaveKind::kSameState);
+  }
+  if (state_.writer) state_.writer->RememberKeep();
+  if (exporter_) exporter_->RememberKeep();
 }
 
 void TrainingJob::Report() {

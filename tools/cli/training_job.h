@@ -14,29 +14,34 @@ namespace hedgerow::cli {
 // the data of --eval.
 class TrainingJob {
  public:
-  // Checks all that it can before any model is loaded. `resume` is a model's folder, or "" for a
-  // new model; if `may_be_new`, so is a folder that has none.
-  TrainingJob(const std::string& program_path, const std::string& resume, bool may_be_new);
+  enum class Kind : uint8_t { kTrain, kDaily };
+
+  // Checks all that it can before any model is loaded. `train` resumes --resume, if it is given,
+  // and `daily` the model of --out, if there is one.
+  TrainingJob(const std::string& program_path, Kind kind);
 
   // The files of --train.
   const DataSource& data() const { return data_; }
-  // What the next save holds beside the variables: at first, the resumed model's.
-  proto::Manifest& manifest() { return state_.manifest; }
+  TrainingState& state() { return state_; }
 
-  // Whether the resumed model's run is unfinished, and was on these files.
-  bool WasStoppedOn(const std::vector<DataFile>& files) const;
-
-  // Trains from the saved position if WasStoppedOn these files, and otherwise from their start.
-  // Saves as --save_every says. After SIGINT or SIGTERM it saves, and throws an Error.
-  void Train(const std::vector<DataFile>& files, Course course);
+  // The run of `train`: from the saved position if the resumed run is unfinished and was on the
+  // same files, and otherwise from their start.
+  void TrainAll(Course course);
+  // From the saved position if it `carries_on`. Saves as --save_every says. After SIGINT or SIGTERM
+  // it saves, and throws an Error.
+  void Train(const std::vector<DataFile>& files, Course course, bool carries_on);
   // Exports and saves the model, as far as the flags ask.
-  void Commit();
-  // Commits if the folder of --export is behind the model, as after a failed export.
-  void CatchUpExport();
+  void Commit(SaveKind kind = SaveKind::kFinished);
+  // For a job that has trained on nothing. Commits if its settings are new, if the manifest has
+  // been `revised`, or if the folder of --export is behind the model, as after a failed export.
+  void CatchUp(bool revised);
   // Evaluates, prints the result of all training so far, and completes the logs and the report.
   void Report();
 
  private:
+  void OpenFolders(const std::string& resume);
+  Program ChooseModel(const std::string& program_path, const std::string& resume,
+                      const std::optional<SavedModel>& saved, Kind kind);
   void PrepareEvaluation(const Program& program, const CompileOptions& options);
   void PrepareMonitor(const Program& program, const std::string& resume);
 
@@ -44,6 +49,10 @@ class TrainingJob {
   TrainingState state_;
   std::optional<Exporter> exporter_;
   DataSource data_;
+  // The program or the settings are not those of the resumed model.
+  bool has_new_settings_ = false;
+  // Its tables have counted the labels of earlier runs.
+  bool has_counts_ = false;
   std::optional<StopSignals> signals_;
 };
 

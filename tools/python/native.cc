@@ -153,7 +153,12 @@ void BindOptions(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("epochs", &TrainOptions::epochs)
       .def_rw("shuffle_buffer", &TrainOptions::shuffle_buffer)
-      .def_rw("end_day", &TrainOptions::end_day);
+      .def_rw("end_day", &TrainOptions::end_day)
+      .def_rw("holdout", &TrainOptions::holdout);
+  nb::class_<SaveOptions>(module, "SaveOptions")
+      .def(nb::init<>())
+      .def_rw("keep", &SaveOptions::keep)
+      .def_rw("overwrite", &SaveOptions::overwrite);
   nb::class_<RunOptions>(module, "RunOptions")
       .def(nb::init<>())
       .def_rw("batch_size", &RunOptions::batch_size)

@@ -3,9 +3,7 @@
 #include <link.h>
 
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
-#include <thread>
 
 #include "executor/data/cache/packed_bytes.h"
 #include "executor/data/features/features.h"
@@ -99,16 +97,6 @@ CacheEntry::CacheEntry(const FileRequest& request, const ReadOptions& options)
 }
 
 uint64_t CacheEntry::spelling() const { return checkpoint::Checksum(file_) | 1; }
-
-void CacheEntry::AwaitNextTick() const {
-  using std::chrono::nanoseconds;
-  using namespace std::chrono_literals;
-  const nanoseconds changed(info_.stamp.changed);
-  // The kernel's tick is at most 10 ms. File systems with no fractions may count in twos.
-  const nanoseconds tick = changed % 1s == 0s ? 2050ms : 50ms;
-  const nanoseconds age = std::chrono::system_clock::now().time_since_epoch() - changed;
-  if (age < tick) std::this_thread::sleep_for(tick - std::max(age, 0ns));
-}
 
 bool CacheEntry::IsFileUnchanged() const {
   const FileInfo now = file_system_->Stat(file_);

@@ -22,9 +22,7 @@ class CacheEntry {
   // Of the file's path as it was given, which notes repeat. Never 0.
   uint64_t spelling() const;
 
-  // Call before reading the file. A change within the same tick of the clock as the last would
-  // leave the stamp as it is, so this waits for that tick to pass.
-  void AwaitNextTick() const;
+  const FileInfo& file_info() const { return info_; }
   bool IsFileUnchanged() const;
 
  private:

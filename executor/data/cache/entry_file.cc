@@ -114,6 +114,7 @@ std::unique_ptr<EntryWriter> EntryWriter::Start(FileSystem& file_system, const C
   Require(!file_system.Stat(entry.folder()).is_link, entry.folder(), " is a symbolic link");
   std::unique_ptr<FolderLock> lock = file_system.Lock(entry.folder());
   if (lock == nullptr) return nullptr;
+  file_system.Restrict(entry.folder(), entry.file_info().readers);
   RemoveIfThere(file_system, entry.path());
   return std::make_unique<EntryWriter>(file_system, entry, std::move(lock));
 }
@@ -129,7 +130,8 @@ EntryWriter::EntryWriter(FileSystem& file_system, CacheEntry entry,
   // Create would write through a link.
   RemoveIfThere(file_system, partial_path_);
   file_ = file_system.Create(partial_path_);
-  entry_.AwaitNextTick();
+  file_system.Restrict(partial_path_, entry_.file_info().readers);
+  AwaitNextTick(entry_.file_info().stamp);
 }
 
 EntryWriter::~EntryWriter() {

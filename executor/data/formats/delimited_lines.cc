@@ -10,7 +10,7 @@ namespace hedgerow {
 
 DelimitedLines::DelimitedLines(const FileRequest& request)
     : lines_(OpenDataFile(request.file_system, request.file, request.access),
-             request.options.encoding, limits::kDataLineBytes),
+             request.options.encoding, limits::kDataLineBytes, request.file.meter.get()),
       separators_(request.options.format == "tsv" ? "\t" : kUsualSeparators) {
   if (request.options.separator) SetSeparator(*request.options.separator);
 }

@@ -11,7 +11,7 @@ class LineRecords final : public RecordReader {
  public:
   LineRecords(const FileRequest& request, std::shared_ptr<const RecordParser> parser, char comment)
       : lines_(OpenDataFile(request.file_system, request.file, request.access),
-               request.options.encoding, limits::kDataLineBytes),
+               request.options.encoding, limits::kDataLineBytes, request.file.meter.get()),
         parser_(std::move(parser)),
         comment_(comment) {}
 

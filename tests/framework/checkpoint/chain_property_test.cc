@@ -109,7 +109,7 @@ class CheckpointChainProperty : public ::testing::TestWithParam<uint64_t> {
     const std::vector<GenerationInfo> kept = VerifyModel(files_, "model");
     const GenerationInfo& target = choice == 0 ? kept[Draw(kept.size())] : kept.back();
     if (choice == 0) RollBackModel(files_, "model", target.number);
-    if (choice == 1) MergeModel(files_, "model", "model", 2);
+    if (choice == 1) MergeModel(files_, "model", "model", {.keep = 2});
     Reload();
     ASSERT_TRUE(StoreOf(table()) == saved_.at(target.step));
   }

@@ -65,7 +65,7 @@ TEST_F(CheckpointDelta, HoldsOnlyWhatChangedButCountsTheWholeModel) {
   int64_t bytes = 0;
   for (const auto& [name, contents] : image) bytes += std::ssize(contents);
   EXPECT_THAT(result, FieldsAre(2, true, bytes, "model/hedgerow-000002",
-                                SavedModel(files_, "model").manifest().id()));
+                                SavedModel(files_, "model").manifest().id(), false));
   EXPECT_EQ(SavedModel(files_, "model").manifest().table(1).shard(0).rows(), 1000);
 }
 

@@ -81,7 +81,7 @@ TEST_F(CheckpointHistory, ApplyingFromTheFullSaveRepairsACopy) {
 TEST_F(CheckpointHistory, AMergedModelEqualsAFullSaveAndTakesLaterDeltas) {
   Apply({1, 2});
   MergeModel(files_, "copy", "flat");
-  const GenerationInfo merged = MergeModel(files_, "copy", "copy", 2);
+  const GenerationInfo merged = MergeModel(files_, "copy", "copy", {.keep = 2});
   EXPECT_EQ(Kept(files_, "copy"), "full 1, full 3");
   EXPECT_EQ(merged.id, ListGenerations(files_, "run")[1].id);
   EXPECT_EQ(merged.step, 1);

@@ -76,9 +76,9 @@ TEST_F(LocalFiles, ListsInOrderAndTellsKindsApart) {
 
   EXPECT_THAT(files_.List(temp_.Path()), ElementsAre(".dot", "Z", "a9", "b", "link", "pipe"));
   EXPECT_THAT(files_.Stat(temp_.Path("b")),
-              ::testing::FieldsAre(Kind::kFile, 3, false, ::testing::_));
+              ::testing::FieldsAre(Kind::kFile, 3, false, ::testing::_, ::testing::_));
   EXPECT_THAT(files_.Stat(temp_.Path("link")),
-              ::testing::FieldsAre(Kind::kFile, 3, true, ::testing::_));
+              ::testing::FieldsAre(Kind::kFile, 3, true, ::testing::_, ::testing::_));
   EXPECT_EQ(files_.Stat(temp_.Path("Z")).kind, Kind::kFolder);
   EXPECT_EQ(files_.Stat(temp_.Path("pipe")).kind, Kind::kOther);
   EXPECT_EQ(files_.Stat(temp_.Path("a10")).kind, Kind::kMissing);

@@ -25,7 +25,10 @@ TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& 
       course_(course),
       validation_(state.trainer->prediction(), state.monitor.has_value()),
       display_(course.epochs, carries_on, validation_),
-      evaluates_epochs_(state.evaluation && (patience > 0 || state.monitor) && course.epochs > 1),
+      has_baseline_(patience > 0 && (course.first_epoch > 0 || state.is_contender) &&
+                    source_.start.file + source_.start.examples == 0),
+      evaluates_epochs_(state.evaluation && (patience > 0 || state.monitor) &&
+                        (course.epochs > 1 || has_baseline_)),
       shrunk_before_(state.summary.result.shrunk) {
   CheckCourse(source_, course);
   Require(patience == 0 || state.evaluation,
@@ -33,7 +36,7 @@ TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& 
           " needs --eval or --holdout, to compare the epochs on");
   if (state.writer) position_ = DescribeRun(source_, course, patience);
   if (patience > 0) patience_.emplace(patience);
-  if (patience > 0 && course.epochs == 1) {
+  if (patience > 0 && !evaluates_epochs_) {
     Note("Warning: --patience has no effect on one epoch; give the most to try with --epochs.");
   }
   if (!evaluates_epochs_) return;
@@ -52,8 +55,7 @@ TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& 
 
 void TrainingRun::Train(SaveInterval& interval, const std::atomic<bool>* stop) {
   source_.stop = stop;
-  if (patience_ && course_.first_epoch > 0 && source_.start.file + source_.start.examples == 0) {
-    // The resumed model is at the end of an epoch, and so the one to beat.
+  if (has_baseline_) {
     TrainProgress start;
     start.epoch = course_.first_epoch;
     AfterEpoch(start);
@@ -122,7 +124,8 @@ bool TrainingRun::AfterEpoch(const TrainProgress& progress) {
     if (!last_.evaluation) return;
     if (state_->monitor) state_->monitor->NoteEvaluation(*last_.evaluation);
     if (patience_) Judge(progress);
-    Note(StrCat("Epoch ", progress.epoch, ": ", BriefText(*last_.evaluation),
+    Note(StrCat(progress.epoch > 0 ? StrCat("Epoch ", progress.epoch) : "The resumed model", ": ",
+                BriefText(*last_.evaluation),
                 best_ && best_->epoch == progress.epoch ? " (best so far)" : ""));
   });
   return !patience_ || !patience_->HasRunOut(progress.epoch);
@@ -160,7 +163,9 @@ void TrainingRun::Judge(const TrainProgress& progress) {
 void TrainingRun::RestoreBest() {
   if (!saves()) return;
   const Timed timed(Stage::kLoad);
-  const SavedModel saved(LocalFileSystem(), scratch_ ? scratch_->path() : FLAGS_out);
+  const SavedModel saved =
+      is_draft_ ? SavedModel::Draft(LocalFileSystem(), FLAGS_out).value()
+                : SavedModel(LocalFileSystem(), scratch_ ? scratch_->path() : FLAGS_out);
   // One at a time, so that memory holds a single model.
   state_->model.reset();
   state_->model = std::make_unique<Model>(state_->trainer->plan().graph, saved.run().seed, Ranks());
@@ -178,15 +183,19 @@ void TrainingRun::Save(ModelWriter& writer, const TrainProgress& progress) {
   manifest.clear_position();
   if (position_.file_size() > 0) *manifest.mutable_position() = WithPlace(position_, progress);
   state_->model->Settle();
-  writer.Save(manifest, state_->model->run(), state_->model->scope());
+  if (state_->before_save) state_->before_save(progress, validation_.SoFar());
+  is_draft_ =
+      writer.Save(manifest, state_->model->run(), state_->model->scope(), SaveKind::kUnfinished)
+          .draft;
 }
 
 void TrainingRun::Stop(const TrainProgress& progress) {
   SaveUnfinished(progress);
-  const std::string text = StrCat("stopped by a signal after step ", state_->model->run().step);
+  std::string text = StrCat("stopped by a signal after step ", state_->model->run().step);
   if (!state_->writer) throw Error(text);
-  if (!best_) throw Error(StrCat(text, ", and saved in ", Printable(FLAGS_out)));
-  throw Error(StrCat(text, "; ", WhereTheBestIs(*best_)));
+  text += best_ ? "; " + WhereTheBestIs(*best_) : ", and saved in " + Printable(FLAGS_out);
+  if (is_draft_) text += ", beside the finished model, which stays until --resume ends this run";
+  throw Error(text);
 }
 
 }  // namespace hedgerow::cli

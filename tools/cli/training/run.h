@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -23,6 +24,10 @@ struct TrainingState {
   std::unique_ptr<Model> model;
   std::optional<Monitor> monitor;
   TrainingSummary summary;
+  // Under --patience, the model as it is now competes with the epochs to come.
+  bool is_contender = false;
+  // Called before each save in the middle of a run, with what the run has measured so far.
+  std::function<void(const TrainProgress&, const std::optional<EvalReport>&)> before_save;
 };
 
 // The epochs over one list of files, with all that happens between their steps.
@@ -62,6 +67,8 @@ class TrainingRun {
   proto::Position position_;
   ProgressiveValidation validation_;
   ProgressDisplay display_;
+  // The model at the start is the one to beat.
+  bool has_baseline_;
   bool evaluates_epochs_;
   Removal shrunk_before_;
   // Of the last epoch that has ended.
@@ -69,6 +76,8 @@ class TrainingRun {
 
   std::optional<Patience> patience_;
   std::optional<EpochResult> best_;
+  // The last save lies beside the folder's finished model.
+  bool is_draft_ = false;
   // In place of --out, if more than its result is wanted of the best epoch.
   std::optional<ScratchModel> scratch_;
 };

@@ -34,7 +34,11 @@ std::string TrainingSummary::Text() const {
   std::string text = StrCat("Trained on ", Grouped(examples), " examples in ", Fixed(seconds, 2),
                             " s (", Grouped(std::llround(Rate())), " a second)");
   if (ranks.size() > 1) text += StrCat(" on ", ranks.size(), " ranks");
-  if (chose_best) text += StrCat("\nKept the best of ", epochs, " epochs, number ", result.epoch);
+  if (chose_best) {
+    text += result.epoch > 0
+                ? StrCat("\nKept the best of ", epochs, " epochs, number ", result.epoch)
+                : StrCat("\nKept the resumed model, as none of ", epochs, " epochs beat it");
+  }
   text += StrCat(": ", result.loss ? StrCat("loss ", Fixed(*result.loss, 5), ", ") : "",
                  Grouped(result.keys), " keys\n");
   if (result.progressive) {

@@ -13,7 +13,7 @@ namespace hedgerow::cli {
 
 // What there is to say of a model at the end of some epoch.
 struct EpochResult {
-  // Of its run, from 1.
+  // Of its run, from 1. The resumed model is number 0.
   int64_t epoch = 0;
   std::optional<double> loss = std::nullopt;
   std::optional<EvalReport> progressive = std::nullopt;

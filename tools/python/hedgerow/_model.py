@@ -92,13 +92,19 @@ class Model:
         epochs: int = 1,
         shuffle_buffer: int | None = None,
         end_day: bool = False,
+        holdout: float | None = None,
         **run: Unpack[RunSettings],
     ) -> TrainResult:
         """Goes on from the present state. `y` has the labels, if the data does not.
 
         After an error or Ctrl-C, the steps already taken stay.
         """
-        course = {"epochs": epochs, "shuffle_buffer": shuffle_buffer, "end_day": end_day}
+        course = {
+            "epochs": epochs,
+            "shuffle_buffer": shuffle_buffer,
+            "end_day": end_day,
+            "holdout": holdout,
+        }
         options = fill(_native.TrainOptions(), course), fill(_native.RunOptions(), run)
         examples = native_data(data, y, self._native)
         with notes_as_warnings() as notes:
@@ -125,9 +131,10 @@ class Model:
             values = self._native.predict(examples, fetch, options, notes)
         return values[:, 0] if values.shape[1] == 1 else values
 
-    def save(self, folder: Path) -> None:
-        """Replaces a model that is there, atomically, and refuses a folder with anything else."""
-        self._native.save(path_text(folder))
+    def save(self, folder: Path, *, keep: int | None = None, overwrite: bool = False) -> None:
+        """Makes this the folder's model, atomically, as `--out` does."""
+        options = fill(_native.SaveOptions(), {"keep": keep, "overwrite": overwrite})
+        self._native.save(path_text(folder), options)
 
     def rows(self, name: str | None = None) -> Rows:
         """A copy of a table, by default the only one, or of a dense parameter."""

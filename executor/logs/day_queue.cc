@@ -1,0 +1,245 @@
+#include "executor/logs/day_queue.h"
+
+#include <algorithm>
+
+#include "executor/data/formats/parquet_format.h"
+#include "executor/logs/day_order.h"
+#include "framework/checkpoint/manifest_file.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace {
+
+using MatchKind = LogMatch::Kind;
+
+// From now on, a change of the file moves its stamp.
+FileInfo SettledInfo(FileSystem& file_system, const DataFile& file) {
+  const FileInfo info = file_system.Stat(file.path);
+  AwaitNextTick(info.stamp);
+  return info;
+}
+
+}  // namespace
+
+DayQueue::DayQueue(const DataSource& source, const std::string& folder, proto::Manifest& model)
+    : source_(&source),
+      folder_(folder),
+      model_(&model),
+      index_(model.log()),
+      stamps_(*source.file_system, folder, model) {
+  for (const proto::Log& log : model.log()) dates_.insert(log.date());
+}
+
+std::optional<Day> DayQueue::FindInterrupted() const {
+  const proto::OpenDay& saved = model_->open_day();
+  const proto::Position& position = model_->position();
+  LogIndex parts;
+  for (const proto::OpenDay::Part& part : saved.part()) parts.Add(part.log());
+  std::map<int, DayPart> found;
+  for (const DataFile& data : source_->files) {
+    const FileInfo info = SettledInfo(file_system(), data);
+    if (stamps_.ChecksumOf(info)) continue;
+    const LogFile file(file_system(), data);
+    if (!model_->has_open_day()) {
+      // A run of `train`, or a day of release 0.1.0, is known only by its position.
+      if (position.file_size() != 1 || position.file(0) != file.StoredFingerprint()) continue;
+      if (const auto part = DayPart::Open(file, info, nullptr, *source_)) return Day{{*part}};
+    }
+    for (const int i : parts.StartingAs(file)) {
+      const proto::Log& log = parts.at(i);
+      if (found.contains(i) || file.PrefixOf(log.bytes()) != Prefix{log.bytes(), log.checksum()}) {
+        continue;
+      }
+      found.try_emplace(i, data, info, saved.part(i));
+      break;
+    }
+  }
+  if (found.empty() || std::ssize(found) != saved.part_size()) return std::nullopt;
+  Day day{.late = saved.late(), .figures = saved.figures()};
+  for (const auto& [number, part] : found) day.parts.push_back(part);
+  return day;
+}
+
+void DayQueue::DropInterrupted() {
+  const auto& parts = model_->open_day().part();
+  for (int i = 0; i < parts.size() && i < model_->position().file_index(); ++i) {
+    if (parts[i].read_to_end()) AddLog(parts[i].log());
+  }
+  model_->clear_open_day();
+  model_->clear_position();
+  has_revised_ = true;
+}
+
+void DayQueue::AddLog(const proto::Log& log) {
+  *model_->add_log() = log;
+  index_.Add(log);
+  dates_.insert(log.date());
+}
+
+// Release 0.1.0 kept only the fingerprints of its days.
+bool DayQueue::IsFingerprintedDay(const LogFile& file) const {
+  const auto& days = model_->day_done();
+  if (days.empty()) return false;
+  auto found = std::ranges::find(days, file.StoredFingerprint());
+  // This costs two readings, and only the first run can meet a day that was compressed unseen.
+  if (found == days.end() && file.is_compressed() && !model_->has_days()) {
+    found = std::ranges::find(days, file.FingerprintOfFirst(file.PrefixOf(INT64_MAX).bytes));
+  }
+  return found != days.end();
+}
+
+void DayQueue::RefuseEdit(const std::string& path, const char* what) const {
+  Refuse(path, what, ", so it can be neither skipped nor trained on. To train on it as it is now, ",
+         "first undo its day with `hedgerow rollback ", folder_,
+         "`; otherwise restore the file, or move it away");
+}
+
+std::optional<DayQueue::Pending> DayQueue::Examine(const LogFile& file, const FileInfo& info) {
+  const std::string& path = file.file().path;
+  const LogMatch match = index_.Find(file);
+  if (match.kind == MatchKind::kAltered) {
+    RefuseEdit(path, " has rows that the model has been trained on, but has been edited or cut");
+  }
+  if (match.kind == MatchKind::kGrown) present_.insert(index_.at(match.log).checksum());
+  const bool is_same = match.kind == MatchKind::kSame;
+  if (!is_same && !IsFingerprintedDay(file)) return Pending{file.file(), info, match};
+
+  proto::Log log = is_same ? index_.at(match.log) : proto::Log();
+  if (!log.has_checksum()) {
+    const double holdout = log.holdout();
+    log = file.Describe(file.PrefixOf(INT64_MAX));
+    if (holdout > 0) log.set_holdout(holdout);
+    if (const std::optional<int32_t> date = DateInPath(path)) log.set_date(*date);
+    if (is_same) {
+      *model_->mutable_log(match.log) = log;
+      index_.Replace(match.log, log);
+      dates_.insert(log.date());
+    } else {
+      AddLog(log);
+    }
+    has_revised_ = true;
+  }
+  stamps_.Note(path, info, log.checksum());
+  present_.insert(log.checksum());
+  ++skipped_;
+  return std::nullopt;
+}
+
+// A name such as today.csv takes new rows each day, and the old ones may be gone by then.
+void DayQueue::RequireNoRewrite(const Pending& log) const {
+  const proto::Stamps::File* before = stamps_.Formerly(log.file.path);
+  if (log.match.kind != MatchKind::kNew || before == nullptr ||
+      present_.contains(before->checksum())) {
+    return;
+  }
+  const LogFile file(file_system(), log.file);
+  // No marks show whether a new Parquet file has old rows.
+  const bool may_repeat =
+      DateInPath(log.file.path) || before->size() == log.info.size || HasParquetMagic(file.start());
+  if (!may_repeat || !DayPart::Open(file, log.info, nullptr, *source_)) return;
+  RefuseEdit(
+      log.file.path,
+      " has been written over since the model was trained on it (a new day needs a new name)");
+}
+
+bool DayQueue::IsLate(const Pending& log) const {
+  const std::optional<int32_t> date = DateInPath(log.file.path);
+  if (log.match.kind != MatchKind::kGrown) return date && dates_.contains(*date);
+  // A dump of all rows so far may come under each day's date.
+  return !date || dates_.contains(*date) || !index_.at(log.match.log).has_date();
+}
+
+void DayQueue::Enqueue(const std::vector<Pending>& logs) {
+  std::vector<LogName> names;
+  names.reserve(logs.size());
+  // The time of writing tells nothing of when a file that has grown began.
+  for (const Pending& log : logs) {
+    names.push_back({log.file.path, IsLate(log) ? 0 : log.info.stamp.modified});
+  }
+  std::vector<std::string> listed;
+  bool named = true;
+  for (const DataFile& file : source_->files) {
+    listed.push_back(file.path);
+    named &= file.listed_by.empty();
+  }
+  for (const std::vector<size_t>& positions : OrderDays(names, listed, named)) {
+    std::vector<Pending>& day = days_.emplace_back();
+    for (const size_t i : positions) day.push_back(logs[i]);
+  }
+}
+
+void DayQueue::Survey() {
+  std::vector<Pending> pending;
+  for (const DataFile& file : source_->files) {
+    if (const std::optional<uint64_t> known = stamps_.ChecksumOf(file_system().Stat(file.path))) {
+      present_.insert(*known);
+      ++skipped_;
+      continue;
+    }
+    const FileInfo info = SettledInfo(file_system(), file);
+    if (const auto log = Examine(LogFile(file_system(), file), info)) pending.push_back(*log);
+  }
+  if (has_revised_) model_->set_days(checkpoint::DaysOf(*model_));
+  std::vector<Pending> late;
+  std::vector<Pending> fresh;
+  for (const Pending& log : pending) {
+    RequireNoRewrite(log);
+    (IsLate(log) ? late : fresh).push_back(log);
+  }
+  Enqueue(late);
+  Enqueue(fresh);
+  is_stale_ = false;
+}
+
+std::optional<Day> DayQueue::Next() {
+  while (!days_.empty()) {
+    Day day;
+    // A file that starts as an earlier part does may be a copy of it, which shows once that is
+    // done.
+    std::vector<Pending> deferred;
+    LogIndex parts;
+    for (const Pending& surveyed : days_.front()) {
+      const FileInfo info = SettledInfo(file_system(), surveyed.file);
+      Require(info.stamp.inode == surveyed.info.stamp.inode, surveyed.file.path,
+              " has been moved since this run began; run again");
+      const LogFile file(file_system(), surveyed.file);
+      if (!parts.StartingAs(file).empty() &&
+          (file.is_short() || file.StartsWithRows() || parts.Find(file).kind != MatchKind::kNew)) {
+        deferred.push_back(surveyed);
+        continue;
+      }
+      const bool is_as_surveyed = !is_stale_ && info.stamp == surveyed.info.stamp;
+      const std::optional<Pending> log = is_as_surveyed ? surveyed : Examine(file, info);
+      if (!log) continue;
+      const bool grown = log->match.kind == MatchKind::kGrown;
+      const std::optional<DayPart> part =
+          DayPart::Open(file, info, grown ? &index_.at(log->match.log) : nullptr, *source_);
+      if (!part) {
+        source_->options.Note(StrCat("Skipped ", Quoted{surveyed.file.path}, ", which holds no ",
+                                     grown ? "new " : "", "examples."));
+        continue;
+      }
+      day.late |= IsLate(*log);
+      day.parts.push_back(*part);
+      parts.Add(part->Describe().log());
+    }
+    days_.pop_front();
+    if (!deferred.empty()) days_.push_front(std::move(deferred));
+    if (!day.parts.empty()) return day;
+  }
+  return std::nullopt;
+}
+
+void DayQueue::Finish(const Day& day) {
+  for (const DayPart& part : day.parts) {
+    const proto::Log log = part.Finish(file_system());
+    AddLog(log);
+    stamps_.Note(part.file().path, part.info(), log.checksum(), part.is_all_of_file());
+  }
+  const int64_t before = checkpoint::DaysOf(*model_);
+  model_->set_days(day.late ? std::max<int64_t>(before, 1) : before + 1);
+  model_->clear_open_day();
+  is_stale_ = true;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "executor/data_pass.h"
+#include "proto/manifest.pb.h"
+
+// What a model remembers of the data of its runs, so that a later run neither repeats nor leaks it.
+namespace hedgerow {
+
+// The entries for a run on this data. They read little of each file. Columns in memory are told
+// apart only for a program that counts labels.
+std::vector<proto::Log> DescribeData(const DataSource& source, const proto::ProgramDesc& program);
+// Adds those that the model lacks.
+void RememberData(const std::vector<proto::Log>& logs, proto::Manifest& model);
+
+// Refuses a held-out share of which the model has been trained on some.
+void RequireHeldOut(const DataSource& source, const proto::Manifest& model);
+
+// Whether a table of the program has the CTR accessor.
+bool CountsLabels(const proto::ProgramDesc& program);
+// Course::repeats_all, for a model whose tables count labels. Refuses data that repeats only some
+// of what they have counted, as those examples would read their own labels.
+bool RepeatsAll(const DataSource& source, const proto::Manifest& model);
+
+}  // namespace hedgerow

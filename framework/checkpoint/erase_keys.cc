@@ -1,0 +1,207 @@
+#include "framework/checkpoint/erase_keys.h"
+
+#include <algorithm>
+#include <set>
+
+#include "framework/checkpoint/chain.h"
+#include "framework/error.h"
+
+namespace hedgerow {
+namespace checkpoint {
+namespace {
+
+enum class RecordList : uint8_t { kErased, kRows, kWaiting };
+
+// Gives each record of a shard's segment with its key. It is unchecked until this returns.
+void ForEachRecord(const TableLayer& layer, int shard,
+                   FunctionRef<void(RecordList, uint64_t, std::string_view)> visit) {
+  const RecordFormats formats = FormatsOf(*layer.saved);
+  const proto::SavedTable::Records records = RecordsOf(layer.saved->shard(shard));
+  SegmentReader reader(layer.segments[shard]);
+  std::string piece;
+  const auto read = [&](RecordList list, uint64_t count, const RecordFormat& format) {
+    for (auto left = static_cast<int64_t>(count); left > 0; left -= format.per_piece()) {
+      piece.resize(std::min(left, format.per_piece()) * format.bytes());
+      reader.Read(piece);
+      for (size_t at = 0; at < piece.size(); at += format.bytes()) {
+        visit(list, ReadNumber<uint64_t>(&piece[at]),
+              std::string_view(piece).substr(at, format.bytes()));
+      }
+    }
+  };
+  read(RecordList::kErased, records.erased(), formats.erased);
+  read(RecordList::kRows, records.rows(), formats.row);
+  read(RecordList::kWaiting, records.waiting(), formats.waiting);
+  reader.Finish();
+}
+
+// A generation as it will be.
+struct Rewrite {
+  Pointer::Entry entry;
+  // With the new counts of keys, and still with the old segments.
+  proto::Manifest manifest;
+  // What the state loses, by table. Those that lose nothing are left out.
+  std::map<std::string, Removal> lost = {};
+};
+
+class KeyEraser {
+ public:
+  KeyEraser(const ModelFolder& folder, std::vector<uint64_t> keys, std::string table)
+      : folder_(&folder), keys_(std::move(keys)), table_(std::move(table)) {
+    std::ranges::sort(keys_);
+  }
+
+  // For one of the pointer's lists.
+  std::vector<Rewrite> Plan(const std::vector<Pointer::Entry>& entries) const {
+    std::vector<Rewrite> rewrites;
+    std::map<std::string, Held> held;
+    for (const Pointer::Entry& entry : entries) {
+      const Generation generation = Open(entry);
+      if (!entry.delta) held.clear();
+      Rewrite& rewrite = rewrites.emplace_back(Rewrite{entry, generation.manifest()});
+      for (int i = 0; i < rewrite.manifest.table_size(); ++i) {
+        proto::SavedTable& saved = *rewrite.manifest.mutable_table(i);
+        if (!IsChosen(saved)) continue;
+        const Removal lost = Recount(generation.layer(i), held[saved.name()], saved);
+        if (lost.rows + lost.waiting > 0) rewrite.lost[saved.name()] = lost;
+      }
+    }
+    return rewrites;
+  }
+
+  // Completes the manifest, and returns its checksum.
+  uint64_t Write(Rewrite& rewrite, bool new_id, const std::string& path) const {
+    FileSystem& files = folder_->files();
+    const Generation generation = Open(rewrite.entry);
+    proto::Manifest& manifest = rewrite.manifest;
+    generation.CopyParametersTo(files, path);
+    for (int i = 0; i < manifest.table_size(); ++i) {
+      WriteTable(generation.layer(i), i, path, *manifest.mutable_table(i));
+    }
+    if (!rewrite.lost.empty() && manifest.has_last_export()) {
+      manifest.mutable_last_export()->clear_id();
+    }
+    if (new_id) {
+      manifest.clear_id();
+      manifest.set_id(Checksum(manifest.SerializeAsString()));
+    }
+    return WriteManifest(files, JoinPath(path, kManifestName), manifest);
+  }
+
+ private:
+  // The keys to erase that a state has, and whether each has a row.
+  using Held = std::map<uint64_t, bool>;
+
+  Generation Open(const Pointer::Entry& entry) const {
+    return {folder_->files(), folder_->PathOf(entry.number), entry.manifest_checksum};
+  }
+
+  bool IsChosen(const proto::SavedTable& saved) const {
+    return table_.empty() || saved.name() == table_ || saved.part_of() == table_;
+  }
+
+  Removal Recount(const TableLayer& layer, Held& held, proto::SavedTable& saved) const {
+    const auto shard_of = [&](uint64_t key) {
+      return static_cast<int>(math::ShardOf(key, saved.shard_size()));
+    };
+    std::set<int> shards;
+    for (const uint64_t key : keys_) shards.insert(shard_of(key));
+    for (const int shard : shards) {
+      ForEachRecord(layer, shard, [&](RecordList list, uint64_t key, std::string_view /*record*/) {
+        if (!std::ranges::binary_search(keys_, key)) return;
+        held.erase(key);
+        if (list == RecordList::kErased) return;
+        held[key] = list == RecordList::kRows;
+        if (!saved.shard(shard).has_changes()) return;
+        Subtract(held[key], *saved.mutable_shard(shard)->mutable_changes());
+      });
+    }
+    Removal lost;
+    for (const auto& [key, has_row] : held) {
+      Subtract(has_row, *saved.mutable_shard(shard_of(key)));
+      ++(has_row ? lost.rows : lost.waiting);
+    }
+    return lost;
+  }
+
+  template <typename Counts>
+  static void Subtract(bool row, Counts& counts) {
+    if (row) {
+      counts.set_rows(counts.rows() - 1);
+    } else {
+      counts.set_waiting(counts.waiting() - 1);
+    }
+  }
+
+  // A delta still lists the keys that it erases, for the copies that it feeds.
+  void WriteTable(const TableLayer& layer, int position, const std::string& path,
+                  proto::SavedTable& saved) const {
+    const bool chosen = IsChosen(saved);
+    const int shards_in_file = saved.shard_size() / saved.files();
+    for (int number = 0; number < saved.files(); ++number) {
+      const std::unique_ptr<WritableFile> file = CreateWithHeader(
+          folder_->files(), JoinPath(path, TableFileName(position, number)), FileKind::kTable);
+      int64_t offset = kHeaderBytes;
+      for (int shard = number * shards_in_file; shard < (number + 1) * shards_in_file; ++shard) {
+        SegmentWriter writer(*file, offset);
+        std::string piece;
+        ForEachRecord(layer, shard, [&](RecordList list, uint64_t key, std::string_view record) {
+          if (chosen && list != RecordList::kErased && std::ranges::binary_search(keys_, key))
+            return;
+          piece += record;
+          if (std::ssize(piece) < kPieceBytes) return;
+          writer.Write(piece);
+          piece.clear();
+        });
+        writer.Write(piece);
+        *saved.mutable_shard(shard)->mutable_segment() = writer.Finish();
+        offset += static_cast<int64_t>(saved.shard(shard).segment().bytes());
+      }
+      file->Sync();
+    }
+  }
+
+  const ModelFolder* folder_;
+  std::vector<uint64_t> keys_;
+  std::string table_;
+};
+
+// Moves the entries from the first that changes on, as their numbers must rise, to `added`.
+void Replace(const KeyEraser& eraser, std::vector<Rewrite>& rewrites, bool drafts,
+             std::vector<Pointer::Entry>& entries, std::vector<NewGeneration>& added) {
+  const auto changes = [](const Rewrite& rewrite) { return !rewrite.lost.empty(); };
+  entries.resize(std::ranges::find_if(rewrites, changes) - rewrites.begin());
+  for (size_t i = entries.size(); i < rewrites.size(); ++i) {
+    // A copy that has the keys must refuse later deltas, unless the next one erases them there too.
+    const bool mended_next =
+        i + 1 < rewrites.size() && rewrites[i + 1].entry.delta && !changes(rewrites[i + 1]);
+    const bool new_id = changes(rewrites[i]) && !mended_next;
+    const auto write = [&eraser, &rewrites, i, new_id](const std::string& path) {
+      if (rewrites[i].entry.delta) rewrites[i].manifest.set_parent(rewrites[i - 1].manifest.id());
+      return eraser.Write(rewrites[i], new_id, path);
+    };
+    added.push_back({.delta = rewrites[i].entry.delta, .write = write, .draft = drafts});
+  }
+}
+
+}  // namespace
+}  // namespace checkpoint
+
+std::map<std::string, Removal> EraseKeysEverywhere(FileSystem& files, const std::string& model,
+                                                   std::vector<uint64_t> keys,
+                                                   const std::string& table,
+                                                   checkpoint::FolderOptions options) {
+  checkpoint::ModelFolder(files, model).RequireModel();
+  checkpoint::FolderWriter writer(files, model, options);
+  checkpoint::Pointer pointer = writer.History(true);
+  const checkpoint::KeyEraser eraser(writer.folder(), std::move(keys), table);
+  std::vector<checkpoint::Rewrite> kept = eraser.Plan(pointer.kept);
+  std::vector<checkpoint::Rewrite> drafts = eraser.Plan(pointer.drafts);
+  std::vector<checkpoint::NewGeneration> added;
+  checkpoint::Replace(eraser, kept, false, pointer.kept, added);
+  checkpoint::Replace(eraser, drafts, true, pointer.drafts, added);
+  if (!added.empty() || options.keep) writer.Commit(pointer, added, options.keep.has_value());
+  return kept.back().lost;
+}
+
+}  // namespace hedgerow
