@@ -4,6 +4,7 @@
 #include <set>
 
 #include "executor/inspect/variables.h"
+#include "framework/table/unknown_count.h"
 #include "framework/text.h"
 
 namespace hedgerow {
@@ -29,6 +30,13 @@ std::string OwnState(const char* heading, const Variable& variable, const Variab
   return names.empty() ? "" : StrCat("; ", heading, ": ", Join(names, ", "));
 }
 
+// An export has no counts, and counting from 0 would make its rows look rare.
+void MarkCountsUnknown(Table& table) {
+  ForEachKey(table, [](const Shard::Entry& entry) {
+    if (float* row = entry.slot.row()) StatsOf(row).count = kUnknownCount;
+  });
+}
+
 class WarmStarter {
  public:
   WarmStarter(const SavedModel& saved, Scope& scope, MissingParameter strategy)
@@ -41,6 +49,7 @@ class WarmStarter {
       if (HeadOf(*scope_, variable) != nullptr) continue;
       const bool loaded = Start(name, variable, true);
       if (variable.is_parameter()) continue;
+      if (loaded && saved_->manifest().serving()) MarkCountsUnknown(variable.table());
       // No vector may be without its key's row.
       for (const std::string& part : PartNames(*scope_, variable.table())) {
         Start(part, scope_->Get(part), loaded);

@@ -48,7 +48,9 @@ Removal PruneRows(Table& table, const RowLimits& limits) {
   std::vector<RankedRow> passed;
   std::vector<float> scratch;
   ForEachKey(table, [&](const Shard::Entry& entry) {
-    if (entry.slot.stats().count < limits.min_count) return doomed.push_back(entry.key);
+    // A row that training has never counted came from elsewhere.
+    const uint32_t count = entry.slot.stats().count;
+    if (count > 0 && count < limits.min_count) return doomed.push_back(entry.key);
     if (entry.slot.row() == nullptr) return;
     const double magnitude = Magnitude(table, entry, scratch);
     if (magnitude < limits.min_magnitude) return doomed.push_back(entry.key);

@@ -10,7 +10,8 @@ namespace hedgerow {
 // What a key needs to stay in its table. A row's magnitude is the L2 norm of the weights that a
 // lookup would read, in the table and in its parts.
 struct RowLimits {
-  // Occurrences in training. This one applies to waiting keys too.
+  // Occurrences in training. This one applies to waiting keys too, but not to rows whose count is
+  // unknown.
   int64_t min_count = 0;
   double min_magnitude = 0;
   // Of the rows that pass the other two, those of the largest magnitudes stay. The lower unsigned

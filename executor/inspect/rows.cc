@@ -6,6 +6,8 @@
 #include "framework/error.h"
 #include "framework/pruning/mask.h"
 #include "framework/sparse_parameter.h"
+#include "framework/table/unknown_count.h"
+#include "kernels/math/admission.h"
 
 namespace hedgerow {
 namespace {
@@ -35,7 +37,8 @@ ImportCounts PutInTable(const Rows& rows, Table& table) {
     const bool exists = slot.row() != nullptr;
     ++(exists ? counts.replaced : counts.added);
     const uint32_t day = exists ? slot.stats().day() : table.clock().day;
-    EncodeWeights(precision, weights_of(i), table.Put(key, slot.stats().count, day));
+    const uint32_t count = math::AddCount(slot.stats().count, exists ? 0 : kUnknownCount);
+    EncodeWeights(precision, weights_of(i), table.Put(key, count, day));
   }
   return counts;
 }

@@ -38,7 +38,8 @@ struct ImportCounts {
 };
 
 // Sets the weights of distinct keys, or refuses and changes nothing. They are rounded to a table's
-// precision. A row that exists keeps its count, age and state, and a new one counts as seen today.
+// precision. A row that exists keeps its count, age and state, and a new one counts as seen today,
+// an unknown number of times.
 // `head` is the table of which the variable is a part, if it is one.
 ImportCounts PutRows(const Rows& rows, Variable& variable, const Table* head);
 

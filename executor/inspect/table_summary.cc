@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "executor/inspect/variables.h"
+#include "framework/table/unknown_count.h"
 
 namespace hedgerow {
 namespace {
@@ -43,7 +44,7 @@ TableSummary Summarize(const Table& table) {
   Histogram counts;
   Histogram days_unseen;
   ForEachKey(table, [&](const Shard::Entry& entry) {
-    counts.Add(entry.slot.stats().count, entry.slot);
+    counts.Add(SeenCount(entry.slot.stats().count), entry.slot);
     days_unseen.Add(table.DaysUnseen(entry.slot.stats()), entry.slot);
   });
   summary.counts = counts.Filled();
@@ -54,7 +55,8 @@ TableSummary Summarize(const Table& table) {
 KeyReport ReportKey(const Table& table, uint64_t key) {
   const Slot slot = SlotOf(table, key);
   if (slot.bits() == 0) return {};
-  KeyReport report{KeyReport::Status::kWaiting, slot.stats().count, table.DaysUnseen(slot.stats())};
+  KeyReport report{KeyReport::Status::kWaiting, SeenCount(slot.stats().count),
+                   table.DaysUnseen(slot.stats())};
   const float* row = slot.row();
   if (row == nullptr) return report;
   report.status = KeyReport::Status::kRow;

@@ -8,6 +8,7 @@
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
+#include "framework/table/unknown_count.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
@@ -58,7 +59,7 @@ class Eviction {
     const uint64_t day = stats.day();
     // Positive floats sort as their bits do. A waiting key has no score.
     const float score = scores_ && row != nullptr ? std::max(0.0F, scores_->Score(row)) : 0;
-    const uint64_t merit = scores_ ? std::bit_cast<uint32_t>(score) : stats.count;
+    const uint64_t merit = scores_ ? std::bit_cast<uint32_t>(score) : SeenCount(stats.count);
     const bool by_age = table_->options().evict_by == EvictBy::kAge;
     return Worth{by_age ? day << 32 | merit : merit << 32 | day} << 64 | math::Mix(key);
   }
