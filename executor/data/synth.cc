@@ -69,6 +69,10 @@ class PlantedScore {
   std::array<float, kFactors> factor_sums_{};
 };
 
+uint32_t PlantedId(const math::RandomStream& column, uint64_t rank) {
+  return static_cast<uint32_t>(column.Bits(rank));
+}
+
 char* WriteHex(uint32_t value, char* out) {
   for (int shift = 28; shift >= 0; shift -= 4) *out++ = "0123456789abcdef"[(value >> shift) & 15];
   return out;
@@ -89,7 +93,7 @@ void AppendRow(const math::RandomStream& random, const std::array<Zipf, criteo::
   PlantedScore score;
   for (size_t field = 0; field < zipfs.size(); ++field) {
     const math::RandomStream column = kPlanted.Fork(field);
-    const auto id = static_cast<uint32_t>(column.Bits(zipfs[field].Rank(random.Fraction(draw++))));
+    const uint32_t id = PlantedId(column, zipfs[field].Rank(random.Fraction(draw++)));
     score.Add(column.Fork(id));
     *out++ = '\t';
     out = WriteHex(id, out);
@@ -123,6 +127,20 @@ void WriteSyntheticLog(uint64_t seed, int64_t first_row, int64_t rows,
     }
     done += round;
   }
+}
+
+// The column with the fewest ids has the same few in every log.
+bool BeginsSyntheticLog(std::string_view text) {
+  const std::vector<std::string> cells = Split(text.substr(0, text.find('\n')), '\t');
+  if (cells.size() != criteo::kColumns) return false;
+  const auto field =
+      static_cast<size_t>(std::ranges::min_element(kCardinalities) - kCardinalities.begin());
+  std::string id(8, '0');
+  for (uint64_t rank = 1; rank <= static_cast<uint64_t>(kCardinalities[field]); ++rank) {
+    WriteHex(PlantedId(kPlanted.Fork(field), rank), id.data());
+    if (cells[1 + criteo::kCounts + field] == id) return true;
+  }
+  return false;
 }
 
 }  // namespace hedgerow

@@ -13,4 +13,7 @@ namespace hedgerow {
 void WriteSyntheticLog(uint64_t seed, int64_t first_row, int64_t rows,
                        FunctionRef<void(std::string_view)> write);
 
+// Whether the first line is one of such a log, of any seed.
+bool BeginsSyntheticLog(std::string_view text);
+
 }  // namespace hedgerow

@@ -131,6 +131,12 @@ Parameter ReadLegacyFile(const ReadableFile& file, const Shape& shape,
   return TakeSparse(cursor, header, *length, shape, *sparse);
 }
 
+bool IsLegacyFile(const ReadableFile& file) {
+  const int64_t length = file.Size().value_or(0);
+  Cursor cursor(file);
+  return DenseLength(TakeHeader(cursor, length, {length})) <= length;
+}
+
 void WriteLegacyFile(const Parameter& parameter, Precision precision, ByteSink write) {
   const LoDTensor value = CurrentValue(parameter);
   const std::span<const float> values(value.data(), static_cast<size_t>(value.size()));

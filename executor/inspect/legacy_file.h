@@ -18,6 +18,9 @@ namespace hedgerow {
 Parameter ReadLegacyFile(const ReadableFile& file, const Shape& shape,
                          std::optional<SparseFormat> sparse);
 
+// Whether it has the header of such a file, and the values that this promises.
+bool IsLegacyFile(const ReadableFile& file);
+
 enum class Precision : uint8_t { kFloat, kDouble };
 
 // Writes the parameter in the form that it has.

@@ -100,7 +100,7 @@ LegacyImport ImportLegacy(FileSystem& files, const LegacyFiles& source, Scope& s
 }
 
 std::vector<std::string> ExportLegacy(FileSystem& files, const LegacyFiles& target,
-                                      Precision precision, Scope& scope) {
+                                      const LegacyOptions& options, Scope& scope) {
   std::vector<std::string> names = ParameterNames(scope);
   if (target.parameter.empty()) {
     PrepareFolder(files, target.path, names);
@@ -109,10 +109,16 @@ std::vector<std::string> ExportLegacy(FileSystem& files, const LegacyFiles& targ
     names = {target.parameter};
   }
   for (const std::string& name : names) {
+    if (options.overwrite) break;
+    const std::string path = PathOf(target, name);
+    RequireOwnKind(files, path, "a legacy parameter",
+                   [&] { return IsLegacyFile(*files.Open(path)); });
+  }
+  for (const std::string& name : names) {
     Parameter& parameter = scope.Get(name).parameter();
     SetFormat(parameter, FileFormat(target, parameter));
-    ReplaceFile(files, PathOf(target, name),
-                [&](ByteSink write) { WriteLegacyFile(parameter, precision, write); });
+    ReplaceFile(files, PathOf(target, name), options.most,
+                [&](ByteSink write) { WriteLegacyFile(parameter, options.precision, write); });
   }
   return names;
 }

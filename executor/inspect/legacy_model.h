@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,9 +35,17 @@ struct LegacyImport {
 // one takes a sparse file's pattern as its mask. Refuses to load nothing.
 LegacyImport ImportLegacy(FileSystem& files, const LegacyFiles& source, Scope& scope);
 
+struct LegacyOptions {
+  Precision precision = Precision::kFloat;
+  // Also replaces files that are no legacy files.
+  bool overwrite = false;
+  // The permissions that the files have at most.
+  std::filesystem::perms most = std::filesystem::perms::all;
+};
+
 // Makes the folder if it is missing, and returns the names written. It leaves those parameters in
 // the form of their files.
 std::vector<std::string> ExportLegacy(FileSystem& files, const LegacyFiles& target,
-                                      Precision precision, Scope& scope);
+                                      const LegacyOptions& options, Scope& scope);
 
 }  // namespace hedgerow

@@ -31,7 +31,37 @@ std::string FolderOf(const std::string& path) {
   return path.find('/') == std::string::npos ? "." : path.substr(0, path.rfind('/') + 1);
 }
 
-void ReplaceFile(FileSystem& files, const std::string& path, FunctionRef<void(ByteSink)> produce) {
+std::filesystem::perms PermissionsOfCopy(const std::string& folder) {
+  using enum std::filesystem::perms;
+  std::error_code ignored;
+  const std::filesystem::perms own = std::filesystem::status(folder, ignored).permissions();
+  const auto has = [&](std::filesystem::perms wanted) { return (own & wanted) == wanted; };
+  return owner_all | (has(group_read | group_exec) ? group_all : none) |
+         (has(others_read | others_exec) ? others_all : none);
+}
+
+void RequireOwnKind(FileSystem& files, const std::string& path, std::string_view kind,
+                    FunctionRef<bool()> is_own) {
+  const FileInfo info = files.Stat(path);
+  if (info.kind != FileInfo::Kind::kFile || info.size == 0) return;
+  bool own = false;
+  try {
+    own = is_own();
+  } catch (const InputError&) {
+    own = false;
+  }
+  Require(own, Quoted{path}, " exists, and does not hold ", kind,
+          "; give another name, or --overwrite to replace it");
+}
+
+std::string StartOfFile(FileSystem& files, const std::string& path) {
+  std::string start(4096, '\0');
+  start.resize(static_cast<size_t>(files.Open(path)->Read(start)));
+  return start;
+}
+
+void ReplaceFile(FileSystem& files, const std::string& path, std::filesystem::perms most,
+                 FunctionRef<void(ByteSink)> produce) {
   const std::string folder = FolderOf(path);
   const FileInfo info = files.Stat(path);
   const bool replaceable =
@@ -42,6 +72,11 @@ void ReplaceFile(FileSystem& files, const std::string& path, FunctionRef<void(By
           folder);
   const std::string partial = StrCat(path, ".partial-", getpid());
   const std::unique_ptr<WritableFile> file = files.Create(partial);
+  // A missing file has all permissions, and some file systems keep none.
+  std::error_code ignored;
+  most &= std::filesystem::status(path, ignored).permissions();
+  std::filesystem::permissions(partial, ~most & std::filesystem::perms::all,
+                               std::filesystem::perm_options::remove, ignored);
   try {
     WriteBuffered(produce, *file);
     files.Rename(partial, path);

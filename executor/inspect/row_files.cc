@@ -17,9 +17,16 @@ bool IsNpy(std::string_view path) {
 
 }  // namespace
 
-void ExportRows(const Variable& variable, FileSystem& files, const std::string& path) {
+void ExportRows(const Variable& variable, FileSystem& files, const std::string& path,
+                std::filesystem::perms most) {
   const auto write_rows = IsNpy(path) ? WriteNpyRows : WriteTextRows;
-  ReplaceFile(files, path, [&](ByteSink write) { write_rows(variable, write); });
+  ReplaceFile(files, path, most, [&](ByteSink write) { write_rows(variable, write); });
+}
+
+void RequireEarlierRows(const Variable& variable, FileSystem& files, const std::string& path) {
+  const auto holds_rows = IsNpy(path) ? HoldsNpyRows : HoldsTextRows;
+  RequireOwnKind(files, path, "an earlier export of these rows",
+                 [&] { return holds_rows(files, path, variable); });
 }
 
 ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
 #include "executor/inspect/rows.h"
@@ -10,7 +11,11 @@
 namespace hedgerow {
 
 // Whatever fails, the path holds its old contents or all of the new ones.
-void ExportRows(const Variable& variable, FileSystem& files, const std::string& path);
+void ExportRows(const Variable& variable, FileSystem& files, const std::string& path,
+                std::filesystem::perms most = std::filesystem::perms::all);
+
+// Refuses a file that is neither empty nor like an earlier export of the variable.
+void RequireEarlierRows(const Variable& variable, FileSystem& files, const std::string& path);
 
 // Changes the variable of that name only if the whole file is good.
 ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope,

@@ -131,6 +131,14 @@ void WriteNpyRows(const Variable& variable, ByteSink sink) {
   });
 }
 
+bool HoldsNpyRows(FileSystem& files, const std::string& path, const Variable& variable) {
+  const NpyHeader header = ReadNpyHeader(*files.Open(path));
+  const std::vector<NpyField>& fields = header.fields;
+  if (variable.is_parameter())
+    return fields.size() == 1 && fields[0].type == "<f4" && header.shape == ExtentsOf(variable);
+  return fields.size() == 2 && fields[0].name == "key" && fields[1].name == "weights";
+}
+
 Rows ReadNpyRows(FileSystem& files, const std::string& path, const Variable& variable) {
   const std::unique_ptr<ReadableFile> file = files.Open(path);
   return WithContext(path, [&] {

@@ -6,7 +6,9 @@
 
 #include "executor/data/cells.h"
 #include "executor/data/line_reader.h"
+#include "executor/data/record_reader.h"
 #include "executor/inspect/keys.h"
+#include "executor/inspect/variables.h"
 #include "framework/error.h"
 #include "framework/limits.h"
 
@@ -109,16 +111,42 @@ float ParseWeight(std::string_view cell) {
   return *other;
 }
 
+void FormatRow(uint64_t key, std::span<const float> weights, std::string& line) {
+  line.clear();
+  AppendTo(line, key);
+  for (const float weight : weights) AppendTo(line += '\t', weight);
+}
+
 }  // namespace
 
 void WriteTextRows(const Variable& variable, ByteSink sink) {
   std::string line;
   ForEachRow(variable, [&](uint64_t key, std::span<const float> weights) {
-    line.clear();
-    AppendTo(line, key);
-    for (const float weight : weights) AppendTo(line += '\t', weight);
+    FormatRow(key, weights, line);
     sink(line += '\n');
   });
+}
+
+bool HoldsTextRows(FileSystem& files, const std::string& path, const Variable& variable) {
+  constexpr int64_t kLines = 10'000;
+  LineReader lines(files, path, limits::kFeedLineBytes);
+  CellList cells;
+  std::vector<float> weights(static_cast<size_t>(RowWidth(variable)));
+  std::string written;
+  std::optional<uint64_t> last;
+  bool has_known_key = false;
+  while (const std::optional<std::string_view> line = ReadRecord(lines)) {
+    SplitCells(*line, cells);
+    if (cells.size() != weights.size() + 1) return false;
+    const uint64_t key = ParseKey(cells[0]);
+    std::ranges::transform(std::span(cells).subspan(1), weights.begin(), ParseWeight);
+    FormatRow(key, weights, written);
+    if (written != *line || last >= key) return false;
+    last = key;
+    has_known_key |= variable.is_parameter() ? key == 0 : SlotOf(variable.table(), key).bits() != 0;
+    if (lines.number() == kLines) break;
+  }
+  return has_known_key;
 }
 
 Rows ReadTextRows(FileSystem& files, const std::string& path, int64_t width) {

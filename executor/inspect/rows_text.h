@@ -13,6 +13,10 @@ namespace hedgerow {
 // With tabs, and the shortest digits that give back each float.
 void WriteTextRows(const Variable& variable, ByteSink sink);
 
+// Whether the file begins just as WriteTextRows writes rows of the variable's width, and has a key
+// there that the variable has too.
+bool HoldsTextRows(FileSystem& files, const std::string& path, const Variable& variable);
+
 // Takes tabs, spaces, commas or semicolons, and skips headers, comments and blank lines.
 Rows ReadTextRows(FileSystem& files, const std::string& path, int64_t width);
 

@@ -30,7 +30,7 @@ std::vector<std::string> FlagsOf(const Command& command) {
 std::vector<std::string> Computing(std::vector<std::string> flags) {
   flags.insert(flags.end(),
                {"set", "plugin", "threads", "place", "tf32", "gpu_table_bytes", "gpu_occupancy",
-                "disable_passes", "load_missing_parameter_strategy", "profile"});
+                "disable_passes", "load_missing_parameter_strategy", "profile", "overwrite"});
   return flags;
 }
 

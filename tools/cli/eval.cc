@@ -20,7 +20,7 @@ void Eval(const Operands& operands) {
                               scoring.options);
   if (!FLAGS_report.empty() && Ranks().leads()) {
     OutputPaths({.data = scoring.data.files, .models = {model_path}})
-        .ClaimFile("--report", FLAGS_report);
+        .ClaimFile(kReportOutput, FLAGS_report);
   }
   const EvalReport report = evaluation.Run(*scoring.Load(evaluation.plan()));
   if (!Ranks().leads()) return;

@@ -115,7 +115,8 @@ void ExportCommand(const Operands& operands) {
           folder, ": this folder holds a model, and may hold nothing else");
   RequireApart(operands[0], target.path);
   Scope scope = LoadVariables(SavedModel(files, operands[0]));
-  for (const std::string& name : ExportLegacy(files, target, precision, scope)) {
+  const LegacyOptions options{precision, FLAGS_overwrite, PermissionsOfCopy(operands[0])};
+  for (const std::string& name : ExportLegacy(files, target, options, scope)) {
     Note(StrCat("Wrote ", Quoted{name}));
   }
 }
@@ -129,7 +130,7 @@ HEDGEROW_COMMAND(Group::kModels, "import_legacy", {"MODEL|PROGRAM", "PATH"},
 HEDGEROW_COMMAND(Group::kModels, "export_legacy", {"MODEL"},
                  "Write a model's parameters as legacy Paddle parameter files.",
                  "export_legacy net.model --out=pass-00010", {"out"},
-                 {"parameter", "layout", "precision", "threads"}, &ExportCommand);
+                 {"parameter", "layout", "precision", "overwrite", "threads"}, &ExportCommand);
 
 }  // namespace
 }  // namespace hedgerow::cli

@@ -1,5 +1,6 @@
 #include "executor/data/synth.h"
 
+#include "executor/inspect/replace_file.h"
 #include "framework/error.h"
 #include "framework/io/file_system.h"
 #include "tools/cli/commands.h"
@@ -24,6 +25,10 @@ void Synth(const Operands& /*none*/) {
     return WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows,
                              [](std::string_view text) { Print(text); });
   }
+  if (!FLAGS_overwrite) {
+    RequireOwnKind(LocalFileSystem(), FLAGS_out, "a log that `synth` wrote",
+                   [] { return BeginsSyntheticLog(StartOfFile(LocalFileSystem(), FLAGS_out)); });
+  }
   const std::unique_ptr<WritableFile> file = CreateOutput();
   int64_t size = 0;
   WriteSyntheticLog(seed, FLAGS_first_row, FLAGS_rows, [&](std::string_view text) {
@@ -35,7 +40,7 @@ void Synth(const Operands& /*none*/) {
 HEDGEROW_COMMAND(Group::kComputing, "synth", {},
                  "Write a Criteo-shaped click log with a planted signal.",
                  "synth --rows=1000000 --out=train.tsv", {},
-                 {"rows", "first_row", "seed", "out", "threads"}, &Synth);
+                 {"rows", "first_row", "seed", "out", "overwrite", "threads"}, &Synth);
 
 }  // namespace
 }  // namespace hedgerow::cli

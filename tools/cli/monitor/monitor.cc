@@ -3,6 +3,7 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -16,6 +17,13 @@ DEFINE_string(tensorboard, "", "FOLDER: Write the run's progress there, for Tens
 
 namespace hedgerow::cli {
 namespace {
+
+// A file of data may well start with the member "event" too.
+bool BeginsLog(std::string_view start) {
+  return std::ranges::any_of(std::array{"train", "eval", "end"}, [&](const char* event) {
+    return start.starts_with(StrCat(R"({"event": ")", event, R"(", "epoch": )"));
+  });
+}
 
 void AddScalars(const std::string& prefix, const Metrics& metrics, std::vector<Scalar>& scalars) {
   for (const MetricField& field : kMetricFields) {
@@ -48,10 +56,10 @@ Monitor::Monitor(OutputPaths paths, ReportPage page) : page_(std::move(page)) {
     events_.emplace("--tensorboard", JoinPath(FLAGS_tensorboard, NewEventFileName()), false);
   }
   if (!FLAGS_log.empty()) {
-    paths.ClaimFile("--log", FLAGS_log);
-    log_.emplace("--log", FLAGS_log, !FLAGS_resume.empty());
+    const bool is_log = paths.ClaimFile({"--log", "a training log", BeginsLog}, FLAGS_log);
+    log_.emplace("--log", FLAGS_log, is_log && !FLAGS_resume.empty());
   }
-  if (!FLAGS_report.empty()) paths.ClaimFile("--report", FLAGS_report);
+  if (!FLAGS_report.empty()) paths.ClaimFile(kReportOutput, FLAGS_report);
 }
 
 bool Monitor::CountStep() {

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 
+#include "executor/data/formats/idx_names.h"
+#include "executor/inspect/replace_file.h"
 #include "framework/error.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/folder_checks.h"
 
 namespace hedgerow::cli {
@@ -16,11 +18,13 @@ bool AreSame(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(a, b, ignored) || Resolved(a) == Resolved(b);
 }
 
-// Such as a plug-in, or the labels that lie beside a file of images.
-bool IsBinary(const std::string& path) {
-  std::array<char, 1024> start{};
-  const int64_t bytes = LocalFileSystem().Open(path)->Read(start);
-  return std::string_view(start.data(), bytes).find('\0') != std::string_view::npos;
+// The file that holds the labels of these images, or "".
+std::string LabelsBeside(const std::string& images) {
+  try {
+    return FindIdxLabels(LocalFileSystem(), images);
+  } catch (const InputError&) {
+    return "";
+  }
 }
 
 void RequireCreatable(const char* flag, const std::string& path) {
@@ -37,7 +41,9 @@ void RequireCreatable(const char* flag, const std::string& path) {
 OutputPaths::OutputPaths(Protected paths) : protected_(std::move(paths)) {
   for (const DataFile& file : protected_.data) {
     protected_.files.push_back(file.path == kStandardInputPath ? "/dev/stdin" : file.path);
+    protected_.files.push_back(LabelsBeside(file.path));
   }
+  for (const std::string& plugin : RepeatedFlag("plugin")) protected_.files.push_back(plugin);
   std::erase(protected_.files, "");
   std::erase(protected_.models, "");
 }
@@ -49,7 +55,8 @@ void OutputPaths::RequireOutsideModels(const char* flag, const std::string& path
   }
 }
 
-void OutputPaths::ClaimFile(const char* flag, const std::string& path) {
+bool OutputPaths::ClaimFile(const OutputKind& kind, const std::string& path) {
+  const char* flag = kind.flag;
   Require(path != "-", flag, " needs a file, as standard output holds the result");
   RequireOutsideModels(flag, path);
   const FileInfo info = WithContext(flag, [&] { return LocalFileSystem().Stat(path); });
@@ -65,10 +72,14 @@ void OutputPaths::ClaimFile(const char* flag, const std::string& path) {
     RequireCreatable(flag, path);
   } else {
     Require(access(path.c_str(), W_OK) == 0, flag, ": ", Quoted{path}, " cannot be written");
-    Require(info.kind != FileInfo::Kind::kFile || !IsBinary(path), flag, ": ", Quoted{path},
-            " would replace a file that is not text");
   }
   protected_.files.push_back(path);
+  return WithContext(flag, [&] {
+    const bool own =
+        info.kind == FileInfo::Kind::kFile && kind.begins(StartOfFile(LocalFileSystem(), path));
+    if (!FLAGS_overwrite) RequireOwnKind(LocalFileSystem(), path, kind.name, [&] { return own; });
+    return own;
+  });
 }
 
 void OutputPaths::ClaimFolder(const char* flag, const std::string& path) const {

@@ -12,6 +12,8 @@
 namespace hedgerow::cli {
 namespace {
 
+constexpr std::string_view kEndOfTitle = ": Hedgerow report</title>";
+
 constexpr size_t kTracePoints = 80;
 constexpr const char* kTrainedOn = "examples trained on";
 
@@ -145,7 +147,7 @@ std::string PageHtml(const ReportPage& page) {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>)",
-                title, ": Hedgerow report</title><style>", kReportStyle, "</style></head>\n<body>",
+                title, kEndOfTitle, "<style>", kReportStyle, "</style></head>\n<body>",
                 Element("main", body), "</body></html>\n");
 }
 
@@ -154,6 +156,10 @@ std::string PageHtml(const ReportPage& page) {
 void ReportPage::Write(const std::string& path) const {
   const std::string html = PageHtml(*this);
   WithContext("--report", [&] { LocalFileSystem().Create(path)->WriteAt(0, html); });
+}
+
+bool BeginsReport(std::string_view start) {
+  return start.starts_with("<!DOCTYPE html>") && start.find(kEndOfTitle) != start.npos;
 }
 
 }  // namespace hedgerow::cli

@@ -8,6 +8,7 @@
 
 #include "executor/metrics/eval_report.h"
 #include "tools/cli/monitor/history.h"
+#include "tools/cli/monitor/output_paths.h"
 
 namespace hedgerow::cli {
 
@@ -27,5 +28,8 @@ struct ReportPage {
 
   void Write(const std::string& path) const;
 };
+
+bool BeginsReport(std::string_view start);
+inline constexpr OutputKind kReportOutput = {"--report", "a report", BeginsReport};
 
 }  // namespace hedgerow::cli

@@ -23,6 +23,11 @@ namespace {
 // They take 24 MB of memory, and about 100 MB in the file.
 constexpr int64_t kMostTraceEvents = 1'000'000;
 
+bool BeginsTrace(std::string_view start) {
+  return start.starts_with(R"({"traceEvents":[)") &&
+         start.find(R"("args":{"name":"hedgerow"})") != start.npos;
+}
+
 std::vector<std::string> ValuesOfFlags(std::initializer_list<const char*> names) {
   std::vector<std::string> values;
   for (const char* name : names) std::ranges::copy(RepeatedFlag(name), std::back_inserter(values));
@@ -32,7 +37,7 @@ std::vector<std::string> ValuesOfFlags(std::initializer_list<const char*> names)
 // All that the command line names, whichever the command.
 OutputPaths::Protected PathsInUse(const Operands& operands) {
   OutputPaths::Protected paths{
-      .files = ValuesOfFlags({"schema", "plugin", "log", "report", "tensorboard", "cache"}),
+      .files = ValuesOfFlags({"schema", "log", "report", "tensorboard", "cache"}),
       .models = ValuesOfFlags({"out", "export", "resume", "load", "warm_start"})};
   for (const std::string& operand : operands) {
     const bool is_model = LocalFileSystem().Stat(operand).kind == FileInfo::Kind::kFolder;
@@ -79,7 +84,8 @@ void RunProfiled(const Command& command, const Operands& operands) {
   if (FLAGS_profile.empty() || FLAGS_profile == "false" || !Ranks().leads())
     return command.run(operands);
   const std::string trace_path = FLAGS_profile == "true" ? "" : FLAGS_profile;
-  if (!trace_path.empty()) OutputPaths(PathsInUse(operands)).ClaimFile("--profile", trace_path);
+  if (!trace_path.empty())
+    OutputPaths(PathsInUse(operands)).ClaimFile({"--profile", "a trace", BeginsTrace}, trace_path);
   Profile profile(trace_path.empty() ? 0 : kMostTraceEvents);
   try {
     const Timed timed(Stage::kCommand);
