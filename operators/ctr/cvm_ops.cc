@@ -109,13 +109,27 @@ struct FusedSeqpoolCvm {
         "Sums the rows of each slot, counts included, and applies cvm to the sums. After a "
         "ctr_lookup it makes no row for each id.");
     maker.AddInput("X", "Rows with an LoD, whose innermost sequences are the slots.");
+    maker.AddInput("Weights", "A factor for each row of X, but for its counts.").Optional();
     maker.AddOutput("Out", "A row for each slot, with the outer levels of LoD.");
     DescribeUseCvm(maker);
   }
 
   static void Expand(LayerBuilder& builder) {
-    builder.AddOp("cvm", {builder.Apply("sequence_pool", {builder.Input(0)})}, {builder.Output(0)},
-                  builder.attrs());
+    const std::string sums = builder.Input(1).empty()
+                                 ? builder.Apply("sequence_pool", {builder.Input(0)})
+                                 : WeightedSums(builder);
+    builder.AddOp("cvm", {sums}, {builder.Output(0)}, builder.attrs());
+  }
+
+  // A weight may be negative, and cvm takes the logarithms of the counts.
+  static std::string WeightedSums(LayerBuilder& builder) {
+    const std::string counts = builder.Output(0) + ".counts";
+    const std::string rest = builder.Output(0) + ".weights";
+    const int64_t width = builder.Meta(builder.Input(0)).shape.RowElements();
+    builder.AddOp("split", {builder.Input(0)}, {counts, rest},
+                  {{"sections", std::vector<int64_t>{kCounts, width - kCounts}}});
+    return builder.Apply("concat", {builder.Apply("sequence_pool", {counts}),
+                                    builder.Apply("sequence_pool", {rest, builder.Input(1)})});
   }
 };
 

@@ -31,6 +31,18 @@ TEST(Cvm, FusedSumsEachSlotFirst) {
   EXPECT_THAT(Flatten(Apply("fused_seqpool_cvm", "false")["y"]), IsAbout({0, 4}));
 }
 
+TEST(Cvm, FusedWeighsAllButTheCounts) {
+  ProgramRunner runner(R"(
+      var { name: "x" shape: [-1, 3] lod_level: 1 }
+      var { name: "v" shape: [-1, 1] lod_level: 1 }
+      op { type: "fused_seqpool_cvm" input: ["x", "v"] output: "y" })",
+                       {"y"});
+  const nlohmann::json out =
+      runner.Step(R"({"x": {"data": [[3, 1, 5], [4, 0, -1]], "lod": [[0, 2]]},
+                                             "v": {"data": [[-2], [3]], "lod": [[0, 2]]}})");
+  EXPECT_THAT(Flatten(out["y"]), IsAbout({2.079442F, -1.386294F, -13}));
+}
+
 TEST(Cvm, GivesTheCountsNoGradient) {
   for (const char* type : {"cvm", "fused_seqpool_cvm"}) {
     for (const char* use_cvm : {"true", "false"}) {
