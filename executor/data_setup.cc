@@ -7,6 +7,7 @@
 #include "executor/data/schema/fit.h"
 #include "executor/data/schema/saved_schema.h"
 #include "executor/data/schema/schema_text.h"
+#include "executor/program/program_proto.h"
 #include "framework/error.h"
 #include "framework/limits.h"
 
@@ -55,9 +56,14 @@ proto::DataSchema GivenSchema(const std::string& path, const Program* program) {
 
 proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Manifest* warm_start,
                                    double holdout, const std::atomic<bool>* stop) {
-  proto::DataSchema schema = CompleteSchema(request);
-  if (warm_start != nullptr && warm_start->has_schema())
-    CarryOver(warm_start->schema(), request.options, schema);
+  SchemaRequest whole = request;
+  std::optional<FormerModel> former;
+  if (warm_start != nullptr && warm_start->schema().column_size() > 0) {
+    former = {FromProto(warm_start->program(), "the warm start's program"), warm_start->schema()};
+    whole.former = &*former;
+  }
+  proto::DataSchema schema = CompleteSchema(whole);
+  if (former) CarryOver(former->schema, request.options, schema);
   FitSchema(request, {.holdout = holdout}, schema, stop);
   return schema;
 }

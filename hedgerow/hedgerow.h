@@ -129,6 +129,7 @@ struct Schema {
   std::optional<double> negative_rate = {};
   // A schema's file, as for --schema. The other fields win over it.
   std::string file = {};
+  Names categorical = {};
 };
 
 struct ModelOptions {

@@ -5,6 +5,7 @@
 
 #include "executor/compaction.h"
 #include "executor/data/features/schema_check.h"
+#include "executor/data/schema/entries.h"
 #include "executor/data_setup.h"
 #include "executor/inspect/rows.h"
 #include "executor/inspect/variables.h"
@@ -31,6 +32,7 @@ ColumnFlags ColumnFlagsOf(const Schema& schema) {
                     .buckets = schema.buckets,
                     .hour = schema.hour,
                     .weekday = schema.weekday,
+                    .categorical = schema.categorical,
                     .crosses = schema.cross,
                     .positive = schema.positive,
                     .positive_from = schema.positive_from,
@@ -132,8 +134,12 @@ TableRows ModelState::ReadRows(const std::string& name) {
 
 std::vector<std::string> ModelState::Labels() const {
   if (is_new() && !options_.schema.label.empty()) return options_.schema.label;
-  const proto::DataSchema schema =
+  proto::DataSchema schema =
       is_new() ? GivenSchema(options_.schema.file, program_) : manifest_.schema();
+  if (is_new() && !options_.warm_start.empty() &&
+      EntriesWithRole(schema, SchemaColumn::LABEL).empty()) {
+    schema = SavedModel(LocalFileSystem(), options_.warm_start).manifest().schema();
+  }
   std::vector<std::string> labels;
   for (const proto::DataSchema::Column& column : schema.column()) {
     if (column.role() == proto::DataSchema::Column::LABEL) labels.push_back(SourceOf(column));

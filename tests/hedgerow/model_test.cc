@@ -84,6 +84,19 @@ TEST_F(ApiTest, AWarmStartSaysWhatItCouldNotLoad) {
   EXPECT_THAT(notes, HasSubstr("ignored embeddings"));
 }
 
+TEST_F(ApiTest, AWarmStartKeepsTheSchemaUnlessTold) {
+  Trained().Save(Path("model"));
+  const auto price_after = [&](const Schema& schema) {
+    Model model(Program::Load("lr"), {.schema = schema, .warm_start = Path("model")});
+    EXPECT_THAT(model.Labels(), ElementsAre("click"));
+    model.Train(visits_.columns);
+    model.Save(Path("next"));
+    return Ok("hedgerow schema next | grep 'name: .price'").out;
+  };
+  EXPECT_THAT(price_after({}), HasSubstr("NUMBER"));
+  EXPECT_THAT(price_after({.categorical = {"price"}}), HasSubstr("TEXT"));
+}
+
 TEST_F(ApiTest, TheKeyOfABucketIsNamedByItsNumber) {
   Model model(Program::Load("fm"), {.schema = {.buckets = {"price"}}});
   model.Train(file_);

@@ -25,6 +25,7 @@ DEFINE_string(dense, "",
 DEFINE_string(standardise, "",
               "COLS: Numbers, scaled to mean 0 and deviation 1 over the training data.");
 DEFINE_string(buckets, "", "COLS: Numbers, read as categories: 32 equally full ranges.");
+DEFINE_string(categorical, "", "COLS: Categories, whatever they look like or were before.");
 DEFINE_string(ignore, "", "COLS: Columns to leave out.");
 DEFINE_string(list, "", "COLS: Cells that hold several categories, such as a|b or a:0.5|b:2.");
 DEFINE_string(id, "", "COLS: Whole numbers that are their own keys, and are not hashed.");
@@ -77,6 +78,7 @@ ColumnFlags ReadColumnFlags() {
                     .buckets = ListFlag("buckets", FLAGS_buckets),
                     .hour = ListFlag("hour", FLAGS_hour),
                     .weekday = ListFlag("weekday", FLAGS_weekday),
+                    .categorical = ListFlag("categorical", FLAGS_categorical),
                     .positive = ListFlag("positive", FLAGS_positive),
                     .positive_from = NumberFlag("positive_from", FLAGS_positive_from),
                     .negative_rate = NumberFlag("negative_rate", FLAGS_negative_rate)};
@@ -95,8 +97,8 @@ ColumnFlags ReadColumnFlags() {
 
 std::vector<std::string> WithSchemaFlags(std::vector<std::string> flags) {
   flags.insert(flags.end(), {"label", "positive", "positive_from", "dense", "standardise",
-                             "buckets", "ignore", "list", "id", "cross", "hour", "weekday", "time",
-                             "weight", "negative_rate", "group", "schema"});
+                             "buckets", "categorical", "ignore", "list", "id", "cross", "hour",
+                             "weekday", "time", "weight", "negative_rate", "group", "schema"});
   return flags;
 }
 

@@ -131,6 +131,7 @@ void BindOptions(nb::module_& module) {
       .def_rw("dense", &Schema::dense)
       .def_rw("standardise", &Schema::standardise)
       .def_rw("buckets", &Schema::buckets)
+      .def_rw("categorical", &Schema::categorical)
       .def_rw("ignore", &Schema::ignore)
       .def_rw("list", &Schema::list)
       .def_rw("id", &Schema::id)

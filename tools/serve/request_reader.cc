@@ -1,13 +1,14 @@
 #include "tools/serve/request_reader.h"
 
 #include "executor/data/cells.h"
+#include "executor/data/features/schema_check.h"
 #include "framework/error.h"
 
 namespace hedgerow::serve {
 namespace {
 
 FileOptions WithDecimalOf(const proto::DataSchema& schema, FileOptions options) {
-  if (!options.decimal && schema.decimal_comma()) options.decimal = ',';
+  options.decimal = DecimalOf(schema, options.decimal);
   return options;
 }
 

@@ -65,6 +65,8 @@ std::optional<double> ColumnReader::Number(const Row& row, std::string_view text
   if (number || IsMissing(text)) return number;
   if (EqualIgnoringCase(text, "true")) return 1;
   if (EqualIgnoringCase(text, "false")) return 0;
+  if (commas && ParseWideNumber(text))
+    Refuse(row, text, "a number with a decimal comma; for points, give --decimal=point");
   if (!commas) number = NumberWithCommas(row, text);
   if (!number) Refuse(row, text, "a finite number (leave a missing one empty)");
   return number;

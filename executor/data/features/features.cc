@@ -22,7 +22,7 @@ void DescribeInputs(const Features::Group& group, InputsMeta& meta) {
 }  // namespace
 
 Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
-    : decimal_(options.files.decimal), groups_(1) {
+    : decimal_(DecimalOf(schema, options.files.decimal)), groups_(1) {
   CheckSchema(schema);
   AddHead(schema, options.purpose);
   AddInputs(schema);
@@ -55,8 +55,10 @@ void Features::AddHead(const proto::DataSchema& schema, Purpose purpose) {
   const int64_t tasks = std::ranges::count(schema.column(), Column::LABEL, &Column::role);
   const bool labelled = purpose != Purpose::kPredicting;
   meta_.label = {.shape = {kUnknown, std::max<int64_t>(tasks, 1)}};
-  meta_.weighted = tasks > 1 || schema.negative_rate() < 1;
-  if (purpose == Purpose::kTraining && tasks > 0) kept_share_ = schema.negative_rate();
+  only_positives_ = ReadsOnlyPositives(schema) && labelled && tasks > 0;
+  const double rate = ReadsOnlyPositives(schema) ? 1 : schema.negative_rate();
+  meta_.weighted = tasks > 1 || rate < 1;
+  if (purpose == Purpose::kTraining && tasks > 0) kept_share_ = rate;
   const auto head_reader = [&](const Column& column, bool required) {
     ColumnReader reader = ReaderOf(column, required);
     head_sources_.push_back(reader.source());
@@ -138,6 +140,7 @@ bool Features::KnowsLabels(const Row& row) const {
 Features::Head Features::ReadHead(const Row& row) const {
   Head head = {.weight = ReadWeight(row), .day = std::nullopt};
   for (const LabelFeature& label : labels_) head.negative &= label.Read(row).value_or(0) <= 0;
+  if (only_positives_ && head.negative) head.weight = 0;
   if (time_) {
     const std::optional<int64_t> seconds = time_->Time(row, time_->Text(row));
     if (seconds) head.day = DayOf(*seconds);

@@ -26,6 +26,7 @@ class Features {
 
   // What decides whether and when an example is read.
   struct Head {
+    // 0 for a row that is no example.
     float weight = 1;
     // No label is above 0.
     bool negative = true;
@@ -57,7 +58,7 @@ class Features {
   // Of the examples with no label above 0.
   double kept_share() const { return kept_share_; }
   // Whether any Head can differ from the default one in a way that matters.
-  bool needs_heads() const { return weight_ || time_ || kept_share_ < 1; }
+  bool needs_heads() const { return weight_ || time_ || kept_share_ < 1 || only_positives_; }
 
   // Fills an example's rows of Batch::label and Batch::weight.
   void ReadLabels(const Row& row, float* labels, float* weights) const;
@@ -82,6 +83,7 @@ class Features {
   std::vector<int> head_sources_;
   std::vector<Carried> carried_;
   bool takes_others_ = false;
+  bool only_positives_ = false;
   double kept_share_ = 1;
 };
 

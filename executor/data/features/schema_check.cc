@@ -154,12 +154,13 @@ void CheckSchema(const proto::DataSchema& schema) {
       const bool only_one = column.role() == Column::WEIGHT || column.role() == Column::TIME;
       Require(++roles[column.role()] == 1 || !only_one, "only one column may have the role ",
               Column::Role_Name(column.role()));
-      Require(schema.negative_rate() == 1 || column.role() != Column::LABEL ||
-                  column.kind() == Column::BINARY,
+      Require(schema.negative_rate() == 1 || ReadsOnlyPositives(schema) ||
+                  column.role() != Column::LABEL || column.kind() == Column::BINARY,
               "`negative_rate` needs a binary label");
     });
   }
-  Require(schema.negative_rate() >= kLeastNegativeRate && schema.negative_rate() <= 1,
+  Require(ReadsOnlyPositives(schema) ||
+              (schema.negative_rate() >= kLeastNegativeRate && schema.negative_rate() <= 1),
           "`negative_rate` is ", schema.negative_rate(), ", but must be from ", kLeastNegativeRate,
           " to 1");
 }

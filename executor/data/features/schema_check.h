@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,16 @@ inline bool IsKeyColumn(const proto::DataSchema::Column& column) {
 
 inline const std::string& SourceOf(const proto::DataSchema::Column& column) {
   return column.has_source() ? column.source() : column.name();
+}
+
+// Whether rows with no label above 0 are no examples, in training and in evaluation.
+inline bool ReadsOnlyPositives(const proto::DataSchema& schema) {
+  return schema.negative_rate() == 0;
+}
+
+// The decimal mark that the user has given, or else the comma that the model was trained with.
+inline std::optional<char> DecimalOf(const proto::DataSchema& schema, std::optional<char> given) {
+  return !given && schema.decimal_comma() ? ',' : given;
 }
 
 // Its `file_column`, or what stands for that.

@@ -6,6 +6,7 @@
 #include "executor/data/cells.h"
 #include "executor/data/features/timestamp.h"
 #include "executor/data/schema/column_flags.h"
+#include "executor/data/schema/label_use.h"
 #include "executor/data/schema/looks.h"
 #include "framework/error.h"
 
@@ -38,12 +39,10 @@ std::string FlagFor(const char* flag, const std::vector<std::string>& names) {
 }
 
 void RequireNumberOfLabels(const Program& program, const proto::DataSchema& schema) {
-  const auto var = std::ranges::find(program.vars, program.data->label, &VarDesc::name);
-  if (var == program.vars.end() || var->meta.shape.rank() != 2) return;
-  const int64_t wanted = var->meta.shape[1];
-  const int64_t labels =
+  const size_t labels =
       std::ranges::count(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role);
-  Require(wanted == kUnknown || wanted == labels, program.file, " learns from ", wanted,
+  const size_t wanted = DeclaredLabels(program).value_or(labels);
+  Require(wanted == labels, program.file, " learns from ", wanted,
           wanted == 1 ? " label" : " labels", ", but the data has ", labels,
           "; list them with --label, separated by commas");
 }
@@ -97,12 +96,32 @@ void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& 
   const DataDesc* binding = request.binding();
   if (binding == nullptr) return;
   RequireNumberOfLabels(*request.program, schema);
+  Require(schema.negative_rate() > 0 || binding->label.empty(), request.program->file,
+          " learns from labels, but `negative_rate: 0` leaves out all that are 0");
   if (!binding->weight.empty()) return;
   const bool weighted =
       !request.flags.weight.empty() || std::ranges::any_of(request.given.column(), IsWeight);
-  Require(!weighted && schema.negative_rate() == 1, weighted ? "--weight" : "--negative_rate",
+  Require(!weighted && (schema.negative_rate() == 1 || ReadsOnlyPositives(schema)),
+          weighted ? "--weight" : "--negative_rate",
           " needs a program that weighs its examples, but ", request.program->file,
           " binds no `weight`; add weight: \"weight\" to its `data`, and give that to its loss");
+}
+
+void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
+                       const proto::DataSchema& schema) {
+  const DataDesc* binding = request.binding();
+  if (binding == nullptr) return;
+  for (const SchemaColumn& entry : schema.column()) {
+    const GroupDesc variables = VariablesFor(*binding, entry);
+    if (!IsKeyColumn(entry) || variables.sparse.empty() || !variables.values.empty()) continue;
+    const bool valued = entry.has_value_separator() || entry.has_value_source() ||
+                        (entry.valued() && sample.Of(SourceOf(entry)).has_values);
+    Require(!valued, "the keys in ", Quoted{entry.name()}, " have values, but ",
+            request.program->file,
+            " binds no `values` for them, so each would count as 1. Add values: \"values\" beside "
+            "its `sparse` and give that to its pool; or, to drop them, say `valued: false` for the "
+            "column in a schema");
+  }
 }
 
 void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
@@ -118,11 +137,8 @@ void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
       lack = "`dense` for the numbers in ";
     } else if (IsKeyColumn(entry) && variables.sparse.empty()) {
       lack = "`sparse` for the keys in ";
-    } else if (HasValues(entry) && variables.values.empty()) {
-      if (column.has_values || entry.has_value_separator() || entry.has_value_source()) {
-        lack = "`values` for the values in ";
-      }
-    } else if (entry.role() == SchemaColumn::LABEL && binding->label.empty()) {
+    } else if (entry.role() == SchemaColumn::LABEL && binding->label.empty() &&
+               !ReadsOnlyPositives(schema)) {
       lack = "`label` for the labels in ";
     } else if (IsWeight(entry) && binding->weight.empty() &&
                std::ranges::any_of(

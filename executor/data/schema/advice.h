@@ -12,7 +12,11 @@ namespace hedgerow {
 // the user has asked for and the program would not see.
 void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& schema);
 
-// Warns of the columns, values and weights that the program binds to no variable.
+// Refuses keys with values other than 1, if the program takes the keys without them.
+void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
+                       const proto::DataSchema& schema);
+
+// Warns of the columns and weights that the program binds to no variable.
 void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
                   const proto::DataSchema& schema);
 

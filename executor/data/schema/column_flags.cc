@@ -18,7 +18,8 @@ struct RoleFlag {
   SchemaColumn::Role role;
 };
 
-// Two of these may name one column if they have the same role. --list suits --id too.
+// Two of these may name one column if they have the same role. --list and --categorical suit
+// --id too.
 constexpr RoleFlag kRoleFlags[] = {
     {"--label", &ColumnFlags::label, SchemaColumn::LABEL},
     {"--weight", &ColumnFlags::weight, SchemaColumn::WEIGHT},
@@ -26,6 +27,7 @@ constexpr RoleFlag kRoleFlags[] = {
     {"--ignore", &ColumnFlags::ignore, SchemaColumn::IGNORE},
     {"--dense", &ColumnFlags::dense, SchemaColumn::NUMBER},
     {"--standardise", &ColumnFlags::standardise, SchemaColumn::NUMBER},
+    {"--categorical", &ColumnFlags::categorical, SchemaColumn::ID},
     {"--id", &ColumnFlags::id, SchemaColumn::ID},
     {"--list", &ColumnFlags::list, SchemaColumn::ID},
 };
@@ -107,6 +109,8 @@ class FlagApplier {
     if (flag.columns == &ColumnFlags::list) {
       if (!IsKeyColumn(entry)) SetRole(SchemaColumn::TEXT, entry);
       if (!entry.list()) MakeList(column, entry);
+    } else if (flag.columns == &ColumnFlags::categorical) {
+      SetRole(SchemaColumn::TEXT, entry);
     } else if (flag.columns == &ColumnFlags::dense) {
       const bool criteo = HasCriteoNames(*names_);
       MakeNumber(column, criteo ? SchemaColumn::LOG : SchemaColumn::SIGNED_LOG, entry);
@@ -157,8 +161,11 @@ class FlagApplier {
     for (const SchemaColumn& entry : schema_->column()) {
       if (SourceOf(entry) == source && such(entry)) return nullptr;
     }
+    const auto owner = owners_.find(source);
+    const bool stays =
+        owner != owners_.end() && owner->second.flag->columns == &ColumnFlags::categorical;
     EraseEntries(*schema_, [&](const SchemaColumn& entry) {
-      const bool plain = entry.role() == SchemaColumn::TEXT && !IsDerived(entry);
+      const bool plain = entry.role() == SchemaColumn::TEXT && !IsDerived(entry) && !stays;
       return SourceOf(entry) == source && (plain || entry.role() == SchemaColumn::IGNORE);
     });
     return &AddEntry(*schema_, source + suffix, source);

@@ -9,6 +9,7 @@
 #include "executor/data/schema/labels.h"
 #include "executor/data/schema/layout.h"
 #include "executor/data/schema/looks.h"
+#include "executor/data/schema/remembered.h"
 #include "framework/error.h"
 
 namespace hedgerow {
@@ -31,19 +32,25 @@ class Completion {
   explicit Completion(const SchemaRequest& request)
       : request_(&request),
         layout_(FindLayout(request)),
-        format_(&FormatNamed(layout_.described.format())) {}
+        format_(&FormatNamed(layout_.described.format())),
+        remembered_(request, layout_) {}
 
   proto::DataSchema Run() {
     TakeGivenAndDescribed();
-    ApplyColumnFlags(request_->flags, layout_.names, layout_.sample, schema_);
+    ApplyColumnFlags(remembered_.Flags(), layout_.names, layout_.sample, schema_);
     ChooseUsualLabel(*request_, layout_.names, layout_.sample, schema_);
     AddTheRest();
     for (SchemaColumn& entry : *schema_.mutable_column()) FitToFormat(entry);
+    remembered_.Reconcile(schema_);
+    RequireLabelUnread(schema_);
     Order();
+    remembered_.RestoreOrder(schema_);
     ApplyGroupFlags(*request_, layout_.names, schema_);
     FillGroups(*request_, layout_.sample, schema_);
     SettleLabels(*request_, layout_.sample, schema_);
     RequireProgramSuits(*request_, schema_);
+    KeepToPositives(*request_, schema_);
+    RequireValuesRead(*request_, layout_.sample, schema_);
     CheckSchema(schema_);
     WarnOfUnread(*request_, layout_.sample, schema_);
     IgnoreUnread();
@@ -67,11 +74,17 @@ class Completion {
     for (SchemaColumn& entry : GivenEntries(*request_, schema_, layout_.names)) {
       *schema_.add_column() = std::move(entry);
     }
+    remembered_.AddTo(schema_);
+    if (request_->former != nullptr &&
+        DecimalOf(request_->former->schema, request_->options.decimal) == ',') {
+      schema_.set_decimal_comma(true);
+    }
     const bool labelled =
         !request_->flags.label.empty() || !EntriesWithRole(schema_, SchemaColumn::LABEL).empty();
     const bool weighted = !EntriesWithRole(schema_, SchemaColumn::WEIGHT).empty();
     for (const SchemaColumn& fixed : layout_.described.column()) {
-      if (FindEntry(schema_, fixed.name()) != nullptr) continue;
+      if (FindEntry(schema_, fixed.name()) != nullptr || remembered_.Settles(SourceOf(fixed)))
+        continue;
       const auto replaces = [&](const SchemaColumn& entry) {
         return SourceOf(entry) == SourceOf(fixed) && !IsDerived(entry);
       };
@@ -180,6 +193,7 @@ class Completion {
   const SchemaRequest* request_;
   DataLayout layout_;
   const DataFormat* format_;
+  RememberedSchema remembered_;
   proto::DataSchema schema_;
   // The entries that neither the user nor the format has asked for.
   std::set<std::string> unmentioned_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "executor/data/features/column_reader.h"
+#include "executor/data/features/features.h"
 #include "executor/data/features/list_items.h"
 #include "executor/data/row_scan.h"
 #include "executor/data/schema/entries.h"
@@ -97,18 +98,21 @@ class ColumnFitter {
 
 void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::DataSchema& schema,
                const std::atomic<bool>* stop) {
-  Sources sources;
+  if (std::ranges::none_of(schema.column(), NeedsFitting)) return;
+  // What decides which rows are examples, and so which numbers --holdout goes by.
+  proto::DataSchema head = schema;
+  EraseEntries(head, [&](const SchemaColumn& entry) {
+    return entry.role() != SchemaColumn::WEIGHT &&
+           (entry.role() != SchemaColumn::LABEL || !ReadsOnlyPositives(schema));
+  });
+  const Features filter(head, {.purpose = Purpose::kEvaluating, .files = request.options});
+  Sources sources = filter.sources();
   std::vector<ColumnFitter> fitters;
   std::vector<std::string> names;
   for (SchemaColumn& entry : *schema.mutable_column()) {
     if (!NeedsFitting(entry)) continue;
-    fitters.emplace_back(entry, sources, request.options.decimal);
+    fitters.emplace_back(entry, sources, DecimalOf(schema, request.options.decimal));
     names.push_back(SourceOf(entry));
-  }
-  if (fitters.empty()) return;
-  std::optional<ColumnReader> weight;
-  for (const SchemaColumn* entry : EntriesWithRole(schema, SchemaColumn::WEIGHT)) {
-    weight.emplace(sources, SourceOf(*entry), false, request.options.decimal);
   }
   for (const DataFile& file : request.files) {
     Require(file.size.has_value(), "fitting ", ListOf(names), " reads the data twice, but ",
@@ -119,16 +123,16 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
   FileOptions quiet = request.options;
   quiet.note = nullptr;
   for (const DataFile& file : request.files) {
-    ScanRows(
-        {request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
-        [&](const Row& row, int64_t number) {
-          if (stop != nullptr && *stop) return false;
-          for (ColumnFitter& fitter : fitters) fitter.Read(row);
-          if (!sampling.Takes(number) || (weight && weight->Number(row, weight->Text(row)) == 0))
-            return true;
-          for (ColumnFitter& fitter : fitters) fitter.Keep();
-          return true;
-        });
+    int64_t examples = 0;
+    ScanRows({request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
+             [&](const Row& row, int64_t) {
+               if (stop != nullptr && *stop) return false;
+               if (filter.ReadHead(row).weight == 0) return true;
+               for (ColumnFitter& fitter : fitters) fitter.Read(row);
+               if (!sampling.Takes(++examples)) return true;
+               for (ColumnFitter& fitter : fitters) fitter.Keep();
+               return true;
+             });
   }
   for (ColumnFitter& fitter : fitters) fitter.Finish();
 }

@@ -25,6 +25,14 @@ std::optional<LabelUse> UseByLoss(const Program& program, const OpDesc& op) {
 
 }  // namespace
 
+std::optional<size_t> DeclaredLabels(const Program& program) {
+  if (!program.data) return std::nullopt;
+  const auto var = std::ranges::find(program.vars, program.data->label, &VarDesc::name);
+  if (var == program.vars.end() || var->meta.shape.rank() != 2 || var->meta.shape[1] == kUnknown)
+    return std::nullopt;
+  return var->meta.shape[1];
+}
+
 LabelUse UseOfLabel(const Program& program, size_t number, size_t labels) {
   if (!program.data || program.data->label.empty()) return {};
   // The variables that hold the label unchanged.

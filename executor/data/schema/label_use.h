@@ -18,6 +18,9 @@ struct LabelUse {
   std::string layer = {};
 };
 
+// How many labels the program's declaration of its label variable asks for.
+std::optional<size_t> DeclaredLabels(const Program& program);
+
 // For the label with that number, from 0, among `labels`.
 LabelUse UseOfLabel(const Program& program, size_t number, size_t labels);
 

@@ -92,7 +92,9 @@ class LabelSettler {
         census_->CountIf([](const std::string& text) { return IsTruthWord(text); });
     if (truths > 0 && census_->IsStray(census_->total() - truths)) return SchemaColumn::BINARY;
     if (numbers) return SchemaColumn::VALUE;
-    return OthersThan({}, 2).size() > 2 ? SchemaColumn::CLASS : SchemaColumn::BINARY;
+    // A program that binds no label asks only which rows are positive.
+    const bool bound = request_->binding() != nullptr && !request_->binding()->label.empty();
+    return bound && OthersThan({}, 2).size() > 2 ? SchemaColumn::CLASS : SchemaColumn::BINARY;
   }
 
   // A guess leaves the kind to the program. Of two words, the rarer is likely the positive.
@@ -150,22 +152,47 @@ class LabelSettler {
     request_->options.Note(StrCat("Warning: at the start of the data, ", absent, "."));
   }
 
+  // The same label in the warm start's model, or an empty entry. Its words need not occur again.
+  const SchemaColumn& Former() const {
+    const SchemaColumn* former =
+        request_->former != nullptr ? FindEntry(request_->former->schema, label_->name()) : nullptr;
+    return former != nullptr ? *former : SchemaColumn::default_instance();
+  }
+
+  // The positive words that neither the examples so far nor the warm start's model have.
+  LabelWords Unseen(LabelWords words) const {
+    const LabelWords known(Former().positive().begin(), Former().positive().end());
+    std::erase_if(words, [&](const std::string& word) {
+      return IsAmong(known, word) ||
+             census_->CountIf([&](const std::string& text) { return SameLabel(word, text); }) > 0;
+    });
+    return words;
+  }
+
   void SettlePositive() {
     const LabelWords positive(label_->positive().begin(), label_->positive().end());
-    if (census_->total() == 0) return;
-    const auto seen = [&] {
-      return census_->CountIf([&](const std::string& text) { return IsAmong(positive, text); }) > 0;
-    };
-    if (words_from_flag_ && census_->sorted()) census_->ReadAll();
-    census_->ReadUntil(seen);
-    const LabelWords others = OthersThan(positive, 1);
-    if (!seen()) {
-      ReportNoPositive(StrCat("no example has the --positive label ", ListOf(positive)),
-                       census_->whole() || others.size() > 1);
+    if (census_->total() == 0) {
+      // As for a Criteo log and IDX, which are not sampled.
+      for (const std::string& word : positive) {
+        Require(IsTruthWord(word) || IsNumberWord(word),
+                "no example can have the --positive label ", Quoted{word},
+                ", as the labels of this format are numbers");
+      }
+      return;
     }
-    for (const std::string& word : seen() ? positive : LabelWords()) {
-      if (!census_->whole() || IsAmong(census_->SortedTexts(), word)) continue;
-      request_->options.Note(StrCat("Warning: no example has the label ", Quoted{word}, "."));
+    if (words_from_flag_ && census_->sorted()) census_->ReadAll();
+    census_->ReadUntil([&] { return Unseen(positive).empty(); });
+    const LabelWords others = OthersThan(positive, 1);
+    const LabelWords unseen = Unseen(positive);
+    // Beside known negatives a mistyped word does no harm, as the true one makes a bad line.
+    const bool certain = census_->whole() || others.size() > 1;
+    if (unseen.size() == positive.size()) {
+      ReportNoPositive(StrCat("no example has the --positive label ", ListOf(unseen)), certain);
+    } else if (!unseen.empty() && label_->negative().empty()) {
+      Require(!certain, "no example", census_->whole() ? "" : " at the start of the data",
+              " has the --positive label ", ListOf(unseen), "; ", Holds(),
+              ". For a word that only later rows have, list both `positive` and `negative` in a "
+              "schema");
     }
     if (words_from_flag_ && (others.size() == 1 || census_->whole())) {
       label_->mutable_negative()->Assign(others.begin(), others.end());
@@ -178,11 +205,13 @@ class LabelSettler {
         return ParseWideNumber(text) >= label_->positive_from();
       }) > 0;
     };
-    if (!Mostly(IsNumberWord)) return;
+    const bool known =
+        Former().has_positive_from() && Former().positive_from() == label_->positive_from();
+    if (known || !Mostly(IsNumberWord)) return;
     census_->ReadUntil(reached);
     if (reached()) return;
     ReportNoPositive(StrCat("no label reaches --positive_from=", label_->positive_from()),
-                     census_->whole());
+                     census_->whole() || (words_from_flag_ && !census_->sorted()));
   }
 
   [[noreturn]] void RefuseWidth(int64_t classes) const {

@@ -16,6 +16,10 @@ std::vector<std::string> MentionedNames(const SchemaRequest& request) {
   for (const std::string& word : ColumnWordsOf(request.flags)) {
     for (std::string& end : EndsOfRange(word)) names.push_back(std::move(end));
   }
+  if (request.former != nullptr && request.former->schema.header()) {
+    const auto& former = request.former->schema.file_column();
+    names.insert(names.end(), former.begin(), former.end());
+  }
   std::erase_if(names, IsDigits);
   return names;
 }
@@ -39,7 +43,16 @@ void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
   std::vector<std::string> names(given.file_column().begin(), given.file_column().end());
   if (names.empty()) {
     names = SourcesOf(given);
-    if (std::ranges::all_of(names, IsDigits)) return;
+    if (std::ranges::all_of(names, IsDigits)) {
+      if (request.former == nullptr) return;
+      const proto::DataSchema& former = request.former->schema;
+      if (former.file_column_size() != described.file_column_size()) return;
+      names.assign(former.file_column().begin(), former.file_column().end());
+      if (former.header()) {
+        request.options.Note(StrCat(request.files.front().path, " has no header, so its columns ",
+                                    "are taken to be in the order of the warm start's."));
+      }
+    }
   }
   Require(std::ssize(names) == described.file_column_size(), request.files.front().path,
           " has no header and ", described.file_column_size(), " columns, but the schema names ",

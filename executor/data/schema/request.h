@@ -31,12 +31,19 @@ struct ColumnFlags {
   Names buckets = {};
   Names hour = {};
   Names weekday = {};
+  Names categorical = {};
   std::vector<Names> crosses = {};
   std::vector<Group> groups = {};
 
   std::vector<std::string> positive = {};
   std::optional<double> positive_from = std::nullopt;
   std::optional<double> negative_rate = std::nullopt;
+};
+
+// The model that a new one is warm-started from.
+struct FormerModel {
+  Program program;
+  proto::DataSchema schema;
 };
 
 // All that a schema is made from. What it refers to outlives it.
@@ -51,6 +58,8 @@ struct SchemaRequest {
   // What the user has written, which may list only some columns. The flags win over it.
   proto::DataSchema given = {};
   ColumnFlags flags = {};
+  // Its schema holds where neither of those two speaks. May be null.
+  const FormerModel* former = nullptr;
 
   // Null if there is no program, or it reads no data.
   const DataDesc* binding() const {

@@ -7,6 +7,7 @@
 #include "executor/data/schema/advice.h"
 #include "executor/data/schema/column_flags.h"
 #include "executor/data/schema/groups.h"
+#include "executor/data/schema/labels.h"
 #include "executor/data/schema/schema_text.h"
 #include "framework/error.h"
 
@@ -159,6 +160,13 @@ void CarryFitted(const SchemaColumn& former, SchemaColumn& entry) {
   }
 }
 
+// What the user chose for an entry, without what the data decided.
+std::string Choices(SchemaColumn entry) {
+  if (EqualIgnoringCase(SourceOf(entry), entry.name())) entry.clear_source();
+  if (entry.has_quantiles()) entry.clear_boundaries();
+  return Meaning(entry);
+}
+
 }  // namespace
 
 void RequireSameSchema(const SchemaRequest& request, const proto::DataSchema& saved) {
@@ -175,6 +183,13 @@ void RequireSameSchema(const SchemaRequest& request, const proto::DataSchema& sa
   RequireSameEntries(now, saved);
   RequireSameWords(request.flags, saved);
   RequireProgramSuits(request, saved);
+  NoteOnlyPositives(request, saved);
+  if (const SchemaColumn* label =
+          request.program ? UnheededLabel(*request.program, saved) : nullptr) {
+    request.options.Note(StrCat("Warning: the model takes every row as a positive, whatever its ",
+                                Quoted{label->name()}, "; after --warm_start, it leaves out those ",
+                                "labelled 0."));
+  }
   std::erase_if(unread, [&](const std::string& name) { return FindEntry(now, name) != nullptr; });
   if (unread.empty()) return;
   request.options.Note(StrCat("The model's schema lacks ", ListOf(unread),
@@ -183,23 +198,34 @@ void RequireSameSchema(const SchemaRequest& request, const proto::DataSchema& sa
 
 void CarryOver(const proto::DataSchema& saved, const FileOptions& options,
                proto::DataSchema& schema) {
+  const auto note = [&](const auto&... parts) {
+    options.Note(StrCat("Warm start: ", parts..., "."));
+  };
   for (SchemaColumn& entry : *schema.mutable_column()) {
     const SchemaColumn* former = FormerEntry(saved, entry);
     if (former == nullptr) {
-      if (IsFeature(entry))
-        options.Note(StrCat("Warm start: the column ", Quoted{entry.name()}, " is new."));
+      if (entry.role() != SchemaColumn::IGNORE)
+        note("the column ", Quoted{entry.name()}, " is new");
     } else if (former->role() != entry.role()) {
-      options.Note(StrCat("Warm start: the column ", Quoted{entry.name()}, " was ",
-                          SchemaColumn::Role_Name(former->role()), ", and is now ",
-                          SchemaColumn::Role_Name(entry.role()), "."));
+      note("the column ", Quoted{entry.name()}, " was ", SchemaColumn::Role_Name(former->role()),
+           ", and is now ", SchemaColumn::Role_Name(entry.role()));
     } else {
       CarryFitted(*former, entry);
+      if (Choices(entry) != Choices(*former)) note(Choices(*former), " is now ", Choices(entry));
       if (entry.role() == SchemaColumn::TEXT && NamespaceOf(entry) != NamespaceOf(*former) &&
           EqualIgnoringCase(NamespaceOf(entry), NamespaceOf(*former))) {
         entry.set_namespace_(NamespaceOf(*former));
       }
     }
   }
+  for (const SchemaColumn& former : saved.column()) {
+    if (former.role() != SchemaColumn::IGNORE && FormerEntry(schema, former) == nullptr)
+      note("the column ", Quoted{former.name()}, " is gone");
+  }
+  if (saved.negative_rate() != schema.negative_rate())
+    note("the negative rate was ", saved.negative_rate(), ", and is now ", schema.negative_rate());
+  if (saved.decimal_comma() != schema.decimal_comma())
+    note("the decimal mark is now a ", schema.decimal_comma() ? "comma" : "point");
 }
 
 void RenameLabels(const std::vector<std::string>& columns, proto::DataSchema& schema) {

@@ -13,7 +13,7 @@ namespace hedgerow {
 void RequireSameSchema(const SchemaRequest& request, const proto::DataSchema& saved);
 
 // For a warm start: the entries that are as they were keep their fitted numbers and their keys, so
-// that the loaded weights keep their meaning. Notes those that have changed their role.
+// that the loaded weights keep their meaning. Notes all that has changed.
 void CarryOver(const proto::DataSchema& saved, const FileOptions& options,
                proto::DataSchema& schema);
 

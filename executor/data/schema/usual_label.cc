@@ -43,15 +43,8 @@ void ChooseUsualLabel(const SchemaRequest& request, const ColumnNames& names, co
     if (HoldsTruths(sample.Of(name), sample.rows)) binary.push_back(name);
   }
   const bool needed = request.binding() != nullptr && !request.binding()->label.empty();
-  if (request.program != nullptr && !needed) {
-    for (const std::string& name : usual) {
-      AddEntry(schema, name, name).set_role(SchemaColumn::IGNORE);
-      request.options.Note(StrCat("The program reads no label, so ", Quoted{name}, " is ignored."));
-    }
-    return;
-  }
   if (usual.size() == 1) return AddEntry(schema, usual[0], usual[0]).set_role(SchemaColumn::LABEL);
-  if (!needed) return;
+  if (!needed && (usual.empty() || request.program == nullptr)) return;
   Require(usual.empty(), "the columns ", ListOf(usual),
           " could each be the label; name it with --label, and --ignore what gives it away");
   const bool headerless = schema.file_column_size() > 0 && schema.file_column(0) == "1";
@@ -61,6 +54,62 @@ void ChooseUsualLabel(const SchemaRequest& request, const ColumnNames& names, co
                              "label with --label; the data has ",
                              ListOf(names.all())),
          binary.empty() ? "" : ". Only yes or no, or 0 or 1, stands in " + ListOf(binary));
+}
+
+const SchemaColumn* UnheededLabel(const Program& program, const proto::DataSchema& schema) {
+  if (!program.data || !program.data->label.empty() || schema.has_negative_rate()) return nullptr;
+  const SchemaColumn* ignored = nullptr;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() == SchemaColumn::LABEL)
+      return entry.kind() == SchemaColumn::CLASS ? nullptr : &entry;
+    if (entry.role() == SchemaColumn::IGNORE && IsUsualLabelName(entry.name())) ignored = &entry;
+  }
+  return ignored;
+}
+
+void KeepToPositives(const SchemaRequest& request, proto::DataSchema& schema) {
+  if (request.binding() == nullptr || !request.binding()->label.empty()) return;
+  Require(ReadsOnlyPositives(schema) || schema.negative_rate() == 1, "--negative_rate needs a ",
+          "program that learns from labels, but ", request.program->file, " binds no `label`");
+  schema.clear_negative_rate();
+  const SchemaColumn* label = UnheededLabel(*request.program, schema);
+  if (label == nullptr) return;
+  // The rate 1 records that it was the user who left the column out.
+  schema.set_negative_rate(label->role() == SchemaColumn::LABEL ? 0 : 1);
+  NoteOnlyPositives(request, schema);
+}
+
+void NoteOnlyPositives(const SchemaRequest& request, const proto::DataSchema& schema) {
+  const auto label = std::ranges::find(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role);
+  if (!ReadsOnlyPositives(schema) || label == schema.column().end()) return;
+  request.options.Note(StrCat("The program takes every example as a positive, so the rows whose ",
+                              Quoted{label->name()}, " is not positive are left out of training ",
+                              "and evaluation."));
+}
+
+const SchemaColumn* LabelReadBy(const SchemaColumn& entry, const proto::DataSchema& schema) {
+  if (!IsFeature(entry)) return nullptr;
+  std::vector<std::string> read;
+  if (entry.cross().empty()) read.push_back(SourceOf(entry));
+  if (entry.has_value_source()) read.push_back(entry.value_source());
+  for (const std::string& part : entry.cross()) {
+    const SchemaColumn* named = FindEntry(schema, part);
+    if (named == nullptr || !IsKeyColumn(*named)) read.push_back(part);
+  }
+  for (const SchemaColumn& label : schema.column()) {
+    if (label.role() == SchemaColumn::LABEL && std::ranges::count(read, SourceOf(label)) > 0)
+      return &label;
+  }
+  return nullptr;
+}
+
+void RequireLabelUnread(const proto::DataSchema& schema) {
+  for (const SchemaColumn& entry : schema.column()) {
+    const SchemaColumn* label = LabelReadBy(entry, schema);
+    if (label == nullptr) continue;
+    Refuse("the feature ", Quoted{entry.name()}, " is made from ", Quoted{SourceOf(*label)},
+           ", which is the label, and so would give the answer away");
+  }
 }
 
 }  // namespace hedgerow

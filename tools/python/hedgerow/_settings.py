@@ -23,6 +23,7 @@ class SchemaSettings(TypedDict, total=False):
     dense: Names | None
     standardise: Names | None
     buckets: Names | None
+    categorical: Names | None
     ignore: Names | None
     list: Names | None
     id: Names | None

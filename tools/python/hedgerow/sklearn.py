@@ -79,7 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         own = ("dense", "standardise", "buckets", "ignore")
         schema = {name: getattr(self, name) for name in own} | dict(self.column_settings or {})
         if all(schema.get(name) is None for name in ("dense", "standardise", "buckets", "schema")):
-            roles = ("ignore", "list", "id", "hour", "weekday", "time", "weight")
+            roles = ("categorical", "ignore", "list", "id", "hour", "weekday", "time", "weight")
             given = (schema[role] for role in roles if schema.get(role) is not None)
             named = {name for names in given for name in list_names(names)}
             schema["standardise"] = [

@@ -1,4 +1,5 @@
 #include "executor/data/schema/column_names.h"
+#include "executor/data/schema/saved_schema.h"
 #include "tests/executor/data/schema/schema_fixture.h"
 
 namespace hedgerow::testing {
@@ -121,11 +122,23 @@ TEST_F(CompleteSchemaTest, FillsGroupsAndSharesTheirKeys) {
 
 TEST_F(CompleteSchemaTest, SaysWhatTheProgramWillNotRead) {
   UseProgram(R"(label: "label" sparse: "ids")");
-  Complete("y,n,a\n1,3,u:2|v:3\n", {.dense = {"n"}, .list = {"a"}});
+  Complete("y,n,a\n1,3,u|v\n", {.dense = {"n"}, .list = {"a"}});
   EXPECT_THAT(notes(), HasSubstr("no `dense` for the numbers in 'n'"));
-  EXPECT_THAT(notes(), HasSubstr("no `values` for the values in 'a'"));
+  EXPECT_THAT(Completing("y,a\n1,u:2|v:3\n", {.list = {"a"}}), Refuses("'a'", "no `values`"));
   EXPECT_THAT(Completing(kPeople, {.weight = {"age"}}), Refuses("--weight", "binds no `weight`"));
   EXPECT_THAT(Completing(kPeople, {.negative_rate = 0.5}), Refuses("--negative_rate"));
+}
+
+TEST_F(CompleteSchemaTest, ASchemaThatNeverHeededItsLabelResumesWithAWarningAndWarmStartsWithIt) {
+  UseProgram(R"(sparse: "ids")");
+  SchemaRequest request = Request({"click,a\n1,u\n0,v\n"});
+  const FormerModel former = {*request.program, ParseSchema(R"(format: "csv" header: true
+      column { name: "a" } column { name: "click" role: IGNORE })",
+                                                            "saved")};
+  RequireSameSchema(request, former.schema);
+  EXPECT_THAT(notes(), HasSubstr("every row as a positive, whatever its 'click'"));
+  request.former = &former;
+  EXPECT_TRUE(ReadsOnlyPositives(CompleteSchema(request)));
 }
 
 TEST_F(CompleteSchemaTest, WarnsOfNumbersThatAreHardlyUnixTimes) {

@@ -32,7 +32,8 @@ TEST_F(SchemaLabelsTest, TakesTheOneUsualName) {
   EXPECT_EQ(Types(Complete("y,click,a\n1,1,0\n", {.label = {"y", "a"}})),
             "y:label a:label click:text");
   UseProgram(R"(sparse: "ids")");
-  EXPECT_EQ(Types(Complete("y,a\nwhatever,u\n")), "a:text y:ignored");
+  EXPECT_EQ(Types(Complete("b,a\nwhatever,u\n")), "a:text b:text");
+  EXPECT_THAT(Completing("y,a\nview,u\ncart,u\nbuy,u\n"), Refuses("--positive"));
 }
 
 TEST_F(SchemaLabelsTest, TruthsNeedNoFlagAndStraysAreLeftToTheRealPass) {
