@@ -8,6 +8,7 @@
 #include "executor/inspect/npy_header.h"
 #include "executor/inspect/row_files.h"
 #include "executor/inspect/rows_text.h"
+#include "framework/table/unknown_count.h"
 #include "tests/support/expect.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/tables.h"
@@ -111,7 +112,8 @@ TEST_F(RowFiles, ImportKeepsCountsAndState) {
     return KeyContents{count, {one, one, std::bit_cast<uint32_t>(state)}};
   };
   EXPECT_EQ(ContentsOf(table),
-            (std::map<uint64_t, KeyContents>{{1, row(2, 9)}, {2, row(1, 3)}, {3, row(0, 3)}}));
+            (std::map<uint64_t, KeyContents>{
+                {1, row(2, 9)}, {2, row(kUnknownCount + 1, 3)}, {3, row(kUnknownCount, 3)}}));
 }
 
 TEST_F(RowFiles, TextIsTakenAsPeopleSaveIt) {
