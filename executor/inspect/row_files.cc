@@ -1,5 +1,7 @@
 #include "executor/inspect/row_files.h"
 
+#include <algorithm>
+
 #include "executor/data/cells.h"
 #include "executor/inspect/replace_file.h"
 #include "executor/inspect/rows_npy.h"
@@ -23,10 +25,13 @@ void ExportRows(const Variable& variable, FileSystem& files, const std::string& 
   ReplaceFile(files, path, most, [&](ByteSink write) { write_rows(variable, write); });
 }
 
-void RequireEarlierRows(const Variable& variable, FileSystem& files, const std::string& path) {
+void RequireEarlierRows(const Scope& scope, FileSystem& files, const std::string& path) {
   const auto holds_rows = IsNpy(path) ? HoldsNpyRows : HoldsTextRows;
-  RequireOwnKind(files, path, "an earlier export of these rows",
-                 [&] { return holds_rows(files, path, variable); });
+  RequireOwnKind(files, path, "an earlier export of this model's rows", [&] {
+    return std::ranges::any_of(scope.variables(), [&](const auto& entry) {
+      return holds_rows(files, path, entry.second);
+    });
+  });
 }
 
 ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope,

@@ -14,8 +14,8 @@ namespace hedgerow {
 void ExportRows(const Variable& variable, FileSystem& files, const std::string& path,
                 std::filesystem::perms most = std::filesystem::perms::all);
 
-// Refuses a file that is neither empty nor like an earlier export of the variable.
-void RequireEarlierRows(const Variable& variable, FileSystem& files, const std::string& path);
+// Refuses a file that is neither empty nor like an earlier export of one of the variables.
+void RequireEarlierRows(const Scope& scope, FileSystem& files, const std::string& path);
 
 // Changes the variable of that name only if the whole file is good.
 ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope,

@@ -134,7 +134,7 @@ bool HoldsTextRows(FileSystem& files, const std::string& path, const Variable& v
   std::vector<float> weights(static_cast<size_t>(RowWidth(variable)));
   std::string written;
   std::optional<uint64_t> last;
-  bool has_known_key = false;
+  bool fits = false;
   while (const std::optional<std::string_view> line = ReadRecord(lines)) {
     SplitCells(*line, cells);
     if (cells.size() != weights.size() + 1) return false;
@@ -143,10 +143,15 @@ bool HoldsTextRows(FileSystem& files, const std::string& path, const Variable& v
     FormatRow(key, weights, written);
     if (written != *line || last >= key) return false;
     last = key;
-    has_known_key |= variable.is_parameter() ? key == 0 : SlotOf(variable.table(), key).bits() != 0;
+    if (variable.is_parameter()) {
+      if (key != static_cast<uint64_t>(lines.number() - 1)) return false;
+      fits = lines.number() == std::min(kLines, RowCount(variable));
+    } else {
+      fits |= SlotOf(variable.table(), key).bits() != 0;
+    }
     if (lines.number() == kLines) break;
   }
-  return has_known_key;
+  return fits;
 }
 
 Rows ReadTextRows(FileSystem& files, const std::string& path, int64_t width) {

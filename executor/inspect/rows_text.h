@@ -13,8 +13,8 @@ namespace hedgerow {
 // With tabs, and the shortest digits that give back each float.
 void WriteTextRows(const Variable& variable, ByteSink sink);
 
-// Whether the file begins just as WriteTextRows writes rows of the variable's width, and has a key
-// there that the variable has too.
+// Whether the file begins just as WriteTextRows writes rows of the variable's width, and has there
+// a key of the table, or all rows of the parameter.
 bool HoldsTextRows(FileSystem& files, const std::string& path, const Variable& variable);
 
 // Takes tabs, spaces, commas or semicolons, and skips headers, comments and blank lines.

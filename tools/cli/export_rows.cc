@@ -19,7 +19,7 @@ void ExportRowsCommand(const Operands& operands) {
   const std::string name = ChooseVariable(scope, FLAGS_table);
   const Variable& variable = scope.Get(name);
   if (FLAGS_out == "-") return WriteTextRows(variable, [](std::string_view line) { Print(line); });
-  if (!FLAGS_overwrite) RequireEarlierRows(variable, LocalFileSystem(), FLAGS_out);
+  if (!FLAGS_overwrite) RequireEarlierRows(scope, LocalFileSystem(), FLAGS_out);
   ExportRows(variable, LocalFileSystem(), FLAGS_out, PermissionsOfCopy(operands[0]));
   Note(StrCat("Wrote ", Grouped(RowCount(variable)), " rows of ", Quoted{name}, " to ",
               Printable(FLAGS_out)));
