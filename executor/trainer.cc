@@ -5,6 +5,8 @@
 #include "executor/profile/profile.h"
 #include "framework/error.h"
 #include "framework/table/ageing.h"
+#include "framework/table/ctr_rows.h"
+#include "framework/table/starting_rows.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow {
@@ -35,6 +37,40 @@ bool StepOrSettle(DataPass& pass, const Model& model) {
   }
 }
 
+bool IsStartOfEpoch(const DataPosition& position) {
+  return position.file == 0 && position.examples == 0;
+}
+
+// The CTR accessor's rows hold the labels of the examples so far: outright in their clicks, and
+// well enough in their weights and in having earned a vector. So each epoch starts them over.
+std::vector<Table*> TablesToStartOver(Model& model) {
+  std::vector<Table*> tables = model.tables();
+  std::erase_if(tables, [](const Table* t) { return !IsCtrHead(*t) || t->options().is_static; });
+  return tables;
+}
+
+void PrepareForEpochs(Table& head, const Course& course, bool begins, Cluster& cluster) {
+  if (begins) {
+    if (course.repeats_all || course.epochs == 1) DropStartingRows(head);
+    if (course.repeats_all) RestoreStartingRows(head);
+  }
+  if (course.epochs == 1 || (!begins && (course.repeats_all || StartingRowFloats(head) > 0)))
+    return;
+  // Only release 0.1.0 reached a later epoch without them, and its rows are all that is left.
+  Require(begins || course.first_epoch > 0,
+          "the resumed run has not kept the rows that it began with, so a second epoch would read "
+          "its own labels; finish it with --epochs=1");
+  KeepStartingRows(head, cluster.Sum(head.rows()) == 0);
+}
+
+// A day that ended twice would age the keys twice.
+bool EndsDayOfFile(Model& model, const Course& course, int64_t epoch, int64_t file) {
+  if (!course.day_per_file || epoch > 0) return false;
+  return !course.repeats_all || std::ranges::none_of(model.tables(), [&](const Table* table) {
+    return table->clock().WithDayBegun().day > file;
+  });
+}
+
 }  // namespace
 
 void CheckCourse(const DataSource& source, const Course& course) {
@@ -52,6 +88,10 @@ Removal EndDays(Model& model) {
   Removal removed;
   for (Table* table : model.tables()) removed += EndDay(*table);
   return SumOverRanks(removed, model.cluster());
+}
+
+void DropStartingRows(Model& model) {
+  for (Table* table : model.tables()) DropStartingRows(*table);
 }
 
 Trainer::Trainer(const Program& program, const proto::DataSchema& schema, CompileOptions options,
@@ -78,20 +118,29 @@ TrainProgress Trainer::Train(Model& model, const DataSource& source, const Cours
   CheckCourse(source, course);
   TrainProgress progress;
   progress.position = source.start;
+  const bool begins = course.first_epoch == 0 && IsStartOfEpoch(source.start);
+  const std::vector<Table*> heads = TablesToStartOver(model);
+  for (Table* head : heads) PrepareForEpochs(*head, course, begins, model.cluster());
   for (progress.epoch = course.first_epoch; progress.epoch < course.epochs;) {
+    if (progress.epoch > 0 && IsStartOfEpoch(progress.position)) {
+      for (Table* head : heads) RestoreStartingRows(*head);
+    }
     while (progress.position.file < std::ssize(source.files)) {
       if (progress.position.examples == 0)
         progress.position.shuffle_seed = ShuffleSeed(model.run());
       const Stretch stretch = NextStretch(source, course, progress);
       TrainOn(model, stretch, progress, report, watchers.validation);
       if (source.IsStopped(model.cluster())) return progress;
-      if (course.day_per_file) progress.shrunk += EndDays(model);
+      if (EndsDayOfFile(model, course, progress.epoch, stretch.first_file)) {
+        progress.shrunk += EndDays(model);
+      }
       progress.position = {stretch.first_file + std::ssize(stretch.source.files), 0};
     }
     progress.position = {};
     ++progress.epoch;
     if (watchers.after_epoch && !watchers.after_epoch(progress)) break;
   }
+  DropStartingRows(model);
   if (course.end_day && !course.day_per_file) progress.shrunk += EndDays(model);
   progress.finished = true;
   return progress;

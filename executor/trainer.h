@@ -12,13 +12,15 @@ namespace hedgerow {
 // How a run goes over its data.
 struct Course {
   int64_t epochs = 1;
-  // The tables' day ends with each file, and so does a batch.
+  // A batch ends with each file, and in the first epoch so does the tables' day.
   bool day_per_file = false;
   // The day ends with the run.
   bool end_day = false;
   // From 0. DataSource::start applies to this epoch.
   int64_t first_epoch = 0;
-  // The model has been trained before, and only on examples that this run reads again.
+  // The model has been trained before, and only on examples that this run reads again. So the
+  // CTR accessor's tables start empty, and the days that it has had do not end again. A run that
+  // carries on must have the value that it began with.
   bool repeats_all = false;
 };
 
@@ -74,6 +76,10 @@ void CheckCourse(const DataSource& source, const Course& course);
 
 // Ends the day of each table.
 Removal EndDays(Model& model);
+
+// Frees what a run of several epochs keeps in the tables. Trainer::Train does that at its end, so
+// this is for a model that was saved on the way and is to count as finished.
+void DropStartingRows(Model& model);
 
 // Trains a program's model on data files.
 class Trainer {

@@ -8,6 +8,7 @@
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
+#include "framework/table/starting_rows.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
@@ -17,8 +18,10 @@ namespace {
 constexpr int64_t kIndexBytes = 23;
 constexpr int64_t kHeadroomDivisor = 20;
 
+// Without the copy of a starting row, or the number of epochs to come would decide which keys go.
 int64_t RowBytes(const Table& table) {
-  return kIndexBytes + static_cast<int64_t>(table.layout().row_bytes());
+  return kIndexBytes + static_cast<int64_t>(table.layout().row_bytes()) -
+         StartingRowFloats(table) * int64_t{sizeof(float)};
 }
 
 // Lower goes first. The lower half is the hash, which breaks ties without favouring small keys, and
@@ -113,7 +116,7 @@ class Eviction {
 
   int64_t BytesOf(int64_t shard, const Shard::Entry& entry) const {
     if (entry.slot.row() == nullptr) return kIndexBytes;
-    int64_t bytes = RowBytes(*table_);
+    int64_t bytes = row_bytes_;
     for (const Table* part : table_->parts()) {
       if (part->shard(shard).Find(entry.key).row() != nullptr) bytes += RowBytes(*part);
     }
@@ -121,6 +124,7 @@ class Eviction {
   }
 
   Table* table_;
+  int64_t row_bytes_ = RowBytes(*table_);
   Cluster* cluster_;
   bool bytes_;
   int64_t excess_;

@@ -53,6 +53,18 @@ Slot Shard::Erase(uint64_t key, uint32_t interval) {
   return slot;
 }
 
+void Shard::CopyFrom(const Shard& other, FunctionRef<void(const float*, float*)> copy_row) {
+  Reserve(other.index_.size());
+  other.ForEach(layout_->floats(), [&](const Entry& entry) {
+    if (const float* row = entry.slot.row()) {
+      copy_row(row, Admit(entry.key, false, StatsOf(row)));
+    } else {
+      Wait(entry.key, false, entry.slot.stats());
+    }
+  });
+  erased_ = other.erased_;
+}
+
 void Shard::ForEach(int64_t floats, FunctionRef<void(const Entry&)> visit) const {
   constexpr size_t kAhead = 32;
   std::array<std::pair<uint64_t, uint64_t>, kAhead> pending{};

@@ -63,6 +63,9 @@ class alignas(64) Shard {
   void ForgetErased() { erased_ = std::vector<uint64_t>(); }
 
   void Reserve(int64_t keys) { index_.Reserve(keys); }
+  // Gives a new shard the keys of another, with their stats and all that the next delta needs.
+  // `copy_row` sets the weights and the state.
+  void CopyFrom(const Shard& other, FunctionRef<void(const float* from, float* to)> copy_row);
 
   // Visits rows and waiting keys in no fixed order, with each row's stats and first `floats` floats
   // on their way into the cache. `visit` may change rows, but not the set of keys.

@@ -54,10 +54,12 @@ std::span<const uint64_t> Block(std::span<const uint64_t> keys, int64_t begin, i
 }  // namespace
 
 Table::Table(int64_t width, TableOptions options, std::unique_ptr<Initializer> initializer)
-    : options_(std::move(options)),
-      layout_(width),
-      initializer_(std::move(initializer)),
-      arena_(std::make_unique<Arena>()) {
+    : options_(std::move(options)), layout_(width), initializer_(std::move(initializer)) {
+  MakeShards();
+}
+
+void Table::MakeShards() {
+  arena_ = std::make_unique<Arena>();
   const auto count = static_cast<uint64_t>(options_.shards);
   shards_.reserve(count);
   for (uint64_t i = 0; i < count; ++i) shards_.emplace_back(*arena_, layout_, i, count);
@@ -71,6 +73,32 @@ void Table::AddState(const StateSpec& spec) {
     throw Error(StrCat("cannot add the state ", Quoted{spec.name}, " to a table that has rows"));
   }
   layout_.AddState(spec);
+}
+
+void Table::SetStates(const std::vector<StateSpec>& states) {
+  RowLayout layout(width(), layout_.precision());
+  for (const StateSpec& spec : states) layout.AddState(spec);
+  struct Run {
+    int64_t from;
+    int64_t to;
+    int64_t floats;
+  };
+  std::vector<Run> runs = {{0, 0, layout.state_offset()}};
+  for (const StateSpec& spec : states) {
+    if (!layout_.Has(spec.name)) continue;
+    runs.push_back(
+        {layout_.OffsetOf(spec.name), layout.OffsetOf(spec.name), spec.Floats(1, width())});
+  }
+  const std::unique_ptr<Arena> old_arena = std::move(arena_);
+  const std::vector<Shard> old_shards = std::exchange(shards_, {});
+  layout_ = layout;
+  MakeShards();
+  ++version_;
+  cpu::ParallelFor(shard_count(), [&](int64_t i) {
+    shard(i).CopyFrom(old_shards[static_cast<size_t>(i)], [&](const float* from, float* to) {
+      for (const Run& run : runs) std::copy_n(from + run.from, run.floats, to + run.to);
+    });
+  });
 }
 
 int64_t Table::rows() const {

@@ -72,6 +72,8 @@ class Table {
 
   // Only while the table has no rows.
   void AddState(const StateSpec& spec);
+  // Makes these the slices of state, of which the new ones start as initial. It moves every row.
+  void SetStates(const std::vector<StateSpec>& states);
   // Only while it is new. Unless the rows are FP32, they can be read, put and erased, but not
   // trained.
   void SetPrecision(RowPrecision precision);
@@ -160,6 +162,7 @@ class Table {
 
  private:
   void ReadIndirectly(const float* row, float* weights) const;
+  void MakeShards();
   void CheckTrainable() const;
   void BeginDay();
   void StampDecay(float* row) const;

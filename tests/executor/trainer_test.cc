@@ -72,6 +72,23 @@ class ResumeOnThreads : public ::testing::Test {
             {}};
   }
 
+  static Trainer MakeCtrTrainer() {
+    return {ReadProgram(LocalFileSystem(), SourcePath("models/ctr_dnn.pbtxt"),
+                        {"fc1.size=4", "fc2.size=4", "embeddings.table.shards=2",
+                         "embeddings.table.ctr.embedx_threshold=1"}),
+            CriteoSchema(),
+            {}};
+  }
+
+  // The manifest, with its checksums of all else, after these runs of one model.
+  std::string TrainRuns(const Trainer& trainer, const std::vector<Course>& runs) {
+    Model model(trainer.plan().graph, 1);
+    for (const Course& course : runs)
+      trainer.Train(model, source_, course, [](const TrainProgress&) {});
+    ModelWriter writer(LocalFileSystem(), folder_.Path("runs"));
+    return ReadFile(writer.Save({}, model.run(), model.scope()).path + "/manifest");
+  }
+
   const DataSource& source() const { return source_; }
 
  private:
@@ -98,6 +115,24 @@ TEST_F(ResumeOnThreads, AnyPlaceInAnyCourseDoes) {
     results.insert(unbroken);
   }
   EXPECT_EQ(results.size(), 3);
+}
+
+TEST_F(ResumeOnThreads, AnyPlaceInAnyEpochOfTheCtrAccessorDoes) {
+  const Trainer trainer = MakeCtrTrainer();
+  for (const Course course : {Course{3}, Course{2, true}, Course{2, true, false, 0, true}}) {
+    EXPECT_TRUE(TrainInPieces(trainer, course, 1) == TrainInPieces(trainer, course, kNever));
+  }
+}
+
+TEST_F(ResumeOnThreads, RepeatingAllTheDataIsAnotherEpoch) {
+  const Trainer trainer = MakeCtrTrainer();
+  for (const bool days : {false, true}) {
+    const std::string whole = TrainRuns(trainer, {{3, days}});
+    const Course again = {.day_per_file = days, .repeats_all = true};
+    EXPECT_TRUE(TrainRuns(trainer, {{2, days}, again}) == whole) << days;
+    EXPECT_TRUE(TrainRuns(trainer, {{1, days}, {2, days, false, 0, true}}) == whole) << days;
+    EXPECT_FALSE(TrainRuns(trainer, {{2, days}, {1, days}}) == whole) << days;
+  }
 }
 
 TEST(Trainer, ReportsAnySummedLossForEachExample) {

@@ -166,6 +166,7 @@ void TrainingRun::RestoreBest() {
   state_->model = std::make_unique<Model>(state_->trainer->plan().graph, saved.run().seed, Ranks());
   saved.LoadInto(state_->model->scope(), SavedModel::Parts::kAll);
   state_->model->run() = saved.run();
+  DropStartingRows(*state_->model);
 }
 
 void TrainingRun::SaveUnfinished(const TrainProgress& progress) {
