@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/data/file_sifting.h"
 #include "executor/data/formats/format.h"
 #include "executor/data/schema/complete.h"
 #include "executor/data/schema/fit.h"
@@ -13,7 +14,7 @@
 namespace hedgerow {
 namespace {
 
-// A folder may well hold a test set beside the training set, so this says what is left.
+// A folder's other files may be of another set, so this says what is left.
 void DropCompanions(const DataFormat& format, const std::string& name, DataSource& source) {
   if (format.drop_companions == nullptr) return;
   std::vector<DataFile>& files = source.files;
@@ -27,6 +28,7 @@ void DropCompanions(const DataFormat& format, const std::string& name, DataSourc
 }  // namespace
 
 void SiftFiles(const std::string& name, bool peeks, DataSource& source) {
+  DropCopies(*source.file_system, source.options, source.files);
   const auto first =
       std::ranges::find_if(source.files, [](const DataFile& file) { return file.size != 0; });
   if (peeks && first != source.files.end()) AllowPeeking(*first);

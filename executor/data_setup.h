@@ -8,8 +8,8 @@
 // From a list of files to data with a schema, for the command line and the library alike.
 namespace hedgerow {
 
-// Leaves the files that hold examples, and notes what the user may not expect. `name` stands for
-// them in notes. With `peeks`, it may wait for the first bytes of a stream.
+// Leaves the files that hold examples, without copies, and notes what the user may not expect.
+// `name` stands for them in notes. With `peeks`, it may wait for the first bytes of a stream.
 void SiftFiles(const std::string& name, bool peeks, DataSource& source);
 
 // For scoring: a schema with no columns gets those that the format settles.

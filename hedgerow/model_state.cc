@@ -5,6 +5,7 @@
 
 #include "executor/compaction.h"
 #include "executor/data/features/schema_check.h"
+#include "executor/data/file_sifting.h"
 #include "executor/data_setup.h"
 #include "executor/inspect/rows.h"
 #include "executor/inspect/variables.h"
@@ -186,6 +187,7 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
   }
   const SavedModel* donor = warm_start ? &*warm_start : nullptr;
   DataSource source = call.Open(manifest_.schema());
+  RequireNoTestSet(source.files);
   if (source.schema.column().empty()) source.schema = SettleSchema(source, donor);
   call.ThrowIfCancelled();
   source.sampling.shuffle_buffer = shuffle_buffer;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "executor/data/schema/column_names.h"
 #include "framework/error.h"
 #include "kernels/cpu/text_hash.h"
 
@@ -17,11 +18,17 @@ bool IsPattern(std::string_view text) { return text.find_first_of("*?[") != text
 // Editors, Hadoop and Spark leave such files beside the data.
 bool IsHidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
 
+std::vector<std::string> NamesIn(FileSystem& file_system, const std::string& folder) {
+  std::vector<std::string> names = file_system.List(folder);
+  std::ranges::sort(names, NaturalLess);
+  return names;
+}
+
 void AddPath(FileSystem& file_system, const std::string& path, std::vector<DataFile>& found) {
   const FileInfo info = file_system.Stat(path);
   Require(info.kind != Kind::kMissing, path, ": no such file or folder");
   if (info.kind == Kind::kFolder) {
-    for (const std::string& name : file_system.List(path)) {
+    for (const std::string& name : NamesIn(file_system, path)) {
       if (!IsHidden(name)) AddPath(file_system, JoinPath(path, name), found);
     }
   } else {
@@ -38,7 +45,7 @@ void MatchPart(FileSystem& file_system, const std::string& prefix, const std::st
   }
   const std::string folder = prefix.empty() ? "." : prefix;
   if (!IsPattern(part) || file_system.Stat(folder).kind != Kind::kFolder) return;
-  for (const std::string& name : file_system.List(folder)) {
+  for (const std::string& name : NamesIn(file_system, folder)) {
     if (IsHidden(name) && name[0] != part[0]) continue;
     if (fnmatch(part.c_str(), name.c_str(), 0) == 0) matches.push_back(prefix + name);
   }
@@ -73,6 +80,9 @@ void AddEntry(FileSystem& file_system, const std::string& entry, std::vector<Dat
     AddPath(file_system, entry, found);
     Require(found.size() > before, entry, ": the folder holds no data files");
   }
+  for (DataFile& file : std::span(found).subspan(before)) {
+    if (file.path != entry) file.listed_by = entry;
+  }
 }
 
 }  // namespace
@@ -84,6 +94,13 @@ std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view fi
     AddEntry(file_system, entry, found);
   }
   return found;
+}
+
+std::string_view WithoutArchiveEnding(std::string_view path) {
+  for (const std::string_view ending : kArchiveEndings) {
+    if (path.ends_with(ending)) return path.substr(0, path.size() - ending.size());
+  }
+  return path;
 }
 
 uint64_t Fingerprint(FileSystem& file_system, const DataFile& file) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -26,6 +27,8 @@ struct DataFile {
   int64_t skipped_lines = 0;
   // Is shown the content as a text format reads it.
   std::shared_ptr<ContentMeter> meter = nullptr;
+  // The folder or the pattern that gave it. Empty if it was named by itself.
+  std::string listed_by = {};
 };
 
 enum class Access : uint8_t {
@@ -40,9 +43,12 @@ std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFi
                                            Access access);
 
 // Expands a comma-separated list of files, folders, patterns and `-`, keeping its order. Folders
-// and patterns give their files sorted by name, without those whose names start with '.' or '_'.
-// Refuses an entry that gives no file.
+// and patterns give their files in natural order, day2 before day10, without those whose names
+// start with '.' or '_'. Refuses an entry that gives no file.
 std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view files);
+
+inline constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};
+std::string_view WithoutArchiveEnding(std::string_view path);
 
 // Tells a regular file from others by its size and by samples of its bytes, whatever its name.
 // Frozen: saved models hold these numbers.

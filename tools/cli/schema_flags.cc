@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "executor/data/features/schema_check.h"
+#include "executor/data/file_sifting.h"
 #include "executor/data/schema/saved_schema.h"
 #include "executor/data_setup.h"
 #include "framework/error.h"
@@ -110,6 +111,7 @@ SchemaRequest RequestFromFlags(const DataSource& data, const Program* program) {
 DataSource OpenTrainingData(const char* flag, const std::string& files, const Program& program,
                             const SavedModel* resumed) {
   DataSource data = ListData(flag, files, ChooseSchema(resumed), FLAGS_batch_size);
+  WithContext(flag, [&] { RequireNoTestSet(data.files); });
   SchemaRequest request = RequestFromFlags(data, &program);
   if (resumed != nullptr && resumed->manifest().schema().column_size() > 0) {
     // The first run's flags may have overruled the program's schema, and need not be given again.

@@ -1,6 +1,5 @@
 #include "executor/data/formats/idx_names.h"
 
-#include <array>
 #include <set>
 
 #include "framework/error.h"
@@ -8,15 +7,7 @@
 namespace hedgerow {
 namespace {
 
-constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};
 constexpr std::string_view kImages = "images";
-
-std::string_view WithoutArchiveEnding(std::string_view path) {
-  for (const std::string_view ending : kArchiveEndings) {
-    if (path.ends_with(ending)) return path.substr(0, path.size() - ending.size());
-  }
-  return path;
-}
 
 // What the last part of a path may be called for the labels, the likeliest first. None if it does
 // not have `images` in it.
@@ -71,9 +62,6 @@ void DropIdxCompanions(std::vector<DataFile>& files) {
   std::set<std::string> companions;
   for (const DataFile& file : files) {
     for (const std::string& path : LabelsPaths(file.path)) companions.insert(path);
-    for (const std::string_view ending : kArchiveEndings) {
-      companions.insert(StrCat(file.path, ending));
-    }
   }
   std::erase_if(files, [&](const DataFile& file) { return companions.contains(file.path); });
 }

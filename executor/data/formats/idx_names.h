@@ -13,8 +13,7 @@ namespace hedgerow {
 // same way. Refuses if there is none.
 std::string FindIdxLabels(FileSystem& file_system, const std::string& images);
 
-// Removes the files that hold the labels of others in the list, and archives whose unpacked copy is
-// in it.
+// Removes the files that hold the labels of others in the list.
 void DropIdxCompanions(std::vector<DataFile>& files);
 
 }  // namespace hedgerow

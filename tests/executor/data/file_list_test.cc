@@ -11,7 +11,8 @@ class FileList : public ::testing::Test {
  protected:
   FileList() {
     for (const char* name : {"logs/b.tsv", "logs/a.tsv", "logs/day/c.tsv", "logs/_SUCCESS",
-                             "logs/.a.tsv", "logs/_temporary/d.tsv", "odd[1].tsv", "none/.keep"}) {
+                             "logs/.a.tsv", "logs/_temporary/d.tsv", "odd[1].tsv", "none/.keep",
+                             "days/10/a", "days/2/10", "days/2/9"}) {
       folder_.Write(name, "12345");
     }
   }
@@ -39,6 +40,11 @@ TEST_F(FileList, WalksFoldersInOrderWithoutHiddenFiles) {
   EXPECT_EQ(List("@logs"), "@logs/a.tsv @logs/b.tsv @logs/day/c.tsv");
   EXPECT_EQ(List("@logs/"), List("@logs"));
   EXPECT_EQ(List("@logs/_SUCCESS"), "@logs/_SUCCESS");
+}
+
+TEST_F(FileList, OrdersNumbersByTheirValue) {
+  EXPECT_EQ(List("@days"), "@days/2/9 @days/2/10 @days/10/a");
+  EXPECT_EQ(List("@days/*/*"), List("@days"));
 }
 
 TEST_F(FileList, MatchesPatternsInAnyPartOfAPath) {
