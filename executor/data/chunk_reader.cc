@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "executor/data/holdout_shift.h"
 #include "framework/error.h"
 #include "kernels/math/random.h"
 
@@ -69,6 +70,7 @@ void ChunkReader::OpenFile() {
   const bool training = options_->purpose == Purpose::kTraining || options_->sampling.holdout > 0;
   const FileRequest request = {*file_system_,   file,          *schema_,  features_->sources(),
                                options_->files, Access::kRead, features_, training};
+  holdout_shift_ = HoldoutShift(*file_system_, file, *schema_, options_->files, options_->sampling);
   if (cache_) records_ = cache_->Open(request);
   if (!records_) records_ = FormatOf(*file_system_, file, *schema_, options_->files).open(request);
   names_[file_] = records_->name();
@@ -123,7 +125,7 @@ bool ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
 
 // Frozen: a saved position depends on the draw.
 bool ChunkReader::IsChosen(const Features::Head& head) const {
-  if (!options_->sampling.Takes(examples_of_file_)) return false;
+  if (!options_->sampling.Takes(examples_of_file_, holdout_shift_)) return false;
   if (features_->kept_share() == 1 || !head.negative) return true;
   const uint64_t bits =
       math::RandomStream(position_.shuffle_seed).Fork(file_).Bits(examples_of_file_);

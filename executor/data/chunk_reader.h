@@ -66,6 +66,7 @@ class ChunkReader {
   std::vector<std::shared_ptr<const RecordParser>> parsers_;
   size_t file_;
   int64_t examples_of_file_ = 0;
+  uint64_t holdout_shift_ = 0;
   std::unique_ptr<RecordReader> records_;
   int64_t bytes_of_earlier_files_ = 0;
   bool has_example_;

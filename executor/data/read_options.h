@@ -24,16 +24,17 @@ struct DataPosition {
 struct Sampling {
   // 0 keeps the files' order.
   int64_t shuffle_buffer = 0;
-  // The share of each file that is held out, below 1. An example's number in its file alone decides
-  // whether it belongs to that.
+  // The share of each file that is held out, below 1. An example's number in its file decides
+  // whether it belongs to that, and in a very short file so does the file's content.
   double holdout = 0;
   // Reads the held-out examples in place of the others.
   bool only_held_out = false;
   // Files that give no example are no error.
   bool may_be_empty = false;
 
-  // Whether it reads the example with that number in its file, from 1.
-  bool Takes(int64_t number) const;
+  // Whether it reads the example with that number in its file, from 1. `shift` is the file's
+  // HoldoutShift.
+  bool Takes(int64_t number, uint64_t shift = 0) const;
 };
 
 // How one run's files were saved. Unlike the schema, a model does not keep it.

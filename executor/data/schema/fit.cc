@@ -5,6 +5,7 @@
 
 #include "executor/data/features/column_reader.h"
 #include "executor/data/features/list_items.h"
+#include "executor/data/holdout_shift.h"
 #include "executor/data/row_scan.h"
 #include "executor/data/schema/entries.h"
 #include "framework/error.h"
@@ -119,16 +120,17 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
   FileOptions quiet = request.options;
   quiet.note = nullptr;
   for (const DataFile& file : request.files) {
-    ScanRows(
-        {request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
-        [&](const Row& row, int64_t number) {
-          if (stop != nullptr && *stop) return false;
-          for (ColumnFitter& fitter : fitters) fitter.Read(row);
-          if (!sampling.Takes(number) || (weight && weight->Number(row, weight->Text(row)) == 0))
-            return true;
-          for (ColumnFitter& fitter : fitters) fitter.Keep();
-          return true;
-        });
+    const uint64_t shift = HoldoutShift(request.file_system, file, schema, quiet, sampling);
+    ScanRows({request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
+             [&](const Row& row, int64_t number) {
+               if (stop != nullptr && *stop) return false;
+               for (ColumnFitter& fitter : fitters) fitter.Read(row);
+               if (!sampling.Takes(number, shift) ||
+                   (weight && weight->Number(row, weight->Text(row)) == 0))
+                 return true;
+               for (ColumnFitter& fitter : fitters) fitter.Keep();
+               return true;
+             });
   }
   for (ColumnFitter& fitter : fitters) fitter.Finish();
 }
