@@ -1,8 +1,10 @@
 #include "executor/data/chunk_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "executor/data/features/timestamp.h"
 #include "executor/data/holdout_shift.h"
 #include "framework/error.h"
 #include "kernels/math/random.h"
@@ -23,7 +25,8 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
       has_example_(options.start.file > 0 || options.start.examples > 0),
       has_chosen_example_(has_example_),
       position_(options.start),
-      day_(features.has_time() ? options.latest_day : std::nullopt) {
+      ends_days_(features.has_time() && options.purpose == Purpose::kTraining),
+      day_(ends_days_ ? options.latest_day : std::nullopt) {
   Require(!files_.empty(), "no data files were given");
   Require(file_ <= files_.size(), "there is no data file number ", options.start.file + 1);
   for (size_t i = 0; i < file_; ++i) bytes_of_earlier_files_ += files_[i].size.value_or(0);
@@ -33,7 +36,7 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
   }
   if (!options.files.cache.empty()) cache_.emplace(options);
   if (options.sampling.shuffle_buffer > 0) {
-    Require(!features.has_time(),
+    Require(!ends_days_,
             "a time column ends the days in the order of the files, so they cannot be shuffled; "
             "give --shuffle_buffer=0");
     shuffler_.emplace(options.sampling.shuffle_buffer, position_.shuffle_seed, position_.examples);
@@ -44,6 +47,7 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
                                            std::optional<int> wait_milliseconds) {
   if (!records_) {
     if (file_ == files_.size()) {
+      if (DrainWaiting(chunk)) return Progress::kFull;
       filter_.Report();
       RequireAnExample();
       return DrainShuffler(chunk) ? Progress::kFull : Progress::kEnded;
@@ -58,6 +62,7 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
     records_.reset();
     ++file_;
     examples_of_file_ = 0;
+    recent_days_ = {};
   } else {
     if (!WaitForInput(wait_milliseconds)) return Progress::kStalled;
     records_->Refill();
@@ -85,42 +90,43 @@ bool ChunkReader::WaitForInput(std::optional<int> milliseconds) {
   return true;
 }
 
+bool ChunkReader::IsFull(const RecordChunk& chunk) const {
+  return std::ssize(chunk.records()) >= options_->batch_size;
+}
+
 bool ChunkReader::TakeRecords(RecordChunk& chunk) {
-  for (const RecordChunk::Record& first : first_of_day_.records()) {
-    Place(first_of_day_.TextOf(first), first.tag, chunk);
-  }
-  first_of_day_.Clear();
   const int64_t skipped_lines = files_[file_].skipped_lines;
-  while (std::ssize(chunk.records()) < options_->batch_size) {
+  while (!(waiting_.empty() ? IsFull(chunk) : DrainWaiting(chunk))) {
     const std::optional<std::string_view> record = records_->Take();
     if (!record) return false;
     if (skipped_lines > 0 && records_->number() <= skipped_lines) continue;
-    if (Offer(*record, chunk)) break;
+    Offer(*record, chunk);
   }
   return true;
 }
 
-bool ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
+void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   const std::shared_ptr<const RecordParser>& parser = records_->parser();
   if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);
   const RecordTag tag = {parser.get(), &names_[file_], records_->number()};
   const std::optional<Features::Head> head = filter_.Look(record, tag);
-  if (!head) return false;
+  if (!head) return;
   has_example_ = true;
+  // Also for what turns out to be a lone leap, so that no verdict moves the held-out examples.
   ++examples_of_file_;
-  if (!IsChosen(*head)) return false;
-  has_chosen_example_ = true;
+  const Example example = {tag, file_, examples_of_file_, IsChosen(*head),
+                           ends_days_ ? head->day : std::nullopt};
+  const bool is_ahead = static_cast<int64_t>(file_) > options_->start.file ||
+                        example.number > options_->start.examples;
   if (shuffler_) {
-    shuffler_->Add(record, tag, chunk);
-  } else if (static_cast<int64_t>(file_) > position_.file ||
-             examples_of_file_ > position_.examples) {
-    if (BeginsDay(head->day) && !chunk.records().empty()) {
-      first_of_day_.Add(record, tag);
-      return true;
-    }
-    Place(record, tag, chunk);
+    has_chosen_example_ |= example.chosen;
+    if (example.chosen) shuffler_->Add(record, tag, chunk);
+  } else if (is_ahead && waiting_.empty() && ChangesNothing(example.day)) {
+    Place(record, example, chunk);
+  } else if (is_ahead) {
+    waiting_.push_back({std::string(record), example, recent_days_});
   }
-  return false;
+  if (example.day) recent_days_.Add(*example.day);
 }
 
 // Frozen: a saved position depends on the draw.
@@ -132,29 +138,68 @@ bool ChunkReader::IsChosen(const Features::Head& head) const {
   return static_cast<double>(bits) * 0x1p-64 < features_->kept_share();
 }
 
-void ChunkReader::Place(std::string_view record, const RecordTag& tag, RecordChunk& chunk) {
-  chunk.Add(record, tag);
-  chunk.day = day_;
-  position_.file = static_cast<int64_t>(file_);
-  position_.examples = examples_of_file_;
+bool ChunkReader::ChangesNothing(std::optional<int64_t> day) const {
+  if (!day || day == day_) return true;
+  const std::optional<DayVerdict> verdict = JudgeAlone(*day, day_);
+  return verdict == DayVerdict::kSameDay ||
+         (verdict == DayVerdict::kOutOfOrder && has_noted_disorder_);
 }
 
-bool ChunkReader::BeginsDay(std::optional<int64_t> day) {
-  if (day > day_) {
-    day_ = day;
-    return true;
+bool ChunkReader::DrainWaiting(RecordChunk& chunk) {
+  for (; !waiting_.empty() && !IsFull(chunk); waiting_.pop_front()) {
+    const std::optional<DayVerdict> verdict = JudgeFirst();
+    if (!verdict) return false;
+    const Example& example = waiting_.front().example;
+    const auto complaint = [&](const char* fault) {
+      return StrCat(example.tag.Place(), ": the time is on ", DateOf(example.day.value_or(0)),
+                    fault);
+    };
+    if (verdict == DayVerdict::kLoneLeap) {
+      filter_.SkipBadLine(complaint(
+          ", a lone leap away from the times around it (mend it, or sort the log by time)"));
+      continue;
+    }
+    if (verdict == DayVerdict::kOutOfOrder && !std::exchange(has_noted_disorder_, true)) {
+      options_->files.Note("Warning: " + complaint(", days out of order; such examples count as of "
+                                                   "the current day."));
+    }
+    if (verdict == DayVerdict::kBeginsDay && example.chosen) {
+      if (!chunk.records().empty()) return true;
+      day_ = example.day;
+    }
+    Place(waiting_.front().record, example, chunk);
   }
-  // Logs run a little out of order around midnight.
-  if (day && day < day_ && *day + 1 < day_ && !std::exchange(has_noted_disorder_, true)) {
-    options_->files.Note(StrCat(
-        "Warning: ", names_[file_], ":", records_->number(),
-        ": the time is days before the latest so far; such examples count as of the latest day."));
+  return IsFull(chunk);
+}
+
+std::optional<DayVerdict> ChunkReader::JudgeFirst() const {
+  // Bounds the memory where few examples have a time.
+  constexpr size_t kMostWaiting = 1024;
+  const std::optional<int64_t> day = waiting_.front().example.day;
+  if (!day) return DayVerdict::kSameDay;
+  if (const std::optional<DayVerdict> verdict = JudgeAlone(*day, day_)) return verdict;
+  std::array<int64_t, kDayWitnesses> after{};
+  size_t count = 0;
+  for (size_t i = 1; i < waiting_.size() && count < after.size(); ++i) {
+    if (const std::optional<int64_t> later = waiting_[i].example.day) after[count++] = *later;
   }
-  return false;
+  if (count < after.size() && waiting_.size() < kMostWaiting && file_ < files_.size()) {
+    return std::nullopt;
+  }
+  return JudgeAmong(*day, day_, waiting_.front().before, std::span(after).first(count));
+}
+
+void ChunkReader::Place(std::string_view record, const Example& example, RecordChunk& chunk) {
+  if (!example.chosen) return;
+  has_chosen_example_ = true;
+  chunk.Add(record, example.tag);
+  chunk.day = day_;
+  position_.file = static_cast<int64_t>(example.file);
+  position_.examples = example.number;
 }
 
 bool ChunkReader::DrainShuffler(RecordChunk& chunk) {
-  while (std::ssize(chunk.records()) < options_->batch_size) {
+  while (!IsFull(chunk)) {
     if (!shuffler_ || !shuffler_->Drain(chunk)) return false;
   }
   return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "executor/data/example_filter.h"
 #include "executor/data/formats/format.h"
 #include "executor/data/shuffler.h"
+#include "executor/data/time_leaps.h"
 
 namespace hedgerow {
 
@@ -41,14 +43,33 @@ class ChunkReader {
   }
 
  private:
+  struct Example {
+    RecordTag tag;
+    size_t file;
+    // In that file, from 1.
+    int64_t number;
+    bool chosen;
+    std::optional<int64_t> day;
+  };
+  struct Waiting {
+    std::string record;
+    Example example;
+    RecentDays before;
+  };
+
   bool WaitForInput(std::optional<int> milliseconds);
   // These three say whether they filled the chunk.
   bool TakeRecords(RecordChunk& chunk);
   bool DrainShuffler(RecordChunk& chunk);
-  bool Offer(std::string_view record, RecordChunk& chunk);
+  bool DrainWaiting(RecordChunk& chunk);
+  bool IsFull(const RecordChunk& chunk) const;
+  void Offer(std::string_view record, RecordChunk& chunk);
   bool IsChosen(const Features::Head& head) const;
-  void Place(std::string_view record, const RecordTag& tag, RecordChunk& chunk);
-  bool BeginsDay(std::optional<int64_t> day);
+  // Whether an example of that day need not wait, which would cost a copy.
+  bool ChangesNothing(std::optional<int64_t> day) const;
+  // Nothing until enough examples follow the first that waits.
+  std::optional<DayVerdict> JudgeFirst() const;
+  void Place(std::string_view record, const Example& example, RecordChunk& chunk);
   void OpenFile();
   void RequireAnExample() const;
 
@@ -74,10 +95,13 @@ class ChunkReader {
   DataPosition position_;
   std::optional<Shuffler> shuffler_;
 
+  bool ends_days_;
   std::optional<int64_t> day_;
   bool has_noted_disorder_ = false;
-  // The example that began a day, until there is a chunk for it.
-  RecordChunk first_of_day_;
+  // Of this file only, as a resumed run reads no earlier one.
+  RecentDays recent_days_;
+  // An example that may begin a day waits for a chunk, and for those after it to bear it out.
+  std::deque<Waiting> waiting_;
 };
 
 }  // namespace hedgerow

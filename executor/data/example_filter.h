@@ -22,6 +22,9 @@ class ExampleFilter {
     return active_ ? LookInto(record, tag) : Features::Head();
   }
 
+  // Counts a bad line, or refuses it if no more may be skipped.
+  void SkipBadLine(const std::string& complaint);
+
   // Tells the user what was skipped since the last call.
   void Report();
   bool has_skipped_any() const { return bad_lines_ + weightless_ > 0; }
@@ -29,7 +32,6 @@ class ExampleFilter {
  private:
   std::optional<Features::Head> LookInto(std::string_view record, const RecordTag& tag);
   Features::Head HeadOf(std::string_view record, const RecordParser& parser);
-  void SkipBadLine(const std::string& complaint);
   std::string FirstComplaints() const;
 
   const Features* features_;

@@ -24,7 +24,7 @@ void DescribeInputs(const Features::Group& group, InputsMeta& meta) {
 Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
     : decimal_(options.files.decimal), groups_(1) {
   CheckSchema(schema);
-  AddHead(schema, options.purpose);
+  AddHead(schema, options);
   AddInputs(schema);
   // So that "*" does not take them.
   for (const proto::DataSchema::Column& column : schema.column()) {
@@ -50,8 +50,9 @@ ColumnReader Features::ReaderOf(const proto::DataSchema::Column& column, bool re
   return {sources_, SourceOf(column), required, decimal_};
 }
 
-void Features::AddHead(const proto::DataSchema& schema, Purpose purpose) {
+void Features::AddHead(const proto::DataSchema& schema, const ReadOptions& options) {
   using Column = proto::DataSchema::Column;
+  const Purpose purpose = options.purpose;
   const int64_t tasks = std::ranges::count(schema.column(), Column::LABEL, &Column::role);
   const bool labelled = purpose != Purpose::kPredicting;
   meta_.label = {.shape = {kUnknown, std::max<int64_t>(tasks, 1)}};
@@ -70,7 +71,10 @@ void Features::AddHead(const proto::DataSchema& schema, Purpose purpose) {
       if (labelled) weight_ = head_reader(column, purpose == Purpose::kTraining);
     } else if (column.role() == Column::TIME) {
       meta_.timed = true;
-      if (purpose == Purpose::kTraining) time_ = head_reader(column, true);
+      // A line that training skips for its time must not shift the held-out examples.
+      if (purpose == Purpose::kTraining || options.sampling.holdout > 0) {
+        time_ = head_reader(column, purpose == Purpose::kTraining);
+      }
     }
   }
 }

@@ -39,7 +39,8 @@ class Features {
     int source = Sources::kNone;
   };
 
-  // Refuses a wrong schema. Of the options it reads the purpose, the decimal mark and `carried`.
+  // Refuses a wrong schema. Of the options it reads the purpose, the holdout, the decimal mark and
+  // `carried`.
   Features(const proto::DataSchema& schema, const ReadOptions& options);
 
   const Sources& sources() const { return sources_; }
@@ -67,7 +68,7 @@ class Features {
 
  private:
   ColumnReader ReaderOf(const proto::DataSchema::Column& column, bool required);
-  void AddHead(const proto::DataSchema& schema, Purpose purpose);
+  void AddHead(const proto::DataSchema& schema, const ReadOptions& options);
   void AddInputs(const proto::DataSchema& schema);
   void AddCarried(const std::string& name);
   float ReadWeight(const Row& row) const;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "executor/data/cells.h"
+#include "framework/text.h"
 
 namespace hedgerow {
 namespace {
@@ -98,6 +99,12 @@ std::optional<int64_t> ParseTimestamp(std::string_view cell) {
 
 int64_t DayOf(int64_t seconds) {
   return std::chrono::floor<std::chrono::days>(std::chrono::seconds(seconds)).count();
+}
+
+std::string DateOf(int64_t day) {
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
+  const auto part = [](unsigned number) { return StrCat(number < 10 ? "-0" : "-", number); };
+  return StrCat(int{date.year()}, part(unsigned{date.month()}), part(unsigned{date.day()}));
 }
 
 }  // namespace hedgerow

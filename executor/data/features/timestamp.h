@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace hedgerow {
@@ -16,5 +17,7 @@ std::optional<int64_t> ParseTimestamp(std::string_view cell);
 
 // Days since 1970.
 int64_t DayOf(int64_t seconds);
+// Such a day as 2024-01-31.
+std::string DateOf(int64_t day);
 
 }  // namespace hedgerow

@@ -98,7 +98,7 @@ TEST(ExampleFilter, ABatchEndsWhereALaterDayBegins) {
   const proto::DataSchema schema = VisitSchema("column { name: 'extra' role: TIME }");
   std::string text = Visits(0);
   for (const char* time : {"1970-01-03", "1970-01-03 23:59", "1970-01-03", "1970-01-04",
-                           "1970-01-03", "", "1970-01-09"}) {
+                           "1970-01-03", "", "1970-01-09", "1970-01-09"}) {
     text += StrCat("1,u,", time, "\n");
   }
   const auto read = [&](const ReadOptions& options) {
@@ -107,9 +107,11 @@ TEST(ExampleFilter, ABatchEndsWhereALaterDayBegins) {
       days += StrCat(example.batch, ":", example.day.value_or(-1), " ");
     return days;
   };
-  EXPECT_EQ(read({.batch_size = 2, .purpose = Purpose::kTraining}), "0:2 0:2 1:2 2:3 2:3 3:3 4:8 ");
-  EXPECT_EQ(read({.purpose = Purpose::kTraining, .latest_day = 5}), "0:5 0:5 0:5 0:5 0:5 0:5 1:8 ");
-  EXPECT_EQ(read({}), "0:-1 0:-1 0:-1 0:-1 0:-1 0:-1 0:-1 ");
+  EXPECT_EQ(read({.batch_size = 2, .purpose = Purpose::kTraining}),
+            "0:2 0:2 1:2 2:3 2:3 3:3 4:8 4:8 ");
+  EXPECT_EQ(read({.purpose = Purpose::kTraining, .latest_day = 5}),
+            "0:5 0:5 0:5 0:5 0:5 0:5 1:8 1:8 ");
+  EXPECT_EQ(read({}), "0:-1 0:-1 0:-1 0:-1 0:-1 0:-1 0:-1 0:-1 ");
   EXPECT_THAT([&] { read({.purpose = Purpose::kTraining, .sampling = {.shuffle_buffer = 4}}); },
               Refuses("time column", "shuffled"));
 }
