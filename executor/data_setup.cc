@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "executor/data/file_sifting.h"
 #include "executor/data/formats/format.h"
+#include "executor/data/formats/memory_table.h"
 #include "executor/data/schema/complete.h"
 #include "executor/data/schema/fit.h"
 #include "executor/data/schema/saved_schema.h"
 #include "executor/data/schema/schema_text.h"
+#include "executor/logs/log_file.h"
 #include "executor/program/program_proto.h"
 #include "framework/error.h"
 #include "framework/limits.h"
@@ -14,7 +17,7 @@
 namespace hedgerow {
 namespace {
 
-// A folder may well hold a test set beside the training set, so this says what is left.
+// A folder's other files may be of another set, so this says what is left.
 void DropCompanions(const DataFormat& format, const std::string& name, DataSource& source) {
   if (format.drop_companions == nullptr) return;
   std::vector<DataFile>& files = source.files;
@@ -25,11 +28,23 @@ void DropCompanions(const DataFormat& format, const std::string& name, DataSourc
                              Quoted{files.front().path}, " to ", Quoted{files.back().path}));
 }
 
+bool IsBlank(FileSystem& file_system, const DataFile& file) {
+  // An archive of nothing is smaller, with its file's name.
+  constexpr int64_t kMostBytes = 1024;
+  if (!file.size || file.size > kMostBytes || FormatInMemory(file_system) != nullptr) {
+    return file.size == 0;
+  }
+  return Trim(LogFile(file_system, file).start()).empty();
+}
+
 }  // namespace
 
-void SiftFiles(const std::string& name, bool peeks, DataSource& source) {
-  const auto first =
-      std::ranges::find_if(source.files, [](const DataFile& file) { return file.size != 0; });
+void SiftFiles(const std::string& name, bool peeks, DataSource& source, bool keeps_copies) {
+  if (!keeps_copies) DropCopies(*source.file_system, source.options, source.files);
+  // The first file with any content decides the format, so an empty archive must not pass for it.
+  auto first = source.files.begin();
+  for (; first != source.files.end() && IsBlank(*source.file_system, *first); ++first)
+    first->size = 0;
   if (peeks && first != source.files.end()) AllowPeeking(*first);
   DropCompanions(FormatOf(*source.file_system, source.files.front(), source.schema, source.options),
                  name, source);

@@ -98,6 +98,8 @@ class WarmStarter {
 }  // namespace
 
 WarmStartReport WarmStart(const SavedModel& saved, Model& model, MissingParameter strategy) {
+  // The tables keep their day, so the time that has ended it must stay too.
+  model.run().latest_day = saved.run().latest_day;
   return WarmStarter(saved, model.scope(), strategy).Run();
 }
 

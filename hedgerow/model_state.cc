@@ -6,6 +6,7 @@
 
 #include "executor/compaction.h"
 #include "executor/data/features/schema_check.h"
+#include "executor/data/file_sifting.h"
 #include "executor/data/schema/entries.h"
 #include "executor/data_setup.h"
 #include "executor/inspect/rows.h"
@@ -216,6 +217,7 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
   Choose({options.holdout, call.batch_size(), options.shuffle_buffer}, next);
   const SavedModel* donor = warm_start ? &*warm_start : nullptr;
   DataSource source = call.Open(manifest_.schema());
+  RequireNoTestSet(source.files);
   if (source.schema.column().empty()) {
     source.schema = SettleSchema(source, donor, next.settings().holdout());
   }

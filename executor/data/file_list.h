@@ -44,8 +44,8 @@ std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFi
                                            Access access);
 
 // Expands a comma-separated list of files, folders, patterns and `-`, keeping its order. Folders
-// and patterns give their files sorted by name, without those whose names start with '.' or '_'.
-// Refuses an entry that gives no file.
+// and patterns give their files in natural order, day2 before day10, without those whose names
+// start with '.' or '_'. Refuses an entry that gives no file.
 std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view files);
 
 inline constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};

@@ -14,7 +14,7 @@ proto::DataSchema ChooseSchema(const SavedModel* model) {
 }
 
 DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
-                    int64_t batch_size) {
+                    int64_t batch_size, bool keeps_copies) {
   DataSource source{
       .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
       .schema = schema,
@@ -22,7 +22,7 @@ DataSource ListData(const char* flag, const std::string& files, const proto::Dat
       .options = FileFlags()};
   RequireSameFiles(flag, source.files);
   // The writer of a pipe that is read after training may not have started.
-  SiftFiles(flag, flag != std::string_view("--eval"), source);
+  SiftFiles(flag, flag != std::string_view("--eval"), source, keeps_copies);
   return source;
 }
 

@@ -11,9 +11,10 @@ namespace hedgerow::cli {
 // The model's schema. If `model` is null or has none, it is empty.
 proto::DataSchema ChooseSchema(const SavedModel* model);
 
-// `flag` names the list of files in messages.
+// `flag` names the list of files in messages. Finding copies takes reading them, so `daily`, which
+// knows them anyway, `keeps_copies`.
 DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
-                    int64_t batch_size);
+                    int64_t batch_size, bool keeps_copies = false);
 // The same for scoring, where a schema with no columns gets those that the format settles.
 DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
                     int64_t batch_size);

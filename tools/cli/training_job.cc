@@ -111,7 +111,7 @@ TrainingJob::TrainingJob(const std::string& program_path, Kind kind) : interval_
 
   const CompileOptions options = ResumeFlags(program, saved);
   data_ = OpenTrainingData("--train", FLAGS_train, program, saved ? &*saved : nullptr,
-                           settings.holdout());
+                           settings.holdout(), /*keeps_copies=*/daily);
   *state_.manifest.mutable_schema() = data_.schema;
   RequireSameContent("the schema", data_.schema.SerializeAsString());
   state_.trainer = std::make_unique<Trainer>(

@@ -62,9 +62,6 @@ void DropIdxCompanions(std::vector<DataFile>& files) {
   std::set<std::string> companions;
   for (const DataFile& file : files) {
     for (const std::string& path : LabelsPaths(file.path)) companions.insert(path);
-    for (const std::string_view ending : kArchiveEndings) {
-      companions.insert(StrCat(file.path, ending));
-    }
   }
   std::erase_if(files, [&](const DataFile& file) { return companions.contains(file.path); });
 }

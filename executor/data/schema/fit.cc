@@ -6,6 +6,7 @@
 #include "executor/data/features/column_reader.h"
 #include "executor/data/features/features.h"
 #include "executor/data/features/list_items.h"
+#include "executor/data/holdout_shift.h"
 #include "executor/data/row_scan.h"
 #include "executor/data/schema/entries.h"
 #include "framework/error.h"
@@ -123,13 +124,14 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
   FileOptions quiet = request.options;
   quiet.note = nullptr;
   for (const DataFile& file : request.files) {
+    const uint64_t shift = HoldoutShift(request.file_system, file, schema, quiet, sampling);
     int64_t examples = 0;
     ScanRows({request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
              [&](const Row& row, int64_t) {
                if (stop != nullptr && *stop) return false;
                if (filter.ReadHead(row).weight == 0) return true;
                for (ColumnFitter& fitter : fitters) fitter.Read(row);
-               if (!sampling.Takes(++examples)) return true;
+               if (!sampling.Takes(++examples, shift)) return true;
                for (ColumnFitter& fitter : fitters) fitter.Keep();
                return true;
              });
