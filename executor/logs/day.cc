@@ -54,14 +54,16 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
   if (end && (!file.is_short() || end->bytes < known.bytes)) known = *end;
   *part.mutable_log() = file.Describe(known);
   if (const auto date = DateInPath(file.file().path)) part.mutable_log()->set_date(*date);
-  if (!HasExamples(std::move(source), DayPart(file.file(), info, part).file())) return std::nullopt;
-  DayPart opened(file.file(), info, part);
-  opened.is_all_of_file_ = !end || known.bytes == info.size;
+  DayPart opened(file, info, part);
+  DataFile first_rows = opened.file_;
+  first_rows.meter = std::make_shared<ContentMeter>(known, part.read_to_end());
+  if (!HasExamples(std::move(source), first_rows)) return std::nullopt;
+  if (!end || known.bytes == info.size) opened.stamp_.set_stamp(LogStamps::StampOf(info));
   return opened;
 }
 
-DayPart::DayPart(DataFile file, const FileInfo& info, const proto::OpenDay::Part& saved)
-    : file_(std::move(file)), info_(info), opened_(saved) {
+DayPart::DayPart(const LogFile& file, const FileInfo& info, const proto::OpenDay::Part& saved)
+    : file_(file.file()), info_(info), opened_(saved), stamp_(LogStamps::Describe(file, info)) {
   file_.skipped_lines = saved.skipped_lines();
   file_.meter = std::make_shared<ContentMeter>(PrefixIn(saved.log()), saved.read_to_end());
 }

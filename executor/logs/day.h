@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/data_pass.h"
-#include "executor/logs/log_file.h"
+#include "executor/logs/stamps.h"
 
 namespace hedgerow {
 
@@ -18,12 +18,11 @@ class DayPart {
   static std::optional<DayPart> Open(const LogFile& file, const FileInfo& info,
                                      const proto::Log* trained, DataSource source);
   // Takes up a part of an interrupted day, in the file that now has it.
-  DayPart(DataFile file, const FileInfo& info, const proto::OpenDay::Part& saved);
+  DayPart(const LogFile& file, const FileInfo& info, const proto::OpenDay::Part& saved);
 
   const DataFile& file() const { return file_; }
-  const FileInfo& info() const { return info_; }
-  // False if the file, as `info` describes it, may have more rows than this part.
-  bool is_all_of_file() const { return is_all_of_file_; }
+  // It has no stamp if the file may have more rows than this part.
+  const proto::Stamps::File& stamp() const { return stamp_; }
   // As far as it has been read.
   proto::OpenDay::Part Describe() const;
 
@@ -36,7 +35,7 @@ class DayPart {
   DataFile file_;
   FileInfo info_;
   proto::OpenDay::Part opened_;
-  bool is_all_of_file_ = false;
+  proto::Stamps::File stamp_;
 };
 
 // What `daily` trains on at once.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "executor/data/formats/parquet_format.h"
 #include "executor/logs/day_order.h"
 #include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
@@ -50,7 +49,7 @@ std::optional<Day> DayQueue::FindInterrupted() const {
       if (found.contains(i) || file.PrefixOf(log.bytes()) != Prefix{log.bytes(), log.checksum()}) {
         continue;
       }
-      found.try_emplace(i, data, info, saved.part(i));
+      found.try_emplace(i, file, info, saved.part(i));
       break;
     }
   }
@@ -88,18 +87,17 @@ bool DayQueue::IsFingerprintedDay(const LogFile& file) const {
   return found != days.end();
 }
 
-void DayQueue::RefuseEdit(const std::string& path, const char* what) const {
-  Refuse(path, what, ", so it can be neither skipped nor trained on. To train on it as it is now, ",
-         "first undo its day with `hedgerow rollback ", folder_,
-         "`; otherwise restore the file, or move it away");
+void DayQueue::RefuseEdit(const std::string& path) const {
+  Refuse(path,
+         " is an edit of a log that the model has been trained on. To train on it as it is now, ",
+         "first undo that day with `hedgerow rollback ", folder_,
+         "`; otherwise restore the file or move it away, and give a new day a new name");
 }
 
 std::optional<DayQueue::Pending> DayQueue::Examine(const LogFile& file, const FileInfo& info) {
   const std::string& path = file.file().path;
   const LogMatch match = index_.Find(file);
-  if (match.kind == MatchKind::kAltered) {
-    RefuseEdit(path, " has rows that the model has been trained on, but has been edited or cut");
-  }
+  if (match.kind == MatchKind::kAltered) RefuseEdit(path);
   if (match.kind == MatchKind::kGrown) present_.insert(index_.at(match.log).checksum());
   const bool is_same = match.kind == MatchKind::kSame;
   if (!is_same && !IsFingerprintedDay(file)) return Pending{file.file(), info, match};
@@ -119,27 +117,20 @@ std::optional<DayQueue::Pending> DayQueue::Examine(const LogFile& file, const Fi
     }
     has_revised_ = true;
   }
-  stamps_.Note(path, info, log.checksum());
+  proto::Stamps::File stamp = LogStamps::Describe(file, info);
+  stamp.set_stamp(LogStamps::StampOf(info));
+  stamps_.Note(std::move(stamp), log.checksum());
   present_.insert(log.checksum());
   ++skipped_;
   return std::nullopt;
 }
 
-// A name such as today.csv takes new rows each day, and the old ones may be gone by then.
 void DayQueue::RequireNoRewrite(const Pending& log) const {
-  const proto::Stamps::File* before = stamps_.Formerly(log.file.path);
-  if (log.match.kind != MatchKind::kNew || before == nullptr ||
-      present_.contains(before->checksum())) {
-    return;
-  }
+  if (log.match.kind != MatchKind::kNew) return;
   const LogFile file(file_system(), log.file);
-  // No marks show whether a new Parquet file has old rows.
-  const bool may_repeat =
-      DateInPath(log.file.path) || before->size() == log.info.size || HasParquetMagic(file.start());
-  if (!may_repeat || !DayPart::Open(file, log.info, nullptr, *source_)) return;
-  RefuseEdit(
-      log.file.path,
-      " has been written over since the model was trained on it (a new day needs a new name)");
+  if (stamps_.ShowsEdit(file, present_) && DayPart::Open(file, log.info, nullptr, *source_)) {
+    RefuseEdit(log.file.path);
+  }
 }
 
 bool DayQueue::IsLate(const Pending& log) const {
@@ -234,7 +225,7 @@ void DayQueue::Finish(const Day& day) {
   for (const DayPart& part : day.parts) {
     const proto::Log log = part.Finish(file_system());
     AddLog(log);
-    stamps_.Note(part.file().path, part.info(), log.checksum(), part.is_all_of_file());
+    stamps_.Note(part.stamp(), log.checksum());
   }
   const int64_t before = checkpoint::DaysOf(*model_);
   model_->set_days(day.late ? std::max<int64_t>(before, 1) : before + 1);

@@ -53,7 +53,7 @@ class DayQueue {
   std::optional<Pending> Examine(const LogFile& file, const FileInfo& info);
   bool IsFingerprintedDay(const LogFile& file) const;
   void RequireNoRewrite(const Pending& log) const;
-  [[noreturn]] void RefuseEdit(const std::string& path, const char* what) const;
+  [[noreturn]] void RefuseEdit(const std::string& path) const;
   void AddLog(const proto::Log& log);
   bool IsLate(const Pending& log) const;
   void Enqueue(const std::vector<Pending>& logs);

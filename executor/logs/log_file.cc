@@ -55,7 +55,17 @@ class ContentReader {
   int64_t offset_ = 0;
 };
 
-// The text from line `first` on, counted from 0.
+std::vector<uint32_t> MarksOf(std::string_view text) {
+  constexpr int64_t kLines = 256;
+  text = FromLine(text, kHeadingLines);
+  text.remove_suffix(FromLine(text, kLines).size());
+  std::vector<uint32_t> hashes = TellingRuns(text);
+  hashes.resize(hashes.size() >= kLogMarks ? kLogMarks : 0);
+  return hashes;
+}
+
+}  // namespace
+
 std::string_view FromLine(std::string_view text, int64_t first) {
   for (; first > 0; --first) {
     const size_t end = text.find('\n');
@@ -63,20 +73,6 @@ std::string_view FromLine(std::string_view text, int64_t first) {
   }
   return text;
 }
-
-// None where runs repeat, as other logs may then have the same ones by chance.
-std::vector<uint32_t> MarksOf(std::string_view text) {
-  constexpr int64_t kLines = 256;
-  text = FromLine(text, kHeadingLines);
-  text.remove_suffix(FromLine(text, kLines).size());
-  std::vector<uint32_t> hashes = RunHashes(text);
-  const size_t runs = hashes.size();
-  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
-  hashes.resize(hashes.size() >= kLogMarks && hashes.size() * 100 >= runs * 99 ? kLogMarks : 0);
-  return hashes;
-}
-
-}  // namespace
 
 std::vector<uint32_t> RunHashes(std::string_view text) {
   constexpr size_t kRunBytes = 64;
@@ -96,6 +92,14 @@ std::vector<uint32_t> RunHashes(std::string_view text) {
     if (bytes >= kRunBytes) hashes.push_back(static_cast<uint32_t>(hash));
   }
   std::ranges::sort(hashes);
+  return hashes;
+}
+
+std::vector<uint32_t> TellingRuns(std::string_view text) {
+  std::vector<uint32_t> hashes = RunHashes(text);
+  const size_t runs = hashes.size();
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  if (hashes.size() * 100 < runs * 99) hashes.clear();
   return hashes;
 }
 
@@ -150,6 +154,12 @@ std::string LogFile::From(int64_t offset) const {
     reader.ReadLines(text);
   }
   return text;
+}
+
+std::string LogFile::Last(int64_t bytes) const {
+  if (is_compressed_ && !is_short_) return "";
+  const int64_t size = is_short_ ? std::ssize(start_) : file_system_->Stat(file_.path).size;
+  return From(std::max<int64_t>(size - bytes, 0));
 }
 
 std::optional<uint64_t> LogFile::FingerprintOfFirst(int64_t bytes) const {

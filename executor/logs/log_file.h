@@ -19,9 +19,13 @@ inline constexpr int kLogMarks = 8;
 
 // The hash of each run of lines that a mark could stand for, sorted.
 std::vector<uint32_t> RunHashes(std::string_view text);
+// The same, but none where runs repeat, as other logs may then have them by chance.
+std::vector<uint32_t> TellingRuns(std::string_view text);
+// The text from line `first` on, counted from 0.
+std::string_view FromLine(std::string_view text, int64_t first);
 
-// A regular file, as its content once that is decompressed. Each call but the first few reads it
-// anew.
+// A regular file, as its content once that is decompressed. What `start()` does not hold is read
+// anew by each call.
 class LogFile {
  public:
   // Reads the start.
@@ -42,6 +46,8 @@ class LogFile {
   Prefix PrefixOf(int64_t length) const { return Prefixes({&length, 1}).back(); }
   // As much as `start()` has, from that byte on.
   std::string From(int64_t offset) const;
+  // The last bytes, or none of a long archive.
+  std::string Last(int64_t bytes) const;
   // What Fingerprint gives for the file as it is stored.
   uint64_t StoredFingerprint() const { return Fingerprint(*file_system_, file_); }
   // And for a file of the first `bytes` of the content, if there are so many.

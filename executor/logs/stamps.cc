@@ -1,9 +1,10 @@
 #include "executor/logs/stamps.h"
 
+#include <algorithm>
 #include <filesystem>
-#include <set>
 
-#include "executor/data/file_list.h"
+#include "executor/data/formats/parquet_format.h"
+#include "executor/logs/day_order.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/folder_writer.h"
 #include "framework/error.h"
@@ -11,10 +12,6 @@
 
 namespace hedgerow {
 namespace {
-
-uint64_t StampOf(const FileInfo& info) {
-  return checkpoint::Checksum(checkpoint::BytesOf(info.size) + checkpoint::BytesOf(info.stamp));
-}
 
 std::string AbsolutePath(std::string_view path) {
   return std::filesystem::absolute(path).lexically_normal();
@@ -36,9 +33,13 @@ LogStamps::LogStamps(FileSystem& file_system, std::string folder, const proto::M
   for (const proto::Log& log : manifest.log()) trained.insert(log.checksum());
   for (const proto::Stamps::File& file : stamps.file()) {
     if (!trained.contains(file.checksum())) continue;
-    by_path_[file.path()] = file;
+    by_path_[file.path()] = former_.emplace_back(file);
     if (file.has_stamp()) by_stamp_[file.stamp()] = file.checksum();
   }
+}
+
+uint64_t LogStamps::StampOf(const FileInfo& info) {
+  return checkpoint::Checksum(checkpoint::BytesOf(info.size) + checkpoint::BytesOf(info.stamp));
 }
 
 std::optional<uint64_t> LogStamps::ChecksumOf(const FileInfo& info) const {
@@ -46,20 +47,44 @@ std::optional<uint64_t> LogStamps::ChecksumOf(const FileInfo& info) const {
   return found != by_stamp_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-const proto::Stamps::File* LogStamps::Formerly(const std::string& path) const {
-  for (const std::string_view spelling : {std::string_view(path), WithoutArchiveEnding(path)}) {
-    if (const auto found = by_path_.find(AbsolutePath(spelling)); found != by_path_.end()) {
-      return &found->second;
-    }
-  }
-  return nullptr;
+bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present) const {
+  const auto is_gone = [&](const proto::Stamps::File& old) {
+    return !present.contains(old.checksum());
+  };
+  if (std::ranges::none_of(former_, is_gone)) return false;
+  const std::string path = AbsolutePath(file.file().path);
+  const std::vector<uint32_t> runs =
+      RunHashes(file.start() + (file.is_short() ? "" : file.Last(std::ssize(file.start()))));
+  const auto shares = [&](const auto& old_runs) {
+    const auto shared = std::ranges::count_if(
+        old_runs, [&](uint32_t run) { return std::ranges::binary_search(runs, run); });
+    return shared * 2 > std::min<int64_t>(old_runs.size(), std::ssize(runs));
+  };
+  // A name such as today.csv takes new rows each day. Nothing shows that of a Parquet file.
+  const bool names_one_log = DateInPath(file.file().path) || HasParquetMagic(file.start());
+  return std::ranges::any_of(former_, [&](const proto::Stamps::File& old) {
+    if (!is_gone(old)) return false;
+    const bool same_name = WithoutArchiveEnding(old.path()) == WithoutArchiveEnding(path);
+    return (same_name && (names_one_log || old.size() == file.file().size)) ||
+           shares(old.first_run()) || shares(old.last_run());
+  });
 }
 
-void LogStamps::Note(const std::string& path, const FileInfo& info, uint64_t checksum, bool all) {
-  proto::Stamps::File file;
-  file.set_path(AbsolutePath(path));
-  file.set_size(info.size);
-  if (all) file.set_stamp(StampOf(info));
+proto::Stamps::File LogStamps::Describe(const LogFile& file, const FileInfo& info) {
+  constexpr int64_t kFirstLines = 64;
+  proto::Stamps::File entry;
+  entry.set_path(AbsolutePath(file.file().path));
+  entry.set_size(info.size);
+  // Without a header, and without half a line.
+  std::string_view first = FromLine(file.start(), 1);
+  first.remove_suffix(FromLine(first, kFirstLines).size());
+  for (const uint32_t run : TellingRuns(first)) entry.add_first_run(run);
+  for (const uint32_t run : TellingRuns(FromLine(file.Last(kLogStartBytes), 1)))
+    entry.add_last_run(run);
+  return entry;
+}
+
+void LogStamps::Note(proto::Stamps::File file, uint64_t checksum) {
   file.set_checksum(checksum);
   by_path_[file.path()] = file;
   changed_ = true;

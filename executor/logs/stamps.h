@@ -3,10 +3,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
-#include "framework/io/file_system.h"
-#include "proto/manifest.pb.h"
+#include "executor/logs/log_file.h"
 #include "proto/stamps.pb.h"
 
 namespace hedgerow {
@@ -19,11 +20,14 @@ class LogStamps {
 
   // The checksum of the log in that file, if the file has not changed since it was noted.
   std::optional<uint64_t> ChecksumOf(const FileInfo& info) const;
-  // What the path held when it was last noted, be it with or without an archive's ending. Or null.
-  const proto::Stamps::File* Formerly(const std::string& path) const;
+  // Whether a file that starts as no log does is yet an edit of one that is in no file any more.
+  // `present` has the checksums of the logs that still are.
+  bool ShowsEdit(const LogFile& file, const std::set<uint64_t>& present) const;
 
-  // `info` is from before the file was read. Unless the log is `all` of it, it will be read again.
-  void Note(const std::string& path, const FileInfo& info, uint64_t checksum, bool all = true);
+  // `info` is from before the file was read. The entry lacks the stamp and the checksum.
+  static uint64_t StampOf(const FileInfo& info);
+  static proto::Stamps::File Describe(const LogFile& file, const FileInfo& info);
+  void Note(proto::Stamps::File file, uint64_t checksum);
   // Does nothing if nothing was noted.
   void Save();
 
@@ -31,6 +35,8 @@ class LogStamps {
   FileSystem* file_system_;
   std::string folder_;
   std::map<std::string, proto::Stamps::File> by_path_;
+  // These two are as the last run left them.
+  std::vector<proto::Stamps::File> former_;
   std::map<uint64_t, uint64_t> by_stamp_;
   bool changed_ = false;
 };

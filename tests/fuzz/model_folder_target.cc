@@ -157,7 +157,7 @@ void MergeSaved(FileSystem& files) {
 void CopySaved(FileSystem& files) {
   std::vector<std::string> paths;
   for (const GenerationInfo& one : VerifyModel(files, kModel)) paths.push_back(one.path);
-  ApplyGenerations(files, "copy", paths, 2);
+  ApplyGenerations(files, "copy", paths, {.keep = 2});
   PromiseToAccept("a copied model", [&] { VerifyModel(files, "copy"); });
   if (paths.size() > 1) RollBackModel(files, kModel);
 }
