@@ -121,7 +121,7 @@ void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   if (shuffler_) {
     has_chosen_example_ |= example.chosen;
     if (example.chosen) shuffler_->Add(record, tag, chunk);
-  } else if (is_ahead && waiting_.empty() && ChangesNothing(example.day)) {
+  } else if (is_ahead && waiting_.empty() && (!example.day || example.day == settled_day_)) {
     Place(record, example, chunk);
   } else if (is_ahead) {
     waiting_.push_back({std::string(record), example, recent_days_});
@@ -136,13 +136,6 @@ bool ChunkReader::IsChosen(const Features::Head& head) const {
   const uint64_t bits =
       math::RandomStream(position_.shuffle_seed).Fork(file_).Bits(examples_of_file_);
   return static_cast<double>(bits) * 0x1p-64 < features_->kept_share();
-}
-
-bool ChunkReader::ChangesNothing(std::optional<int64_t> day) const {
-  if (!day || day == day_) return true;
-  const std::optional<DayVerdict> verdict = JudgeAlone(*day, day_);
-  return verdict == DayVerdict::kSameDay ||
-         (verdict == DayVerdict::kOutOfOrder && has_noted_disorder_);
 }
 
 bool ChunkReader::DrainWaiting(RecordChunk& chunk) {
@@ -167,6 +160,8 @@ bool ChunkReader::DrainWaiting(RecordChunk& chunk) {
       if (!chunk.records().empty()) return true;
       day_ = example.day;
     }
+    const bool is_settled = example.day && JudgeAlone(*example.day, day_) && example.day <= day_;
+    settled_day_ = is_settled ? example.day : std::nullopt;
     Place(waiting_.front().record, example, chunk);
   }
   return IsFull(chunk);

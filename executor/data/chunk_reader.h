@@ -65,8 +65,6 @@ class ChunkReader {
   bool IsFull(const RecordChunk& chunk) const;
   void Offer(std::string_view record, RecordChunk& chunk);
   bool IsChosen(const Features::Head& head) const;
-  // Whether an example of that day need not wait, which would cost a copy.
-  bool ChangesNothing(std::optional<int64_t> day) const;
   // Nothing until enough examples follow the first that waits.
   std::optional<DayVerdict> JudgeFirst() const;
   void Place(std::string_view record, const Example& example, RecordChunk& chunk);
@@ -97,6 +95,8 @@ class ChunkReader {
 
   bool ends_days_;
   std::optional<int64_t> day_;
+  // The day last judged, if more examples of it can change nothing and so need not wait.
+  std::optional<int64_t> settled_day_;
   bool has_noted_disorder_ = false;
   // Of this file only, as a resumed run reads no earlier one.
   RecentDays recent_days_;

@@ -1,5 +1,6 @@
 #include "executor/data/features/timestamp.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
@@ -15,7 +16,7 @@ class TimeCursor {
   explicit TimeCursor(std::string_view text) : text_(text) {}
 
   bool Skip(std::string_view any_of) {
-    if (text_.empty() || any_of.find(text_[0]) == any_of.npos) return false;
+    if (text_.empty() || std::ranges::count(any_of, text_[0]) == 0) return false;
     text_.remove_prefix(1);
     return true;
   }
