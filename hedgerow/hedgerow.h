@@ -236,7 +236,8 @@ class Model {
   // text is their number.
   uint64_t Key(const std::string& column, std::string_view text) const;
 
-  // The columns that hold labels. Until it has seen data, those that its options name.
+  // The columns that hold labels. Until it has seen data, those that its options or its warm start
+  // name.
   std::vector<std::string> Labels() const;
   Program program() const;
 

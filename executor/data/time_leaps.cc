@@ -12,7 +12,8 @@ namespace hedgerow {
 namespace {
 
 constexpr int64_t kDaysInAMonth = 31;
-// Where no pace is known, a weekly log passes and a wrong month does not.
+// Nothing vouches for the last example. After a holiday it passes, and with a wrong month it does
+// not.
 constexpr int64_t kDaysInAFortnight = 14;
 
 // Logs run a little out of order around midnight.
@@ -56,8 +57,8 @@ DayVerdict JudgeLeap(int64_t day, std::optional<int64_t> latest, const RecentDay
   // From the example before, which may have been left out and so have begun no day.
   const std::optional<int64_t> from =
       before.last() <= day ? std::max(before.last(), latest) : latest;
-  const auto keeps_pace = [&](int64_t if_unknown) {
-    return from && day - *from <= before.LongestUsualGap().value_or(if_unknown);
+  const auto keeps_pace = [&](int64_t least) {
+    return from && day - *from <= std::max(before.LongestUsualGap().value_or(0), least);
   };
   if (earlier > 0) {
     return keeps_pace(1) ? DayVerdict::kOutOfOrder : JudgeContradicted(day, witnesses, earlier);

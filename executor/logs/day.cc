@@ -53,6 +53,7 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
   part.set_read_to_end(end || file.is_short());
   if (end && (!file.is_short() || end->bytes < known.bytes)) known = *end;
   *part.mutable_log() = file.Describe(known);
+  if (trained != nullptr) part.mutable_log()->set_grown_from(done.checksum);
   if (const auto date = DateInPath(file.file().path)) part.mutable_log()->set_date(*date);
   DayPart opened(file, info, part);
   DataFile first_rows = opened.file_;

@@ -17,6 +17,7 @@ void LogIndex::Add(const proto::Log& log) {
   by_start_.emplace(log.start(), position);
   start_lengths_.insert(log.has_bytes() ? std::min(log.bytes(), kLogStartBytes) : kLogStartBytes);
   for (const uint32_t mark : log.mark()) by_mark_.emplace(mark, position);
+  if (log.has_grown_from()) by_parent_.emplace(log.grown_from(), position);
 }
 
 std::vector<int> LogIndex::StartingAs(const LogFile& file) const {
@@ -73,6 +74,13 @@ LogMatch LogIndex::Find(const LogFile& file) const {
   const int64_t known = prefix ? at(*prefix).bytes() : 0;
   const std::string rest = prefix ? file.From(known) : file.start();
   if (prefix && rest.empty()) return {kSame, *prefix};
+  if (prefix && !by_parent_.empty()) {
+    // The log has grown before, and this file lacks some of what it gained.
+    const proto::Log& log = at(*prefix);
+    const auto grown =
+        by_parent_.find(log.has_checksum() ? log.checksum() : file.PrefixOf(known).checksum);
+    if (grown != by_parent_.end()) return {kAltered, grown->second};
+  }
   for (const int i : candidates) {
     const bool goes_further = !at(i).has_bytes() || at(i).bytes() > known;
     if (goes_further && file.StartsWithRows()) return {kAltered, i};

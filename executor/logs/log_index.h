@@ -54,6 +54,7 @@ class LogIndex {
   // How many bytes each start covers.
   std::set<int64_t> start_lengths_;
   std::multimap<uint32_t, int> by_mark_;
+  std::map<uint64_t, int> by_parent_;
 };
 
 }  // namespace hedgerow

@@ -54,7 +54,8 @@ bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present
   if (std::ranges::none_of(former_, is_gone)) return false;
   const std::string path = AbsolutePath(file.file().path);
   const std::vector<uint32_t> runs =
-      RunHashes(file.start() + (file.is_short() ? "" : file.Last(std::ssize(file.start()))));
+      RunHashes(std::string(FromLine(file.start(), 1)) +
+                (file.is_short() ? "" : file.Last(std::ssize(file.start()))));
   const auto shares = [&](const auto& old_runs) {
     const auto shared = std::ranges::count_if(
         old_runs, [&](uint32_t run) { return std::ranges::binary_search(runs, run); });

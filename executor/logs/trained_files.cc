@@ -100,6 +100,7 @@ void RememberData(const std::vector<proto::Log>& logs, proto::Manifest& model) {
   const auto content_of = [](proto::Log log) {
     log.clear_holdout();
     log.clear_date();
+    log.clear_grown_from();
     return log.SerializeAsString();
   };
   std::map<std::string, proto::Log*> known;
@@ -117,6 +118,12 @@ void RequireHeldOut(const DataSource& source, const proto::Manifest& model) {
   for (const Overlap& overlap : FindOverlaps(source, model)) {
     double unseen = 1;
     for (const int log : overlap.logs) unseen = std::min(unseen, model.log(log).holdout());
+    if (unseen == 0 && source.sampling.only_held_out) {
+      source.options.Note(StrCat("Warning: the model has been trained on all of ",
+                                 Quoted{overlap.path},
+                                 ", so this is a sample of its training data."));
+      continue;
+    }
     Require(unseen >= share, "--holdout is ", share, ", but the model has been trained on ",
             unseen > 0 ? StrCat("all but ", unseen) : "all", " of ", Quoted{overlap.path},
             "; evaluate on other data, or train a new model");

@@ -15,6 +15,7 @@ std::vector<proto::Log> DescribeData(const DataSource& source, const proto::Prog
 void RememberData(const std::vector<proto::Log>& logs, proto::Manifest& model);
 
 // Refuses a held-out share of which the model has been trained on some.
+// For scoring, a share of a file that it has had whole is only a sample, and gets a warning.
 void RequireHeldOut(const DataSource& source, const proto::Manifest& model);
 
 // Whether a table of the program has the CTR accessor.

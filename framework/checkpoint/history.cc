@@ -106,12 +106,12 @@ void RequireMayReplace(FolderWriter& writer, std::span<const Generation> fresh) 
   for (const Generation& generation : fresh) {
     const proto::Manifest& next = generation.manifest();
     if (before && !generation.is_delta()) {
-      Require(!IsOlder(next, *before), generation.path(), " is older than the state of ",
-              writer.folder().path(),
-              " that it would replace; `hedgerow rollback` goes back, and so does --overwrite");
       // The copy of a `daily` model takes that model's later saves.
       const bool feeds = checkpoint::DaysOf(next) > 0 || next.has_open_day();
       if (!feeds || next.serving() != before->serving()) writer.RequireRoomFor(next);
+      Require(!IsOlder(next, *before), generation.path(), " is older than the state of ",
+              writer.folder().path(),
+              " that it would replace; `hedgerow rollback` goes back, and so does --overwrite");
     }
     before = next;
   }

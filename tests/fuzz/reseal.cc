@@ -73,9 +73,13 @@ uint64_t ResealGeneration(FileMap& files, const std::string& folder) {
 
 void Reseal(FileMap& files) {
   const checkpoint::ModelFolder names(LocalFileSystem(), ".");
-  MendSealed(files, std::string(checkpoint::kPointerName), [&](std::string& payload) {
-    // After the first word, each generation has its number, its manifest's checksum and a flag.
-    for (size_t at = kWord; at + 2 * kWord <= payload.size(); at += 3 * kWord) {
+  const auto pointer = files.find(std::string(checkpoint::kPointerName));
+  if (pointer == files.end() || pointer->second.size() < kHeaderBytes) return;
+  const bool is_version_1 = checkpoint::ReadNumber<uint32_t>(&pointer->second[kWord]) == 1;
+  MendSealed(files, pointer->first, [&](std::string& payload) {
+    // After the first words, each generation has its number, its manifest's checksum and a flag.
+    for (size_t at = (is_version_1 ? 1 : 3) * kWord; at + 2 * kWord <= payload.size();
+         at += 3 * kWord) {
       const std::string path = names.PathOf(checkpoint::ReadNumber<uint64_t>(&payload[at]));
       const uint64_t checksum = ResealGeneration(files, path.substr(path.find('/') + 1));
       payload.replace(at + kWord, kWord, BytesOf(checksum));

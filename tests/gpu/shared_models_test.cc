@@ -61,10 +61,11 @@ TEST_F(SharedModelsOnThreads, PassesChangeNoBit) {
 TEST_F(SharedModelsOnThreads, AModelCarriesOnWithAnotherNumberOfRanks) {
   WriteLog(12, 7);
   const Program program = Small("ctr_dnn");
-  const std::vector<int> counts = RankCountsAtHand();
-  const Trained expected = Train(program, OnGpu(), {.epochs = 1 + std::ssize(counts)});
+  const Trained expected = Train(program, OnGpu());
   const Trained shared = Train(program, OnGpu());
-  for (const int ranks : counts) {
+  for (const int ranks : RankCountsAtHand()) {
+    Trainer(program, source_.schema, OnGpu())
+        .Train(*expected.model, source_, {}, [](const TrainProgress&) {});
     Trainer(program, source_.schema, OnRanks(ranks))
         .Train(*shared.model, source_, {}, [](const TrainProgress&) {});
   }

@@ -119,7 +119,10 @@ TEST_F(ApiTest, SavesWhatTheCommandSavesFromFilesAndFromColumns) {
     std::filesystem::remove_all(Path("library"));
     model.Save(Path("library"));
     EXPECT_EQ(model.Predict(data).values, Printed("hedgerow predict command --data=visits.csv"));
-    Ok("diff --recursive command library");
+    // Only the manifest tells which files the examples came from.
+    Ok(StrCat("diff --recursive command library",
+              data.files() != nullptr ? "" : " --exclude=manifest --exclude=hedgerow-current"));
+    EXPECT_EQ(Ok("hedgerow diff command library --json").Json()["equal"], true);
   }
 }
 

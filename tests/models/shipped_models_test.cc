@@ -48,7 +48,7 @@ TEST_P(ShippedModel, TakesATableWithNoNumericOrNoCategoricalColumn) {
 TEST_P(ShippedModelOnThreads, GivesTheSameBitsForAnyCountAndAnyPasses) {
   Ok("hedgerow synth --rows=2500 --out=log.tsv");
   const auto result = [&](const std::string& flags) {
-    return Ok(StrCat(Train(), " --train=log.tsv --out=m ", flags,
+    return Ok(StrCat(Train(), " --train=log.tsv --out=m --keep=1 ", flags,
                      " >/dev/null; cat m/hedgerow-[0-9]*/* | cksum;",
                      "hedgerow predict m --data=log.tsv ", flags))
         .out;

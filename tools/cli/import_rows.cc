@@ -1,5 +1,6 @@
 #include "executor/inspect/row_files.h"
 #include "executor/inspect/variables.h"
+#include "executor/logs/trained_files.h"
 #include "framework/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
@@ -13,7 +14,8 @@ namespace {
 void ImportRowsCommand(const Operands& operands) {
   std::string name;
   ImportCounts counts;
-  const auto put = [&](const proto::Manifest& /*manifest*/, Scope& scope) {
+  const auto put = [&](proto::Manifest& manifest, Scope& scope) {
+    RememberData({{}}, manifest);
     name = ChooseVariable(scope, FLAGS_table);
     counts = ImportRows(LocalFileSystem(), FLAGS_from, scope, name);
   };

@@ -75,6 +75,8 @@ class TimeLeaps : public ::testing::Test {
 TEST_F(TimeLeaps, ALoneOneIsABadLineWhereverItStands) {
   for (const int64_t leap : {int64_t{4}, int64_t{31}, int64_t{365}, kIn2262}) {
     for (size_t place = 0; place <= 6; ++place) {
+      // A last example may well follow a holiday.
+      if (leap == 4 && place == 6) continue;
       SCOPED_TRACE(StrCat(leap, " at ", place));
       DayList days = {0, 0, 0, 1, 1, 1};
       days.insert(days.begin() + static_cast<int64_t>(place), leap);
@@ -89,6 +91,7 @@ TEST_F(TimeLeaps, ALoneOneIsABadLineWhereverItStands) {
   EXPECT_EQ(Read({{0, 7, 14, 52}}), "0 7 14");
   EXPECT_EQ(Read({{0, 0, kIn2262, 0, 0, 40}}), "0 0 0 0");
   EXPECT_EQ(Read({{0}, {31}}), "0");
+  EXPECT_EQ(Read({{0, 0, 0, 4}}), "0 0 0 4");
 }
 
 TEST_F(TimeLeaps, AnEarlyTimeEndsNoDays) {

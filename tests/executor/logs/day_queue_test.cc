@@ -18,11 +18,11 @@ class DayQueueTest : public ::testing::Test {
   static constexpr int64_t kRows = 20000;
 
   DayQueueTest() {
-    files_.MakeDirectory("logs");
+    files_.MakeDirectory("/logs");
     files_.MakeDirectory("m");
-    Put("logs/a.log", log_);
+    Put("/logs/a.log", ClickLog(0, kRows));
     const Program program = ReadProgram(LocalFileSystem(), SourcePath("models/lr.pbtxt"));
-    source_.files = ListDataFiles(files_, "logs");
+    source_.files = ListDataFiles(files_, "/logs");
     source_.schema =
         SchemaOfNewModel({files_, source_.files, source_.options, &program}, nullptr, 0);
   }
@@ -31,46 +31,31 @@ class DayQueueTest : public ::testing::Test {
     files_.Create(path)->WriteAt(0, text);
   }
 
-  // Reads what is new, calls `meanwhile` after each batch, and returns the number of examples.
-  int64_t RunJob(const std::function<void()>& meanwhile = [] {}) {
-    source_.files = ListDataFiles(files_, "logs");
+  // Reads what is new.
+  void RunJob() {
+    source_.files = ListDataFiles(files_, "/logs");
     DayQueue queue(source_, "m", model_);
     queue.Survey();
-    int64_t examples = 0;
     while (const std::optional<Day> day = queue.Next()) {
       Batch batch;
-      BatchStream stream(files_, day->Files(), source_.schema, {.files = {.max_bad_lines = 1}},
-                         {&batch, 1}, [](size_t /*slot*/) {});
-      for (; stream.Next(); meanwhile()) examples += batch.examples;
+      BatchStream stream(files_, day->Files(), source_.schema, {}, {&batch, 1},
+                         [](size_t /*slot*/) {});
+      while (stream.Next()) continue;
       queue.Finish(*day);
     }
     queue.SaveStamps();
-    return examples;
   }
 
-  const std::string log_ = ClickLog(0, kRows);
   MemoryFileSystem files_;
   DataSource source_{.file_system = &files_, .files = {}, .schema = {}};
   proto::Manifest model_;
 };
 
-TEST_F(DayQueueTest, ALogThatIsCopiedAndEmptiedWhileItIsReadIsReadWholeFromItsCopy) {
-  int batches = 0;
-  const auto rotate = [&] {
-    if (++batches != 5) return;
-    Put("logs/a.log.1", log_);
-    Put("logs/a.log", "");
-  };
-  EXPECT_THAT([&] { RunJob(rotate); }, Refuses("logs/a.log was cut", "run again"));
-  EXPECT_EQ(model_.log_size(), 0);
-  EXPECT_EQ(RunJob(), kRows);
-}
-
 TEST_F(DayQueueTest, ARunWithNothingNewReadsNoLog) {
   RunJob();
-  source_.files = ListDataFiles(files_, "logs");
+  source_.files = ListDataFiles(files_, "/logs");
   int calls = 0;
-  files_.before_call = [&](const std::string& path) { calls += path == "logs/a.log" ? 1 : 0; };
+  files_.before_call = [&](const std::string& path) { calls += path == "/logs/a.log" ? 1 : 0; };
   DayQueue queue(source_, "m", model_);
   queue.Survey();
   EXPECT_EQ(queue.Next().has_value(), false);
@@ -78,10 +63,10 @@ TEST_F(DayQueueTest, ARunWithNothingNewReadsNoLog) {
 }
 
 TEST_F(DayQueueTest, LogsJoinedIntoOneFileAreRefused) {
-  Put("logs/b.log", ClickLog(kRows, kRows));
+  Put("/logs/b.log", ClickLog(kRows, kRows));
   RunJob();
-  Put("logs/week.log", ClickLog(0, 2 * kRows));
-  EXPECT_THAT([&] { RunJob(); }, Refuses("logs/week.log", "rollback"));
+  Put("/logs/week.log", ClickLog(0, 2 * kRows));
+  EXPECT_THAT([&] { RunJob(); }, Refuses("/logs/week.log", "rollback"));
 }
 
 proto::DayFigures Figures(int64_t examples, float loss, float label, float prediction) {

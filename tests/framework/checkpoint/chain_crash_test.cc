@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "framework/checkpoint/erase_keys.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/framework/checkpoint/sample_chain.h"
 #include "tests/support/memory_file_system.h"
@@ -45,6 +46,8 @@ std::vector<Change> Changes() {
           Applying("ApplyDeltas", {PathOf("run", 3), PathOf("run", 4)}),
           Applying("ApplyAnotherChain", {PathOf("run", 5), PathOf("run", 6)}),
           {"Merge", [](FileSystem& files) { MergeModel(files, "model", "model"); }},
+          {"Erase",
+           [](FileSystem& files) { EraseKeysEverywhere(files, "model", RandomKeys(6, 1), ""); }},
           {"RollBack", [](FileSystem& files) { RollBackModel(files, "model"); }}};
 }
 

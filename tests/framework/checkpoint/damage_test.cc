@@ -104,9 +104,9 @@ TEST_P(CheckpointFileDamage, AFileOfAnotherModelOfTheSameSizeIsRefused) {
 
 TEST_P(CheckpointFileDamage, ANewerVersionIsNamed) {
   std::string bytes = Bytes();
-  bytes[8] = 2;
+  bytes[8] = 3;
   Overwrite(Path(), bytes);
-  EXPECT_THAT(Loading(), Refuses(Path(), "format version 2", "newer Hedgerow"));
+  EXPECT_THAT(Loading(), Refuses(Path(), "format version 3", "newer Hedgerow"));
 }
 
 TEST_F(CheckpointDamage, NoSizeInAManifestIsTrusted) {

@@ -78,8 +78,8 @@ TEST_F(CheckpointDelta, KeepsTheNewestStatesAndWhatTheyNeed) {
   };
   EXPECT_EQ(kept({.keep = 2}, 4), "full 3, full 4");
   EXPECT_EQ(kept({.deltas = 2}, 3), "full 1, delta 2, delta 3");
-  EXPECT_EQ(kept({.deltas = 2}, 4), "full 4");
-  EXPECT_EQ(kept({.keep = 2, .deltas = 2}, 4), "full 1, delta 2, delta 3, full 4");
+  EXPECT_EQ(kept({.keep = 1, .deltas = 2}, 4), "full 4");
+  EXPECT_EQ(kept({.deltas = 2}, 4), "full 1, delta 2, delta 3, full 4");
   EXPECT_EQ(kept({.keep = 2, .deltas = 2}, 5), "full 4, delta 5");
 }
 

@@ -51,8 +51,7 @@ TEST_F(CheckpointHistory, ApplyingSkipsWhatTheModelHasReached) {
   Apply({1, 2});
   EXPECT_EQ(Apply({1, 2, 3, 4, 5}), 3);
   EXPECT_TRUE(ImageOf(files_, "copy") == days_[4]);
-  EXPECT_THAT(files_.List("copy"),
-              ElementsAre("hedgerow-000004", "hedgerow-000005", "hedgerow-current"));
+  EXPECT_EQ(Kept(files_, "copy"), "full 1, delta 2, full 4, delta 5");
 }
 
 TEST_F(CheckpointHistory, ADeltaOutOfPlaceIsRefusedNamingItsParent) {

@@ -27,8 +27,8 @@ class ModelWriterTest : public ::testing::Test {
   Scope scope_ = TrainedSample(1);
 };
 
-TEST_F(ModelWriterTest, KeepsOnlyTheLastOfSeveralSaves) {
-  ModelWriter writer(files_, model_);
+TEST_F(ModelWriterTest, KeepsOnlyTheLastOfSeveralSavesIfAsked) {
+  ModelWriter writer(files_, model_, {.keep = 1});
   Scope earlier = TrainedSample(2);
   writer.Save({}, {}, earlier);
   writer.Save({}, {}, scope_);

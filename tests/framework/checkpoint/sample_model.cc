@@ -79,7 +79,7 @@ ScopeContents ContentsOf(const Scope& scope) {
 
 void Save(FileSystem& files, const std::string& folder, const Scope& scope) {
   // Saving changes only the marks for deltas.
-  ModelWriter(files, folder).Save({}, {}, const_cast<Scope&>(scope));
+  ModelWriter(files, folder, {.keep = 1}).Save({}, {}, const_cast<Scope&>(scope));
 }
 
 ScopeContents Load(FileSystem& files, const std::string& folder) {

@@ -53,6 +53,7 @@ TEST_P(DailyLogs, AFileThatHasGrownIsTrainedFromWhereItEndedAndEndsNoDay) {
   EXPECT_EQ(Day(), 0);
   Ok("(head -1 first.csv; cat more.csv) >second.csv");
   ExpectDays("first.csv,second.csv");
+  ExpectRefusal(StrCat("gunzip logs/*; sed -i '$d' logs/d1.csv; ", kDailyJob), {"rollback"});
 }
 
 TEST_P(DailyLogs, HalfALineWaitsUntilItIsWhole) {
@@ -110,6 +111,17 @@ TEST_P(DailyLogs, AnInterruptedDayCarriesOnInItsFileWhereverThatHasGone) {
 
 class DailyFolders : public DailyLogs {};
 INSTANTIATE_TEST_SUITE_P(Sizes, DailyFolders, ::testing::Values(50));
+
+TEST_P(DailyFolders, ALogThatIsCopiedAndEmptiedWhileItIsReadGoesOnInItsCopy) {
+  folder().Write("logs/a.log", ClickLog(0, 40000));
+  Ok("hedgerow daily lr --train=logs --out=whole --batch_size=100");
+  ExpectRefusal(StrCat(kDailyJob, "--batch_size=100 --save_every=1 & ",
+                       "until [ -e m/hedgerow-current ]; do kill -0 $!; sleep 0.01; done; ",
+                       "cp logs/a.log logs/a.log.1; : >logs/a.log; wait $!"),
+                {"logs/a.log was cut", "run again"});
+  Trained();
+  EXPECT_EQ(Ok("hedgerow diff m whole --json").Json()["equal"], true);
+}
 
 TEST_P(DailyFolders, DaysGoOldestFirst) {
   for (const int day : {10, 2, 1}) WriteDay(StrCat("day", day), day);

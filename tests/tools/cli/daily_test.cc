@@ -110,7 +110,7 @@ TEST_F(DailyCommand, ACtrExportFiltersRowsAndItsModelKeepsTheReset) {
   // One more show without a click adds 0.1 to the delta scores of its keys; the third reaches 0.25.
   Ok("grep -m1 ^0 logs/0.tsv >one.tsv");
   for (const bool due : {false, false, true, false}) {
-    Ok("hedgerow train models/ctr_dnn.pbtxt --train=one.tsv --resume=m --out=m");
+    Ok("hedgerow train models/ctr_dnn.pbtxt --train=- --resume=m --out=m <one.tsv");
     const nlohmann::json delta = exported("--out=serving --deltas=9");
     EXPECT_EQ(delta["delta"], true);
     EXPECT_EQ(delta["written"] > 10, due) << delta;

@@ -43,7 +43,7 @@ TEST_F(EditCommand, KeepsTheFoldersHistoryAndRespectsItsLock) {
   const auto kept = [&] { return JsonOf("inspect m")["generations"].size(); };
   Ok("hedgerow erase m --keys=1");
   EXPECT_EQ(kept(), 1);
-  Ok("hedgerow erase m --keys=2 --keep=2; hedgerow erase m --keys=3");
+  Ok("hedgerow shrink m --days=9; hedgerow erase m --keys=2; hedgerow erase m --keys=3");
   EXPECT_EQ(kept(), 2);
   EXPECT_NE(Shell("flock m hedgerow erase m --keys=4").status, 0);
   EXPECT_EQ(RowsOf("m"), "4\t0.75\t0.75\n");

@@ -51,8 +51,10 @@ TEST_F(Parameters, ScoringAndResumingTakeTheStrategy) {
   const std::string biased = "hedgerow predict m --data=log --set=linear.bias=true";
   ExpectRefusal(biased, {"'linear.b'"});
   EXPECT_EQ(Ok(biased + kStrategy + "zero").out, Ok("hedgerow predict m --data=log").out);
-  Ok(StrCat("hedgerow train models/lr.pbtxt --train=log --resume=m --out=m --deltas=2", kStrategy,
-            "rand"));
+  Ok(
+      StrCat("hedgerow train models/lr.pbtxt --train=log --resume=m --out=m --deltas=2 "
+             "--unset=linear.bias",
+             kStrategy, "rand"));
   EXPECT_EQ(Ok("hedgerow inspect m --json").Json()["params"]["linear.b"]["nonzeros"], 1);
 }
 

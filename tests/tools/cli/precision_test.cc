@@ -78,7 +78,7 @@ TEST_F(PrecisionCommands, ADeltaHoldsOnlyRowsWhoseEncodingChanged) {
   EXPECT_EQ(delta["delta"], true);
   EXPECT_EQ(delta["written"], 1);
   Ok("hedgerow apply copy s/hedgerow-0*; hedgerow merge copy; "
-     "hedgerow export m --out=full --precision=fp16; cmp copy/*/table-0 full/*/table-0");
+     "hedgerow export m --out=full --precision=fp16; cmp copy/*3/table-0 full/*/table-0");
   EXPECT_EQ(JsonOf("diff s copy")["equal"], true);
 
   EXPECT_EQ(JsonOf(command + "int8")["delta"], false);

@@ -97,7 +97,7 @@ TEST_F(Profiling, RefusesAPathThatIsInUseBeforeAnyWork) {
   ExpectRefusal("hedgerow predict m --data=log.tsv --profile=m/trace.json", {"lies in"});
   ExpectRefusal(Step("1", "--profile=p.pbtxt"), {"already uses"});
   ExpectRefusal("hedgerow run p.pbtxt --feed=- --profile=sums <sums", {"already uses"});
-  ExpectRefusal(Train("--set=nothing=1 --profile=sums"), {"nothing"});
+  ExpectRefusal(Train("--set=nothing=1 --profile=sums --overwrite"), {"nothing"});
   Ok("cksum log.tsv p.pbtxt | cmp - sums && test ! -e new");
 }
 

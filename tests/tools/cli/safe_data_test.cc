@@ -109,7 +109,8 @@ TEST_F(LaterEpochs, ResumeFromAnySaveToTheSameBits) {
 }
 
 TEST_F(LaterEpochs, OnOtherFilesStartFromWhereAnUnfinishedRunStopped) {
-  const std::string other = "--train=old.csv --batch_size=10 --epochs=2 --resume=m ";
+  folder().Write("other.csv", RandomClicks(300, 40, 3));
+  const std::string other = "--train=other.csv --batch_size=10 --epochs=2 --resume=m ";
   Ok(Resume("--resume=old --out=m --epochs=2 --save_every=2 --keep=9") +
      "hedgerow rollback m --to=1;" + Ctr(other + "--out=whole") +
      Ctr(other + "--out=m --save_every=4 --keep=99 --deltas=99"));

@@ -163,7 +163,8 @@ TEST_F(SafeFolder, HeldOutRowsStayHeldOut) {
       "sed 2d logs/d1.csv >edit.csv; hedgerow train lr --train=edit.csv --resume=m --out=m",
       {"edit.csv", "other rows"});
   EXPECT_EQ(JsonOf(train + "--resume=m --holdout=0")["examples"], 300);
-  ExpectRefusal(eval + "0.2", {"trained on all of"});
+  EXPECT_THAT(Ok(eval + "0.2").err, HasSubstr("a sample of its training data"));
+  ExpectRefusal(train + "--resume=m --holdout=0.2", {"trained on all of"});
   ExpectRefusal("hedgerow train lr --train=logs --eval=logs/d4.csv", {"logs/d4.csv", "--eval"});
 }
 

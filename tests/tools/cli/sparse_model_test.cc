@@ -66,11 +66,11 @@ TEST_F(SparseModelTest, LoadingConvertsToTheFormThatTheProgramAsksFor) {
   const std::string as_csr = " --set=b.w.param.sparse.format=CSR";
   Train(StrCat("--out=masked", kHook));
   EXPECT_EQ(Predictions("masked --disable_passes=sparse_kernels" + as_csr), Predictions("masked"));
-  Train("--resume=masked --out=compact" + as_csr);
+  Train("--resume=masked --out=compact --unset=b.w.param.hook" + as_csr);
   EXPECT_EQ(Weights("compact")["entries"], 288);
   EXPECT_EQ(Weights("compact")["state"], JsonOf("inspect masked")["params"]["a.w"]["state"]);
 
-  Train("--resume=compact --out=held");
+  Train("--resume=compact --out=held --unset=b.w.param.sparse.format");
   const nlohmann::json held = Weights("held");
   EXPECT_EQ(held["form"], "dense");
   EXPECT_EQ(held["nonzeros"], 288);

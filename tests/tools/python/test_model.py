@@ -29,7 +29,10 @@ def test_saves_what_the_command_saves(visits, command, printed):
         result = model.train(data, epochs=np.int32(2), batch_size=64, shuffle_buffer=100)
         assert (result.examples, result.seed) == (1800, 3)
         model.save(f"python{number}")
-        subprocess.run(["diff", "--recursive", "command", f"python{number}"], check=True)
+        # Only the manifest tells which files the examples came from.
+        skipped = ["--exclude=manifest", "--exclude=hedgerow-current"] if data is visits else []
+        subprocess.run(["diff", "--recursive", "command", f"python{number}", *skipped], check=True)
+        assert json.loads(command(f"diff command python{number} --json"))["equal"]
         assert_array_equal(model.predict(data), printed("predict command --data=visits.csv"))
 
 
