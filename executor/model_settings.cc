@@ -23,6 +23,8 @@ void KeepHistory(const proto::Manifest& saved, proto::Manifest& next) {
   *next.mutable_day_done() = saved.day_done();
   *next.mutable_log() = saved.log();
   *next.mutable_recent_day() = saved.recent_day();
+  *next.mutable_begun_log() = saved.begun_log();
+  if (saved.has_lineage()) next.set_lineage(saved.lineage());
   if (saved.has_days()) next.set_days(saved.days());
   if (saved.has_last_export()) *next.mutable_last_export() = saved.last_export();
   if (saved.has_settings()) *next.mutable_settings() = saved.settings();
@@ -34,12 +36,21 @@ void InheritHistory(const proto::Manifest& donor, bool in_place, proto::Manifest
   KeepHistory(donor, next);
   next.clear_last_export();
   next.clear_recent_day();
-  if (donor.serving()) next.clear_days();
-  if (donor.has_position()) RememberData({{}}, next);
+  if (donor.serving()) {
+    next.clear_days();
+    next.clear_lineage();
+  }
+  if (donor.has_position()) GiveUpRun(next);
   if (in_place) return;
   const double holdout = next.settings().holdout();
   next.clear_settings();
   Choose({.holdout = holdout}, next);
+}
+
+void RequireNoOpenDay(const proto::Manifest& saved, const std::string& path) {
+  Require(!saved.has_open_day(), path,
+          " is in the middle of a day; let `daily` finish it, or undo it with `hedgerow rollback "
+          "--day`");
 }
 
 std::string PathOfOverride(std::string_view assignment) {

@@ -18,6 +18,9 @@ void KeepHistory(const proto::Manifest& saved, proto::Manifest& next);
 // it keeps is the held-out share.
 void InheritHistory(const proto::Manifest& donor, bool in_place, proto::Manifest& next);
 
+// For any run but `daily`, which alone knows how far the day has come.
+void RequireNoOpenDay(const proto::Manifest& saved, const std::string& path);
+
 // The overrides of `before` and then those of `now`, without the last ones that `now` makes idle.
 std::vector<std::string> JoinOverrides(std::vector<std::string> before,
                                        const std::vector<std::string>& now);

@@ -138,6 +138,22 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
   return written;
 }
 
+// What an export keeps of its model's manifest.
+proto::Manifest HeaderOf(const proto::Manifest& manifest) {
+  proto::Manifest header;
+  *header.mutable_program() = manifest.program();
+  if (manifest.has_schema()) *header.mutable_schema() = manifest.schema();
+  header.set_serving(true);
+  if (manifest.settings().has_holdout()) {
+    header.mutable_settings()->set_holdout(manifest.settings().holdout());
+  }
+  if (const int64_t days = checkpoint::DaysOf(manifest); days > 0) {
+    header.set_days(days);
+    header.set_lineage(checkpoint::LineageOf(manifest).value_or(0));
+  }
+  return header;
+}
+
 // Narrow tables are FP16 in an INT8 export too.
 RowPrecision PrecisionIn(FileSystem& files, const std::string& folder) {
   RowPrecision precision = RowPrecision::kFp32;
@@ -162,10 +178,10 @@ Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options,
       precision_(precision ? *precision : PrecisionIn(files, folder_)),
       writer_(files, folder_, options) {}
 
-void Exporter::RequireRoom(bool has_days) {
-  proto::Manifest header;
-  header.set_serving(true);
-  header.set_days(has_days ? 1 : 0);
+void Exporter::RequireRoom(const proto::Manifest& manifest, bool about_to_have_days) {
+  proto::Manifest header = HeaderOf(manifest);
+  if (about_to_have_days) header.set_days(1);
+  if (const auto lineage = checkpoint::LineageOf(manifest)) header.set_lineage(*lineage);
   writer_.RequireRoomFor(header);
 }
 
@@ -217,8 +233,7 @@ std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
 }
 
 ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
-  const int64_t days = checkpoint::DaysOf(manifest);
-  RequireRoom(days > 0);
+  RequireRoom(manifest);
   Scope served;
   AddServedVariables(model.scope(), precision_, served);
   const std::optional<uint64_t> parent = LoadParent(model.scope(), served);
@@ -247,14 +262,9 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
     *count = options_.cluster->Sum(*count);
   }
 
-  proto::Manifest header;
-  *header.mutable_program() = manifest.program();
-  if (manifest.has_schema()) *header.mutable_schema() = manifest.schema();
-  header.set_serving(true);
-  if (days > 0) header.set_days(days);
-  result.saved = writer_.Save(std::move(header), model.run(), served);
+  result.saved = writer_.Save(HeaderOf(manifest), model.run(), served);
   const int64_t deltas = is_delta ? last.deltas() + 1 : 0;
-  bool is_noted = days > 0;
+  bool is_noted = checkpoint::DaysOf(manifest) > 0;
   for (const auto& [table, rows] : written) {
     if (!IsCtrHead(*table)) continue;
     const CtrRows ctr(*table);

@@ -40,9 +40,9 @@ class Exporter {
   Exporter(FileSystem& files, std::string folder, SaveOptions options,
            std::optional<RowPrecision> precision);
 
-  // Refuses a folder that holds a model, or the exports of `daily` if this model has had no days.
-  // Export calls it; call it sooner to fail before any work.
-  void RequireRoom(bool has_days);
+  // Refuses a folder that holds a model, or the exports of another `daily` model than this one,
+  // which may yet be `about_to_have_days`. Export calls it; call it sooner to fail before any work.
+  void RequireRoom(const proto::Manifest& manifest, bool about_to_have_days = false);
   // A folder's first export is no more readable than that. Later ones are as the owner has left it.
   void Restrict(const Readers& readers);
   void RememberKeep() { writer_.RememberKeep(); }

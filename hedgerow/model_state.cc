@@ -92,7 +92,7 @@ ModelState::ModelState(const hedgerow::Program& program, SavedModel saved)
   *manifest_.mutable_schema() = before.schema();
   manifest_.clear_settings();
   KeepHistory(before, manifest_);
-  if (before.has_position()) RememberData({{}}, manifest_);
+  if (before.has_position()) GiveUpRun(manifest_);
   SetProgram(program, manifest_);
   origin_ = before.id();
   readers_ = checkpoint::ReadersOfModel(LocalFileSystem(), saved_->path());
@@ -196,8 +196,7 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
   RequireSetting("shuffle_buffer", options.shuffle_buffer.value_or(0), 0, kMostExamples);
   const double share = options.holdout.value_or(0);
   Require(share >= 0 && share < 1, "holdout is ", share, ", but must be from 0 to below 1");
-  Require(!saved_ || !saved_->manifest().has_open_day(),
-          "the model is in the middle of a day; let `hedgerow daily` finish it");
+  if (saved_) RequireNoOpenDay(saved_->manifest(), saved_->path());
   Require(!saved_ || !saved_->manifest().serving(),
           "a serving export lacks the state to train on; `warm_start` takes its weights");
 
@@ -207,6 +206,7 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
   if (is_new() && !options_.warm_start.empty()) {
     warm_start.emplace(LocalFileSystem(), options_.warm_start);
     compile_.densities = DensitiesOf(warm_start->manifest());
+    RequireNoOpenDay(warm_start->manifest(), options_.warm_start);
     InheritHistory(warm_start->manifest(), /*in_place=*/false, next);
     ForgetOverrides(next);
     SetProgram(*program_, next);

@@ -16,7 +16,8 @@ uint64_t HashIfOneSided(const FileRequest& request, const Sampling& sampling) {
   int64_t count = 0;
   while (const std::optional<std::string_view> record = ReadRecord(*reader)) {
     if (request.file.skipped_lines > 0 && reader->number() <= request.file.skipped_lines) continue;
-    if (++count > kMostRecords || sampling.Takes(count) != sampling.Takes(1)) return 0;
+    ++count;
+    if (count > kMostRecords || sampling.Takes(count) != sampling.Takes(1)) return 0;
     hash = cpu::TextKey(hash, *record);
   }
   return hash;

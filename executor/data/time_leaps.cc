@@ -12,6 +12,7 @@ namespace hedgerow {
 namespace {
 
 constexpr int64_t kDaysInAMonth = 31;
+constexpr int64_t kDaysInAYear = 366;
 // Nothing vouches for the last example. After a holiday it passes, and with a wrong month it does
 // not.
 constexpr int64_t kDaysInAFortnight = 14;
@@ -37,14 +38,13 @@ DayVerdict JudgeContradicted(int64_t day, std::span<const int64_t> after, int64_
 
 // The first day ends none, but if it is too early then the next ends too many.
 DayVerdict JudgeFirstDay(int64_t day, std::span<const int64_t> after) {
-  constexpr int64_t kYear = 366;
   // Of just two examples, it is the second that has to answer.
   if (after.size() < 2) return DayVerdict::kBeginsDay;
   RecentDays pace;
   for (const int64_t other : after) pace.Add(other);
   const int64_t gap = std::ranges::min(after) - day;
   if (gap <= pace.LongestUsualGap().value_or(1)) return DayVerdict::kBeginsDay;
-  return gap > kYear ? DayVerdict::kLoneLeap : DayVerdict::kSameDay;
+  return gap > kDaysInAYear ? DayVerdict::kLoneLeap : DayVerdict::kSameDay;
 }
 
 DayVerdict JudgeLeap(int64_t day, std::optional<int64_t> latest, const RecentDays& before,
@@ -64,8 +64,15 @@ DayVerdict JudgeLeap(int64_t day, std::optional<int64_t> latest, const RecentDay
     return keeps_pace(1) ? DayVerdict::kOutOfOrder : JudgeContradicted(day, witnesses, earlier);
   }
   if (!latest) return JudgeFirstDay(day, witnesses);
-  return !witnesses.empty() || keeps_pace(kDaysInAFortnight) ? DayVerdict::kBeginsDay
-                                                             : DayVerdict::kLoneLeap;
+  // No number of examples makes a pause of ten years that has yet to end.
+  if (day - *latest > 10 * kDaysInAYear && IsDaysBefore(DayOf(std::time(nullptr)), day)) {
+    return DayVerdict::kLoneLeap;
+  }
+  if (!witnesses.empty() || keeps_pace(before.LongestUsualGap() ? 1 : kDaysInAFortnight)) {
+    return DayVerdict::kBeginsDay;
+  }
+  // If it is right, the next run's examples begin its day.
+  return keeps_pace(kDaysInAFortnight) ? DayVerdict::kSameDay : DayVerdict::kLoneLeap;
 }
 
 }  // namespace

@@ -46,6 +46,12 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
   if (trained != nullptr) {
     done = trained->has_checksum() ? PrefixIn(*trained) : file.PrefixOf(trained->bytes());
     part.set_skipped_lines(file.LinesIn(done, source.options.encoding));
+    const std::string joint = file.From(done.bytes - 1).substr(0, 2);
+    if (joint.find_first_of("\r\n") == std::string::npos && joint.find('\0') == std::string::npos) {
+      source.options.Note(
+          StrCat("Warning: ", file.file().path, ":", part.skipped_lines(),
+                 ": this line has grown since it was trained on, and is not read again."));
+    }
     if (done.bytes > known.bytes) known = done;
   }
   const std::optional<Prefix> end = EndOfUnendedFile(file, done, source);
@@ -54,7 +60,7 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
   if (end && (!file.is_short() || end->bytes < known.bytes)) known = *end;
   *part.mutable_log() = file.Describe(known);
   if (trained != nullptr) part.mutable_log()->set_grown_from(done.checksum);
-  if (const auto date = DateInPath(file.file().path)) part.mutable_log()->set_date(*date);
+  if (const auto date = DateInPath(file.file())) part.mutable_log()->set_date(*date);
   DayPart opened(file, info, part);
   DataFile first_rows = opened.file_;
   first_rows.meter = std::make_shared<ContentMeter>(known, part.read_to_end());
@@ -64,7 +70,7 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
 }
 
 DayPart::DayPart(const LogFile& file, const FileInfo& info, const proto::OpenDay::Part& saved)
-    : file_(file.file()), info_(info), opened_(saved), stamp_(LogStamps::Describe(file, info)) {
+    : file_(file.file()), info_(info), opened_(saved), stamp_(LogStamps::Describe(file)) {
   file_.skipped_lines = saved.skipped_lines();
   file_.meter = std::make_shared<ContentMeter>(PrefixIn(saved.log()), saved.read_to_end());
 }

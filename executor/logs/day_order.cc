@@ -6,7 +6,6 @@
 #include <set>
 
 #include "executor/data/cells.h"
-#include "executor/data/file_list.h"
 #include "executor/data/schema/column_names.h"
 #include "framework/error.h"
 
@@ -74,21 +73,28 @@ std::optional<Date> DateAt(std::span<const DigitRun> runs) {
   return date && (date->Read(false) || date->Read(true)) ? date : std::nullopt;
 }
 
-// A date further up may be that of a backup or of the whole project.
-std::string_view OwnPartOf(std::string_view path) {
-  size_t start = path.rfind('/');
+// The name of a project's folder or of a backup may have a date too.
+std::string_view OwnPartOf(const DataFile& file) {
+  const std::string_view path = file.path;
+  const std::string& entry = file.listed_by;
+  const size_t wildcard = entry.find_first_of("*?[");
+  size_t start =
+      path.rfind('/', entry.empty() ? std::string::npos : std::min(wildcard, entry.size()));
   while (start != std::string_view::npos && start > 0) {
-    const size_t end = start;
-    start = path.rfind('/', end - 1);
-    const std::string_view folder = path.substr(start + 1, end - start - 1);
-    if (folder.find('=') == std::string_view::npos && !IsDigits(folder)) break;
+    const size_t above = path.rfind('/', start - 1);
+    const std::string_view folder = path.substr(above + 1, start - above - 1);
+    if (folder.find('=') == std::string_view::npos &&
+        folder.find_first_not_of("0123456789-_.") != std::string_view::npos) {
+      break;
+    }
+    start = above;
   }
   return path.substr(start + 1);
 }
 
 // A partition's date wins over a later one, which may be the time of writing.
-std::optional<Date> FindDate(std::string_view path) {
-  const std::vector<DigitRun> runs = DigitRunsOf(OwnPartOf(path));
+std::optional<Date> FindDate(const DataFile& file) {
+  const std::vector<DigitRun> runs = DigitRunsOf(OwnPartOf(file));
   std::optional<Date> found;
   for (size_t i = 0; i < runs.size(); ++i) {
     const std::optional<Date> date = DateAt(std::span(runs).subspan(i));
@@ -111,9 +117,9 @@ struct Age {
   bool is_doubtful = false;
 };
 
-Age AgeOf(std::string_view path, const std::set<std::string_view>& listed) {
-  const std::string name(WithoutArchiveEnding(path));
-  Age age{FindDate(name), name};
+Age AgeOf(const DataFile& file, const std::set<std::string_view>& listed) {
+  const std::string name(WithoutArchiveEnding(file.path));
+  Age age{FindDate(file), name};
   const size_t start = name.rfind('/') + 1;
   std::vector<std::string> words = Split(name.substr(start), '.');
   for (size_t i = words.size() - 1; i > 0 && i + 2 >= words.size(); --i) {
@@ -148,18 +154,41 @@ std::vector<size_t> Sorted(const std::vector<Age>& ages, bool day_first) {
   return order;
 }
 
-std::string WithoutDigits(std::string text) {
-  std::erase_if(text, [](char c) { return kDigits.find(c) != std::string_view::npos; });
-  return text;
+// As day9 and day10 do. Two numbers, or one of six to eight digits, may be a date in any order.
+bool DifferInOneCounter(std::string_view a, std::string_view b) {
+  const std::vector<DigitRun> of_a = DigitRunsOf(a);
+  const std::vector<DigitRun> of_b = DigitRunsOf(b);
+  if (of_a.size() != of_b.size() ||
+      a.substr(a.find_last_of(kDigits) + 1) != b.substr(b.find_last_of(kDigits) + 1)) {
+    return false;
+  }
+  int differences = 0;
+  for (size_t i = 0; i < of_a.size(); ++i) {
+    if (of_a[i].gap != of_b[i].gap) return false;
+    if (of_a[i].digits == of_b[i].digits) continue;
+    const size_t digits = of_a[i].digits.size();
+    differences += digits >= 6 && digits <= 8 ? 2 : 1;
+  }
+  return differences <= 1;
 }
 
 // Whether the names alone show that `a` comes before `b`, as they are sorted.
 bool IsPlainlyOlder(const Age& a, const Age& b) {
   if (a.date) return b.date || a.name.starts_with(b.name.substr(0, b.name.rfind('.')));
-  return !a.is_doubtful && !b.is_doubtful && WithoutDigits(a.name) == WithoutDigits(b.name);
+  const auto whole = [](const Age& age) {
+    return AreParts(age.name, age.name) ? age.name.substr(0, age.name.rfind('/') + 1) : age.name;
+  };
+  return !a.is_doubtful && !b.is_doubtful && DifferInOneCounter(whole(a), whole(b));
 }
 
-// Hadoop and Spark write one output as part-00000, part-00001 and so on.
+[[noreturn]] void RefuseOrder(const LogName& a, const LogName& b, const char* reason) {
+  Refuse("cannot tell whether ", Quoted{a.file.path}, " or ", Quoted{b.file.path},
+         " is older: ", reason,
+         "; put dates such as 2026-03-01 in the names, or list the files oldest first");
+}
+
+}  // namespace
+
 bool AreParts(const std::string& a, const std::string& b) {
   const size_t name = a.rfind('/') + 1;
   const std::string start = a.substr(0, name) + "part-";
@@ -168,34 +197,29 @@ bool AreParts(const std::string& a, const std::string& b) {
          runs[0].digits.size() >= 5;
 }
 
-[[noreturn]] void RefuseOrder(const LogName& a, const LogName& b, const char* reason) {
-  Refuse("cannot tell whether ", Quoted{a.path}, " or ", Quoted{b.path}, " is older: ", reason,
-         "; put dates such as 2026-03-01 in the names, or list the files oldest first");
-}
-
-}  // namespace
-
-std::optional<int32_t> DateInPath(std::string_view path) {
-  const std::optional<Date> date = FindDate(path);
+std::optional<int32_t> DateInPath(const DataFile& file) {
+  const std::optional<Date> date = FindDate(file);
   if (!date) return std::nullopt;
   return date->year * 10000 + date->first * 100 + date->second;
 }
 
 std::vector<std::vector<size_t>> OrderDays(const std::vector<LogName>& logs,
-                                           const std::vector<std::string>& listed, bool named) {
+                                           const std::vector<DataFile>& listed) {
   if (logs.empty()) return {};
   std::set<std::string_view> names;
   bool may_be_day_first = true;
   bool may_be_month_first = true;
-  for (const std::string& path : listed) {
-    names.insert(WithoutArchiveEnding(path));
-    const std::optional<Date> date = FindDate(path);
+  bool named = true;
+  for (const DataFile& file : listed) {
+    named &= file.listed_by.empty();
+    names.insert(WithoutArchiveEnding(file.path));
+    const std::optional<Date> date = FindDate(file);
     may_be_day_first &= !date || date->Read(true);
     may_be_month_first &= !date || date->Read(false);
   }
   std::vector<Age> ages;
   ages.reserve(logs.size());
-  for (const LogName& log : logs) ages.push_back(AgeOf(log.path, names));
+  for (const LogName& log : logs) ages.push_back(AgeOf(log.file, names));
 
   std::vector<size_t> order = Sorted(ages, may_be_day_first);
   const bool keeps_order = named && std::ranges::any_of(ages, [](const Age& age) {
@@ -213,8 +237,8 @@ std::vector<std::vector<size_t>> OrderDays(const std::vector<LogName>& logs,
   for (size_t i = 1; i < order.size(); ++i) {
     const LogName& before = logs[order[i - 1]];
     const LogName& log = logs[order[i]];
-    const std::optional<int32_t> date = DateInPath(log.path);
-    if (date ? date != DateInPath(before.path) : !AreParts(before.path, log.path)) {
+    const std::optional<int32_t> date = DateInPath(log.file);
+    if (date ? date != DateInPath(before.file) : !AreParts(before.file.path, log.file.path)) {
       if (!keeps_order && before.modified > log.modified &&
           !IsPlainlyOlder(ages[order[i - 1]], ages[order[i]])) {
         RefuseOrder(before, log, "the names suggest one order, and the times of writing another");

@@ -3,25 +3,30 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "executor/data/file_list.h"
 
 namespace hedgerow {
 
-// The date in a file's name or in the folders just above it, as the year and then the other two
-// numbers in the order in which they are written: 20240301.
-std::optional<int32_t> DateInPath(std::string_view path);
+// The date in a file's name or in its folders, as the year and then the other two numbers in the
+// order in which they are written: 20240301. A folder that the user has named, or one above it,
+// counts only if it is a partition or nothing but a date.
+std::optional<int32_t> DateInPath(const DataFile& file);
 
 struct LogName {
-  std::string path;
+  DataFile file;
   // As in FileStamp.
   int64_t modified = 0;
 };
 
-// Groups logs into days, oldest first. Each day is a list of positions in `logs`. `listed` has the
-// paths of all logs, old ones too. If the user has `named` each, those without dates stay in order.
-// Refuses names whose order cannot be told.
+// Hadoop and Spark write one output as part-00000, part-00001 and so on.
+bool AreParts(const std::string& a, const std::string& b);
+
+// Groups logs into days, oldest first. Each day is a list of positions in `logs`. `listed` has all
+// logs, old ones too. If the user has named each, those without dates stay in order. Refuses names
+// whose order cannot be told.
 std::vector<std::vector<size_t>> OrderDays(const std::vector<LogName>& logs,
-                                           const std::vector<std::string>& listed, bool named);
+                                           const std::vector<DataFile>& listed);
 
 }  // namespace hedgerow

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/logs/day_order.h"
+#include "executor/logs/trained_files.h"
 #include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 
@@ -66,6 +67,7 @@ void DayQueue::DropInterrupted() {
   }
   model_->clear_open_day();
   model_->clear_position();
+  if (!model_->begun_log().empty()) GiveUpRun(*model_);
   has_revised_ = true;
 }
 
@@ -75,39 +77,42 @@ void DayQueue::AddLog(const proto::Log& log) {
   dates_.insert(log.date());
 }
 
-// Release 0.1.0 kept only the fingerprints of its days.
-bool DayQueue::IsFingerprintedDay(const LogFile& file) const {
-  const auto& days = model_->day_done();
+// Release 0.1.0 kept only the fingerprints of its days. Each gives way to a log once its file is
+// seen.
+bool DayQueue::TakeFingerprintedDay(const LogFile& file) {
+  auto& days = *model_->mutable_day_done();
   if (days.empty()) return false;
   auto found = std::ranges::find(days, file.StoredFingerprint());
-  // This costs two readings, and only the first run can meet a day that was compressed unseen.
-  if (found == days.end() && file.is_compressed() && !model_->has_days()) {
+  // It may have been compressed since. That costs two readings, which a date can spare a new day.
+  const bool is_newest = model_->has_days() && !dates_.empty() && *dates_.rbegin() > 0 &&
+                         DateInPath(file.file()) > *dates_.rbegin();
+  if (found == days.end() && file.is_compressed() && !is_newest) {
     found = std::ranges::find(days, file.FingerprintOfFirst(file.PrefixOf(INT64_MAX).bytes));
   }
-  return found != days.end();
+  if (found == days.end()) return false;
+  SetDays(checkpoint::DaysOf(*model_));
+  days.erase(found);
+  return true;
 }
 
-void DayQueue::RefuseEdit(const std::string& path) const {
-  Refuse(path,
-         " is an edit of a log that the model has been trained on. To train on it as it is now, ",
-         "first undo that day with `hedgerow rollback ", folder_,
-         "`; otherwise restore the file or move it away, and give a new day a new name");
+void DayQueue::SetDays(int64_t days) {
+  if (const auto lineage = checkpoint::LineageOf(*model_)) model_->set_lineage(*lineage);
+  model_->set_days(days);
 }
 
 std::optional<DayQueue::Pending> DayQueue::Examine(const LogFile& file, const FileInfo& info) {
-  const std::string& path = file.file().path;
   const LogMatch match = index_.Find(file);
-  if (match.kind == MatchKind::kAltered) RefuseEdit(path);
-  if (match.kind == MatchKind::kGrown) present_.insert(index_.at(match.log).checksum());
   const bool is_same = match.kind == MatchKind::kSame;
-  if (!is_same && !IsFingerprintedDay(file)) return Pending{file.file(), info, match};
-
+  if (!is_same && !TakeFingerprintedDay(file)) {
+    if (match.kind == MatchKind::kGrown) present_.insert(index_.at(match.log).checksum());
+    return Pending{file.file(), info, match};
+  }
   proto::Log log = is_same ? index_.at(match.log) : proto::Log();
   if (!log.has_checksum()) {
     const double holdout = log.holdout();
     log = file.Describe(file.PrefixOf(INT64_MAX));
     if (holdout > 0) log.set_holdout(holdout);
-    if (const std::optional<int32_t> date = DateInPath(path)) log.set_date(*date);
+    if (const std::optional<int32_t> date = DateInPath(file.file())) log.set_date(*date);
     if (is_same) {
       *model_->mutable_log(match.log) = log;
       index_.Replace(match.log, log);
@@ -117,24 +122,43 @@ std::optional<DayQueue::Pending> DayQueue::Examine(const LogFile& file, const Fi
     }
     has_revised_ = true;
   }
-  proto::Stamps::File stamp = LogStamps::Describe(file, info);
+  proto::Stamps::File stamp = LogStamps::Describe(file);
   stamp.set_stamp(LogStamps::StampOf(info));
   stamps_.Note(std::move(stamp), log.checksum());
-  present_.insert(log.checksum());
-  ++skipped_;
+  Skip(log.checksum());
   return std::nullopt;
 }
 
-void DayQueue::RequireNoRewrite(const Pending& log) const {
-  if (log.match.kind != MatchKind::kNew) return;
-  const LogFile file(file_system(), log.file);
-  if (stamps_.ShowsEdit(file, present_) && DayPart::Open(file, log.info, nullptr, *source_)) {
-    RefuseEdit(log.file.path);
+void DayQueue::Skip(uint64_t checksum) {
+  present_.insert(checksum);
+  intact_.insert(checksum);
+  ++skipped_;
+}
+
+void DayQueue::Settle(Pending& pending) const {
+  LogMatch& match = pending.match;
+  if (match.may_be_chance) {
+    const proto::Log& log = index_.at(match.log);
+    const std::optional<int32_t> date = DateInPath(pending.file);
+    if (intact_.contains(log.checksum()) || (date && log.has_date() && date != log.date()))
+      match = {};
   }
+  bool is_edit = match.kind == MatchKind::kAltered;
+  if (match.kind == MatchKind::kNew && stamps_.HasOthersThan(present_)) {
+    const LogFile file(file_system(), pending.file);
+    is_edit =
+        stamps_.ShowsEdit(file, present_) && DayPart::Open(file, pending.info, nullptr, *source_);
+  }
+  Require(
+      !is_edit, pending.file.path,
+      " is an edit of a log that the model has been trained on. To train on it as it is now, first "
+      "go back to before that day with `hedgerow rollback ",
+      folder_,
+      " --day` or --to; otherwise restore the file or move it away, and give a new day a new name");
 }
 
 bool DayQueue::IsLate(const Pending& log) const {
-  const std::optional<int32_t> date = DateInPath(log.file.path);
+  const std::optional<int32_t> date = DateInPath(log.file);
   if (log.match.kind != MatchKind::kGrown) return date && dates_.contains(*date);
   // A dump of all rows so far may come under each day's date.
   return !date || dates_.contains(*date) || !index_.at(log.match.log).has_date();
@@ -145,15 +169,9 @@ void DayQueue::Enqueue(const std::vector<Pending>& logs) {
   names.reserve(logs.size());
   // The time of writing tells nothing of when a file that has grown began.
   for (const Pending& log : logs) {
-    names.push_back({log.file.path, IsLate(log) ? 0 : log.info.stamp.modified});
+    names.push_back({log.file, IsLate(log) ? 0 : log.info.stamp.modified});
   }
-  std::vector<std::string> listed;
-  bool named = true;
-  for (const DataFile& file : source_->files) {
-    listed.push_back(file.path);
-    named &= file.listed_by.empty();
-  }
-  for (const std::vector<size_t>& positions : OrderDays(names, listed, named)) {
+  for (const std::vector<size_t>& positions : OrderDays(names, source_->files)) {
     std::vector<Pending>& day = days_.emplace_back();
     for (const size_t i : positions) day.push_back(logs[i]);
   }
@@ -163,18 +181,16 @@ void DayQueue::Survey() {
   std::vector<Pending> pending;
   for (const DataFile& file : source_->files) {
     if (const std::optional<uint64_t> known = stamps_.ChecksumOf(file_system().Stat(file.path))) {
-      present_.insert(*known);
-      ++skipped_;
+      Skip(*known);
       continue;
     }
     const FileInfo info = SettledInfo(file_system(), file);
     if (const auto log = Examine(LogFile(file_system(), file), info)) pending.push_back(*log);
   }
-  if (has_revised_) model_->set_days(checkpoint::DaysOf(*model_));
   std::vector<Pending> late;
   std::vector<Pending> fresh;
-  for (const Pending& log : pending) {
-    RequireNoRewrite(log);
+  for (Pending& log : pending) {
+    Settle(log);
     (IsLate(log) ? late : fresh).push_back(log);
   }
   Enqueue(late);
@@ -182,38 +198,41 @@ void DayQueue::Survey() {
   is_stale_ = false;
 }
 
+void DayQueue::AddToDay(const Pending& surveyed, LogIndex& parts, Day& day,
+                        std::vector<Pending>& deferred) {
+  const FileInfo info = SettledInfo(file_system(), surveyed.file);
+  Require(info.stamp.inode == surveyed.info.stamp.inode, surveyed.file.path,
+          " has been moved since this run began; run again");
+  const LogFile file(file_system(), surveyed.file);
+  // It may be a copy of an earlier part, which shows once that is done.
+  if (!parts.StartingAs(file).empty() &&
+      (file.is_short() || file.StartsWithRows() || parts.Find(file).kind != MatchKind::kNew)) {
+    return deferred.push_back(surveyed);
+  }
+  std::optional<Pending> log = surveyed;
+  if (is_stale_ || info.stamp != surveyed.info.stamp) {
+    log = Examine(file, info);
+    if (!log) return;
+    Settle(*log);
+  }
+  const bool grown = log->match.kind == MatchKind::kGrown;
+  const std::optional<DayPart> part =
+      DayPart::Open(file, info, grown ? &index_.at(log->match.log) : nullptr, *source_);
+  if (!part) {
+    return source_->options.Note(StrCat("Skipped ", Quoted{surveyed.file.path}, ", which holds no ",
+                                        grown ? "new " : "", "examples."));
+  }
+  day.late |= IsLate(*log);
+  day.parts.push_back(*part);
+  parts.Add(part->Describe().log());
+}
+
 std::optional<Day> DayQueue::Next() {
   while (!days_.empty()) {
     Day day;
-    // A file that starts as an earlier part does may be a copy of it, which shows once that is
-    // done.
-    std::vector<Pending> deferred;
     LogIndex parts;
-    for (const Pending& surveyed : days_.front()) {
-      const FileInfo info = SettledInfo(file_system(), surveyed.file);
-      Require(info.stamp.inode == surveyed.info.stamp.inode, surveyed.file.path,
-              " has been moved since this run began; run again");
-      const LogFile file(file_system(), surveyed.file);
-      if (!parts.StartingAs(file).empty() &&
-          (file.is_short() || file.StartsWithRows() || parts.Find(file).kind != MatchKind::kNew)) {
-        deferred.push_back(surveyed);
-        continue;
-      }
-      const bool is_as_surveyed = !is_stale_ && info.stamp == surveyed.info.stamp;
-      const std::optional<Pending> log = is_as_surveyed ? surveyed : Examine(file, info);
-      if (!log) continue;
-      const bool grown = log->match.kind == MatchKind::kGrown;
-      const std::optional<DayPart> part =
-          DayPart::Open(file, info, grown ? &index_.at(log->match.log) : nullptr, *source_);
-      if (!part) {
-        source_->options.Note(StrCat("Skipped ", Quoted{surveyed.file.path}, ", which holds no ",
-                                     grown ? "new " : "", "examples."));
-        continue;
-      }
-      day.late |= IsLate(*log);
-      day.parts.push_back(*part);
-      parts.Add(part->Describe().log());
-    }
+    std::vector<Pending> deferred;
+    for (const Pending& log : days_.front()) AddToDay(log, parts, day, deferred);
     days_.pop_front();
     if (!deferred.empty()) days_.push_front(std::move(deferred));
     if (!day.parts.empty()) return day;
@@ -226,10 +245,12 @@ void DayQueue::Finish(const Day& day) {
     const proto::Log log = part.Finish(file_system());
     AddLog(log);
     stamps_.Note(part.stamp(), log.checksum());
+    if (part.stamp().has_stamp()) intact_.insert(log.checksum());
   }
   const int64_t before = checkpoint::DaysOf(*model_);
-  model_->set_days(day.late ? std::max<int64_t>(before, 1) : before + 1);
+  SetDays(day.late ? std::max<int64_t>(before, 1) : before + 1);
   model_->clear_open_day();
+  model_->clear_begun_log();
   is_stale_ = true;
 }
 

@@ -51,9 +51,12 @@ class DayQueue {
   FileSystem& file_system() const { return *source_->file_system; }
   // Nothing for a file that the model has all of.
   std::optional<Pending> Examine(const LogFile& file, const FileInfo& info);
-  bool IsFingerprintedDay(const LogFile& file) const;
-  void RequireNoRewrite(const Pending& log) const;
-  [[noreturn]] void RefuseEdit(const std::string& path) const;
+  // Once all files have been examined: takes a likeness by chance for none, and refuses an edit.
+  void Settle(Pending& pending) const;
+  void AddToDay(const Pending& surveyed, LogIndex& parts, Day& day, std::vector<Pending>& deferred);
+  bool TakeFingerprintedDay(const LogFile& file);
+  void Skip(uint64_t checksum);
+  void SetDays(int64_t days);
   void AddLog(const proto::Log& log);
   bool IsLate(const Pending& log) const;
   void Enqueue(const std::vector<Pending>& logs);
@@ -66,6 +69,8 @@ class DayQueue {
   std::set<int32_t> dates_;
   // The checksums of the logs that some file has, or has grown from.
   std::set<uint64_t> present_;
+  // And of those that some file has with nothing after them.
+  std::set<uint64_t> intact_;
   std::deque<std::vector<Pending>> days_;
   // Whether a day has been finished since Survey, which a file may then be a copy of.
   bool is_stale_ = false;

@@ -6,8 +6,8 @@
 
 namespace hedgerow {
 
-LogIndex::LogIndex(const google::protobuf::RepeatedPtrField<proto::Log>& logs) {
-  for (const proto::Log& log : logs) Add(log);
+LogIndex::LogIndex(const google::protobuf::RepeatedPtrField<proto::Log>& logs, bool with_partial) {
+  for (const proto::Log& log : logs) Add(with_partial || !log.partial() ? log : proto::Log());
 }
 
 void LogIndex::Add(const proto::Log& log) {
@@ -74,19 +74,25 @@ LogMatch LogIndex::Find(const LogFile& file) const {
   const int64_t known = prefix ? at(*prefix).bytes() : 0;
   const std::string rest = prefix ? file.From(known) : file.start();
   if (prefix && rest.empty()) return {kSame, *prefix};
+  if (const std::optional<int> marked = MarkedIn(rest)) return {kAltered, *marked};
+  const auto by_start = [&](LogMatch::Kind kind, int log, int64_t shared) {
+    const std::string_view text = std::string_view(file.start()).substr(0, shared);
+    return LogMatch{kind, log, TellingRuns(FromLine(text, 1)).empty()};
+  };
   if (prefix && !by_parent_.empty()) {
     // The log has grown before, and this file lacks some of what it gained.
     const proto::Log& log = at(*prefix);
     const auto grown =
         by_parent_.find(log.has_checksum() ? log.checksum() : file.PrefixOf(known).checksum);
-    if (grown != by_parent_.end()) return {kAltered, grown->second};
+    if (grown != by_parent_.end()) return by_start(kAltered, grown->second, known);
   }
   for (const int i : candidates) {
     const bool goes_further = !at(i).has_bytes() || at(i).bytes() > known;
-    if (goes_further && file.StartsWithRows()) return {kAltered, i};
+    // Logs that have nothing but their heading in common are no kin.
+    if (goes_further && file.StartsWithRows())
+      return by_start(kAltered, i, std::max(known, kLogStartBytes));
   }
-  if (const std::optional<int> marked = MarkedIn(rest)) return {kAltered, *marked};
-  return prefix ? LogMatch{kGrown, *prefix} : LogMatch();
+  return prefix ? by_start(kGrown, *prefix, known) : LogMatch();
 }
 
 }  // namespace hedgerow

@@ -24,13 +24,17 @@ struct LogMatch {
   Kind kind = Kind::kNew;
   // The log's position, unless the file is new.
   int log = 0;
+  // All that they share is a start so short or so repetitive that another day could have it too.
+  bool may_be_chance = false;
 };
 
 // Finds the logs that a file has rows of, whatever its name and its compression.
 class LogIndex {
  public:
   LogIndex() = default;
-  explicit LogIndex(const google::protobuf::RepeatedPtrField<proto::Log>& logs);
+  // Partial logs are found only if that is asked for.
+  explicit LogIndex(const google::protobuf::RepeatedPtrField<proto::Log>& logs,
+                    bool with_partial = false);
 
   // It gets the next position.
   void Add(const proto::Log& log);

@@ -9,12 +9,47 @@
 #include "framework/checkpoint/folder_writer.h"
 #include "framework/error.h"
 #include "framework/limits.h"
+#include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
 namespace {
 
 std::string AbsolutePath(std::string_view path) {
   return std::filesystem::absolute(path).lexically_normal();
+}
+
+// Without a header.
+std::string_view FirstRows(const LogFile& file) {
+  constexpr int64_t kLines = 64;
+  std::string_view rows = FromLine(file.start(), 1);
+  rows.remove_suffix(FromLine(rows, kLines).size());
+  return rows;
+}
+
+// Any usual separator ends a cell here, so that no format need be known.
+std::vector<uint32_t> ColumnHashes(const LogFile& file) {
+  constexpr size_t kColumns = 32;
+  struct Column {
+    std::string_view first_cell;
+    uint64_t hash = 0;
+    bool varies = false;
+  };
+  std::vector<Column> columns;
+  for (std::string_view rows = FirstRows(file); !rows.empty(); rows = FromLine(rows, 1)) {
+    std::string_view line = Trim(rows.substr(0, rows.find('\n')));
+    for (size_t i = 0; i < kColumns && !line.empty(); ++i) {
+      const std::string_view cell = line.substr(0, line.find_first_of(",;\t| "));
+      line.remove_prefix(std::min(cell.size() + 1, line.size()));
+      if (i == columns.size()) columns.push_back({cell});
+      columns[i].hash = cpu::TextKey(columns[i].hash, cell);
+      columns[i].varies |= cell != columns[i].first_cell;
+    }
+  }
+  std::vector<uint32_t> hashes;
+  for (const Column& column : columns) {
+    if (column.varies) hashes.push_back(static_cast<uint32_t>(column.hash));
+  }
+  return hashes;
 }
 
 }  // namespace
@@ -47,11 +82,12 @@ std::optional<uint64_t> LogStamps::ChecksumOf(const FileInfo& info) const {
   return found != by_stamp_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+bool LogStamps::HasOthersThan(const std::set<uint64_t>& present) const {
+  return std::ranges::any_of(
+      former_, [&](const proto::Stamps::File& old) { return !present.contains(old.checksum()); });
+}
+
 bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present) const {
-  const auto is_gone = [&](const proto::Stamps::File& old) {
-    return !present.contains(old.checksum());
-  };
-  if (std::ranges::none_of(former_, is_gone)) return false;
   const std::string path = AbsolutePath(file.file().path);
   const std::vector<uint32_t> runs =
       RunHashes(std::string(FromLine(file.start(), 1)) +
@@ -61,27 +97,35 @@ bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present
         old_runs, [&](uint32_t run) { return std::ranges::binary_search(runs, run); });
     return shared * 2 > std::min<int64_t>(old_runs.size(), std::ssize(runs));
   };
+  const std::vector<uint32_t> columns = ColumnHashes(file);
+  const auto keeps_columns = [&](const proto::Stamps::File& old) {
+    const auto kept = std::ranges::count_if(
+        old.column(), [&](uint32_t column) { return std::ranges::count(columns, column) > 0; });
+    return kept > 0 && kept * 2 >= old.column_size();
+  };
+  const bool is_dated = DateInPath(file.file()).has_value();
   // A name such as today.csv takes new rows each day. Nothing shows that of a Parquet file.
-  const bool names_one_log = DateInPath(file.file().path) || HasParquetMagic(file.start());
+  const bool names_one_log = is_dated || HasParquetMagic(file.start());
   return std::ranges::any_of(former_, [&](const proto::Stamps::File& old) {
-    if (!is_gone(old)) return false;
-    const bool same_name = WithoutArchiveEnding(old.path()) == WithoutArchiveEnding(path);
-    return (same_name && (names_one_log || old.size() == file.file().size)) ||
-           shares(old.first_run()) || shares(old.last_run());
+    if (present.contains(old.checksum())) return false;
+    if (shares(old.first_run()) || shares(old.last_run())) return true;
+    if (WithoutArchiveEnding(old.path()) == WithoutArchiveEnding(path)) {
+      return names_one_log || keeps_columns(old);
+    }
+    // A job that writes a partition again gives its parts new names.
+    return is_dated && AreParts(old.path(), path) &&
+           file_system_->Stat(old.path()).kind == FileInfo::Kind::kMissing;
   });
 }
 
-proto::Stamps::File LogStamps::Describe(const LogFile& file, const FileInfo& info) {
-  constexpr int64_t kFirstLines = 64;
+proto::Stamps::File LogStamps::Describe(const LogFile& file) {
   proto::Stamps::File entry;
   entry.set_path(AbsolutePath(file.file().path));
-  entry.set_size(info.size);
-  // Without a header, and without half a line.
-  std::string_view first = FromLine(file.start(), 1);
-  first.remove_suffix(FromLine(first, kFirstLines).size());
-  for (const uint32_t run : TellingRuns(first)) entry.add_first_run(run);
-  for (const uint32_t run : TellingRuns(FromLine(file.Last(kLogStartBytes), 1)))
+  for (const uint32_t run : TellingRuns(FirstRows(file))) entry.add_first_run(run);
+  for (const uint32_t run : TellingRuns(FromLine(file.Last(kLogStartBytes), 1))) {
     entry.add_last_run(run);
+  }
+  for (const uint32_t column : ColumnHashes(file)) entry.add_column(column);
   return entry;
 }
 

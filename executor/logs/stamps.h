@@ -20,13 +20,15 @@ class LogStamps {
 
   // The checksum of the log in that file, if the file has not changed since it was noted.
   std::optional<uint64_t> ChecksumOf(const FileInfo& info) const;
+  bool HasOthersThan(const std::set<uint64_t>& present) const;
   // Whether a file that starts as no log does is yet an edit of one that is in no file any more.
   // `present` has the checksums of the logs that still are.
   bool ShowsEdit(const LogFile& file, const std::set<uint64_t>& present) const;
 
-  // `info` is from before the file was read. The entry lacks the stamp and the checksum.
+  // `info` is from before the file was read.
   static uint64_t StampOf(const FileInfo& info);
-  static proto::Stamps::File Describe(const LogFile& file, const FileInfo& info);
+  // The entry lacks the stamp and the checksum.
+  static proto::Stamps::File Describe(const LogFile& file);
   void Note(proto::Stamps::File file, uint64_t checksum);
   // Does nothing if nothing was noted.
   void Save();

@@ -8,23 +8,38 @@
 #include "executor/logs/log_index.h"
 #include "framework/error.h"
 #include "kernels/cpu/text_hash.h"
+#include "kernels/math/hash.h"
 
 namespace hedgerow {
 namespace {
 
+// The same for any order of the rows. Spelling every cell would take long, so it goes by two
+// columns, and by all cells of the rows for which those give the lowest hash.
 uint64_t FingerprintOfColumns(const MemoryTable& table) {
-  constexpr int64_t kSampledRows = 256;
-  auto fingerprint = static_cast<uint64_t>(table.rows());
-  const int64_t rows = std::min(table.rows(), kSampledRows);
   std::string scratch;
-  for (int64_t i = 0; i < rows; ++i) {
-    // By a sum, as the order of columns means nothing.
-    uint64_t row = 0;
-    for (size_t column = 0; column < table.names().size(); ++column) {
-      scratch.clear();
-      row += cpu::TextKey(fingerprint, table.Text(column, i * table.rows() / rows, scratch));
+  const auto hash = [&](uint64_t seed, size_t column, int64_t row) {
+    scratch.clear();
+    return cpu::TextKey(seed, table.Text(column, row, scratch));
+  };
+  const std::vector<std::string>& names = table.names();
+  auto fingerprint = static_cast<uint64_t>(table.rows());
+  if (names.empty()) return fingerprint;
+  const auto [first, last] = std::ranges::minmax_element(names);
+  uint64_t lowest = UINT64_MAX;
+  std::vector<int64_t> sample;
+  for (int64_t row = 0; row < table.rows(); ++row) {
+    const uint64_t both = hash(hash(0, first - names.begin(), row), last - names.begin(), row);
+    fingerprint += both;
+    if (both < lowest) sample.clear();
+    if (both <= lowest) sample.push_back(row);
+    lowest = std::min(lowest, both);
+  }
+  for (const int64_t row : sample) {
+    uint64_t cells = 0;
+    for (size_t column = 0; column < names.size(); ++column) {
+      cells += hash(cpu::HashName(names[column]), column, row);
     }
-    fingerprint = row;
+    fingerprint += math::Mix(cells);
   }
   return fingerprint;
 }
@@ -42,7 +57,7 @@ proto::Log DescribeCheaply(const LogFile& file) {
 // A file of a run that the model has had rows of.
 struct Overlap {
   std::string path;
-  bool altered;
+  LogMatch match;
   // The positions of the logs that are of that file.
   std::vector<int> logs;
 };
@@ -54,18 +69,20 @@ std::vector<Overlap> FindOverlaps(const DataSource& source, const proto::Manifes
     const auto same =
         std::ranges::find(model.log(), FingerprintOfColumns(*table), &proto::Log::fingerprint);
     if (same == model.log().end()) return overlaps;
-    return {{table->file().path, false, {static_cast<int>(same - model.log().begin())}}};
+    const auto log = static_cast<int>(same - model.log().begin());
+    return {{table->file().path, {LogMatch::Kind::kSame, log}, {log}}};
   }
-  const LogIndex index(model.log());
+  const LogIndex index(model.log(), /*with_partial=*/true);
   for (const DataFile& data : source.files) {
     if (!data.size) continue;
     const LogFile file(*source.file_system, data);
     const LogMatch match = index.Find(file);
-    if (match.kind == LogMatch::Kind::kNew) continue;
+    const bool is_chance = match.may_be_chance && match.kind == LogMatch::Kind::kAltered;
+    if (match.kind == LogMatch::Kind::kNew || is_chance) continue;
     std::vector<int> logs = index.StartingAs(file);
     if (!file.StartsWithRows() && !file.is_short()) logs.clear();
     logs.push_back(match.log);
-    overlaps.push_back({data.path, match.kind == LogMatch::Kind::kAltered, std::move(logs)});
+    overlaps.push_back({data.path, match, std::move(logs)});
   }
   return overlaps;
 }
@@ -101,6 +118,7 @@ void RememberData(const std::vector<proto::Log>& logs, proto::Manifest& model) {
     log.clear_holdout();
     log.clear_date();
     log.clear_grown_from();
+    log.clear_partial();
     return log.SerializeAsString();
   };
   std::map<std::string, proto::Log*> known;
@@ -108,13 +126,25 @@ void RememberData(const std::vector<proto::Log>& logs, proto::Manifest& model) {
   for (const proto::Log& log : logs) {
     proto::Log*& entry = known[content_of(log)];
     if (entry == nullptr) *(entry = model.add_log()) = log;
+    if (!log.partial()) entry->clear_partial();
     if (log.holdout() < entry->holdout()) entry->set_holdout(log.holdout());
   }
 }
 
-void RequireHeldOut(const DataSource& source, const proto::Manifest& model) {
+void GiveUpRun(proto::Manifest& model) {
+  std::vector<proto::Log> logs(model.begun_log().begin(), model.begun_log().end());
+  for (proto::Log& log : logs) log.set_partial(true);
+  // Release 0.1.0 did not say what the run had begun.
+  if (logs.empty()) logs.emplace_back();
+  model.clear_begun_log();
+  RememberData(logs, model);
+}
+
+void RequireHeldOut(const DataSource& source, const proto::Manifest& manifest) {
   const double share = source.sampling.holdout;
-  if (share == 0 || dynamic_cast<const MemoryTable*>(source.file_system) != nullptr) return;
+  if (share == 0 || FormatInMemory(*source.file_system) != nullptr) return;
+  proto::Manifest model = manifest;
+  GiveUpRun(model);
   for (const Overlap& overlap : FindOverlaps(source, model)) {
     double unseen = 1;
     for (const int log : overlap.logs) unseen = std::min(unseen, model.log(log).holdout());
@@ -127,8 +157,11 @@ void RequireHeldOut(const DataSource& source, const proto::Manifest& model) {
     Require(unseen >= share, "--holdout is ", share, ", but the model has been trained on ",
             unseen > 0 ? StrCat("all but ", unseen) : "all", " of ", Quoted{overlap.path},
             "; evaluate on other data, or train a new model");
+    // A long archive is known only as it was packed, so unpacking it is no sign of an edit.
+    const bool edited =
+        overlap.match.kind == LogMatch::Kind::kAltered && model.log(overlap.match.log).has_bytes();
     Require(
-        !overlap.altered, Quoted{overlap.path},
+        !edited, Quoted{overlap.path},
         " has been edited since the model was trained on it, so --holdout would take other rows; "
         "train a new model, or give --holdout=0");
   }
@@ -143,11 +176,20 @@ bool RepeatsAll(const DataSource& source, const proto::Manifest& model) {
   const std::vector<Overlap> overlaps = FindOverlaps(source, model);
   if (overlaps.empty()) return false;
   std::set<int> repeated;
-  for (const Overlap& overlap : overlaps) repeated.insert(overlap.logs.begin(), overlap.logs.end());
+  for (const Overlap& overlap : overlaps) {
+    if (overlap.match.kind == LogMatch::Kind::kAltered) continue;
+    const proto::Log& longest = model.log(overlap.match.log);
+    for (const int log : overlap.logs) {
+      if (model.log(log).bytes() <= longest.bytes()) repeated.insert(log);
+    }
+  }
   Require(std::ssize(repeated) == model.log_size() && model.day_done().empty(),
           "the model's shows and clicks already hold the labels of ", Quoted{overlaps.front().path},
-          " among others, so its examples would read their own; leave it out, or go back with "
+          " beside other rows, so its examples would read their own; leave it out, or go back with "
           "`hedgerow rollback` and give more --epochs");
+  source.options.Note(
+      "The model has had this data before, so its tables with the CTR accessor start over, as in "
+      "another epoch.");
   return true;
 }
 

@@ -13,10 +13,12 @@ namespace hedgerow {
 std::vector<proto::Log> DescribeData(const DataSource& source, const proto::ProgramDesc& program);
 // Adds those that the model lacks.
 void RememberData(const std::vector<proto::Log>& logs, proto::Manifest& model);
+// For a model whose unfinished run will not be carried on.
+void GiveUpRun(proto::Manifest& model);
 
 // Refuses a held-out share of which the model has been trained on some.
 // For scoring, a share of a file that it has had whole is only a sample, and gets a warning.
-void RequireHeldOut(const DataSource& source, const proto::Manifest& model);
+void RequireHeldOut(const DataSource& source, const proto::Manifest& manifest);
 
 // Whether a table of the program has the CTR accessor.
 bool CountsLabels(const proto::ProgramDesc& program);

@@ -39,14 +39,16 @@ int64_t KeepOf(const Pointer& pointer) {
   return std::max(kDefaultKeep, std::ssize(pointer.kept) - first_chain + 1);
 }
 
-// Leaves `keep` states and the generations that they build on: the newest, and any at `spared`.
+// Leaves `keep` states and the generations that they build on: the newest, and any at `spared`. One
+// at `extra` stays beyond that number.
 void DropOldStates(std::vector<Pointer::Entry>& entries, int64_t keep,
-                   std::optional<int64_t> spared) {
+                   std::optional<int64_t> spared = std::nullopt,
+                   std::optional<int64_t> extra = std::nullopt) {
   int64_t oldest = std::ssize(entries) - keep;
   if (spared && *spared < oldest && keep > 1) ++oldest;
   bool is_parent = false;
   for (int64_t i = std::ssize(entries) - 1; i >= 0; --i) {
-    if (i >= oldest || i == spared || is_parent) {
+    if (i >= oldest || i == spared || i == extra || is_parent) {
       is_parent = entries[i].delta;
     } else {
       entries.erase(entries.begin() + i);
@@ -55,6 +57,10 @@ void DropOldStates(std::vector<Pointer::Entry>& entries, int64_t keep,
 }
 
 }  // namespace
+
+bool AreOfOneDailyModel(const proto::Manifest& a, const proto::Manifest& b) {
+  return IsDaily(a) && IsDaily(b) && LineageOf(a) == LineageOf(b);
+}
 
 Readers ReadersOfModel(FileSystem& files, const std::string& path) {
   const ModelFolder folder(files, path);
@@ -156,12 +162,14 @@ void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   };
   if (incoming.serving()) {
     require(held->serving(), "a model with its training state, which a serving export would lose");
-    require(!IsDaily(*held) || IsDaily(incoming),
+    // A new model can only be the one that was killed between its first export and its first save.
+    const bool may_be_first = IsDaily(incoming) && !LineageOf(incoming) && DaysOf(*held) == 1;
+    require(!IsDaily(*held) || AreOfOneDailyModel(*held, incoming) || may_be_first,
             "the exports of a `daily` model, and this is another model");
   } else {
     require(!held->serving(), "a serving export, which this model would replace");
     // A copy that `daily` has never run in may follow its source.
-    const bool follows = IsDaily(incoming) && DaysOf(incoming) >= DaysOf(*held) &&
+    const bool follows = AreOfOneDailyModel(*held, incoming) && DaysOf(incoming) >= DaysOf(*held) &&
                          folder_.files().Stat(JoinPath(folder_.path(), kStampsName)).kind ==
                              FileInfo::Kind::kMissing;
     require(!IsDaily(*held) || follows, "a `daily` model of ", DaysOf(*held),
@@ -169,17 +177,24 @@ void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   }
 }
 
-std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer) const {
+std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer, int64_t most_days) const {
   for (int64_t i = pointer.head(); i >= 0; --i) {
-    const Pointer::Entry& entry = pointer.kept[i];
+    if (unfinished_.contains(pointer.kept[i].number)) continue;
     try {
-      if (!unfinished_.contains(entry.number) && !folder_.ManifestOf(entry).has_position())
-        return i;
+      const proto::Manifest manifest = folder_.ManifestOf(pointer.kept[i]);
+      if (!manifest.has_position() && DaysOf(manifest) <= most_days) return i;
     } catch (const InputError&) {
       continue;
     }
   }
   return std::nullopt;
+}
+
+// Where `rollback --day` goes once the head's day has ended. Late rows and edits must not cost it.
+std::optional<int64_t> FolderWriter::DayBefore(const Pointer& pointer) const {
+  const proto::Manifest head = folder_.ManifestOf(pointer.kept.back());
+  if (head.serving() || DaysOf(head) == 0) return std::nullopt;
+  return LastFinished(pointer, DaysOf(head) - 1);
 }
 
 // The pointer is written with each head, and a recursive chmod reaches both.
@@ -191,7 +206,6 @@ Readers FolderWriter::ReadersOfNext() const {
 Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& added, bool drops) {
   FileSystem& files = folder_.files();
   const int64_t keep = options_.keep.value_or(pointer.keep > 0 ? pointer.keep : KeepOf(History()));
-  if (options_.keep || keep != kDefaultKeep) pointer.keep = keep;
   const bool spares = keep > 1 || (!added.empty() && added.back().unfinished);
   const std::optional<int64_t> spared = spares ? LastFinished(pointer) : std::nullopt;
   const Readers readers = ReadersOfNext();
@@ -216,8 +230,11 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
       files.SyncDirectory(path);
       if (generation.unfinished) unfinished_.insert(number);
     }
-    if (drops) DropOldStates(pointer.kept, keep, spared);
-    DropOldStates(pointer.drafts, 1, std::nullopt);
+    if (drops) {
+      DropOldStates(pointer.kept, keep, spared, keep > 1 ? DayBefore(pointer) : std::nullopt);
+    }
+    DropOldStates(pointer.drafts, 1);
+    if (options_.keep || KeepOf(pointer) != keep || keep != kDefaultKeep) pointer.keep = keep;
     for (const std::string& made : made_folders_) files.SyncDirectory(ParentOf(made));
     folder_.SwitchPointer(pointer, readers);
   } catch (...) {

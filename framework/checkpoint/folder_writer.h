@@ -59,7 +59,7 @@ class FolderWriter {
   void RequireRoomFor(const proto::Manifest& incoming);
 
   // The position of the newest kept state that was not saved in the middle of a run.
-  std::optional<int64_t> LastFinished(const Pointer& pointer) const;
+  std::optional<int64_t> LastFinished(const Pointer& pointer, int64_t most_days = INT64_MAX) const;
 
   // Adds generations to `pointer`, `drops` those that need not be kept, and makes the result the
   // folder's. The last finished state before them stays among those kept, and while they are
@@ -75,6 +75,7 @@ class FolderWriter {
   void RemoveUncommitted();
   void MakeFolders(const std::string& path);
   void RemoveMadeFolders() noexcept;
+  std::optional<int64_t> DayBefore(const Pointer& pointer) const;
   Readers ReadersOfNext() const;
   void Tidy(const Pointer& pointer) noexcept;
   void Abandon(const std::vector<uint64_t>& generations) noexcept;
@@ -87,6 +88,8 @@ class FolderWriter {
   // Those that hold no saved model yet, outermost first.
   std::vector<std::string> made_folders_;
 };
+
+bool AreOfOneDailyModel(const proto::Manifest& a, const proto::Manifest& b);
 
 // Who may read the head of a model's folder, or one generation's.
 Readers ReadersOfModel(FileSystem& files, const std::string& path);

@@ -1,6 +1,7 @@
 #include "framework/checkpoint/history.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "framework/checkpoint/chain.h"
 #include "framework/checkpoint/folder_writer.h"
@@ -103,17 +104,22 @@ bool IsOlder(const proto::Manifest& a, const proto::Manifest& b) {
 void RequireMayReplace(FolderWriter& writer, std::span<const Generation> fresh) {
   if (writer.options().overwrite) return;
   std::optional<proto::Manifest> before = writer.Occupant();
-  for (const Generation& generation : fresh) {
-    const proto::Manifest& next = generation.manifest();
-    if (before && !generation.is_delta()) {
+  for (auto first = fresh.begin(); first != fresh.end();) {
+    const auto end = std::find_if_not(first + 1, fresh.end(), std::mem_fn(&Generation::is_delta));
+    // A chain counts by the state that it ends at.
+    const Generation& last = *(end - 1);
+    const proto::Manifest& next = last.manifest();
+    if (before && !first->is_delta()) {
       // The copy of a `daily` model takes that model's later saves.
-      const bool feeds = checkpoint::DaysOf(next) > 0 || next.has_open_day();
-      if (!feeds || next.serving() != before->serving()) writer.RequireRoomFor(next);
-      Require(!IsOlder(next, *before), generation.path(), " is older than the state of ",
+      if (!checkpoint::AreOfOneDailyModel(next, *before) || next.serving() != before->serving()) {
+        writer.RequireRoomFor(next);
+      }
+      Require(!IsOlder(next, *before), last.path(), " is older than the state of ",
               writer.folder().path(),
               " that it would replace; `hedgerow rollback` goes back, and so does --overwrite");
     }
     before = next;
+    first = end;
   }
 }
 
@@ -177,13 +183,9 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
   Pointer pointer = writer.History(needs_head);
   const Chain chain = OpenHead(writer.folder(), pointer, needs_head);
   const std::span<const Generation> fresh = NewAfter(chain, incoming);
-  if (!chain.empty() || pointer.kept.empty()) {
-    RequireMayReplace(writer, fresh);
-  } else {
-    RequireMayReplace(writer, fresh.last(1));
-    // A damaged chain is no state to go back to.
-    pointer.kept.resize(pointer.BaseOf(pointer.head()));
-  }
+  RequireMayReplace(writer, fresh);
+  // A damaged chain is no state to go back to.
+  if (chain.empty() && !pointer.kept.empty()) pointer.kept.resize(pointer.BaseOf(pointer.head()));
 
   std::vector<checkpoint::NewGeneration> added;
   int64_t length = std::ssize(chain.generations());

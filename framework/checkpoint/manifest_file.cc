@@ -82,6 +82,15 @@ int64_t DaysOf(const proto::Manifest& manifest) {
   return manifest.has_days() ? manifest.days() : manifest.day_done_size();
 }
 
+std::optional<uint64_t> LineageOf(const proto::Manifest& manifest) {
+  if (manifest.has_lineage()) return manifest.lineage();
+  if (!manifest.day_done().empty()) return manifest.day_done(0);
+  const auto first = std::ranges::find_if(manifest.log(), &proto::Log::has_start);
+  if (first != manifest.log().end()) return first->start();
+  const auto& parts = manifest.open_day().part();
+  return parts.empty() ? std::nullopt : std::optional(parts[0].log().start());
+}
+
 int64_t DataFileCount(const proto::Manifest& manifest) {
   int64_t files = 1;
   for (const proto::SavedTable& saved : manifest.table()) files += saved.files();

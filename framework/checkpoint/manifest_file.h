@@ -22,6 +22,8 @@ std::string IdText(uint64_t id);
 
 // The days that `daily` has finished.
 int64_t DaysOf(const proto::Manifest& manifest);
+// Nothing for a model that has read no file.
+std::optional<uint64_t> LineageOf(const proto::Manifest& manifest);
 
 // The files of the manifest's generation, but for its own.
 int64_t DataFileCount(const proto::Manifest& manifest);

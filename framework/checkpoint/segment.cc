@@ -1,6 +1,10 @@
 #include "framework/checkpoint/segment.h"
 
 #include <xxhash.h>
+// As in file_format.cc.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <algorithm>
 #include <new>

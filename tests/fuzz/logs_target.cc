@@ -3,6 +3,7 @@
 
 #include "executor/logs/day_order.h"
 #include "executor/logs/log_index.h"
+#include "executor/logs/stamps.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/support/click_rows.h"
 #include "tests/support/memory_file_system.h"
@@ -20,19 +21,22 @@ void RunLogs(FuzzInput& input) {
   MemoryFileSystem files;
   LogIndex index;
   std::vector<LogName> names;
-  std::vector<std::string> paths;
+  std::vector<DataFile> listed;
+  const char* entry = input.Choose(2) == 1 ? "" : "l*";
   for (size_t i = 0; i < input.parts().size(); i += 2) {
-    names.push_back({paths.emplace_back(input.part(i)), 0});
+    listed.push_back({.path = std::string(input.part(i)), .size = 1, .listed_by = entry});
+    names.push_back({listed.back()});
     PutFile(files, "log", input.part(i + 1));
     const LogFile file(files, {"log", std::ssize(input.part(i + 1))});
     index.Find(file);
+    LogStamps::Describe(file);
     const Prefix all = file.PrefixOf(INT64_MAX);
     index.Add(file.Describe(all));
     Promise(all.bytes == 0 || index.Find(file).kind == LogMatch::Kind::kSame,
             "a log is known again");
   }
   std::multiset<size_t> ordered;
-  for (const std::vector<size_t>& day : OrderDays(names, paths, input.Choose(2) == 1)) {
+  for (const std::vector<size_t>& day : OrderDays(names, listed)) {
     ordered.insert(day.begin(), day.end());
   }
   for (size_t i = 0; i < names.size(); ++i) Promise(ordered.count(i) == 1, "a log is in one day");

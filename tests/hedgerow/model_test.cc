@@ -106,6 +106,37 @@ TEST_F(ApiTest, TheKeyOfABucketIsNamedByItsNumber) {
   EXPECT_NE(model.Key("town", "\"Ely\""), model.Key("town", "Ely"));
 }
 
+TEST_F(ApiTest, KeepsWhatTheCommandsModelRemembersAndReplacesOnlyItsOwn) {
+  const int64_t examples =
+      Ok("hedgerow train fm --train=visits.csv --holdout=0.2 --out=m --json").Json()["examples"];
+  EXPECT_EQ(Model::Load(Path("m")).Train(file_).examples, examples);
+  EXPECT_GT(Model::Load(Path("m")).Train(file_, {.holdout = 0}).examples, examples);
+
+  Ok("hedgerow daily fm --train=visits.csv --out=daily");
+  EXPECT_THAT([&] { Trained().Save(Path("daily")); }, Refuses("`daily` model", "overwrite"));
+  Model loaded = Model::Load(Path("daily"));
+  loaded.Train(visits_.columns);
+  loaded.Save(Path("daily"));
+  EXPECT_EQ(Ok("hedgerow daily fm --train=visits.csv --out=daily --json").Json()["examples"], 0);
+  Trained().Save(Path("daily"), {.overwrite = true});
+}
+
+TEST_F(ApiTest, CountsTheSameRowsOnceInAnyOrder) {
+  const auto shows = [](const Model& model) {
+    return model.Fetch("history", Columns{{"user", std::vector<std::string>{"a"}}}).values[0];
+  };
+  Model model(Program::Load("ctr_dnn"));
+  model.Train(
+      Columns{{"click", std::vector<int64_t>{1, 0}}, {"user", std::vector<std::string>{"a", "b"}}});
+  const float once = shows(model);
+  model.Train(
+      Columns{{"click", std::vector<int64_t>{0, 1}}, {"user", std::vector<std::string>{"b", "a"}}});
+  EXPECT_EQ(shows(model), once);
+  model.Train(
+      Columns{{"click", std::vector<int64_t>{1, 0}}, {"user", std::vector<std::string>{"b", "a"}}});
+  EXPECT_GT(shows(model), once);
+}
+
 TEST_F(ApiTest, SavesWhatTheCommandSavesFromFilesAndFromColumns) {
   Ok("hedgerow train deepfm --train=visits.csv --standardise=price '--cross=user*town' --seed=5 "
      "--epochs=2 --batch_size=64 --shuffle_buffer=100 --negative_rate=0.5 --set=fc1.size=8 "

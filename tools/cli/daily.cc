@@ -70,6 +70,9 @@ class DailyJob {
     if (const std::optional<Day> day = queue_.FindInterrupted()) {
       return TrainDay(*day, /*carries_on=*/true);
     }
+    Require(
+        FLAGS_keep_partial_day || state_->manifest.begun_log().empty(), FLAGS_out,
+        " holds an unfinished run of `train`; finish it with --resume, or give --keep_partial_day");
     Require(FLAGS_keep_partial_day, FLAGS_out,
             " has been trained on part of a file that is now gone or changed. `hedgerow rollback "
             "--day` takes that part back, and --keep_partial_day goes on with it");

@@ -1,11 +1,47 @@
 #include "tools/cli/evaluation.h"
 
 #include <algorithm>
+#include <set>
 
 #include "framework/error.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/folder_checks.h"
+#include "tools/cli/open_data.h"
 
 namespace hedgerow::cli {
+namespace {
+
+// Whoever names one file for both means it. A folder may hold the test file by mistake.
+void RequireNotSweptUp(const DataSource& evaluation, const DataSource& training) {
+  std::set<std::string> tested;
+  for (const DataFile& file : evaluation.files) tested.insert(Resolved(file.path));
+  const auto is_tested = [&](const DataFile& file) { return tested.contains(Resolved(file.path)); };
+  if (std::ranges::all_of(training.files, is_tested)) return;
+  for (const DataFile& file : training.files) {
+    Require(file.listed_by.empty() || !is_tested(file), Quoted{file.path},
+            " is for --eval, but --train would read it too, as it is in ", Quoted{file.listed_by});
+  }
+}
+
+}  // namespace
+
+DataSource EvaluationData(const DataSource& training) {
+  // With the batches of `eval`, and so with its bits.
+  const int64_t batch_size = DataSource().batch_size;
+  if (!FLAGS_eval.empty()) {
+    Require(HoldoutFlag().value_or(0) == 0,
+            "--eval and --holdout both say what to evaluate on; give one");
+    DataSource data = OpenData("--eval", FLAGS_eval, training.schema, batch_size);
+    RequireNotSweptUp(data, training);
+    return data;
+  }
+  if (const DataFile* stream = FindStream(training.files)) {
+    Refuse("--holdout reads the data twice, but ", Quoted{stream->path}, " is a stream");
+  }
+  DataSource held_out = HeldOutPart(training, training.sampling.holdout);
+  held_out.batch_size = batch_size;
+  return held_out;
+}
 
 Evaluation::Evaluation(const Program& program, DataSource data, const CompileOptions& options)
     : evaluator_(program, data.schema, options), data_(std::move(data)) {

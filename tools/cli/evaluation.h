@@ -26,6 +26,9 @@ class Evaluation {
   DataSource data_;
 };
 
+// What a training run is measured on: --eval, or else the part that it holds out.
+DataSource EvaluationData(const DataSource& training);
+
 // The first of the files that can be read only once, or null.
 const DataFile* FindStream(const std::vector<DataFile>& files);
 // "a.csv", or "a.csv and 3 more files".

@@ -1,7 +1,6 @@
 #include "executor/logs/trained_files.h"
 #include "executor/program/program_io.h"
 #include "executor/serving_export.h"
-#include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -31,7 +30,7 @@ void Export(const Operands& operands) {
   Require(!manifest.serving(), path, " is a serving export already");
   RequireApart(path, FLAGS_out);
   Exporter exporter(files, FLAGS_out, SaveFlags(), precision);
-  exporter.RequireRoom(checkpoint::DaysOf(manifest) > 0);
+  exporter.RequireRoom(manifest);
   exporter.Restrict(checkpoint::ReadersOfModel(files, path));
   CompileOptions options;
   if (manifest.has_schema()) options.data = MetaOf(manifest.schema());

@@ -44,14 +44,13 @@ void RequireSameModel(const SavedModel& saved) {
                                                 ", at step ", saved.run().step));
 }
 
-void TakeOver(const std::string& path, const std::optional<SavedModel>& saved,
-              const std::optional<SavedModel>& donor, std::optional<ModelWriter>& writer,
-              proto::Manifest& manifest) {
+void TakeOver(const std::optional<SavedModel>& saved, const std::optional<SavedModel>& donor,
+              std::optional<ModelWriter>& writer, proto::Manifest& manifest) {
   const std::optional<SavedModel>& former = saved ? saved : donor;
   const bool in_place = former && writer && writer->HasHead(former->manifest().id());
-  Require(!in_place || !former->manifest().has_open_day() || manifest.has_open_day(), FLAGS_out,
-          " is in the middle of a day; let `daily` finish it, or undo it with `hedgerow rollback "
-          "--day`");
+  if (former && writer && !manifest.has_open_day()) {
+    RequireNoOpenDay(former->manifest(), former->path());
+  }
   if (saved) {
     KeepHistory(saved->manifest(), manifest);
   } else if (donor) {
@@ -61,8 +60,7 @@ void TakeOver(const std::string& path, const std::optional<SavedModel>& saved,
   if (saved) writer->ContinueFrom(*saved);
   if (donor) writer->DeriveFrom(donor->manifest().id());
   if (former) {
-    writer->Restrict(
-        checkpoint::ReadersOfModel(LocalFileSystem(), saved ? path : FLAGS_warm_start));
+    writer->Restrict(checkpoint::ReadersOfModel(LocalFileSystem(), former->path()));
   }
   Ranks().Together([&] { writer->RequireRoomFor(manifest); });
 }

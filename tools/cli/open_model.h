@@ -18,12 +18,11 @@ std::optional<SavedModel> OpenModel(const std::string& path);
 // Refuses ranks that have opened different models.
 void RequireSameModel(const SavedModel& saved);
 
-// Gives `manifest` the history of `saved`, which is in `path`, or else of the `donor` of
+// Gives `manifest` the history of `saved`, or else of the `donor` of
 // --warm_start, and lets `writer` replace that model. Refuses an --out that holds another which may
 // not be replaced.
-void TakeOver(const std::string& path, const std::optional<SavedModel>& saved,
-              const std::optional<SavedModel>& donor, std::optional<ModelWriter>& writer,
-              proto::Manifest& manifest);
+void TakeOver(const std::optional<SavedModel>& saved, const std::optional<SavedModel>& donor,
+              std::optional<ModelWriter>& writer, proto::Manifest& manifest);
 
 // --load_missing_parameter_strategy.
 MissingParameter MissingFlag();

@@ -59,7 +59,8 @@ void Run(const Operands& operands) {
   if (saved && saved->manifest().serving()) manifest.set_serving(true);
   std::optional<ModelWriter> writer;
   if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
-  TakeOver(FLAGS_load, saved, donor, writer, manifest);
+  TakeOver(saved, donor, writer, manifest);
+  if (saved && saved->manifest().has_position()) GiveUpRun(manifest);
   RememberData({{}}, manifest);
   ForgetOverrides(manifest);
   SetProgram(program, manifest);

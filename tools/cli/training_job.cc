@@ -2,19 +2,15 @@
 
 #include <gflags/gflags.h>
 
-#include <set>
-
 #include "executor/logs/trained_files.h"
 #include "executor/model_settings.h"
 #include "executor/profile/profile.h"
 #include "executor/unfinished_pruning.h"
-#include "framework/checkpoint/manifest_file.h"
 #include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/folder_checks.h"
-#include "tools/cli/open_data.h"
 #include "tools/cli/open_model.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"
@@ -61,36 +57,6 @@ std::optional<SavedModel> OpenFormer(const std::string& folder, TrainingJob::Kin
   return std::nullopt;
 }
 
-// Whoever names one file for both means it. A folder may hold the test file by mistake.
-void RequireNotSweptUp(const DataSource& evaluation, const DataSource& training) {
-  std::set<std::string> tested;
-  for (const DataFile& file : evaluation.files) tested.insert(Resolved(file.path));
-  const auto is_tested = [&](const DataFile& file) { return tested.contains(Resolved(file.path)); };
-  if (std::ranges::all_of(training.files, is_tested)) return;
-  for (const DataFile& file : training.files) {
-    Require(file.listed_by.empty() || !is_tested(file), Quoted{file.path},
-            " is for --eval, but --train would read it too, as it is in ", Quoted{file.listed_by});
-  }
-}
-
-DataSource EvaluationData(const DataSource& training) {
-  // With the batches of `eval`, and so with its bits.
-  const int64_t batch_size = DataSource().batch_size;
-  if (!FLAGS_eval.empty()) {
-    Require(HoldoutFlag().value_or(0) == 0,
-            "--eval and --holdout both say what to evaluate on; give one");
-    DataSource data = OpenData("--eval", FLAGS_eval, training.schema, batch_size);
-    RequireNotSweptUp(data, training);
-    return data;
-  }
-  if (const DataFile* stream = FindStream(training.files)) {
-    Refuse("--holdout reads the data twice, but ", Quoted{stream->path}, " is a stream");
-  }
-  DataSource held_out = HeldOutPart(training, training.sampling.holdout);
-  held_out.batch_size = batch_size;
-  return held_out;
-}
-
 }  // namespace
 
 std::vector<std::string> TrainingFlags(std::vector<std::string> more) {
@@ -106,7 +72,7 @@ TrainingJob::TrainingJob(const std::string& program_path, Kind kind) : interval_
   // The lock comes first, so that no other run can move on the model that this one resumes.
   OpenFolders(resume);
   const std::optional<SavedModel> saved = OpenFormer(resume, kind);
-  const Program program = ChooseModel(program_path, resume, saved, kind);
+  const Program program = ChooseModel(program_path, saved, kind);
   const proto::Settings& settings = state_.manifest.settings();
 
   const CompileOptions options = ResumeFlags(program, saved);
@@ -128,8 +94,7 @@ TrainingJob::TrainingJob(const std::string& program_path, Kind kind) : interval_
       if (!model.empty()) readers &= checkpoint::ReadersOfModel(LocalFileSystem(), model);
     }
     exporter_->Restrict(readers);
-    Ranks().Together(
-        [&] { exporter_->RequireRoom(daily || checkpoint::DaysOf(state_.manifest) > 0); });
+    Ranks().Together([&] { exporter_->RequireRoom(state_.manifest, daily); });
   }
   const bool holds_out =
       data_.sampling.holdout > 0 && (WasGiven("holdout") || !FindStream(data_.files));
@@ -159,7 +124,7 @@ void TrainingJob::OpenFolders(const std::string& resume) {
   }
 }
 
-Program TrainingJob::ChooseModel(const std::string& program_path, const std::string& resume,
+Program TrainingJob::ChooseModel(const std::string& program_path,
                                  const std::optional<SavedModel>& saved, Kind kind) {
   proto::Manifest& manifest = state_.manifest;
   const std::optional<SavedModel> donor = OpenModel(FLAGS_warm_start);
@@ -173,7 +138,7 @@ Program TrainingJob::ChooseModel(const std::string& program_path, const std::str
       resumed->has_open_day() == manifest.has_open_day()) {
     *manifest.mutable_position() = resumed->position();
   }
-  TakeOver(resume, saved, donor, state_.writer, manifest);
+  TakeOver(saved, donor, state_.writer, manifest);
   Program program = ChooseProgramAndSettings(program_path, resumed, donated, manifest);
   // As text, where maps have an order.
   RequireSameContent("the program", manifest.program().DebugString());
@@ -219,14 +184,20 @@ void TrainingJob::TrainAll(Course course) {
       std::ranges::equal(stopped_on, Fingerprints(*data_.file_system, data_.files));
   if (!carries_on && manifest.has_position()) {
     Note("The resumed run was unfinished, but on other files; these are read from their start.");
-    RememberData({{}}, manifest);
+    GiveUpRun(manifest);
   }
   course.repeats_all = has_counts_ && RepeatsAll(data_, manifest);
   std::vector<proto::Log> logs;
   if (state_.writer) logs = DescribeData(data_, manifest.program());
-  // A run on a stream has no position, so each of its saves must say what it has read.
-  if (FindStream(data_.files) != nullptr) RememberData(logs, manifest);
+  manifest.clear_begun_log();
+  if (FindStream(data_.files) != nullptr) {
+    // Such a run has no position, so each of its saves looks finished.
+    RememberData(logs, manifest);
+  } else {
+    manifest.mutable_begun_log()->Add(logs.begin(), logs.end());
+  }
   Train(data_.files, course, carries_on);
+  manifest.clear_begun_log();
   if (state_.summary.result.epoch > 0) RememberData(logs, manifest);
 }
 

@@ -40,8 +40,8 @@ class TrainingJob {
 
  private:
   void OpenFolders(const std::string& resume);
-  Program ChooseModel(const std::string& program_path, const std::string& resume,
-                      const std::optional<SavedModel>& saved, Kind kind);
+  Program ChooseModel(const std::string& program_path, const std::optional<SavedModel>& saved,
+                      Kind kind);
   void PrepareEvaluation(const Program& program, const CompileOptions& options);
   void PrepareMonitor(const Program& program, const std::string& resume);
 

@@ -91,7 +91,8 @@ TEST_F(TimeLeaps, ALoneOneIsABadLineWhereverItStands) {
   EXPECT_EQ(Read({{0, 7, 14, 52}}), "0 7 14");
   EXPECT_EQ(Read({{0, 0, kIn2262, 0, 0, 40}}), "0 0 0 0");
   EXPECT_EQ(Read({{0}, {31}}), "0");
-  EXPECT_EQ(Read({{0, 0, 0, 4}}), "0 0 0 4");
+  EXPECT_EQ(Read({{0, 0, 0, 4}}), "0 0 0 4@0") << "it is trained on, and ends no day";
+  EXPECT_EQ(Read({{0, 0, kIn2262, kIn2262}}), "0 0");
 }
 
 TEST_F(TimeLeaps, AnEarlyTimeEndsNoDays) {

@@ -13,13 +13,20 @@ namespace {
 std::string Ordered(const std::string& names, bool named = false) {
   const std::vector<std::string> paths = Split(names, ' ');
   std::vector<LogName> logs;
-  logs.reserve(paths.size());
-  for (const std::string& path : paths) logs.push_back({path, std::ssize(logs)});
+  std::vector<DataFile> files;
+  for (const std::string& path : paths) {
+    files.push_back({.path = "logs/" + path, .size = 1, .listed_by = named ? "" : "logs"});
+    logs.push_back({files.back(), std::ssize(logs)});
+  }
   std::string text;
-  for (const std::vector<size_t>& day : OrderDays(logs, paths, named)) {
+  for (const std::vector<size_t>& day : OrderDays(logs, files)) {
     for (const size_t i : day) text += (i == day.front() ? " " : "+") + paths[i];
   }
   return text.substr(1);
+}
+
+std::optional<int32_t> DateIn(const std::string& path, const std::string& listed_by = "") {
+  return DateInPath({.path = path, .size = 1, .listed_by = listed_by});
 }
 
 TEST(DayOrder, FindsDatesAsPeopleWriteThem) {
@@ -27,12 +34,15 @@ TEST(DayOrder, FindsDatesAsPeopleWriteThem) {
        {"2024-03-01.csv", "clicks_20240301.gz", "a.log-2024030123", "x/2024/3/1/part-7",
         "year=2024/month=03/day=1/hour=5/a", "dt=2024-03-01/b=c/part-20240302", "2024.03.01",
         "dump-2025-01-01/2024_03_01T05.csv"}) {
-    EXPECT_EQ(DateInPath(path), 20240301) << path;
+    EXPECT_EQ(DateIn(path), 20240301) << path;
   }
-  for (const char* path : {"day10", "part-00000001", "2024-13-01", "1709251200.log", "/",
-                           "/backup-2024-03-01/logs/day1"}) {
-    EXPECT_EQ(DateInPath(path), std::nullopt) << path;
+  for (const char* path :
+       {"day10", "part-00000001", "2024-13-01", "1709251200.log", "/", "/backup-2024-03-01/day1"}) {
+    EXPECT_EQ(DateIn(path), std::nullopt) << path;
   }
+  EXPECT_EQ(DateIn("logs/eu-2024-03-01/a/b", "logs"), 20240301);
+  EXPECT_EQ(DateIn("logs/eu-2024-03-01/a/b", "logs/*/a"), 20240301);
+  EXPECT_EQ(DateIn("run-20240301/day1", "run-20240301/"), std::nullopt);
 }
 
 TEST(DayOrder, GoesByDatesNumbersAndRotations) {
@@ -49,7 +59,8 @@ TEST(DayOrder, GoesByDatesNumbersAndRotations) {
 }
 
 TEST(DayOrder, RefusesWhatItCannotTellUnlessTheUserListsTheFiles) {
-  for (const char* names : {"wed thu", "a.log.1 a.log.2", "day.2 day.1", "01-02-2024 02-01-2024"}) {
+  for (const char* names : {"wed thu", "12-31 01-01", "31122025 01012026", "a.log.1 a.log.2",
+                            "day.2 day.1", "01-02-2024 02-01-2024"}) {
     EXPECT_THAT([&] { Ordered(names); }, Refuses("cannot tell", "oldest first")) << names;
     EXPECT_EQ(Ordered(names, /*named=*/true), names);
   }

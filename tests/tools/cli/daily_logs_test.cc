@@ -75,8 +75,13 @@ TEST_P(DailyLogs, AnEditedFileIsRefusedUntilItsDayIsUndone) {
         StrCat(edit, " <original >logs/d1.csv; touch -r original logs/d1.csv; ", kDailyJob),
         {"logs/d1.csv", "rollback"});
   }
-  EXPECT_EQ(Trained("cp original logs/d1.csv"), 0);
-  EXPECT_EQ(Trained("sed -i 3d logs/d1.csv; hedgerow rollback m"), Rows() - 1);
+  ExpectRefusal(
+      StrCat("sed 's/^0/x/; s/^1/0/; s/^x/1/' original | gzip >logs/d1.csv.gz; rm logs/d1.csv; ",
+             kDailyJob),
+      {"logs/d1.csv.gz", "rollback"});
+  EXPECT_EQ(Trained("rm logs/d1.csv.gz; cp original logs/d1.csv"), 0);
+  EXPECT_EQ(Trained("sed -i 3d logs/d1.csv; hedgerow shrink m --days=9; hedgerow rollback m --day"),
+            Rows() - 1);
 }
 
 TEST_P(DailyLogs, OneNameMayHaveNewRowsEachDay) {
@@ -84,6 +89,10 @@ TEST_P(DailyLogs, OneNameMayHaveNewRowsEachDay) {
   Trained();
   folder().Write("logs/today.csv", ClickLog(0, Rows() + 1));
   EXPECT_EQ(Trained(), Rows() + 1);
+  for (const char* rows : {"1,u1,10,1\n0,u2,10,2\n", "0,u3,10,3\n1,u4,10,4\n"}) {
+    folder().Write("logs/today.csv", StrCat(kClickHeader, rows));
+    EXPECT_EQ(Trained(), 2) << "its size tells nothing";
+  }
 }
 
 TEST_P(DailyLogs, WhatTrainHasReadIsNotTrainedAgain) {
@@ -143,6 +152,24 @@ TEST_P(DailyFolders, ThePartsOfADateAreOneDayEvenIfSomeComeLate) {
   EXPECT_GT(Ok(kDailyJob).Json()["shrunk"]["keys"], 40 * Rows());
 }
 
+TEST_P(DailyFolders, APartitionThatIsWrittenAgainIsRefused) {
+  WriteDay("dt=2024-03-01/part-00000-a", 1);
+  Trained();
+  ExpectRefusal(
+      StrCat("cd logs/*; (head -1 *a; tail -n +2 *a | tac) >part-00000-b; rm *a; cd ../..; ",
+             kDailyJob),
+      {"part-00000-b", "rollback"});
+}
+
+TEST_P(DailyFolders, DaysThatStartAlikeByChanceAreAllTrained) {
+  folder().Write("logs/d1.csv", "click,user\n0,a\n");
+  folder().Write("logs/d2.csv", "click,user\n0,a\n1,b\n1,c\n");
+  EXPECT_EQ(Trained(), 4);
+  Ok("(echo click,user; yes 0,a | head -3000 || :; echo 1,d) >logs/d3.csv; sed '$s/d/e/' "
+     "logs/d3.csv >logs/d4.csv");
+  EXPECT_EQ(Trained(":", "--accept_day"), 6002);
+}
+
 TEST_P(DailyFolders, EmptyDaysAreSkippedWithANote) {
   WriteDay("3.csv", 1);
   WriteDay("7.csv", 2);
@@ -159,12 +186,13 @@ TEST_P(DailyFolders, EmptyDaysAreSkippedWithANote) {
 
 TEST_P(DailyFolders, TheDaysOfTheFirstReleaseStayKnown) {
   Ok(StrCat("cp -r '", SourcePath("tests/compatibility/0.1.0"), "' old; cp -r old/models/ctr m; ",
-            "mkdir logs; cp old/data/day[12].csv logs; gzip logs/day1.csv"));
+            "mkdir logs; cp old/data/day2.csv logs"));
   const auto trained = [&](const char* before) {
     return Ok(StrCat(before, "; hedgerow daily ctr_dnn --train=logs --out=m --json"))
         .Json()["examples"];
   };
   EXPECT_EQ(trained(":"), 0);
+  EXPECT_EQ(trained("gzip <old/data/day1.csv >logs/day1.gz"), 0);
   EXPECT_EQ(trained("tail -10 old/data/test.csv >>logs/day2.csv; cp old/data/day3.csv logs"), 110);
   ExpectRefusal("hedgerow train lr --train=logs --out=m", {"3 days", "--overwrite"});
 }

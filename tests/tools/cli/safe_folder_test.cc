@@ -49,6 +49,11 @@ TEST_F(SafeFolder, NothingReplacesADailyModelOrAnExportUnasked) {
     ExpectRefusal(StrCat("hedgerow apply ", out, " other/hedgerow-000001"), {"--overwrite"});
   }
   ExpectRefusal("hedgerow daily lr --train=logs --out=serving", {"export", "--overwrite"});
+  ExpectRefusal("hedgerow daily lr --train=logs/d4.csv --out=typo --export=serving",
+                {"another model"});
+  ExpectRefusal(
+      "hedgerow daily lr --train=logs/d4.csv --out=typo >&2; hedgerow apply m typo/hedgerow-0*",
+      {"`daily` model"});
   Ok("diff -r m m0; diff -r serving serving0");
   Ok("hedgerow export m --out=serving; hedgerow train lr --train=logs --resume=m --out=m; "
      "hedgerow train fm --train=logs --warm_start=m --out=m --export=serving");
@@ -94,7 +99,7 @@ TEST_F(SafeFolder, AFolderRemembersHowManyStatesToKeep) {
   EXPECT_EQ(States("m"), 3);
   Ok("hedgerow merge m; hedgerow rollback m; hedgerow shrink m --days=9; hedgerow shrink m "
      "--days=8");
-  EXPECT_EQ(States("m"), 3);
+  EXPECT_EQ(States("m"), 4) << "the end of the day before stays too";
   Ok("hedgerow daily lr --train=logs --out=m; hedgerow daily lr --train=logs --out=m --keep=1");
   EXPECT_EQ(States("m"), 1);
   // A folder of the first release states no number, and shows it only by what it holds.
@@ -168,6 +173,12 @@ TEST_F(SafeFolder, HeldOutRowsStayHeldOut) {
   ExpectRefusal("hedgerow train lr --train=logs --eval=logs/d4.csv", {"logs/d4.csv", "--eval"});
 }
 
+TEST_F(SafeFolder, TheRowsOfAnUnfinishedRunAreNotHeldOutLater) {
+  CutShort("");
+  ExpectRefusal("hedgerow train fm --train=cut.csv --max_bad_lines=1 --warm_start=m --holdout=0.2",
+                {"trained on all of 'cut.csv'"});
+}
+
 TEST_F(SafeFolder, UnderPatienceTheResumedModelIsTheOneToBeat) {
   Ok("hedgerow train lr --train=logs/d1.csv --out=m --ignore=row; "
      "awk -F, -v OFS=, 'NR > 1 { $1 = 1 - $1 } 1' logs/d1.csv >worse.csv");
@@ -187,6 +198,8 @@ TEST_F(SafeFolder, CountsThatHoldARowsLabelAreNotReadByItAgain) {
   Ok(StrCat(train, "1.csv --epochs=2 --out=twice; ", train, "1.csv --out=m; ", train,
             "1.csv --resume=m --out=m"));
   EXPECT_EQ(Scores("m"), Scores("twice"));
+  ExpectRefusal(StrCat("head -200 logs/d1.csv >logs/d9.csv; ", train, "9.csv --resume=m"),
+                {"their own"});
   ExpectRefusal(StrCat(train, "2.csv --resume=m --out=m >&2; ", train, "2.csv --resume=m --out=m"),
                 {"logs/d2.csv", "their own"});
 }
@@ -220,6 +233,14 @@ TEST_F(SafeFolder, AnErasingDeltaStillFeedsACopy) {
      "hedgerow erase copy --text=user:u39; hedgerow shrink m --days=2 --deltas=9; "
      "hedgerow apply copy m/hedgerow-0*; hedgerow verify copy");
   EXPECT_EQ(JsonOf("hedgerow diff m copy")["equal"], true);
+}
+
+TEST_F(SafeFolder, AServerCatchesUpWithAnExportThatHasBeenErasedIn) {
+  const std::string daily = "hedgerow daily lr --train=logs --out=m --export=s --deltas=9; ";
+  Ok(StrCat("mv logs/d4.csv .; ", daily, "hedgerow apply srv s/hedgerow-0*; ",
+            "for f in m s; do hedgerow erase $f --text=user:u39; done; mv d4.csv logs; ", daily,
+            "hedgerow apply srv s/hedgerow-0*"));
+  EXPECT_EQ(JsonOf("hedgerow diff srv s")["equal"], true);
 }
 
 TEST_F(SafeFolder, ApplyRefusesAnOlderExportButTakesOneThatUndoesADay) {

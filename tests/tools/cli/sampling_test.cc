@@ -40,7 +40,7 @@ TEST_F(SampledTraining, AnUnfinishedRunKeepsItsOrderAndItsSplit) {
        Train(order + " --holdout=0.2 --epochs=2 --out=m --save_every=3 --keep=9") +
        "cp -r m whole; hedgerow rollback m; hedgerow rollback m");
     ExpectRefusal(Train("--resume=m --shuffle_buffer=9"), {"buffer is 9", "unfinished"});
-    ExpectRefusal(Train("--resume=m --holdout=0.5"), {"is 0.5", "had 0.2"});
+    ExpectRefusal(Train("--resume=m --holdout=0.5"), {"is 0.5", "all but 0.2"});
     EXPECT_THAT(Ok(Train("--resume=m --out=m")).err, ::testing::HasSubstr("Carrying on"));
     EXPECT_TRUE(Equal("m", "whole")) << order;
   }

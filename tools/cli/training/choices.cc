@@ -68,6 +68,10 @@ Program ChooseProgram(const std::string& name_or_path, const proto::Manifest* re
   const proto::Settings before = manifest.settings();
   Overrides kept = WithoutUnset({before.set().begin(), before.set().end()});
   const bool is_stored = resumed != nullptr && MeansStoredProgram(name_or_path, *resumed);
+  if (is_stored && resumed->program().name() != name_or_path) {
+    Note(StrCat("The model goes on with its own program, ", Quoted{resumed->program().name()},
+                "; --warm_start would take the shipped ", Quoted{name_or_path}, "."));
+  }
   // Edits such as compacting change the stored program, and no override shows them.
   if (is_stored && std::ssize(kept) == before.set_size()) {
     return ProgramOf(resumed->program(), name_or_path, given);
