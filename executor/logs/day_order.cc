@@ -203,6 +203,14 @@ std::optional<int32_t> DateInPath(const DataFile& file) {
   return date->year * 10000 + date->first * 100 + date->second;
 }
 
+bool NamesOneDay(const DataFile& file) {
+  std::string stem = LowerCase(file.path.substr(file.path.rfind('/') + 1));
+  stem = stem.substr(0, stem.find('.'));
+  const bool is_numbered = !stem.empty() && kDigits.find(stem.back()) != std::string_view::npos;
+  stem.resize(stem.find_last_not_of("0123456789-_") + 1);
+  return FindDate(file) || (is_numbered && (stem.empty() || stem == "d" || stem.ends_with("day")));
+}
+
 std::vector<std::vector<size_t>> OrderDays(const std::vector<LogName>& logs,
                                            const std::vector<DataFile>& listed) {
   if (logs.empty()) return {};

@@ -14,6 +14,9 @@ namespace hedgerow {
 // counts only if it is a partition or nothing but a date.
 std::optional<int32_t> DateInPath(const DataFile& file);
 
+// As logs/day7.csv does, where web01.log and today.csv may have new rows each day.
+bool NamesOneDay(const DataFile& file);
+
 struct LogName {
   DataFile file;
   // As in FileStamp.

@@ -26,7 +26,8 @@ DayQueue::DayQueue(const DataSource& source, const std::string& folder, proto::M
       folder_(folder),
       model_(&model),
       index_(model.log()),
-      stamps_(*source.file_system, folder, model) {
+      stamps_(*source.file_system, folder, model),
+      is_first_run_(!model.has_days()) {
   for (const proto::Log& log : model.log()) dates_.insert(log.date());
 }
 
@@ -93,6 +94,19 @@ bool DayQueue::TakeFingerprintedDay(const LogFile& file) {
   SetDays(checkpoint::DaysOf(*model_));
   days.erase(found);
   return true;
+}
+
+// That search is slow, so only a model's first run makes it.
+void DayQueue::FindGrownFingerprintedDay(Pending& pending) {
+  const auto& days = model_->day_done();
+  if (days.empty() || pending.match.kind != MatchKind::kNew) return;
+  const LogFile file(file_system(), pending.file);
+  const std::optional<int64_t> length =
+      file.FindEarlierLength({days.data(), days.data() + days.size()});
+  if (!length) return;
+  AddLog(file.Describe(file.PrefixOf(*length)));
+  has_revised_ = true;
+  pending.match = index_.Find(file);
 }
 
 void DayQueue::SetDays(int64_t days) {
@@ -190,6 +204,7 @@ void DayQueue::Survey() {
   std::vector<Pending> late;
   std::vector<Pending> fresh;
   for (Pending& log : pending) {
+    if (is_first_run_) FindGrownFingerprintedDay(log);
     Settle(log);
     (IsLate(log) ? late : fresh).push_back(log);
   }

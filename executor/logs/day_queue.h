@@ -55,6 +55,7 @@ class DayQueue {
   void Settle(Pending& pending) const;
   void AddToDay(const Pending& surveyed, LogIndex& parts, Day& day, std::vector<Pending>& deferred);
   bool TakeFingerprintedDay(const LogFile& file);
+  void FindGrownFingerprintedDay(Pending& pending);
   void Skip(uint64_t checksum);
   void SetDays(int64_t days);
   void AddLog(const proto::Log& log);
@@ -66,6 +67,8 @@ class DayQueue {
   proto::Manifest* model_;
   LogIndex index_;
   LogStamps stamps_;
+  // Of `daily` in this release.
+  bool is_first_run_;
   std::set<int32_t> dates_;
   // The checksums of the logs that some file has, or has grown from.
   std::set<uint64_t> present_;

@@ -175,6 +175,26 @@ std::optional<uint64_t> LogFile::FingerprintOfFirst(int64_t bytes) const {
   return reader.offset() == bytes ? std::optional(fingerprint) : std::nullopt;
 }
 
+std::optional<int64_t> LogFile::FindEarlierLength(std::span<const uint64_t> fingerprints) const {
+  constexpr int kMostLines = 20000;
+  constexpr int64_t kMostBytes = int64_t{8} << 20;
+  if (is_compressed_) return std::nullopt;
+  const std::unique_ptr<ReadableFile> file = file_system_->Open(file_.path);
+  const auto read_at = [&](int64_t offset, std::span<char> out) { file->ReadAt(offset, out); };
+  const int64_t size = file->Size().value_or(0);
+  std::string tail(std::min(size, kMostBytes), '\0');
+  const int64_t offset = size - std::ssize(tail);
+  read_at(offset, tail);
+  size_t end = tail.size();
+  for (int line = 0; line < kMostLines && end > 0; ++line) {
+    end = tail.rfind('\n', end - 1);
+    if (end == std::string::npos) break;
+    const int64_t length = offset + static_cast<int64_t>(end) + 1;
+    if (std::ranges::count(fingerprints, Fingerprint(length, read_at)) > 0) return length;
+  }
+  return std::nullopt;
+}
+
 int64_t LogFile::LinesIn(const Prefix& prefix, const std::string& encoding) const {
   ContentMeter meter(prefix, /*all=*/true);
   LineReader lines(file_system_->Open(file_.path), encoding, limits::kDataLineBytes, &meter);

@@ -52,6 +52,9 @@ class LogFile {
   uint64_t StoredFingerprint() const { return Fingerprint(*file_system_, file_); }
   // And for a file of the first `bytes` of the content, if there are so many.
   std::optional<uint64_t> FingerprintOfFirst(int64_t bytes) const;
+  // The length of a shorter file with one of these fingerprints that this plain one has grown from,
+  // by at most 20,000 lines.
+  std::optional<int64_t> FindEarlierLength(std::span<const uint64_t> fingerprints) const;
   // With a last one that has no end.
   int64_t LinesIn(const Prefix& prefix, const std::string& encoding) const;
   // The bytes before a last line that has no end. Nothing for a file that is compressed, and so

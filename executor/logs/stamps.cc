@@ -104,8 +104,8 @@ bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present
     return kept > 0 && kept * 2 >= old.column_size();
   };
   const bool is_dated = DateInPath(file.file()).has_value();
-  // A name such as today.csv takes new rows each day. Nothing shows that of a Parquet file.
-  const bool names_one_log = is_dated || HasParquetMagic(file.start());
+  // Nothing shows whether a Parquet file has new rows.
+  const bool names_one_log = NamesOneDay(file.file()) || HasParquetMagic(file.start());
   return std::ranges::any_of(former_, [&](const proto::Stamps::File& old) {
     if (present.contains(old.checksum())) return false;
     if (shares(old.first_run()) || shares(old.last_run())) return true;

@@ -70,7 +70,8 @@ TEST_P(DailyLogs, AnEditedFileIsRefusedUntilItsDayIsUndone) {
   Trained("cp logs/d1.csv original");
   for (const std::string edit :
        {"sed 's/^0/x/; s/^1/0/; s/^x/1/'", "sed '$s/^0/x/; $s/^1/0/; $s/^x/1/'", "sed 3d",
-        "sed '$d'", "sed 's/$/\\r/'", "awk 'NR == 1 || NR > 2 * n / 3' n=$(wc -l <original)"}) {
+        "(read -r header; echo $header; sort)", "sed '$d'", "sed 's/$/\\r/'",
+        "awk 'NR == 1 || NR > 2 * n / 3' n=$(wc -l <original)"}) {
     ExpectRefusal(
         StrCat(edit, " <original >logs/d1.csv; touch -r original logs/d1.csv; ", kDailyJob),
         {"logs/d1.csv", "rollback"});
@@ -170,6 +171,15 @@ TEST_P(DailyFolders, DaysThatStartAlikeByChanceAreAllTrained) {
   EXPECT_EQ(Trained(":", "--accept_day"), 6002);
 }
 
+TEST_P(DailyFolders, ParquetFilesAreKnownToo) {
+  const std::optional<std::string> formats = FindData("formats");
+  if (!formats || !std::filesystem::exists(BuildPath("hedgerow-parquet"))) {
+    GTEST_SKIP() << "the real files or the Parquet helper are absent; see docs/development.md";
+  }
+  EXPECT_GT(Trained(StrCat("mkdir logs; cp '", *formats, "/taobao_encoded.parquet' logs/a")), 0);
+  EXPECT_EQ(Trained("mv logs/a logs/b"), 0);
+}
+
 TEST_P(DailyFolders, EmptyDaysAreSkippedWithANote) {
   WriteDay("3.csv", 1);
   WriteDay("7.csv", 2);
@@ -191,7 +201,7 @@ TEST_P(DailyFolders, TheDaysOfTheFirstReleaseStayKnown) {
     return Ok(StrCat(before, "; hedgerow daily ctr_dnn --train=logs --out=m --json"))
         .Json()["examples"];
   };
-  EXPECT_EQ(trained(":"), 0);
+  EXPECT_EQ(trained("tail -3 old/data/day3.csv >>logs/day2.csv"), 3);
   EXPECT_EQ(trained("gzip <old/data/day1.csv >logs/day1.gz"), 0);
   EXPECT_EQ(trained("tail -10 old/data/test.csv >>logs/day2.csv; cp old/data/day3.csv logs"), 110);
   ExpectRefusal("hedgerow train lr --train=logs --out=m", {"3 days", "--overwrite"});
