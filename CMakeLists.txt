@@ -45,7 +45,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES
 
 # Program handling and passes run once and all include protobuf, so they are built apart, for a
 # short compile.
-hedgerow_sources(program_sources executor/distributed executor/passes executor/program)
+hedgerow_sources(program_sources executor/passes executor/program)
 hedgerow_units(program_units ${program_sources})
 add_library(hedgerow_program OBJECT ${program_units} ${proto_sources})
 add_dependencies(hedgerow_program hedgerow_protos)
@@ -57,7 +57,7 @@ target_link_libraries(hedgerow_program PRIVATE glog::glog protobuf::libprotobuf)
 target_precompile_headers(hedgerow_program PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
 
 # One shared library holds the registries, for the binary and for every plug-in.
-hedgerow_sources(library_sources framework operators executor hedgerow)
+hedgerow_sources(library_sources framework operators data executor jobs hedgerow)
 list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/(cuda|mpi)/")
 list(REMOVE_ITEM library_sources ${program_sources})
 # Compiled alone, so that a new version rebuilds nothing else.

@@ -1,4 +1,4 @@
-# The programs of tools/benchmarks. Those whose peer or harness is not installed are left out.
+# The programs of benchmarks. Those whose peer or harness is not installed are left out.
 find_package(benchmark QUIET)
 find_package(tsl-robin-map QUIET)
 
@@ -8,14 +8,14 @@ if(HEDGEROW_SANITIZE)
   set(when_to_build EXCLUDE_FROM_ALL)
 endif()
 
-hedgerow_sources(benchmark_support_sources tools/benchmarks/support)
+hedgerow_sources(benchmark_support_sources benchmarks/support)
 add_library(benchmark_support STATIC EXCLUDE_FROM_ALL ${benchmark_support_sources})
 target_compile_options(benchmark_support PRIVATE ${HEDGEROW_COLD_OPTIONS})
 target_link_libraries(benchmark_support PUBLIC hedgerow_library gflags)
 
 # hedgerow_benchmark(NAME FOLDER [LIBRARY...])
 function(hedgerow_benchmark name folder)
-  hedgerow_sources(sources tools/benchmarks/${folder})
+  hedgerow_sources(sources benchmarks/${folder})
   # Highway includes a source once for every instruction set, so that is compiled alone.
   set(alone ${sources})
   list(FILTER alone INCLUDE REGEX "/fma_loop\\.cc$")

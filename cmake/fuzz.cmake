@@ -4,7 +4,7 @@
 set(kernels ${kernel_sources})
 list(FILTER kernels EXCLUDE REGEX "/text[^/]*$")
 set(steps ${library_units})
-list(FILTER steps INCLUDE REGEX "/executor_(gpu_|metrics_)?[0-9]+\\.cc$")
+list(FILTER steps INCLUDE REGEX "/(executor(_gpu)?|jobs_(metrics|scoring|training))_[0-9]+\\.cc$")
 set_source_files_properties(${kernels} ${steps} PROPERTIES
   COMPILE_OPTIONS "-O0;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 

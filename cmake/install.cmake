@@ -35,7 +35,7 @@ install(FILES tools/cli/completion.bash DESTINATION share/bash-completion/comple
 install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION ${doc_folder} COMPONENT runtime)
 install(DIRECTORY docs DESTINATION ${doc_folder} COMPONENT runtime)
 
-install(DIRECTORY executor framework kernels operators ${generated}/proto
+install(DIRECTORY data executor jobs framework kernels operators ${generated}/proto
         DESTINATION include/hedgerow COMPONENT development FILES_MATCHING PATTERN *.h)
 install(FILES hedgerow/hedgerow.h DESTINATION include/hedgerow/hedgerow COMPONENT development)
 install(DIRECTORY examples DESTINATION ${doc_folder} COMPONENT development PATTERN build EXCLUDE)

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "executor/data/batch.h"
+#include "data/batch.h"
 #include "executor/step_inputs.h"
 
 namespace hedgerow {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 namespace {
@@ -58,7 +58,7 @@ void JoinRows(std::span<std::string_view> shares, DataType dtype, LoDTensor& who
 
 }  // namespace
 
-BatchGatherer::BatchGatherer(DataPass& pass, const std::vector<std::string>& fetches)
+BatchGatherer::BatchGatherer(BatchRunner& pass, const std::vector<std::string>& fetches)
     : pass_(&pass),
       cluster_(&pass.cluster()),
       values_(fetches.size()),

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data_pass.h"
+#include "executor/batch_runner.h"
 
 namespace hedgerow {
 
@@ -13,7 +13,7 @@ namespace hedgerow {
 class BatchGatherer {
  public:
   // The pass must outlive this object.
-  BatchGatherer(DataPass& pass, const std::vector<std::string>& fetches);
+  BatchGatherer(BatchRunner& pass, const std::vector<std::string>& fetches);
 
   // All ranks call this after a step. Only the one that gets true may read the results.
   bool Gather();
@@ -27,7 +27,7 @@ class BatchGatherer {
   void PackShare();
   void JoinShares(std::span<const std::string> shares);
 
-  DataPass* pass_;
+  BatchRunner* pass_;
   Cluster* cluster_;
   std::vector<const Variable*> fetches_;
   std::vector<const LoDTensor*> values_;

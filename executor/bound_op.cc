@@ -2,7 +2,7 @@
 
 #include "executor/passes/placement.h"
 #include "executor/profile/profile.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/gpu/gpu_rows.h"
 
 namespace hedgerow {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/passes/compile.h"
-#include "framework/scope.h"
+#include "framework/variable/scope.h"
 
 namespace hedgerow {
 

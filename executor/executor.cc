@@ -3,7 +3,7 @@
 #include "executor/gpu/parameter_server.h"
 #include "executor/gpu/step_tracker.h"
 #include "executor/profile/profile.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/table/budget.h"
 
 namespace hedgerow {

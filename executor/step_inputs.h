@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/bound_op.h"
-#include "executor/model.h"
+#include "executor/state/model.h"
 
 namespace hedgerow {
 

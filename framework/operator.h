@@ -5,9 +5,9 @@
 
 #include <cmath>  // IWYU pragma: export
 
-#include "framework/error.h"        // IWYU pragma: export
-#include "framework/hook.h"         // IWYU pragma: export
-#include "framework/initializer.h"  // IWYU pragma: export
-#include "framework/op_registry.h"  // IWYU pragma: export
-#include "framework/optimizer.h"    // IWYU pragma: export
-#include "kernels/cpu/parallel.h"   // IWYU pragma: export
+#include "framework/base/error.h"            // IWYU pragma: export
+#include "framework/op/hook.h"               // IWYU pragma: export
+#include "framework/op/op_registry.h"        // IWYU pragma: export
+#include "framework/registry/initializer.h"  // IWYU pragma: export
+#include "framework/update/optimizer.h"      // IWYU pragma: export
+#include "kernels/cpu/parallel.h"            // IWYU pragma: export

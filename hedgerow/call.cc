@@ -1,7 +1,7 @@
 #include "hedgerow/call.h"
 
-#include "executor/data_setup.h"
-#include "framework/limits.h"
+#include "framework/base/limits.h"
+#include "jobs/setup/data_setup.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::api {
@@ -52,8 +52,8 @@ Call::Call(Data data, const RunOptions& run) : data_(data), run_(&run) {
   if (data.columns() != nullptr) table_.emplace(*data.columns());
 }
 
-DataSource Call::Open(const proto::DataSchema& schema) {
-  DataSource source{.files = {}, .schema = schema};
+Dataset Call::Open(const proto::DataSchema& schema) {
+  Dataset source{.files = {}, .schema = schema};
   source.batch_size = run_->batch_size.value_or(source.batch_size);
   source.stop = run_->cancel;
   if (table_) {

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "executor/data_pass.h"
+#include "executor/batch_runner.h"
 #include "hedgerow/column_table.h"
 #include "hedgerow/hedgerow.h"
 
@@ -28,7 +28,7 @@ class Call {
   const std::optional<int64_t>& batch_size() const { return run_->batch_size; }
 
   // The result must not outlive this object. `schema` is empty for a new model.
-  DataSource Open(const proto::DataSchema& schema);
+  Dataset Open(const proto::DataSchema& schema);
 
   // Runs `body` on the call's threads. Throws Cancelled in place of whatever it makes of data that
   // cancelling has cut short.

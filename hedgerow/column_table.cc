@@ -3,9 +3,9 @@
 #include <concepts>
 #include <set>
 
-#include "executor/data/cells.h"
-#include "executor/data/features/schema_check.h"
-#include "executor/data/formats/float_text.h"
+#include "data/cells.h"
+#include "data/features/schema_check.h"
+#include "data/formats/float_text.h"
 
 namespace hedgerow::api {
 namespace {

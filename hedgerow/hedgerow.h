@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 // The library's interface; docs/library.md shows it in use. A setting means what the flag of the
 // same name does, and equal settings give the bits that the `hedgerow` command gives.

@@ -1,4 +1,4 @@
-#include "framework/plugin.h"
+#include "framework/registry/plugin.h"
 #include "hedgerow/hedgerow.h"
 
 namespace hedgerow::api {

@@ -3,14 +3,14 @@
 #include <shared_mutex>
 #include <utility>
 
-#include "executor/data/cells.h"
-#include "executor/data_setup.h"
-#include "executor/evaluator.h"
-#include "executor/inspect/keys.h"
-#include "executor/model_setup.h"
-#include "executor/scorer.h"
+#include "data/cells.h"
 #include "hedgerow/model_state.h"
 #include "hedgerow/program_impl.h"
+#include "jobs/editing/keys.h"
+#include "jobs/scoring/evaluator.h"
+#include "jobs/scoring/scorer.h"
+#include "jobs/setup/data_setup.h"
+#include "jobs/setup/model_setup.h"
 
 namespace hedgerow::api {
 namespace {
@@ -53,7 +53,7 @@ class Model::Impl {
 
   // Call these two within Shared. `variable` is empty for the program's output.
   Matrix Score(Call& call, const std::string& variable) {
-    DataSource source = Open(call);
+    Dataset source = Open(call);
     const Scorer& scorer = ScorerFor(source.schema, call, variable);
     scorer.IgnoreUnusedColumns(source.schema);
     Matrix result;
@@ -70,7 +70,7 @@ class Model::Impl {
   }
 
   Evaluation Evaluate(Call& call) {
-    const DataSource source = Open(call);
+    const Dataset source = Open(call);
     const Evaluator evaluator(program_.impl_->program, source.schema, ScoringOptions(call));
     const EvalReport report = evaluator.Evaluate(*state_.WeightsFor(evaluator.plan()), source);
     Evaluation result{report.examples, DefinedMetrics(report)};
@@ -81,8 +81,8 @@ class Model::Impl {
   }
 
  private:
-  DataSource Open(Call& call) const {
-    DataSource source = call.Open(state_.manifest().schema());
+  Dataset Open(Call& call) const {
+    Dataset source = call.Open(state_.manifest().schema());
     DescribeIfUnknown(source);
     return source;
   }

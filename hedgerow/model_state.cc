@@ -4,21 +4,21 @@
 #include <chrono>
 #include <utility>
 
-#include "executor/compaction.h"
-#include "executor/data/features/schema_check.h"
-#include "executor/data/file_sifting.h"
-#include "executor/data/schema/entries.h"
-#include "executor/data_setup.h"
-#include "executor/inspect/rows.h"
-#include "executor/inspect/variables.h"
-#include "executor/logs/trained_files.h"
-#include "executor/model_settings.h"
-#include "executor/model_setup.h"
+#include "data/features/schema_check.h"
+#include "data/file_sifting.h"
+#include "data/schema/entries.h"
 #include "executor/passes/placement.h"
-#include "executor/trainer.h"
-#include "executor/warm_start.h"
 #include "framework/checkpoint/model_writer.h"
 #include "framework/update/lazy_rows.h"
+#include "jobs/editing/rows.h"
+#include "jobs/editing/variables.h"
+#include "jobs/export/compaction.h"
+#include "jobs/logs/trained_files.h"
+#include "jobs/setup/data_setup.h"
+#include "jobs/setup/model_settings.h"
+#include "jobs/setup/model_setup.h"
+#include "jobs/setup/warm_start.h"
+#include "jobs/training/trainer.h"
 
 namespace hedgerow::api {
 namespace {
@@ -162,7 +162,7 @@ std::vector<std::string> ModelState::Labels() const {
   return labels;
 }
 
-proto::DataSchema ModelState::SettleSchema(const DataSource& source, const SavedModel* warm_start,
+proto::DataSchema ModelState::SettleSchema(const Dataset& source, const SavedModel* warm_start,
                                            double holdout) const {
   const SchemaRequest request{*source.file_system,
                               source.files,
@@ -216,7 +216,7 @@ TrainResult ModelState::Train(Call& call, const TrainOptions& options) {
   }
   Choose({options.holdout, call.batch_size(), options.shuffle_buffer}, next);
   const SavedModel* donor = warm_start ? &*warm_start : nullptr;
-  DataSource source = call.Open(manifest_.schema());
+  Dataset source = call.Open(manifest_.schema());
   RequireNoTestSet(source.files);
   if (source.schema.column().empty()) {
     source.schema = SettleSchema(source, donor, next.settings().holdout());

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "executor/model.h"
 #include "executor/passes/compile.h"
+#include "executor/state/model.h"
 #include "framework/checkpoint/saved_model.h"
 #include "hedgerow/call.h"
 
@@ -34,7 +34,7 @@ class ModelState {
 
  private:
   bool is_new() const { return !saved_ && !trained_; }
-  proto::DataSchema SettleSchema(const DataSource& source, const SavedModel* warm_start,
+  proto::DataSchema SettleSchema(const Dataset& source, const SavedModel* warm_start,
                                  double holdout) const;
   std::unique_ptr<hedgerow::Model> Start(const Plan& plan, const SavedModel* warm_start,
                                          const FileOptions& notes) const;

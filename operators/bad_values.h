@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 // What operators say of values that they cannot take, on any device. Steps and indices are given
 // from 0.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/attribute.h"
+#include "framework/registry/attribute.h"
 #include "kernels/math/optimizer_steps.h"
 
 namespace hedgerow {

@@ -1,5 +1,5 @@
 #include "framework/operator.h"
-#include "framework/sparse_pattern.h"
+#include "framework/tensor/sparse_pattern.h"
 #include "kernels/cpu/sparse_gemm.h"
 
 // What the passes put between a sparse parameter and the rest of a program. While a program is

@@ -1,6 +1,6 @@
 #include "kernels/cpu/batch_norm.h"
 #include "kernels/cpu/layer_norm.h"
-#include "operators/distributed/rank_counts.h"
+#include "operators/rank_counts.h"
 #include "operators/standardization.h"
 
 namespace hedgerow {

@@ -65,7 +65,7 @@ file(GLOB case_sources operators/gradient_cases.cc operators/gradient_check.cc
                        operators/tensor_runner.cc)
 hedgerow_test_objects(operator_cases ${case_sources})
 
-hedgerow_sources(cpu_sources compatibility executor framework fuzz hedgerow kernels models
+hedgerow_sources(cpu_sources compatibility data executor framework fuzz hedgerow jobs kernels models
                  operators packaging tools)
 list(REMOVE_ITEM cpu_sources ${case_sources} ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/main.cc)
 hedgerow_test_objects(cpu_tests ${cpu_sources})

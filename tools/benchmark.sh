@@ -8,7 +8,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
 
 venv=${XDG_CACHE_HOME:-$HOME/.cache}/hedgerow/benchmark/venv
 torchrec=1.9.2
-export PYTHONPATH=$root/tools/benchmarks
+export PYTHONPATH=$root/benchmarks
 
 models='' previous=''
 for option; do
@@ -33,7 +33,7 @@ if [[ -z ${HEDGEROW_BUILD-} ]]; then
 fi
 
 # PyTorch's version is the one that FBGEMM was built for: it loads with no other.
-install_python_packages "$root/tools/benchmarks/peers/requirements.txt" "$venv"
+install_python_packages "$root/benchmarks/peers/requirements.txt" "$venv"
 # TorchRec asks for FBGEMM's CUDA build, which would overwrite the CPU build. The rest of what it
 # needs is in requirements.txt.
 compgen -G "$venv/lib/*/site-packages/torchrec-$torchrec.dist-info" >/dev/null ||

@@ -11,4 +11,4 @@ configure "$root/build" -DHEDGEROW_PYTHON="$package_python"
 compile "$root/build" hedgerow
 compile "$root/build" hedgerow_python
 PYTHONPATH=$root/build/python exec "$package_python" -B \
-  "$root/tools/benchmarks/python/beside_binary.py" --binary="$root/build/hedgerow" "$@"
+  "$root/benchmarks/python/beside_binary.py" --binary="$root/build/hedgerow" "$@"

@@ -24,8 +24,8 @@ mkdir -p "$bundle"/{lib/runtime,data,models,python/gpu,python/peers/workers}
 programs=(build/{hedgerow,gpu_benchmark,libhedgerow.so,libhedgerow_cuda.so,tests/hedgerow_gpu_tests})
 cp "${programs[@]}" "$bundle"
 cp models/*.pbtxt "$bundle/models"
-cp tools/benchmarks/gpu/*.py "$bundle/python/gpu"
-cp tools/benchmarks/peers/workers/auc.py "$bundle/python/peers/workers"
+cp benchmarks/gpu/*.py "$bundle/python/gpu"
+cp benchmarks/peers/workers/auc.py "$bundle/python/peers/workers"
 install tools/scripts/run_gpu_bundle.sh "$bundle/run"
 
 # The other machine has its own C library, and NVIDIA's.

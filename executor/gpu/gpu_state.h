@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "executor/model.h"
 #include "executor/passes/compile.h"
+#include "executor/state/model.h"
 #include "framework/gpu/table_mirror.h"
 
 namespace hedgerow {

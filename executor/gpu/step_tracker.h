@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "framework/lod_tensor.h"
+#include "framework/tensor/lod_tensor.h"
 #include "kernels/gpu/array.h"
 
 namespace hedgerow {

@@ -1,11 +1,11 @@
 #include "executor/passes/compile.h"
 
-#include "executor/distributed/passes.h"
 #include "executor/passes/data_inputs.h"
+#include "executor/passes/distribution.h"
 #include "executor/passes/placement.h"
 #include "executor/passes/pruning.h"
 #include "executor/profile/profile.h"
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

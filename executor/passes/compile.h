@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "executor/gpu/team.h"
+#include "executor/devices/team.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/sparse_parameters.h"
 #include "framework/cluster/cluster.h"
-#include "framework/place.h"
+#include "framework/registry/place.h"
 
 namespace hedgerow {
 

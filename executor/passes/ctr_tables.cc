@@ -1,6 +1,6 @@
 #include "executor/passes/passes.h"
-#include "framework/optimizer.h"
 #include "framework/table/ctr_rows.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

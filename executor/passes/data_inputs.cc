@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "executor/data/formats/criteo.h"
+#include "data/formats/criteo.h"
 #include "framework/operator.h"
 
 namespace hedgerow {

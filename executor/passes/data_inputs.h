@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data/batch.h"
+#include "data/batch.h"
 #include "executor/passes/graph.h"
 
 // What the passes make of a program's `data` block. `data` is what a reader gives, if there is one.

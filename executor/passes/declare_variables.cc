@@ -1,7 +1,7 @@
 #include "executor/passes/data_inputs.h"
 #include "executor/passes/passes.h"
 #include "framework/operator.h"
-#include "framework/sparse_pattern.h"
+#include "framework/tensor/sparse_pattern.h"
 
 namespace hedgerow {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "executor/passes/passes.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 namespace {

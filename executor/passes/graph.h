@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "executor/program/program.h"
-#include "framework/op_registry.h"
+#include "framework/op/op_registry.h"
 
 namespace hedgerow {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/passes/graph.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 

@@ -1,8 +1,8 @@
 #include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/sparse_parameters.h"
-#include "framework/optimizer.h"
 #include "framework/pruning/names.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data/batch.h"
+#include "data/batch.h"
 #include "executor/passes/graph.h"
 
 // The passes, in the order in which Compile runs them. docs/design.md describes each.

@@ -5,7 +5,7 @@
 
 #include "executor/passes/rewrite.h"
 #include "framework/gpu/table_mirror.h"
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/pruning/names.h"
 #include "framework/pruning/schedule.h"
 

@@ -1,5 +1,5 @@
 #include "executor/passes/passes.h"
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "executor/passes/rewrite.h"
 #include "executor/passes/sparse_parameters.h"
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 
 namespace hedgerow {
 namespace {

@@ -1,8 +1,8 @@
 #include "executor/passes/sparse_parameters.h"
 
 #include "executor/passes/rewrite.h"
-#include "framework/error.h"
-#include "framework/optimizer.h"
+#include "framework/base/error.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

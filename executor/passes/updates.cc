@@ -1,7 +1,7 @@
 #include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
-#include "framework/hook.h"
-#include "framework/optimizer.h"
+#include "framework/op/hook.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {

@@ -1,7 +1,7 @@
 #include "executor/profile/chrome_trace.h"
 
-#include "executor/data/feed.h"
-#include "framework/text.h"
+#include "data/feed.h"
+#include "framework/base/text.h"
 
 namespace hedgerow {
 namespace {

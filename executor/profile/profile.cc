@@ -1,6 +1,6 @@
 #include "executor/profile/profile.h"
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow {
 namespace {

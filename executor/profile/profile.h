@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "framework/op_desc.h"
+#include "framework/registry/op_desc.h"
 #include "kernels/cpu/recorder.h"
 
 namespace hedgerow {

@@ -1,7 +1,7 @@
 #include "executor/program/attr_proto.h"
 
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 
 namespace hedgerow {
 namespace {

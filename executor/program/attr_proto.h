@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/op_desc.h"
+#include "framework/registry/op_desc.h"
 #include "proto/program.pb.h"
 
 // Attributes and components, to and from their messages.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "executor/data/features/schema_check.h"
-#include "framework/error.h"
+#include "data/features/schema_check.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 namespace {

@@ -4,8 +4,8 @@
 #include "executor/program/data_proto.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
-#include "framework/error.h"
-#include "framework/sparse_format_proto.h"
+#include "framework/base/error.h"
+#include "framework/tensor/sparse_format_proto.h"
 
 namespace hedgerow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 

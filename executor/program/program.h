@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "framework/op_desc.h"
-#include "framework/sparse_format.h"
+#include "framework/registry/op_desc.h"
 #include "framework/table/table.h"
-#include "framework/var_meta.h"
+#include "framework/tensor/sparse_format.h"
+#include "framework/tensor/var_meta.h"
 
 // A program as plain values, each part with the place at which the user wrote it.
 // proto/program.proto says what the fields mean.

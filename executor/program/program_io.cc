@@ -5,7 +5,7 @@
 #include "executor/program/overrides.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/text_errors.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 namespace {

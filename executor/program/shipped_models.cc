@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "framework/error.h"
-#include "framework/installation.h"
+#include "framework/base/error.h"
+#include "framework/base/installation.h"
 #include "framework/io/file_system.h"
 
 namespace hedgerow {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "executor/program/attr_proto.h"
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/key_stats.h"
 

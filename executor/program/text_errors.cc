@@ -1,7 +1,7 @@
 #include "executor/program/text_errors.h"
 
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "proto/program.pb.h"
 
 namespace hedgerow {

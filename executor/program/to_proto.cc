@@ -2,7 +2,7 @@
 #include "executor/program/data_proto.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/table_proto.h"
-#include "framework/sparse_format_proto.h"
+#include "framework/tensor/sparse_format_proto.h"
 
 namespace hedgerow {
 namespace {

@@ -1,8 +1,8 @@
 #include "framework/checkpoint/chain.h"
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/manifest_file.h"
 #include "framework/checkpoint/parameter_file.h"
-#include "framework/error.h"
 
 namespace hedgerow::checkpoint {
 namespace {

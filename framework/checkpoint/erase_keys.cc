@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/chain.h"
-#include "framework/error.h"
 
 namespace hedgerow {
 namespace checkpoint {

@@ -8,7 +8,7 @@
 
 #include <array>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow::checkpoint {
 namespace {

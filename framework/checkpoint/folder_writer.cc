@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/manifest_file.h"
-#include "framework/error.h"
 
 namespace hedgerow::checkpoint {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <functional>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/chain.h"
 #include "framework/checkpoint/folder_writer.h"
 #include "framework/checkpoint/manifest_file.h"
 #include "framework/checkpoint/saved_model.h"
-#include "framework/error.h"
 
 namespace hedgerow {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/model_folder.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/error.h"
-#include "framework/limits.h"
 
 namespace hedgerow::checkpoint {
 namespace {

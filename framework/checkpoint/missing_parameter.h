@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "framework/variable.h"
+#include "framework/variable/variable.h"
 
 namespace hedgerow {
 

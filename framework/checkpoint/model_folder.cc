@@ -4,10 +4,10 @@
 #include <charconv>
 #include <random>
 
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/manifest_file.h"
-#include "framework/error.h"
-#include "framework/limits.h"
 
 namespace hedgerow::checkpoint {
 namespace {

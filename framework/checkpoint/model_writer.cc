@@ -1,7 +1,7 @@
 #include "framework/checkpoint/model_writer.h"
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/manifest_file.h"
-#include "framework/error.h"
 
 namespace hedgerow {
 

@@ -7,8 +7,8 @@
 #include "framework/checkpoint/folder_writer.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/io/file_system.h"
-#include "framework/run_state.h"
-#include "framework/scope.h"
+#include "framework/variable/run_state.h"
+#include "framework/variable/scope.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/bit_slice.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/pattern_segment.h"
-#include "framework/error.h"
-#include "framework/sparse_format_proto.h"
+#include "framework/tensor/sparse_format_proto.h"
 #include "framework/update/lazy_rows.h"
 #include "kernels/cpu/parallel.h"
 

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "framework/error.h"
-#include "framework/sparse_format_proto.h"
+#include "framework/base/error.h"
+#include "framework/tensor/sparse_format_proto.h"
 
 namespace hedgerow::checkpoint {
 namespace {

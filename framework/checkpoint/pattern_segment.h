@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "framework/sparse_pattern.h"
+#include "framework/tensor/sparse_pattern.h"
 #include "proto/manifest.pb.h"
 
 // The pattern of a sparse parameter on disk: for each line, its number of entries and then the gap

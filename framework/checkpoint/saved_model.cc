@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/error.h"
-#include "framework/initializer.h"
 #include "framework/pruning/mask.h"
-#include "framework/sparse_parameter.h"
+#include "framework/pruning/sparse_parameter.h"
+#include "framework/registry/initializer.h"
 #include "framework/update/lazy_rows.h"
 
 namespace hedgerow {

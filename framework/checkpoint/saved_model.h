@@ -8,8 +8,8 @@
 #include "framework/checkpoint/chain.h"
 #include "framework/checkpoint/missing_parameter.h"
 #include "framework/io/file_system.h"
-#include "framework/run_state.h"
-#include "framework/scope.h"
+#include "framework/variable/run_state.h"
+#include "framework/variable/scope.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {

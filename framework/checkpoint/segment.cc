@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <new>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/file_format.h"
-#include "framework/error.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::checkpoint {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <optional>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/file_format.h"
-#include "framework/error.h"
 
 namespace hedgerow::checkpoint {
 namespace {

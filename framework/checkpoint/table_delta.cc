@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "framework/checkpoint/file_format.h"
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "framework/table/shard.h"
 #include "kernels/cpu/parallel.h"
 

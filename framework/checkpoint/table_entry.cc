@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/error.h"
-#include "framework/limits.h"
 #include "framework/table/shard.h"
 #include "kernels/cpu/row_codec.h"
 

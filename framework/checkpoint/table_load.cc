@@ -2,10 +2,10 @@
 #include <numeric>
 #include <vector>
 
-#include "framework/buffer.h"
+#include "framework/base/error.h"
 #include "framework/checkpoint/shard_replay.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/error.h"
+#include "framework/tensor/buffer.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::checkpoint {

@@ -4,9 +4,9 @@
 #include <iterator>
 #include <vector>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/error.h"
 #include "framework/table/shard.h"
 #include "kernels/cpu/parallel.h"
 

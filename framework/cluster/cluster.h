@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "framework/cluster/exchange.h"
 #include "framework/cluster/network.h"
-#include "framework/exchange.h"
 #include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {

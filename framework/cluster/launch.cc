@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cstdlib>
 
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 
 namespace hedgerow {
 namespace {

@@ -1,8 +1,8 @@
 #include "framework/cluster/network.h"
 
+#include "framework/base/error.h"
 #include "framework/cluster/mpi_module.h"
-#include "framework/error.h"
-#include "framework/plugin.h"
+#include "framework/registry/plugin.h"
 
 namespace hedgerow {
 namespace {

@@ -8,8 +8,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "framework/base/error.h"
 #include "framework/cuda/collectives.h"
-#include "framework/error.h"
 #include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {

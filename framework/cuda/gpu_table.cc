@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "framework/base/error.h"
 #include "framework/cuda/table_transfer.h"
-#include "framework/error.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

@@ -7,9 +7,9 @@
 
 #include <exception>
 
+#include "framework/base/error.h"
 #include "framework/cluster/cluster.h"
 #include "framework/cuda/collectives.h"
-#include "framework/error.h"
 
 namespace hedgerow {
 namespace {

@@ -2,7 +2,7 @@
 #include "framework/cuda/gpu_table.h"
 #include "framework/cuda/join.h"
 #include "framework/gpu/backend.h"
-#include "framework/registry.h"
+#include "framework/registry/registry.h"
 #include "kernels/cuda/primitives.h"
 
 namespace hedgerow {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "framework/plugin.h"
+#include "framework/registry/plugin.h"
 
 namespace hedgerow {
 namespace {

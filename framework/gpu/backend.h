@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/exchange.h"
+#include "framework/cluster/exchange.h"
 #include "framework/gpu/table_mirror.h"
 #include "kernels/gpu/gpu.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "framework/variable.h"
+#include "framework/variable/variable.h"
 #include "kernels/cuda/extent.h"
 #include "kernels/gpu/gpu.h"
 

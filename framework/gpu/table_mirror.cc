@@ -1,6 +1,6 @@
 #include "framework/gpu/table_mirror.h"
 
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 
 namespace hedgerow {
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "framework/op_desc.h"
-#include "framework/variable.h"
+#include "framework/registry/op_desc.h"
+#include "framework/variable/variable.h"
 #include "kernels/math/row_init.h"
 
 namespace hedgerow {

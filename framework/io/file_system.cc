@@ -3,7 +3,7 @@
 #include <chrono>
 #include <thread>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/io/file_system.h"
 #include "framework/io/unique_fd.h"
 

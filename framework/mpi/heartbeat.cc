@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow::mpi {
 

@@ -9,7 +9,7 @@
 
 #include "framework/cluster/network.h"
 #include "framework/mpi/heartbeat.h"
-#include "framework/registry.h"
+#include "framework/registry/registry.h"
 
 namespace hedgerow::mpi {
 namespace {

@@ -1,7 +1,7 @@
 #include "framework/mpi/watchdog.h"
 
+#include "framework/base/text.h"
 #include "framework/mpi/runtime.h"
-#include "framework/text.h"
 
 namespace hedgerow::mpi {
 

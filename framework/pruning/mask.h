@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "framework/parameter.h"
+#include "framework/tensor/parameter.h"
 
 // The pruning mask of a dense parameter: a slice of state that is 1 where a weight is kept, and 0
 // where it is pruned. These functions work on the host.

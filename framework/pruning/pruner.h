@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "framework/parameter.h"
 #include "framework/pruning/schedule.h"
+#include "framework/tensor/parameter.h"
 
 namespace hedgerow {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "framework/schema.h"
+#include "framework/registry/schema.h"
 
 namespace hedgerow {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <memory>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "framework/op_desc.h"
+#include "framework/registry/op_desc.h"
 #include "framework/table/table.h"
 #include "kernels/math/ctr.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow {
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "framework/state_spec.h"
 #include "framework/table/key_stats.h"
 #include "framework/table/row_precision.h"
+#include "framework/tensor/state_spec.h"
 #include "kernels/cpu/prefetch.h"
 
 namespace hedgerow {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "kernels/cpu/row_codec.h"
 
 namespace hedgerow {

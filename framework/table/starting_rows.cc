@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "framework/base/text.h"
 #include "framework/table/shard.h"
-#include "framework/text.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <utility>
 
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "framework/table/misses.h"
 #include "kernels/cpu/parallel.h"
 

@@ -1,6 +1,6 @@
 // The members of Table that run between steps: its clock, erasing, and the marks for deltas.
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/table/shard.h"
 #include "framework/table/table.h"
 #include "kernels/cpu/parallel.h"

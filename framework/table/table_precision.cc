@@ -1,6 +1,6 @@
 // The members of Table for rows that are not plain floats.
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/table/table.h"
 
 namespace hedgerow {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/table/row_layout.h"
 #include "kernels/cpu/parallel.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "framework/parameter.h"
+#include "framework/tensor/parameter.h"
 #include "kernels/math/lazy_decay.h"
 
 // A dense parameter that is read only by rows may decay lazily, as a table does. Its value then

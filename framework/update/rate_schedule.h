@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "framework/schema.h"
+#include "framework/registry/schema.h"
 
 namespace hedgerow {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 #include "kernels/cpu/optimizer_update.h"
 
 namespace hedgerow {

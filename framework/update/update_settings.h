@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 #include "framework/update/rate_schedule.h"
 
 namespace hedgerow {

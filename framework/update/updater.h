@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 #include "framework/update/parameter_stepper.h"
 #include "framework/update/update_settings.h"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "framework/lod_tensor.h"
+#include "framework/tensor/lod_tensor.h"
 #include "kernels/cuda/bags.h"
 #include "kernels/gpu/array.h"
 

@@ -3,7 +3,7 @@
 #include "kernels/cuda/reduce.h"
 #include "kernels/cuda/shares.h"
 #include "kernels/gpu/array.h"
-#include "operators/distributed/rank_counts.h"
+#include "operators/rank_counts.h"
 
 namespace hedgerow {
 namespace {

@@ -3,7 +3,7 @@
 #include "kernels/cuda/key_routes.h"
 #include "kernels/cuda/pool.h"
 #include "kernels/cuda/unique.h"
-#include "operators/distributed/rank_counts.h"
+#include "operators/rank_counts.h"
 
 namespace hedgerow {
 namespace {

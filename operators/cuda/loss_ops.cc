@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "framework/exchange.h"
+#include "framework/cluster/exchange.h"
 #include "framework/operator.h"
 #include "kernels/cuda/dnn.h"
 #include "kernels/cuda/finite.h"

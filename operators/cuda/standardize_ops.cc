@@ -1,5 +1,5 @@
 #include "kernels/cuda/standardize.h"
-#include "operators/distributed/rank_counts.h"
+#include "operators/rank_counts.h"
 #include "operators/standardization.h"
 
 namespace hedgerow {

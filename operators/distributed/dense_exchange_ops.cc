@@ -7,8 +7,8 @@
 #include "framework/operator.h"
 #include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/random_fill.h"
-#include "operators/distributed/rank_counts.h"
 #include "operators/dropout_draws.h"
+#include "operators/rank_counts.h"
 
 namespace hedgerow {
 namespace {

@@ -8,7 +8,7 @@
 #include "kernels/cpu/key_routes.h"
 #include "kernels/cpu/pool.h"
 #include "kernels/cpu/unique.h"
-#include "operators/distributed/rank_counts.h"
+#include "operators/rank_counts.h"
 #include "operators/sparse/row_reader.h"
 
 namespace hedgerow {

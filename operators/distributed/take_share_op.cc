@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "framework/exchange.h"
+#include "framework/cluster/exchange.h"
 #include "framework/operator.h"
 
 namespace hedgerow {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"
 

@@ -1,10 +1,10 @@
-#include "framework/registry.h"
+#include "framework/registry/registry.h"
 
 #include <gmock/gmock.h>
 
-#include "framework/component.h"
-#include "framework/op_registry.h"
-#include "framework/plugin.h"
+#include "framework/op/op_registry.h"
+#include "framework/registry/component.h"
+#include "framework/registry/plugin.h"
 #include "tests/support/expect.h"
 #include "tests/support/temp_folder.h"
 

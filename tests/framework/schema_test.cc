@@ -1,4 +1,4 @@
-#include "framework/schema.h"
+#include "framework/registry/schema.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
-#include "framework/shape.h"
+#include "framework/tensor/shape.h"
 
 #include <gmock/gmock.h>
 
-#include "framework/lod.h"
+#include "framework/tensor/lod.h"
 #include "tests/support/expect.h"
 
 namespace hedgerow::testing {

@@ -1,10 +1,10 @@
-#include "framework/sparse_pattern.h"
+#include "framework/tensor/sparse_pattern.h"
 
 #include <gtest/gtest.h>
 
 #include "framework/checkpoint/pattern_segment.h"
 #include "framework/pruning/mask.h"
-#include "framework/sparse_parameter.h"
+#include "framework/pruning/sparse_parameter.h"
 #include "tests/support/expect.h"
 
 namespace hedgerow::testing {

@@ -1,11 +1,11 @@
-#include "framework/variable.h"
+#include "framework/variable/variable.h"
 
 #include <gmock/gmock.h>
 
 #include <map>
 
-#include "framework/place.h"
-#include "framework/scope.h"
+#include "framework/registry/place.h"
+#include "framework/variable/scope.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/support/expect.h"
 #include "tests/support/tables.h"

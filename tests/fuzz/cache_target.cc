@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "executor/data/batch_stream.h"
-#include "executor/data/cache/entry_file.h"
-#include "executor/data/features/features.h"
+#include "data/batch_stream.h"
+#include "data/cache/entry_file.h"
+#include "data/features/features.h"
 #include "framework/checkpoint/file_format.h"
 #include "proto/schema.pb.h"
 #include "tests/fuzz/fuzz_target.h"

@@ -1,7 +1,7 @@
 // The JSON that `run` is fed.
 #include <cmath>
 
-#include "executor/data/feed.h"
+#include "data/feed.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/support/memory_file_system.h"
 

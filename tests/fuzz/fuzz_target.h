@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/base/text.h"
 #include "framework/io/file_system.h"
-#include "framework/text.h"
 #include "kernels/cpu/function_ref.h"
 
 // What the fuzzer runs, and the tests replay. docs/development.md says how.

@@ -1,5 +1,5 @@
 // IDX files: the images, and then their labels.
-#include "executor/data/formats/format.h"
+#include "data/formats/format.h"
 #include "tests/fuzz/examples.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/fuzz/packing.h"

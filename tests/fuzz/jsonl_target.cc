@@ -1,9 +1,9 @@
 // JSON Lines or, given a second part, what the Parquet helper writes: its columns, then its rows.
-#include "executor/data/formats/parquet_stream.h"
-#include "executor/data/formats/parquet_wire.h"
-#include "executor/data/row.h"
+#include "data/formats/parquet_stream.h"
+#include "data/formats/parquet_wire.h"
+#include "data/row.h"
+#include "framework/base/error.h"
 #include "framework/checkpoint/file_format.h"
-#include "framework/error.h"
 #include "tests/fuzz/table_samples.h"
 #include "tests/fuzz/text_data.h"
 #include "tests/support/memory_file_system.h"

@@ -1,9 +1,9 @@
 // The names and contents of the logs of `daily`. The parts are a path and its bytes, in turns.
 #include <set>
 
-#include "executor/logs/day_order.h"
-#include "executor/logs/log_index.h"
-#include "executor/logs/stamps.h"
+#include "jobs/logs/day_order.h"
+#include "jobs/logs/log_index.h"
+#include "jobs/logs/stamps.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/support/click_rows.h"
 #include "tests/support/memory_file_system.h"

@@ -1,9 +1,9 @@
 #include "tests/fuzz/new_schema.h"
 
-#include "executor/data/schema/complete.h"
-#include "executor/data/schema/fit.h"
-#include "executor/data/schema/guess.h"
-#include "executor/data/schema/schema_text.h"
+#include "data/schema/complete.h"
+#include "data/schema/fit.h"
+#include "data/schema/guess.h"
+#include "data/schema/schema_text.h"
 #include "executor/program/program_io.h"
 #include "tests/fuzz/fuzz_target.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/data/schema/request.h"
+#include "data/schema/request.h"
 
 namespace hedgerow::testing {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "executor/data/byte_stream.h"
+#include "data/byte_stream.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/support/memory_file_system.h"
 

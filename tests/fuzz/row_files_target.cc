@@ -1,11 +1,11 @@
 // What a model's rows are imported from: NumPy arrays, text, lists of keys and legacy files.
 #include <algorithm>
 
-#include "executor/inspect/legacy_file.h"
-#include "executor/inspect/npy_header.h"
-#include "executor/inspect/row_files.h"
-#include "executor/inspect/rows_text.h"
-#include "framework/sparse_parameter.h"
+#include "framework/pruning/sparse_parameter.h"
+#include "jobs/editing/legacy_file.h"
+#include "jobs/editing/npy_header.h"
+#include "jobs/editing/row_files.h"
+#include "jobs/editing/rows_text.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/tables.h"

@@ -1,7 +1,7 @@
 // The text of --schema. Each later part is a flag: a letter for which, and then its columns.
 #include <array>
 
-#include "executor/data/schema/schema_text.h"
+#include "data/schema/schema_text.h"
 #include "tests/fuzz/examples.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/fuzz/new_schema.h"

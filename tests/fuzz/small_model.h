@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/model.h"
+#include "executor/state/model.h"
 
 namespace hedgerow::testing {
 

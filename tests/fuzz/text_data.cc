@@ -1,6 +1,6 @@
 #include "tests/fuzz/text_data.h"
 
-#include "executor/data/schema/schema_text.h"
+#include "data/schema/schema_text.h"
 #include "tests/fuzz/examples.h"
 #include "tests/fuzz/new_schema.h"
 #include "tests/fuzz/packing.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "executor/evaluator.h"
-#include "executor/gpu/gpu_of_rank.h"
+#include "executor/devices/gpu_of_rank.h"
 #include "executor/gpu/parameter_server.h"
 #include "framework/gpu/backend.h"
+#include "jobs/scoring/evaluator.h"
 #include "tests/gpu/training.h"
 #include "tests/support/thread_ranks.h"
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "executor/data/formats/criteo.h"
-#include "executor/data/formats/format.h"
-#include "executor/serving_export.h"
+#include "data/formats/criteo.h"
+#include "data/formats/format.h"
+#include "jobs/export/serving_export.h"
 #include "tests/gpu/training.h"
 #include "tests/support/idx_files.h"
 #include "tests/support/paths.h"
@@ -28,7 +28,7 @@ class GpuModelsTest : public GpuTrainingTest {
 
 TEST_F(GpuModelsTest, TheStepsBeforeABadRowStay) {
   WriteLog(256, 64);
-  DataSource bad = source_;
+  Dataset bad = source_;
   const std::string path = folder_.Write("bad.tsv", ReadFile(bad.files[0].path) + "7\tx\n");
   bad.files = ListDataFiles(LocalFileSystem(), path);
   const Program program = Shipped("fm");

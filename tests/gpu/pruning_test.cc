@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tests/gpu/harness.h"
 
 namespace hedgerow::testing {

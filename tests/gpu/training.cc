@@ -1,9 +1,9 @@
 #include "tests/gpu/training.h"
 
-#include "executor/data/formats/criteo.h"
-#include "executor/data/synth.h"
+#include "data/formats/criteo.h"
+#include "data/synth.h"
 #include "executor/program/program_io.h"
-#include "executor/scorer.h"
+#include "jobs/scoring/scorer.h"
 #include "tests/support/paths.h"
 
 namespace hedgerow::testing {

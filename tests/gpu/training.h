@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/trainer.h"
+#include "jobs/training/trainer.h"
 #include "tests/gpu/harness.h"
 #include "tests/support/temp_folder.h"
 
@@ -27,7 +27,7 @@ class GpuTrainingTest : public GpuTest {
                              const CompileOptions& options) const;
 
   TempFolder folder_;
-  DataSource source_;
+  Dataset source_;
 };
 
 }  // namespace hedgerow::testing

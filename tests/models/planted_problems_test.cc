@@ -4,7 +4,7 @@
 #include <random>
 #include <sstream>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 
 namespace hedgerow::testing {

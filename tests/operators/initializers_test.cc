@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "tests/support/bits.h"
 #include "tests/support/expect.h"
 

@@ -1,6 +1,6 @@
 #include "tests/operators/optimizer_programs.h"
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow::testing {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "framework/optimizer.h"
+#include "framework/update/optimizer.h"
 #include "tests/operators/optimizer_programs.h"
 #include "tests/support/expect.h"
 

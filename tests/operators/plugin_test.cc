@@ -1,8 +1,8 @@
-#include "framework/plugin.h"
+#include "framework/registry/plugin.h"
 
 #include <gmock/gmock.h>
 
-#include "framework/hook.h"
+#include "framework/op/hook.h"
 #include "tests/operators/gradient_check.h"
 #include "tests/support/paths.h"
 #include "tests/support/program_runner.h"

@@ -6,7 +6,7 @@
 
 #include "executor/executor.h"
 #include "executor/passes/compile.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 // Runs operators through the executor on tensors in memory. Unlike JSON, those carry NaN and empty
 // shapes in, and the LoD out.

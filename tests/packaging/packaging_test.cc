@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow::testing {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/paths.h"
 
 namespace hedgerow::testing {

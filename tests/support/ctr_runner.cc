@@ -1,6 +1,6 @@
 #include "tests/support/ctr_runner.h"
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow::testing {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 
 namespace hedgerow::testing {

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow::testing {

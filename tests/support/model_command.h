@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 
 namespace hedgerow::testing {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/feed_runner.h"
+#include "jobs/scoring/feed_runner.h"
 
 namespace hedgerow::testing {
 

@@ -1,7 +1,7 @@
 #include "tests/support/table_files.h"
 
-#include "executor/data/row_scan.h"
-#include "framework/text.h"
+#include "data/row_scan.h"
+#include "framework/base/text.h"
 #include "proto/schema.pb.h"
 #include "tests/support/paths.h"
 

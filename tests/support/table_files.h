@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data/row.h"
+#include "data/row.h"
 #include "tests/support/command.h"
 
 namespace hedgerow::testing {

@@ -1,6 +1,6 @@
 #include "tests/support/tables.h"
 
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "framework/table/shard.h"
 #include "tests/support/bits.h"
 

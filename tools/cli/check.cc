@@ -1,5 +1,5 @@
 #include "executor/program/program_io.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

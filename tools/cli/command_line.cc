@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "executor/program/shipped_models.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/completion.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

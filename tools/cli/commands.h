@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/registry.h"
+#include "framework/registry/registry.h"
 
 namespace hedgerow::cli {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "executor/program/shipped_models.h"
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 

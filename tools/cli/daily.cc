@@ -1,9 +1,9 @@
 #include <gflags/gflags.h>
 
-#include "executor/logs/day_figures.h"
-#include "executor/logs/day_queue.h"
+#include "framework/base/error.h"
 #include "framework/checkpoint/manifest_file.h"
-#include "framework/error.h"
+#include "jobs/logs/day_figures.h"
+#include "jobs/logs/day_queue.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

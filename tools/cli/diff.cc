@@ -1,5 +1,5 @@
-#include "executor/inspect/model_diff.h"
-#include "framework/text.h"
+#include "framework/base/text.h"
+#include "jobs/editing/model_diff.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "executor/inspect/model_edit.h"
+#include "jobs/editing/model_edit.h"
 #include "tools/common/json_object.h"
 
 DECLARE_string(table);

@@ -1,10 +1,10 @@
 #include <gflags/gflags.h>
 
-#include "executor/inspect/keys.h"
-#include "executor/inspect/rows_text.h"
-#include "executor/inspect/variables.h"
+#include "framework/base/error.h"
 #include "framework/checkpoint/erase_keys.h"
-#include "framework/error.h"
+#include "jobs/editing/keys.h"
+#include "jobs/editing/rows_text.h"
+#include "jobs/editing/variables.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"

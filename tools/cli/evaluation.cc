@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/folder_checks.h"
 #include "tools/cli/open_data.h"
@@ -12,7 +12,7 @@ namespace hedgerow::cli {
 namespace {
 
 // Whoever names one file for both means it. A folder may hold the test file by mistake.
-void RequireNotSweptUp(const DataSource& evaluation, const DataSource& training) {
+void RequireNotSweptUp(const Dataset& evaluation, const Dataset& training) {
   std::set<std::string> tested;
   for (const DataFile& file : evaluation.files) tested.insert(Resolved(file.path));
   const auto is_tested = [&](const DataFile& file) { return tested.contains(Resolved(file.path)); };
@@ -25,25 +25,25 @@ void RequireNotSweptUp(const DataSource& evaluation, const DataSource& training)
 
 }  // namespace
 
-DataSource EvaluationData(const DataSource& training) {
+Dataset EvaluationData(const Dataset& training) {
   // With the batches of `eval`, and so with its bits.
-  const int64_t batch_size = DataSource().batch_size;
+  const int64_t batch_size = Dataset().batch_size;
   if (!FLAGS_eval.empty()) {
     Require(HoldoutFlag().value_or(0) == 0,
             "--eval and --holdout both say what to evaluate on; give one");
-    DataSource data = OpenData("--eval", FLAGS_eval, training.schema, batch_size);
+    Dataset data = OpenData("--eval", FLAGS_eval, training.schema, batch_size);
     RequireNotSweptUp(data, training);
     return data;
   }
   if (const DataFile* stream = FindStream(training.files)) {
     Refuse("--holdout reads the data twice, but ", Quoted{stream->path}, " is a stream");
   }
-  DataSource held_out = HeldOutPart(training, training.sampling.holdout);
+  Dataset held_out = HeldOutPart(training, training.sampling.holdout);
   held_out.batch_size = batch_size;
   return held_out;
 }
 
-Evaluation::Evaluation(const Program& program, DataSource data, const CompileOptions& options)
+Evaluation::Evaluation(const Program& program, Dataset data, const CompileOptions& options)
     : evaluator_(program, data.schema, options), data_(std::move(data)) {
   if (FLAGS_group_by.empty()) return;
   Require(evaluator_.ranks(), "--group_by measures an AUC, which needs a binary label");
@@ -57,7 +57,7 @@ std::string Evaluation::Describe() const {
 }
 
 EvalReport Evaluation::Run(Model& model, const std::atomic<bool>* stop) const {
-  DataSource source = data_;
+  Dataset source = data_;
   source.stop = stop;
   EvalReport report = evaluator_.Evaluate(model, source);
   if (!FLAGS_group_by.empty() && !report.grouped_auc && (stop == nullptr || !*stop)) {

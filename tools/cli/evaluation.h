@@ -3,17 +3,17 @@
 #include <atomic>
 #include <string>
 
-#include "executor/evaluator.h"
+#include "jobs/scoring/evaluator.h"
 
 namespace hedgerow::cli {
 
 // Some data, and how a model is measured on it, with --group_by.
 class Evaluation {
  public:
-  Evaluation(const Program& program, DataSource data, const CompileOptions& options);
+  Evaluation(const Program& program, Dataset data, const CompileOptions& options);
 
   const Plan& plan() const { return evaluator_.plan(); }
-  const DataSource& data() const { return data_; }
+  const Dataset& data() const { return data_; }
   bool ranks() const { return evaluator_.ranks(); }
   // Its files, for people.
   std::string Describe() const;
@@ -23,11 +23,11 @@ class Evaluation {
 
  private:
   Evaluator evaluator_;
-  DataSource data_;
+  Dataset data_;
 };
 
 // What a training run is measured on: --eval, or else the part that it holds out.
-DataSource EvaluationData(const DataSource& training);
+Dataset EvaluationData(const Dataset& training);
 
 // The first of the files that can be read only once, or null.
 const DataFile* FindStream(const std::vector<DataFile>& files);

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 
-#include "executor/data/formats/format.h"
-#include "framework/error.h"
+#include "data/formats/format.h"
+#include "framework/base/error.h"
 #include "tools/cli/output.h"
 
 DEFINE_string(

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data/read_options.h"
+#include "data/read_options.h"
 
 namespace hedgerow::cli {
 

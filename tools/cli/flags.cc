@@ -5,8 +5,8 @@
 #include <charconv>
 #include <map>
 
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 
 // The flags of several commands; one that has flags of its own defines them in its file.
 // The help of a flag that takes a value starts with the name of that value, in brackets if it

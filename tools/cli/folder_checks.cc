@@ -1,7 +1,7 @@
 #include "tools/cli/folder_checks.h"
 
 #include <filesystem>
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/flags.h"
 
 DECLARE_string(cache);

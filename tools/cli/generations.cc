@@ -1,6 +1,6 @@
 #include "tools/cli/generations.h"
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 

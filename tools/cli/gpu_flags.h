@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/gpu/team.h"
+#include "executor/devices/team.h"
 
 namespace hedgerow::cli {
 

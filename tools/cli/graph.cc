@@ -1,6 +1,6 @@
 #include <map>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

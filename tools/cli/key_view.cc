@@ -1,7 +1,7 @@
 #include "tools/cli/key_view.h"
 
-#include "executor/inspect/table_summary.h"
-#include "executor/inspect/variables.h"
+#include "jobs/editing/table_summary.h"
+#include "jobs/editing/variables.h"
 #include "tools/cli/output.h"
 #include "tools/common/json_object.h"
 

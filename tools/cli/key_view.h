@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/scope.h"
+#include "framework/variable/scope.h"
 
 // What `inspect` prints of one key in each of some tables.
 namespace hedgerow::cli {

@@ -1,10 +1,10 @@
 #include <gflags/gflags.h>
 
-#include "executor/inspect/legacy_model.h"
-#include "executor/inspect/replace_file.h"
-#include "executor/inspect/variables.h"
 #include "executor/program/program_proto.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/editing/legacy_model.h"
+#include "jobs/editing/replace_file.h"
+#include "jobs/editing/variables.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"

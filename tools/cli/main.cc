@@ -2,9 +2,9 @@
 
 #include <new>
 
-#include "framework/error.h"
-#include "framework/plugin.h"
-#include "framework/registry.h"
+#include "framework/base/error.h"
+#include "framework/registry/plugin.h"
+#include "framework/registry/registry.h"
 #include "kernels/cpu/parallel.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/flags.h"

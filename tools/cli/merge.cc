@@ -1,5 +1,5 @@
+#include "framework/base/text.h"
 #include "framework/checkpoint/history.h"
-#include "framework/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/generations.h"

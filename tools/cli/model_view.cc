@@ -1,10 +1,10 @@
 #include "tools/cli/model_view.h"
 
-#include "executor/data/schema/schema_text.h"
-#include "executor/inspect/table_summary.h"
-#include "executor/inspect/variables.h"
-#include "framework/sparse_pattern.h"
+#include "data/schema/schema_text.h"
 #include "framework/table/budget.h"
+#include "framework/tensor/sparse_pattern.h"
+#include "jobs/editing/table_summary.h"
+#include "jobs/editing/variables.h"
 #include "tools/cli/output.h"
 #include "tools/common/json_object.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/checkpoint/history.h"
-#include "framework/scope.h"
+#include "framework/variable/scope.h"
 #include "proto/manifest.pb.h"
 
 // What `inspect` prints of a whole model.

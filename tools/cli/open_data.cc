@@ -1,8 +1,8 @@
 #include "tools/cli/open_data.h"
 
-#include "executor/data_setup.h"
-#include "executor/logs/trained_files.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/logs/trained_files.h"
+#include "jobs/setup/data_setup.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/ranks.h"
@@ -13,9 +13,9 @@ proto::DataSchema ChooseSchema(const SavedModel* model) {
   return model != nullptr ? model->manifest().schema() : proto::DataSchema();
 }
 
-DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
-                    int64_t batch_size, bool keeps_copies) {
-  DataSource source{
+Dataset ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                 int64_t batch_size, bool keeps_copies) {
+  Dataset source{
       .files = WithContext(flag, [&] { return ListDataFiles(LocalFileSystem(), files); }),
       .schema = schema,
       .batch_size = batch_size,
@@ -26,9 +26,9 @@ DataSource ListData(const char* flag, const std::string& files, const proto::Dat
   return source;
 }
 
-DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
-                    int64_t batch_size) {
-  DataSource source = ListData(flag, files, schema, batch_size);
+Dataset OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                 int64_t batch_size) {
+  Dataset source = ListData(flag, files, schema, batch_size);
   DescribeIfUnknown(source);
   return source;
 }
@@ -41,13 +41,13 @@ std::optional<double> HoldoutFlag() {
   return share;
 }
 
-DataSource HeldOutPart(DataSource source, double share) {
+Dataset HeldOutPart(Dataset source, double share) {
   source.sampling = {.holdout = share, .only_held_out = share > 0};
   return source;
 }
 
-DataSource HeldOutPart(const DataSource& source, const SavedModel& model) {
-  DataSource held_out = HeldOutPart(source, HoldoutFlag().value_or(0));
+Dataset HeldOutPart(const Dataset& source, const SavedModel& model) {
+  Dataset held_out = HeldOutPart(source, HoldoutFlag().value_or(0));
   RequireHeldOut(held_out, model.manifest());
   return held_out;
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <string>
-#include "executor/data_pass.h"
+#include "executor/batch_runner.h"
 #include "framework/checkpoint/saved_model.h"
 
 // Opens the data that the flags name.
@@ -13,16 +13,16 @@ proto::DataSchema ChooseSchema(const SavedModel* model);
 
 // `flag` names the list of files in messages. Finding copies takes reading them, so `daily`, which
 // knows them anyway, `keeps_copies`.
-DataSource ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
-                    int64_t batch_size, bool keeps_copies = false);
+Dataset ListData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                 int64_t batch_size, bool keeps_copies = false);
 // The same for scoring, where a schema with no columns gets those that the format settles.
-DataSource OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
-                    int64_t batch_size);
+Dataset OpenData(const char* flag, const std::string& files, const proto::DataSchema& schema,
+                 int64_t batch_size);
 
 std::optional<double> HoldoutFlag();
 // The same files, but only what training with that share leaves out. For 0, all of them.
-DataSource HeldOutPart(DataSource source, double share);
+Dataset HeldOutPart(Dataset source, double share);
 // The same for --holdout. Refuses rows that the model has been trained on.
-DataSource HeldOutPart(const DataSource& source, const SavedModel& model);
+Dataset HeldOutPart(const Dataset& source, const SavedModel& model);
 
 }  // namespace hedgerow::cli

@@ -2,11 +2,11 @@
 
 #include <gflags/gflags.h>
 
-#include "executor/model_settings.h"
-#include "executor/model_setup.h"
 #include "executor/profile/profile.h"
-#include "executor/warm_start.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/setup/model_settings.h"
+#include "jobs/setup/model_setup.h"
+#include "jobs/setup/warm_start.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/pruning_notes.h"

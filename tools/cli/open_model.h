@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include "executor/model.h"
 #include "executor/passes/compile.h"
+#include "executor/state/model.h"
 #include "framework/checkpoint/model_writer.h"
 
 // Starts or loads the model that the flags name.

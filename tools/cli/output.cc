@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow::cli {
 namespace {

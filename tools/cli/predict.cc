@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "executor/data/cells.h"
-#include "executor/scorer.h"
-#include "framework/text.h"
+#include "data/cells.h"
+#include "framework/base/text.h"
+#include "jobs/scoring/scorer.h"
 #include "kernels/cpu/parallel.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tools/cli/output.h"
 #include "tools/cli/ranks.h"
 #include "tools/cli/report.h"

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "executor/trainer.h"
+#include "jobs/training/trainer.h"
 
 namespace hedgerow::cli {
 

@@ -3,13 +3,13 @@
 #include <cmath>
 #include <filesystem>
 
-#include "executor/compaction.h"
-#include "executor/inspect/row_pruning.h"
-#include "executor/inspect/variables.h"
-#include "executor/inspect/weight_pruning.h"
+#include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
-#include "framework/error.h"
 #include "framework/pruning/mask.h"
+#include "jobs/editing/row_pruning.h"
+#include "jobs/editing/variables.h"
+#include "jobs/editing/weight_pruning.h"
+#include "jobs/export/compaction.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/file_flags.h"

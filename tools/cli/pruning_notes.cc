@@ -1,8 +1,8 @@
 #include "tools/cli/pruning_notes.h"
 
-#include "executor/unfinished_pruning.h"
+#include "framework/base/text.h"
 #include "framework/checkpoint/parameter_file.h"
-#include "framework/text.h"
+#include "jobs/export/unfinished_pruning.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "executor/compaction.h"
-#include "executor/model.h"
+#include "executor/state/model.h"
+#include "jobs/export/compaction.h"
 
 // Telling the user what became of masks and patterns.
 namespace hedgerow::cli {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "framework/base/error.h"
 #include "framework/cluster/launch.h"
-#include "framework/error.h"
 #include "kernels/cpu/parallel.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"

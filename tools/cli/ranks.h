@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/data/file_list.h"
+#include "data/file_list.h"
 #include "framework/cluster/cluster.h"
 #include "tools/cli/commands.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "executor/metrics/eval_report.h"
-#include "executor/serving_export.h"
+#include "jobs/export/serving_export.h"
+#include "jobs/metrics/eval_report.h"
 #include "tools/common/json_object.h"
 
 namespace hedgerow::cli {

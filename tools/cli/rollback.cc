@@ -1,7 +1,7 @@
 #include <gflags/gflags.h>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/history.h"
-#include "framework/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/generations.h"

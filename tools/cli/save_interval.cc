@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/ranks.h"
 
 namespace hedgerow::cli {

@@ -1,6 +1,6 @@
-#include "executor/data/schema/guess.h"
-#include "executor/data/schema/schema_text.h"
-#include "framework/error.h"
+#include "data/schema/guess.h"
+#include "data/schema/schema_text.h"
+#include "framework/base/error.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
@@ -27,7 +27,7 @@ void PrintSchema(const Operands& operands) {
       SavedModel::Exists(LocalFileSystem(), path)) {
     return PrintModelSchema(path);
   }
-  const DataSource data = ListData("schema", path, ChooseSchema(nullptr), 1);
+  const Dataset data = ListData("schema", path, ChooseSchema(nullptr), 1);
   Print(GuessText(RequestFromFlags(data, nullptr)));
 }
 

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "executor/data/features/schema_check.h"
-#include "executor/data/file_sifting.h"
-#include "executor/data/schema/saved_schema.h"
-#include "executor/data_setup.h"
-#include "framework/error.h"
+#include "data/features/schema_check.h"
+#include "data/file_sifting.h"
+#include "data/schema/saved_schema.h"
+#include "framework/base/error.h"
+#include "jobs/setup/data_setup.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/open_data.h"
 #include "tools/cli/open_model.h"
@@ -103,16 +103,16 @@ std::vector<std::string> WithSchemaFlags(std::vector<std::string> flags) {
   return flags;
 }
 
-SchemaRequest RequestFromFlags(const DataSource& data, const Program* program) {
+SchemaRequest RequestFromFlags(const Dataset& data, const Program* program) {
   SchemaRequest request{*data.file_system, data.files, data.options, program};
   request.flags = ReadColumnFlags();
   request.given = GivenSchema(FLAGS_schema, program);
   return request;
 }
 
-DataSource OpenTrainingData(const char* flag, const std::string& files, const Program& program,
-                            const SavedModel* resumed, double holdout, bool keeps_copies) {
-  DataSource data = ListData(flag, files, ChooseSchema(resumed), FLAGS_batch_size, keeps_copies);
+Dataset OpenTrainingData(const char* flag, const std::string& files, const Program& program,
+                         const SavedModel* resumed, double holdout, bool keeps_copies) {
+  Dataset data = ListData(flag, files, ChooseSchema(resumed), FLAGS_batch_size, keeps_copies);
   WithContext(flag, [&] { RequireNoTestSet(data.files); });
   SchemaRequest request = RequestFromFlags(data, &program);
   if (resumed != nullptr && resumed->manifest().schema().column_size() > 0) {

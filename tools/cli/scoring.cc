@@ -1,7 +1,7 @@
 #include "tools/cli/scoring.h"
 
-#include "executor/model_setup.h"
 #include "executor/profile/profile.h"
+#include "jobs/setup/model_setup.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/folder_checks.h"
 #include "tools/cli/open_data.h"

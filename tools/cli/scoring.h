@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "executor/data_pass.h"
+#include "executor/batch_runner.h"
 #include "framework/checkpoint/saved_model.h"
 
 namespace hedgerow::cli {
@@ -16,7 +16,7 @@ struct Scoring {
   std::unique_ptr<Model> Load(const Plan& plan) const;
 
   SavedModel saved;
-  DataSource data;
+  Dataset data;
   Program program;
   CompileOptions options;
 };

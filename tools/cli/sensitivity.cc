@@ -1,8 +1,8 @@
 #include "tools/cli/sensitivity.h"
 
-#include "executor/evaluator.h"
-#include "executor/inspect/weight_pruning.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/editing/weight_pruning.h"
+#include "jobs/scoring/evaluator.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/open_data.h"
 #include "tools/cli/output.h"
@@ -62,7 +62,7 @@ class SensitivityReport {
 
   Evaluator evaluator_;
   std::unique_ptr<Model> model_;
-  DataSource data_;
+  Dataset data_;
   std::vector<double> ratios_;
   EvalReport baseline_;
   std::vector<std::vector<std::string>> lines_;

@@ -2,12 +2,12 @@
 
 #include <gflags/gflags.h>
 
-#include "executor/compaction.h"
-#include "executor/model_setup.h"
 #include "executor/passes/placement.h"
 #include "executor/program/program_io.h"
 #include "executor/program/shipped_models.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/export/compaction.h"
+#include "jobs/setup/model_setup.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/gpu_flags.h"
 #include "tools/cli/open_model.h"

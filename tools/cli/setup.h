@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/data_pass.h"
+#include "executor/batch_runner.h"
 #include "framework/checkpoint/model_writer.h"
 #include "framework/checkpoint/saved_model.h"
 

@@ -1,8 +1,8 @@
 #include <gflags/gflags.h>
 
-#include "executor/inspect/variables.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/table/ageing.h"
+#include "jobs/editing/variables.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"

@@ -1,8 +1,8 @@
-#include "executor/data/synth.h"
+#include "data/synth.h"
 
-#include "executor/inspect/replace_file.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/io/file_system.h"
+#include "jobs/editing/replace_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/open_model.h"

@@ -2,11 +2,11 @@
 
 #include <gflags/gflags.h>
 
-#include "executor/logs/trained_files.h"
-#include "executor/model_settings.h"
 #include "executor/profile/profile.h"
-#include "executor/unfinished_pruning.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/export/unfinished_pruning.h"
+#include "jobs/logs/trained_files.h"
+#include "jobs/setup/model_settings.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/file_flags.h"
 #include "tools/cli/flags.h"
@@ -31,7 +31,7 @@ DEFINE_string(export, "", "FOLDER: Also write a serving export there, as `export
 namespace hedgerow::cli {
 namespace {
 
-bool ReadsStandardInput(const DataSource& source) {
+bool ReadsStandardInput(const Dataset& source) {
   return std::ranges::count(source.files, kStandardInputPath, &DataFile::path) > 0;
 }
 
@@ -152,8 +152,7 @@ Program TrainingJob::ChooseModel(const std::string& program_path,
 }
 
 void TrainingJob::PrepareEvaluation(const Program& program, const CompileOptions& options) {
-  const DataSource& data =
-      state_.evaluation.emplace(program, EvaluationData(data_), options).data();
+  const Dataset& data = state_.evaluation.emplace(program, EvaluationData(data_), options).data();
   WithContext(FLAGS_eval.empty() ? "--holdout" : "--eval", [&] { CheckFirstBatch(data); });
   Require(!ReadsStandardInput(data_) || !ReadsStandardInput(data),
           "--train and --eval cannot both read standard input");
@@ -202,7 +201,7 @@ void TrainingJob::TrainAll(Course course) {
 }
 
 void TrainingJob::Train(const std::vector<DataFile>& files, Course course, bool carries_on) {
-  DataSource source = data_;
+  Dataset source = data_;
   source.files = files;
   // The negative rate may leave nothing of a short day.
   source.sampling.may_be_empty = files.front().meter != nullptr;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "executor/serving_export.h"
+#include "jobs/export/serving_export.h"
 #include "tools/cli/save_interval.h"
 #include "tools/cli/stop_signals.h"
 #include "tools/cli/training/run.h"
@@ -21,7 +21,7 @@ class TrainingJob {
   TrainingJob(const std::string& program_path, Kind kind);
 
   // The files of --train.
-  const DataSource& data() const { return data_; }
+  const Dataset& data() const { return data_; }
   TrainingState& state() { return state_; }
 
   // The run of `train`: from the saved position if the resumed run is unfinished and was on the
@@ -48,7 +48,7 @@ class TrainingJob {
   SaveInterval interval_;
   TrainingState state_;
   std::optional<Exporter> exporter_;
-  DataSource data_;
+  Dataset data_;
   // The program or the settings are not those of the resumed model.
   bool has_new_settings_ = false;
   // Its tables have counted the labels of earlier runs.

@@ -1,9 +1,9 @@
 #include "tools/cli/version.h"
 
-#include "executor/data/formats/helper_process.h"
-#include "executor/data/formats/parquet_wire.h"
+#include "data/formats/helper_process.h"
+#include "data/formats/parquet_wire.h"
+#include "framework/base/error.h"
 #include "framework/cluster/mpi_module.h"
-#include "framework/error.h"
 #include "framework/gpu/backend.h"
 #include "kernels/cpu/function_ref.h"
 #include "kernels/cpu/instruction_set.h"

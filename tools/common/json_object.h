@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/data/feed.h"
-#include "framework/text.h"
+#include "data/feed.h"
+#include "framework/base/text.h"
 
 namespace hedgerow {
 

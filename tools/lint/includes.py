@@ -7,7 +7,19 @@ from pathlib import Path, PurePosixPath
 from lint.sources import Include, Sources
 
 # A file may include its own layer and those before it.
-LAYERS = ("proto", "kernels", "framework", "operators", "executor", "hedgerow", "tools", "tests")
+LAYERS = (
+    "proto",
+    "kernels",
+    "framework",
+    "operators",
+    "data",
+    "executor",
+    "jobs",
+    "hedgerow",
+    "tools",
+    "benchmarks",
+    "tests",
+)
 # Where a library may be included at all.
 CONFINED = {
     "gflags/": "tools/",

@@ -12,7 +12,7 @@
 #include <new>
 #include <stdexcept>
 
-#include "framework/limits.h"
+#include "framework/base/limits.h"
 #include "tools/parquet/cell_writer.h"
 
 namespace hedgerow::parquet_helper {

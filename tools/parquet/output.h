@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "executor/data/formats/parquet_wire.h"
+#include "data/formats/parquet_wire.h"
 
 namespace hedgerow::parquet_helper {
 

@@ -7,7 +7,7 @@
 #include <ctime>
 #include <utility>
 
-#include "executor/data/formats/float_text.h"
+#include "data/formats/float_text.h"
 
 namespace hedgerow::parquet_helper {
 namespace {

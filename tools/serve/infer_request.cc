@@ -5,10 +5,10 @@
 #include <set>
 
 #include <nlohmann/json.hpp>
-#include "executor/data/features/schema_check.h"
+#include "data/features/schema_check.h"
 
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "tools/serve/tensor_data.h"
 
 namespace hedgerow::serve {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "executor/data/cells.h"
-#include "executor/data/formats/cell_splitter.h"
-#include "executor/data/formats/delimited_lines.h"
-#include "executor/data/formats/header_finder.h"
-#include "executor/data/formats/jsonl_parser.h"
-#include "framework/error.h"
-#include "framework/limits.h"
+#include "data/cells.h"
+#include "data/formats/cell_splitter.h"
+#include "data/formats/delimited_lines.h"
+#include "data/formats/header_finder.h"
+#include "data/formats/jsonl_parser.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
 #include "proto/schema.pb.h"
 
 namespace hedgerow::serve {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/data/formats/delimited_parser.h"
-#include "executor/data/record_chunk.h"
+#include "data/formats/delimited_parser.h"
+#include "data/record_chunk.h"
 
 namespace hedgerow::serve {
 

@@ -1,8 +1,8 @@
 #include "tools/serve/request_reader.h"
 
-#include "executor/data/cells.h"
-#include "executor/data/features/schema_check.h"
-#include "framework/error.h"
+#include "data/cells.h"
+#include "data/features/schema_check.h"
+#include "framework/base/error.h"
 
 namespace hedgerow::serve {
 namespace {

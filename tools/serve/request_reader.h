@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "executor/data/features/batch_builder.h"
+#include "data/features/batch_builder.h"
 #include "proto/schema.pb.h"
 #include "tools/serve/infer_request.h"
 #include "tools/serve/line_parser.h"

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <span>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow::serve {
 namespace {

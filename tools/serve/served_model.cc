@@ -1,11 +1,11 @@
 #include "tools/serve/served_model.h"
 
-#include "executor/compaction.h"
-#include "executor/data/formats/format.h"
-#include "executor/data/schema/entries.h"
-#include "executor/metrics/prediction.h"
-#include "executor/model_setup.h"
-#include "framework/error.h"
+#include "data/formats/format.h"
+#include "data/schema/entries.h"
+#include "framework/base/error.h"
+#include "jobs/export/compaction.h"
+#include "jobs/metrics/prediction.h"
+#include "jobs/setup/model_setup.h"
 #include "kernels/cpu/reduce.h"
 
 namespace hedgerow::serve {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "executor/scorer.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/checkpoint/table_delta.h"
+#include "jobs/scoring/scorer.h"
 #include "tools/serve/model_info.h"
 #include "tools/serve/request_reader.h"
 

@@ -7,7 +7,7 @@
 #include <limits>
 #include <utility>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow::serve {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <charconv>
 
-#include "executor/data/formats/float_text.h"
+#include "data/formats/float_text.h"
 
 namespace hedgerow::serve {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <numeric>
 
-#include "executor/data/feed.h"
+#include "data/feed.h"
 #include "executor/program/program_io.h"
 #include "framework/table/shard.h"
 #include "tests/support/bits.h"

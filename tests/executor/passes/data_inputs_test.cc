@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "executor/program/program_io.h"
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow::testing {
 namespace {

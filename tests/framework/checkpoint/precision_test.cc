@@ -2,7 +2,7 @@
 
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/model_folder.h"
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "tests/framework/checkpoint/sample_model.h"
 #include "tests/support/expect.h"
 #include "tests/support/memory_file_system.h"

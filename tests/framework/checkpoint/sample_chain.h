@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "framework/base/error.h"
 #include "framework/checkpoint/history.h"
 #include "framework/checkpoint/model_writer.h"
-#include "framework/error.h"
 #include "tests/framework/checkpoint/sample_model.h"
 
 namespace hedgerow::testing {

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "framework/table/ageing.h"
 #include "framework/table/budget.h"
 #include "framework/table/shard.h"

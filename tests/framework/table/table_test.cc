@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "framework/initializer.h"
+#include "framework/registry/initializer.h"
 #include "framework/table/shard.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/support/bits.h"

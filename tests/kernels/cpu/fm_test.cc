@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "framework/key_groups.h"
+#include "framework/variable/key_groups.h"
 #include "tests/kernels/cpu/harness.h"
 #include "tests/support/bits.h"
 

@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "framework/lod_tensor.h"
-#include "framework/sparse_pattern.h"
+#include "framework/tensor/lod_tensor.h"
+#include "framework/tensor/sparse_pattern.h"
 #include "kernels/cpu/packed_gemm.h"
 #include "tests/kernels/cpu/harness.h"
 

@@ -1,4 +1,4 @@
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/ctr_runner.h"
 #include "tests/support/expect.h"
 

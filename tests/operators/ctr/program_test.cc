@@ -1,6 +1,6 @@
 #include "executor/program/program_io.h"
 #include "executor/program/program_proto.h"
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/ctr_runner.h"
 #include "tests/support/expect.h"

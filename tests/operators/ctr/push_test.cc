@@ -1,5 +1,5 @@
 #include "executor/program/program_io.h"
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/ctr_runner.h"
 #include "tests/support/tables.h"
 

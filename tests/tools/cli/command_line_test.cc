@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"
 

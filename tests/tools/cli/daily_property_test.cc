@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "executor/inspect/variables.h"
+#include "jobs/editing/variables.h"
 #include "kernels/math/random.h"
 #include "tests/support/command.h"
 

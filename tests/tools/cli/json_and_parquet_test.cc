@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/paths.h"
 #include "tests/support/table_files.h"
 

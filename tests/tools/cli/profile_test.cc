@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/model_command.h"
 
 namespace hedgerow::testing {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/idx_files.h"
 #include "tests/support/mpi_command.h"

@@ -1,7 +1,7 @@
 // No output replaces a file of another kind, and pruning drops no row for lack of a count.
 #include <gmock/gmock.h>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/model_command.h"
 #include "tests/support/paths.h"

@@ -1,7 +1,7 @@
 // A model's columns keep their meaning, and no label is misread or leaked.
 #include <gmock/gmock.h>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 
 namespace hedgerow::testing {

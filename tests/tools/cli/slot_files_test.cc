@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"
 

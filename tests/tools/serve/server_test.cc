@@ -1,7 +1,7 @@
+#include "benchmarks/support/server_process.h"
 #include "tests/support/idx_files.h"
 #include "tests/support/paths.h"
 #include "tests/tools/serve/serving_fixture.h"
-#include "tools/benchmarks/support/server_process.h"
 
 namespace hedgerow::testing {
 namespace {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "benchmarks/support/http_client.h"
 #include "tests/support/command.h"
-#include "tools/benchmarks/support/http_client.h"
 #include "tools/serve/server.h"
 
 namespace hedgerow::testing {

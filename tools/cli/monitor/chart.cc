@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {

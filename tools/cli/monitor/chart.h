@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/metrics/eval_report.h"
+#include "jobs/metrics/eval_report.h"
 
 namespace hedgerow::cli {
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <chrono>
 
-#include "framework/text.h"
+#include "framework/base/text.h"
 
 namespace hedgerow::cli {
 namespace {

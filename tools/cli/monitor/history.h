@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/metrics/eval_report.h"
+#include "jobs/metrics/eval_report.h"
 
 namespace hedgerow::cli {
 

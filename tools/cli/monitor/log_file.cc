@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "executor/trainer.h"
+#include "jobs/training/trainer.h"
 #include "tools/cli/monitor/event_file.h"
 #include "tools/cli/monitor/history.h"
 #include "tools/cli/monitor/log_file.h"

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "executor/data/formats/idx_names.h"
-#include "executor/inspect/replace_file.h"
-#include "framework/error.h"
+#include "data/formats/idx_names.h"
+#include "framework/base/error.h"
+#include "jobs/editing/replace_file.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/folder_checks.h"
 

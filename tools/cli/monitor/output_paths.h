@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "executor/data/file_list.h"
+#include "data/file_list.h"
 
 namespace hedgerow::cli {
 

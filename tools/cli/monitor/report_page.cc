@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "framework/io/file_system.h"
 #include "tools/cli/monitor/chart.h"
 #include "tools/cli/monitor/report_style.h"

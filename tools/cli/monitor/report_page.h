@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "executor/metrics/eval_report.h"
+#include "jobs/metrics/eval_report.h"
 #include "tools/cli/monitor/history.h"
 #include "tools/cli/monitor/output_paths.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "executor/profile/chrome_trace.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "kernels/cpu/parallel.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/monitor/output_paths.h"

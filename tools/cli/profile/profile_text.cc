@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "executor/profile/step_cost.h"
-#include "framework/text.h"
+#include "framework/base/text.h"
 #include "tools/cli/output.h"
 
 namespace hedgerow::cli {

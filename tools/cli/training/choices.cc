@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "executor/model_settings.h"
 #include "executor/program/program_io.h"
 #include "executor/program/shipped_models.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
+#include "jobs/setup/model_settings.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/open_data.h"
 #include "tools/cli/open_model.h"

@@ -1,6 +1,6 @@
 #include "tools/cli/training/position.h"
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/evaluation.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -35,7 +35,7 @@ std::vector<uint64_t> Fingerprints(FileSystem& file_system, const std::vector<Da
   return fingerprints;
 }
 
-proto::Position DescribeRun(const DataSource& source, const Course& course, int64_t patience) {
+proto::Position DescribeRun(const Dataset& source, const Course& course, int64_t patience) {
   proto::Position position;
   for (const uint64_t file : Fingerprints(*source.file_system, source.files)) {
     position.add_file(file);
@@ -59,7 +59,7 @@ proto::Position WithPlace(proto::Position run, const TrainProgress& progress) {
   return run;
 }
 
-void AdoptPosition(const proto::Position& saved, DataSource& source, Course& course,
+void AdoptPosition(const proto::Position& saved, Dataset& source, Course& course,
                    int64_t& patience) {
   Require(saved.epoch() >= 0 && saved.epoch() < saved.epochs() && saved.examples() >= 0 &&
               saved.patience() >= 0 && saved.file_index() >= 0 &&

@@ -1,7 +1,7 @@
 #include "tools/cli/training/run.h"
 
 #include "executor/profile/profile.h"
-#include "framework/error.h"
+#include "framework/base/error.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/ranks.h"
@@ -18,7 +18,7 @@ std::string WhereTheBestIs(const EpochResult& best) {
 
 }  // namespace
 
-TrainingRun::TrainingRun(TrainingState& state, DataSource source, const Course& course,
+TrainingRun::TrainingRun(TrainingState& state, Dataset source, const Course& course,
                          int64_t patience, bool carries_on)
     : state_(&state),
       source_(std::move(source)),

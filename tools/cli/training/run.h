@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "executor/metrics/patience.h"
+#include "jobs/metrics/patience.h"
 #include "tools/cli/evaluation.h"
 #include "tools/cli/monitor/monitor.h"
 #include "tools/cli/progress.h"
@@ -37,7 +37,7 @@ struct TrainingState {
 class TrainingRun {
  public:
   // `patience` is 0 for none. Refuses one that cannot be applied.
-  TrainingRun(TrainingState& state, DataSource source, const Course& course, int64_t patience,
+  TrainingRun(TrainingState& state, Dataset source, const Course& course, int64_t patience,
               bool carries_on);
 
   // Whether it has anything to save or remove before the process ends.
@@ -62,7 +62,7 @@ class TrainingRun {
   [[noreturn]] void Stop(const TrainProgress& progress);
 
   TrainingState* state_;
-  DataSource source_;
+  Dataset source_;
   Course course_;
   proto::Position position_;
   ProgressiveValidation validation_;

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "framework/error.h"
+#include "framework/base/error.h"
 
 namespace hedgerow::cli {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "executor/metrics/eval_report.h"
-#include "executor/model.h"
+#include "executor/state/model.h"
 #include "framework/table/table.h"
+#include "jobs/metrics/eval_report.h"
 #include "tools/common/json_object.h"
 
 namespace hedgerow::cli {

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "data/features/batch_builder.h"
+
+// A packed record has all that the later stages can learn of a record of any format: its features,
+// or the complaint against it. So they treat the two alike, whichever examples they leave out.
+namespace hedgerow {
+
+class RecordPacker {
+ public:
+  // The features must outlive this object.
+  explicit RecordPacker(const Features& features) : features_(&features), builder_(features) {}
+
+  // The result lasts until the next call.
+  std::string_view Pack(std::string_view record, const RecordParser& parser);
+
+ private:
+  void PackBad(std::string_view record, const RecordParser& parser, std::string_view complaint);
+
+  const Features* features_;
+  BatchBuilder builder_;
+  Batch batch_;
+  int64_t room_ = 0;
+  std::string packed_;
+};
+
+// The one parser of packed records. They have no cells, so it cannot Split.
+const std::shared_ptr<const RecordParser>& PackedParser();
+
+// Refuses a record with a bad head, or with `whole` one that is bad anywhere.
+Features::Head PackedHead(std::string_view record, bool whole);
+
+}  // namespace hedgerow

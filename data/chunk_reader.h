@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/cache/example_cache.h"
+#include "data/example_filter.h"
+#include "data/formats/format.h"
+#include "data/shuffler.h"
+#include "data/time_leaps.h"
+
+namespace hedgerow {
+
+// Gathers the examples of a list of files into chunks, which run across the files' ends.
+class ChunkReader {
+ public:
+  enum class Progress : uint8_t {
+    kPartial,  // call again with the same chunk
+    kStalled,  // the same, but a pipe has nothing to give for now
+    kFull,     // or its day is over
+    kEnded,    // the chunk holds the last records, if any
+  };
+
+  // The last three must outlive this object.
+  ChunkReader(FileSystem& file_system, std::vector<DataFile> files, const proto::DataSchema& schema,
+              const Features& features, const ReadOptions& options);
+
+  // Adds records to the chunk, reading at most once. It waits for a pipe that long, or without
+  // limit if no time is given. Refuses input that ends without any example.
+  Progress Advance(RecordChunk& chunk, std::optional<int> wait_milliseconds);
+
+  // How much of all the files' bytes is in chunks. Nothing if a size is unknown.
+  std::optional<double> Fraction() const;
+  // Just after the last record in a chunk.
+  DataPosition position() const;
+
+  // Does what a cache can do ahead of Advance. Unlike the rest, it is for any thread at any time.
+  void Help() {
+    if (cache_) cache_->Help();
+  }
+
+ private:
+  struct Example {
+    RecordTag tag;
+    size_t file;
+    // In that file, from 1.
+    int64_t number;
+    bool chosen;
+    std::optional<int64_t> day;
+  };
+  struct Waiting {
+    std::string record;
+    Example example;
+    RecentDays before;
+  };
+
+  bool WaitForInput(std::optional<int> milliseconds);
+  // These three say whether they filled the chunk.
+  bool TakeRecords(RecordChunk& chunk);
+  bool DrainShuffler(RecordChunk& chunk);
+  bool DrainWaiting(RecordChunk& chunk);
+  bool IsFull(const RecordChunk& chunk) const;
+  void Offer(std::string_view record, RecordChunk& chunk);
+  bool IsChosen(const Features::Head& head) const;
+  // Nothing until enough examples follow the first that waits.
+  std::optional<DayVerdict> JudgeFirst() const;
+  void Place(std::string_view record, const Example& example, RecordChunk& chunk);
+  void OpenFile();
+  void RequireAnExample() const;
+
+  FileSystem* file_system_;
+  std::vector<DataFile> files_;
+  const proto::DataSchema* schema_;
+  const Features* features_;
+  const ReadOptions* options_;
+  ExampleFilter filter_;
+  std::optional<ExampleCache> cache_;
+  std::optional<int64_t> total_bytes_ = 0;
+
+  // Chunks point to these two.
+  std::vector<std::string> names_;
+  std::vector<std::shared_ptr<const RecordParser>> parsers_;
+  size_t file_;
+  int64_t examples_of_file_ = 0;
+  uint64_t holdout_shift_ = 0;
+  std::unique_ptr<RecordReader> records_;
+  int64_t bytes_of_earlier_files_ = 0;
+  bool has_example_;
+  bool has_chosen_example_;
+  DataPosition position_;
+  std::optional<Shuffler> shuffler_;
+
+  bool ends_days_;
+  std::optional<int64_t> day_;
+  // The day last judged, if more examples of it can change nothing and so need not wait.
+  std::optional<int64_t> settled_day_;
+  bool has_noted_disorder_ = false;
+  // Of this file only, as a resumed run reads no earlier one.
+  RecentDays recent_days_;
+  // An example that may begin a day waits for a chunk, and for those after it to bear it out.
+  std::deque<Waiting> waiting_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/features/batch_builder.h"
+#include "data/record_chunk.h"
+
+namespace hedgerow {
+
+// Looks into records before they are gathered, so that those left out do not shift the batches: a
+// file with skipped lines gives the clean file's model. It works only if something may be left out,
+// since the parallel stage parses each record again.
+class ExampleFilter {
+ public:
+  // Both must outlive this object.
+  ExampleFilter(const Features& features, const FileOptions& options);
+
+  // Nothing for a bad line that may be skipped, and for an example of weight 0.
+  std::optional<Features::Head> Look(std::string_view record, const RecordTag& tag) {
+    return active_ ? LookInto(record, tag) : Features::Head();
+  }
+
+  // Counts a bad line, or refuses it if no more may be skipped.
+  void SkipBadLine(const std::string& complaint);
+
+  // Tells the user what was skipped since the last call.
+  void Report();
+  bool has_skipped_any() const { return bad_lines_ + weightless_ > 0; }
+
+ private:
+  std::optional<Features::Head> LookInto(std::string_view record, const RecordTag& tag);
+  Features::Head HeadOf(std::string_view record, const RecordParser& parser);
+  std::string FirstComplaints() const;
+
+  const Features* features_;
+  const FileOptions* options_;
+  bool active_;
+  RecordChunk padded_;
+  BatchBuilder builder_;
+  Batch batch_;
+  int64_t bad_lines_ = 0;
+  int64_t weightless_ = 0;
+  std::vector<std::string> complaints_;
+};
+
+}  // namespace hedgerow

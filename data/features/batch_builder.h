@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "data/features/features.h"
+#include "data/record_parser.h"
+
+namespace hedgerow {
+
+class Unpacker;
+
+// Some of the features of each group, by their places in it.
+struct FeatureChoice {
+  struct OfGroup {
+    std::vector<int> numbers;
+    std::vector<int> fields;
+  };
+  std::vector<OfGroup> groups;
+
+  static FeatureChoice All(const Features& features);
+  // For each source, whether BatchBuilder::Add reads it with this choice.
+  std::vector<bool> SourcesRead(const Features& features) const;
+};
+
+// Fills one batch after another, an example at a time. It allocates only for a larger batch, and
+// for the offsets of ragged fields.
+class BatchBuilder {
+ public:
+  // The features must outlive this object.
+  explicit BatchBuilder(const Features& features);
+
+  void Begin(int64_t examples, Batch& batch);
+  // Adds the example that is in the row.
+  void Add() { Add(all_); }
+  // The same, where the caller has written the other features of the example itself.
+  void Add(const FeatureChoice& choice);
+  // Once all examples are added.
+  void Finish();
+
+  // For a cache: the example last added, before Finish, and adding it again.
+  void PackLast(std::string& out) const;
+  void AddPacked(Unpacker& in);
+
+  Row& ClearRow();
+  // The row as this parser last left it, or else clear.
+  Row& RowOf(const RecordParser* parser);
+  Row& row() { return row_; }
+  // Room for a parser, which it may use as it likes.
+  struct Scratch {
+    std::vector<int32_t> positions;
+    std::string text;
+  };
+  Scratch& scratch() { return scratch_; }
+
+  // The next example's part of a group's tensors. Keys only if the group is not ragged.
+  float* numbers(size_t group) { return parts_[group].numbers; }
+  uint64_t* keys(size_t group) { return parts_[group].keys; }
+
+ private:
+  struct Part {
+    Inputs<LoDTensor>* tensors = nullptr;
+    float* numbers = nullptr;
+    uint64_t* keys = nullptr;
+    KeyList ragged_keys;
+    std::shared_ptr<std::vector<int64_t>> field_ends;
+  };
+
+  static void RequireBatchFits(int64_t elements);
+  void BeginPart(const Features::Group& group, Part& part) const;
+  void FinishNumbers(const Features::Group& group, LoDTensor& dense);
+  void FinishRagged(const Features::Group& group, Part& part) const;
+  void Carry(const Features::Carried& column);
+
+  const Features* features_;
+  FeatureChoice all_;
+  Row row_;
+  const RecordParser* row_owner_ = nullptr;
+  Scratch scratch_;
+  std::vector<float> gathered_;
+  Batch* batch_ = nullptr;
+  std::vector<Part> parts_;
+  int64_t tasks_;
+  float* labels_ = nullptr;
+  float* weights_ = nullptr;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "data/cells.h"
+#include "data/row.h"
+#include "proto/schema.pb.h"
+
+namespace hedgerow {
+
+// A column of a row, as features read it and as messages name it.
+class ColumnReader {
+ public:
+  // `decimal` is as in FileOptions.
+  ColumnReader(Sources& sources, const std::string& name, bool required,
+               std::optional<char> decimal)
+      : source_(sources.Add(name, required)), name_(name), decimal_(decimal) {}
+
+  int source() const { return source_; }
+  const Cell& CellIn(const Row& row) const { return row[source_]; }
+
+  // Its one text, without the spaces around it. Refuses a list of several.
+  std::string_view Text(const Row& row) const {
+    const Cell& cell = CellIn(row);
+    return TrimCell(cell.items().empty() ? cell.text() : OnlyItem(row));
+  }
+  // `text` is this column's cell or a part of it. Nothing if it is missing; refuses other text.
+  std::optional<double> Number(const Row& row, std::string_view text) const;
+  // The same for a timestamp, in seconds since 1970.
+  std::optional<int64_t> Time(const Row& row, std::string_view text) const;
+
+  // "column 6 (I5) is 'x' and not `expected`".
+  [[noreturn]] void Refuse(const Row& row, std::string_view text, std::string_view expected) const;
+  // "column 6 (I5) `complaint`".
+  [[noreturn]] void Refuse(const Row& row, std::string_view complaint) const;
+
+ private:
+  std::string_view OnlyItem(const Row& row) const;
+  std::optional<double> NumberWithCommas(const Row& row, std::string_view text) const;
+  std::string Name(const Row& row) const;
+
+  int source_;
+  std::string name_;
+  std::optional<char> decimal_;
+};
+
+// A NUMBER column's transform, without its standardising.
+void TransformNumbers(proto::DataSchema::Column::Transform transform, std::span<float> numbers);
+
+}  // namespace hedgerow

@@ -1,0 +1,209 @@
+#include "data/features/key_feature.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "data/features/cell_key.h"
+#include "data/features/list_items.h"
+#include "data/features/schema_check.h"
+#include "data/features/timestamp.h"
+#include "framework/base/error.h"
+#include "kernels/cpu/text_hash.h"
+
+namespace hedgerow {
+namespace {
+
+// Frozen: the TextKey of the parts' keys, as 8 little-endian bytes each.
+uint64_t CrossKey(uint64_t namespace_hash, std::span<const uint64_t> keys) {
+  return cpu::TextKey(namespace_hash,
+                      {reinterpret_cast<const char*>(keys.data()), keys.size_bytes()});
+}
+
+}  // namespace
+
+void KeyList::Erase(size_t begin, size_t end) {
+  const auto from = static_cast<ptrdiff_t>(begin);
+  const auto to = static_cast<ptrdiff_t>(end);
+  keys.erase(keys.begin() + from, keys.begin() + to);
+  values.erase(values.begin() + from, values.begin() + to);
+}
+
+KeyFeature::KeyFeature(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
+                       Sources& sources, std::optional<char> decimal)
+    : name_(column.name()),
+      kind_(KindOf(column)),
+      namespace_(cpu::HashName(column.has_namespace_() ? column.namespace_() : column.name())),
+      boundaries_(column.boundaries().begin(), column.boundaries().end()),
+      list_(column.list()),
+      separator_(column.separator()),
+      value_separator_(column.value_separator()),
+      max_length_(column.has_max_length() ? static_cast<size_t>(column.max_length()) : SIZE_MAX),
+      valued_(column.valued() || column.has_value_separator() || column.has_value_source()) {
+  if (kind_ == Kind::kCross) {
+    AddParts(column, schema, sources, decimal);
+  } else if (SourceOf(column) != kOtherSources) {
+    readers_.emplace_back(sources, SourceOf(column), true, decimal);
+    if (column.has_value_source())
+      readers_.emplace_back(sources, column.value_source(), true, decimal);
+    // An empty cell of ids has no key, as none is reserved for it.
+    single_ = !list_ && !valued_ && kind_ != Kind::kId;
+  }
+}
+
+KeyFeature::Kind KeyFeature::KindOf(const proto::DataSchema::Column& column) {
+  using Column = proto::DataSchema::Column;
+  if (column.role() == Column::ID) return Kind::kId;
+  if (column.cross_size() > 0) return Kind::kCross;
+  if (column.has_quantiles() || column.boundaries_size() > 0) return Kind::kBucket;
+  if (column.transform() == Column::HOUR) return Kind::kHour;
+  return column.transform() == Column::WEEKDAY ? Kind::kWeekday : Kind::kText;
+}
+
+void KeyFeature::AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
+                          Sources& sources, std::optional<char> decimal) {
+  for (const std::string& name : column.cross()) {
+    const auto entry = std::ranges::find_if(schema.column(), [&](const auto& other) {
+      return other.name() == name && IsKeyColumn(other);
+    });
+    proto::DataSchema::Column part;
+    part.set_name(name);
+    if (entry != schema.column().end()) part = *entry;
+    Require(part.cross().empty(), "the cross ", Quoted{name_}, " has the cross ", Quoted{name},
+            " as a part; list that one's parts instead");
+    Require(SourceOf(part) != kOtherSources || part.list(), "the cross ", Quoted{name_},
+            " has the part '*', which is no column");
+    parts_.emplace_back(part, schema, sources, decimal);
+  }
+  single_ = std::ranges::all_of(parts_, &KeyFeature::single);
+  valued_ = std::ranges::any_of(parts_, &KeyFeature::valued);
+}
+
+std::vector<int> KeyFeature::sources() const {
+  std::vector<int> all;
+  all.reserve(readers_.size());
+  for (const ColumnReader& column : readers_) all.push_back(column.source());
+  for (const KeyFeature& part : parts_) std::ranges::copy(part.sources(), std::back_inserter(all));
+  return all;
+}
+
+uint64_t KeyFeature::Key(const Row& row) const {
+  if (kind_ != Kind::kCross) return KeyOf(row, reader().Text(row));
+  std::array<uint64_t, kMostCrossed> keys{};
+  for (size_t i = 0; i < parts_.size(); ++i) keys[i] = parts_[i].Key(row);
+  return CrossKey(namespace_, std::span(keys).first(parts_.size()));
+}
+
+uint64_t KeyFeature::KeyOf(const Row& row, std::string_view text) const {
+  if (kind_ == Kind::kText) return CellKey(namespace_, text);
+  if (kind_ == Kind::kId) {
+    const std::optional<uint64_t> id = ParseId(text);
+    if (!id) reader().Refuse(row, text, "a whole number that fits 64 bits");
+    return *id;
+  }
+  const std::optional<int64_t> number = NumberOf(row, text);
+  return cpu::TextKey(namespace_, number ? std::to_string(*number) : "");
+}
+
+std::optional<int64_t> KeyFeature::NumberOf(const Row& row, std::string_view text) const {
+  if (kind_ == Kind::kBucket) {
+    const std::optional<double> number = reader().Number(row, text);
+    if (!number) return std::nullopt;
+    return std::ranges::upper_bound(boundaries_, *number) - boundaries_.begin();
+  }
+  const std::optional<int64_t> seconds = reader().Time(row, text);
+  if (!seconds) return std::nullopt;
+  const int64_t day = DayOf(*seconds);
+  if (kind_ == Kind::kHour) return (*seconds - day * kSecondsInADay) / 3600;
+  // Day 0 was a Thursday.
+  return (day % 7 + 10) % 7 + 1;
+}
+
+void KeyFeature::Append(const Row& row, KeyList& out) const {
+  if (single_) return out.Add(Key(row), 1);
+  if (kind_ == Kind::kCross) return AppendCross(row, out);
+  const size_t begin = out.size();
+  readers_.empty() ? AppendOthers(row, out) : AppendOwn(row, out);
+  if (out.size() - begin > max_length_) out.Erase(begin, out.size() - max_length_);
+}
+
+void KeyFeature::AppendOwn(const Row& row, KeyList& out) const {
+  const size_t begin = out.size();
+  const Cell& cell = reader().CellIn(row);
+  if (list_) {
+    ForEachItem(cell, separator_, [&](Cell::Item item) { AppendItem(row, item, out); });
+  } else {
+    AppendItem(row, {reader().Text(row), cell.items().empty() ? 1 : cell.items()[0].value}, out);
+  }
+  if (readers_.size() > 1) ApplyValueColumn(row, std::span(out.values).subspan(begin));
+}
+
+void KeyFeature::AppendItem(const Row& row, Cell::Item item, KeyList& out) const {
+  const size_t mark = value_separator_.empty() ? item.text.npos : item.text.rfind(value_separator_);
+  if (mark != item.text.npos) {
+    const std::optional<float> value =
+        ParseNumber(TrimCell(item.text.substr(mark + value_separator_.size())));
+    if (!value) reader().Refuse(row, item.text, "a key and a finite number");
+    item = {TrimCell(item.text.substr(0, mark)), *value};
+  }
+  const bool is_no_key = kind_ == Kind::kId ? IsMissing(item.text) : list_ && item.text.empty();
+  if (!is_no_key) out.Add(KeyOf(row, item.text), valued_ ? item.value : 1);
+}
+
+// A missing value is 0.
+void KeyFeature::ApplyValueColumn(const Row& row, std::span<float> values) const {
+  const ColumnReader& column = readers_.back();
+  size_t count = 0;
+  std::ranges::fill(values, 0);
+  ForEachItem(column.CellIn(row), separator_, [&](const Cell::Item& item) {
+    const auto value = static_cast<float>(column.Number(row, item.text).value_or(0));
+    if (count < values.size()) values[count] = value;
+    ++count;
+  });
+  if (list_ ? count != values.size() : count > 1) {
+    column.Refuse(row, StrCat("has ", count, " values, but ", Quoted{name_}, " has ", values.size(),
+                              " keys"));
+  }
+}
+
+// Each in the namespace of its own column.
+void KeyFeature::AppendOthers(const Row& row, KeyList& out) const {
+  for (const Row::Other& other : row.others()) {
+    const uint64_t namespace_hash = cpu::HashName(other.name);
+    ForEachItem(other.cell, separator_, [&](const Cell::Item& item) {
+      if (item.text.empty()) return;
+      const std::optional<uint64_t> key =
+          kind_ == Kind::kId ? ParseId(item.text) : CellKey(namespace_hash, item.text);
+      Require(key.has_value(), "column ", Quoted{other.name}, " is ", Quoted{item.text},
+              " and not a whole number that fits 64 bits");
+      out.Add(key.value_or(0), valued_ ? item.value : 1);
+    });
+  }
+}
+
+// The parts' keys are put at the end of the list, and removed once they are combined.
+void KeyFeature::AppendCross(const Row& row, KeyList& out) const {
+  std::array<size_t, kMostCrossed + 1> starts = {out.size()};
+  size_t combinations = 1;
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    parts_[i].Append(row, out);
+    starts[i + 1] = out.size();
+    combinations = std::min(combinations * (starts[i + 1] - starts[i]), kMostCrossedKeys + 1);
+  }
+  Require(combinations <= kMostCrossedKeys, "the cross ", Quoted{name_},
+          " has more than the limit of ", kMostCrossedKeys, " keys in one example");
+  std::array<uint64_t, kMostCrossed> keys{};
+  for (size_t combination = 0; combination < combinations; ++combination) {
+    float value = 1;
+    for (size_t i = parts_.size(), rest = combination; i-- > 0; rest /= starts[i + 1] - starts[i]) {
+      const size_t chosen = starts[i] + rest % (starts[i + 1] - starts[i]);
+      keys[i] = out.keys[chosen];
+      value *= out.values[chosen];
+    }
+    Require(std::isfinite(value), "the values of the cross ", Quoted{name_}, " overflow");
+    out.Add(CrossKey(namespace_, std::span(keys).first(parts_.size())), value);
+  }
+  out.Erase(starts[0], starts[parts_.size()]);
+}
+
+}  // namespace hedgerow

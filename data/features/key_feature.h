@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/features/column_reader.h"
+
+namespace hedgerow {
+
+// Keys, each with its value.
+struct KeyList {
+  std::vector<uint64_t> keys;
+  std::vector<float> values;
+
+  size_t size() const { return keys.size(); }
+  void Add(uint64_t key, float value) {
+    keys.push_back(key);
+    values.push_back(value);
+  }
+  void Erase(size_t begin, size_t end);
+};
+
+// A TEXT or ID column, or a cross of some: one field of each example.
+class KeyFeature {
+ public:
+  // The most keys that a cross gives one example.
+  static constexpr size_t kMostCrossedKeys = 65536;
+
+  // Adds the columns that it reads to `sources`. The schema has the parts of a cross.
+  KeyFeature(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
+             Sources& sources, std::optional<char> decimal);
+
+  // Whether every example has exactly one key, of value 1.
+  bool single() const { return single_; }
+  bool valued() const { return valued_; }
+  // Whether that key is just the TextKey of the reader's cell.
+  bool plain() const { return single_ && kind_ == Kind::kText; }
+  uint64_t namespace_hash() const { return namespace_; }
+  // All that it reads.
+  std::vector<int> sources() const;
+
+  // Only if it is single.
+  uint64_t Key(const Row& row) const;
+  void Append(const Row& row, KeyList& out) const;
+
+ private:
+  enum class Kind : uint8_t { kText, kId, kBucket, kHour, kWeekday, kCross };
+
+  static Kind KindOf(const proto::DataSchema::Column& column);
+  void AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
+                Sources& sources, std::optional<char> decimal);
+  const ColumnReader& reader() const { return readers_.front(); }
+  uint64_t KeyOf(const Row& row, std::string_view text) const;
+  std::optional<int64_t> NumberOf(const Row& row, std::string_view text) const;
+  void AppendItem(const Row& row, Cell::Item item, KeyList& out) const;
+  void AppendOwn(const Row& row, KeyList& out) const;
+  void AppendOthers(const Row& row, KeyList& out) const;
+  void AppendCross(const Row& row, KeyList& out) const;
+  void ApplyValueColumn(const Row& row, std::span<float> values) const;
+
+  std::string name_;
+  Kind kind_;
+  uint64_t namespace_;
+  // Its own column, and then that of its values if it has one. A cross and "*" have none.
+  std::vector<ColumnReader> readers_;
+  std::vector<KeyFeature> parts_;
+  std::vector<double> boundaries_;
+  bool list_;
+  std::string separator_;
+  std::string value_separator_;
+  size_t max_length_;
+  bool valued_;
+  bool single_ = false;
+};
+
+}  // namespace hedgerow

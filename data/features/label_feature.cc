@@ -1,0 +1,85 @@
+#include "data/features/label_feature.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "framework/base/error.h"
+
+namespace hedgerow {
+
+LabelFeature::LabelFeature(const proto::DataSchema::Column& column, ColumnReader reader,
+                           bool may_be_missing)
+    : column_(column), reader_(std::move(reader)), may_be_missing_(may_be_missing) {
+  for (const std::string& word : column.positive()) words_[word] = 1;
+  for (const std::string& word : column.negative()) words_[word] = 0;
+  for (int i = 0; i < column.classes_size(); ++i) words_[column.classes(i)] = static_cast<float>(i);
+  takes_bits_ = words_.empty() && !column.has_positive_from();
+}
+
+std::optional<float> LabelFeature::ReadAny(const Row& row, std::string_view text) const {
+  if (const std::optional<float> value = ValueOfWord(text)) return value;
+  if (IsMissing(text)) {
+    if (may_be_missing_) return std::nullopt;
+    if (reader_.CellIn(row).form() == Cell::Form::kAbsent) {
+      reader_.Refuse(row, "is missing, and it is the label");
+    }
+  } else if (words_.empty()) {
+    return ValueOfNumber(row, text);
+  } else if (column_.negative().empty() && column_.classes().empty()) {
+    return 0;
+  }
+  reader_.Refuse(row, text, Expected());
+}
+
+std::optional<float> LabelFeature::ValueOfWord(std::string_view text) const {
+  if (words_.empty()) return std::nullopt;
+  if (const auto exact = words_.find(std::string(text)); exact != words_.end())
+    return exact->second;
+  const auto same = [&](const std::string& word) { return SameLabel(word, text); };
+  if (std::ranges::any_of(column_.positive(), same)) return 1;
+  if (std::ranges::any_of(column_.negative(), same)) return 0;
+  const auto found = std::ranges::find_if(column_.classes(), same);
+  if (found == column_.classes().end()) return std::nullopt;
+  return found - column_.classes().begin();
+}
+
+float LabelFeature::ValueOfNumber(const Row& row, std::string_view text) const {
+  using Column = proto::DataSchema::Column;
+  if (column_.has_positive_from()) {
+    return reader_.Number(row, text) >= column_.positive_from() ? 1 : 0;
+  }
+  const Column::Kind kind = column_.kind();
+  if (const std::optional<bool> truth = ParseTruth(text)) {
+    if (kind == Column::BINARY || kind == Column::PROBABILITY) return *truth ? 1 : 0;
+    if (!ParseWideNumber(text)) return *truth ? 1 : 0;
+  }
+  // Only a comma can make a number of what ParseWideNumber refuses.
+  const std::optional<double> number = kind == Column::VALUE || text.find(',') != text.npos
+                                           ? reader_.Number(row, text)
+                                           : ParseWideNumber(text);
+  const double x = number.value_or(NAN);
+  constexpr double kExactInAFloat = 1 << 24;
+  const bool fits = kind == Column::VALUE || x == 0 || x == 1 ||
+                    (kind == Column::PROBABILITY && x > 0 && x < 1) ||
+                    (kind == Column::CLASS && x > 0 && x <= kExactInAFloat && x == std::floor(x));
+  if (!fits) reader_.Refuse(row, text, Expected());
+  return static_cast<float>(x);
+}
+
+std::string LabelFeature::Expected() const {
+  using Column = proto::DataSchema::Column;
+  if (!column_.negative().empty()) {
+    return StrCat(Quoted{column_.positive(0)}, " or ", Quoted{column_.negative(0)});
+  }
+  if (!column_.classes().empty()) {
+    return StrCat("one of the model's ", column_.classes_size(), " classes, such as ",
+                  Quoted{column_.classes(0)});
+  }
+  if (!column_.positive().empty()) return "a label";
+  if (column_.kind() == Column::PROBABILITY) return "a number from 0 to 1";
+  if (column_.kind() == Column::CLASS) return "a class's number, from 0";
+  if (column_.kind() == Column::VALUE || column_.has_positive_from()) return "a number";
+  return "0 or 1 (or -1 or 1, false or true, no or yes; --positive names another word)";
+}
+
+}  // namespace hedgerow

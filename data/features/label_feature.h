@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "data/features/column_reader.h"
+
+namespace hedgerow {
+
+class LabelFeature {
+ public:
+  LabelFeature(const proto::DataSchema::Column& column, ColumnReader reader, bool may_be_missing);
+
+  // Nothing for a missing label, where that is allowed.
+  std::optional<float> Read(const Row& row) const {
+    const std::string_view text = reader_.Text(row);
+    if (takes_bits_ && text.size() == 1 && (text[0] | 1) == '1') return text[0] - '0';
+    return ReadAny(row, text);
+  }
+
+  // Whether Read would give a label, and not just for lack of a list of negative words.
+  bool Knows(const Row& row) const {
+    return words_.empty() ? Read(row).has_value() : ValueOfWord(reader_.Text(row)).has_value();
+  }
+
+ private:
+  std::optional<float> ReadAny(const Row& row, std::string_view text) const;
+  std::optional<float> ValueOfWord(std::string_view text) const;
+  float ValueOfNumber(const Row& row, std::string_view text) const;
+  std::string Expected() const;
+
+  proto::DataSchema::Column column_;
+  ColumnReader reader_;
+  bool may_be_missing_;
+  // By their exact spelling.
+  std::unordered_map<std::string, float> words_;
+  // "0" and "1" are those numbers.
+  bool takes_bits_ = false;
+};
+
+}  // namespace hedgerow

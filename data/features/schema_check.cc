@@ -1,0 +1,168 @@
+#include "data/features/schema_check.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "data/cells.h"
+#include "data/sources.h"
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
+
+namespace hedgerow {
+namespace {
+
+using Column = proto::DataSchema::Column;
+
+// Beside `name`, `role` and `source`.
+std::set<std::string_view> SettingsOf(const Column& column) {
+  std::set<std::string_view> keys = {
+      "group", "list", "separator", "max_length", "valued", "value_separator", "value_source"};
+  switch (column.role()) {
+    case Column::LABEL:
+      if (column.kind() == Column::BINARY) return {"kind", "positive", "negative", "positive_from"};
+      if (column.kind() == Column::CLASS) return {"kind", "classes"};
+      return {"kind"};
+    case Column::NUMBER:
+      return {"group", "transform", "width", "separator", "standardise", "mean", "std"};
+    case Column::TEXT:
+      if (column.cross_size() > 0) return {"group", "namespace", "cross"};
+      keys.insert({"transform", "namespace", "boundaries", "quantiles"});
+      return keys;
+    case Column::ID:
+      return keys;
+    default:
+      return {};
+  }
+}
+
+void CheckSettingsFitRole(const Column& column) {
+  // So that changing one word leaves a column out.
+  if (column.role() == Column::IGNORE) return;
+  std::set<std::string_view> allowed = SettingsOf(column);
+  allowed.insert({"name", "role", "source"});
+  std::vector<const google::protobuf::FieldDescriptor*> given;
+  Column::GetReflection()->ListFields(column, &given);
+  for (const auto* field : given) {
+    const bool is_idle = (field->name() == "transform" && column.transform() == Column::NONE) ||
+                         (field->name() == "width" && column.width() == 1);
+    Require(is_idle || allowed.contains(field->name()), "`", field->name(), "` does not apply to ",
+            column.cross_size() > 0 && column.role() == Column::TEXT
+                ? "a cross"
+                : StrCat("the role ", Column::Role_Name(column.role())),
+            column.role() == Column::LABEL ? StrCat(" of kind ", Column::Kind_Name(column.kind()))
+                                           : "");
+  }
+}
+
+bool IsOfTime(const Column& column) {
+  return column.transform() == Column::HOUR || column.transform() == Column::WEEKDAY;
+}
+
+void CheckNumberSettings(const Column& column) {
+  Require(!IsOfTime(column), "HOUR and WEEKDAY make keys, so they need the role TEXT");
+  Require(column.width() >= 1 && column.width() <= limits::kDataLineBytes, "its width is ",
+          column.width(), ", but must be from 1 to ", limits::kDataLineBytes);
+  Require(column.has_mean() == column.has_std(), "give both `mean` and `std`, or neither");
+  Require(
+      !column.has_std() || (std::isfinite(static_cast<float>(column.mean())) &&
+                            std::isnormal(static_cast<float>(column.std())) && column.std() > 0),
+      "`mean` must be finite, and `std` finite and above 0");
+}
+
+void CheckKeySettings(const Column& column) {
+  const auto& boundaries = column.boundaries();
+  const bool has_buckets = !boundaries.empty() || column.has_quantiles();
+  Require(column.transform() == Column::NONE || IsOfTime(column), "the transform ",
+          Column::Transform_Name(column.transform()), " needs the role NUMBER");
+  Require(!has_buckets || !IsOfTime(column), "it cannot have both buckets and a transform");
+  Require(std::ranges::all_of(boundaries, [](double x) { return std::isfinite(x); }) &&
+              std::ranges::adjacent_find(boundaries, std::greater_equal()) == boundaries.end(),
+          "its boundaries must be finite, and rise");
+  Require(
+      !column.has_quantiles() || (column.quantiles() >= 1 && column.quantiles() <= kMostBuckets),
+      "`quantiles` is ", column.quantiles(), ", but must be from 1 to ", kMostBuckets);
+  Require(column.list() || (!column.has_separator() && !column.has_max_length()),
+          "`separator` and `max_length` need `list: true`");
+  Require(!column.has_max_length() || column.max_length() >= 1, "`max_length` must be 1 or more");
+  Require(!column.has_value_separator() || !column.has_value_source(),
+          "give `value_separator` or `value_source`, not both");
+  Require(!column.has_value_separator() ||
+              (!column.value_separator().empty() && column.value_separator() != column.separator()),
+          "`value_separator` must not be empty, nor the same as `separator`");
+  Require(column.cross_size() != 1 && column.cross_size() <= kMostCrossed, "a cross has from 2 to ",
+          kMostCrossed, " parts");
+  Require(SourceOf(column) != kOtherSources || column.list(), "the source '*' needs `list: true`");
+}
+
+void CheckLabelSettings(const Column& column) {
+  Require(!column.has_positive_from() || column.positive_size() + column.negative_size() == 0,
+          "give `positive_from` or words, not both");
+  Require(std::isfinite(column.positive_from()), "`positive_from` must be finite");
+  Require(column.negative().empty() || !column.positive().empty(), "`negative` needs `positive`");
+  for (const std::string& word : column.positive()) {
+    Require(std::ranges::none_of(column.negative(), [&](auto& no) { return SameLabel(word, no); }),
+            Quoted{word}, " is both positive and negative");
+  }
+  std::set<std::string_view> classes;
+  for (const std::string& word : column.classes()) {
+    Require(classes.insert(word).second, "it has the class ", Quoted{word}, " twice");
+  }
+}
+
+void CheckSchemaColumn(const Column& column) {
+  CheckSettingsFitRole(column);
+  Require(!column.separator().empty(), "`separator` is empty");
+  if (column.role() == Column::NUMBER) CheckNumberSettings(column);
+  if (column.role() == Column::LABEL) CheckLabelSettings(column);
+  if (IsKeyColumn(column)) CheckKeySettings(column);
+}
+
+}  // namespace
+
+std::vector<std::string> FileColumnsOf(const proto::DataSchema& schema) {
+  std::vector<std::string> names(schema.file_column().begin(), schema.file_column().end());
+  if (!names.empty()) return names;
+  std::set<std::string_view> seen;
+  for (const Column& column : schema.column()) {
+    const std::string& source = SourceOf(column);
+    if (column.cross().empty() && source != kOtherSources && seen.insert(source).second) {
+      names.push_back(source);
+    }
+  }
+  return names;
+}
+
+bool NeedsFitting(const Column& column) {
+  if (column.role() == Column::NUMBER) return column.standardise() && !column.has_std();
+  return column.role() == Column::TEXT && column.quantiles() > 1 && column.boundaries().empty();
+}
+
+void CheckSchema(const proto::DataSchema& schema) {
+  Require(std::max(schema.column_size(), schema.file_column_size()) <= kMostColumns,
+          "the schema has more than the limit of ", kMostColumns, " columns");
+  std::set<std::string_view> names;
+  std::map<Column::Role, int> roles;
+  for (const Column& column : schema.column()) {
+    WithContext(StrCat("the schema's column ", Quoted{column.name()}), [&] {
+      CheckSchemaColumn(column);
+      if (column.role() == Column::IGNORE) return;
+      Require(!column.name().empty(), "it needs a name");
+      Require(names.insert(column.name()).second,
+              "there are two of that name; `source` lets several read one column of the file");
+      const bool only_one = column.role() == Column::WEIGHT || column.role() == Column::TIME;
+      Require(++roles[column.role()] == 1 || !only_one, "only one column may have the role ",
+              Column::Role_Name(column.role()));
+      Require(schema.negative_rate() == 1 || ReadsOnlyPositives(schema) ||
+                  column.role() != Column::LABEL || column.kind() == Column::BINARY,
+              "`negative_rate` needs a binary label");
+    });
+  }
+  Require(ReadsOnlyPositives(schema) ||
+              (schema.negative_rate() >= kLeastNegativeRate && schema.negative_rate() <= 1),
+          "`negative_rate` is ", schema.negative_rate(), ", but must be from ", kLeastNegativeRate,
+          " to 1");
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "framework/io/file_system.h"
+#include "framework/variable/variable.h"
+
+// Variables as JSON: what `run` is fed and what it prints. docs/data.md describes both.
+namespace hedgerow {
+
+class LineReader;
+
+struct FeedTarget {
+  std::string name;
+  VarMeta declared;
+  // Null for a known name that this run does not need: its value is accepted and ignored.
+  Variable* variable = nullptr;
+};
+
+// Fills the targets' variables from one JSON object, which must give each of them once.
+void ParseFeedLine(std::string_view line, std::span<const FeedTarget> targets);
+
+// A file of such objects, one on a line. `-` is standard input.
+class FeedReader {
+ public:
+  FeedReader(FileSystem& file_system, const std::string& path);
+  ~FeedReader();
+
+  // Parses the next line that is not blank, adding Where() to any error. False at the end.
+  bool Next(std::span<const FeedTarget> targets);
+  // "file:line" of the line last read.
+  std::string Where() const;
+
+ private:
+  std::unique_ptr<LineReader> lines_;
+};
+
+// A tensor as nested arrays or a number, with null for what is not finite. Sparse rows and tables
+// as {"keys": [...], "values": [[...]]}, with signed keys, which a table gives in rising order.
+void AppendJson(std::string& out, const Variable& variable);
+
+// Bytes that are not valid UTF-8 become U+FFFD.
+void AppendJsonString(std::string& out, std::string_view text);
+
+}  // namespace hedgerow

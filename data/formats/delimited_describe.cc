@@ -1,0 +1,233 @@
+// What the first lines of a new model's file show of its separator, header and columns.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+
+#include "data/cells.h"
+#include "data/features/schema_check.h"
+#include "data/formats/cell_splitter.h"
+#include "data/formats/criteo.h"
+#include "data/formats/delimited.h"
+#include "data/formats/delimited_lines.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+constexpr size_t kDescribedLines = 100;
+constexpr size_t kDescribedBytes = size_t{4} << 20;
+
+// The first lines of a file, cut at one separator.
+struct Grid {
+  char separator = ',';
+  std::vector<Cells> rows;
+  // The most usual number of cells, and how many rows have it.
+  size_t width = 0;
+  size_t agreeing = 0;
+};
+
+Grid CutLines(const std::vector<std::string>& lines, char separator) {
+  Grid grid = {.separator = separator, .rows = {}};
+  std::map<size_t, size_t> widths;
+  for (const std::string& line : lines)
+    ++widths[grid.rows.emplace_back(SplitCells(line, separator)).size()];
+  for (const auto& [width, rows] : widths) {
+    if (width > 1 && rows >= grid.agreeing)
+      std::tie(grid.width, grid.agreeing) = std::pair(width, rows);
+  }
+  grid.width = std::max<size_t>(grid.width, 1);
+  return grid;
+}
+
+// The one that cuts nearly the most lines alike, and among those the one that gives most cells. So
+// a few bad lines do not decide, and neither do commas within the cells of other separators.
+Grid ChooseSeparator(const std::vector<std::string>& lines, const std::string& separators) {
+  std::vector<Grid> grids;
+  for (const char separator : separators) grids.push_back(CutLines(lines, separator));
+  const size_t most = std::ranges::max_element(grids, {}, &Grid::agreeing)->agreeing;
+  const auto merit = [&](const Grid& grid) {
+    const bool is_regular = grid.agreeing * 10 >= most * 9;
+    const auto first =
+        std::ranges::find_if(grid.rows, [&](const Cells& row) { return row.size() > 1; });
+    const bool fits_first = first != grid.rows.end() && first->size() == grid.width;
+    const auto earliness = grid.rows.end() - first;
+    return std::tuple(is_regular, fits_first, fits_first ? earliness : 0, grid.separator == '\t',
+                      grid.width);
+  };
+  return *std::ranges::max_element(grids, {}, merit);
+}
+
+// What a row's cells show, held against the rows below it.
+struct RowSigns {
+  // Names of labels and those that the user has mentioned.
+  int known_names = 0;
+  // Some cell is a number, or like others in its column.
+  bool has_value = false;
+
+  bool is_header() const { return known_names > 0 || !has_value; }
+};
+
+RowSigns SignsOf(const Grid& grid, size_t row, const std::vector<std::string>& expected) {
+  const Cells& cells = grid.rows[row];
+  const auto is_truth_word = [](const std::string& cell) {
+    return ParseTruth(cell) && !ParseWideNumber(cell);
+  };
+  RowSigns signs;
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const std::string& cell = cells[column];
+    if (cell.empty()) continue;
+    const bool is_truth = is_truth_word(cell);
+    const auto has_its_like = [&](const Cells& other) {
+      return other.size() == cells.size() &&
+             (other[column] == cell || (is_truth && is_truth_word(other[column]))) &&
+             other != cells;
+    };
+    const auto is_cell = [&](std::string_view name) { return EqualIgnoringCase(name, cell); };
+    if (ParseWideNumber(cell) ||
+        std::ranges::any_of(std::span(grid.rows).subspan(row + 1), has_its_like)) {
+      signs.has_value = true;
+    } else if (std::ranges::any_of(kUsualLabelNames, is_cell) ||
+               std::ranges::any_of(expected, is_cell)) {
+      ++signs.known_names;
+    }
+  }
+  return signs;
+}
+
+size_t FilledCells(const Cells& cells) { return cells.size() - std::ranges::count(cells, ""); }
+
+// The header's row, if there is one above the first example.
+std::optional<size_t> FindHeaderRow(const Grid& grid, const std::vector<std::string>& expected,
+                                    std::optional<bool> wanted) {
+  if (wanted == false) return std::nullopt;
+  const size_t searched = std::min<size_t>(grid.rows.size(), kMostTitleLines + 1);
+  std::optional<size_t> first;
+  RowSigns first_signs;
+  for (size_t row = 0; row < searched; ++row) {
+    const Cells& cells = grid.rows[row];
+    const RowSigns signs = SignsOf(grid, row, expected);
+    const bool is_wide = FilledCells(cells) > 1 && FilledCells(cells) * 2 > grid.width;
+    // The rows below a header may all be wrong, or all end in one more separator.
+    if (cells.size() != grid.width && (!is_wide || signs.known_names == 0)) continue;
+    if (grid.width > 1 && signs.known_names == 0 && !is_wide && MayBeTitle(cells, grid.width))
+      continue;
+    if (first) {
+      // A title may happen to have as many commas as the header.
+      if (signs.known_names > first_signs.known_names && !signs.has_value) return row;
+      break;
+    }
+    first = row;
+    first_signs = signs;
+  }
+  return wanted == true || first_signs.is_header() ? first : std::nullopt;
+}
+
+// Whether the last column of a file with no header is only a separator at the end of each row. It
+// may also be one that is seldom filled, so this reads on.
+bool RowsEndInSeparator(const Grid& grid, DelimitedLines& text) {
+  constexpr size_t kLines = 10'000;
+  const auto fills_last = [&](const Cells& cells) {
+    return cells.size() == grid.width && !cells.back().empty();
+  };
+  if (grid.width < 3 || grid.agreeing < 2 || std::ranges::any_of(grid.rows, fills_last))
+    return false;
+  text.SetSeparator(grid.separator);
+  for (size_t lines = grid.rows.size(), bytes = 0; lines < kLines && bytes < kDescribedBytes;
+       ++lines) {
+    const std::optional<std::string_view> record = ReadRecord(text);
+    if (!record) break;
+    if (fills_last(SplitCells(*record, grid.separator))) return false;
+    bytes += record->size();
+  }
+  return true;
+}
+
+void NameColumns(const Cells& header, proto::DataSchema& schema) {
+  std::map<std::string_view, size_t> seen;
+  for (const std::string& name : header) {
+    RequireText(name);
+    const auto [earlier, is_new] = seen.try_emplace(name, schema.file_column_size());
+    Require(is_new || name.empty(), "columns ", earlier->second + 1, " and ",
+            schema.file_column_size() + 1, " of the header are both called ", Quoted{name});
+    schema.add_file_column(name);
+  }
+  schema.set_header(true);
+}
+
+// The first line below any titles decides, or if that is a bad one, most of the others.
+bool IsCriteoLog(const std::vector<std::string>& lines, char separator) {
+  int64_t bad = 0;
+  int64_t good = 0;
+  for (const std::string& line : lines) {
+    Cells cells = SplitCells(line, separator);
+    if (cells.size() == criteo::kColumns + 1 && cells.back().empty()) cells.pop_back();
+    if (IsCriteoExample(cells, separator) || (separator == '\t' && IsCriteoHeader(cells))) {
+      if (++good > 2 * bad) return true;
+    } else if (!IsEmptyRow(line, kUsualSeparators) && !MayBeTitle(cells, criteo::kColumns)) {
+      const bool may_be_header = std::set(cells.begin(), cells.end()).size() == cells.size();
+      if (good == 0 && cells.size() == criteo::kColumns && may_be_header) return false;
+      ++bad;
+    }
+  }
+  return false;
+}
+
+std::vector<std::string> FirstRecords(DelimitedLines& text) {
+  std::vector<std::string> records;
+  for (size_t bytes = 0; records.size() < kDescribedLines && bytes < kDescribedBytes;) {
+    const std::optional<std::string_view> record = ReadRecord(text);
+    if (!record) break;
+    if (IsEmptyRow(*record, text.separators()) || NamesSeparator(*record)) continue;
+    if (records.empty()) {
+      WithContext(StrCat(text.lines().name(), ":", text.number()), [&] { RequireText(*record); });
+    }
+    bytes += records.emplace_back(*record).size();
+  }
+  Require(!records.empty(), text.lines().name(), " holds no examples");
+  return records;
+}
+
+}  // namespace
+
+bool MayBeTitle(const Cells& cells, size_t width) {
+  const size_t filled = FilledCells(cells);
+  const auto first =
+      std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
+  const bool starts_like_data =
+      first == cells.end() || ParseWideNumber(*first) || ParseTruth(*first);
+  return !starts_like_data &&
+         (filled == 1 ? width > 2 || cells.size() < width : filled == 2 && width > 4);
+}
+
+bool HasCriteoLines(const std::vector<std::string>& lines) {
+  return std::ranges::any_of(kUsualSeparators,
+                             [&](char separator) { return IsCriteoLog(lines, separator); });
+}
+
+void DescribeCriteo(const FileRequest& /*request*/, const std::vector<std::string>& /*expected*/,
+                    proto::DataSchema& schema) {
+  schema = CriteoSchema();
+}
+
+void DescribeDelimited(const FileRequest& request, const std::vector<std::string>& expected,
+                       proto::DataSchema& schema) {
+  DelimitedLines text(request);
+  const std::string separators = text.separators();
+  const Grid grid = ChooseSeparator(FirstRecords(text), separators);
+  Require(grid.width <= kMostColumns, text.lines().name(), ": it has more than the limit of ",
+          kMostColumns, " columns");
+  schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
+  if (grid.width > 1 && grid.separator != '\t' && grid.separator != ',')
+    schema.set_file_separator(std::string(1, grid.separator));
+  if (request.options.decimal == ',') schema.set_decimal_comma(true);
+  if (const std::optional<size_t> row = FindHeaderRow(grid, expected, request.options.header)) {
+    return WithContext(text.lines().name(), [&] { NameColumns(grid.rows[*row], schema); });
+  }
+  const size_t width = grid.width - (RowsEndInSeparator(grid, text) ? 1 : 0);
+  for (size_t column = 1; column <= width; ++column) schema.add_file_column(StrCat(column));
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/features/batch_builder.h"
+#include "data/formats/format.h"
+
+namespace hedgerow {
+
+// How the lines under one header, or those of a file with none, are laid out.
+struct DelimitedLayout {
+  char separator = ',';
+  std::vector<std::string> columns;
+  // Why there should be that many, for messages.
+  std::string reason;
+};
+
+class DelimitedParser final : public RecordParser {
+ public:
+  // Refuses a layout that lacks a required source.
+  DelimitedParser(const FileRequest& request, DelimitedLayout layout);
+
+  const DelimitedLayout& layout() const { return layout_; }
+
+  void Split(std::string_view record, Row& row) const override;
+  void SplitHead(std::string_view record, Row& row) const override;
+  void Parse(std::string_view record, BatchBuilder& builder) const override;
+
+ private:
+  // Neighbouring columns that become neighbouring numbers, or neighbouring keys of plain text.
+  // Vector kernels convert those many at a time.
+  struct Run {
+    bool of_numbers;
+    size_t group;
+    // Of the first column: its number in the line, and that of its feature among the group's.
+    int column;
+    int feature;
+    int count;
+    std::vector<uint64_t> salts = {};
+    std::vector<uint64_t> empty_keys = {};
+  };
+
+  std::vector<Run> SingleColumnRuns() const;
+  void PlanRuns();
+  void AdoptRun(Run run);
+  bool IsPlain(std::string_view record) const;
+  bool Tidy(std::string_view record, std::vector<int32_t>& bounds, std::string& tidy) const;
+  void SetCell(int column, std::string_view text, Row& row) const;
+  void ParseRun(const Run& run, const char* text, const int32_t* bounds,
+                BatchBuilder& builder) const;
+  [[noreturn]] void RefuseCount(std::string_view record, int64_t found) const;
+
+  DelimitedLayout layout_;
+  // Null if every column is wanted in the row.
+  const Features* features_;
+  // Of each column.
+  std::vector<int> sources_;
+  std::vector<Run> runs_;
+  // What the runs leave, and the columns that those and all else read.
+  FeatureChoice other_features_;
+  std::vector<int> other_columns_;
+  // Those of the labels, the weight and the time, in rising order.
+  std::vector<int> head_columns_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,315 @@
+// The serial stage of delimited text: finding the layout, and leaving out what is no example.
+#include <algorithm>
+#include <utility>
+
+#include "data/formats/cell_splitter.h"
+#include "data/formats/criteo.h"
+#include "data/formats/delimited.h"
+#include "data/formats/delimited_lines.h"
+#include "data/formats/header_finder.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+// Makes a bad line, which may be skipped, of one that lacks the separator at its end.
+class UnendedLineParser final : public RecordParser {
+ public:
+  void Split(std::string_view /*record*/, Row& /*row*/) const override {
+    Refuse("the first example has one column too many and ends in a separator, but this line does ",
+           "not; mend the one or the other");
+  }
+};
+
+class DelimitedReader final : public RecordReader {
+ public:
+  explicit DelimitedReader(const FileRequest& request)
+      : request_(request), text_(request), separators_(text_.separators()), headers_(request) {}
+
+  std::optional<std::string_view> Take() override {
+    while (const std::optional<std::string_view> record = text_.Take()) {
+      try {
+        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record))
+          return AsExample(*record);
+      } catch (const InputError&) {
+        RethrowWithContext(StrCat(name(), ":", number()));
+      }
+      if (std::ssize(titles_) > kMostTitleLines) break;
+    }
+    if (current_ == nullptr && !titles_.empty() &&
+        (ended() || std::ssize(titles_) > kMostTitleLines)) {
+      WithContext(StrCat(name(), ":", first_title_line_), [&] { RefuseFirstLine(); });
+    }
+    return std::nullopt;
+  }
+
+  const std::shared_ptr<const RecordParser>& parser() const override {
+    return is_unended_ ? unended_parser_ : parser_;
+  }
+  bool ended() const override { return text_.ended(); }
+  bool WaitReadable(int milliseconds) override { return text_.lines().WaitReadable(milliseconds); }
+  void Refill() override { text_.Refill(); }
+  const std::string& name() const override { return text_.lines().name(); }
+  int64_t number() const override { return text_.number(); }
+  int64_t position() const override { return text_.lines().position(); }
+
+ private:
+  // Some programs end each row with a separator. The first sound example under a header tells.
+  std::string_view AsExample(std::string_view record) {
+    const DelimitedLayout& layout = current_->layout();
+    if (text_.lines().number() != number()) WarnOfSwallowedLines(record);
+    is_unended_ = false;
+    if (ends_with_separator_ == false) return record;
+    const std::optional<std::string_view> before = BeforeLastSeparator(record, layout.separator);
+    if (!ends_with_separator_) {
+      const size_t cells = SplitCells(record, layout.separator).size();
+      if (cells == layout.columns.size()) ends_with_separator_ = false;
+      if (cells != layout.columns.size() + 1 || !before) return record;
+      ends_with_separator_ = true;
+    }
+    is_unended_ = !before;
+    return before.value_or(record);
+  }
+
+  // A file that is written without quoting may still have cells that start or end with a quote.
+  void WarnOfSwallowedLines(std::string_view record) {
+    const DelimitedLayout& layout = current_->layout();
+    // Prose may well have a comma or two on each line.
+    if (has_warned_of_quotes_ || (layout.separator != '\t' && layout.columns.size() < 4)) return;
+    has_warned_of_quotes_ = std::ranges::all_of(Split(record, '\n'), [&](const std::string& line) {
+      return std::ranges::count(line, layout.separator) + 1 == std::ssize(layout.columns);
+    });
+    if (!has_warned_of_quotes_) return;
+    request_.options.Note(StrCat("Warning: ", name(), ":", number(), ": a quote makes one example ",
+                                 "of the lines up to ", text_.lines().number(),
+                                 ", though each looks like one of its own."));
+  }
+
+  bool IsExample(std::string_view record) {
+    const char separator = current_->layout().separator;
+    if (IsEmptyRow(record, {&separator, 1})) return IsExampleThoughEmpty(record, separator);
+    // As where files were joined.
+    if (NamesSeparator(record) || (!titles_.empty() && IsTitleAgain(record))) return false;
+    if (record == header_) {
+      ends_with_separator_.reset();
+      return false;
+    }
+    if (!headers_.MayBeHeader(record, separator)) return true;
+    std::optional<DelimitedLayout> layout = headers_.LayoutUnder(record, {&separator, 1});
+    if (!layout || !IsMostlyNames(layout->columns) || !HasAllColumns(*layout)) return true;
+    UseHeader(record, std::move(*layout));
+    return false;
+  }
+
+  // The same line as above the table, or one that starts with the same word and could be a title.
+  bool IsTitleAgain(std::string_view record) const {
+    if (std::ranges::count(titles_, record) > 0) return true;
+    const DelimitedLayout& layout = current_->layout();
+    const auto starts_alike = [&](std::string_view title) {
+      const size_t end = std::min(title.find(' '), title.find(layout.separator));
+      return end > 0 && end < title.size() && record.starts_with(title.substr(0, end + 1));
+    };
+    if (std::ranges::none_of(titles_, starts_alike) ||
+        !MayBeTitle(SplitCells(record, layout.separator), layout.columns.size()) ||
+        HasLabels(record, layout)) {
+      return false;
+    }
+    NoteTitle(number(), record, "");
+    return true;
+  }
+
+  void NoteTitle(int64_t line, std::string_view title, const std::string& more) const {
+    request_.options.Note(StrCat(name(), ":", line, ": skipped the title ", Quoted{title}, more));
+  }
+
+  // Spreadsheets write an empty row as separators. A log without labels may mean it, though.
+  bool IsExampleThoughEmpty(std::string_view record, char separator) {
+    const size_t columns = current_->layout().columns.size();
+    if (columns == 1 || columns >= headers_.usual_columns().size() ||
+        SplitCells(record, separator).size() != columns) {
+      return false;
+    }
+    if (!header_.empty() && !std::exchange(has_noted_empty_row_, true)) {
+      request_.options.Note(StrCat("Warning: ", name(), ":", number(), ": rows with only empty ",
+                                   "cells, from this one on, are taken for no examples."));
+    }
+    return header_.empty();
+  }
+
+  // An example may hold a column's name here and there.
+  bool IsMostlyNames(const std::vector<std::string>& cells) const {
+    Sources names;
+    for (const std::string& name : current_->layout().columns) names.Add(name, false);
+    const auto is_name = [&](const std::string& cell) {
+      return names.Find(cell) != Sources::kNone;
+    };
+    return std::ranges::count_if(cells, is_name) * 2 > std::ssize(cells);
+  }
+
+  bool HasAllColumns(const DelimitedLayout& layout) const {
+    // While a file is sampled, no source is required, and a header has all the usual columns.
+    bool sampling = true;
+    for (int i = 0; i < request_.sources.size(); ++i) sampling &= !request_.sources.required(i);
+    Sources usual;
+    for (const std::string& name : headers_.usual_columns()) {
+      if (sampling && !name.empty()) usual.Add(name, true);
+    }
+    try {
+      (sampling ? usual : request_.sources).Match(layout.columns);
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  bool IsFirstExample(std::string_view record) {
+    if (NamesSeparator(record)) return false;
+    DelimitedLayout plain = LayoutWithoutHeader(record);
+    const std::vector<std::string> cells = SplitCells(record, plain.separator);
+    const bool fits = cells.size() == plain.columns.size();
+    if (IsEmptyRow(record, separators_) &&
+        (!fits || request_.schema.header() || cells.size() == 1 ||
+         cells.size() == headers_.usual_columns().size())) {
+      return false;
+    }
+    // A title of one word may happen to be a column's name.
+    std::optional<DelimitedLayout> named = headers_.LayoutUnder(record, separators_);
+    if (named && (named->columns.size() > 1 || HasAllColumns(*named))) {
+      UseHeader(record, std::move(*named));
+      return false;
+    }
+    const bool wants_header = request_.options.header.value_or(request_.schema.header());
+    // An example may have as few cells filled as a title.
+    const bool is_unlabelled = plain.columns.size() < headers_.usual_columns().size();
+    const bool may_be_title = MayBeTitle(cells, plain.columns.size()) &&
+                              !(is_unlabelled ? !wants_header : HasLabels(record, plain));
+    if (wants_header && !may_be_title && fits && TakesAsUnnamed(record, plain))
+      return header_.empty();
+    if (may_be_title || wants_header) {
+      if (titles_.empty()) first_title_line_ = number();
+      titles_.emplace_back(record);
+      return false;
+    }
+    Use(std::move(plain));
+    return true;
+  }
+
+  // A header is wanted, and this line has the usual number of cells but too few known names.
+  bool TakesAsUnnamed(std::string_view record, const DelimitedLayout& plain) {
+    if (request_.options.header == true && !request_.schema.header()) {
+      UseHeader(record, plain);
+      return true;
+    }
+    if (request_.options.header || plain.columns != headers_.usual_columns() ||
+        !HasLabels(record, plain)) {
+      return false;
+    }
+    request_.options.Note(StrCat(name(), " has no header, so its columns are taken to be in the ",
+                                 "order of the training file's."));
+    Use(plain);
+    return true;
+  }
+
+  bool HasLabels(std::string_view record, const DelimitedLayout& layout) const {
+    const Features* features = request_.features;
+    if (features == nullptr || !features->has_labels()) return false;
+    try {
+      Row row(request_.sources);
+      DelimitedParser(request_, layout).Split(record, row);
+      return features->KnowsLabels(row);
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+
+  // No layout was found, so the lines were no titles after all.
+  [[noreturn]] void RefuseFirstLine() const {
+    const std::string& line = titles_.front();
+    RequireText(line);
+    const DelimitedLayout plain = LayoutWithoutHeader(line);
+    if (request_.options.header.value_or(request_.schema.header())) {
+      WithContext(
+          "the file has no header that names the model's columns (give --header=no if they are "
+          "in the order of the training file's)",
+          [&] { request_.sources.Match(SplitCells(line, plain.separator)); });
+    }
+    Row row(request_.sources);
+    DelimitedParser(request_, plain).Split(line, row);
+    Refuse("the line ", Quoted{line}, " is neither a header nor an example");
+  }
+
+  DelimitedLayout LayoutWithoutHeader(std::string_view record) const {
+    const std::vector<std::string>& usual = headers_.usual_columns();
+    const std::vector<std::string>& unlabelled = headers_.unlabelled_columns();
+    const auto merit = [&](char separator) {
+      const std::vector<std::string> split = SplitCells(record, separator);
+      const size_t cells = split.size();
+      // A bar that starts a title separates nothing. A line of one cell does not show the
+      // separator.
+      return std::tuple(cells > 1 && cells == usual.size(), cells > 1 && cells == unlabelled.size(),
+                        cells == 2 && split[0].empty() ? 0 : cells,
+                        separator == ',' && request_.schema.format() == "csv");
+    };
+    const char separator = *std::ranges::max_element(separators_, {}, merit);
+    if (unlabelled.size() < usual.size() &&
+        SplitCells(record, separator).size() == unlabelled.size()) {
+      return {separator, unlabelled, "the file's first example has"};
+    }
+    const bool is_criteo = request_.schema.format() == criteo::kFormat;
+    return {separator, usual, is_criteo ? "a Criteo log has" : "the table has"};
+  }
+
+  void UseHeader(std::string_view record, DelimitedLayout layout) {
+    header_ = record;
+    ends_with_separator_.reset();
+    headers_.Remember(SplitCells(record, layout.separator).front());
+    if (current_ == nullptr || current_->layout().columns != layout.columns) Use(std::move(layout));
+  }
+
+  void Use(DelimitedLayout layout) {
+    if (current_ == nullptr) CheckTitles(layout);
+    text_.SetSeparator(layout.separator);
+    const auto parser = std::make_shared<DelimitedParser>(request_, std::move(layout));
+    current_ = parser.get();
+    parser_ = parser;
+  }
+
+  // Examples above a header must not be lost for titles.
+  void CheckTitles(const DelimitedLayout& layout) {
+    if (titles_.empty()) return;
+    const auto is_like_an_example = [&](const std::string& title) {
+      const std::vector<std::string> cells = SplitCells(title, layout.separator);
+      return cells.size() == layout.columns.size() && cells.size() > 2 &&
+             !MayBeTitle(cells, cells.size());
+    };
+    Require(std::ranges::count_if(titles_, is_like_an_example) < 2,
+            "there seem to be examples above this header, from line ", first_title_line_);
+    NoteTitle(first_title_line_, titles_.front(),
+              titles_.size() > 1 ? StrCat(" and ", titles_.size() - 1, " more") : "");
+  }
+
+  FileRequest request_;
+  DelimitedLines text_;
+  std::string separators_;
+  HeaderFinder headers_;
+  std::shared_ptr<const RecordParser> parser_;
+  const DelimitedParser* current_ = nullptr;
+  // The latest, as the file has it.
+  std::string header_;
+  std::optional<bool> ends_with_separator_;
+  std::shared_ptr<const RecordParser> unended_parser_ = std::make_shared<UnendedLineParser>();
+  // Of the record last taken.
+  bool is_unended_ = false;
+  bool has_noted_empty_row_ = false;
+  bool has_warned_of_quotes_ = false;
+  std::vector<std::string> titles_;
+  int64_t first_title_line_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> OpenDelimited(const FileRequest& request) {
+  return std::make_unique<DelimitedReader>(request);
+}
+
+}  // namespace hedgerow

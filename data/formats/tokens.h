@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "data/cells.h"
+#include "data/row.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+
+inline bool IsBlank(char byte) { return byte == ' ' || byte == '\t'; }
+
+// The two sides of a text's first colon. With no colon, all of it is on the left.
+struct ColonPair {
+  explicit ColonPair(std::string_view text) {
+    const auto colon = static_cast<size_t>(std::ranges::find(text, ':') - text.begin());
+    has_colon = colon < text.size();
+    left = text.substr(0, colon);
+    if (has_colon) right = text.substr(colon + 1);
+  }
+
+  std::string_view left;
+  std::string_view right;
+  bool has_colon = false;
+};
+
+// Steps through the parts of a line between spaces and tabs, and names them in messages.
+class Tokens {
+ public:
+  // Stands on the first token. `before` is how many the line has ahead of `text`.
+  explicit Tokens(std::string_view text, int32_t before = 0) : rest_(text), number_(before) {
+    Advance();
+  }
+
+  bool done() const { return token_.empty(); }
+  std::string_view token() const { return token_; }
+  // From 1. Once done, that of the last token.
+  int32_t number() const { return number_; }
+
+  void Advance() {
+    const char* const end = rest_.data() + rest_.size();
+    const char* first = rest_.data();
+    while (first != end && IsBlank(*first)) ++first;
+    const char* last = first;
+    while (last != end && !IsBlank(*last)) ++last;
+    token_ = {first, last};
+    rest_ = {last, end};
+    if (first != last) ++number_;
+  }
+  // The token after this one.
+  std::string_view Peek() const { return Tokens(rest_).token(); }
+
+  // These refuse a part of this token that is no whole number of 64 bits, or no finite number.
+  void RequireId(std::string_view part, std::string_view what) const {
+    constexpr size_t kDigitsThatAlwaysFit = 19;
+    if (part.size() > kDigitsThatAlwaysFit || !IsDigits(part)) RequireUnusualId(part, what);
+  }
+  float Value(std::string_view part, std::string_view what) const {
+    return part == "1" ? 1 : ParseValue(part, what);
+  }
+
+  // The row's list for a slot, which messages place at the token that began it.
+  Cell& ListIn(Row& row, std::string_view slot) const {
+    Cell& cell = row.Named(slot);
+    if (cell.column == 0) cell.column = number_;
+    cell.BeginList();
+    return cell;
+  }
+
+  // "token 3 is 'x'", and then the complaint.
+  template <typename... Parts>
+  [[noreturn]] void Reject(const Parts&... complaint) const {
+    Refuse("token ", number_, " is ", Quoted{token_}, complaint...);
+  }
+
+ private:
+  void RequireUnusualId(std::string_view part, std::string_view what) const;
+  float ParseValue(std::string_view part, std::string_view what) const;
+
+  std::string_view token_;
+  std::string_view rest_;
+  int32_t number_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,138 @@
+// [label [importance]] [tag]|[namespace[:scale]] feature[:value] ... |...
+#include <cmath>
+
+#include "data/cells.h"
+#include "data/formats/slot_formats.h"
+#include "data/formats/slot_parser.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr std::string_view kTagColumn = "tag";
+
+// `bar_and_name` is the start of a namespace. Its column keeps the bar where the name alone is
+// empty, or has another meaning.
+std::string_view NamespaceColumn(std::string_view bar_and_name) {
+  const std::string_view name = bar_and_name.substr(1);
+  const auto is_name = [name](std::string_view other) {
+    return name.size() == other.size() && EqualIgnoringCase(name, other);
+  };
+  const bool taken = name.empty() || name == kOtherSources || is_name(kLabelColumn) ||
+                     is_name(kWeightColumn) || is_name(kTagColumn);
+  return taken ? bar_and_name : name;
+}
+
+// Whether the text after a feature's colon is a word, as in `city:Paris`, and no attempt at a
+// number.
+bool IsWordValue(std::string_view value) {
+  if (value.empty() || IsDigits(value.substr(0, 1))) return false;
+  if (value.front() == '-' || value.front() == '+' || value.front() == '.') return false;
+  return !EqualIgnoringCase(value, "nan") && !EqualIgnoringCase(value, "inf") &&
+         !EqualIgnoringCase(value, "infinity");
+}
+
+// `text` runs from a bar to the next. Gives the number of its last token.
+int32_t ReadNamespace(std::string_view text, int32_t tokens_before, Row& row) {
+  Tokens tokens(text, tokens_before);
+  const ColonPair start(tokens.token());
+  const float scale = start.has_colon ? tokens.Value(start.right, "scale") : 1;
+  Cell& cell = tokens.ListIn(row, NamespaceColumn(start.left));
+  int32_t unnamed = 0;
+  for (tokens.Advance(); !tokens.done(); tokens.Advance()) {
+    const ColonPair feature(tokens.token());
+    std::string_view name = tokens.token();
+    float value = scale;
+    if (feature.has_colon && !IsWordValue(feature.right)) {
+      name = feature.left;
+      if (name.empty()) name = row.NewText().assign(std::to_string(unnamed++));
+      value *= tokens.Value(feature.right, "value");
+      if (!std::isfinite(value)) tokens.Reject(", which is too large at the scale ", scale);
+    }
+    if (value != 0) cell.Add(name, value);
+  }
+  return tokens.number();
+}
+
+void RequireSimpleLabel(const Tokens& tokens) {
+  const std::string_view label = tokens.token();
+  if (label == "shared" || label == "ccb" || label == "slates") {
+    tokens.Reject(": examples of several lines are not supported");
+  }
+  if (ColonPair(label).has_colon) {
+    tokens.Reject(": cost-sensitive and contextual-bandit labels are not supported");
+  }
+  RequireOneLabel(tokens);
+}
+
+class VowpalWabbitParser final : public HeadFirstParser {
+ public:
+  explicit VowpalWabbitParser(const FileRequest& request)
+      : HeadFirstParser(request, {kLabelColumn, kWeightColumn, kTagColumn}),
+        label_(request, kLabelColumn),
+        weight_(request, kWeightColumn),
+        tag_(request, kTagColumn) {}
+
+ private:
+  Tokens ReadHead(std::string_view line, Row& row) const override {
+    const size_t bar = line.find('|');
+    Require(bar != std::string_view::npos, "the line has no '|', which Vowpal Wabbit's format ",
+            "puts before the features; it is ", Quoted{line});
+    Tokens tokens(line.substr(0, bar));
+    for (; !tokens.done(); tokens.Advance()) {
+      const std::string_view token = tokens.token();
+      const bool touches_bar = token.data() + token.size() == line.data() + bar;
+      if (touches_bar || (token.starts_with('\'') && tokens.Peek().empty())) {
+        ReadTag(tokens, row);
+      } else if (tokens.number() == 1) {
+        RequireSimpleLabel(tokens);
+        label_.Set(row, token, 1);
+      } else if (!ParseNumber(token)) {
+        tokens.Reject(" and not a finite number; a tag must touch the '|' or start with a quote");
+      } else if (tokens.number() == 2) {
+        weight_.Set(row, token, 2);
+      } else if (tokens.number() > 3 || ParseNumber(token) != 0.0F) {
+        tokens.Reject(": an initial prediction is not supported");
+      }
+    }
+    return tokens;
+  }
+
+  void ReadTag(const Tokens& tokens, Row& row) const {
+    std::string_view tag = tokens.token();
+    if (tokens.number() == 1 && label_.required() && ParseNumber(tag)) {
+      tokens.Reject(", which touches the '|' and so is a tag; put a space after a label");
+    }
+    if (tag.starts_with('\'')) tag.remove_prefix(1);
+    tag_.Set(row, tag, tokens.number());
+  }
+
+  void ReadSlots(std::string_view line, Tokens tokens, Row& row) const override {
+    RequireText(line);
+    int32_t count = tokens.number();
+    for (size_t bar = line.find('|'); bar != std::string_view::npos;) {
+      const size_t next = line.find('|', bar + 1);
+      count = ReadNamespace(line.substr(bar, next - bar), count, row);
+      bar = next;
+    }
+  }
+
+  FixedColumn label_;
+  FixedColumn weight_;
+  FixedColumn tag_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> OpenVowpalWabbit(const FileRequest& request) {
+  return OpenLines(request, std::make_shared<VowpalWabbitParser>(request));
+}
+
+// Any line may have an importance or a tag, however far into the file.
+void DescribeVowpalWabbit(const FileRequest& /*request*/,
+                          const std::vector<std::string>& /*expected*/, proto::DataSchema& schema) {
+  AddFixedColumn(kLabelColumn, proto::DataSchema::Column::LABEL, schema);
+  AddFixedColumn(kWeightColumn, proto::DataSchema::Column::WEIGHT, schema);
+  AddFixedColumn(kTagColumn, proto::DataSchema::Column::IGNORE, schema);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/record_parser.h"
+#include "kernels/cpu/text_scan.h"
+
+namespace hedgerow {
+
+// What goes with the bytes of one example from reading to parsing.
+struct RecordTag {
+  // These two outlive the tag.
+  const RecordParser* parser;
+  const std::string* file;
+  int64_t number;
+
+  // FILE:NUMBER
+  std::string Place() const { return *file + ":" + std::to_string(number); }
+};
+
+// The records of one batch, each followed by a line feed and all by cpu::kTextPadding bytes.
+class RecordChunk {
+ public:
+  struct Record {
+    int64_t begin;
+    int64_t size;
+    RecordTag tag;
+  };
+
+  void Add(std::string_view record, const RecordTag& tag) {
+    const int64_t end = size_ + std::ssize(record) + 1;
+    if (std::ssize(text_) < end + cpu::kTextPadding) text_.resize(end + cpu::kTextPadding);
+    std::memcpy(text_.data() + size_, record.data(), record.size());
+    text_[end - 1] = '\n';
+    records_.push_back({size_, std::ssize(record), tag});
+    size_ = end;
+  }
+
+  // Keeps the memory.
+  void Clear() {
+    records_.clear();
+    size_ = 0;
+  }
+
+  std::span<const Record> records() const { return records_; }
+  // All records, with their line feeds.
+  std::string_view text() const { return {text_.data(), static_cast<size_t>(size_)}; }
+  std::string_view TextOf(const Record& record) const {
+    return {text_.data() + record.begin, static_cast<size_t>(record.size)};
+  }
+
+  // Becomes this one record, and gives it with its padding.
+  std::string_view Hold(std::string_view record) {
+    Clear();
+    Add(record, {});
+    return TextOf(records_.front());
+  }
+
+  // As in Batch.
+  std::optional<int64_t> day;
+
+ private:
+  std::vector<Record> records_;
+  std::vector<char> text_;
+  int64_t size_ = 0;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,62 @@
+#include "data/row.h"
+
+#include <algorithm>
+
+#include "framework/base/error.h"
+#include "framework/base/limits.h"
+
+namespace hedgerow {
+
+Row::Row(const Sources& sources)
+    : sources_(&sources),
+      cells_(static_cast<size_t>(sources.size())),
+      successors_(cells_.size() + 1, Sources::kNone) {}
+
+void Row::Clear() {
+  for (Cell& cell : cells_) cell.Clear();
+  other_count_ = 0;
+  text_count_ = 0;
+  last_named_ = Sources::kNone;
+  commas_may_be_decimal = false;
+}
+
+Cell& Row::Named(std::string_view name) {
+  if (last_named_ != Sources::kNone && sources_->name(last_named_) == name) {
+    return (*this)[last_named_];
+  }
+  int& successor = successors_[last_named_ + 1];
+  const bool foreseen = successor != Sources::kNone && sources_->name(successor) == name;
+  if (const int source = foreseen ? successor : sources_->Find(name); source != Sources::kNone) {
+    last_named_ = successor = source;
+    return (*this)[source];
+  }
+  if (other_count_ > 0 && others_[other_count_ - 1].name == name) {
+    return others_[other_count_ - 1].cell;
+  }
+  if (other_count_ == others_.size()) others_.emplace_back();
+  Other& other = others_[other_count_++];
+  other.name = name;
+  other.cell.Clear();
+  return other.cell;
+}
+
+void Row::RequireShortCells() const {
+  const auto check = [](std::string_view name, const Cell& cell) {
+    size_t longest = cell.text().size();
+    for (const Cell::Item& item : cell.items()) longest = std::max(longest, item.text.size());
+    Require(longest <= limits::kDataCellBytes, "column ", Quoted{name}, " is a cell of ", longest,
+            " bytes, past the limit of ", limits::kDataCellBytes);
+  };
+  for (int source = 0; source < sources_->size(); ++source)
+    check(sources_->name(source), (*this)[source]);
+  for (const Other& other : others()) check(other.name, other.cell);
+}
+
+std::string& Row::NewText() {
+  if (text_count_ == texts_.size()) texts_.emplace_back();
+  std::string& text = texts_[text_count_++];
+  text.clear();
+  return text;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/sources.h"
+
+namespace hedgerow {
+
+// What one example has in one column: nothing, one text, or a list. A null is an empty text.
+class Cell {
+ public:
+  struct Item {
+    std::string_view text;
+    float value = 1;
+  };
+  enum class Form : uint8_t { kAbsent, kText, kList };
+
+  void Set(std::string_view text) {
+    form_ = Form::kText;
+    text_ = text;
+  }
+  // Makes it a list, if it is not one yet.
+  void BeginList() {
+    if (form_ != Form::kList) items_.clear();
+    form_ = Form::kList;
+    text_ = {};
+  }
+  void Add(std::string_view text, float value = 1) {
+    BeginList();
+    items_.push_back({text, value});
+  }
+  void Clear() {
+    form_ = Form::kAbsent;
+    text_ = {};
+    column = 0;
+  }
+
+  Form form() const { return form_; }
+  // Empty unless the form is kText.
+  std::string_view text() const { return text_; }
+  std::span<const Item> items() const {
+    return form_ == Form::kList ? items_ : std::span<const Item>();
+  }
+
+  // For messages: its place in the line, from 1, or 0 if it has none.
+  int32_t column = 0;
+
+ private:
+  Form form_ = Form::kAbsent;
+  std::string_view text_;
+  std::vector<Item> items_;
+};
+
+// One example between its format and its features: text by column, whatever the format. It views
+// the record that it came from, and keeps its memory from one example to the next.
+class Row {
+ public:
+  struct Other {
+    std::string_view name;
+    Cell cell;
+  };
+
+  // `sources` must outlive this object.
+  explicit Row(const Sources& sources);
+
+  void Clear();
+
+  Cell& operator[](int source) { return cells_[static_cast<size_t>(source)]; }
+  const Cell& operator[](int source) const { return cells_[static_cast<size_t>(source)]; }
+  // The cell of that source or else one of `others`, which a name that repeats at once shares.
+  // The name must last as long as the record, and the result lasts until the next call.
+  Cell& Named(std::string_view name);
+
+  // The cells that are no source's, in the record's order. A name may occur several times.
+  std::span<const Other> others() const { return std::span(others_).first(other_count_); }
+
+  // Refuses a text, or an item of a list, that is past the limit.
+  void RequireShortCells() const;
+
+  // Empty room for text that is not in the record as it stands, until Clear.
+  std::string& NewText();
+
+  // In this file a comma may stand for the decimal point.
+  bool commas_may_be_decimal = false;
+
+ private:
+  const Sources* sources_;
+  std::vector<Cell> cells_;
+  std::vector<Other> others_;
+  size_t other_count_ = 0;
+  std::deque<std::string> texts_;
+  size_t text_count_ = 0;
+  // Records mostly name their columns in one order: for each source, the one that followed it last.
+  std::vector<int> successors_;
+  int last_named_ = -1;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,193 @@
+#include "data/schema/advice.h"
+
+#include <algorithm>
+#include <map>
+
+#include "data/cells.h"
+#include "data/features/timestamp.h"
+#include "data/schema/column_flags.h"
+#include "data/schema/label_use.h"
+#include "data/schema/looks.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+// The variables that take a column.
+GroupDesc VariablesFor(const DataDesc& binding, const SchemaColumn& entry) {
+  const auto group = std::ranges::find(binding.groups, entry.group(), &GroupDesc::name);
+  if (group != binding.groups.end()) return *group;
+  return {"", binding.dense, binding.sparse, binding.values, {}, ""};
+}
+
+bool IsWeight(const SchemaColumn& entry) { return entry.role() == SchemaColumn::WEIGHT; }
+
+// "the column 'a' looks" or "the columns 'a' and 'b' look".
+std::string ColumnsLook(const std::vector<std::string>& names) {
+  return names.size() == 1 ? StrCat("the column ", ListOf(names), " looks")
+                           : StrCat("the columns ", ListOf(names), " look");
+}
+
+// As a shell takes it.
+std::string FlagFor(const char* flag, const std::vector<std::string>& names) {
+  constexpr size_t kLongestShown = 100;
+  const std::string list = Join(names, ",");
+  if (list.size() > kLongestShown) return StrCat(flag, "=COLS");
+  const bool plain =
+      LowerCase(list).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.,-") == list.npos;
+  return plain ? StrCat(flag, "=", list) : StrCat(flag, "=", Quoted{list});
+}
+
+void RequireNumberOfLabels(const Program& program, const proto::DataSchema& schema) {
+  const size_t labels =
+      std::ranges::count(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role);
+  const size_t wanted = DeclaredLabels(program).value_or(labels);
+  Require(wanted == labels, program.file, " learns from ", wanted,
+          wanted == 1 ? " label" : " labels", ", but the data has ", labels,
+          "; list them with --label, separated by commas");
+}
+
+// The number itself is the key, so two such columns meet in one table.
+void WarnOfSharedIds(const SchemaRequest& request, const Sample& sample,
+                     const proto::DataSchema& schema) {
+  std::map<std::pair<std::string, std::string_view>, const SchemaColumn*> owners;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() != SchemaColumn::ID || entry.list()) continue;
+    for (const std::string& text : sample.Of(SourceOf(entry)).texts) {
+      const SchemaColumn* owner = owners.try_emplace({entry.group(), text}, &entry).first->second;
+      if (owner == &entry) continue;
+      return request.options.Note(
+          StrCat("Warning: the id columns ", ListOf({owner->name(), entry.name()}), " both hold ",
+                 Quoted{text}, ", and so share its row. As text, each has rows of its own."));
+    }
+  }
+}
+
+// Any number passes for a Unix time, also a spreadsheet's count of days, or 202401312359.
+void WarnOfOddTimes(const SchemaRequest& request, const Sample& sample,
+                    const proto::DataSchema& schema) {
+  const auto is_odd = [](const std::string& text) {
+    constexpr int64_t kYear1980 = 315'532'800;
+    constexpr int64_t kYear2100 = 4'102'444'800;
+    const int64_t seconds = ParseTimestamp(text).value_or(kYear1980);
+    return IsMissing(text) ||
+           ((seconds < kYear1980 || seconds >= kYear2100) && ParseWideNumber(text));
+  };
+  std::set<std::string> sources;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() == SchemaColumn::TIME || entry.transform() == SchemaColumn::HOUR ||
+        entry.transform() == SchemaColumn::WEEKDAY) {
+      sources.insert(SourceOf(entry));
+    }
+  }
+  for (const std::string& source : sources) {
+    const std::vector<std::string>& texts = sample.Of(source).texts;
+    const auto first = std::ranges::find_if_not(texts, IsMissing);
+    if (first == texts.end() || !std::ranges::all_of(texts, is_odd)) continue;
+    request.options.Note(StrCat("Warning: the column ", Quoted{source}, " is read as Unix times, ",
+                                "which puts ", Quoted{*first}, " far from today. If it holds a ",
+                                "spreadsheet's dates, save them as 2024-01-31 23:59:00."));
+  }
+}
+
+}  // namespace
+
+void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& schema) {
+  const DataDesc* binding = request.binding();
+  if (binding == nullptr) return;
+  RequireNumberOfLabels(*request.program, schema);
+  Require(schema.negative_rate() > 0 || binding->label.empty(), request.program->file,
+          " learns from labels, but `negative_rate: 0` leaves out all that are 0");
+  if (!binding->weight.empty()) return;
+  const bool weighted =
+      !request.flags.weight.empty() || std::ranges::any_of(request.given.column(), IsWeight);
+  Require(!weighted && (schema.negative_rate() == 1 || ReadsOnlyPositives(schema)),
+          weighted ? "--weight" : "--negative_rate",
+          " needs a program that weighs its examples, but ", request.program->file,
+          " binds no `weight`; add weight: \"weight\" to its `data`, and give that to its loss");
+}
+
+void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
+                       const proto::DataSchema& schema) {
+  const DataDesc* binding = request.binding();
+  if (binding == nullptr) return;
+  for (const SchemaColumn& entry : schema.column()) {
+    const GroupDesc variables = VariablesFor(*binding, entry);
+    if (!IsKeyColumn(entry) || variables.sparse.empty() || !variables.values.empty()) continue;
+    const bool valued = entry.has_value_separator() || entry.has_value_source() ||
+                        (entry.valued() && sample.Of(SourceOf(entry)).has_values);
+    Require(!valued, "the keys in ", Quoted{entry.name()}, " have values, but ",
+            request.program->file,
+            " binds no `values` for them, so each would count as 1. Add values: \"values\" beside "
+            "its `sparse` and give that to its pool; or, to drop them, say `valued: false` for the "
+            "column in a schema");
+  }
+}
+
+void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
+                  const proto::DataSchema& schema) {
+  const DataDesc* binding = request.binding();
+  if (binding == nullptr) return;
+  std::map<std::string, std::vector<std::string>> unread;
+  for (const SchemaColumn& entry : schema.column()) {
+    const GroupDesc variables = VariablesFor(*binding, entry);
+    const ColumnSample& column = sample.Of(SourceOf(entry));
+    const char* lack = nullptr;
+    if (entry.role() == SchemaColumn::NUMBER && variables.dense.empty()) {
+      lack = "`dense` for the numbers in ";
+    } else if (IsKeyColumn(entry) && variables.sparse.empty()) {
+      lack = "`sparse` for the keys in ";
+    } else if (entry.role() == SchemaColumn::LABEL && binding->label.empty() &&
+               !ReadsOnlyPositives(schema)) {
+      lack = "`label` for the labels in ";
+    } else if (IsWeight(entry) && binding->weight.empty() &&
+               std::ranges::any_of(
+                   column.texts, [](const std::string& text) { return ParseNumber(text) != 1; })) {
+      lack = "`weight` for the weights in ";
+    }
+    if (lack != nullptr && SourceOf(entry) != kOtherSources) unread[lack].push_back(entry.name());
+  }
+  for (const auto& [lack, names] : unread) {
+    request.options.Note(
+        StrCat("Warning: the program binds no ", lack, ListOf(names), ", and will not read them",
+               binding->groups.empty() ? "." : "; --group=NAME=COLS adds columns to a group."));
+  }
+}
+
+void WarnOfLooks(const SchemaRequest& request, const DataLayout& layout,
+                 const std::set<std::string>& unmentioned, const proto::DataSchema& schema) {
+  if (FormatNamed(schema.format()).family != DataFormat::Family::kTable) return;
+  std::vector<std::string> row_ids, numbers, times, lists;
+  const bool criteo = HasCriteoNames(layout.names);
+  for (const SchemaColumn& entry : schema.column()) {
+    if (!IsKeyColumn(entry) || IsDerived(entry)) continue;
+    const std::string& source = SourceOf(entry);
+    const ColumnSample& column = layout.sample.Of(source);
+    const bool by_default = unmentioned.contains(entry.name());
+    if (by_default && (criteo ? LowerCase(source).starts_with('i') : LooksContinuous(column))) {
+      numbers.push_back(source);
+    } else if (by_default && LooksLikeTime(source, column)) {
+      times.push_back(source);
+    } else if (by_default && !entry.list() && LooksLikeList(column)) {
+      lists.push_back(source);
+    } else if (!entry.list() && LooksLikeRowId(source, column)) {
+      row_ids.push_back(source);
+    }
+  }
+  const auto warn = [&](const std::vector<std::string>& names, const char* like, const char* flag,
+                        const char* rest) {
+    if (names.empty()) return;
+    request.options.Note(
+        StrCat("Warning: ", ColumnsLook(names), " like ", like, "; ", FlagFor(flag, names), rest));
+  };
+  warn(row_ids, "a row id, with a new value in every row", "--ignore", " leaves that out.");
+  warn(numbers, "numbers, but each value is read as a category", "--dense",
+       " reads numbers, and --buckets ranges of them.");
+  warn(times, "times, but each value is read as a category", "--hour",
+       " reads the hour; see also --weekday, --time and --ignore.");
+  warn(lists, "lists, but each cell is read as one category", "--list", " splits them.");
+  WarnOfSharedIds(request, layout.sample, schema);
+  WarnOfOddTimes(request, layout.sample, schema);
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "data/schema/layout.h"
+
+// Where a schema, its data and a program do not suit each other.
+namespace hedgerow {
+
+// Refuses another number of labels than the program declares, and a weight or a negative rate that
+// the user has asked for and the program would not see.
+void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& schema);
+
+// Refuses keys with values other than 1, if the program takes the keys without them.
+void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
+                       const proto::DataSchema& schema);
+
+// Warns of the columns and weights that the program binds to no variable.
+void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
+                  const proto::DataSchema& schema);
+
+// Warns of categorical columns that look like row ids, and of the `unmentioned` ones that look like
+// numbers, times or lists.
+void WarnOfLooks(const SchemaRequest& request, const DataLayout& layout,
+                 const std::set<std::string>& unmentioned, const proto::DataSchema& schema);
+
+}  // namespace hedgerow

@@ -1,0 +1,70 @@
+#include "data/schema/entries.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "data/sources.h"
+#include "framework/base/text.h"
+
+namespace hedgerow {
+
+bool IsDerived(const SchemaColumn& entry) {
+  return IsBucketed(entry) || entry.cross_size() > 0 || entry.transform() == SchemaColumn::HOUR ||
+         entry.transform() == SchemaColumn::WEEKDAY;
+}
+
+const SchemaColumn* FindEntry(const proto::DataSchema& schema, std::string_view name) {
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.name() == name) return &entry;
+  }
+  return nullptr;
+}
+
+SchemaColumn* FindEntry(proto::DataSchema& schema, std::string_view name) {
+  for (SchemaColumn& entry : *schema.mutable_column()) {
+    if (entry.name() == name) return &entry;
+  }
+  return nullptr;
+}
+
+SchemaColumn& AddEntry(proto::DataSchema& schema, std::string name, const std::string& source) {
+  while (FindEntry(schema, name) != nullptr) name += '_';
+  SchemaColumn& entry = *schema.add_column();
+  entry.set_name(name);
+  if (!source.empty() && source != name) entry.set_source(source);
+  return entry;
+}
+
+std::vector<SchemaColumn*> EntriesWithRole(proto::DataSchema& schema, SchemaColumn::Role role) {
+  std::vector<SchemaColumn*> entries;
+  for (SchemaColumn& entry : *schema.mutable_column()) {
+    if (entry.role() == role) entries.push_back(&entry);
+  }
+  return entries;
+}
+
+std::vector<std::string> SourcesOf(const proto::DataSchema& schema) {
+  std::vector<std::string> sources;
+  std::unordered_set<std::string> seen = {std::string(kOtherSources)};
+  const auto add = [&](const std::string& source) {
+    if (seen.insert(source).second) sources.push_back(source);
+  };
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.cross().empty()) add(SourceOf(entry));
+    if (entry.has_value_source()) add(entry.value_source());
+  }
+  return sources;
+}
+
+std::string ListOf(const std::vector<std::string>& names) {
+  constexpr size_t kMostListed = 6;
+  const size_t listed = names.size() > kMostListed ? kMostListed - 1 : names.size();
+  std::string text;
+  for (size_t i = 0; i < listed; ++i) {
+    if (i > 0) text += i + 1 == names.size() ? " and " : ", ";
+    AppendTo(text, Quoted{names[i]});
+  }
+  return listed < names.size() ? StrCat(text, " and ", names.size() - listed, " more") : text;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,93 @@
+#include "data/schema/label_census.h"
+
+#include <algorithm>
+
+#include "data/cells.h"
+#include "data/schema/column_names.h"
+#include "framework/base/text.h"
+
+namespace hedgerow {
+namespace {
+
+// A sample never has more.
+constexpr size_t kMostLabelWords = kSampleRows;
+
+// The same text for all words that are the SameLabel.
+std::string CommonSpelling(std::string_view text) {
+  if (text.ends_with('.')) text.remove_suffix(1);
+  const std::optional<double> number = ParseWideNumber(text);
+  return number ? StrCat(*number + 0.0) : LowerCase(text);
+}
+
+}  // namespace
+
+LabelCensus::LabelCensus(const SchemaRequest& request, const proto::DataSchema& schema,
+                         const Sample& sample, std::string source)
+    : request_(&request),
+      schema_(&schema),
+      source_(std::move(source)),
+      whole_(sample.whole),
+      commas_may_be_decimal_(sample.Of(source_).commas_may_be_decimal) {
+  for (const std::string& text : sample.Of(source_).texts) Add(text);
+}
+
+bool LabelCensus::Add(std::string_view text) {
+  std::string word(text);
+  if (commas_may_be_decimal_ && text.find(',') != text.npos) {
+    std::ranges::replace(word, ',', '.');
+    if (!ParseWideNumber(word)) word = text;
+  }
+  const std::string spelling = CommonSpelling(word);
+  const bool is_new = !spellings_.contains(spelling);
+  if (is_new && words_.size() == kMostLabelWords) {
+    overflowed_ = true;
+    return false;
+  }
+  if (is_new) {
+    spellings_.emplace(spelling, words_.size());
+    words_.push_back({std::move(word), 0});
+  }
+  const size_t index = spellings_.at(spelling);
+  ++words_[index].count;
+  ++total_;
+  changes_ += index != last_ ? 1 : 0;
+  last_ = index;
+  return is_new;
+}
+
+void LabelCensus::ReadUntil(FunctionRef<bool()> enough) {
+  const auto is_stream = [](const DataFile& file) { return !file.size; };
+  if (whole_ || total_ == 0 || enough() || std::ranges::any_of(request_->files, is_stream)) return;
+  // The files start with the sample, which is counted already.
+  int64_t to_skip = total_;
+  Sources sources;
+  const int label = sources.Add(source_, false);
+  bool done = false;
+  for (const DataFile& file : request_->files) {
+    ScanColumns(*request_, file, *schema_, sources, Access::kRead, true,
+                [&](const Row& row, int64_t) {
+                  ForEachText(row[label], [&](std::string_view text) {
+                    if (--to_skip < 0 && Add(text) && enough()) done = true;
+                  });
+                  return !done && !overflowed_;
+                });
+    if (done || overflowed_) return;
+  }
+  whole_ = true;
+}
+
+std::vector<std::string> LabelCensus::SortedTexts() const {
+  std::vector<std::string> texts;
+  texts.reserve(words_.size());
+  for (const Word& word : words_) texts.push_back(word.text);
+  std::ranges::sort(texts, NaturalLess);
+  return texts;
+}
+
+int64_t LabelCensus::CountIf(FunctionRef<bool(const std::string& text)> such) const {
+  int64_t count = 0;
+  for (const Word& word : words_) count += such(word.text) ? word.count : 0;
+  return count;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,290 @@
+#include "data/schema/labels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/cells.h"
+#include "data/schema/entries.h"
+#include "data/schema/label_census.h"
+#include "data/schema/label_use.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+using LabelWords = std::vector<std::string>;
+
+bool IsTruthWord(const std::string& text) { return ParseTruth(text).has_value(); }
+bool IsNumberWord(const std::string& text) { return ParseWideNumber(text).has_value(); }
+bool IsFractionWord(const std::string& text) {
+  const double number = ParseWideNumber(text).value_or(0);
+  return number > 0 && number < 1;
+}
+bool IsAmong(const LabelWords& words, const std::string& text) {
+  return std::ranges::any_of(words, [&](const std::string& word) { return SameLabel(word, text); });
+}
+
+class LabelSettler {
+ public:
+  LabelSettler(const SchemaRequest& request, LabelCensus& census, LabelUse use, SchemaColumn& label)
+      : request_(&request), census_(&census), use_(std::move(use)), label_(&label) {}
+
+  void TakeFlags() {
+    const ColumnFlags& flags = request_->flags;
+    if (flags.positive.empty() && !flags.positive_from) return;
+    label_->clear_kind();
+    label_->clear_classes();
+    label_->clear_negative();
+    label_->clear_positive_from();
+    label_->mutable_positive()->Assign(flags.positive.begin(), flags.positive.end());
+    if (flags.positive_from) label_->set_positive_from(*flags.positive_from);
+    words_from_flag_ = true;
+  }
+
+  void Settle() {
+    if (label_->positive_size() > 0) return SettlePositive();
+    if (label_->has_positive_from()) return CheckThreshold();
+    if (census_->total() == 0) {
+      // As for a Criteo log and IDX, which are not sampled.
+      if (use_.loss == LabelUse::Loss::kValue) label_->set_kind(SchemaColumn::VALUE);
+      return;
+    }
+    if (request_->program == nullptr) return GuessWords();
+    if (!label_->has_kind()) {
+      if (const SchemaColumn::Kind kind = ChooseKind(); kind != SchemaColumn::BINARY)
+        label_->set_kind(kind);
+    }
+    if (label_->kind() == SchemaColumn::BINARY) CheckTruths();
+    if (label_->kind() == SchemaColumn::CLASS) SettleClasses();
+  }
+
+ private:
+  std::string Subject() const { return StrCat("the label ", Quoted{label_->name()}); }
+  std::string Holds() const { return StrCat(Subject(), " holds ", ListOf(census_->SortedTexts())); }
+  bool Mostly(bool (*such)(const std::string&)) const {
+    return 2 * census_->CountIf([&](const std::string& text) { return such(text); }) >
+           census_->total();
+  }
+
+  // The words that are not among these, less the strays if that leaves the number wanted.
+  LabelWords OthersThan(const LabelWords& words, size_t wanted) const {
+    LabelWords all;
+    LabelWords common;
+    for (const LabelCensus::Word& word : census_->words()) {
+      if (IsAmong(words, word.text)) continue;
+      all.push_back(word.text);
+      if (!census_->IsStray(word.count)) common.push_back(word.text);
+    }
+    LabelWords& others = common.size() == wanted ? common : all;
+    std::ranges::sort(others, NaturalLess);
+    return others;
+  }
+
+  SchemaColumn::Kind ChooseKind() const {
+    if (use_.loss == LabelUse::Loss::kClasses) return SchemaColumn::CLASS;
+    const bool numbers = Mostly(IsNumberWord);
+    if (use_.loss == LabelUse::Loss::kValue) {
+      return !numbers && Mostly(IsTruthWord) ? SchemaColumn::BINARY : SchemaColumn::VALUE;
+    }
+    if (Mostly(IsFractionWord)) return SchemaColumn::PROBABILITY;
+    if (use_.loss == LabelUse::Loss::kBinary) return SchemaColumn::BINARY;
+    const int64_t truths =
+        census_->CountIf([](const std::string& text) { return IsTruthWord(text); });
+    if (truths > 0 && census_->IsStray(census_->total() - truths)) return SchemaColumn::BINARY;
+    if (numbers) return SchemaColumn::VALUE;
+    // A program that binds no label asks only which rows are positive.
+    const bool bound = request_->binding() != nullptr && !request_->binding()->label.empty();
+    return bound && OthersThan({}, 2).size() > 2 ? SchemaColumn::CLASS : SchemaColumn::BINARY;
+  }
+
+  // A guess leaves the kind to the program. Of two words, the rarer is likely the positive.
+  void GuessWords() {
+    if (label_->has_kind()) return;
+    census_->ReadUntil([&] { return census_->words().size() > 1; });
+    LabelWords two = OthersThan({}, 2);
+    if (two.size() != 2 || std::ranges::all_of(two, IsTruthWord) || Mostly(IsNumberWord)) return;
+    const auto count = [&](const std::string& word) {
+      return census_->CountIf([&](const std::string& text) { return text == word; });
+    };
+    if (count(two[0]) < count(two[1])) std::swap(two[0], two[1]);
+    label_->add_negative(two[0]);
+    label_->add_positive(two[1]);
+  }
+
+  // Beside 0, a -1 is mostly a third class or a label that is unknown.
+  void RequireOneNegative() const {
+    const auto holds = [&](double number) {
+      return census_->CountIf(
+                 [&](const std::string& text) { return ParseWideNumber(text) == number; }) > 0;
+    };
+    Require(!holds(-1) || !holds(0), Subject(), " holds both -1 and 0. If both count as 0, give ",
+            "--positive_from=1; otherwise remove the examples whose label is unknown");
+  }
+
+  void CheckTruths() {
+    RequireOneNegative();
+    const auto count = [&](bool truth) {
+      return census_->CountIf([&](const std::string& text) { return ParseTruth(text) == truth; });
+    };
+    if (count(true) + count(false) == 0)
+      census_->ReadUntil([&] { return census_->words().size() > 1; });
+    const int64_t others =
+        census_->total() - count(true) - count(false) -
+        census_->CountIf([](const std::string& text) { return IsMissing(text); });
+    const bool both = count(true) > 0 && count(false) > 0;
+    if (both ? 2 * others <= census_->total() : census_->IsStray(others)) {
+      if (count(true) + count(false) > 0 || census_->words().size() == 1) return;
+    }
+    const LabelWords two = OthersThan({}, 2);
+    Require(two.size() > 2, Subject(), " holds ", ListOf(two),
+            "; say which word counts as 1 with --positive, as in --positive=", Quoted{two.back()});
+    Require(!Mostly(IsNumberWord), Holds(),
+            ", but the program learns from 0 and 1. With --positive_from=X, ratings from X up "
+            "count as 1; or predict the number itself with squared_loss, as models/mf.pbtxt does");
+    Refuse(Holds(),
+           ", but the program learns from 0 and 1; name the words that count as 1 with "
+           "--positive");
+  }
+
+  // `absent` says what no example has been seen with.
+  void ReportNoPositive(const std::string& absent, bool certain) const {
+    Require(!certain, absent, ", so that all would count as 0; ", Holds());
+    request_->options.Note(StrCat("Warning: at the start of the data, ", absent, "."));
+  }
+
+  // The same label in the warm start's model, or an empty entry. Its words need not occur again.
+  const SchemaColumn& Former() const {
+    const SchemaColumn* former =
+        request_->former != nullptr ? FindEntry(request_->former->schema, label_->name()) : nullptr;
+    return former != nullptr ? *former : SchemaColumn::default_instance();
+  }
+
+  // The positive words that neither the examples so far nor the warm start's model have.
+  LabelWords Unseen(LabelWords words) const {
+    const LabelWords known(Former().positive().begin(), Former().positive().end());
+    std::erase_if(words, [&](const std::string& word) {
+      return IsAmong(known, word) ||
+             census_->CountIf([&](const std::string& text) { return SameLabel(word, text); }) > 0;
+    });
+    return words;
+  }
+
+  void SettlePositive() {
+    const LabelWords positive(label_->positive().begin(), label_->positive().end());
+    if (census_->total() == 0) {
+      // As for a Criteo log and IDX, which are not sampled.
+      for (const std::string& word : positive) {
+        Require(IsTruthWord(word) || IsNumberWord(word),
+                "no example can have the --positive label ", Quoted{word},
+                ", as the labels of this format are numbers");
+      }
+      return;
+    }
+    if (words_from_flag_ && census_->sorted()) census_->ReadAll();
+    census_->ReadUntil([&] { return Unseen(positive).empty(); });
+    const LabelWords others = OthersThan(positive, 1);
+    const LabelWords unseen = Unseen(positive);
+    // Beside known negatives a mistyped word does no harm, as the true one makes a bad line.
+    const bool certain = census_->whole() || others.size() > 1;
+    if (unseen.size() == positive.size()) {
+      ReportNoPositive(StrCat("no example has the --positive label ", ListOf(unseen)), certain);
+    } else if (!unseen.empty() && label_->negative().empty()) {
+      Require(!certain, "no example", census_->whole() ? "" : " at the start of the data",
+              " has the --positive label ", ListOf(unseen), "; ", Holds(),
+              ". For a word that only later rows have, list both `positive` and `negative` in a "
+              "schema");
+    }
+    if (words_from_flag_ && (others.size() == 1 || census_->whole())) {
+      label_->mutable_negative()->Assign(others.begin(), others.end());
+    }
+  }
+
+  void CheckThreshold() {
+    const auto reached = [&] {
+      return census_->CountIf([&](const std::string& text) {
+        return ParseWideNumber(text) >= label_->positive_from();
+      }) > 0;
+    };
+    const bool known =
+        Former().has_positive_from() && Former().positive_from() == label_->positive_from();
+    if (known || !Mostly(IsNumberWord)) return;
+    census_->ReadUntil(reached);
+    if (reached()) return;
+    ReportNoPositive(StrCat("no label reaches --positive_from=", label_->positive_from()),
+                     census_->whole() || (words_from_flag_ && !census_->sorted()));
+  }
+
+  [[noreturn]] void RefuseWidth(int64_t classes) const {
+    Refuse(Holds(), ", which makes ", classes, " classes, but the program's output has ",
+           *use_.classes, "; ",
+           use_.layer.empty() ? StrCat("give its last layer the size ", classes)
+                              : StrCat("add --set=", use_.layer, ".size=", classes));
+  }
+
+  // Whole numbers from 0 are the classes themselves. Gives the width that those need, strays apart.
+  std::optional<int64_t> NumberedClasses() const {
+    constexpr double kMostClasses = 1 << 24;
+    int64_t numbered = 0;
+    int64_t past_width = 0;
+    int64_t width = 0;
+    for (const LabelCensus::Word& word : census_->words()) {
+      const double number = ParseWideNumber(word.text).value_or(-1);
+      if (number < 0 || number >= kMostClasses || number != std::floor(number)) continue;
+      numbered += word.count;
+      width = std::max(width, static_cast<int64_t>(number) + 1);
+      if (use_.classes && static_cast<int64_t>(number) >= *use_.classes) past_width += word.count;
+    }
+    if (numbered == 0 || !census_->IsStray(census_->total() - numbered)) return std::nullopt;
+    return use_.classes && census_->IsStray(past_width) ? *use_.classes : width;
+  }
+
+  void SettleClasses() {
+    if (label_->classes().empty()) {
+      const std::optional<int64_t> numbered = NumberedClasses();
+      if (numbered && *numbered <= use_.classes.value_or(*numbered)) return;
+      const auto wanted = static_cast<size_t>(use_.classes.value_or(-1));
+      census_->ReadUntil(
+          [&] { return !census_->sorted() && OthersThan({}, wanted).size() == wanted; });
+      const LabelWords classes = OthersThan({}, wanted);
+      if (numbered && classes.size() != wanted) RefuseWidth(*numbered);
+      label_->mutable_classes()->Assign(classes.begin(), classes.end());
+    }
+    if (use_.classes && *use_.classes != label_->classes_size())
+      RefuseWidth(label_->classes_size());
+  }
+
+  const SchemaRequest* request_;
+  LabelCensus* census_;
+  LabelUse use_;
+  SchemaColumn* label_;
+  bool words_from_flag_ = false;
+};
+
+}  // namespace
+
+void SettleLabels(const SchemaRequest& request, const Sample& sample, proto::DataSchema& schema) {
+  const ColumnFlags& flags = request.flags;
+  Require(flags.positive.empty() || !flags.positive_from,
+          "--positive and --positive_from both say what counts as 1; give one");
+  const std::vector<SchemaColumn*> labels = EntriesWithRole(schema, SchemaColumn::LABEL);
+  bool flags_taken = flags.positive.empty() && !flags.positive_from;
+  for (size_t i = 0; i < labels.size(); ++i) {
+    LabelCensus census(request, schema, sample, SourceOf(*labels[i]));
+    const LabelUse use =
+        request.program ? UseOfLabel(*request.program, i, labels.size()) : LabelUse();
+    LabelSettler settler(request, census, use, *labels[i]);
+    // Among several labels, the flags are for those that need them.
+    const int64_t truths =
+        census.CountIf([](const std::string& text) { return IsTruthWord(text); });
+    const bool binary = use.loss == LabelUse::Loss::kBinary || use.loss == LabelUse::Loss::kOther;
+    if (labels.size() == 1 || (binary && !census.IsStray(census.total() - truths))) {
+      settler.TakeFlags();
+      flags_taken = true;
+    }
+    settler.Settle();
+  }
+  Require(flags_taken, flags.positive_from ? "--positive_from" : "--positive",
+          labels.empty() ? " needs a label; name it with --label" : " suits none of the labels");
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,128 @@
+#include "data/schema/layout.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "data/formats/criteo.h"
+#include "data/schema/column_flags.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+// Numbers say nothing about a header.
+std::vector<std::string> MentionedNames(const SchemaRequest& request) {
+  std::vector<std::string> names = SourcesOf(request.given);
+  for (const std::string& word : ColumnWordsOf(request.flags)) {
+    for (std::string& end : EndsOfRange(word)) names.push_back(std::move(end));
+  }
+  if (request.former != nullptr && request.former->schema.header()) {
+    const auto& former = request.former->schema.file_column();
+    names.insert(names.end(), former.begin(), former.end());
+  }
+  std::erase_if(names, IsDigits);
+  return names;
+}
+
+FileOptions OptionsForDescribing(const SchemaRequest& request) {
+  FileOptions options = request.options;
+  const proto::DataSchema& given = request.given;
+  // A schema for one kind of table suits the others.
+  if (options.format.empty() && given.has_format() &&
+      FormatNamed(given.format()).family != DataFormat::Family::kTable) {
+    options.format = given.format();
+  }
+  if (!options.header && given.has_header() && given.file_column().empty())
+    options.header = given.header();
+  return options;
+}
+
+void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
+  if (described.header() || described.file_column().empty() || HasFixedColumns(described)) return;
+  const proto::DataSchema& given = request.given;
+  std::vector<std::string> names(given.file_column().begin(), given.file_column().end());
+  if (names.empty()) {
+    names = SourcesOf(given);
+    if (std::ranges::all_of(names, IsDigits)) {
+      if (request.former == nullptr) return;
+      const proto::DataSchema& former = request.former->schema;
+      if (former.file_column_size() != described.file_column_size()) return;
+      names.assign(former.file_column().begin(), former.file_column().end());
+      if (former.header()) {
+        request.options.Note(StrCat(request.files.front().path, " has no header, so its columns ",
+                                    "are taken to be in the order of the warm start's."));
+      }
+    }
+  }
+  Require(std::ssize(names) == described.file_column_size(), request.files.front().path,
+          " has no header and ", described.file_column_size(), " columns, but the schema names ",
+          names.size(), "; list them all in order, or give each its number, as in source: \"2\"");
+  for (SchemaColumn& entry : *described.mutable_column()) {
+    const auto place = std::ranges::find(described.file_column(), entry.name());
+    if (place != described.file_column().end())
+      entry.set_name(names[place - described.file_column().begin()]);
+  }
+  described.mutable_file_column()->Assign(names.begin(), names.end());
+}
+
+}  // namespace
+
+bool HasFixedColumns(const proto::DataSchema& schema) {
+  return schema.format() == criteo::kFormat ||
+         FormatNamed(schema.format()).family == DataFormat::Family::kImages;
+}
+
+ColumnNames NamesIn(const proto::DataSchema& schema, const std::vector<std::string>& others) {
+  std::vector<std::string> names(schema.file_column().begin(), schema.file_column().end());
+  std::unordered_set<std::string> seen(names.begin(), names.end());
+  for (const auto& more : {SourcesOf(schema), others}) {
+    for (const std::string& name : more) {
+      if (seen.insert(name).second) names.push_back(name);
+    }
+  }
+  return {std::move(names), schema.file_column_size() > 0 || schema.format() == criteo::kFormat};
+}
+
+DataLayout FindLayout(const SchemaRequest& request) {
+  const auto filled =
+      std::ranges::find_if(request.files, [](const DataFile& file) { return file.size != 0; });
+  const DataFile& first = filled == request.files.end() ? request.files.front() : *filled;
+  proto::DataSchema described = DescribeFile(
+      request.file_system, first, OptionsForDescribing(request), MentionedNames(request));
+  NameColumns(request, described);
+  Sample sample = HasFixedColumns(described) ? Sample() : TakeSample(request, described);
+  std::vector<std::string> sampled;
+  if (described.file_column().empty()) {
+    for (const auto& [name, column] : sample.columns) sampled.push_back(name);
+    std::ranges::sort(sampled, NaturalLess);
+  }
+  ColumnNames names = NamesIn(described, sampled);
+  return {std::move(described), std::move(sample), std::move(names)};
+}
+
+std::vector<SchemaColumn> GivenEntries(const SchemaRequest& request,
+                                       const proto::DataSchema& layout, const ColumnNames& names) {
+  const bool listed = layout.file_column_size() > 0 || HasFixedColumns(layout);
+  const auto spelling = [&](const SchemaColumn& entry, const std::string& word) {
+    if (const std::string* name = names.Find(word)) return *name;
+    if (word == kOtherSources || entry.role() == SchemaColumn::IGNORE) return word;
+    Require(!listed, "the schema reads the column ", Quoted{word}, ", which the data lacks",
+            names.Hint(word));
+    request.options.Note(StrCat("Warning: the schema reads the column ", Quoted{word},
+                                ", which the first rows lack", names.Hint(word)));
+    return word;
+  };
+  std::vector<SchemaColumn> entries(request.given.column().begin(), request.given.column().end());
+  for (SchemaColumn& entry : entries) {
+    if (entry.has_value_source()) entry.set_value_source(spelling(entry, entry.value_source()));
+    for (std::string& part : *entry.mutable_cross()) {
+      if (FindEntry(request.given, part) == nullptr) part = spelling(entry, part);
+    }
+    if (entry.cross_size() > 0) continue;
+    const std::string source = spelling(entry, SourceOf(entry));
+    if (source != SourceOf(entry)) entry.set_source(source);
+  }
+  return entries;
+}
+
+}  // namespace hedgerow

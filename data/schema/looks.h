@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "data/schema/entries.h"
+#include "data/schema/sample.h"
+
+// What a sampled column looks like.
+namespace hedgerow {
+
+// The one among `candidates` that the most cells hold, or the first of several. A space counts
+// only if no other does.
+std::optional<char> LikelySeparator(const ColumnSample& column,
+                                    std::string_view candidates = "|^,; ");
+// Makes the entry a list, with the separators that the sample shows.
+void MakeList(const ColumnSample& column, SchemaColumn& entry);
+
+// Many cells hold a separator that plain text seldom does, or all are lists in brackets.
+bool LooksLikeList(const ColumnSample& column);
+// No value repeats, so that a model can learn nothing from it.
+bool LooksLikeRowId(std::string_view name, const ColumnSample& column);
+bool LooksLikeTime(std::string_view name, const ColumnSample& column);
+// Most of its texts are numbers, and some are not written as whole ones.
+bool HasFractions(const ColumnSample& column);
+// Many different numbers, with fractions among them.
+bool LooksContinuous(const ColumnSample& column);
+// Many different whole numbers that are small, under a name that does not suggest an id.
+bool LooksLikeCounts(std::string_view name, const ColumnSample& column);
+
+}  // namespace hedgerow

@@ -1,0 +1,101 @@
+#include "data/schema/sample.h"
+
+#include <algorithm>
+
+#include "data/formats/criteo.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+class Sampler {
+ public:
+  // Says whether there is room for more.
+  bool Add(const Row& row) {
+    touched_.clear();
+    for (const Row::Other& other : row.others()) {
+      auto found = sample_.columns.find(other.name);
+      if (found == sample_.columns.end()) {
+        found = sample_.columns.emplace(other.name, ColumnSample()).first;
+        bytes_ += std::ssize(other.name) + int64_t{sizeof(*found)};
+      }
+      found->second.commas_may_be_decimal = row.commas_may_be_decimal;
+      Add(other.cell, found->second);
+    }
+    for (const auto& [column, texts] : touched_) {
+      ++column->rows;
+      column->longest = std::max(column->longest, texts);
+    }
+    return ++sample_.rows < kSampleRows && bytes_ < kSampleBytes;
+  }
+
+  Sample& sample() { return sample_; }
+
+ private:
+  void Add(const Cell& cell, ColumnSample& column) {
+    column.is_list |= cell.form() == Cell::Form::kList;
+    for (const Cell::Item& item : cell.items()) column.has_values |= item.value != 1;
+    ForEachText(cell, [&](std::string_view text) {
+      column.texts.emplace_back(text);
+      bytes_ += std::ssize(text) + int64_t{sizeof(std::string)};
+      ++touched_[&column];
+    });
+  }
+
+  Sample sample_;
+  int64_t bytes_ = 0;
+  // How many texts each column has in this row, which may name it several times.
+  std::map<ColumnSample*, int64_t> touched_;
+};
+
+proto::DataSchema LayoutOf(proto::DataSchema schema) {
+  // A Criteo log's columns go by the order of the entries.
+  if (schema.format() != criteo::kFormat) schema.clear_column();
+  return schema;
+}
+
+}  // namespace
+
+const ColumnSample& Sample::Of(std::string_view column) const {
+  static const ColumnSample none;
+  const auto found = columns.find(column);
+  return found == columns.end() ? none : found->second;
+}
+
+void ScanColumns(const SchemaRequest& request, const DataFile& file,
+                 const proto::DataSchema& schema, const Sources& sources, Access access,
+                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take) {
+  const proto::DataSchema layout = LayoutOf(schema);
+  FileOptions quiet = request.options;
+  quiet.note = nullptr;
+  ScanRows({request.file_system, file, layout, sources, quiet, access}, skip_bad, take);
+}
+
+void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take) {
+  if (const std::string_view text = Trim(cell.text()); !text.empty()) take(text);
+  for (const Cell::Item& item : cell.items()) {
+    if (const std::string_view text = Trim(item.text); !text.empty()) take(text);
+  }
+}
+
+Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema) {
+  const Sources none;
+  for (const DataFile& file : request.files) {
+    Require(file.size || file.replay, request.files.front().path,
+            " holds no examples to make a schema from");
+    Sampler sampler;
+    bool room = true;
+    ScanColumns(request, file, schema, none, Access::kPeek, true,
+                [&](const Row& row, int64_t) { return room = sampler.Add(row); });
+    sampler.sample().whole = room && &file == &request.files.back();
+    if (sampler.sample().rows > 0) return std::move(sampler.sample());
+    // If all rows were bad, this says why.
+    ScanColumns(request, file, schema, none, Access::kPeek, false,
+                [](const Row&, int64_t) { return false; });
+  }
+  const std::string& path = request.files.front().path;
+  if (request.files.size() > 1) Refuse("the ", request.files.size(), " files hold no examples");
+  Refuse(path == kStandardInputPath ? "standard input" : path, " holds no examples");
+}
+
+}  // namespace hedgerow

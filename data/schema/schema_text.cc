@@ -1,0 +1,90 @@
+#include "data/schema/schema_text.h"
+
+#include <google/protobuf/text_format.h>
+
+#include <map>
+
+#include "data/schema/column_names.h"
+#include "executor/program/text_errors.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+std::string OneLine(const google::protobuf::Message& message) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  printer.SetUseShortRepeatedPrimitives(true);
+  printer.SetUseUtf8StringEscaping(true);
+  std::string line;
+  printer.PrintToString(message, &line);
+  return std::string(Trim(line));
+}
+
+}  // namespace
+
+proto::DataSchema ParseSchema(std::string_view text, const std::string& file) {
+  proto::DataSchema schema;
+  google::protobuf::TextFormat::ParseInfoTree locations;
+  ParseText(text, file, schema, locations);
+  const auto* field = proto::DataSchema::descriptor()->FindFieldByName("column");
+  for (int i = 0; i < schema.column_size(); ++i) {
+    // With an earlier entry of its name, if there is one.
+    proto::DataSchema part;
+    const SchemaColumn& entry = schema.column(i);
+    if (const SchemaColumn* first = FindEntry(schema, entry.name()); first != &entry)
+      *part.add_column() = *first;
+    *part.add_column() = entry;
+    WithContext(StrCat(file, ":", locations.GetLocation(field, i).line + 1),
+                [&] { CheckSchema(part); });
+  }
+  WithContext(file, [&] { CheckSchema(schema); });
+  return schema;
+}
+
+std::string EntryText(const SchemaColumn& entry) {
+  SchemaColumn shown = entry;
+  shown.set_role(entry.role());
+  return StrCat("column { ", OneLine(shown), " }");
+}
+
+std::string SettingsText(proto::DataSchema schema) {
+  schema.clear_column();
+  std::string text;
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  const google::protobuf::Reflection& reflection = *proto::DataSchema::GetReflection();
+  reflection.ListFields(schema, &fields);
+  for (const auto* field : fields) {
+    proto::DataSchema alone;
+    reflection.SwapFields(&schema, &alone, {field});
+    text += OneLine(alone) + "\n";
+  }
+  return text;
+}
+
+std::string SchemaText(const proto::DataSchema& schema) {
+  std::string text = SettingsText(schema);
+  for (const SchemaColumn& entry : schema.column()) text += EntryText(entry) + "\n";
+  return text;
+}
+
+std::string SchemaSummary(const proto::DataSchema& schema) {
+  std::vector<std::string> types;
+  std::map<std::string, std::vector<std::string>> names;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (!names.contains(TypeOf(entry))) types.push_back(TypeOf(entry));
+    names[TypeOf(entry)].push_back(entry.name());
+  }
+  for (std::string& type : types) type += " " + ListOf(names[type]);
+  return StrCat("Reads ", Quoted{schema.format()}, " data: ", Join(types, "; "));
+}
+
+std::string TypeOf(const SchemaColumn& entry) {
+  if (entry.cross_size() > 0) return "cross";
+  if (IsBucketed(entry)) return "buckets";
+  if (IsDerived(entry)) return LowerCase(SchemaColumn::Transform_Name(entry.transform()));
+  if (entry.role() == SchemaColumn::IGNORE) return "ignored";
+  return entry.list() ? "list" : LowerCase(SchemaColumn::Role_Name(entry.role()));
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "data/cells.h"
+#include "data/schema/column_flags.h"
+#include "data/schema/labels.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+bool IsUsualLabelName(const std::string& name) {
+  return std::ranges::count(kUsualLabelNames, LowerCase(name)) > 0;
+}
+
+// Every row has one 0 or 1, and both occur.
+bool HoldsTruths(const ColumnSample& column, int64_t rows) {
+  int64_t counts[2] = {};
+  for (const std::string& text : column.texts) {
+    const std::optional<bool> truth = ParseTruth(text);
+    if (!truth) return false;
+    ++counts[*truth ? 1 : 0];
+  }
+  return column.longest == 1 && column.rows == rows && counts[0] > 0 && counts[1] > 0;
+}
+
+// Those that the user has said nothing of.
+std::vector<std::string> FreeColumns(const ColumnNames& names, const proto::DataSchema& schema) {
+  const ColumnNames used(SourcesOf(schema), false);
+  std::vector<std::string> columns = names.all();
+  std::erase_if(columns, [&](const std::string& name) { return used.Named(name) != nullptr; });
+  return columns;
+}
+
+}  // namespace
+
+void ChooseUsualLabel(const SchemaRequest& request, const ColumnNames& names, const Sample& sample,
+                      proto::DataSchema& schema) {
+  if (!EntriesWithRole(schema, SchemaColumn::LABEL).empty()) return;
+  std::vector<std::string> usual;
+  std::vector<std::string> binary;
+  for (const std::string& name : FreeColumns(names, schema)) {
+    if (IsUsualLabelName(name)) usual.push_back(name);
+    if (HoldsTruths(sample.Of(name), sample.rows)) binary.push_back(name);
+  }
+  const bool needed = request.binding() != nullptr && !request.binding()->label.empty();
+  if (usual.size() == 1) return AddEntry(schema, usual[0], usual[0]).set_role(SchemaColumn::LABEL);
+  if (!needed && (usual.empty() || request.program == nullptr)) return;
+  Require(usual.empty(), "the columns ", ListOf(usual),
+          " could each be the label; name it with --label, and --ignore what gives it away");
+  const bool headerless = schema.file_column_size() > 0 && schema.file_column(0) == "1";
+  Refuse(headerless ? StrCat("the file has no header, so give the label's number, from 1 to ",
+                             schema.file_column_size(), ", with --label")
+                    : StrCat("no column is called label, click, clk, y or target, so name the "
+                             "label with --label; the data has ",
+                             ListOf(names.all())),
+         binary.empty() ? "" : ". Only yes or no, or 0 or 1, stands in " + ListOf(binary));
+}
+
+const SchemaColumn* UnheededLabel(const Program& program, const proto::DataSchema& schema) {
+  if (!program.data || !program.data->label.empty() || schema.has_negative_rate()) return nullptr;
+  const SchemaColumn* ignored = nullptr;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() == SchemaColumn::LABEL)
+      return entry.kind() == SchemaColumn::CLASS ? nullptr : &entry;
+    if (entry.role() == SchemaColumn::IGNORE && IsUsualLabelName(entry.name())) ignored = &entry;
+  }
+  return ignored;
+}
+
+void KeepToPositives(const SchemaRequest& request, proto::DataSchema& schema) {
+  if (request.binding() == nullptr || !request.binding()->label.empty()) return;
+  Require(ReadsOnlyPositives(schema) || schema.negative_rate() == 1, "--negative_rate needs a ",
+          "program that learns from labels, but ", request.program->file, " binds no `label`");
+  schema.clear_negative_rate();
+  const SchemaColumn* label = UnheededLabel(*request.program, schema);
+  if (label == nullptr) return;
+  // The rate 1 records that it was the user who left the column out.
+  schema.set_negative_rate(label->role() == SchemaColumn::LABEL ? 0 : 1);
+  NoteOnlyPositives(request, schema);
+}
+
+void NoteOnlyPositives(const SchemaRequest& request, const proto::DataSchema& schema) {
+  const auto label = std::ranges::find(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role);
+  if (!ReadsOnlyPositives(schema) || label == schema.column().end()) return;
+  request.options.Note(StrCat("The program takes every example as a positive, so the rows whose ",
+                              Quoted{label->name()}, " is not positive are left out of training ",
+                              "and evaluation."));
+}
+
+const SchemaColumn* LabelReadBy(const SchemaColumn& entry, const proto::DataSchema& schema) {
+  if (!IsFeature(entry)) return nullptr;
+  std::vector<std::string> read;
+  if (entry.cross().empty()) read.push_back(SourceOf(entry));
+  if (entry.has_value_source()) read.push_back(entry.value_source());
+  for (const std::string& part : entry.cross()) {
+    const SchemaColumn* named = FindEntry(schema, part);
+    if (named == nullptr || !IsKeyColumn(*named)) read.push_back(part);
+  }
+  for (const SchemaColumn& label : schema.column()) {
+    if (label.role() == SchemaColumn::LABEL && std::ranges::count(read, SourceOf(label)) > 0)
+      return &label;
+  }
+  return nullptr;
+}
+
+void RequireLabelUnread(const proto::DataSchema& schema) {
+  for (const SchemaColumn& entry : schema.column()) {
+    const SchemaColumn* label = LabelReadBy(entry, schema);
+    if (label == nullptr) continue;
+    Refuse("the feature ", Quoted{entry.name()}, " is made from ", Quoted{SourceOf(*label)},
+           ", which is the label, and so would give the answer away");
+  }
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,26 @@
+#include "data/shuffler.h"
+
+#include <utility>
+
+namespace hedgerow {
+
+void Shuffler::Add(std::string_view record, const RecordTag& tag, RecordChunk& out) {
+  Held& place = held() < capacity_ ? buffer_.emplace_back() : Draw(out);
+  place.bytes = record;
+  place.tag = tag;
+}
+
+bool Shuffler::Drain(RecordChunk& out) {
+  if (buffer_.empty()) return false;
+  std::swap(Draw(out), buffer_.back());
+  buffer_.pop_back();
+  return true;
+}
+
+Shuffler::Held& Shuffler::Draw(RecordChunk& out) {
+  Held& chosen = buffer_[math::ScaleToRange(random_.Bits(drawn_), buffer_.size())];
+  if (drawn_++ >= skipped_) out.Add(chosen.bytes, chosen.tag);
+  return chosen;
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,180 @@
+#include "executor/batch_runner.h"
+
+#include "executor/gpu/parameter_server.h"
+#include "executor/pass_reader.h"
+#include "framework/base/error.h"
+#include "framework/table/ageing.h"
+#include "kernels/cpu/parallel.h"
+
+namespace hedgerow {
+namespace {
+
+// A GPU still has work on some batches when the host has done with them.
+constexpr int kFewestGpuSlots = 4;
+// Each day's end goes over the tables, and one wrong time could ask for millions.
+constexpr int64_t kLongestGapInDays = 1000;
+
+// One batch for the step, and enough ahead of it to keep the other threads reading.
+size_t SlotCount(const Plan& plan) {
+  const int most = plan.gpus ? 16 : 8;
+  const int threads = cpu::CurrentThreads();
+  const int wanted = threads == 1 ? 1 : threads + 2;
+  return static_cast<size_t>(std::clamp(wanted, plan.gpus ? kFewestGpuSlots : 1, most));
+}
+
+constexpr int64_t kWantsToStop = -1;
+
+// Tells the batches of files that differ only between the places that their fingerprints sample.
+int64_t MarkOf(const Batch& batch) {
+  return (batch.whole_examples << 32) | static_cast<uint32_t>(batch.digest);
+}
+
+}  // namespace
+
+void RequireFedByData(const Program& program, const Plan& plan) {
+  if (!program.data) {
+    Refuse(program.file,
+           ": the program has no `data` block to say where the columns of a file go; "
+           "`hedgerow run` feeds variables by name");
+  }
+  const std::vector<std::string> filled = program.data->Variables();
+  for (const std::string& name : plan.feeds) {
+    Require(std::ranges::count(filled, name) > 0, plan.graph.Var(name).Context(),
+            ": nothing gives it a value: it has no `param`, and `data` does not name it");
+  }
+}
+
+bool CheckFirstBatch(const Dataset& source) {
+  if (std::ranges::any_of(source.files, [](const DataFile& file) { return !file.size; }))
+    return true;
+  FileOptions uncached = source.options;
+  uncached.cache.clear();
+  Batch batch;
+  return BatchStream(*source.file_system, source.files, source.schema,
+                     {.batch_size = source.batch_size,
+                      .sampling = source.sampling,
+                      .files = uncached,
+                      .carried = source.carried},
+                     {&batch, 1}, [](size_t /*slot*/) {})
+      .Next()
+      .has_value();
+}
+
+BatchRunner::BatchRunner(const Plan& plan, Model& model, const DataDesc& binding,
+                         const Dataset& source, Purpose purpose)
+    : plan_(&plan),
+      model_(&model),
+      binding_(binding),
+      meta_(MetaOf(source.schema)),
+      stop_(source.stop),
+      executor_(plan, model),
+      batches_(SlotCount(plan)) {
+  for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding, meta_);
+  if (purpose == Purpose::kPredicting && plan.feeds.contains(binding.label))
+    purpose = Purpose::kEvaluating;
+  // Reading runs ahead by different amounts on each rank, so it is the steps that stop.
+  const std::atomic<bool>* stop_reading = cluster().alone() ? source.stop : nullptr;
+  const BatchShare share{cluster().rank(), cluster().ranks()};
+  stream_ = std::make_unique<BatchStream>(
+      *source.file_system, source.files, source.schema,
+      ReadOptions{source.batch_size, purpose, source.start, stop_reading, source.sampling,
+                  source.options, source.carried, model.run().latest_day, share},
+      batches_, [this](size_t slot) {
+        if (!in_passes_) slots_[slot].Prepare(batches_[slot]);
+      });
+  if (!plan.scoring) model.OnSettle([this] { Settle(); });
+}
+
+BatchRunner::~BatchRunner() {
+  if (!plan_->scoring) model_->OnSettle(nullptr);
+}
+
+bool BatchRunner::Step() {
+  if (passes_ ? StepInPass() : StepFromStream()) return true;
+  if (passes_) passes_->Pause();
+  executor_.Finish();
+  return false;
+}
+
+void BatchRunner::Settle() {
+  if (passes_) passes_->Pause();
+  executor_.Settle();
+}
+
+std::optional<size_t> BatchRunner::NextShare() {
+  const DataPosition before = stream_->position();
+  const std::optional<size_t> next = stream_->Next();
+  int64_t own = next ? MarkOf(batches_[*next]) : 0;
+  if (stop_ != nullptr && *stop_) own = kWantsToStop;
+  std::vector<int64_t> marks(cluster().ranks());
+  cluster().SwapCounts(std::vector<int64_t>(marks.size(), own), marks);
+  if (std::ranges::count(marks, kWantsToStop) > 0) return std::nullopt;
+  const auto other = std::ranges::find_if(marks, [&](int64_t mark) { return mark != marks[0]; });
+  Require(other == marks.end(), "the ranks disagree on the data: rank 0 and rank ",
+          other - marks.begin(), " read different examples after the first ", before.examples,
+          " of file number ", before.file + 1);
+  return next;
+}
+
+bool BatchRunner::StepFromStream() {
+  const std::optional<size_t> next = cluster().alone() ? stream_->Next() : NextShare();
+  if (!next) return false;
+  slot_ = *next;
+  EndDaysBefore(batches_[slot_]);
+  StepInputs& inputs = slots_[slot_].inputs;
+  const auto ids_in = [&](const std::string& feed) { return inputs.Feed(feed)->tensor().size(); };
+  if (executor_.server() != nullptr && !executor_.server()->MakeRoom(ids_in)) {
+    BeginPasses();
+    return StepInPass();
+  }
+  executor_.Step(inputs);
+  return true;
+}
+
+// Placement keeps the tables on the host for such data.
+void BatchRunner::EndDaysBefore(const Batch& batch) {
+  std::optional<int64_t>& latest = model_->run().latest_day;
+  if (!batch.day || batch.day == latest) return;
+  const int64_t days =
+      *batch.day - std::max(latest.value_or(*batch.day), *batch.day - kLongestGapInDays);
+  Removal removed;
+  for (int64_t day = 0; day < days; ++day) {
+    for (Table* table : model_->tables()) removed += EndDay(*table);
+  }
+  shrunk_ += SumOverRanks(removed, cluster());
+  latest = batch.day;
+}
+
+void BatchRunner::BeginPasses() {
+  in_passes_ = true;
+  for (int i = 0; i < kFewestGpuSlots; ++i)
+    pass_slots_.emplace_back(*plan_, *model_, binding_, meta_);
+  passes_ = std::make_unique<PassReader>(executor_, HeldBatch(batches_[slot_], *stream_),
+                                         [this]() -> std::optional<HeldBatch> {
+                                           const std::optional<size_t> next = stream_->Next();
+                                           if (!next) return std::nullopt;
+                                           return HeldBatch(batches_[*next], *stream_);
+                                         });
+}
+
+bool BatchRunner::StepInPass() {
+  if (stop_ != nullptr && *stop_) return false;
+  held_ = passes_->Next();
+  if (held_ == nullptr) return false;
+  slot_ = (slot_ + 1) % pass_slots_.size();
+  pass_slots_[slot_].Prepare(held_->batch);
+  executor_.Step(pass_slots_[slot_].inputs);
+  return true;
+}
+
+const Batch& BatchRunner::batch() const { return passes_ ? held_->batch : batches_[slot_]; }
+
+std::optional<double> BatchRunner::Fraction() const {
+  return passes_ ? held_->fraction : stream_->Fraction();
+}
+
+DataPosition BatchRunner::position() const {
+  return passes_ ? held_->position : stream_->position();
+}
+
+}  // namespace hedgerow

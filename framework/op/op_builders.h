@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/registry/op_desc.h"
+#include "framework/tensor/var_meta.h"
+
+// How gradient makers, layers and hooks add operators to a program. Passes implement these.
+namespace hedgerow {
+
+class OpBuilder {
+ public:
+  virtual ~OpBuilder() = default;
+
+  // Does nothing if there are outputs and all of them are "".
+  virtual void AddOp(std::string type, std::vector<std::string> inputs,
+                     std::vector<std::string> outputs, const Attributes& attrs) = 0;
+  void AddOp(std::string type, std::vector<std::string> inputs, std::vector<std::string> outputs);
+
+  // Adds an operator with one output, and returns the new name that it gives that output.
+  std::string Apply(const std::string& type, std::vector<std::string> inputs,
+                    const Attributes& attrs = {});
+
+  // The type and shape of any variable defined so far.
+  virtual const VarMeta& Meta(const std::string& name) const = 0;
+
+ protected:
+  virtual std::string NewName(std::string_view hint) = 0;
+};
+
+// A builder that stands in for, or works from, one operator of the program.
+class OpRewriter : public OpBuilder {
+ public:
+  virtual const OpDesc& op() const = 0;
+  const Attributes& attrs() const { return op().attrs; }
+  // "" for a skipped port.
+  std::string Input(size_t i) const { return i < op().inputs.size() ? op().inputs[i] : ""; }
+  std::string Output(size_t i) const { return i < op().outputs.size() ? op().outputs[i] : ""; }
+};
+
+// Adds the operators that turn the gradients of an operator's outputs into those of its inputs.
+class GradientMaker : public OpRewriter {
+ public:
+  // An output that the loss does not depend on has a gradient of zeros.
+  virtual std::string OutputGrad(size_t i) = 0;
+  // The name to write the gradient to, or "" if nothing needs it. Gradients that reach one
+  // variable from several operators are summed for the maker.
+  virtual std::string InputGrad(size_t i) = 0;
+  // Whether the input is a parameter or a table. Only those may get a sparse gradient.
+  virtual bool InputIsLearned(size_t i) const = 0;
+};
+
+// Replaces a layer with parameters and ordinary operators.
+class LayerBuilder : public OpRewriter {
+ public:
+  // Returns the name of the layer's parameter "LAYER.suffix". A program that declares that
+  // variable itself chooses its initializer, optimizer and hooks. If the shape has no elements
+  // there is nothing to learn or to save, and the name is that of an empty tensor.
+  virtual std::string AddParameter(std::string_view suffix, const Shape& shape) = 0;
+  // The same for one whose elements start at `initial`, unless the program has an initializer.
+  virtual std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) = 0;
+};
+
+}  // namespace hedgerow

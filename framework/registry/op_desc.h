@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framework/registry/attribute.h"
+#include "framework/registry/place.h"
+
+namespace hedgerow {
+
+// One operator of a program. An empty name among the inputs or outputs skips an optional one.
+struct OpDesc {
+  std::string type;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes attrs = {};
+  std::string name = {};
+  // Where the program has it, or has what it was made from: "lr.pbtxt:7".
+  std::string location = {};
+  // For an operator that a pass made, the type of the one that it stands for in messages.
+  std::string origin = {};
+  // As the program asks; in a plan, where it does run.
+  std::optional<Device> place = std::nullopt;
+
+  // The start of every message about this operator.
+  std::string Context() const;
+};
+
+// An initializer, an optimizer or a hook, as a program names it.
+struct ComponentDesc {
+  std::string type;
+  Attributes attrs = {};
+  std::string location = {};
+};
+
+inline constexpr std::string_view kGradientSuffix = "@GRAD";
+
+inline std::string GradientName(const std::string& name) {
+  return name + std::string(kGradientSuffix);
+}
+
+}  // namespace hedgerow

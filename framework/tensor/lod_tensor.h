@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "framework/tensor/buffer.h"
+#include "framework/tensor/var_meta.h"
+
+namespace hedgerow {
+
+// A dense row-major array whose rows may be grouped into sequences. Copies share the memory.
+class LoDTensor {
+ public:
+  LoDTensor() = default;
+  // With a GPU, the elements are in its memory. The LoD is always on the host.
+  explicit LoDTensor(VarMeta meta, gpu::Gpu* gpu = nullptr)
+      : meta_(std::move(meta)), buffer_(std::make_shared<Buffer>(gpu)) {}
+
+  const VarMeta& meta() const { return meta_; }
+  // Follow a change with Allocate().
+  VarMeta& meta() { return meta_; }
+  const Shape& shape() const { return meta_.shape; }
+  const Lod& lod() const { return meta_.lod; }
+  DataType dtype() const { return meta_.dtype; }
+  gpu::Gpu* gpu() const { return buffer_->gpu(); }
+  int64_t size() const { return meta_.shape.elements(); }
+  int64_t bytes() const { return size() * SizeOf(dtype()); }
+
+  // Makes room for the shape. Contents survive only if the memory was already large enough.
+  void Allocate() { buffer_->Reserve(bytes()); }
+  void Resize(const Shape& shape) {
+    meta_.shape = shape;
+    Allocate();
+  }
+
+  template <typename T = float>
+  const T* data() const {
+    if (dtype() != DataTypeOf<T>()) ThrowWrongType(DataTypeOf<T>());
+    return reinterpret_cast<const T*>(buffer_->data());
+  }
+  template <typename T = float>
+  T* data() {
+    return const_cast<T*>(static_cast<const LoDTensor*>(this)->data<T>());
+  }
+  const std::byte* raw() const { return buffer_->data(); }
+  std::byte* raw() { return buffer_->data(); }
+
+  void ShareMemoryWith(const LoDTensor& other) { buffer_ = other.buffer_; }
+
+  // Copies the elements of a tensor of the same size, unless the two share their memory. Either
+  // may be on a GPU; the copy is then on the current queue, and only a copy to the host waits.
+  void CopyElementsFrom(const LoDTensor& other);
+
+ private:
+  [[noreturn]] void ThrowWrongType(DataType wanted) const;
+
+  VarMeta meta_;
+  std::shared_ptr<Buffer> buffer_ = std::make_shared<Buffer>();
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,59 @@
+#include "framework/update/optimizer.h"
+
+#include "framework/update/updater.h"
+
+namespace hedgerow {
+
+ComponentRegistry<Optimizer>& Optimizers() {
+  static ComponentRegistry<Optimizer> registry("optimizer");
+  return registry;
+}
+
+namespace detail {
+
+OptimizerOp::OptimizerOp(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs)
+    : updater_(std::make_unique<Updater>(std::move(optimizer), attrs)) {}
+
+OptimizerOp::~OptimizerOp() = default;
+
+void OptimizerOp::DescribeSettings(Schema& schema) { UpdateSettings::Describe(schema); }
+
+void OptimizerOp::CheckSettings(const Attributes& attrs, WeightDecay decay) {
+  UpdateSettings::Read(attrs, decay);
+}
+
+void OptimizerOp::DescribePorts(OpMaker& maker) {
+  maker.AddInput("Param", "A parameter or a table.")
+      .Kinds({VarKind::kTensor, VarKind::kTable})
+      .Changed();
+  maker.AddInput("Grad", "Its gradient: dense, or sparse with a table's keys or row numbers.")
+      .Kinds({VarKind::kTensor, VarKind::kSelectedRows});
+}
+
+void OptimizerOp::InferShape(ShapeContext& context) const {
+  const VarMeta& variable = context.Input(0);
+  if (context.Input(1).kind == VarKind::kSelectedRows) {
+    Require(variable.shape.rank() == 2, "a sparse gradient needs a Param of two dimensions, not ",
+            variable.shape);
+    context.RequireShape(1, "Grad", {kUnknown, variable.shape[1]});
+  } else {
+    Require(variable.kind != VarKind::kTable,
+            "Param is a table, so Grad must be a sparse gradient and not a dense tensor");
+    context.RequireShape(1, "Grad", variable.shape);
+  }
+  updater_->Check(variable, context.Input(1));
+}
+
+std::vector<StateSpec> OptimizerOp::State(VarKind kind) const { return updater_->State(kind); }
+
+void OptimizerOp::Bind(KernelContext& context) {
+  Require(&context.ChangedVar(0) != &context.InputVar(1), "Param and Grad are the same variable");
+  updater_->Bind(context.ChangedVar(0));
+}
+
+void OptimizerOp::Run(KernelContext& context) {
+  updater_->Step(context.ChangedVar(0), context.InputVar(1), context.run().step);
+}
+
+}  // namespace detail
+}  // namespace hedgerow

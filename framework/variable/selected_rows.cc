@@ -1,0 +1,46 @@
+#include "framework/variable/selected_rows.h"
+
+#include "kernels/cpu/pool.h"
+
+namespace hedgerow {
+
+void SelectedRows::MakeRoom() {
+  values_.Resize({size(), width()});
+  has_values_ = true;
+}
+
+void SelectedRows::SetOnlyKeys(std::span<const uint64_t> keys) {
+  keys_.assign(keys.begin(), keys.end());
+  lender_ = nullptr;
+  has_values_ = false;
+  locations_.table = nullptr;
+}
+
+void SelectedRows::SetKeys(std::span<const uint64_t> keys) {
+  SetOnlyKeys(keys);
+  MakeRoom();
+}
+
+void SelectedRows::SetKeysLike(const SelectedRows& other) {
+  SetKeys(other.keys());
+  locations_ = other.locations();
+}
+
+void SelectedRows::BorrowKeys(const SelectedRows& other) {
+  lender_ = &other.lender();
+  MakeRoom();
+}
+
+void SelectedRows::Defer(const SelectedRows& other, Deferred values) {
+  lender_ = &other.lender();
+  has_values_ = false;
+  deferred_ = std::move(values);
+}
+
+void SelectedRows::Merge(std::span<const uint64_t> keys, const float* values) {
+  groups_.Build(keys, std::nullopt);
+  SetKeys(groups_.keys());
+  cpu::SumGroups({values, width()}, groups_.offsets(), groups_.order(), size(), values_.data());
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "framework/table/table.h"
+#include "framework/tensor/lod_tensor.h"
+#include "framework/variable/key_groups.h"
+
+namespace hedgerow {
+
+// Some rows of a table or of its gradient, one for each of a list of distinct keys.
+class SelectedRows {
+ public:
+  explicit SelectedRows(int64_t width) : meta_(SelectedRowsMeta(width)) {}
+
+  const VarMeta& meta() const { return meta_; }
+  VarMeta& meta() { return meta_; }
+  int64_t width() const { return meta_.shape[1]; }
+  int64_t size() const { return std::ssize(keys()); }
+  std::span<const uint64_t> keys() const { return lender().keys_; }
+  // False after SetOnlyKeys and Defer. Those are for readers that a pass has found to expect it.
+  bool has_values() const { return has_values_; }
+  const float* values() const { return values_.data(); }
+  float* values() { return values_.data(); }
+
+  // Sets the keys, which must be distinct, and makes room for their values.
+  void SetKeys(std::span<const uint64_t> keys);
+  // The same with another's keys, and with what it knows of their rows.
+  void SetKeysLike(const SelectedRows& other);
+  // The same without a copy. The other's keys must stay as they are while this is read.
+  void BorrowKeys(const SelectedRows& other);
+  // For values that are read where a table holds them.
+  void SetOnlyKeys(std::span<const uint64_t> keys);
+
+  // Values that are computed when they are read, a few rows at a time, and never stored.
+  struct Deferred {
+    // Writes the rows [first, last). It may be called from several threads, and must not throw.
+    std::function<void(int64_t first, int64_t last, float* out)> make;
+    // Row i sums offsets[i + 1] - offsets[i] terms. May be null.
+    const int32_t* offsets = nullptr;
+  };
+  // Borrows the other's keys.
+  void Defer(const SelectedRows& other, Deferred values);
+  const Deferred& deferred() const { return deferred_; }
+
+  // Takes keys that may repeat, with a row of values each, and sums the rows of equal keys.
+  void Merge(std::span<const uint64_t> keys, const float* values);
+
+  // Where a table holds the keys' rows. A lookup leaves them here, to spare the update a probe.
+  const RowLocations& locations() const { return lender().locations_; }
+  // Not with borrowed keys.
+  RowLocations& locations() { return locations_; }
+
+ private:
+  const SelectedRows& lender() const { return lender_ != nullptr ? *lender_ : *this; }
+  void MakeRoom();
+
+  VarMeta meta_;
+  std::vector<uint64_t> keys_;
+  const SelectedRows* lender_ = nullptr;
+  bool has_values_ = true;
+  LoDTensor values_;
+  Deferred deferred_;
+  RowLocations locations_;
+  KeyGroups groups_;
+};
+
+}  // namespace hedgerow

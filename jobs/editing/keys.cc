@@ -1,0 +1,83 @@
+#include "jobs/editing/keys.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "data/cells.h"
+#include "data/features/cell_key.h"
+#include "data/formats/cell_splitter.h"
+#include "data/schema/column_names.h"
+#include "data/schema/entries.h"
+#include "framework/base/error.h"
+#include "kernels/cpu/text_hash.h"
+
+namespace hedgerow {
+namespace {
+
+ColumnNames KeyColumnsOf(const proto::DataSchema& schema) {
+  std::vector<std::string> known;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (IsKeyColumn(entry)) known.push_back(entry.name());
+  }
+  Require(!known.empty(), "the model reads no text columns, so give the key by its number");
+  return {known, false};
+}
+
+// Such a column hashes the number that it derives from a cell, so other text names no key.
+void RequireNumberOf(const char* what, const SchemaColumn& entry, std::string_view text, int first,
+                     int last) {
+  int number = -1;
+  std::from_chars(text.begin(), text.end(), number);
+  Require(text.empty() || (text == StrCat(number) && number >= first && number <= last),
+          "a key of ", Quoted{entry.name()}, " is named by the number of ", what, ", from ", first,
+          " to ", last, ", and not by ", Quoted{text});
+}
+
+}  // namespace
+
+uint64_t ParseKey(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative || text.starts_with('+') ? 1 : 0);
+  uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), magnitude);
+  if (digits.empty() || end != digits.end()) {
+    Require(!ParseNumber(text), "the key ", Quoted{text},
+            " is written as a float, which may have lost digits; write keys as whole numbers");
+    Refuse("the key ", Quoted{text}, " is not a whole number in decimal");
+  }
+  Require(error == std::errc() && (!negative || magnitude <= uint64_t{1} << 63), "the key ",
+          Quoted{text}, " does not fit 64 bits");
+  return negative ? 0 - magnitude : magnitude;
+}
+
+uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column,
+                   std::string_view text) {
+  const ColumnNames names = KeyColumnsOf(schema);
+  if (names.Named(column) == nullptr)
+    Refuse("the model has no text column ", Quoted{column}, names.Hint(column));
+  const SchemaColumn& entry = *FindEntry(schema, *names.Named(column));
+  Require(entry.cross().empty(), Quoted{entry.name()},
+          " is a cross, whose keys are not made of text");
+  if (entry.role() == SchemaColumn::ID) return ParseKey(text);
+  if (entry.has_quantiles() || entry.boundaries_size() > 0)
+    RequireNumberOf("a bucket", entry, text, 0, entry.boundaries_size());
+  if (entry.transform() == SchemaColumn::HOUR) RequireNumberOf("an hour", entry, text, 0, 23);
+  if (entry.transform() == SchemaColumn::WEEKDAY) RequireNumberOf("a weekday", entry, text, 1, 7);
+  return CellKey(cpu::HashName(NamespaceOf(entry)), text);
+}
+
+uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text) {
+  const size_t first = column_and_text.find(':');
+  Require(first != std::string_view::npos, Quoted{column_and_text}, " is not COLUMN:TEXT");
+  const ColumnNames names = KeyColumnsOf(manifest.schema());
+  // A name may hold colons too.
+  size_t colon = first;
+  while (colon != std::string_view::npos &&
+         names.Named(column_and_text.substr(0, colon)) == nullptr)
+    colon = column_and_text.find(':', colon + 1);
+  if (colon == std::string_view::npos) colon = first;
+  return KeyOfCell(manifest.schema(), column_and_text.substr(0, colon),
+                   UnquoteCell(column_and_text.substr(colon + 1)));
+}
+
+}  // namespace hedgerow

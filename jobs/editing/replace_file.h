@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "framework/io/file_system.h"
+#include "jobs/editing/rows.h"
+
+namespace hedgerow {
+
+// The folder that holds a path.
+std::string FolderOf(const std::string& path);
+
+// The permissions of a copy of what the folder holds: none for those who cannot read the folder.
+std::filesystem::perms PermissionsOfCopy(const std::string& folder);
+
+// Refuses a file that is not empty, unless `is_own` finds it to be `kind`, as in "a log".
+void RequireOwnKind(FileSystem& files, const std::string& path, std::string_view kind,
+                    FunctionRef<bool()> is_own);
+// Up to 4 KiB.
+std::string StartOfFile(FileSystem& files, const std::string& path);
+
+// Writes the bytes that `produce` gives under another name, and then renames the file, so that a
+// failure leaves whatever was there. Refuses to replace anything but a regular file. The new file
+// has no permission that `most` or the old one lacks.
+void ReplaceFile(FileSystem& files, const std::string& path, std::filesystem::perms most,
+                 FunctionRef<void(ByteSink)> produce);
+
+}  // namespace hedgerow

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "executor/state/model.h"
+#include "framework/checkpoint/model_writer.h"
+
+namespace hedgerow {
+
+struct ExportedTable {
+  std::string name;
+  int64_t width;
+  RowPrecision precision;
+};
+
+struct ExportResult {
+  SaveResult saved;
+  // Of all tables, without their parts.
+  int64_t rows = 0;
+  int64_t rows_written = 0;
+  int64_t rows_removed = 0;
+  // What was asked for, and what each table and part got.
+  RowPrecision precision = RowPrecision::kFp32;
+  std::vector<ExportedTable> tables = {};
+};
+
+// Writes what scoring needs of a model: no optimizer state, counts, ages or waiting keys, and of a
+// CTR table only the rows that pass its filters.
+//
+// A delta is found by comparing the model with what the folder already holds, and goes by delta
+// scores only if that is the model's own last export. So it is right whatever happened in between:
+// a crash, a rollback, an edit, or an export to another folder. Rows are compared as they are
+// encoded, and an export at another precision than the folder's is a full one.
+class Exporter {
+ public:
+  // Locks the folder. The precision is by default that of the export which it holds.
+  Exporter(FileSystem& files, std::string folder, SaveOptions options,
+           std::optional<RowPrecision> precision);
+
+  // Refuses a folder that holds a model, or the exports of another `daily` model than this one,
+  // which may yet be `about_to_have_days`. Export calls it; call it sooner to fail before any work.
+  void RequireRoom(const proto::Manifest& manifest, bool about_to_have_days = false);
+  // A folder's first export is no more readable than that. Later ones are as the owner has left it.
+  void Restrict(const Readers& readers);
+  void RememberKeep() { writer_.RememberKeep(); }
+
+  // `manifest` is the model's. For a model with a CTR table or with days, this notes the export
+  // there and resets any delta scores; save the model afterwards, to keep both.
+  ExportResult Export(proto::Manifest& manifest, Model& model);
+
+  // Whether the folder holds a readable export of a model at that step, and at this precision, and
+  // the model has not been edited since.
+  bool IsUpToDate(const proto::Manifest& manifest, uint64_t step) const;
+
+ private:
+  bool HasModel() const;
+  // What this rank sees of IsUpToDate.
+  bool Holds(uint64_t step) const;
+  // Fills `served` from the folder's head and returns its id, if a delta can follow that.
+  std::optional<uint64_t> LoadParent(const Scope& live, Scope& served);
+
+  FileSystem* files_;
+  std::string folder_;
+  SaveOptions options_;
+  RowPrecision precision_;
+  ModelWriter writer_;
+};
+
+}  // namespace hedgerow

@@ -1,0 +1,95 @@
+#include "data/line_reader.h"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include "kernels/cpu/function_ref.h"
+#include "tests/data/logs.h"
+#include "tests/data/pipe.h"
+#include "tests/support/expect.h"
+#include "tests/support/temp_folder.h"
+
+namespace hedgerow::testing {
+namespace {
+
+std::string Gzip(const std::string& text) {
+  const TempFolder folder;
+  gzFile file = gzopen(folder.Path("a").c_str(), "wb1");
+  gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
+  gzclose(file);
+  return ReadFile(folder.Path("a"));
+}
+
+std::string Zstd(const std::string& text) {
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  packed.resize(ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1));
+  return packed;
+}
+
+// Each line with a line feed.
+std::string JoinLines(LineReader& reader, FunctionRef<void()> before_refill) {
+  std::string text;
+  while (true) {
+    while (const auto line = reader.Take()) text.append(*line).append("\n");
+    if (reader.ended()) return text;
+    before_refill();
+    reader.Refill();
+  }
+}
+
+std::string LinesOf(const std::string& contents, int64_t limit = 1000) {
+  const TempFolder folder;
+  LineReader reader(LocalFileSystem(), folder.Write("text", contents), limit);
+  return JoinLines(reader, [] {});
+}
+
+std::string LinesOfTrickle(std::string_view contents) {
+  Pipe pipe;
+  LineReader reader(LocalFileSystem(), pipe.path(), 1000);
+  return JoinLines(reader, [&] {
+    if (contents.empty()) return pipe.Close();
+    pipe.Write(contents.substr(0, 1));
+    contents.remove_prefix(1);
+  });
+}
+
+TEST(LineReader, GivesTheSameLinesWhenBytesArriveOneAtATime) {
+  const std::string text = "\xef\xbb\xbfx\r\n\r\ny\rz\n\n\xef\xbb\xbfw";
+  for (const std::string& contents : {text, Gzip(text), Zstd(text)}) {
+    EXPECT_EQ(LinesOf(contents), "x\n\ny\nz\n\nw\n");
+    EXPECT_EQ(LinesOfTrickle(contents), "x\n\ny\nz\n\nw\n");
+  }
+  EXPECT_EQ(LinesOfTrickle("PK"), "PK\n");
+  EXPECT_EQ(LinesOfTrickle("BZ\n"), "BZ\n");
+  EXPECT_EQ(LinesOfTrickle({"\xff\xfex\0\x3d\xd8\x00\xde\r\0\n\0", 12}), "x😀\n");
+  EXPECT_EQ(LinesOf(""), "");
+}
+
+TEST(LineReader, ReadsLargeJoinedAndEmptyArchives) {
+  const std::string log = SyntheticLog(1000);
+  const std::string repetitive(size_t{1} << 17, '\n');
+  for (const auto pack : {Gzip, Zstd}) {
+    EXPECT_TRUE(LinesOf(pack(log) + pack("") + pack(repetitive)) == log + repetitive);
+    EXPECT_EQ(LinesOf(pack("")), "");
+  }
+}
+
+TEST(LineReader, RefusesBrokenArchivesAndOtherFormats) {
+  for (const auto pack : {Gzip, Zstd}) {
+    const std::string packed = pack(SyntheticLog(10));
+    EXPECT_THAT([&] { LinesOf(packed.substr(0, packed.size() - 1)); },
+                Refuses("text", "truncated"));
+    EXPECT_THAT([&] { LinesOf(packed + "more bytes"); }, Refuses("text", "damaged"));
+  }
+  EXPECT_THAT([] { LinesOf("PK\x03\x04..."); }, Refuses("text", "zip"));
+}
+
+TEST(LineReader, RefusesALinePastTheLimitWithoutWaitingForItsEnd) {
+  const std::string longest(200000, 'x');
+  EXPECT_TRUE(LinesOf(longest + "\r\n", 200000) == longest + "\n");
+  EXPECT_THAT([&] { LinesOf("a\n" + longest + "x\n", 200000); }, Refuses("text:2", "200000 bytes"));
+  EXPECT_THAT([] { ReadFiles("/dev/zero"); }, Refuses("/dev/zero:1", "limit"));
+}
+
+}  // namespace
+}  // namespace hedgerow::testing
