@@ -9,10 +9,10 @@
 
 #include "data/chunk_reader.h"
 #include "data/features/schema_check.h"
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"
+#include "framework/profile/profile.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

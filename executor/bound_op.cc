@@ -1,9 +1,9 @@
 #include "executor/bound_op.h"
 
 #include "executor/passes/placement.h"
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
 #include "framework/gpu/gpu_rows.h"
+#include "framework/profile/profile.h"
 
 namespace hedgerow {
 namespace {

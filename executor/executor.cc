@@ -2,8 +2,8 @@
 
 #include "executor/gpu/parameter_server.h"
 #include "executor/gpu/step_tracker.h"
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "framework/table/budget.h"
 
 namespace hedgerow {

@@ -1,6 +1,6 @@
 #include "executor/step_inputs.h"
 
-#include "executor/profile/profile.h"
+#include "framework/profile/profile.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

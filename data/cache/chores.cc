@@ -1,6 +1,6 @@
 #include "data/cache/chores.h"
 
-#include "executor/profile/profile.h"
+#include "framework/profile/profile.h"
 
 namespace hedgerow {
 

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "data/schema/column_names.h"
-#include "executor/program/text_errors.h"
 #include "framework/base/error.h"
+#include "framework/io/text_errors.h"
 
 namespace hedgerow {
 namespace {

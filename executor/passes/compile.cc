@@ -4,7 +4,7 @@
 #include "executor/passes/distribution.h"
 #include "executor/passes/placement.h"
 #include "executor/passes/pruning.h"
-#include "executor/profile/profile.h"
+#include "framework/profile/profile.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "executor/profile/profile.h"
 #include "framework/io/file_system.h"
+#include "framework/profile/profile.h"
 
 namespace hedgerow {
 

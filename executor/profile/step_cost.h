@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "executor/profile/profile.h"
+#include "framework/profile/profile.h"
 
 namespace hedgerow {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "executor/program/text_errors.h"
+#include "framework/io/text_errors.h"
 #include "framework/operator.h"
 
 namespace hedgerow {

@@ -4,8 +4,8 @@
 
 #include "executor/program/overrides.h"
 #include "executor/program/program_proto.h"
-#include "executor/program/text_errors.h"
 #include "framework/base/error.h"
+#include "framework/io/text_errors.h"
 
 namespace hedgerow {
 namespace {

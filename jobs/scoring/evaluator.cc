@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "executor/batch_gatherer.h"
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "jobs/metrics/task_set.h"
 
 namespace hedgerow {

@@ -5,8 +5,8 @@
 
 #include "data/sources.h"
 #include "executor/batch_gatherer.h"
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "jobs/metrics/prediction.h"
 #include "kernels/cpu/reduce.h"
 

@@ -2,8 +2,8 @@
 
 #include "executor/batch_gatherer.h"
 #include "executor/passes/placement.h"
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/starting_rows.h"

@@ -2,8 +2,8 @@
 
 #include <gflags/gflags.h>
 
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "jobs/setup/model_settings.h"
 #include "jobs/setup/model_setup.h"
 #include "jobs/setup/warm_start.h"

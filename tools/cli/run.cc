@@ -1,6 +1,6 @@
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
 #include "framework/checkpoint/model_writer.h"
+#include "framework/profile/profile.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/scoring/feed_runner.h"
 #include "jobs/setup/model_settings.h"

@@ -1,6 +1,6 @@
 #include "tools/cli/scoring.h"
 
-#include "executor/profile/profile.h"
+#include "framework/profile/profile.h"
 #include "jobs/setup/model_setup.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/folder_checks.h"

@@ -2,8 +2,8 @@
 
 #include <gflags/gflags.h>
 
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "jobs/export/unfinished_pruning.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/setup/model_settings.h"

@@ -1,7 +1,7 @@
 #include "tools/cli/training/run.h"
 
-#include "executor/profile/profile.h"
 #include "framework/base/error.h"
+#include "framework/profile/profile.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/ranks.h"

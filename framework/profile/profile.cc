@@ -1,4 +1,4 @@
-#include "executor/profile/profile.h"
+#include "framework/profile/profile.h"
 
 #include "framework/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "executor/program/text_errors.h"
+#include "framework/io/text_errors.h"
 
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
