@@ -16,14 +16,14 @@ namespace hedgerow {
 inline constexpr std::string_view kStandardInputPath = "-";
 
 class ContentMeter;
-class Replay;
+class PeekBuffer;
 
 struct DataFile {
   std::string path;
   // In bytes. Standard input and pipes have none.
   std::optional<int64_t> size;
   // Of a stream that may be peeked at.
-  std::shared_ptr<Replay> replay = nullptr;
+  std::shared_ptr<PeekBuffer> replay = nullptr;
   // Examples that start within so many lines are passed over, as if the file lacked them.
   int64_t skipped_lines = 0;
   // Is shown the content as a text format reads it.

@@ -30,7 +30,7 @@ uint64_t HashIfOneSided(const FileRequest& request, const Sampling& sampling) {
 uint64_t HoldoutShift(FileSystem& file_system, const DataFile& file,
                       const proto::DataSchema& schema, const FileOptions& options,
                       const Sampling& sampling) {
-  if (sampling.holdout == 0 || (!file.size && !file.replay)) return 0;
+  if (sampling.holdout == 0 || (!file.size && !file.peeked)) return 0;
   DataFile unmetered = file;
   unmetered.meter = nullptr;
   FileOptions quiet = options;
@@ -39,7 +39,7 @@ uint64_t HoldoutShift(FileSystem& file_system, const DataFile& file,
   for (const std::optional<bool> header : {options.header, std::optional(false)}) {
     quiet.header = header;
     try {
-      return HashIfOneSided({file_system, unmetered, schema, Sources(), quiet, Access::kPeek},
+      return HashIfOneSided({file_system, unmetered, schema, ColumnIndex(), quiet, Access::kPeek},
                             sampling);
     } catch (const InputError&) {
       // Whoever reads the examples meets any other fault too, and in its proper place.

@@ -4,7 +4,7 @@
 namespace hedgerow {
 
 // A stream, opened at its first use, and the bytes that have been peeked at.
-class Replay {
+class PeekBuffer {
  public:
   std::unique_ptr<ReadableFile> stream;
   std::string start;
@@ -13,36 +13,36 @@ class Replay {
 
 namespace {
 
-class ReplayedFile final : public ReadableFile {
+class PeekedFile final : public ReadableFile {
  public:
-  ReplayedFile(std::shared_ptr<Replay> replay, Access access)
-      : replay_(std::move(replay)), access_(access) {}
+  PeekedFile(std::shared_ptr<PeekBuffer> replay, Access access)
+      : peeked_(std::move(replay)), access_(access) {}
 
-  const std::string& name() const override { return replay_->stream->name(); }
+  const std::string& name() const override { return peeked_->stream->name(); }
   std::optional<int64_t> Size() const override { return std::nullopt; }
   void ReadAt(int64_t offset, std::span<char> out) const override {
-    replay_->stream->ReadAt(offset, out);
+    peeked_->stream->ReadAt(offset, out);
   }
   bool WaitReadable(int milliseconds) override {
-    return offset_ < replay_->start.size() || replay_->ended ||
-           replay_->stream->WaitReadable(milliseconds);
+    return offset_ < peeked_->start.size() || peeked_->ended ||
+           peeked_->stream->WaitReadable(milliseconds);
   }
 
   int64_t Read(std::span<char> out) override {
     size_t bytes = 0;
-    if (offset_ < replay_->start.size()) {
-      bytes = replay_->start.copy(out.data(), out.size(), offset_);
-    } else if (!replay_->ended) {
-      bytes = static_cast<size_t>(replay_->stream->Read(out));
-      replay_->ended = bytes == 0;
-      if (access_ == Access::kPeek) replay_->start.append(out.data(), bytes);
+    if (offset_ < peeked_->start.size()) {
+      bytes = peeked_->start.copy(out.data(), out.size(), offset_);
+    } else if (!peeked_->ended) {
+      bytes = static_cast<size_t>(peeked_->stream->Read(out));
+      peeked_->ended = bytes == 0;
+      if (access_ == Access::kPeek) peeked_->start.append(out.data(), bytes);
     }
     offset_ += bytes;
     return static_cast<int64_t>(bytes);
   }
 
  private:
-  std::shared_ptr<Replay> replay_;
+  std::shared_ptr<PeekBuffer> peeked_;
   Access access_;
   size_t offset_ = 0;
 };
@@ -50,7 +50,7 @@ class ReplayedFile final : public ReadableFile {
 }  // namespace
 
 void AllowPeeking(DataFile& file) {
-  if (!file.size && !file.replay) file.replay = std::make_shared<Replay>();
+  if (!file.size && !file.peeked) file.peeked = std::make_shared<PeekBuffer>();
 }
 
 std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFile& file,
@@ -59,9 +59,9 @@ std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFi
     return file.path == kStandardInputPath ? file_system.OpenStandardInput()
                                            : file_system.Open(file.path);
   };
-  if (!file.replay) return open();
-  if (!file.replay->stream) file.replay->stream = open();
-  return std::make_unique<ReplayedFile>(file.replay, access);
+  if (!file.peeked) return open();
+  if (!file.peeked->stream) file.peeked->stream = open();
+  return std::make_unique<PeekedFile>(file.peeked, access);
 }
 
 }  // namespace hedgerow

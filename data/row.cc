@@ -7,26 +7,27 @@
 
 namespace hedgerow {
 
-Row::Row(const Sources& sources)
+Row::Row(const ColumnIndex& sources)
     : sources_(&sources),
       cells_(static_cast<size_t>(sources.size())),
-      successors_(cells_.size() + 1, Sources::kNone) {}
+      successors_(cells_.size() + 1, ColumnIndex::kNone) {}
 
 void Row::Clear() {
   for (Cell& cell : cells_) cell.Clear();
   other_count_ = 0;
   text_count_ = 0;
-  last_named_ = Sources::kNone;
+  last_named_ = ColumnIndex::kNone;
   commas_may_be_decimal = false;
 }
 
 Cell& Row::Named(std::string_view name) {
-  if (last_named_ != Sources::kNone && sources_->name(last_named_) == name) {
+  if (last_named_ != ColumnIndex::kNone && sources_->name(last_named_) == name) {
     return (*this)[last_named_];
   }
   int& successor = successors_[last_named_ + 1];
-  const bool foreseen = successor != Sources::kNone && sources_->name(successor) == name;
-  if (const int source = foreseen ? successor : sources_->Find(name); source != Sources::kNone) {
+  const bool foreseen = successor != ColumnIndex::kNone && sources_->name(successor) == name;
+  if (const int source = foreseen ? successor : sources_->Find(name);
+      source != ColumnIndex::kNone) {
     last_named_ = successor = source;
     return (*this)[source];
   }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/sources.h"
+#include "data/column_index.h"
 
 namespace hedgerow {
 
@@ -66,7 +66,7 @@ class Row {
   };
 
   // `sources` must outlive this object.
-  explicit Row(const Sources& sources);
+  explicit Row(const ColumnIndex& sources);
 
   void Clear();
 
@@ -89,7 +89,7 @@ class Row {
   bool commas_may_be_decimal = false;
 
  private:
-  const Sources* sources_;
+  const ColumnIndex* sources_;
   std::vector<Cell> cells_;
   std::vector<Other> others_;
   size_t other_count_ = 0;

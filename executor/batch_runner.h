@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "data/dataset.h"
 #include "executor/batch_feeds.h"
 #include "executor/executor.h"

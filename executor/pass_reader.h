@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "executor/executor.h"
 #include "kernels/cpu/parallel.h"
 

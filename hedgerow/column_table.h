@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/formats/memory_table.h"
+#include "data/formats/frame.h"
 #include "hedgerow/hedgerow.h"
 
 namespace hedgerow::api {

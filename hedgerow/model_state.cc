@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "data/features/schema_check.h"
-#include "data/file_sifting.h"
+#include "data/file_checks.h"
 #include "data/schema/entries.h"
 #include "executor/passes/placement.h"
 #include "framework/checkpoint/model_writer.h"

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "benchmarks/micro/cases.h"
-#include "data/synth.h"
+#include "data/formats/synth.h"
 #include "kernels/cpu/text_cells.h"
 #include "kernels/cpu/text_hash.h"
 #include "kernels/cpu/text_scan.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/cache/packed_bytes.h"
+#include "data/features/packed_bytes.h"
 
 namespace hedgerow {
 

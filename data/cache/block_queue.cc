@@ -2,8 +2,8 @@
 
 namespace hedgerow {
 
-BlockQueue::BlockQueue(std::unique_ptr<BlockSource> source, size_t slots, Chores& chores)
-    : source_(std::move(source)), chores_(&chores), slots_(slots) {
+BlockQueue::BlockQueue(std::unique_ptr<BlockSource> source, size_t slots, TaskQueue& tasks)
+    : source_(std::move(source)), tasks_(&tasks), slots_(slots) {
   for (size_t index = 0; index < slots; ++index) {
     slots_[index].completion.work = [this, index] {
       try {
@@ -16,13 +16,13 @@ BlockQueue::BlockQueue(std::unique_ptr<BlockSource> source, size_t slots, Chores
 }
 
 BlockQueue::~BlockQueue() {
-  for (Slot& slot : slots_) chores_->Withdraw(slot.completion);
+  for (Slot& slot : slots_) tasks_->Withdraw(slot.completion);
 }
 
 const CacheBlock& BlockQueue::Next() {
   while (!has_begun_all_ && begun_ < given_ + slots_.size()) Begin(begun_++ % slots_.size());
   Slot& slot = slots_[given_++ % slots_.size()];
-  chores_->Finish(slot.completion);
+  tasks_->Finish(slot.completion);
   if (slot.error) std::rethrow_exception(slot.error);
   source_->Accept(slot.block);
   return slot.block;
@@ -33,7 +33,7 @@ void BlockQueue::Begin(size_t index) {
   try {
     source_->Begin(index, slot.block);
     has_begun_all_ = slot.block.is_last;
-    chores_->Post(slot.completion);
+    tasks_->Post(slot.completion);
   } catch (...) {
     slot.error = std::current_exception();
     has_begun_all_ = true;

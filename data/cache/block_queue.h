@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "data/cache/block.h"
-#include "data/cache/chores.h"
+#include "data/cache/tasks.h"
 
 namespace hedgerow {
 
 // Gives a source's blocks in order, and keeps later ones posted for other threads to complete.
 class BlockQueue {
  public:
-  // The chores must outlive this object.
-  BlockQueue(std::unique_ptr<BlockSource> source, size_t slots, Chores& chores);
+  // The tasks must outlive this object.
+  BlockQueue(std::unique_ptr<BlockSource> source, size_t slots, TaskQueue& tasks);
   ~BlockQueue();
   BlockQueue(const BlockQueue&) = delete;
   BlockQueue& operator=(const BlockQueue&) = delete;
@@ -26,13 +26,13 @@ class BlockQueue {
   struct Slot {
     CacheBlock block;
     std::exception_ptr error;
-    Chores::Chore completion;
+    TaskQueue::Task completion;
   };
 
   void Begin(size_t index);
 
   std::unique_ptr<BlockSource> source_;
-  Chores* chores_;
+  TaskQueue* tasks_;
   std::vector<Slot> slots_;
   size_t begun_ = 0;
   size_t given_ = 0;

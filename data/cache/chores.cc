@@ -1,18 +1,18 @@
-#include "data/cache/chores.h"
+#include "data/cache/tasks.h"
 
 #include "framework/profile/profile.h"
 
 namespace hedgerow {
 
-void Chores::Post(Chore& chore) {
+void TaskQueue::Post(Task& task) {
   const std::lock_guard lock(mutex_);
-  posted_.push_back(&chore);
-  chore.state = Chore::State::kPosted;
+  posted_.push_back(&task);
+  task.state = Task::State::kPosted;
 }
 
-void Chores::Finish(Chore& chore) {
+void TaskQueue::Finish(Task& task) {
   std::unique_lock lock(mutex_);
-  while (chore.state != Chore::State::kDone) {
+  while (task.state != Task::State::kDone) {
     if (posted_.empty()) {
       finished_.wait(lock);
     } else {
@@ -21,28 +21,28 @@ void Chores::Finish(Chore& chore) {
   }
 }
 
-void Chores::Withdraw(Chore& chore) {
+void TaskQueue::Withdraw(Task& task) {
   std::unique_lock lock(mutex_);
-  if (std::erase(posted_, &chore) > 0) chore.state = Chore::State::kDone;
-  finished_.wait(lock, [&] { return chore.state == Chore::State::kDone; });
+  if (std::erase(posted_, &task) > 0) task.state = Task::State::kDone;
+  finished_.wait(lock, [&] { return task.state == Task::State::kDone; });
 }
 
-void Chores::Help() {
+void TaskQueue::Help() {
   std::unique_lock lock(mutex_);
   while (!posted_.empty()) DoOldest(lock);
 }
 
-void Chores::DoOldest(std::unique_lock<std::mutex>& lock) {
-  Chore& chore = *posted_.front();
+void TaskQueue::DoOldest(std::unique_lock<std::mutex>& lock) {
+  Task& task = *posted_.front();
   posted_.pop_front();
-  chore.state = Chore::State::kRunning;
+  task.state = Task::State::kRunning;
   lock.unlock();
   {
     const Timed timed(Stage::kParse);
-    chore.work();
+    task.work();
   }
   lock.lock();
-  chore.state = Chore::State::kDone;
+  task.state = Task::State::kDone;
   finished_.notify_all();
 }
 

@@ -10,9 +10,9 @@ namespace hedgerow {
 
 // Work that one thread will need, and that others may do for it meanwhile. Nothing depends on
 // their help.
-class Chores {
+class TaskQueue {
  public:
-  struct Chore {
+  struct Task {
     enum class State : uint8_t { kDone, kPosted, kRunning };
 
     // Must not throw.
@@ -20,13 +20,13 @@ class Chores {
     State state = State::kDone;
   };
 
-  // The chore must last until Finish or Withdraw.
-  void Post(Chore& chore);
-  // Does chores, the oldest first, until this one is done.
-  void Finish(Chore& chore);
+  // The task must last until Finish or Withdraw.
+  void Post(Task& task);
+  // Does tasks, the oldest first, until this one is done.
+  void Finish(Task& task);
   // Waits for it only if it has begun.
-  void Withdraw(Chore& chore);
-  // Does chores until none is posted.
+  void Withdraw(Task& task);
+  // Does tasks until none is posted.
   void Help();
 
  private:
@@ -34,7 +34,7 @@ class Chores {
 
   std::mutex mutex_;
   std::condition_variable finished_;
-  std::deque<Chore*> posted_;
+  std::deque<Task*> posted_;
 };
 
 }  // namespace hedgerow

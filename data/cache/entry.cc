@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "data/cache/packed_bytes.h"
 #include "data/features/features.h"
+#include "data/features/packed_bytes.h"
 #include "data/formats/helper_process.h"
 #include "data/formats/parquet_wire.h"
 #include "framework/checkpoint/file_format.h"

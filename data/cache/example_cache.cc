@@ -28,7 +28,7 @@ class ExampleCache::Records final : public RecordReader {
       : cache_(&cache), request_(request), entry_(std::move(entry)) {}
 
   void ReadSaved(std::unique_ptr<BlockSource> saved) {
-    blocks_.emplace(std::move(saved), cache_->slots_, cache_->chores_);
+    blocks_.emplace(std::move(saved), cache_->slots_, cache_->tasks_);
     is_saved_ = true;
   }
 
@@ -37,7 +37,7 @@ class ExampleCache::Records final : public RecordReader {
     writer_ = std::move(writer);
     blocks_.emplace(
         ParseBlocks(request_, cache_->slots_, [this](const CacheBlock& block) { Keep(block); }),
-        cache_->slots_, cache_->chores_);
+        cache_->slots_, cache_->tasks_);
     is_saved_ = false;
   }
 

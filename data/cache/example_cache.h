@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "data/cache/chores.h"
+#include "data/cache/tasks.h"
 #include "data/formats/format.h"
 
 namespace hedgerow {
@@ -24,7 +24,7 @@ class ExampleCache {
   std::unique_ptr<RecordReader> Open(const FileRequest& request);
 
   // Parses or loads what a reader will soon need. Any thread may call it at any time.
-  void Help() { chores_.Help(); }
+  void Help() { tasks_.Help(); }
 
  private:
   class Records;
@@ -38,7 +38,7 @@ class ExampleCache {
   const ReadOptions* options_;
   size_t slots_;
   bool has_noted_unwritten_ = false;
-  Chores chores_;
+  TaskQueue tasks_;
 };
 
 }  // namespace hedgerow

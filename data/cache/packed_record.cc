@@ -1,6 +1,6 @@
 #include "data/cache/packed_record.h"
 
-#include "data/cache/packed_bytes.h"
+#include "data/features/packed_bytes.h"
 
 namespace hedgerow {
 namespace {

@@ -55,7 +55,7 @@ std::vector<bool> FeatureChoice::SourcesRead(const Features& features) const {
   std::vector<bool> is_read(static_cast<size_t>(features.sources().size()));
   for (const int source : features.head_sources()) is_read[source] = true;
   for (const Features::Carried& column : features.carried()) {
-    if (column.source != Sources::kNone) is_read[column.source] = true;
+    if (column.source != ColumnIndex::kNone) is_read[column.source] = true;
   }
   for (size_t i = 0; i < groups.size(); ++i) {
     const Features::Group& group = features.groups()[i];
@@ -152,7 +152,7 @@ void BatchBuilder::Add(const FeatureChoice& choice) {
 }
 
 void BatchBuilder::Carry(const Features::Carried& column) {
-  if (column.source != Sources::kNone && row_[column.source].items().empty()) {
+  if (column.source != ColumnIndex::kNone && row_[column.source].items().empty()) {
     return batch_->carried.Add(row_[column.source].text());
   }
   std::string joined;
@@ -160,7 +160,7 @@ void BatchBuilder::Carry(const Features::Carried& column) {
     if (!cell.text().empty()) joined.append(cell.text()) += '|';
     for (const Cell::Item& item : cell.items()) joined.append(item.text) += '|';
   };
-  if (column.source != Sources::kNone) join(row_[column.source]);
+  if (column.source != ColumnIndex::kNone) join(row_[column.source]);
   for (const Row::Other& other : row_.others()) {
     if (EqualIgnoringCase(other.name, column.name)) join(other.cell);
   }

@@ -15,7 +15,7 @@ namespace hedgerow {
 class ColumnReader {
  public:
   // `decimal` is as in FileOptions.
-  ColumnReader(Sources& sources, const std::string& name, bool required,
+  ColumnReader(ColumnIndex& sources, const std::string& name, bool required,
                std::optional<char> decimal)
       : source_(sources.Add(name, required)), name_(name), decimal_(decimal) {}
 

@@ -30,7 +30,7 @@ Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
   for (const proto::DataSchema::Column& column : schema.column()) {
     const std::string& source = SourceOf(column);
     if (column.cross().empty() && !source.empty() && source != kOtherSources &&
-        sources_.Find(source) == Sources::kNone) {
+        sources_.Find(source) == ColumnIndex::kNone) {
       sources_.Add(source, false);
     }
     takes_others_ |= source == kOtherSources && IsKeyColumn(column);
@@ -41,9 +41,10 @@ Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
 void Features::AddCarried(const std::string& name) {
   const int known = sources_.Find(name);
   Carried& carried = carried_.emplace_back();
-  carried.name = known != Sources::kNone ? sources_.name(known) : name;
+  carried.name = known != ColumnIndex::kNone ? sources_.name(known) : name;
   // A source of its own would take the column from "*", and so change the predictions.
-  if (known != Sources::kNone || !takes_others_) carried.source = sources_.Add(carried.name, true);
+  if (known != ColumnIndex::kNone || !takes_others_)
+    carried.source = sources_.Add(carried.name, true);
 }
 
 ColumnReader Features::ReaderOf(const proto::DataSchema::Column& column, bool required) {

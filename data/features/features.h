@@ -37,14 +37,14 @@ class Features {
   struct Carried {
     std::string name;
     // None for one of Row::others.
-    int source = Sources::kNone;
+    int source = ColumnIndex::kNone;
   };
 
   // Refuses a wrong schema. Of the options it reads the purpose, the holdout, the decimal mark and
   // `carried`.
   Features(const proto::DataSchema& schema, const ReadOptions& options);
 
-  const Sources& sources() const { return sources_; }
+  const ColumnIndex& sources() const { return sources_; }
   const BatchMeta& meta() const { return meta_; }
   // The columns in no group come first.
   const std::vector<Group>& groups() const { return groups_; }
@@ -75,7 +75,7 @@ class Features {
   float ReadWeight(const Row& row) const;
 
   std::optional<char> decimal_;
-  Sources sources_;
+  ColumnIndex sources_;
   BatchMeta meta_;
   std::vector<Group> groups_;
   std::vector<LabelFeature> labels_;

@@ -30,7 +30,7 @@ void KeyList::Erase(size_t begin, size_t end) {
 }
 
 KeyFeature::KeyFeature(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-                       Sources& sources, std::optional<char> decimal)
+                       ColumnIndex& sources, std::optional<char> decimal)
     : name_(column.name()),
       kind_(KindOf(column)),
       namespace_(cpu::HashName(column.has_namespace_() ? column.namespace_() : column.name())),
@@ -61,7 +61,7 @@ KeyFeature::Kind KeyFeature::KindOf(const proto::DataSchema::Column& column) {
 }
 
 void KeyFeature::AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-                          Sources& sources, std::optional<char> decimal) {
+                          ColumnIndex& sources, std::optional<char> decimal) {
   for (const std::string& name : column.cross()) {
     const auto entry = std::ranges::find_if(schema.column(), [&](const auto& other) {
       return other.name() == name && IsKeyColumn(other);

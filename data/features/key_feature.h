@@ -30,7 +30,7 @@ class KeyFeature {
 
   // Adds the columns that it reads to `sources`. The schema has the parts of a cross.
   KeyFeature(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-             Sources& sources, std::optional<char> decimal);
+             ColumnIndex& sources, std::optional<char> decimal);
 
   // Whether every example has exactly one key, of value 1.
   bool single() const { return single_; }
@@ -50,7 +50,7 @@ class KeyFeature {
 
   static Kind KindOf(const proto::DataSchema::Column& column);
   void AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-                Sources& sources, std::optional<char> decimal);
+                ColumnIndex& sources, std::optional<char> decimal);
   const ColumnReader& reader() const { return readers_.front(); }
   uint64_t KeyOf(const Row& row, std::string_view text) const;
   std::optional<int64_t> NumberOf(const Row& row, std::string_view text) const;

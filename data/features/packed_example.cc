@@ -1,6 +1,6 @@
 // An example's features as bytes, as batch_builder.h declares it.
-#include "data/cache/packed_bytes.h"
 #include "data/features/batch_builder.h"
+#include "data/features/packed_bytes.h"
 
 namespace hedgerow {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "data/cells.h"
-#include "data/sources.h"
+#include "data/column_index.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 

@@ -62,7 +62,7 @@ void DelimitedParser::PlanRuns() {
   Run run = {false, 0, 0, 0, 0};
   for (int column = 0; column < std::ssize(sources_); ++column) {
     Run next =
-        sources_[column] != Sources::kNone ? singles[sources_[column]] : Run{false, 0, 0, 0, 0};
+        sources_[column] != ColumnIndex::kNone ? singles[sources_[column]] : Run{false, 0, 0, 0, 0};
     if (run.count > 0 && run.count < kLongestRun && next.count > 0 &&
         next.of_numbers == run.of_numbers && next.group == run.group &&
         next.feature == run.feature + run.count) {
@@ -76,7 +76,7 @@ void DelimitedParser::PlanRuns() {
 
   const std::vector<bool> is_read = other_features_.SourcesRead(*features_);
   for (int column = 0; column < std::ssize(sources_); ++column) {
-    if (sources_[column] != Sources::kNone && is_read[sources_[column]])
+    if (sources_[column] != ColumnIndex::kNone && is_read[sources_[column]])
       other_columns_.push_back(column);
   }
 }
@@ -97,8 +97,8 @@ void DelimitedParser::AdoptRun(Run run) {
 
 void DelimitedParser::SetCell(int column, std::string_view text, Row& row) const {
   const int source = sources_[column];
-  if (source == Sources::kNone && features_ != nullptr) return;
-  Cell& cell = source != Sources::kNone ? row[source] : row.Named(layout_.columns[column]);
+  if (source == ColumnIndex::kNone && features_ != nullptr) return;
+  Cell& cell = source != ColumnIndex::kNone ? row[source] : row.Named(layout_.columns[column]);
   cell.Set(text);
   cell.column = column + 1;
 }

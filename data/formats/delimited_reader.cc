@@ -138,10 +138,10 @@ class DelimitedReader final : public RecordReader {
 
   // An example may hold a column's name here and there.
   bool IsMostlyNames(const std::vector<std::string>& cells) const {
-    Sources names;
+    ColumnIndex names;
     for (const std::string& name : current_->layout().columns) names.Add(name, false);
     const auto is_name = [&](const std::string& cell) {
-      return names.Find(cell) != Sources::kNone;
+      return names.Find(cell) != ColumnIndex::kNone;
     };
     return std::ranges::count_if(cells, is_name) * 2 > std::ssize(cells);
   }
@@ -150,7 +150,7 @@ class DelimitedReader final : public RecordReader {
     // While a file is sampled, no source is required, and a header has all the usual columns.
     bool sampling = true;
     for (int i = 0; i < request_.sources.size(); ++i) sampling &= !request_.sources.required(i);
-    Sources usual;
+    ColumnIndex usual;
     for (const std::string& name : headers_.usual_columns()) {
       if (sampling && !name.empty()) usual.Add(name, true);
     }

@@ -1,7 +1,7 @@
 // Paddle's `slot:feasign ...` and `feasign:slot ...`.
 #include "data/cells.h"
-#include "data/formats/slot_formats.h"
 #include "data/formats/slot_parser.h"
+#include "data/formats/slot_recognition.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -62,7 +62,7 @@ void RequireOwnOrder(const FileRequest& request, std::string_view own, std::stri
     for (Tokens tokens(line); !tokens.done(); tokens.Advance()) {
       const ColonPair pair(tokens.token());
       const std::string_view slot = own == kSlotFeasign ? pair.left : pair.right;
-      ++(request.sources.Find(slot) != Sources::kNone ? known : unknown);
+      ++(request.sources.Find(slot) != ColumnIndex::kNone ? known : unknown);
     }
   }
   Require(known >= unknown, request.file.path, " has the format ", Quoted{other},

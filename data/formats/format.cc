@@ -6,13 +6,13 @@
 #include "data/cells.h"
 #include "data/formats/criteo.h"
 #include "data/formats/delimited.h"
+#include "data/formats/frame.h"
 #include "data/formats/idx_file.h"
 #include "data/formats/idx_format.h"
 #include "data/formats/idx_names.h"
 #include "data/formats/jsonl_format.h"
-#include "data/formats/memory_table.h"
 #include "data/formats/parquet_format.h"
-#include "data/formats/slot_formats.h"
+#include "data/formats/slot_recognition.h"
 #include "data/line_reader.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
@@ -154,7 +154,7 @@ const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
     return *in_memory;
   }
   const DataFormat* found = options.format.empty() ? nullptr : &FormatNamed(options.format);
-  if (found == nullptr && (file.size || file.replay)) {
+  if (found == nullptr && (file.size || file.peeked)) {
     found = FormatByMagic(file_system, file);
     if (found == nullptr && (own == nullptr || reads_tables)) {
       found = &FormatByLines(file_system, file, options, reads_tables || options.separator);
@@ -176,7 +176,8 @@ proto::DataSchema DescribeFile(FileSystem& file_system, const DataFile& file,
   proto::DataSchema schema;
   schema.set_format(std::string(format.name));
   if (format.describe != nullptr) {
-    format.describe({file_system, file, none, Sources(), options, Access::kPeek}, expected, schema);
+    format.describe({file_system, file, none, ColumnIndex(), options, Access::kPeek}, expected,
+                    schema);
   }
   return schema;
 }

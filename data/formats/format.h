@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "data/column_index.h"
 #include "data/file_list.h"
 #include "data/read_options.h"
-#include "data/record_reader.h"
-#include "data/sources.h"
+#include "data/source.h"
 
 namespace hedgerow {
 
@@ -24,7 +24,7 @@ struct FileRequest {
   const DataFile& file;
   // It has no `column` yet while a new model's file is being sampled.
   const proto::DataSchema& schema;
-  const Sources& sources;
+  const ColumnIndex& sources;
   const FileOptions& options;
   Access access = Access::kRead;
   // What the rows are for. Null if the caller takes them as rows, and so wants all their columns.

@@ -12,7 +12,7 @@ namespace hedgerow {
 HeaderFinder::HeaderFinder(const FileRequest& request)
     : usual_(FileColumnsOf(request.schema)),
       is_criteo_(request.schema.format() == criteo::kFormat) {
-  Sources labels;
+  ColumnIndex labels;
   for (const proto::DataSchema::Column& column : request.schema.column()) {
     if (column.role() == proto::DataSchema::Column::LABEL) labels.Add(SourceOf(column), false);
   }
@@ -24,8 +24,8 @@ HeaderFinder::HeaderFinder(const FileRequest& request)
   };
   for (const std::string& name : usual_) {
     const int source = request.sources.Find(name);
-    const bool required = source != Sources::kNone && request.sources.required(source);
-    if (required || labels.Find(name) == Sources::kNone) unlabelled_.push_back(name);
+    const bool required = source != ColumnIndex::kNone && request.sources.required(source);
+    if (required || labels.Find(name) == ColumnIndex::kNone) unlabelled_.push_back(name);
     learn(name);
   }
   for (int source = 0; source < request.sources.size(); ++source) {
@@ -45,7 +45,7 @@ void HeaderFinder::Remember(std::string_view first_name) {
 
 bool HeaderFinder::MayBeHeader(std::string_view record, char separator) const {
   return !record.empty() && first_bytes_[static_cast<uint8_t>(record[0])] &&
-         first_names_.Find(CellSplitter(record, separator).Next()) != Sources::kNone;
+         first_names_.Find(CellSplitter(record, separator).Next()) != ColumnIndex::kNone;
 }
 
 std::optional<DelimitedLayout> HeaderFinder::LayoutUnder(std::string_view record,
@@ -56,7 +56,7 @@ std::optional<DelimitedLayout> HeaderFinder::LayoutUnder(std::string_view record
     std::vector<std::string> cells = SplitCells(record, separator);
     std::vector<bool> seen(static_cast<size_t>(words_.size()));
     for (const std::string& cell : cells) {
-      if (const int word = words_.Find(cell); word != Sources::kNone) seen[word] = true;
+      if (const int word = words_.Find(cell); word != ColumnIndex::kNone) seen[word] = true;
     }
     const auto known = static_cast<size_t>(std::ranges::count(seen, true));
     if (known <= most_known || known * 2 < std::min(wanted_, cells.size())) continue;

@@ -33,8 +33,8 @@ class HeaderFinder {
   std::vector<std::string> usual_;
   std::vector<std::string> unlabelled_;
   // Those of the schema that are not numbers, which examples may hold too.
-  Sources words_;
-  Sources first_names_;
+  ColumnIndex words_;
+  ColumnIndex first_names_;
   std::array<bool, UINT8_MAX + 1> first_bytes_{};
   size_t wanted_ = 0;
   bool is_criteo_;

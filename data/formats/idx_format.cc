@@ -29,7 +29,7 @@ class IdxParser final : public RecordParser {
 
   // The label alone.
   void Split(std::string_view record, Row& row) const override {
-    if (label_source_ == Sources::kNone) return;
+    if (label_source_ == ColumnIndex::kNone) return;
     float label = 0;
     std::memcpy(&label, record.data(), sizeof(label));
     std::string& text = row.NewText();
@@ -74,8 +74,8 @@ class LabelledReader final : public RecordReader {
     RequireFitsSchema(images_, request.schema);
     record_.resize(sizeof(float) + images_.width() * images_.type().bytes);
     const int label = request.sources.Find(SourceOf(request.schema.column(0)));
-    const bool labelled = label != Sources::kNone && request.sources.required(label);
-    parser_ = std::make_shared<IdxParser>(images_, labelled ? label : Sources::kNone);
+    const bool labelled = label != ColumnIndex::kNone && request.sources.required(label);
+    parser_ = std::make_shared<IdxParser>(images_, labelled ? label : ColumnIndex::kNone);
     if (!labelled) return;
     const IdxFile& labels = labels_.emplace(
         request.file_system.Open(FindIdxLabels(request.file_system, request.file.path)));

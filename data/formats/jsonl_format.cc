@@ -62,7 +62,7 @@ bool SplitIfGood(const RecordParser& parser, std::string_view line, Row& row) {
 // all, which is mostly on the first.
 class AbsentKeys {
  public:
-  explicit AbsentKeys(const Sources& sources)
+  explicit AbsentKeys(const ColumnIndex& sources)
       : sources_(&sources), parser_(MakeJsonParser(sources, {})), row_(sources) {
     for (int source = 0; source < sources.size(); ++source) {
       if (sources.required(source)) absent_.push_back(source);
@@ -104,12 +104,12 @@ class AbsentKeys {
   bool IsNull(std::string_view name) const {
     const auto other = std::ranges::find(row_.others(), name, &Row::Other::name);
     const int source = sources_->Find(name);
-    if (source == Sources::kNone && other == row_.others().end()) return false;
-    const Cell& cell = source == Sources::kNone ? other->cell : row_[source];
+    if (source == ColumnIndex::kNone && other == row_.others().end()) return false;
+    const Cell& cell = source == ColumnIndex::kNone ? other->cell : row_[source];
     return cell.form() == Cell::Form::kText && cell.text().empty();
   }
 
-  const Sources* sources_;
+  const ColumnIndex* sources_;
   std::shared_ptr<const RecordParser> parser_;
   Row row_;
   RecordChunk padded_;

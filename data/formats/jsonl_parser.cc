@@ -49,7 +49,7 @@ std::string_view TokenOf(ondemand::value& value) {
 // Moves the members of one record into a row. It visits every value, as simdjson checks no other.
 class JsonWalk {
  public:
-  JsonWalk(const Sources& sources, const JsonListeners& listeners, std::string_view record,
+  JsonWalk(const ColumnIndex& sources, const JsonListeners& listeners, std::string_view record,
            Row& row)
       : sources_(&sources), listeners_(&listeners), record_(record), row_(&row) {}
 
@@ -93,7 +93,7 @@ class JsonWalk {
   // An object that was null on some lines of the sample is a column itself, always empty.
   void AllowObject(std::string_view name) {
     const int source = sources_->Find(name);
-    if (source == Sources::kNone || !sources_->required(source)) return;
+    if (source == ColumnIndex::kNone || !sources_->required(source)) return;
     const std::string prefix = sources_->name(source) + ".";
     bool has_members = false;
     for (int other = 0; other < sources_->size() && !has_members; ++other) {
@@ -125,10 +125,10 @@ class JsonWalk {
       return;
     }
     const int source = sources_->Find(name);
-    Require(source == Sources::kNone || !sources_->required(source), "column ", Quoted{name},
+    Require(source == ColumnIndex::kNone || !sources_->required(source), "column ", Quoted{name},
             " is an array of objects or arrays; a list can hold only single values, and --ignore "
             "leaves a column out");
-    if (source == Sources::kNone && listeners_->unreadable) listeners_->unreadable(name);
+    if (source == ColumnIndex::kNone && listeners_->unreadable) listeners_->unreadable(name);
   }
 
   void Check(ondemand::value& value, int depth) {
@@ -183,7 +183,7 @@ class JsonWalk {
     return row_->NewText().assign(unescaped);
   }
 
-  const Sources* sources_;
+  const ColumnIndex* sources_;
   const JsonListeners* listeners_;
   std::string_view record_;
   Row* row_;
@@ -191,7 +191,7 @@ class JsonWalk {
 
 class JsonParser final : public RecordParser {
  public:
-  JsonParser(const Sources& sources, JsonListeners listeners)
+  JsonParser(const ColumnIndex& sources, JsonListeners listeners)
       : sources_(&sources), listeners_(std::move(listeners)) {}
 
   void Split(std::string_view record, Row& row) const override {
@@ -233,13 +233,13 @@ class JsonParser final : public RecordParser {
     Refuse("the JSON is broken: ", simdjson::error_message(error));
   }
 
-  const Sources* sources_;
+  const ColumnIndex* sources_;
   JsonListeners listeners_;
 };
 
 }  // namespace
 
-std::shared_ptr<const RecordParser> MakeJsonParser(const Sources& sources,
+std::shared_ptr<const RecordParser> MakeJsonParser(const ColumnIndex& sources,
                                                    JsonListeners listeners) {
   return std::make_shared<JsonParser>(sources, std::move(listeners));
 }

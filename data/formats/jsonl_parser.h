@@ -4,8 +4,8 @@
 #include <memory>
 #include <string_view>
 
+#include "data/column_index.h"
 #include "data/record_parser.h"
-#include "data/sources.h"
 
 namespace hedgerow {
 
@@ -18,6 +18,7 @@ struct JsonListeners {
 };
 
 // Reads a record that is one JSON object. `sources` must outlive the parser.
-std::shared_ptr<const RecordParser> MakeJsonParser(const Sources& sources, JsonListeners listeners);
+std::shared_ptr<const RecordParser> MakeJsonParser(const ColumnIndex& sources,
+                                                   JsonListeners listeners);
 
 }  // namespace hedgerow

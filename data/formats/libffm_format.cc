@@ -1,6 +1,6 @@
 // label field:index:value ...
-#include "data/formats/slot_formats.h"
 #include "data/formats/slot_parser.h"
+#include "data/formats/slot_recognition.h"
 
 namespace hedgerow {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "data/cells.h"
 #include "data/features/schema_check.h"
-#include "data/formats/slot_formats.h"
 #include "data/formats/slot_parser.h"
+#include "data/formats/slot_recognition.h"
 
 namespace hedgerow {
 namespace {

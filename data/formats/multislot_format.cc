@@ -5,8 +5,8 @@
 #include "data/cells.h"
 #include "data/features/schema_check.h"
 #include "data/formats/multislot_line.h"
-#include "data/formats/slot_formats.h"
 #include "data/formats/slot_parser.h"
+#include "data/formats/slot_recognition.h"
 
 namespace hedgerow {
 namespace {
@@ -110,7 +110,7 @@ class MultiSlotParser final : public RecordParser {
   void TakeRoles(const FileRequest& request, Slot& slot) {
     const int source = request.sources.Find(slot.name);
     const bool required =
-        IsSampling(request) || (source != Sources::kNone && request.sources.required(source));
+        IsSampling(request) || (source != ColumnIndex::kNone && request.sources.required(source));
     for (const proto::DataSchema::Column& column : request.schema.column()) {
       if (!EqualIgnoringCase(SourceOf(column), slot.name)) continue;
       if (ReadsOneNumber(column)) slot.keeps_zero = true;

@@ -90,8 +90,8 @@ std::unique_ptr<RecordReader> OpenParquet(const FileRequest& request) {
   for (size_t i = 0; i < sources.size(); ++i) {
     const ParquetColumn& column = contents.columns[i];
     const bool readable = column.unreadable_type.empty();
-    const bool wanted =
-        sources[i] == Sources::kNone ? wants_others && readable : !IsIgnored(request, sources[i]);
+    const bool wanted = sources[i] == ColumnIndex::kNone ? wants_others && readable
+                                                         : !IsIgnored(request, sources[i]);
     if (!wanted) continue;
     if (!readable) Refuse(WhyUnreadable(path, column));
     choice[i] = '1';

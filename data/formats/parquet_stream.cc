@@ -111,7 +111,8 @@ class ParquetParser final : public RecordParser {
   void Split(std::string_view record, Row& row) const override {
     WireCursor cursor(record);
     for (const ParquetTarget& target : targets_) {
-      Cell& cell = target.source == Sources::kNone ? row.Named(target.name) : row[target.source];
+      Cell& cell =
+          target.source == ColumnIndex::kNone ? row.Named(target.name) : row[target.source];
       cell.column = target.column;
       const auto word = cursor.Read<wire::Word>();
       if (word < wire::kListBit) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/record_reader.h"
+#include "data/source.h"
 #include "framework/io/file_system.h"
 
 // Decodes what hedgerow-parquet writes; see parquet_wire.h. The helper may have met a damaged file,
@@ -28,7 +28,7 @@ ParquetContents ReadParquetContents(std::unique_ptr<ReadableFile> stream);
 // Where one cell of each record goes.
 struct ParquetTarget {
   std::string name;
-  // Or Sources::kNone, for the row's `others`.
+  // Or ColumnIndex::kNone, for the row's `others`.
   int source = 0;
   // In the file, from 1.
   int32_t column = 0;

@@ -42,7 +42,7 @@ void PeekLines(const FileRequest& request, char comment, FunctionRef<void(std::s
 FixedColumn::FixedColumn(const FileRequest& request, std::string_view name)
     : name_(name),
       source_(request.sources.Find(name)),
-      required_(source_ != Sources::kNone && request.sources.required(source_)),
+      required_(source_ != ColumnIndex::kNone && request.sources.required(source_)),
       sampling_(IsSampling(request)) {}
 
 HeadFirstParser::HeadFirstParser(const FileRequest& request,

@@ -36,13 +36,13 @@ class FixedColumn {
   // `name` must outlive this object.
   FixedColumn(const FileRequest& request, std::string_view name);
 
-  bool wanted() const { return source_ != Sources::kNone || sampling_; }
+  bool wanted() const { return source_ != ColumnIndex::kNone || sampling_; }
   bool required() const { return required_; }
 
   // `token` is its place in the line.
   void Set(Row& row, std::string_view text, int32_t token) const {
     if (!wanted()) return;
-    Cell& cell = source_ == Sources::kNone ? row.Named(name_) : row[source_];
+    Cell& cell = source_ == ColumnIndex::kNone ? row.Named(name_) : row[source_];
     cell.Set(text);
     cell.column = token;
   }

@@ -4,7 +4,7 @@
 
 #include "data/cells.h"
 #include "data/formats/multislot_line.h"
-#include "data/formats/slot_formats.h"
+#include "data/formats/slot_recognition.h"
 #include "data/formats/tokens.h"
 
 namespace hedgerow {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "data/cells.h"
-#include "data/formats/slot_formats.h"
 #include "data/formats/slot_parser.h"
+#include "data/formats/slot_recognition.h"
 
 namespace hedgerow {
 namespace {

@@ -6,8 +6,8 @@
 #include "data/cells.h"
 #include "data/features/timestamp.h"
 #include "data/schema/column_flags.h"
-#include "data/schema/label_use.h"
-#include "data/schema/looks.h"
+#include "data/schema/column_traits.h"
+#include "data/schema/model_needs.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -154,8 +154,8 @@ void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
   }
 }
 
-void WarnOfLooks(const SchemaRequest& request, const DataLayout& layout,
-                 const std::set<std::string>& unmentioned, const proto::DataSchema& schema) {
+void WarnOfLikelyTypes(const SchemaRequest& request, const DataLayout& layout,
+                       const std::set<std::string>& unmentioned, const proto::DataSchema& schema) {
   if (FormatNamed(schema.format()).family != DataFormat::Family::kTable) return;
   std::vector<std::string> row_ids, numbers, times, lists;
   const bool criteo = HasCriteoNames(layout.names);

@@ -22,7 +22,7 @@ void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
 
 // Warns of categorical columns that look like row ids, and of the `unmentioned` ones that look like
 // numbers, times or lists.
-void WarnOfLooks(const SchemaRequest& request, const DataLayout& layout,
-                 const std::set<std::string>& unmentioned, const proto::DataSchema& schema);
+void WarnOfLikelyTypes(const SchemaRequest& request, const DataLayout& layout,
+                       const std::set<std::string>& unmentioned, const proto::DataSchema& schema);
 
 }  // namespace hedgerow

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "data/formats/criteo.h"
-#include "data/schema/looks.h"
+#include "data/schema/column_traits.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {

@@ -5,11 +5,11 @@
 
 #include "data/schema/advice.h"
 #include "data/schema/column_flags.h"
+#include "data/schema/column_traits.h"
 #include "data/schema/groups.h"
+#include "data/schema/inherited_schema.h"
 #include "data/schema/labels.h"
 #include "data/schema/layout.h"
-#include "data/schema/looks.h"
-#include "data/schema/remembered.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -33,18 +33,18 @@ class Completion {
       : request_(&request),
         layout_(FindLayout(request)),
         format_(&FormatNamed(layout_.described.format())),
-        remembered_(request, layout_) {}
+        inherited_(request, layout_) {}
 
   proto::DataSchema Run() {
     TakeGivenAndDescribed();
-    ApplyColumnFlags(remembered_.Flags(), layout_.names, layout_.sample, schema_);
+    ApplyColumnFlags(inherited_.Flags(), layout_.names, layout_.sample, schema_);
     ChooseUsualLabel(*request_, layout_.names, layout_.sample, schema_);
     AddTheRest();
     for (SchemaColumn& entry : *schema_.mutable_column()) FitToFormat(entry);
-    remembered_.Reconcile(schema_);
+    inherited_.Reconcile(schema_);
     RequireLabelUnread(schema_);
     Order();
-    remembered_.RestoreOrder(schema_);
+    inherited_.RestoreOrder(schema_);
     ApplyGroupFlags(*request_, layout_.names, schema_);
     FillGroups(*request_, layout_.sample, schema_);
     SettleLabels(*request_, layout_.sample, schema_);
@@ -54,7 +54,7 @@ class Completion {
     CheckSchema(schema_);
     WarnOfUnread(*request_, layout_.sample, schema_);
     IgnoreUnread();
-    WarnOfLooks(*request_, layout_, unmentioned_, schema_);
+    WarnOfLikelyTypes(*request_, layout_, unmentioned_, schema_);
     // Entries that have changed no longer tell the order of a Criteo log's columns.
     const std::vector<std::string>& all = layout_.names.all();
     if (HasFixedColumns(schema_) && IsTable() && SourcesOf(schema_) != all) {
@@ -74,7 +74,7 @@ class Completion {
     for (SchemaColumn& entry : GivenEntries(*request_, schema_, layout_.names)) {
       *schema_.add_column() = std::move(entry);
     }
-    remembered_.AddTo(schema_);
+    inherited_.AddTo(schema_);
     if (request_->former != nullptr &&
         DecimalOf(request_->former->schema, request_->options.decimal) == ',') {
       schema_.set_decimal_comma(true);
@@ -83,7 +83,7 @@ class Completion {
         !request_->flags.label.empty() || !EntriesWithRole(schema_, SchemaColumn::LABEL).empty();
     const bool weighted = !EntriesWithRole(schema_, SchemaColumn::WEIGHT).empty();
     for (const SchemaColumn& fixed : layout_.described.column()) {
-      if (FindEntry(schema_, fixed.name()) != nullptr || remembered_.Settles(SourceOf(fixed)))
+      if (FindEntry(schema_, fixed.name()) != nullptr || inherited_.Settles(SourceOf(fixed)))
         continue;
       const auto replaces = [&](const SchemaColumn& entry) {
         return SourceOf(entry) == SourceOf(fixed) && !IsDerived(entry);
@@ -193,7 +193,7 @@ class Completion {
   const SchemaRequest* request_;
   DataLayout layout_;
   const DataFormat* format_;
-  RememberedSchema remembered_;
+  InheritedSchema inherited_;
   proto::DataSchema schema_;
   // The entries that neither the user nor the format has asked for.
   std::set<std::string> unmentioned_;

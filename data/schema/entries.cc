@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "data/sources.h"
+#include "data/column_index.h"
 #include "framework/base/text.h"
 
 namespace hedgerow {

@@ -6,8 +6,8 @@
 #include "data/features/column_reader.h"
 #include "data/features/features.h"
 #include "data/features/list_items.h"
+#include "data/formats/row_scan.h"
 #include "data/holdout_shift.h"
-#include "data/row_scan.h"
 #include "data/schema/entries.h"
 #include "framework/base/error.h"
 #include "kernels/math/hash.h"
@@ -32,7 +32,7 @@ std::vector<double> EvenBoundaries(std::vector<double> values, int64_t buckets) 
 
 class ColumnFitter {
  public:
-  ColumnFitter(SchemaColumn& entry, Sources& sources, std::optional<char> decimal)
+  ColumnFitter(SchemaColumn& entry, ColumnIndex& sources, std::optional<char> decimal)
       : entry_(&entry), reader_(sources, SourceOf(entry), true, decimal) {}
 
   // Reading is apart from keeping, so that a row with one bad cell counts in no column.
@@ -107,7 +107,7 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
            (entry.role() != SchemaColumn::LABEL || !ReadsOnlyPositives(schema));
   });
   const Features filter(head, {.purpose = Purpose::kEvaluating, .files = request.options});
-  Sources sources = filter.sources();
+  ColumnIndex sources = filter.sources();
   std::vector<ColumnFitter> fitters;
   std::vector<std::string> names;
   for (SchemaColumn& entry : *schema.mutable_column()) {

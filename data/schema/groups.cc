@@ -4,7 +4,7 @@
 #include <set>
 
 #include "data/schema/column_flags.h"
-#include "data/schema/looks.h"
+#include "data/schema/column_traits.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {

@@ -20,7 +20,7 @@ class ColumnProfile {
   ColumnProfile(const SchemaColumn& entry, int source) : entry_(&entry), source_(source) {}
 
   void Add(const Row& row) {
-    if (source_ == Sources::kNone) return;
+    if (source_ == ColumnIndex::kNone) return;
     const Cell& cell = row[source_];
     bool any = false;
     const auto add = [&](std::string_view text) {
@@ -38,7 +38,7 @@ class ColumnProfile {
   }
 
   std::string Comment(int64_t rows) {
-    if (source_ == Sources::kNone || rows == 0) return TypeOf(*entry_);
+    if (source_ == ColumnIndex::kNone || rows == 0) return TypeOf(*entry_);
     const int64_t distinct = distinct_.Count();
     // Rounded up, so that only a full column shows 0.
     const int64_t tenths = (1000 * (rows - filled_) + rows - 1) / rows;
@@ -99,12 +99,13 @@ std::string GuessText(const SchemaRequest& request) {
     if (IsDigits(entry.name())) entry.set_source(entry.name());
   }
 
-  Sources sources;
+  ColumnIndex sources;
   std::vector<ColumnProfile> profiles;
   const bool has_cells = FormatNamed(schema.format()).family != DataFormat::Family::kImages;
   for (const SchemaColumn& entry : schema.column()) {
     const bool one_source = has_cells && entry.cross().empty() && SourceOf(entry) != kOtherSources;
-    profiles.emplace_back(entry, one_source ? sources.Add(SourceOf(entry), false) : Sources::kNone);
+    profiles.emplace_back(entry,
+                          one_source ? sources.Add(SourceOf(entry), false) : ColumnIndex::kNone);
   }
   int64_t rows = 0;
   for (const DataFile& file : request.files) {

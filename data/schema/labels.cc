@@ -5,8 +5,8 @@
 
 #include "data/cells.h"
 #include "data/schema/entries.h"
-#include "data/schema/label_census.h"
-#include "data/schema/label_use.h"
+#include "data/schema/label_counts.h"
+#include "data/schema/model_needs.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -26,8 +26,8 @@ bool IsAmong(const LabelWords& words, const std::string& text) {
 
 class LabelSettler {
  public:
-  LabelSettler(const SchemaRequest& request, LabelCensus& census, LabelUse use, SchemaColumn& label)
-      : request_(&request), census_(&census), use_(std::move(use)), label_(&label) {}
+  LabelSettler(const SchemaRequest& request, LabelCounts& counts, LabelUse use, SchemaColumn& label)
+      : request_(&request), counts_(&counts), use_(std::move(use)), label_(&label) {}
 
   void TakeFlags() {
     const ColumnFlags& flags = request_->flags;
@@ -44,7 +44,7 @@ class LabelSettler {
   void Settle() {
     if (label_->positive_size() > 0) return SettlePositive();
     if (label_->has_positive_from()) return CheckThreshold();
-    if (census_->total() == 0) {
+    if (counts_->total() == 0) {
       // As for a Criteo log and IDX, which are not sampled.
       if (use_.loss == LabelUse::Loss::kValue) label_->set_kind(SchemaColumn::VALUE);
       return;
@@ -60,20 +60,20 @@ class LabelSettler {
 
  private:
   std::string Subject() const { return StrCat("the label ", Quoted{label_->name()}); }
-  std::string Holds() const { return StrCat(Subject(), " holds ", ListOf(census_->SortedTexts())); }
+  std::string Holds() const { return StrCat(Subject(), " holds ", ListOf(counts_->SortedTexts())); }
   bool Mostly(bool (*such)(const std::string&)) const {
-    return 2 * census_->CountIf([&](const std::string& text) { return such(text); }) >
-           census_->total();
+    return 2 * counts_->CountIf([&](const std::string& text) { return such(text); }) >
+           counts_->total();
   }
 
   // The words that are not among these, less the strays if that leaves the number wanted.
   LabelWords OthersThan(const LabelWords& words, size_t wanted) const {
     LabelWords all;
     LabelWords common;
-    for (const LabelCensus::Word& word : census_->words()) {
+    for (const LabelCounts::Word& word : counts_->words()) {
       if (IsAmong(words, word.text)) continue;
       all.push_back(word.text);
-      if (!census_->IsStray(word.count)) common.push_back(word.text);
+      if (!counts_->IsStray(word.count)) common.push_back(word.text);
     }
     LabelWords& others = common.size() == wanted ? common : all;
     std::ranges::sort(others, NaturalLess);
@@ -89,8 +89,8 @@ class LabelSettler {
     if (Mostly(IsFractionWord)) return SchemaColumn::PROBABILITY;
     if (use_.loss == LabelUse::Loss::kBinary) return SchemaColumn::BINARY;
     const int64_t truths =
-        census_->CountIf([](const std::string& text) { return IsTruthWord(text); });
-    if (truths > 0 && census_->IsStray(census_->total() - truths)) return SchemaColumn::BINARY;
+        counts_->CountIf([](const std::string& text) { return IsTruthWord(text); });
+    if (truths > 0 && counts_->IsStray(counts_->total() - truths)) return SchemaColumn::BINARY;
     if (numbers) return SchemaColumn::VALUE;
     // A program that binds no label asks only which rows are positive.
     const bool bound = request_->binding() != nullptr && !request_->binding()->label.empty();
@@ -100,11 +100,11 @@ class LabelSettler {
   // A guess leaves the kind to the program. Of two words, the rarer is likely the positive.
   void GuessWords() {
     if (label_->has_kind()) return;
-    census_->ReadUntil([&] { return census_->words().size() > 1; });
+    counts_->ReadUntil([&] { return counts_->words().size() > 1; });
     LabelWords two = OthersThan({}, 2);
     if (two.size() != 2 || std::ranges::all_of(two, IsTruthWord) || Mostly(IsNumberWord)) return;
     const auto count = [&](const std::string& word) {
-      return census_->CountIf([&](const std::string& text) { return text == word; });
+      return counts_->CountIf([&](const std::string& text) { return text == word; });
     };
     if (count(two[0]) < count(two[1])) std::swap(two[0], two[1]);
     label_->add_negative(two[0]);
@@ -114,7 +114,7 @@ class LabelSettler {
   // Beside 0, a -1 is mostly a third class or a label that is unknown.
   void RequireOneNegative() const {
     const auto holds = [&](double number) {
-      return census_->CountIf(
+      return counts_->CountIf(
                  [&](const std::string& text) { return ParseWideNumber(text) == number; }) > 0;
     };
     Require(!holds(-1) || !holds(0), Subject(), " holds both -1 and 0. If both count as 0, give ",
@@ -124,16 +124,16 @@ class LabelSettler {
   void CheckTruths() {
     RequireOneNegative();
     const auto count = [&](bool truth) {
-      return census_->CountIf([&](const std::string& text) { return ParseTruth(text) == truth; });
+      return counts_->CountIf([&](const std::string& text) { return ParseTruth(text) == truth; });
     };
     if (count(true) + count(false) == 0)
-      census_->ReadUntil([&] { return census_->words().size() > 1; });
+      counts_->ReadUntil([&] { return counts_->words().size() > 1; });
     const int64_t others =
-        census_->total() - count(true) - count(false) -
-        census_->CountIf([](const std::string& text) { return IsMissing(text); });
+        counts_->total() - count(true) - count(false) -
+        counts_->CountIf([](const std::string& text) { return IsMissing(text); });
     const bool both = count(true) > 0 && count(false) > 0;
-    if (both ? 2 * others <= census_->total() : census_->IsStray(others)) {
-      if (count(true) + count(false) > 0 || census_->words().size() == 1) return;
+    if (both ? 2 * others <= counts_->total() : counts_->IsStray(others)) {
+      if (count(true) + count(false) > 0 || counts_->words().size() == 1) return;
     }
     const LabelWords two = OthersThan({}, 2);
     Require(two.size() > 2, Subject(), " holds ", ListOf(two),
@@ -164,14 +164,14 @@ class LabelSettler {
     const LabelWords known(Former().positive().begin(), Former().positive().end());
     std::erase_if(words, [&](const std::string& word) {
       return IsAmong(known, word) ||
-             census_->CountIf([&](const std::string& text) { return SameLabel(word, text); }) > 0;
+             counts_->CountIf([&](const std::string& text) { return SameLabel(word, text); }) > 0;
     });
     return words;
   }
 
   void SettlePositive() {
     const LabelWords positive(label_->positive().begin(), label_->positive().end());
-    if (census_->total() == 0) {
+    if (counts_->total() == 0) {
       // As for a Criteo log and IDX, which are not sampled.
       for (const std::string& word : positive) {
         Require(IsTruthWord(word) || IsNumberWord(word),
@@ -180,38 +180,38 @@ class LabelSettler {
       }
       return;
     }
-    if (words_from_flag_ && census_->sorted()) census_->ReadAll();
-    census_->ReadUntil([&] { return Unseen(positive).empty(); });
+    if (words_from_flag_ && counts_->sorted()) counts_->ReadAll();
+    counts_->ReadUntil([&] { return Unseen(positive).empty(); });
     const LabelWords others = OthersThan(positive, 1);
     const LabelWords unseen = Unseen(positive);
     // Beside known negatives a mistyped word does no harm, as the true one makes a bad line.
-    const bool certain = census_->whole() || others.size() > 1;
+    const bool certain = counts_->whole() || others.size() > 1;
     if (unseen.size() == positive.size()) {
       ReportNoPositive(StrCat("no example has the --positive label ", ListOf(unseen)), certain);
     } else if (!unseen.empty() && label_->negative().empty()) {
-      Require(!certain, "no example", census_->whole() ? "" : " at the start of the data",
+      Require(!certain, "no example", counts_->whole() ? "" : " at the start of the data",
               " has the --positive label ", ListOf(unseen), "; ", Holds(),
               ". For a word that only later rows have, list both `positive` and `negative` in a "
               "schema");
     }
-    if (words_from_flag_ && (others.size() == 1 || census_->whole())) {
+    if (words_from_flag_ && (others.size() == 1 || counts_->whole())) {
       label_->mutable_negative()->Assign(others.begin(), others.end());
     }
   }
 
   void CheckThreshold() {
     const auto reached = [&] {
-      return census_->CountIf([&](const std::string& text) {
+      return counts_->CountIf([&](const std::string& text) {
         return ParseWideNumber(text) >= label_->positive_from();
       }) > 0;
     };
     const bool known =
         Former().has_positive_from() && Former().positive_from() == label_->positive_from();
     if (known || !Mostly(IsNumberWord)) return;
-    census_->ReadUntil(reached);
+    counts_->ReadUntil(reached);
     if (reached()) return;
     ReportNoPositive(StrCat("no label reaches --positive_from=", label_->positive_from()),
-                     census_->whole() || (words_from_flag_ && !census_->sorted()));
+                     counts_->whole() || (words_from_flag_ && !counts_->sorted()));
   }
 
   [[noreturn]] void RefuseWidth(int64_t classes) const {
@@ -227,15 +227,15 @@ class LabelSettler {
     int64_t numbered = 0;
     int64_t past_width = 0;
     int64_t width = 0;
-    for (const LabelCensus::Word& word : census_->words()) {
+    for (const LabelCounts::Word& word : counts_->words()) {
       const double number = ParseWideNumber(word.text).value_or(-1);
       if (number < 0 || number >= kMostClasses || number != std::floor(number)) continue;
       numbered += word.count;
       width = std::max(width, static_cast<int64_t>(number) + 1);
       if (use_.classes && static_cast<int64_t>(number) >= *use_.classes) past_width += word.count;
     }
-    if (numbered == 0 || !census_->IsStray(census_->total() - numbered)) return std::nullopt;
-    return use_.classes && census_->IsStray(past_width) ? *use_.classes : width;
+    if (numbered == 0 || !counts_->IsStray(counts_->total() - numbered)) return std::nullopt;
+    return use_.classes && counts_->IsStray(past_width) ? *use_.classes : width;
   }
 
   void SettleClasses() {
@@ -243,8 +243,8 @@ class LabelSettler {
       const std::optional<int64_t> numbered = NumberedClasses();
       if (numbered && *numbered <= use_.classes.value_or(*numbered)) return;
       const auto wanted = static_cast<size_t>(use_.classes.value_or(-1));
-      census_->ReadUntil(
-          [&] { return !census_->sorted() && OthersThan({}, wanted).size() == wanted; });
+      counts_->ReadUntil(
+          [&] { return !counts_->sorted() && OthersThan({}, wanted).size() == wanted; });
       const LabelWords classes = OthersThan({}, wanted);
       if (numbered && classes.size() != wanted) RefuseWidth(*numbered);
       label_->mutable_classes()->Assign(classes.begin(), classes.end());
@@ -254,7 +254,7 @@ class LabelSettler {
   }
 
   const SchemaRequest* request_;
-  LabelCensus* census_;
+  LabelCounts* counts_;
   LabelUse use_;
   SchemaColumn* label_;
   bool words_from_flag_ = false;
@@ -269,15 +269,15 @@ void SettleLabels(const SchemaRequest& request, const Sample& sample, proto::Dat
   const std::vector<SchemaColumn*> labels = EntriesWithRole(schema, SchemaColumn::LABEL);
   bool flags_taken = flags.positive.empty() && !flags.positive_from;
   for (size_t i = 0; i < labels.size(); ++i) {
-    LabelCensus census(request, schema, sample, SourceOf(*labels[i]));
+    LabelCounts counts(request, schema, sample, SourceOf(*labels[i]));
     const LabelUse use =
         request.program ? UseOfLabel(*request.program, i, labels.size()) : LabelUse();
-    LabelSettler settler(request, census, use, *labels[i]);
+    LabelSettler settler(request, counts, use, *labels[i]);
     // Among several labels, the flags are for those that need them.
     const int64_t truths =
-        census.CountIf([](const std::string& text) { return IsTruthWord(text); });
+        counts.CountIf([](const std::string& text) { return IsTruthWord(text); });
     const bool binary = use.loss == LabelUse::Loss::kBinary || use.loss == LabelUse::Loss::kOther;
-    if (labels.size() == 1 || (binary && !census.IsStray(census.total() - truths))) {
+    if (labels.size() == 1 || (binary && !counts.IsStray(counts.total() - truths))) {
       settler.TakeFlags();
       flags_taken = true;
     }

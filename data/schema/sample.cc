@@ -63,7 +63,7 @@ const ColumnSample& Sample::Of(std::string_view column) const {
 }
 
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
-                 const proto::DataSchema& schema, const Sources& sources, Access access,
+                 const proto::DataSchema& schema, const ColumnIndex& sources, Access access,
                  bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take) {
   const proto::DataSchema layout = LayoutOf(schema);
   FileOptions quiet = request.options;
@@ -79,9 +79,9 @@ void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take
 }
 
 Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema) {
-  const Sources none;
+  const ColumnIndex none;
   for (const DataFile& file : request.files) {
-    Require(file.size || file.replay, request.files.front().path,
+    Require(file.size || file.peeked, request.files.front().path,
             " holds no examples to make a schema from");
     Sampler sampler;
     bool room = true;

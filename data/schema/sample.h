@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/row_scan.h"
+#include "data/formats/row_scan.h"
 #include "data/schema/request.h"
 
 namespace hedgerow {
@@ -42,7 +42,7 @@ struct Sample {
 // Scans one of the request's files with no column of `schema`, so that all cells but those of
 // `sources` come as a row's others. It makes no notes, as the real pass will.
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
-                 const proto::DataSchema& schema, const Sources& sources, Access access,
+                 const proto::DataSchema& schema, const ColumnIndex& sources, Access access,
                  bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take);
 
 // Gives `take` the texts of a cell, as ColumnSample has them.

@@ -25,7 +25,7 @@ template <typename... Parts>
 std::vector<std::string> NewColumns(const SchemaRequest& request, const proto::DataSchema& saved) {
   if (HasFixedColumns(saved) || FormatNamed(saved.format()).family != DataFormat::Family::kTable)
     return {};
-  Sources known;
+  ColumnIndex known;
   const ColumnNames names = NamesIn(saved, {""});
   for (const std::string& name : names.all()) {
     if (!name.empty()) known.Add(name, false);
@@ -34,7 +34,7 @@ std::vector<std::string> NewColumns(const SchemaRequest& request, const proto::D
   for (const DataFile* file : std::set{&request.files.front(), &request.files.back()}) {
     // A pipe may be slow to give more than one.
     int64_t rows = file->size ? 100 : 1;
-    if (!file->size && !file->replay) continue;
+    if (!file->size && !file->peeked) continue;
     const auto take = [&](const Row& row, int64_t) {
       for (const Row::Other& other : row.others()) {
         if (names.Named(other.name) == nullptr) found.emplace(other.name);

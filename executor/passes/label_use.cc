@@ -1,4 +1,4 @@
-#include "data/schema/label_use.h"
+#include "data/schema/model_needs.h"
 
 #include <algorithm>
 #include <set>

@@ -6,7 +6,7 @@
 
 #include "data/cells.h"
 #include "data/line_reader.h"
-#include "data/record_reader.h"
+#include "data/source.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "jobs/editing/keys.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "data/line_reader.h"
-#include "data/record_reader.h"
+#include "data/source.h"
 #include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"
 #include "kernels/cpu/text_hash.h"

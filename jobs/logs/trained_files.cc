@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "data/formats/memory_table.h"
+#include "data/formats/frame.h"
 #include "framework/base/error.h"
 #include "jobs/logs/log_index.h"
 #include "kernels/cpu/text_hash.h"

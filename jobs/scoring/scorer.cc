@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "data/sources.h"
+#include "data/column_index.h"
 #include "executor/batch_gatherer.h"
 #include "framework/base/error.h"
 #include "framework/profile/profile.h"

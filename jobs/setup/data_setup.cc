@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "data/file_sifting.h"
+#include "data/file_checks.h"
 #include "data/formats/format.h"
-#include "data/formats/memory_table.h"
+#include "data/formats/frame.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
 #include "data/schema/saved_schema.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "data/formats/memory_table.h"
+#include "data/formats/frame.h"
 #include "executor/program/program_io.h"
 #include "executor/program/program_proto.h"
 #include "framework/base/error.h"

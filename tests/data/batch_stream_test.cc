@@ -1,4 +1,4 @@
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 
 #include <sys/stat.h>
 

@@ -1,6 +1,6 @@
 #include "tests/data/logs.h"
 
-#include "data/synth.h"
+#include "data/formats/synth.h"
 #include "framework/base/text.h"
 #include "tests/support/temp_folder.h"
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "data/formats/criteo.h"
 
 // Writing Criteo logs and reading them back.

@@ -2,7 +2,7 @@
 #include <map>
 #include <utility>
 
-#include "data/shuffler.h"
+#include "data/batching/shuffler.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/data/logs.h"
 #include "tests/support/expect.h"

@@ -1,4 +1,4 @@
-#include "data/synth.h"
+#include "data/formats/synth.h"
 
 #include <numeric>
 #include <set>

@@ -3,7 +3,7 @@
 #include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "data/formats/format.h"
 #include "kernels/cpu/text_hash.h"
 #include "tests/support/temp_folder.h"

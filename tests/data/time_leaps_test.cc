@@ -1,8 +1,8 @@
-#include "data/time_leaps.h"
+#include "data/batching/time_leaps.h"
 
 #include <random>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "data/features/timestamp.h"
 #include "tests/data/tables.h"
 #include "tests/support/expect.h"

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "data/cache/entry_file.h"
 #include "data/features/features.h"
 #include "framework/checkpoint/file_format.h"

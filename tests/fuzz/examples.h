@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "proto/schema.pb.h"
 
 namespace hedgerow::testing {

@@ -50,7 +50,7 @@ void ReadHelperOutput(const FuzzInput& input) {
   PutFile(files, "columns", input.part(0));
   PutFile(files, "rows", input.part(1));
   const ParquetContents contents = ReadParquetContents(files.Open("columns"));
-  Sources sources;
+  ColumnIndex sources;
   sources.Add("a", true);
   std::vector<ParquetTarget> targets;
   targets.reserve(contents.columns.size());

@@ -1,7 +1,7 @@
 #include "tests/gpu/training.h"
 
 #include "data/formats/criteo.h"
-#include "data/synth.h"
+#include "data/formats/synth.h"
 #include "executor/program/program_io.h"
 #include "jobs/scoring/scorer.h"
 #include "tests/support/paths.h"

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "data/formats/criteo.h"
-#include "data/synth.h"
+#include "data/formats/synth.h"
 #include "executor/program/program_io.h"
 #include "framework/checkpoint/model_writer.h"
 #include "framework/checkpoint/saved_model.h"

@@ -1,13 +1,13 @@
 #include "tests/support/table_files.h"
 
-#include "data/row_scan.h"
+#include "data/formats/row_scan.h"
 #include "framework/base/text.h"
 #include "proto/schema.pb.h"
 #include "tests/support/paths.h"
 
 namespace hedgerow::testing {
 
-std::string RowText(const Sources& sources, const Row& row) {
+std::string RowText(const ColumnIndex& sources, const Row& row) {
   std::vector<std::string> cells;
   const auto add = [&](const std::string& name, const Cell& cell) {
     std::vector<std::string> items;
@@ -23,7 +23,7 @@ std::string RowText(const Sources& sources, const Row& row) {
 
 std::vector<std::string> TableRows(const std::string& path,
                                    const std::vector<std::string>& sources) {
-  Sources known;
+  ColumnIndex known;
   proto::DataSchema schema;
   for (const std::string& name : sources) {
     known.Add(name, true);

@@ -11,7 +11,7 @@
 namespace hedgerow::testing {
 
 // As `a=1 b=[x,y]`: the sources that the row has, then the others with a '?' before each.
-std::string RowText(const Sources& sources, const Row& row);
+std::string RowText(const ColumnIndex& sources, const Row& row);
 
 // The rows of a file, as RowText gives them. With no sources, as when a new model samples it.
 std::vector<std::string> TableRows(const std::string& path,

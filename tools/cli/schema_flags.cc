@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "data/features/schema_check.h"
-#include "data/file_sifting.h"
+#include "data/file_checks.h"
 #include "data/schema/saved_schema.h"
 #include "framework/base/error.h"
 #include "jobs/setup/data_setup.h"

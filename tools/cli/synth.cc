@@ -1,4 +1,4 @@
-#include "data/synth.h"
+#include "data/formats/synth.h"
 
 #include "framework/base/error.h"
 #include "framework/io/file_system.h"

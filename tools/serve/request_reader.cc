@@ -48,9 +48,9 @@ void RequestReader::AddRows(const RequestRows& part) {
 }
 
 std::vector<int> RequestReader::MatchColumns(const InferRequest& request) const {
-  const Sources& known = features_.sources();
+  const ColumnIndex& known = features_.sources();
   for (const TextTensor& input : request.inputs) {
-    if (features_.takes_others() || known.Find(input.name) != Sources::kNone ||
+    if (features_.takes_others() || known.Find(input.name) != ColumnIndex::kNone ||
         std::ranges::count(schema_.file_column(), input.name) > 0) {
       continue;
     }
@@ -79,7 +79,7 @@ void RequestReader::AddFromColumns(const InferRequest& request, const std::vecto
   row.commas_may_be_decimal = true;
   for (size_t i = 0; i < sources.size(); ++i) {
     const TextTensor& input = request.inputs[i];
-    Cell& cell = sources[i] != Sources::kNone ? row[sources[i]] : row.Named(input.name);
+    Cell& cell = sources[i] != ColumnIndex::kNone ? row[sources[i]] : row.Named(input.name);
     if (input.width == 1) {
       cell.Set(CellText(input, index, row));
       continue;

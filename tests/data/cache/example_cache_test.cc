@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/data/logs.h"

@@ -12,7 +12,7 @@ namespace hedgerow::testing {
 namespace {
 
 std::string JsonRow(const std::string& line, const std::vector<std::string>& names = {}) {
-  Sources sources;
+  ColumnIndex sources;
   for (const std::string& name : names) sources.Add(name, true);
   Row row(sources);
   // The padding may be anything.

@@ -26,10 +26,10 @@ class ParquetStream : public ::testing::Test {
   }
 
   std::vector<std::string> Rows(const std::string& bytes) {
-    Sources sources;
+    ColumnIndex sources;
     const int a = sources.Add("a", true);
     const auto reader =
-        ReadParquetRows(Stream(bytes), {{"a", a, 1}, {"b", Sources::kNone, 2}}, 1, 9);
+        ReadParquetRows(Stream(bytes), {{"a", a, 1}, {"b", ColumnIndex::kNone, 2}}, 1, 9);
     std::vector<std::string> rows;
     while (const std::optional<std::string_view> record = ReadRecord(*reader)) {
       Row cells(sources);

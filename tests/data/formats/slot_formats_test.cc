@@ -1,10 +1,10 @@
-#include "data/formats/slot_formats.h"
+#include "data/formats/slot_recognition.h"
 
 #include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
 #include "data/features/schema_check.h"
-#include "data/row_scan.h"
+#include "data/formats/row_scan.h"
 #include "proto/schema.pb.h"
 #include "tests/support/expect.h"
 #include "tests/support/temp_folder.h"
@@ -74,7 +74,7 @@ class SlotFormatsTest : public ::testing::Test {
 
   TempFolder folder_;
   proto::DataSchema schema_;
-  Sources sources_;
+  ColumnIndex sources_;
 };
 
 TEST_F(SlotFormatsTest, ReadsLibSvm) {

@@ -1,4 +1,4 @@
-#include "data/batch_stream.h"
+#include "data/batching/batch_stream.h"
 
 #include <algorithm>
 #include <atomic>
@@ -7,7 +7,7 @@
 #include <functional>
 #include <mutex>
 
-#include "data/chunk_reader.h"
+#include "data/batching/chunk_reader.h"
 #include "data/features/schema_check.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"

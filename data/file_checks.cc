@@ -1,4 +1,4 @@
-#include "data/file_sifting.h"
+#include "data/file_checks.h"
 
 #include <algorithm>
 #include <filesystem>

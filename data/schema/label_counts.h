@@ -10,7 +10,7 @@
 namespace hedgerow {
 
 // The words that a label column holds, and how often. Words that are the SameLabel count as one.
-class LabelCensus {
+class LabelCounts {
  public:
   struct Word {
     std::string text;
@@ -18,7 +18,7 @@ class LabelCensus {
   };
 
   // Starts from the sample. The arguments must outlive this object.
-  LabelCensus(const SchemaRequest& request, const proto::DataSchema& schema, const Sample& sample,
+  LabelCounts(const SchemaRequest& request, const proto::DataSchema& schema, const Sample& sample,
               std::string source);
 
   // Unless `enough` is true already, reads the files until it is, or to their end. It is asked

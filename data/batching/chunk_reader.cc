@@ -1,4 +1,4 @@
-#include "data/chunk_reader.h"
+#include "data/batching/chunk_reader.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "tools/serve/line_parser.h"
+#include "data/formats/line_parser.h"
 
 #include <algorithm>
 
@@ -33,7 +33,7 @@ void RequireOneRecord(std::string_view line, char separator) {
 }
 
 // Any column may be left out, but an object with none but unknown ones is for another model.
-void RequireAKnownColumn(const Row& row, const Sources& sources) {
+void RequireAKnownColumn(const Row& row, const ColumnIndex& sources) {
   if (row.others().empty()) return;
   for (int source = 0; source < sources.size(); ++source) {
     if (row[source].form() != Cell::Form::kAbsent) return;

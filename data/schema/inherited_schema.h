@@ -8,10 +8,10 @@ namespace hedgerow {
 
 // What a new schema takes from that of the model that it is warm-started from. Without such a
 // model, or if that read another kind of data, it takes nothing. docs/schema.md has the rules.
-class RememberedSchema {
+class InheritedSchema {
  public:
   // Both must outlive this object.
-  RememberedSchema(const SchemaRequest& request, const DataLayout& layout);
+  InheritedSchema(const SchemaRequest& request, const DataLayout& layout);
 
   // Adds the former entries that the given ones and the flags leave standing, and the settings.
   // `schema` holds the given entries.

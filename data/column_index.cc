@@ -1,4 +1,4 @@
-#include "data/sources.h"
+#include "data/column_index.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 
 namespace hedgerow {
 
-int Sources::Add(std::string_view name, bool required) {
+int ColumnIndex::Add(std::string_view name, bool required) {
   const auto [entry, is_new] = exact_.try_emplace(std::string(name), size());
   if (is_new) {
     const auto [lower, is_alone] = lower_case_.try_emplace(LowerCase(name), size());
@@ -19,14 +19,14 @@ int Sources::Add(std::string_view name, bool required) {
   return entry->second;
 }
 
-int Sources::Find(std::string_view name) const {
+int ColumnIndex::Find(std::string_view name) const {
   if (names_.empty()) return kNone;
   if (const auto exact = exact_.find(name); exact != exact_.end()) return exact->second;
   const auto lower = lower_case_.find(LowerCase(name));
   return lower != lower_case_.end() ? lower->second : kNone;
 }
 
-std::vector<int> Sources::Match(const std::vector<std::string>& columns) const {
+std::vector<int> ColumnIndex::Match(const std::vector<std::string>& columns) const {
   std::vector<int> sources(columns.size(), kNone);
   std::vector<int> column_of(names_.size(), kNone);
   // A name as it stands wins over one in another case.

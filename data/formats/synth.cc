@@ -1,4 +1,4 @@
-#include "data/synth.h"
+#include "data/formats/synth.h"
 
 #include <algorithm>
 #include <array>

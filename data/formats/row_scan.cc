@@ -1,4 +1,4 @@
-#include "data/row_scan.h"
+#include "data/formats/row_scan.h"
 
 #include "data/record_chunk.h"
 #include "framework/base/error.h"

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "data/batching/example_filter.h"
+#include "data/batching/shuffler.h"
+#include "data/batching/time_leaps.h"
 #include "data/cache/example_cache.h"
-#include "data/example_filter.h"
 #include "data/formats/format.h"
-#include "data/shuffler.h"
-#include "data/time_leaps.h"
 
 namespace hedgerow {
 

@@ -1,4 +1,4 @@
-#include "data/example_filter.h"
+#include "data/batching/example_filter.h"
 
 #include "data/cache/packed_record.h"
 #include "framework/base/error.h"

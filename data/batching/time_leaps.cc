@@ -1,4 +1,4 @@
-#include "data/time_leaps.h"
+#include "data/batching/time_leaps.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "data/formats/memory_table.h"
+#include "data/formats/frame.h"
 
 #include <algorithm>
 #include <array>
@@ -34,8 +34,8 @@ class MemoryRowParser final : public RecordParser {
     std::memcpy(&index, record.data(), sizeof index);
     for (size_t column = 0; column < sources_.size(); ++column) {
       const int source = sources_[column];
-      if (source == Sources::kNone && !wants_others_) continue;
-      Cell& cell = source == Sources::kNone ? row.Named(table_->names()[column]) : row[source];
+      if (source == ColumnIndex::kNone && !wants_others_) continue;
+      Cell& cell = source == ColumnIndex::kNone ? row.Named(table_->names()[column]) : row[source];
       cell.Set(TrimCell(table_->Text(column, index, row.NewText())));
       cell.column = static_cast<int32_t>(column + 1);
     }

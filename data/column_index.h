@@ -12,7 +12,7 @@ namespace hedgerow {
 inline constexpr std::string_view kOtherSources = "*";
 
 // The columns of a file that a reader knows by name, numbered from 0.
-class Sources {
+class ColumnIndex {
  public:
   static constexpr int kNone = -1;
 

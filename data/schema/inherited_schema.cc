@@ -1,4 +1,4 @@
-#include "data/schema/remembered.h"
+#include "data/schema/inherited_schema.h"
 
 #include <algorithm>
 #include <map>
@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "data/schema/column_flags.h"
-#include "data/schema/label_use.h"
 #include "data/schema/labels.h"
+#include "data/schema/model_needs.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -44,7 +44,7 @@ bool Overrules(const SchemaColumn& given, const SchemaColumn& former) {
 
 }  // namespace
 
-RememberedSchema::RememberedSchema(const SchemaRequest& request, const DataLayout& layout)
+InheritedSchema::InheritedSchema(const SchemaRequest& request, const DataLayout& layout)
     : request_(&request), layout_(&layout) {
   if (request.former == nullptr || !AreOfOneKind(request.former->schema, layout.described)) return;
   FindInData(request.former->schema);
@@ -52,7 +52,7 @@ RememberedSchema::RememberedSchema(const SchemaRequest& request, const DataLayou
   YieldToFlags();
 }
 
-void RememberedSchema::FindInData(const proto::DataSchema& saved) {
+void InheritedSchema::FindInData(const proto::DataSchema& saved) {
   const proto::DataSchema& described = layout_->described;
   const ColumnNames& names = layout_->names;
   // Otherwise the first rows may just happen to lack a feature.
@@ -83,7 +83,7 @@ void RememberedSchema::FindInData(const proto::DataSchema& saved) {
     former_.set_negative_rate(saved.negative_rate());
 }
 
-void RememberedSchema::SuitProgram(const Program& program, const Program& before) {
+void InheritedSchema::SuitProgram(const Program& program, const Program& before) {
   const DataDesc& binding = *program.data;
   if (binding.weight.empty() || binding.label.empty()) former_.clear_negative_rate();
   const std::vector<SchemaColumn*> labels = EntriesWithRole(former_, SchemaColumn::LABEL);
@@ -111,7 +111,7 @@ void RememberedSchema::SuitProgram(const Program& program, const Program& before
 }
 
 // A flag that only repeats what a column was leaves the rest of its settings alone.
-void RememberedSchema::YieldToFlags() {
+void InheritedSchema::YieldToFlags() {
   kept_ = former_;
   const ColumnFlags& flags = request_->flags;
   const auto each = [&](const char* flag, const ColumnFlags::Names& words, const auto& take) {
@@ -155,7 +155,7 @@ void RememberedSchema::YieldToFlags() {
   }
 }
 
-ColumnFlags RememberedSchema::Flags() const {
+ColumnFlags InheritedSchema::Flags() const {
   ColumnFlags flags = request_->flags;
   const ColumnNames& names = layout_->names;
   std::set<std::string> spoken_of;
@@ -178,7 +178,7 @@ ColumnFlags RememberedSchema::Flags() const {
   return flags;
 }
 
-void RememberedSchema::AddTo(proto::DataSchema& schema) const {
+void InheritedSchema::AddTo(proto::DataSchema& schema) const {
   if (former_.column().empty()) return;
   const Program& before = request_->former->program;
   // The former run's flags may have overruled the program's entries, and need not be given again.
@@ -222,13 +222,13 @@ void RememberedSchema::AddTo(proto::DataSchema& schema) const {
   }
 }
 
-bool RememberedSchema::Settles(const std::string& source) const {
+bool InheritedSchema::Settles(const std::string& source) const {
   return std::ranges::any_of(kept_.column(),
                              [&](const SchemaColumn& entry) { return IsMadeFrom(entry, source); });
 }
 
-bool RememberedSchema::IsStaleCross(const SchemaColumn& entry,
-                                    const proto::DataSchema& schema) const {
+bool InheritedSchema::IsStaleCross(const SchemaColumn& entry,
+                                   const proto::DataSchema& schema) const {
   return std::ranges::any_of(entry.cross(), [&](const std::string& part) {
     const SchemaColumn* now = FindEntry(schema, part);
     if (now != nullptr && IsKeyColumn(*now)) return false;
@@ -239,7 +239,7 @@ bool RememberedSchema::IsStaleCross(const SchemaColumn& entry,
   });
 }
 
-void RememberedSchema::Reconcile(proto::DataSchema& schema) const {
+void InheritedSchema::Reconcile(proto::DataSchema& schema) const {
   const auto is_former = [&](const SchemaColumn& entry) {
     return HasSameText(FindEntry(kept_, entry.name()), entry);
   };
@@ -261,7 +261,7 @@ void RememberedSchema::Reconcile(proto::DataSchema& schema) const {
   }
 }
 
-void RememberedSchema::RestoreOrder(proto::DataSchema& schema) const {
+void InheritedSchema::RestoreOrder(proto::DataSchema& schema) const {
   std::unordered_map<std::string, int> rank_of;
   for (int i = 0; i < former_.column_size(); ++i) rank_of[former_.column(i).name()] = i;
   std::vector<int> places;

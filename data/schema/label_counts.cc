@@ -1,4 +1,4 @@
-#include "data/schema/label_census.h"
+#include "data/schema/label_counts.h"
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ std::string CommonSpelling(std::string_view text) {
 
 }  // namespace
 
-LabelCensus::LabelCensus(const SchemaRequest& request, const proto::DataSchema& schema,
+LabelCounts::LabelCounts(const SchemaRequest& request, const proto::DataSchema& schema,
                          const Sample& sample, std::string source)
     : request_(&request),
       schema_(&schema),
@@ -31,7 +31,7 @@ LabelCensus::LabelCensus(const SchemaRequest& request, const proto::DataSchema& 
   for (const std::string& text : sample.Of(source_).texts) Add(text);
 }
 
-bool LabelCensus::Add(std::string_view text) {
+bool LabelCounts::Add(std::string_view text) {
   std::string word(text);
   if (commas_may_be_decimal_ && text.find(',') != text.npos) {
     std::ranges::replace(word, ',', '.');
@@ -55,12 +55,12 @@ bool LabelCensus::Add(std::string_view text) {
   return is_new;
 }
 
-void LabelCensus::ReadUntil(FunctionRef<bool()> enough) {
+void LabelCounts::ReadUntil(FunctionRef<bool()> enough) {
   const auto is_stream = [](const DataFile& file) { return !file.size; };
   if (whole_ || total_ == 0 || enough() || std::ranges::any_of(request_->files, is_stream)) return;
   // The files start with the sample, which is counted already.
   int64_t to_skip = total_;
-  Sources sources;
+  ColumnIndex sources;
   const int label = sources.Add(source_, false);
   bool done = false;
   for (const DataFile& file : request_->files) {
@@ -76,7 +76,7 @@ void LabelCensus::ReadUntil(FunctionRef<bool()> enough) {
   whole_ = true;
 }
 
-std::vector<std::string> LabelCensus::SortedTexts() const {
+std::vector<std::string> LabelCounts::SortedTexts() const {
   std::vector<std::string> texts;
   texts.reserve(words_.size());
   for (const Word& word : words_) texts.push_back(word.text);
@@ -84,7 +84,7 @@ std::vector<std::string> LabelCensus::SortedTexts() const {
   return texts;
 }
 
-int64_t LabelCensus::CountIf(FunctionRef<bool(const std::string& text)> such) const {
+int64_t LabelCounts::CountIf(FunctionRef<bool(const std::string& text)> such) const {
   int64_t count = 0;
   for (const Word& word : words_) count += such(word.text) ? word.count : 0;
   return count;

@@ -1,4 +1,4 @@
-#include "data/shuffler.h"
+#include "data/batching/shuffler.h"
 
 #include <utility>
 

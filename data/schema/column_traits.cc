@@ -1,4 +1,4 @@
-#include "data/schema/looks.h"
+#include "data/schema/column_traits.h"
 
 #include <algorithm>
 #include <cmath>
