@@ -206,9 +206,4 @@ bool FeedReader::Next(std::span<const FeedTarget> targets) {
 
 std::string FeedReader::Where() const { return StrCat(lines_->name(), ":", lines_->number()); }
 
-// Here, as this is the one file that pays for including the JSON library.
-void AppendJsonString(std::string& out, std::string_view text) {
-  out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 }  // namespace hedgerow

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "framework/io/file_system.h"
+#include "framework/io/json.h"
 #include "framework/variable/variable.h"
 
 // Variables as JSON: what `run` is fed and what it prints. docs/data.md describes both.
@@ -38,11 +39,8 @@ class FeedReader {
   std::unique_ptr<LineReader> lines_;
 };
 
-// A tensor as nested arrays or a number, with null for what is not finite. Sparse rows and tables
-// as {"keys": [...], "values": [[...]]}, with signed keys, which a table gives in rising order.
-void AppendJson(std::string& out, const Variable& variable);
-
-// Bytes that are not valid UTF-8 become U+FFFD.
-void AppendJsonString(std::string& out, std::string_view text);
+// Adds a tensor as nested arrays or a number. Adds sparse rows and tables as {"keys": [...],
+// "values": [[...]]}, with signed keys, which a table gives in rising order.
+JsonObject& AddVariable(JsonObject& json, std::string_view name, const Variable& variable);
 
 }  // namespace hedgerow

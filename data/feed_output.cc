@@ -1,61 +1,31 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 
 #include "data/feed.h"
-#include "framework/base/text.h"
 #include "framework/pruning/sparse_parameter.h"
 #include "framework/table/shard.h"
 
 namespace hedgerow {
 namespace {
 
-// Writes the array that starts at `next`, and moves past it.
-template <typename T>
-void AppendArray(std::string& out, std::span<const int64_t> extents, const T*& next) {
-  if (extents.empty()) {
-    const T value = *next++;
-    if (std::isfinite(value)) {
-      AppendTo(out, value);
-    } else {
-      out += "null";
-    }
-    return;
-  }
-  out += '[';
-  for (int64_t i = 0; i < extents[0]; ++i) {
-    if (i > 0) out += ", ";
-    AppendArray(out, extents.subspan(1), next);
-  }
-  out += ']';
+JsonObject& AddTensor(JsonObject& json, std::string_view name, const LoDTensor& tensor) {
+  const std::span<const int64_t> extents = tensor.shape().dims();
+  if (tensor.dtype() == DataType::kInt64)
+    return json.Add(name, JsonTensor<int64_t>{extents, tensor.data<int64_t>()});
+  if (tensor.dtype() == DataType::kInt32)
+    return json.Add(name, JsonTensor<int32_t>{extents, tensor.data<int32_t>()});
+  return json.Add(name, JsonTensor<float>{extents, tensor.data()});
 }
 
-template <typename T>
-void AppendElements(std::string& out, std::span<const int64_t> extents, const T* elements) {
-  AppendArray(out, extents, elements);
-}
-
-void AppendTensor(std::string& out, const LoDTensor& tensor) {
-  switch (tensor.dtype()) {
-    case DataType::kFp32:
-      return AppendElements(out, tensor.shape().dims(), tensor.data());
-    case DataType::kInt64:
-      return AppendElements(out, tensor.shape().dims(), tensor.data<int64_t>());
-    case DataType::kInt32:
-      return AppendElements(out, tensor.shape().dims(), tensor.data<int32_t>());
-  }
-}
-
-void AppendRows(std::string& out, std::span<const uint64_t> keys, int64_t width,
-                const float* values) {
+JsonObject RowsJson(std::span<const uint64_t> keys, int64_t width, const float* values) {
   const std::array<int64_t, 2> extents = {std::ssize(keys), width};
-  out += "{\"keys\": ";
-  AppendElements(out, std::span(extents).first(1), reinterpret_cast<const int64_t*>(keys.data()));
-  out += ", \"values\": ";
-  AppendElements(out, extents, values);
-  out += '}';
+  JsonObject json;
+  json.Add("keys", std::vector<int64_t>(keys.begin(), keys.end()));
+  json.Add("values", JsonTensor<float>{extents, values});
+  return json;
 }
 
-void AppendTable(std::string& out, const Table& table) {
+JsonObject TableJson(const Table& table) {
   std::vector<uint64_t> keys;
   for (int64_t shard = 0; shard < table.shard_count(); ++shard) {
     for (const Shard::Entry& entry : table.shard(shard).SortedEntries()) {
@@ -66,22 +36,19 @@ void AppendTable(std::string& out, const Table& table) {
   std::vector<float> values(keys.size() * table.width());
   RowLocations locations;
   table.Find(keys, locations, values.data());
-  AppendRows(out, keys, table.width(), values.data());
+  return RowsJson(keys, table.width(), values.data());
 }
 
 }  // namespace
 
-void AppendJson(std::string& out, const Variable& variable) {
-  switch (variable.kind()) {
-    case VarKind::kTensor:
-      return AppendTensor(
-          out, variable.is_parameter() ? DenseValue(variable.parameter()) : variable.tensor());
-    case VarKind::kSelectedRows:
-      return AppendRows(out, variable.rows().keys(), variable.rows().width(),
-                        variable.rows().values());
-    case VarKind::kTable:
-      return AppendTable(out, variable.table());
+JsonObject& AddVariable(JsonObject& json, std::string_view name, const Variable& variable) {
+  if (variable.kind() == VarKind::kTable) return json.Add(name, TableJson(variable.table()));
+  if (variable.kind() == VarKind::kSelectedRows) {
+    const SelectedRows& rows = variable.rows();
+    return json.Add(name, RowsJson(rows.keys(), rows.width(), rows.values()));
   }
+  if (variable.is_parameter()) return AddTensor(json, name, DenseValue(variable.parameter()));
+  return AddTensor(json, name, variable.tensor());
 }
 
 }  // namespace hedgerow

@@ -7,8 +7,8 @@
 #include "benchmarks/support/timing.h"
 #include "framework/base/error.h"
 #include "framework/io/file_system.h"
+#include "framework/io/json.h"
 #include "kernels/cpu/parallel.h"
-#include "tools/common/json_object.h"
 
 DEFINE_int32(width, 0, "");
 DEFINE_int64(rows, 0, "");

@@ -8,7 +8,7 @@
 #include "benchmarks/support/run.h"
 #include "benchmarks/support/timing.h"
 #include "framework/base/error.h"
-#include "tools/common/json_object.h"
+#include "framework/io/json.h"
 
 DEFINE_int64(keys, 10'000'000, "");
 DEFINE_int32(batch_size, 8192, "");

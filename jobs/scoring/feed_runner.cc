@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "framework/pruning/sparse_parameter.h"
-
 namespace hedgerow {
 
 FeedRunner::FeedRunner(const Plan& plan, Model& model, const std::vector<std::string>& fetches)
@@ -21,20 +19,9 @@ std::string FeedRunner::Step() {
   inputs_.Prepare();
   executor_.Step(inputs_);
   executor_.Settle();
-  std::string json = "{";
-  for (const auto& [name, variable] : fetches_) {
-    if (json.size() > 1) json += ", ";
-    AppendJsonString(json, name);
-    json += ": ";
-    if (variable->is_parameter() && variable->parameter().pattern()) {
-      Variable dense(VarMeta{});
-      dense.tensor() = DenseValue(variable->parameter());
-      AppendJson(json, dense);
-    } else {
-      AppendJson(json, *variable);
-    }
-  }
-  return json + "}";
+  JsonObject json;
+  for (const auto& [name, variable] : fetches_) AddVariable(json, name, *variable);
+  return json.Text();
 }
 
 }  // namespace hedgerow

@@ -20,9 +20,10 @@ VarMeta Ids(int levels = 0, int64_t fixed_length = kUnknown) {
 }
 
 std::string Json(const Variable& variable) {
-  std::string out;
-  AppendJson(out, variable);
-  return out;
+  constexpr size_t kStart = std::string_view(R"({"x": )").size();
+  JsonObject json;
+  const std::string text = AddVariable(json, "x", variable).Text();
+  return text.substr(kStart, text.size() - kStart - 1);
 }
 
 // Parses a line for the variable x. The name "unused" is known too.
@@ -176,12 +177,6 @@ TEST(FeedOutput, ATableGivesItsRowsInOrderOfKey) {
   const std::vector<float*> rows = See(table.table(), {7, UINT64_MAX, 3}).rows;
   for (int i = 0; i < 3; ++i) *rows[i] = static_cast<float>(i);
   EXPECT_EQ(Json(table), R"({"keys": [-1, 3, 7], "values": [[1], [2], [0]]})");
-}
-
-TEST(FeedOutput, StringsAreEscaped) {
-  std::string out;
-  AppendJsonString(out, "a\"\\\n\x01ö\xff");
-  EXPECT_EQ(out, "\"a\\\"\\\\\\n\\u0001ö\uFFFD\"");
 }
 
 }  // namespace

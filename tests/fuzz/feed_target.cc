@@ -64,8 +64,8 @@ void RunFeed(FuzzInput& input) {
   FeedReader reader(files, "feed");
   while (reader.Next(targets)) {
     if (variable.kind() == VarKind::kTensor) CheckFedTensor(variable.tensor(), declared);
-    std::string printed;
-    AppendJson(printed, variable);
+    JsonObject printed;
+    AddVariable(printed, "x", variable);
   }
 }
 

@@ -1,9 +1,9 @@
 #include "framework/base/text.h"
+#include "framework/io/json.h"
 #include "jobs/editing/model_diff.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

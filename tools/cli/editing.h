@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "framework/io/json.h"
 #include "jobs/editing/model_edit.h"
-#include "tools/common/json_object.h"
 
 DECLARE_string(table);
 DECLARE_string(text);

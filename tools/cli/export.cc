@@ -1,5 +1,6 @@
 #include "executor/program/program_io.h"
 #include "framework/base/error.h"
+#include "framework/io/json.h"
 #include "jobs/export/serving_export.h"
 #include "jobs/logs/trained_files.h"
 #include "tools/cli/commands.h"
@@ -9,7 +10,6 @@
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
 #include "tools/cli/setup.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/checkpoint/history.h"
-#include "tools/common/json_object.h"
+#include "framework/io/json.h"
 
 // How commands show the generations of a model.
 namespace hedgerow::cli {

@@ -1,4 +1,5 @@
 #include "framework/base/text.h"
+#include "framework/io/json.h"
 #include "jobs/editing/row_files.h"
 #include "jobs/editing/variables.h"
 #include "jobs/logs/trained_files.h"
@@ -6,7 +7,6 @@
 #include "tools/cli/editing.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "tools/cli/key_view.h"
 
+#include "framework/io/json.h"
 #include "jobs/editing/table_summary.h"
 #include "jobs/editing/variables.h"
 #include "tools/cli/output.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "executor/program/program_proto.h"
 #include "framework/base/error.h"
+#include "framework/io/json.h"
 #include "jobs/editing/legacy_model.h"
 #include "jobs/editing/replace_file.h"
 #include "jobs/editing/variables.h"
@@ -13,7 +14,6 @@
 #include "tools/cli/output.h"
 #include "tools/cli/schema_flags.h"
 #include "tools/cli/setup.h"
-#include "tools/common/json_object.h"
 
 DEFINE_string(parameter, "", "NAME: Only this parameter. The path is then a file, not a folder.");
 DEFINE_string(layout, "auto",

@@ -1,12 +1,12 @@
 #include "tools/cli/model_view.h"
 
 #include "data/schema/schema_text.h"
+#include "framework/io/json.h"
 #include "framework/table/budget.h"
 #include "framework/tensor/sparse_pattern.h"
 #include "jobs/editing/table_summary.h"
 #include "jobs/editing/variables.h"
 #include "tools/cli/output.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
+#include "framework/io/json.h"
 #include "framework/pruning/mask.h"
 #include "jobs/editing/row_pruning.h"
 #include "jobs/editing/variables.h"
@@ -20,7 +21,6 @@
 #include "tools/cli/report.h"
 #include "tools/cli/sensitivity.h"
 #include "tools/cli/setup.h"
-#include "tools/common/json_object.h"
 
 DEFINE_string(ratio, "",
               "R: The share of weights to prune, with one threshold; or NAME=R,... for each.");

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "framework/io/json.h"
 #include "jobs/export/serving_export.h"
 #include "jobs/metrics/eval_report.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 

@@ -1,6 +1,7 @@
 #include "tools/cli/sensitivity.h"
 
 #include "framework/base/error.h"
+#include "framework/io/json.h"
 #include "jobs/editing/weight_pruning.h"
 #include "jobs/scoring/evaluator.h"
 #include "tools/cli/flags.h"
@@ -8,7 +9,6 @@
 #include "tools/cli/output.h"
 #include "tools/cli/report.h"
 #include "tools/cli/scoring.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "tools/serve/responses.h"
 
-#include "tools/common/json_object.h"
+#include "framework/io/json.h"
 
 namespace hedgerow::serve {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "tools/common/json_object.h"
+#include "framework/io/json.h"
 #include "tools/serve/responses.h"
 
 namespace hedgerow::serve {

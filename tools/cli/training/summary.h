@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "executor/state/model.h"
+#include "framework/io/json.h"
 #include "framework/table/table.h"
 #include "jobs/metrics/eval_report.h"
-#include "tools/common/json_object.h"
 
 namespace hedgerow::cli {
 

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "tools/common/json_object.h"
+#include "framework/io/json.h"
 
 namespace hedgerow::serve {
 
