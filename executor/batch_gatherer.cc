@@ -58,12 +58,12 @@ void JoinRows(std::span<std::string_view> shares, DataType dtype, LoDTensor& who
 
 }  // namespace
 
-BatchGatherer::BatchGatherer(BatchRunner& pass, const std::vector<std::string>& fetches)
-    : pass_(&pass),
-      cluster_(&pass.cluster()),
+BatchGatherer::BatchGatherer(BatchRunner& runner, const std::vector<std::string>& fetches)
+    : runner_(&runner),
+      cluster_(&runner.cluster()),
       values_(fetches.size()),
       whole_values_(fetches.size()) {
-  for (const std::string& name : fetches) fetches_.push_back(&pass.Fetch(name));
+  for (const std::string& name : fetches) fetches_.push_back(&runner.Fetch(name));
 }
 
 bool BatchGatherer::Gather() {
@@ -76,7 +76,7 @@ bool BatchGatherer::Gather() {
 }
 
 void BatchGatherer::PackShare() {
-  const Batch& own = pass_->batch();
+  const Batch& own = runner_->batch();
   share_.clear();
   PackTensor(own.label, share_);
   PackTensor(own.weight, share_);
@@ -91,7 +91,7 @@ void BatchGatherer::PackShare() {
 }
 
 void BatchGatherer::JoinShares(std::span<const std::string> shares) {
-  const Batch& own = pass_->batch();
+  const Batch& own = runner_->batch();
   std::vector<std::string_view> rest(shares.begin(), shares.end());
   whole_.examples = whole_.whole_examples = own.whole_examples;
   JoinRows(rest, DataType::kFp32, whole_.label);

@@ -8,18 +8,18 @@
 
 namespace hedgerow {
 
-// Brings a step's labels, weights, carried cells and by-example fetches to the leading rank, in the
-// order of the data. A plain run copies nothing.
+// Brings a step's labels, weights, carried cells and fetches to the leading rank, in the
+// order of the data. A single process copies nothing.
 class BatchGatherer {
  public:
-  // The pass must outlive this object.
-  BatchGatherer(BatchRunner& pass, const std::vector<std::string>& fetches);
+  // The runner must outlive this object.
+  BatchGatherer(BatchRunner& runner, const std::vector<std::string>& fetches);
 
   // All ranks call this after a step. Only the one that gets true may read the results.
   bool Gather();
 
-  // Of several ranks, it lacks the inputs.
-  const Batch& batch() const { return cluster_->alone() ? pass_->batch() : whole_; }
+  // With several ranks, the batch lacks its features.
+  const Batch& batch() const { return cluster_->alone() ? runner_->batch() : whole_; }
   // In the order of the fetches.
   std::span<const LoDTensor* const> values() const { return values_; }
 
@@ -27,7 +27,7 @@ class BatchGatherer {
   void PackShare();
   void JoinShares(std::span<const std::string> shares);
 
-  BatchRunner* pass_;
+  BatchRunner* runner_;
   Cluster* cluster_;
   std::vector<const Variable*> fetches_;
   std::vector<const LoDTensor*> values_;

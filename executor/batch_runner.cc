@@ -1,7 +1,7 @@
 #include "executor/batch_runner.h"
 
 #include "executor/gpu/parameter_server.h"
-#include "executor/pass_reader.h"
+#include "executor/working_set_reader.h"
 #include "framework/base/error.h"
 #include "framework/table/ageing.h"
 #include "kernels/cpu/parallel.h"
@@ -11,7 +11,7 @@ namespace {
 
 // A GPU still has work on some batches when the host has done with them.
 constexpr int kFewestGpuSlots = 4;
-// Each day's end goes over the tables, and one wrong time could ask for millions.
+// Ending a day scans the tables, and one wrong timestamp could otherwise end millions of days.
 constexpr int64_t kLongestGapInDays = 1000;
 
 // One batch for the step, and enough ahead of it to keep the other threads reading.
@@ -24,8 +24,9 @@ size_t SlotCount(const Plan& plan) {
 
 constexpr int64_t kWantsToStop = -1;
 
-// Tells the batches of files that differ only between the places that their fingerprints sample.
-int64_t MarkOf(const Batch& batch) {
+// Ranks compare this at each step. A file's fingerprint only samples it, so ranks can have files
+// that differ and still have the same fingerprint.
+int64_t SignatureOf(const Batch& batch) {
   return (batch.whole_examples << 32) | static_cast<uint32_t>(batch.digest);
 }
 
@@ -62,27 +63,31 @@ bool CheckFirstBatch(const Dataset& source) {
 
 BatchRunner::BatchRunner(const Plan& plan, Model& model, const DataDesc& binding,
                          const Dataset& source, Purpose purpose)
-    : plan_(&plan),
-      model_(&model),
+    : BatchRunner(std::make_shared<Executor>(plan, model), binding, source, purpose) {}
+
+BatchRunner::BatchRunner(std::shared_ptr<Executor> executor, const DataDesc& binding,
+                         const Dataset& source, Purpose purpose)
+    : plan_(&executor->plan()),
+      model_(&executor->model()),
       binding_(binding),
       meta_(MetaOf(source.schema)),
       stop_(source.stop),
-      executor_(plan, model),
-      batches_(SlotCount(plan)) {
-  for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(plan, model, binding, meta_);
-  if (purpose == Purpose::kPredicting && plan.feeds.contains(binding.label))
+      executor_(std::move(executor)),
+      batches_(SlotCount(*plan_)) {
+  for (size_t i = 0; i < batches_.size(); ++i) slots_.emplace_back(*plan_, *model_, binding, meta_);
+  if (purpose == Purpose::kPredicting && plan_->feeds.contains(binding.label))
     purpose = Purpose::kEvaluating;
-  // Reading runs ahead by different amounts on each rank, so it is the steps that stop.
+  // Ranks read ahead by different amounts, so they agree to stop at a step, not while reading.
   const std::atomic<bool>* stop_reading = cluster().alone() ? source.stop : nullptr;
   const BatchShare share{cluster().rank(), cluster().ranks()};
   stream_ = std::make_unique<BatchStream>(
       *source.file_system, source.files, source.schema,
       ReadOptions{source.batch_size, purpose, source.start, stop_reading, source.sampling,
-                  source.options, source.carried, model.run().latest_day, share},
+                  source.options, source.carried, model_->run().latest_day, share},
       batches_, [this](size_t slot) {
-        if (!in_passes_) slots_[slot].Prepare(batches_[slot]);
+        if (!uses_working_sets_) slots_[slot].Load(batches_[slot]);
       });
-  if (!plan.scoring) model.OnSettle([this] { Settle(); });
+  if (!plan_->scoring) model_->OnSettle([this] { Settle(); });
 }
 
 BatchRunner::~BatchRunner() {
@@ -90,48 +95,50 @@ BatchRunner::~BatchRunner() {
 }
 
 bool BatchRunner::Step() {
-  if (passes_ ? StepInPass() : StepFromStream()) return true;
-  if (passes_) passes_->Pause();
-  executor_.Finish();
+  if (working_sets_ ? StepInWorkingSet() : StepFromStream()) return true;
+  if (working_sets_) working_sets_->Pause();
+  executor_->Finish();
   return false;
 }
 
 void BatchRunner::Settle() {
-  if (passes_) passes_->Pause();
-  executor_.Settle();
+  if (working_sets_) working_sets_->Pause();
+  executor_->Settle();
 }
 
-std::optional<size_t> BatchRunner::NextShare() {
+std::optional<size_t> BatchRunner::NextOnAllRanks() {
   const DataPosition before = stream_->position();
   const std::optional<size_t> next = stream_->Next();
-  int64_t own = next ? MarkOf(batches_[*next]) : 0;
+  int64_t own = next ? SignatureOf(batches_[*next]) : 0;
   if (stop_ != nullptr && *stop_) own = kWantsToStop;
-  std::vector<int64_t> marks(cluster().ranks());
-  cluster().SwapCounts(std::vector<int64_t>(marks.size(), own), marks);
-  if (std::ranges::count(marks, kWantsToStop) > 0) return std::nullopt;
-  const auto other = std::ranges::find_if(marks, [&](int64_t mark) { return mark != marks[0]; });
-  Require(other == marks.end(), "the ranks disagree on the data: rank 0 and rank ",
-          other - marks.begin(), " read different examples after the first ", before.examples,
+  std::vector<int64_t> signatures(cluster().ranks());
+  cluster().SwapCounts(std::vector<int64_t>(signatures.size(), own), signatures);
+  if (std::ranges::count(signatures, kWantsToStop) > 0) return std::nullopt;
+  const auto other = std::ranges::find_if(
+      signatures, [&](int64_t signature) { return signature != signatures[0]; });
+  Require(other == signatures.end(), "the ranks disagree on the data: rank 0 and rank ",
+          other - signatures.begin(), " read different examples after the first ", before.examples,
           " of file number ", before.file + 1);
   return next;
 }
 
 bool BatchRunner::StepFromStream() {
-  const std::optional<size_t> next = cluster().alone() ? stream_->Next() : NextShare();
+  const std::optional<size_t> next = cluster().alone() ? stream_->Next() : NextOnAllRanks();
   if (!next) return false;
   slot_ = *next;
   EndDaysBefore(batches_[slot_]);
-  StepInputs& inputs = slots_[slot_].inputs;
+  StepInputs& inputs = slots_[slot_];
   const auto ids_in = [&](const std::string& feed) { return inputs.Feed(feed)->tensor().size(); };
-  if (executor_.server() != nullptr && !executor_.server()->MakeRoom(ids_in)) {
-    BeginPasses();
-    return StepInPass();
+  if (executor_->server() != nullptr && !executor_->server()->MakeRoom(ids_in)) {
+    BeginWorkingSets();
+    return StepInWorkingSet();
   }
-  executor_.Step(inputs);
+  executor_->Step(inputs);
   return true;
 }
 
-// Placement keeps the tables on the host for such data.
+// Ages the tables once for each day that has ended. For data with a time column they are on the
+// host.
 void BatchRunner::EndDaysBefore(const Batch& batch) {
   std::optional<int64_t>& latest = model_->run().latest_day;
   if (!batch.day || batch.day == latest) return;
@@ -145,36 +152,36 @@ void BatchRunner::EndDaysBefore(const Batch& batch) {
   latest = batch.day;
 }
 
-void BatchRunner::BeginPasses() {
-  in_passes_ = true;
+void BatchRunner::BeginWorkingSets() {
+  uses_working_sets_ = true;
   for (int i = 0; i < kFewestGpuSlots; ++i)
-    pass_slots_.emplace_back(*plan_, *model_, binding_, meta_);
-  passes_ = std::make_unique<PassReader>(executor_, HeldBatch(batches_[slot_], *stream_),
-                                         [this]() -> std::optional<HeldBatch> {
-                                           const std::optional<size_t> next = stream_->Next();
-                                           if (!next) return std::nullopt;
-                                           return HeldBatch(batches_[*next], *stream_);
-                                         });
+    working_set_slots_.emplace_back(*plan_, *model_, binding_, meta_);
+  working_sets_ = std::make_unique<WorkingSetReader>(
+      *executor_, HeldBatch(batches_[slot_], *stream_), [this]() -> std::optional<HeldBatch> {
+        const std::optional<size_t> next = stream_->Next();
+        if (!next) return std::nullopt;
+        return HeldBatch(batches_[*next], *stream_);
+      });
 }
 
-bool BatchRunner::StepInPass() {
+bool BatchRunner::StepInWorkingSet() {
   if (stop_ != nullptr && *stop_) return false;
-  held_ = passes_->Next();
+  held_ = working_sets_->Next();
   if (held_ == nullptr) return false;
-  slot_ = (slot_ + 1) % pass_slots_.size();
-  pass_slots_[slot_].Prepare(held_->batch);
-  executor_.Step(pass_slots_[slot_].inputs);
+  slot_ = (slot_ + 1) % working_set_slots_.size();
+  working_set_slots_[slot_].Load(held_->batch);
+  executor_->Step(working_set_slots_[slot_]);
   return true;
 }
 
-const Batch& BatchRunner::batch() const { return passes_ ? held_->batch : batches_[slot_]; }
+const Batch& BatchRunner::batch() const { return working_sets_ ? held_->batch : batches_[slot_]; }
 
 std::optional<double> BatchRunner::Fraction() const {
-  return passes_ ? held_->fraction : stream_->Fraction();
+  return working_sets_ ? held_->fraction : stream_->Fraction();
 }
 
 DataPosition BatchRunner::position() const {
-  return passes_ ? held_->position : stream_->position();
+  return working_sets_ ? held_->position : stream_->position();
 }
 
 }  // namespace hedgerow

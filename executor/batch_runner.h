@@ -2,18 +2,18 @@
 
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "data/batch_stream.h"
 #include "data/dataset.h"
-#include "executor/batch_feeds.h"
 #include "executor/executor.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {
 
-class PassReader;
+class WorkingSetReader;
 struct HeldBatch;
 
 // Refuses a program that needs more than its `data` block gives it.
@@ -23,51 +23,42 @@ void RequireFedByData(const Program& program, const Plan& plan);
 // only for data that is empty and may be.
 bool CheckFirstBatch(const Dataset& source);
 
-// Runs a plan once for each batch of some files, while later batches are read and prepared.
+// Runs a plan once for each batch of a dataset, while later batches are read and prepared.
 class BatchRunner {
  public:
   // The plan and the model must outlive this object.
   BatchRunner(const Plan& plan, Model& model, const DataDesc& binding, const Dataset& source,
               Purpose purpose);
+  // Runs on an executor that is already bound, and that nothing else uses meanwhile.
+  BatchRunner(std::shared_ptr<Executor> executor, const DataDesc& binding, const Dataset& source,
+              Purpose purpose);
   ~BatchRunner();
   BatchRunner(const BatchRunner&) = delete;
   BatchRunner& operator=(const BatchRunner&) = delete;
 
-  // Runs the next batch. False at the end of the data, when the model is up to date. Before that,
-  // Model::Settle makes it so.
+  // Runs the next batch, or returns false at the end of the data. The model is then up to date. To
+  // read it earlier, call Model::Settle.
   bool Step();
 
   // See Executor::Watch.
-  void Watch(std::function<void(float)> take) { executor_.Watch(std::move(take)); }
+  void Watch(std::function<void(float)> take) { executor_->Watch(std::move(take)); }
 
   Cluster& cluster() const { return model_->cluster(); }
 
-  // These describe the last step. Of several ranks, each has its own share of the batch.
+  // These describe the last step. With several ranks, each has its own share of the batch.
   const Batch& batch() const;
-  const Variable& Fetch(const std::string& name) { return executor_.Fetch(name); }
+  const Variable& Fetch(const std::string& name) { return executor_->Fetch(name); }
   std::optional<double> Fraction() const;
   DataPosition position() const;
-  // What the days that a time column has ended so far have removed.
+  // What ageing has removed from the tables so far, as a time column ended their days.
   const Removal& shrunk() const { return shrunk_; }
 
  private:
-  struct Slot {
-    Slot(const Plan& plan, const Model& model, const DataDesc& binding, const BatchMeta& meta)
-        : inputs(plan, model), feeds(binding, meta, inputs) {}
-    void Prepare(const Batch& batch) {
-      feeds.Fill(batch);
-      inputs.Prepare();
-    }
-
-    StepInputs inputs;
-    BatchFeeds feeds;
-  };
-
   void EndDaysBefore(const Batch& batch);
-  std::optional<size_t> NextShare();
+  std::optional<size_t> NextOnAllRanks();
   bool StepFromStream();
-  bool StepInPass();
-  void BeginPasses();
+  bool StepInWorkingSet();
+  void BeginWorkingSets();
   void Settle();
 
   const Plan* plan_;
@@ -76,19 +67,19 @@ class BatchRunner {
   BatchMeta meta_;
   Removal shrunk_;
   const std::atomic<bool>* stop_;
-  Executor executor_;
+  std::shared_ptr<Executor> executor_;
   std::vector<Batch> batches_;
-  std::deque<Slot> slots_;
+  std::deque<BatchInputs> slots_;
   size_t slot_ = 0;
 
-  // Once the tables have outgrown a GPU, batches come through `passes_` and take other slots.
-  std::atomic<bool> in_passes_ = false;
-  std::deque<Slot> pass_slots_;
+  // Once the tables have outgrown a GPU, batches come through `working_sets_` and take other slots.
+  std::atomic<bool> uses_working_sets_ = false;
+  std::deque<BatchInputs> working_set_slots_;
   const HeldBatch* held_ = nullptr;
 
   // Last, so that their background work ends first.
   std::unique_ptr<BatchStream> stream_;
-  std::unique_ptr<PassReader> passes_;
+  std::unique_ptr<WorkingSetReader> working_sets_;
 };
 
 }  // namespace hedgerow

@@ -1,12 +1,55 @@
 #include "executor/executor.h"
 
+#include <array>
+
 #include "executor/gpu/parameter_server.h"
-#include "executor/gpu/step_tracker.h"
 #include "executor/profile/profile.h"
 #include "framework/base/error.h"
 #include "framework/table/budget.h"
+#include "kernels/gpu/array.h"
 
 namespace hedgerow {
+
+// Lets the host run at most a few steps ahead of a GPU, and brings back a scalar from each step.
+class Executor::StepTracker {
+ public:
+  using Take = std::function<void(float)>;
+
+  explicit StepTracker(gpu::Queue& queue) : queue_(&queue) {
+    for (std::unique_ptr<gpu::Event>& end : ends_) end = queue.gpu().NewEvent();
+  }
+
+  // Call after queueing a step. Gives `take` the scalar of an earlier one. `scalar` may be null.
+  void Queued(const LoDTensor* scalar, const Take& take) {
+    if (queued_ - finished_ == kMostInFlight) FinishOldest(take);
+    const uint64_t slot = queued_++ % kMostInFlight;
+    if (scalar != nullptr) {
+      const gpu::UseQueue use(queue_);
+      queue_->Copy(scalars_.Reserve(kMostInFlight) + slot, scalar->data(), sizeof(float));
+    }
+    queue_->Record(*ends_[slot]);
+  }
+
+  // Waits for all steps, and gives `take` their scalars in order.
+  void Finish(const Take& take) {
+    while (finished_ < queued_) FinishOldest(take);
+  }
+
+ private:
+  static constexpr uint64_t kMostInFlight = 3;
+
+  void FinishOldest(const Take& take) {
+    const uint64_t slot = finished_++ % kMostInFlight;
+    ends_[slot]->Wait();
+    if (scalars_.data() != nullptr) take(scalars_.data()[slot]);
+  }
+
+  gpu::Queue* queue_;
+  std::array<std::unique_ptr<gpu::Event>, kMostInFlight> ends_;
+  gpu::Array<float, gpu::Memory::kPinned> scalars_;
+  uint64_t queued_ = 0;
+  uint64_t finished_ = 0;
+};
 
 Executor::Executor(const Plan& plan, Model& model)
     : plan_(&plan), model_(&model), tables_(model.tables()) {

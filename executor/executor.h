@@ -11,11 +11,10 @@
 namespace hedgerow {
 
 class ParameterServer;
-class StepTracker;
 
-// Runs the steps of a plan on a model. A GPU works on copies of the model's state, and behind the
-// host: the model is up to date, and all errors have been thrown, only after Settle. The ranks of
-// the plan's cluster take each step together.
+// Runs the steps of a plan on a model. A GPU works on copies of the model's state and lags behind
+// the host, so only after Settle is the model up to date and every error thrown. The ranks of the
+// plan's cluster take each step together.
 class Executor {
  public:
   // Both must outlive this object. Load any saved state into the model first.
@@ -24,13 +23,13 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   ~Executor();
 
-  // `inputs` are prepared, for the same plan, and stay as they are while fetches are read.
+  // `inputs` must be prepared for the same plan, and must not change while fetches are read.
   void Step(const StepInputs& inputs);
   // Waits for all steps, and throws any of their errors.
   void Wait();
   // Waits, and brings the model up to date.
   void Settle();
-  // After the last step: settles, and tells the user how the tables have fared on a GPU.
+  // Call after the last step. Settles, and reports how full the tables on a GPU became.
   void Finish();
 
   // One of the plan's fetches. The variable never moves, and holds the result of the last step; a
@@ -39,10 +38,14 @@ class Executor {
   // `take` gets the plan's watched scalar for each step, in order, and by Wait at the latest.
   void Watch(std::function<void(float)> take) { take_watched_ = std::move(take); }
 
+  const Plan& plan() const { return *plan_; }
+  Model& model() const { return *model_; }
   // Null without a GPU.
   ParameterServer* server() { return server_.get(); }
 
  private:
+  class StepTracker;
+
   const Plan* plan_;
   Model* model_;
   std::vector<Table*> tables_;

@@ -38,7 +38,7 @@ Replica::Replica(const Plan& plan, Scope& state, const RunState& run, int rank, 
 
 Replica::~Replica() { Drain(); }
 
-// So that no queued work outlives its memory, whatever has gone wrong.
+// Waits for the GPU even after an error, so that no queued work outlives its memory.
 void Replica::Drain() noexcept {
   if (queue_ == nullptr) return;
   try {
@@ -75,7 +75,7 @@ void Replica::RunWaves() {
     }
     if (!wave.on_gpu.empty()) queue_->Join();
     if (wave.on_cpu.empty() && wave.exchanging.empty()) continue;
-    // What has come from the GPU must not spoil the host's state.
+    // Results of a GPU that has met a fault must not reach the host's state.
     if (queue_ != nullptr) Check();
     RunOnCpu(wave);
   }

@@ -24,10 +24,11 @@ class Replica {
   const Variable& Get(const std::string& name) { return scope_.Get(name); }
 
  private:
+  // Operators that do not depend on each other, and may run at once.
   struct Wave {
     std::vector<BoundOp> on_gpu;
     std::vector<BoundOp> on_cpu;
-    // One task, beside those of `on_cpu`, so that all ranks make their calls in the same order.
+    // These talk to other ranks. They run as one task, so that all ranks call in the same order.
     std::vector<BoundOp> exchanging;
     cpu::RecurringLoop loop;
   };
@@ -39,7 +40,7 @@ class Replica {
   int rank_;
   gpu::Queue* queue_;
   Scope scope_;
-  // What stands here for each variable of a StepInputs.
+  // This scope's variable for each of StepInputs::Names.
   std::vector<Variable*> inputs_;
   std::vector<Wave> waves_;
 };

@@ -1,5 +1,7 @@
 #include "executor/step_inputs.h"
 
+#include <algorithm>
+
 #include "executor/profile/profile.h"
 #include "kernels/cpu/parallel.h"
 
@@ -8,6 +10,16 @@ namespace {
 
 std::span<const OpDesc> ReadAheadOps(const Plan& plan) {
   return std::span(plan.graph.ops()).first(plan.read_ahead_ops);
+}
+
+void FeedShared(const LoDTensor& tensor, Variable* variable) {
+  if (variable != nullptr) variable->tensor() = tensor;
+}
+
+void FillOnesFor(const LoDTensor& keys, LoDTensor& values) {
+  values.meta().lod = keys.lod();
+  values.Resize({keys.size(), 1});
+  std::fill_n(values.data(), values.size(), 1);
 }
 
 }  // namespace
@@ -26,7 +38,7 @@ StepInputs::StepInputs(const Plan& plan, const Model& model) {
     Part& part = parts_.emplace_back(&feeds_);
     if (plan.gpus) {
       gpu::Gpu& gpu = plan.gpus->gpu(rank);
-      // Uploads pass through different pinned memory each time, so a graph would seldom match.
+      // Each upload uses different pinned memory, so a recorded CUDA graph would seldom match.
       part.queue = gpu.NewQueue({.tf32 = plan.gpus->options().queue.tf32, .graphs = false});
       part.prepared = gpu.NewEvent();
       part.consumed = gpu.NewEvent();
@@ -54,7 +66,7 @@ Variable* StepInputs::Feed(const std::string& name) { return feeds_.Find(name); 
 
 void StepInputs::Prepare() {
   const Timed timed(Stage::kReadAhead);
-  // As one task, for the floating-point mode that every kernel runs under.
+  // A task runs under the floating-point mode that every kernel expects.
   cpu::ParallelFor(1, [&](int64_t /*task*/) {
     for (Part& part : parts_) part.Prepare();
   });
@@ -71,6 +83,36 @@ void StepInputs::Part::Prepare() {
     queue->EndStep();
     queue->Record(*prepared);
   }
+}
+
+BatchInputs::BatchInputs(const Plan& plan, const Model& model, const DataDesc& binding,
+                         const BatchMeta& meta)
+    : StepInputs(plan, model), label_(Feed(binding.label)), weight_(Feed(binding.weight)) {
+  const auto variables_of = [&](const auto& names) {
+    return Inputs<Variable*>{Feed(names.dense), Feed(names.sparse), Feed(names.values)};
+  };
+  groups_.push_back({-1, variables_of(binding), meta.valued});
+  for (int64_t i = 0; i < std::ssize(meta.groups); ++i) {
+    const auto group = std::ranges::find(binding.groups, meta.groups[i].name, &GroupDesc::name);
+    if (group != binding.groups.end())
+      groups_.push_back({i, variables_of(*group), meta.groups[i].valued});
+  }
+}
+
+void BatchInputs::Load(const Batch& batch) {
+  FeedShared(batch.label, label_);
+  FeedShared(batch.weight, weight_);
+  for (const Group& group : groups_) {
+    const Inputs<LoDTensor>& tensors = group.index < 0 ? batch : batch.groups[group.index];
+    FeedShared(tensors.dense, group.variables.dense);
+    FeedShared(tensors.sparse, group.variables.sparse);
+    if (group.valued) {
+      FeedShared(tensors.values, group.variables.values);
+    } else if (group.variables.values != nullptr) {
+      FillOnesFor(tensors.sparse, group.variables.values->tensor());
+    }
+  }
+  Prepare();
 }
 
 }  // namespace hedgerow

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "data/batch.h"
 #include "executor/bound_op.h"
 #include "executor/state/model.h"
 
@@ -22,7 +23,7 @@ class StepInputs {
 
   // Null for a name that is not a feed, or that the plan does not use.
   Variable* Feed(const std::string& name);
-  // Call once the feeds are filled.
+  // Runs those operators. Call it once the feeds are filled.
   void Prepare();
 
  private:
@@ -43,11 +44,33 @@ class StepInputs {
     std::vector<const Variable*> variables;
   };
 
-  // The feeds and all that is prepared from them.
+  // The names of the feeds, and of the variables that are computed from them alone.
   static std::vector<std::string> Names(const Plan& plan);
 
   Scope feeds_;
   std::deque<Part> parts_;
+};
+
+// Inputs that come from a batch, whose tensors go to the feeds that a program's `data` block names.
+class BatchInputs : public StepInputs {
+ public:
+  BatchInputs(const Plan& plan, const Model& model, const DataDesc& binding, const BatchMeta& meta);
+
+  // Fills the feeds, which then share the batch's memory, and prepares them.
+  void Load(const Batch& batch);
+
+ private:
+  struct Group {
+    // The index in Batch::groups, or -1 for the columns in no group.
+    int64_t index;
+    Inputs<Variable*> variables;
+    bool valued;
+  };
+
+  // A variable is null if the plan does not use it.
+  Variable* label_;
+  Variable* weight_;
+  std::vector<Group> groups_;
 };
 
 }  // namespace hedgerow

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,14 +15,14 @@
 namespace hedgerow {
 
 struct GpuOptions {
-  // How many GPUs share each batch of training, from the place's own on.
+  // How many GPUs share each batch of training. The place names the first.
   int count = 1;
-  // What the tables may take on each. 0 is three quarters of the memory that is free.
+  // What the tables may take on each GPU. 0 is three quarters of the memory that is free.
   int64_t table_bytes = 0;
   // A cap on each table's keys on each GPU, past which new keys are refused. 0 is none.
   int64_t max_keys = 0;
   gpu::QueueOptions queue = {};
-  // Whether `note` also gets each table's occupancy, at the end of each pass.
+  // Whether `note` also gets each table's occupancy, at the end of each working set.
   bool occupancy = false;
   // Takes lines for the user.
   std::function<void(const std::string&)> note = nullptr;
@@ -29,10 +30,15 @@ struct GpuOptions {
   bool always_exchange = false;
 };
 
+// The index of this rank's GPU among those that it sees, as GpuBackend::list gives them. A
+// machine's ranks take one each, from `first` on, unless each sees just one. All ranks call this,
+// and all are refused unless each has a GPU to itself.
+int GpuOfRank(Cluster& cluster, int first, std::span<const std::string> visible);
+
 // The GPUs that a plan runs on in this process. Each is a rank.
 class GpuTeam {
  public:
-  // Refuses, naming the GPU and the cause, one that cannot be used. Each rank of a cluster makes a
+  // Refuses a GPU that cannot be used, with its name and the cause. Each rank of a cluster makes a
   // team of one, at the same time.
   GpuTeam(int first_index, GpuOptions options, Cluster& cluster = Cluster::Alone());
 

@@ -3,12 +3,13 @@
 #include <map>
 
 #include "framework/base/error.h"
+#include "framework/gpu/backend.h"
 
 namespace hedgerow {
 namespace {
 
-// The feed that has all the keys of a variable, or "". The operators of passes, and views, only
-// choose among the keys of their first input.
+// Returns the feed that has all the keys of a variable, or "". Views, and the operators that
+// compiler passes add, only choose among the keys of their first input.
 std::string SourceFeed(const Graph& graph, std::string name) {
   while (const OpDesc* op = graph.Producer(name)) {
     const OpMaker& maker = MakerOf(*op);
@@ -31,6 +32,58 @@ std::optional<std::vector<std::string>> FindKeyFeeds(const Graph& graph, const s
 }
 
 }  // namespace
+
+GpuState::GpuState(const Plan& plan, Model& model, int rank)
+    : queue_(plan.gpus->gpu(rank).NewQueue(plan.gpus->options().queue)), scope_(&model.scope()) {
+  const GpuOptions& options = plan.gpus->options();
+  const gpu::UseQueue use(queue_.get());
+  // The allocator rounds sizes up, so even a budget that the user gives cannot be all that is free.
+  const int64_t free = queue_->gpu().FreeBytes();
+  budget_.limit =
+      options.table_bytes != 0 ? std::min(options.table_bytes, free / 8 * 7) : free / 4 * 3;
+  std::map<const Table*, TableMirror*> mirror_of;
+  for (const auto& entry : plan.graph.vars()) {
+    const GraphVar& var = entry.second;
+    if (var.role != Role::kState || var.place != Device::kGpu) continue;
+    Variable& original = model.scope().Get(var.name);
+    if (original.is_parameter()) {
+      WithContext(var.Context(), [&] { CopyParameter(var.name, original.parameter()); });
+      continue;
+    }
+    const bool initializes = var.param && var.param->initializer;
+    std::unique_ptr<TableMirror> mirror = LoadGpuBackend().mirror(
+        original.table(),
+        {var.name, initializes ? RowInitOf(*var.param->initializer) : std::nullopt, &budget_,
+         options.max_keys, rank, plan.gpus->ranks()});
+    mirrors_.push_back({var.name, mirror.get()});
+    mirror_of[&original.table()] = mirror.get();
+    scope_.Add(var.name, Variable(original.meta(), std::move(mirror)));
+  }
+  for (const auto& [table, mirror] : mirror_of) {
+    for (const Table* part : table->parts()) mirror->AddPart(*mirror_of.at(part));
+  }
+}
+
+void GpuState::CopyParameter(const std::string& name, Parameter& original) {
+  const auto copy = [&](LoDTensor& from, LoDTensor& to) {
+    to = LoDTensor(from.meta(), &queue_->gpu());
+    to.Allocate();
+    to.CopyElementsFrom(from);
+    if (!original.is_static()) tensors_.emplace_back(&from, &to);
+  };
+  auto parameter = std::make_unique<Parameter>(Shape{1});
+  if (original.is_static()) parameter->MakeStatic();
+  copy(original.value(), parameter->value());
+  for (Parameter::State& state : original.states()) {
+    copy(state.values, parameter->states().emplace_back(Parameter::State{state.spec, {}}).values);
+  }
+  scope_.Add(name, Variable(std::move(parameter)));
+}
+
+void GpuState::WriteBackParameters() {
+  const gpu::UseQueue use(queue_.get());
+  for (const auto& [original, copy] : tensors_) original->CopyElementsFrom(*copy);
+}
 
 ParameterServer::ParameterServer(const Plan& plan, Model& model) : plan_(&plan) {
   for (int rank = 0; rank < plan.gpus->ranks(); ++rank) states_.emplace_back(plan, model, rank);
@@ -93,7 +146,7 @@ bool ParameterServer::MakeRoom(const std::function<int64_t(const std::string&)>&
     ForEachMirror([&](size_t table, TableMirror& mirror) {
       if (fits && key_feeds_[table]) fits = mirror.MakeRoom(ids[table]);
     });
-    // A cap is on the keys of the whole table, which no pass sees.
+    // A cap is on the keys of the whole table, which no working set holds.
     fits = fits || plan_->gpus->options().max_keys != 0;
   }
   Cluster& cluster = *plan_->cluster;
@@ -112,26 +165,26 @@ void ParameterServer::RequireLoaded() {
   loaded_ = true;
 }
 
-int64_t ParameterServer::PassBytes(size_t table, int64_t keys) const {
+int64_t ParameterServer::WorkingSetBytes(size_t table, int64_t keys) const {
   // Hashing shares the keys out only nearly evenly.
   const int64_t share = std::min(keys, keys * 5 / 4 / std::ssize(states_) + 64);
   return 2 * states_.front().mirrors()[table].table->PassBytes(share);
 }
 
-bool ParameterServer::PassFits(std::span<const int64_t> keys) const {
+bool ParameterServer::WorkingSetFits(std::span<const int64_t> keys) const {
   int64_t bytes = 0;
-  for (size_t i = 0; i < keys.size(); ++i) bytes += PassBytes(i, keys[i]);
+  for (size_t i = 0; i < keys.size(); ++i) bytes += WorkingSetBytes(i, keys[i]);
   return std::ranges::all_of(states_,
                              [&](const GpuState& state) { return bytes <= state.budget().limit; });
 }
 
-void ParameterServer::ThrowPassTooLarge(std::span<const int64_t> keys) const {
+void ParameterServer::ThrowBatchTooLarge(std::span<const int64_t> keys) const {
   const GpuState& state = states_.front();
   std::vector<std::string> needs;
   needs.reserve(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     needs.push_back(StrCat("the table ", Quoted{state.mirrors()[i].name}, " needs ",
-                           PassBytes(i, keys[i]), " bytes"));
+                           WorkingSetBytes(i, keys[i]), " bytes"));
   }
   throw Error(StrCat("out of memory on ", state.queue().gpu().name(),
                      ": for the keys of one batch and of the next, ", Join(needs, " and "),
@@ -146,14 +199,14 @@ void ParameterServer::Build(size_t table, std::span<const uint64_t> keys) {
   }
 }
 
-void ParameterServer::EndPass() {
-  if (passes_ > 0) Report();
+void ParameterServer::SwitchWorkingSet() {
+  if (switches_ > 0) Report();
   ForEachMirror([&](size_t /*table*/, TableMirror& mirror) {
     if (!plan_->scoring) mirror.WriteBack();
     mirror.EndPass();
   });
   loaded_ = true;
-  ++passes_;
+  ++switches_;
 }
 
 void ParameterServer::WriteBack() {
@@ -184,14 +237,14 @@ std::vector<std::string> ParameterServer::DescribeOccupancy() {
     std::string& line = lines.emplace_back();
     const Occupancy now = mirror.occupancy();
     if (now.slots == 0 || (!team.options().occupancy && now.refused == 0)) return;
-    // The first EndPass only empties the GPU, and the second begins the first pass.
-    line =
-        StrCat("Table ", Quoted{states_.front().mirrors()[table].name}, " on ",
-               gpu::CurrentQueue().gpu().name(), passes_ > 1 ? StrCat(", pass ", passes_ - 1) : "",
-               ": ", now.rows, " rows and ", now.waiting, " waiting keys in ", now.slots,
-               " slots (", (now.rows + now.waiting) * 100 / now.slots, "% full), ", now.bytes,
-               " bytes of a budget of ", states_.front().budget().limit,
-               now.refused > 0 ? StrCat("; the cap refused ", now.refused, " keys") : "");
+    // The first switch only empties the GPU, and the second begins the first working set.
+    line = StrCat("Table ", Quoted{states_.front().mirrors()[table].name}, " on ",
+                  gpu::CurrentQueue().gpu().name(),
+                  switches_ > 1 ? StrCat(", pass ", switches_ - 1) : "", ": ", now.rows,
+                  " rows and ", now.waiting, " waiting keys in ", now.slots, " slots (",
+                  (now.rows + now.waiting) * 100 / now.slots, "% full), ", now.bytes,
+                  " bytes of a budget of ", states_.front().budget().limit,
+                  now.refused > 0 ? StrCat("; the cap refused ", now.refused, " keys") : "");
   });
   return lines;
 }

@@ -8,21 +8,22 @@ namespace hedgerow {
 
 // The mean cost of a step with all that its batch needs, in seconds.
 struct StepCost {
-  // How many it is the mean of. First steps are left out, unless there are no others.
+  // How many steps were averaged. First steps are left out, unless there are no others.
   int64_t steps = 0;
-  // On all threads, from reading to printing.
+  // The time of all threads together, from reading to printing.
   double work = 0;
-  // On the path from one step to the next: its time outside loops, and its time on endless threads.
+  // The critical path from one step to the next: its time outside parallel loops, and its time
+  // with unlimited threads.
   double serial = 0;
   double span = 0;
-  // Beside that path, but on one thread at a time.
+  // Reading overlaps that path, but runs on one thread at a time.
   double reading = 0;
 
-  // Over one thread, on any number.
+  // The most that any number of threads can gain over one.
   double MostSpeedUp() const;
 };
 
-// Nothing if no such pass ran a step that took time.
+// Returns nothing if no step of that kind has taken any time.
 std::optional<StepCost> CostOfStep(const Profile& profile, PassKind pass);
 
 }  // namespace hedgerow

@@ -17,7 +17,7 @@ std::unique_ptr<Initializer> DeclaredInitializer(const VarDesc& var) {
 // `parameter` is dense, and has its initial values.
 void MakeSparse(const SparseDesc& sparse, math::RandomStream random, Parameter& parameter) {
   if (!sparse.density) return SetFormat(parameter, sparse.format);
-  // Apart from the small labels that initializers fork by.
+  // Initializers fork the stream by small labels, so this one cannot clash with them.
   constexpr uint64_t kPatternLabel = ~uint64_t{0};
   const Shape& shape = parameter.shape();
   const int64_t entries = std::llround(static_cast<double>(shape.elements()) * *sparse.density);
@@ -77,7 +77,7 @@ void AddStateTo(Variable& variable, const OpDesc& op) {
   }
 }
 
-// State lies beside the variables of the first port, which may be variadic.
+// An operator's state is kept with the variables of its first port, which may be variadic.
 void AddState(const OpDesc& op, Scope& scope) {
   const OpMaker& maker = MakerOf(op);
   for (size_t i = 0; i < op.inputs.size() && &maker.input(i) == &maker.input(0); ++i) {

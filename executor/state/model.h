@@ -10,7 +10,7 @@
 
 namespace hedgerow {
 
-// All that lasts from step to step: the parameters, the tables and the counters.
+// The state that lasts from step to step: the parameters, the tables and the counters.
 class Model {
  public:
   // Creates the state of a graph, with what its operators keep beside each variable. Parameters
@@ -27,9 +27,9 @@ class Model {
   const RunState& run() const { return run_; }
   Cluster& cluster() const { return *cluster_; }
 
-  // In order of name, without those that are parts of others.
+  // The tables in order of name, without those that are parts of others.
   std::vector<Table*> tables();
-  // Their admitted rows on all ranks, which call this together.
+  // Counts the tables' admitted rows on all ranks, which must call this together.
   int64_t keys() const;
   // What the tables' budgets have evicted on all ranks since this object was made.
   Removal& evicted() { return evicted_; }
@@ -39,7 +39,7 @@ class Model {
   void Settle() const {
     if (settle_) settle_();
   }
-  // For whatever runs the steps. Null takes it back.
+  // Whatever runs the steps sets here how to settle, and sets null when it is done.
   void OnSettle(std::function<void()> settle) { settle_ = std::move(settle); }
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "executor/devices/gpu_of_rank.h"
+#include "executor/devices/team.h"
 #include "executor/gpu/parameter_server.h"
 #include "framework/gpu/backend.h"
 #include "jobs/scoring/evaluator.h"

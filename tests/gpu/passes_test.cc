@@ -123,13 +123,13 @@ TEST_F(GpuPassesOnThreads, AKeyOfTwoPassesKeepsItsNewestValue) {
   const std::vector<uint64_t> keys = {5};
   ParameterServer& server = *executor.server();
   server.Build(0, keys);
-  server.EndPass();
+  server.SwitchWorkingSet();
   server.Build(0, keys);
   for (const float after : {-0.1F, -0.2F}) {
     inputs.Prepare();
     executor.Step(inputs);
     executor.Wait();
-    server.EndPass();
+    server.SwitchWorkingSet();
     EXPECT_FLOAT_EQ(*row, after);
   }
 }

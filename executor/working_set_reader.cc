@@ -1,4 +1,4 @@
-#include "executor/pass_reader.h"
+#include "executor/working_set_reader.h"
 
 #include <utility>
 
@@ -8,11 +8,11 @@
 namespace hedgerow {
 namespace {
 
-// A pass also ends once its batches take this much of the host's memory.
-constexpr int64_t kMostPassBytes = int64_t{1} << 30;
+// A working set also ends once its batches take this much of the host's memory.
+constexpr int64_t kMostHeldBytes = int64_t{1} << 30;
 
 void Unshare(LoDTensor& tensor) {
-  // One that the reader leaves unfilled has no shape.
+  // A tensor that the reader leaves unfilled has no shape.
   if (tensor.shape().rank() == 0) return;
   LoDTensor copy(tensor.meta());
   copy.Allocate();
@@ -24,7 +24,7 @@ void Unshare(Inputs<LoDTensor>& inputs) {
   for (LoDTensor* tensor : {&inputs.dense, &inputs.sparse, &inputs.values}) Unshare(*tensor);
 }
 
-// The distinct keys of a pass, in order of first appearance.
+// The distinct keys of a working set, in order of first appearance.
 class KeySet {
  public:
   void Add(const LoDTensor& ids) {
@@ -52,49 +52,49 @@ HeldBatch::HeldBatch(const Batch& original, const BatchStream& stream)
   for (Inputs<LoDTensor>& group : batch.groups) Unshare(group);
 }
 
-PassReader::PassReader(Executor& executor, HeldBatch first, Source source)
+WorkingSetReader::WorkingSetReader(Executor& executor, HeldBatch first, Source source)
     : executor_(&executor), source_(std::move(source)), spare_(std::move(first)) {
   ParameterServer& server = *executor.server();
   for (size_t table = 0; table < server.table_count(); ++table) {
     takes_keys_.push_back(!server.KeyFeeds(table).empty());
   }
   executor.Wait();
-  server.EndPass();
-  WantNextPass();
+  server.SwitchWorkingSet();
+  WantNextSet();
 }
 
-// A job that has not begun need not.
-PassReader::~PassReader() { wanted_ = false; }
+// Cancels the background job, unless it has begun.
+WorkingSetReader::~WorkingSetReader() { wanted_ = false; }
 
-const HeldBatch* PassReader::Next() {
+const HeldBatch* WorkingSetReader::Next() {
   if (!current_.empty()) current_.pop_front();
   if (!current_.empty()) return &current_.front();
   Pause();
   if (next_.empty() && error_) std::rethrow_exception(error_);
   if (next_.empty()) return nullptr;
   executor_->Wait();
-  executor_->server()->EndPass();
+  executor_->server()->SwitchWorkingSet();
   current_ = std::exchange(next_, {});
   if (!error_) {
-    WantNextPass();
+    WantNextSet();
     background_.Start();
   }
   return &current_.front();
 }
 
-void PassReader::WantNextPass() {
+void WorkingSetReader::WantNextSet() {
   done_ = {};
   pending_ = done_.get_future();
   wanted_ = true;
 }
 
-// The job may be served late, so this thread may have to do its work.
-void PassReader::Pause() {
+// The pool may not have started the job yet, in which case this thread does the work.
+void WorkingSetReader::Pause() {
   PrepareIfWanted();
   if (pending_.valid()) pending_.get();
 }
 
-void PassReader::PrepareIfWanted() {
+void WorkingSetReader::PrepareIfWanted() {
   if (!wanted_.exchange(false)) return;
   std::promise<void> done = std::move(done_);
   try {
@@ -106,7 +106,7 @@ void PassReader::PrepareIfWanted() {
   done.set_value();
 }
 
-bool PassReader::ReadBatch() {
+bool WorkingSetReader::ReadBatch() {
   try {
     if (!spare_) spare_ = source_();
   } catch (...) {
@@ -115,13 +115,13 @@ bool PassReader::ReadBatch() {
   return spare_.has_value();
 }
 
-void PassReader::Prepare() {
+void WorkingSetReader::Prepare() {
   ParameterServer& server = *executor_->server();
   KeySet set;
   std::vector<int64_t> counts(takes_keys_.size());
-  // Of the set's keys, those of the batches that are in the pass.
+  // How many of the keys belong to batches that fit.
   size_t kept = 0;
-  for (int64_t bytes = 0; bytes < kMostPassBytes && ReadBatch();) {
+  for (int64_t bytes = 0; bytes < kMostHeldBytes && ReadBatch();) {
     const Batch& batch = spare_->batch;
     set.Add(batch.sparse);
     for (const Inputs<LoDTensor>& group : batch.groups) {
@@ -130,8 +130,8 @@ void PassReader::Prepare() {
     }
     for (size_t i = 0; i < counts.size(); ++i)
       counts[i] = takes_keys_[i] ? std::ssize(set.keys()) : 0;
-    if (!server.PassFits(counts)) {
-      if (next_.empty()) server.ThrowPassTooLarge(counts);
+    if (!server.WorkingSetFits(counts)) {
+      if (next_.empty()) server.ThrowBatchTooLarge(counts);
       break;
     }
     kept = set.keys().size();

@@ -14,7 +14,7 @@
 
 namespace hedgerow {
 
-// A batch with memory of its own, and what its stream said after it.
+// A batch with memory of its own, and its stream's position after it.
 struct HeldBatch {
   // A copy of the batch that the stream gave last.
   HeldBatch(const Batch& original, const BatchStream& stream);
@@ -24,26 +24,26 @@ struct HeldBatch {
   std::optional<double> fraction;
 };
 
-// Cuts batches into passes whose keys fit a GPU. While one pass trains, another thread reads the
-// next and copies its rows there.
-class PassReader {
+// Groups batches so that each group's keys, its working set, fit a GPU. While steps run on one
+// group, another thread reads the next and uploads its rows.
+class WorkingSetReader {
  public:
   // Gives the next batch, or nothing at the end. Any thread may call it, but one at a time.
   using Source = std::function<std::optional<HeldBatch>()>;
 
-  // Empties the executor's tables on the GPU. `sparse_feed` is what the batches' keys are fed as.
-  PassReader(Executor& executor, HeldBatch first, Source source);
-  ~PassReader();
-  PassReader(const PassReader&) = delete;
-  PassReader& operator=(const PassReader&) = delete;
+  // Empties the executor's tables on the GPU. `source` gives the batches after `first`.
+  WorkingSetReader(Executor& executor, HeldBatch first, Source source);
+  ~WorkingSetReader();
+  WorkingSetReader(const WorkingSetReader&) = delete;
+  WorkingSetReader& operator=(const WorkingSetReader&) = delete;
 
-  // A batch whose keys are on the GPU, and which lasts until the next call. Null at the end.
+  // Returns a batch whose keys are on the GPU, or null at the end. It lasts until the next call.
   const HeldBatch* Next();
   // Until the next call of Next, no other thread reads the host's tables.
   void Pause();
 
  private:
-  void WantNextPass();
+  void WantNextSet();
   void PrepareIfWanted();
   void Prepare();
   bool ReadBatch();
@@ -54,11 +54,11 @@ class PassReader {
   std::vector<bool> takes_keys_;
   std::deque<HeldBatch> current_;
 
-  // The thread that clears `wanted_` has the members from here to error_ until it sets `done_`.
+  // The thread that clears `wanted_` owns the members from here to error_ until it sets `done_`.
   std::atomic<bool> wanted_ = false;
   std::promise<void> done_;
   std::deque<HeldBatch> next_;
-  // Read, and not yet in a pass.
+  // A batch that has been read, and is in no group yet.
   std::optional<HeldBatch> spare_;
   // Thrown after the batches of `next_`.
   std::exception_ptr error_;
