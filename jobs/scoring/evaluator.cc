@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "executor/batch_gatherer.h"
 #include "executor/profile/profile.h"
 #include "framework/base/error.h"
 #include "jobs/metrics/task_set.h"
@@ -12,65 +11,63 @@ namespace hedgerow {
 
 Evaluator::Evaluator(const Program& program, const proto::DataSchema& schema,
                      CompileOptions options)
-    : binding_(program.data.value_or(DataDesc())), loss_is_summed_(LossIsSummed(program)) {
+    : loss_is_summed_(LossIsSummed(program)) {
   options.scoring = true;
   options.data = MetaOf(schema);
   options.fetches = {};
+  // The metrics check their own inputs, so these outputs have no context.
+  std::vector<ScoringPlan::Output> outputs;
   if (PredictsLabels(program, schema)) {
     prediction_ = DescribePrediction(program, schema, options);
     Require(!prediction_.tasks.empty(), prediction_.context, " has the shape ", prediction_.shape,
             ", but evaluation needs a row for each example, with a number for each label (the data "
             "has ",
             options.data->label.shape[1], ") or for each class of one label");
-    options.fetches = prediction_.Fetches();
+    for (const std::string& name : prediction_.Fetches()) outputs.push_back({name});
   } else {
     Require(program.train.has_value(), program.file,
             ": there is nothing to evaluate, as the data has no label and the program no `train` "
             "block with a loss");
-    loss_ = program.train->loss;
-    options.fetches = {loss_};
+    outputs.push_back({program.train->loss});
   }
-  plan_ = Compile(program, options);
-  RequireFedByData(program, plan_);
+  scoring_ = ScoringPlan(program, std::move(options), std::move(outputs));
 }
 
 bool Evaluator::ranks() const { return std::ranges::any_of(prediction_.tasks, &Task::ranks); }
 
 EvalReport Evaluator::Evaluate(Model& model, const Dataset& source) const {
-  const TimedPass timed_pass(PassKind::kEvaluation);
+  const TimedPass timed(PassKind::kEvaluation);
   EvalReport report;
   // Training may go on after an evaluation has failed, so all ranks must know of it.
   model.cluster().Together([&] {
-    BatchRunner pass(plan_, model, binding_, source, Purpose::kEvaluating);
-    report = prediction_.tasks.empty() ? MeasureLoss(pass) : MeasureTasks(pass);
+    ScoringContext context(scoring_, model);
+    report =
+        prediction_.tasks.empty() ? MeasureLoss(context, source) : MeasureTasks(context, source);
+    Metrics& overall = report;
+    overall = model.cluster().Broadcast(overall);
+    report.examples = model.cluster().Broadcast(report.examples);
   });
   return report;
 }
 
-EvalReport Evaluator::MeasureTasks(BatchRunner& pass) const {
-  BatchGatherer gathered(pass, prediction_.Fetches());
+EvalReport Evaluator::MeasureTasks(ScoringContext& context, const Dataset& source) const {
   TaskSet tasks(prediction_, Detail::kExact);
-  while (pass.Step()) {
-    const Timed timed(Stage::kMetrics);
-    if (gathered.Gather()) tasks.Add(gathered.batch(), gathered.values());
-  }
+  context.Score(
+      source, Purpose::kEvaluating,
+      [&](const Batch& batch, ScoringContext::Values values) { tasks.Add(batch, values); });
   const Timed timed(Stage::kFinalMetrics);
-  EvalReport report = tasks.Report();
-  static_cast<Metrics&>(report) = pass.cluster().Broadcast(static_cast<const Metrics&>(report));
-  report.examples = pass.cluster().Broadcast(report.examples);
-  return report;
+  return tasks.Report();
 }
 
-EvalReport Evaluator::MeasureLoss(BatchRunner& pass) const {
-  const Variable& loss = pass.Fetch(loss_);
+EvalReport Evaluator::MeasureLoss(ScoringContext& context, const Dataset& source) const {
   EvalReport report;
   double sum = 0;
-  while (pass.Step()) {
-    const int64_t examples = pass.batch().whole_examples;
-    sum += *loss.tensor().data() * (loss_is_summed_ ? 1 : static_cast<double>(examples));
-    if (!std::isfinite(sum)) throw Error(StrCat("the loss ", Quoted{loss_}, " is NaN or infinite"));
-    report.examples += examples;
-  }
+  context.Score(source, Purpose::kEvaluating, [&](const Batch& batch, ScoringContext::Values loss) {
+    sum += *loss[0]->data() * (loss_is_summed_ ? 1 : static_cast<double>(batch.whole_examples));
+    if (!std::isfinite(sum))
+      throw Error(StrCat("the loss ", Quoted{scoring_.outputs[0].name}, " is NaN or infinite"));
+    report.examples += batch.whole_examples;
+  });
   if (report.examples > 0) report.loss = sum / static_cast<double>(report.examples);
   return report;
 }

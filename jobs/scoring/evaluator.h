@@ -1,9 +1,7 @@
 #pragma once
 
-#include <string>
-
-#include "executor/batch_runner.h"
 #include "jobs/metrics/prediction.h"
+#include "jobs/scoring/scoring_context.h"
 
 namespace hedgerow {
 
@@ -14,23 +12,21 @@ class Evaluator {
   // `options` gives the place and the passes. Refuses an output that does not suit the labels.
   Evaluator(const Program& program, const proto::DataSchema& schema, CompileOptions options);
 
-  const Plan& plan() const { return plan_; }
+  const Plan& plan() const { return scoring_.plan; }
   // Whether some task can have an AUC.
   bool ranks() const;
 
-  // A column that the source carries names the groups of the grouped AUC. Of several ranks, all get
-  // the overall metrics, and only the leader those of each task.
+  // A column that the source carries names the groups of the grouped AUC. With several ranks, all
+  // get the overall metrics, and only the leader those of each task.
   EvalReport Evaluate(Model& model, const Dataset& source) const;
 
  private:
-  EvalReport MeasureTasks(BatchRunner& pass) const;
-  EvalReport MeasureLoss(BatchRunner& pass) const;
+  EvalReport MeasureTasks(ScoringContext& context, const Dataset& source) const;
+  EvalReport MeasureLoss(ScoringContext& context, const Dataset& source) const;
 
-  Plan plan_;
-  DataDesc binding_;
+  ScoringPlan scoring_;
   // It has no tasks if the loss is measured.
   Prediction prediction_;
-  std::string loss_;
   bool loss_is_summed_;
 };
 

@@ -6,7 +6,6 @@
 #include "jobs/export/compaction.h"
 #include "jobs/metrics/prediction.h"
 #include "jobs/setup/model_setup.h"
-#include "kernels/cpu/reduce.h"
 
 namespace hedgerow::serve {
 namespace {
@@ -59,21 +58,14 @@ int64_t PredictionWidth(const Plan& plan, const PredictDesc& block) {
 
 }  // namespace
 
-ServedModel::Steps::Steps(const Plan& plan, Model& model, const Program& program,
-                          const BatchMeta& meta)
-    : executor(plan, model),
-      inputs(plan, model),
-      feeds(program.data.value_or(DataDesc()), meta, inputs),
-      output(&executor.Fetch(PredictBlock(program).output)) {}
-
 ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& path,
                          const ModelOptions& options)
     : program_(SavedProgram(manifest, path, options.assignments)),
       scoring_program_(ScoringPartOf(manifest.program())),
-      output_context_(OutputContext(PredictBlock(program_))),
       scorer_(program_, RequiredSchema(manifest, path),
               {.disabled_passes = options.disabled_passes, .densities = DensitiesOf(manifest)}),
       reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text)),
+      batch_meta_(MetaOf(reader_.schema())),
       model_(scorer_.plan().graph, manifest.seed()),
       info_{program_.name.empty() ? "model" : program_.name, checkpoint::IdText(manifest.id()),
             PredictionWidth(scorer_.plan(), PredictBlock(program_)), /*keys=*/0,
@@ -120,19 +112,13 @@ void ServedModel::TakeTablesOf(ServedModel& parent) {
 }
 
 void ServedModel::Bind() {
-  steps_ = std::make_unique<Steps>(scorer_.plan(), model_, program_, MetaOf(reader_.schema()));
+  context_.emplace(scorer_.scoring_plan(), model_);
   info_.keys = model_.keys();
 }
 
 std::span<const float> ServedModel::Score(std::span<const RequestRows> parts) {
   reader_.Fill(parts, batch_);
-  steps_->feeds.Fill(batch_);
-  steps_->inputs.Prepare();
-  steps_->executor.Step(steps_->inputs);
-  const LoDTensor& output = steps_->output->tensor();
-  RequireRowForEach(output, batch_.examples, output_context_);
-  if (!cpu::AllFinite(output.data(), output.size()))
-    throw Error(output_context_ + " is NaN or infinite");
+  const LoDTensor& output = *context_->Score(batch_, batch_meta_).front();
   return {output.data(), static_cast<size_t>(output.size())};
 }
 

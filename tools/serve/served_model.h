@@ -48,16 +48,6 @@ class ServedModel {
   std::span<const float> Score(std::span<const RequestRows> parts);
 
  private:
-  // What is bound to the model's variables.
-  struct Steps {
-    Steps(const Plan& plan, Model& model, const Program& program, const BatchMeta& meta);
-
-    Executor executor;
-    StepInputs inputs;
-    BatchFeeds feeds;
-    const Variable* output;
-  };
-
   // Leaves the model's variables as they are created.
   ServedModel(const proto::Manifest& manifest, const std::string& path,
               const ModelOptions& options);
@@ -65,14 +55,15 @@ class ServedModel {
 
   Program program_;
   std::string scoring_program_;
-  std::string output_context_;
   Scorer scorer_;
   RequestReader reader_;
+  BatchMeta batch_meta_;
   Model model_;
   ModelInfo info_;
   std::map<std::string, checkpoint::TableDelta> table_deltas_;
   Batch batch_;
-  std::unique_ptr<Steps> steps_;
+  // It is made once the model has its tables.
+  std::optional<ScoringContext> context_;
 };
 
 }  // namespace hedgerow::serve
