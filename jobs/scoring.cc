@@ -1,0 +1,126 @@
+// The jobs that read a model's weights: `eval`, `predict`, and the reading of rows.
+#include <algorithm>
+#include <cmath>
+
+#include "data/schema/saved_schema.h"
+#include "framework/update/lazy_rows.h"
+#include "jobs/editing/rows.h"
+#include "jobs/editing/variables.h"
+#include "jobs/logs/trained_files.h"
+#include "jobs/metrics/metrics_text.h"
+#include "jobs/model_jobs.h"
+#include "jobs/monitor/report_page.h"
+#include "jobs/setup/evaluation.h"
+
+namespace hedgerow::jobs {
+namespace {
+
+std::string FolderOfModel(const ModelState& model) {
+  return model.saved ? model.saved->path() : "";
+}
+
+Dataset OpenScoredData(Job& job, const ModelState& model, const Data& data, const Names& labels) {
+  model.RequireTrained();
+  proto::DataSchema schema = model.manifest.schema();
+  if (!labels.empty()) RenameLabels(labels, schema);
+  Dataset opened = OpenData(job, "--data", data, schema);
+  RequireSameModel(job, model.manifest);
+  RequireCacheOutside(data, FolderOfModel(model));
+  return opened;
+}
+
+TableRows CopyRows(Variable& variable, const std::vector<uint64_t>* keys) {
+  if (variable.is_parameter()) SettleDecay(variable.parameter());
+  const int64_t width = RowWidth(variable);
+  TableRows rows{.weights = {keys != nullptr ? std::ssize(*keys) : RowCount(variable), width}};
+  std::vector<float>& values = rows.weights.values;
+  if (keys == nullptr) {
+    rows.keys.reserve(rows.weights.rows);
+    values.reserve(rows.weights.rows * width);
+    ForEachRow(variable, [&](uint64_t key, std::span<const float> weights) {
+      rows.keys.push_back(key);
+      values.insert(values.end(), weights.begin(), weights.end());
+    });
+    return rows;
+  }
+  rows.keys = *keys;
+  values.assign(keys->size() * width, NAN);
+  for (size_t i = 0; i < keys->size(); ++i) {
+    ReadRow(variable, (*keys)[i], std::span(values).subspan(i * width, width));
+  }
+  return rows;
+}
+
+}  // namespace
+
+Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions& options,
+                    const RunOptions& run) {
+  Evaluation result;
+  RunJob(options, run, [&](Job& job) {
+    Dataset part =
+        HeldOutPart(OpenScoredData(job, model, data, options.label), options.holdout.value_or(0));
+    RequireHeldOut(part, model.manifest);
+    const EvalSet eval(*model.program, std::move(part), model.Compiling(job, nullptr),
+                       options.group_by);
+    const bool writes_page = !options.report.empty() && job.ranks().leads();
+    if (writes_page) {
+      OutputPaths({.data = eval.data().files, .models = {FolderOfModel(model)}}, options.overwrite)
+          .ClaimFile(kReportOutput, options.report);
+    }
+    const EvalReport report = eval.Measure(*model.WeightsFor(job, eval.plan()));
+    job.ThrowIfCancelled();
+    result = EvaluationOf(report);
+    if (job.ranks().leads()) job.Emit({EvalText(report), EvalJson(report).Line()});
+    if (!writes_page) return;
+    const ReportPage page{.title = model.program->name,
+                          .facts = {{"Model", model.saved ? model.saved->path() : "in memory"},
+                                    {"Evaluated on", eval.Describe()}},
+                          .evaluation = report};
+    page.Write(options.report);
+  });
+  return result;
+}
+
+void Predict(const ModelState& model, const Data& data, const PredictOptions& options,
+             const RunOptions& run, FunctionRef<void(const ScoredBatch&)> take) {
+  RunJob(options, run, [&](Job& job) {
+    Dataset scored = OpenScoredData(job, model, data, {});
+    scored.carried = options.ids;
+    const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
+    scorer->IgnoreUnusedColumns(scored.schema);
+    Names empty_ids = options.ids;
+    scorer->Score(*model.WeightsFor(job, scorer->plan()), scored,
+                  [&](const Batch& batch, std::span<const LoDTensor* const> values) {
+                    const auto id = [&](int64_t example, size_t column) {
+                      return batch.carried.at(example, column);
+                    };
+                    for (size_t column = 0; column < empty_ids.size(); ++column) {
+                      for (int64_t i = 0; i < batch.examples && !empty_ids[column].empty(); ++i) {
+                        if (!id(i, column).empty()) empty_ids[column].clear();
+                      }
+                    }
+                    take({batch.examples, values, id});
+                  });
+    // A format that does not list its columns cannot refuse a misspelt one.
+    for (const std::string& name : empty_ids) {
+      if (name.empty()) continue;
+      job.Warn(StrCat("Warning: no example has a value for ", Quoted{name}, " of --ids."));
+    }
+  });
+}
+
+TableRows ReadRows(const ModelState& model, const std::string& name,
+                   const std::vector<uint64_t>* keys) {
+  model.RequireTrained();
+  if (model.weights) {
+    Scope& scope = model.weights->scope();
+    return CopyRows(scope.Get(ChooseVariable(scope, name)), keys);
+  }
+  Scope scope;
+  model.saved->CreateVariables(scope);
+  const std::string chosen = ChooseVariable(scope, name);
+  model.saved->LoadVariable(chosen, scope.Get(chosen), /*keep_extra_state=*/true);
+  return CopyRows(scope.Get(chosen), keys);
+}
+
+}  // namespace hedgerow::jobs
