@@ -1,8 +1,11 @@
 #include "data/cells.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <compare>
 
 #include "framework/base/error.h"
 #include "kernels/cpu/text_scan.h"
@@ -22,14 +25,41 @@ std::string_view WithoutFullStop(std::string_view word) {
   return word.size() > 1 && word.ends_with('.') ? word.substr(0, word.size() - 1) : word;
 }
 
+bool IsControl(uint8_t byte) { return byte < ' ' && byte != '\t' && byte != '\n'; }
+
 // The size of the UTF-8 character that the text starts with, or 0 if there is none.
 size_t CharacterBytes(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  if (lead < 0x80) return 1;
-  const size_t bytes = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || text.size() < bytes) return 0;
-  const auto continues = [](uint8_t byte) { return (byte & 0xc0) == 0x80; };
-  return std::ranges::all_of(text.substr(1, bytes - 1), continues) ? bytes : 0;
+  for (size_t bytes = 1; bytes <= 4; ++bytes) {
+    if (simdjson::validate_utf8(text.substr(0, bytes))) return bytes;
+  }
+  return 0;
+}
+
+bool IsDecimalDigit(char c) { return c >= '0' && c <= '9'; }
+
+// Removes the digits at the front, and gives them without their leading zeros.
+std::string_view TakeDigits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+}
+
+std::strong_ordering CompareNaturally(std::string_view a, std::string_view b) {
+  while (!a.empty() && !b.empty()) {
+    if (IsDecimalDigit(a[0]) && IsDecimalDigit(b[0])) {
+      const std::string_view left = TakeDigits(a);
+      const std::string_view right = TakeDigits(b);
+      if (left.size() != right.size()) return left.size() <=> right.size();
+      if (left != right) return left <=> right;
+      continue;
+    }
+    const auto left = static_cast<unsigned char>(LowerLetter(a[0]));
+    const auto right = static_cast<unsigned char>(LowerLetter(b[0]));
+    if (left != right) return left <=> right;
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  return a.size() <=> b.size();
 }
 
 }  // namespace
@@ -95,15 +125,20 @@ bool EqualIgnoringCase(std::string_view a, std::string_view b) {
 
 void RequireText(std::string_view line) {
   if (cpu::TakeCensus(line.data(), std::ssize(line)).printable_ascii) return;
+  if (std::ranges::none_of(line, IsControl) && simdjson::validate_utf8(line)) return;
   for (size_t at = 0, bytes = 0; at < line.size(); at += bytes) {
-    const char byte = line[at];
-    Require(static_cast<uint8_t>(byte) >= ' ' || byte == '\t' || byte == '\n',
-            "the line holds binary data and not text: byte ", at + 1, " is ",
-            Quoted{line.substr(at, 1)});
+    Require(!IsControl(line[at]), "the line holds binary data and not text: byte ", at + 1, " is ",
+            Quoted{line.substr(at, 1)},
+            line[at] == 0 ? "; if it is UTF-16, give --encoding=UTF-16LE or UTF-16BE" : "");
     bytes = CharacterBytes(line.substr(at));
     Require(bytes > 0, "the line is not UTF-8: byte ", at + 1, " is ", Quoted{line.substr(at, 1)},
             "; name the file's encoding, as in --encoding=windows-1252");
   }
+}
+
+bool NaturalLess(std::string_view a, std::string_view b) {
+  const std::strong_ordering order = CompareNaturally(a, b);
+  return std::is_eq(order) ? a < b : std::is_lt(order);
 }
 
 }  // namespace hedgerow

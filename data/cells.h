@@ -45,6 +45,9 @@ inline bool IsDigits(std::string_view text) {
 std::string LowerCase(std::string_view text);
 bool EqualIgnoringCase(std::string_view a, std::string_view b);
 
+// Orders without regard to case, and runs of digits by their value: C2, c10. Bytes break ties.
+bool NaturalLess(std::string_view a, std::string_view b);
+
 // Refuses a line with control bytes other than tabs and line feeds, or that is not UTF-8.
 void RequireText(std::string_view line);
 

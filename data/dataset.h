@@ -24,7 +24,9 @@ struct Dataset {
   FileOptions options = {};
   std::vector<std::string> carried = {};
 
-  // Whether any rank has been told to stop. All of them ask at once.
+  // Whether the examples are in a frame, and not in files or pipes.
+  bool in_memory() const { return !files.empty() && files.front().source != nullptr; }
+  // Whether any rank has been told to stop. All ranks must call it together.
   bool IsStopped(Cluster& cluster) const { return stop != nullptr && cluster.Any(*stop); }
 };
 

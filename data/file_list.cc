@@ -4,11 +4,58 @@
 
 #include <algorithm>
 
-#include "data/schema/column_names.h"
+#include "data/cells.h"
+#include "data/source.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
+
+// A stream, opened at its first use, and the bytes that have been peeked at.
+struct PeekBuffer {
+  std::unique_ptr<ReadableFile> stream;
+  std::string start;
+  bool ended = false;
+};
+
+namespace {
+
+class PeekedFile final : public ReadableFile {
+ public:
+  PeekedFile(std::shared_ptr<PeekBuffer> peeked, Access access)
+      : peeked_(std::move(peeked)), access_(access) {}
+
+  const std::string& name() const override { return peeked_->stream->name(); }
+  std::optional<int64_t> Size() const override { return std::nullopt; }
+  void ReadAt(int64_t offset, std::span<char> out) const override {
+    peeked_->stream->ReadAt(offset, out);
+  }
+  bool WaitReadable(int milliseconds) override {
+    return offset_ < peeked_->start.size() || peeked_->ended ||
+           peeked_->stream->WaitReadable(milliseconds);
+  }
+
+  int64_t Read(std::span<char> out) override {
+    size_t bytes = 0;
+    if (offset_ < peeked_->start.size()) {
+      bytes = peeked_->start.copy(out.data(), out.size(), offset_);
+    } else if (!peeked_->ended) {
+      bytes = static_cast<size_t>(peeked_->stream->Read(out));
+      peeked_->ended = bytes == 0;
+      if (access_ == Access::kPeek) peeked_->start.append(out.data(), bytes);
+    }
+    offset_ += bytes;
+    return static_cast<int64_t>(bytes);
+  }
+
+ private:
+  std::shared_ptr<PeekBuffer> peeked_;
+  Access access_;
+  size_t offset_ = 0;
+};
+
+}  // namespace
+
 namespace {
 
 using Kind = FileInfo::Kind;
@@ -104,6 +151,7 @@ std::string_view WithoutArchiveEnding(std::string_view path) {
 }
 
 uint64_t Fingerprint(FileSystem& file_system, const DataFile& file) {
+  if (file.source) return file.source->Fingerprint();
   const std::unique_ptr<ReadableFile> bytes = file_system.Open(file.path);
   return Fingerprint(bytes->Size().value_or(0),
                      [&](int64_t offset, std::span<char> out) { bytes->ReadAt(offset, out); });
@@ -119,6 +167,22 @@ uint64_t Fingerprint(int64_t size, FunctionRef<void(int64_t, std::span<char>)> r
     fingerprint = cpu::TextKey(fingerprint, sample);
   }
   return fingerprint;
+}
+
+void AllowPeeking(DataFile& file) {
+  if (!file.can_peek()) file.peeked = std::make_shared<PeekBuffer>();
+}
+
+std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFile& file,
+                                           Access access) {
+  Require(file.source == nullptr, "this needs a file, and not columns in memory");
+  const auto open = [&] {
+    return file.path == kStandardInputPath ? file_system.OpenStandardInput()
+                                           : file_system.Open(file.path);
+  };
+  if (!file.peeked) return open();
+  if (!file.peeked->stream) file.peeked->stream = open();
+  return std::make_unique<PeekedFile>(file.peeked, access);
 }
 
 }  // namespace hedgerow

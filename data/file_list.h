@@ -16,20 +16,27 @@ namespace hedgerow {
 inline constexpr std::string_view kStandardInputPath = "-";
 
 class ContentMeter;
-class PeekBuffer;
+class Source;
+struct PeekBuffer;
 
+// One entry in a list of data: a file, a pipe, or examples that are in no file.
 struct DataFile {
   std::string path;
-  // In bytes. Standard input and pipes have none.
+  // In the unit of RecordReader::position, which is bytes for a file. A pipe has none.
   std::optional<int64_t> size;
-  // Of a stream that may be peeked at.
-  std::shared_ptr<PeekBuffer> replay = nullptr;
-  // Examples that start within so many lines are passed over, as if the file lacked them.
+  // Keeps the start of a pipe, once AllowPeeking has been called.
+  std::shared_ptr<PeekBuffer> peeked = nullptr;
+  // Examples that start within this many lines are skipped, as if the file lacked them.
   int64_t skipped_lines = 0;
-  // Is shown the content as a text format reads it.
+  // If set, it is given the content as a text format reads it.
   std::shared_ptr<ContentMeter> meter = nullptr;
   // The folder or the pattern that gave it. Empty if it was named by itself.
   std::string listed_by = {};
+  // Set for examples that are in no file, such as a frame. `path` then only names them in messages.
+  std::shared_ptr<const Source> source = nullptr;
+
+  // Whether its start can be read without being lost to the next reader.
+  bool can_peek() const { return size || peeked; }
 };
 
 enum class Access : uint8_t {
@@ -51,10 +58,10 @@ std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view fi
 inline constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};
 std::string_view WithoutArchiveEnding(std::string_view path);
 
-// Tells a regular file from others by its size and by samples of its bytes, whatever its name.
-// Frozen: saved models hold these numbers.
+// Identifies a regular file by its size and by samples of its bytes, whatever its name. Saved
+// models hold these numbers, so they must not change.
 uint64_t Fingerprint(FileSystem& file_system, const DataFile& file);
-// The same of any bytes. `read_at` is called with rising offsets.
+// Does the same for any bytes. `read_at` is called with rising offsets.
 uint64_t Fingerprint(int64_t size, FunctionRef<void(int64_t, std::span<char>)> read_at);
 
 }  // namespace hedgerow

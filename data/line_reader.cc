@@ -1,7 +1,9 @@
 #include "data/line_reader.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "data/file_list.h"
 #include "framework/base/error.h"
@@ -9,11 +11,71 @@
 namespace hedgerow {
 namespace {
 
+// The encoding that a byte-order mark names, or null for UTF-8. The mark is converted with the
+// text.
+const char* MarkedEncoding(std::string_view start) {
+  if (start.starts_with("\xff\xfe")) return "UTF-16LE";
+  if (start.starts_with("\xfe\xff")) return "UTF-16BE";
+  return nullptr;
+}
+
 // Few enough to stay in the second-level cache between the read and the copy into a batch.
 constexpr int64_t kReadBytes = 65536;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
+
+TextStream::TextStream(std::unique_ptr<ReadableFile> file, const std::string& encoding,
+                       ContentMeter* meter)
+    : bytes_(std::move(file), meter) {
+  if (!encoding.empty()) ConvertFrom(encoding);
+}
+
+void TextStream::ConvertFrom(const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  Require(reinterpret_cast<intptr_t>(converter) != -1, "the encoding ", Quoted{encoding},
+          " is unknown; `iconv -l` lists those that are known");
+  converter_.reset(converter);
+  encoding_ = encoding;
+  encoding_known_ = true;
+}
+
+int64_t TextStream::Read(std::span<char> out) {
+  if (encoding_known_ && !converter_) return bytes_.Read(out);
+  // Reads so few bytes that they all fit in `out` once they are converted.
+  constexpr size_t kMostGrowth = 16;
+  pending_.append(out.data(),
+                  static_cast<size_t>(bytes_.Read(out.first(out.size() / kMostGrowth))));
+  if (!encoding_known_) {
+    if (pending_.size() < 2 && !ended()) return 0;
+    encoding_known_ = true;
+    const char* wide = MarkedEncoding(pending_);
+    if (wide == nullptr) {
+      // Refusing here keeps --max_bad_lines from skipping such a file line by line.
+      Require(pending_.size() < 2 || (pending_[0] == 0) == (pending_[1] == 0), name(),
+              ": the text has a zero byte at its start, and no byte-order mark; if it is UTF-16, "
+              "give --encoding=UTF-16LE or UTF-16BE");
+      return static_cast<int64_t>(std::exchange(pending_, {}).copy(out.data(), out.size()));
+    }
+    ConvertFrom(wide);
+  }
+  return Convert(out);
+}
+
+int64_t TextStream::Convert(std::span<char> out) {
+  char* from = pending_.data();
+  size_t from_left = pending_.size();
+  char* to = out.data();
+  size_t to_left = out.size();
+  const bool failed = iconv(converter_.get(), &from, &from_left, &to, &to_left) == SIZE_MAX;
+  converted_ += from - pending_.data();
+  Require(!failed || errno == EINVAL, name(), ": the text is not ", encoding_, " at byte ",
+          converted_ + 1);
+  pending_.erase(0, pending_.size() - from_left);
+  Require(!ended() || pending_.empty(), name(), ": the ", encoding_,
+          " text ends within a character; the file is truncated");
+  return to - out.data();
+}
 
 LineReader::LineReader(FileSystem& file_system, const std::string& path, int64_t max_line_bytes)
     : LineReader(OpenDataFile(file_system, {path, std::nullopt}, Access::kRead), "",

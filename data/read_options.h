@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/math/hash.h"
+
 namespace hedgerow {
 
 // A place in a list of files: after that many examples of the file with that number, from 0.
@@ -32,27 +34,31 @@ struct Sampling {
   // Files that give no example are no error.
   bool may_be_empty = false;
 
-  // Whether it reads the example with that number in its file, from 1. `shift` is the file's
-  // HoldoutShift.
-  bool Takes(int64_t number, uint64_t shift = 0) const;
+  // Whether to read the example with that number in its file, from 1. `shift` is the file's
+  // HoldoutShift. Multiples of the golden ratio spread evenly and have no period, so even a short
+  // or sorted file gives its due share. Saved positions depend on this rule, so it must not change.
+  bool Takes(int64_t number, uint64_t shift = 0) const {
+    const uint64_t place = static_cast<uint64_t>(number) * math::kGoldenStride + shift;
+    return (static_cast<double>(place) * 0x1p-64 < holdout) == only_held_out;
+  }
 };
 
 // How one run's files were saved. Unlike the schema, a model does not keep it.
 struct FileOptions {
-  // Empty to recognise each file's.
+  // If empty, each file's format is recognised.
   std::string format = {};
-  // A name that iconv knows. Empty for UTF-8 or UTF-16.
+  // A name that iconv knows. If empty, a byte-order mark decides, and text without one is UTF-8.
   std::string encoding = {};
-  // Of delimited text. Nothing to work them out.
+  // These two are for delimited text, and are worked out from the file if they are not set.
   std::optional<bool> header = std::nullopt;
   std::optional<char> separator = std::nullopt;
-  // What stands before a fraction, '.' or ','. Nothing refuses a number that could be either.
+  // The decimal mark, '.' or ','. If it is not set, a number that could have either is refused.
   std::optional<char> decimal = std::nullopt;
-  // So many bad examples are skipped in each pass over the data.
+  // Each read of the data may skip this many bad examples.
   int64_t max_bad_lines = 0;
   // Takes what the user should hear of, such as skipped lines, from any thread. May be null.
   std::function<void(const std::string&)> note = nullptr;
-  // A folder that keeps parsed examples for later passes and runs. Empty for none.
+  // A folder that keeps parsed examples for later epochs and runs. Empty for none.
   std::string cache = {};
 
   void Note(const std::string& text) const {
@@ -69,12 +75,12 @@ enum class Purpose : uint8_t {
   kTraining,
 };
 
-// One of the runs of examples into which each batch is cut, in order, for the ranks of a job.
+// One rank's part of each batch. The ranks take neighbouring examples, in order.
 struct BatchShare {
   int rank = 0;
   int ranks = 1;
 
-  // The run's bounds in a batch of that many. Lengths differ by one at most, and rank 0 has the
+  // The part's bounds in a batch of that many. Lengths differ by one at most, and rank 0 has the
   // first example.
   int64_t Begin(int64_t examples) const { return (examples * rank + ranks - 1) / ranks; }
   int64_t End(int64_t examples) const { return BatchShare{rank + 1, ranks}.Begin(examples); }

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/record_parser.h"
+#include "data/source.h"
 #include "kernels/cpu/text_scan.h"
 
 namespace hedgerow {

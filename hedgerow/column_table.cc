@@ -6,6 +6,7 @@
 #include "data/cells.h"
 #include "data/features/schema_check.h"
 #include "data/formats/float_text.h"
+#include "data/formats/frame.h"
 
 namespace hedgerow::api {
 namespace {
@@ -46,7 +47,22 @@ std::string_view Spell(const Categories& values, int64_t row, std::string& /*scr
   return code < 0 ? std::string_view() : values.names[code];
 }
 
-}  // namespace
+class ColumnTable final : public Frame {
+ public:
+  explicit ColumnTable(const Columns& columns);
+
+  const std::vector<std::string>& names() const override { return names_; }
+  int64_t rows() const override { return rows_; }
+  std::string_view Text(size_t column, int64_t row, std::string& scratch) const override {
+    return std::visit([&](const auto& values) { return Spell(values, row, scratch); },
+                      (*columns_)[column].values);
+  }
+
+ private:
+  const Columns* columns_;
+  std::vector<std::string> names_;
+  int64_t rows_ = 0;
+};
 
 ColumnTable::ColumnTable(const Columns& columns) : columns_(&columns) {
   Require(!columns.empty() && columns.size() <= kMostColumns, "there are ", columns.size(),
@@ -67,9 +83,10 @@ ColumnTable::ColumnTable(const Columns& columns) : columns_(&columns) {
   Require(rows_ > 0, "the columns hold no examples");
 }
 
-std::string_view ColumnTable::Text(size_t column, int64_t row, std::string& scratch) const {
-  return std::visit([&](const auto& values) { return Spell(values, row, scratch); },
-                    (*columns_)[column].values);
+}  // namespace
+
+DataFile FileOfColumns(const Columns& columns) {
+  return FileOfFrame(std::make_shared<ColumnTable>(columns));
 }
 
 }  // namespace hedgerow::api

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "data/features/timestamp.h"
-#include "data/holdout_shift.h"
+#include "data/formats/row_scan.h"
 #include "framework/base/error.h"
 #include "kernels/math/random.h"
 
@@ -73,11 +73,11 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
 void ChunkReader::OpenFile() {
   const DataFile& file = files_[file_];
   const bool training = options_->purpose == Purpose::kTraining || options_->sampling.holdout > 0;
-  const FileRequest request = {*file_system_,   file,          *schema_,  features_->sources(),
-                               options_->files, Access::kRead, features_, training};
+  const ReadRequest request = {
+      *schema_, features_->sources(), options_->files, Access::kRead, features_, training};
   holdout_shift_ = HoldoutShift(*file_system_, file, *schema_, options_->files, options_->sampling);
-  if (cache_) records_ = cache_->Open(request);
-  if (!records_) records_ = FormatOf(*file_system_, file, *schema_, options_->files).open(request);
+  if (cache_ && !file.source) records_ = cache_->Open({request, *file_system_, file});
+  if (!records_) records_ = MakeSource(*file_system_, file)->Open(request);
   names_[file_] = records_->name();
 }
 

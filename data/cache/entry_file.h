@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "data/cache/block.h"
+#include "data/cache/block_queue.h"
 #include "data/cache/entry.h"
 
 // The file of a cache's entry: a header, and then blocks that each have one. No byte of it is used

@@ -7,7 +7,6 @@
 
 namespace hedgerow {
 
-class BlockSource;
 class CacheEntry;
 class EntryWriter;
 

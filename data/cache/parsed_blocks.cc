@@ -46,8 +46,10 @@ class ParsedBlocks final : public BlockSource {
   ParsedBlocks(const FileRequest& request, size_t slots,
                std::function<void(const CacheBlock&)> keep)
       : options_(WithCaughtNotes(request.options)),
-        request_{request.file_system, request.file,     request.schema,  request.sources, options_,
-                 request.access,      request.features, request.training},
+        request_{{request.schema, request.sources, options_, request.access, request.features,
+                  request.training},
+                 request.file_system,
+                 request.file},
         keep_(std::move(keep)),
         texts_(slots) {}
 
@@ -127,10 +129,8 @@ class ParsedBlocks final : public BlockSource {
 
   // Says whether the file has ended.
   bool Gather(NoteCatcher& notes, Text& text) {
-    if (reader_ == nullptr) {
-      reader_ =
-          FormatOf(request_.file_system, request_.file, request_.schema, options_).open(request_);
-    }
+    if (reader_ == nullptr)
+      reader_ = MakeSource(request_.file_system, request_.file)->Open(request_);
     for (size_t bytes = 0; bytes < kEnoughBlockText && text.positions.size() < kMostBlockRecords;) {
       const std::optional<std::string_view> record = ReadRecord(*reader_);
       if (!record) return true;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "data/cache/block.h"
+#include "data/cache/block_queue.h"
 #include "data/formats/format.h"
 
 namespace hedgerow {

@@ -5,11 +5,26 @@
 #include <vector>
 
 #include "data/features/features.h"
-#include "data/record_parser.h"
 
 namespace hedgerow {
 
+class BatchBuilder;
 class Unpacker;
+
+// Reads the records of one layout, such as the lines under one header. It is called from several
+// threads at once. A record is followed by cpu::kTextPadding readable bytes. A bad one is refused
+// with its column and value; the caller adds the file and the line.
+class RecordParser {
+ public:
+  virtual ~RecordParser() = default;
+
+  // Fills a clear row.
+  virtual void Split(std::string_view record, Row& row) const = 0;
+  // The same, but it may leave out all but the label, the weight and the time.
+  virtual void SplitHead(std::string_view record, Row& row) const { Split(record, row); }
+  // Adds the example to a batch. By default, through Split.
+  virtual void Parse(std::string_view record, BatchBuilder& builder) const;
+};
 
 // Some of the features of each group, by their places in it.
 struct FeatureChoice {

@@ -153,4 +153,6 @@ Features::Head Features::ReadHead(const Row& row) const {
   return head;
 }
 
+BatchMeta MetaOf(const proto::DataSchema& schema) { return Features(schema, {}).meta(); }
+
 }  // namespace hedgerow

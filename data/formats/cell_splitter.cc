@@ -1,5 +1,7 @@
 #include "data/formats/cell_splitter.h"
 
+#include <algorithm>
+
 #include "data/cells.h"
 #include "data/features/schema_check.h"
 
@@ -74,6 +76,11 @@ std::vector<std::string> SplitCells(std::string_view record, char separator) {
     }
   }
   return cells;
+}
+
+size_t CountCells(std::string_view record, char separator) {
+  if (record.find('"') != record.npos) return SplitCells(record, separator).size();
+  return static_cast<size_t>(std::ranges::count(record, separator)) + 1;
 }
 
 bool EndsWithinQuotes(std::string_view record, char separator) {

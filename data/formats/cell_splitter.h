@@ -7,9 +7,6 @@
 
 namespace hedgerow {
 
-// Those that are recognised, the likeliest first.
-inline constexpr std::string_view kUsualSeparators = "\t,;|";
-
 // Cuts a record into cells by RFC 4180, without the spaces around them. As in spreadsheets, a quote
 // is plain text unless it starts a cell, and so is a cell that goes on after its closing quote.
 class CellSplitter {
@@ -38,8 +35,10 @@ class CellSplitter {
 // Appends the cell with each pair of quotes as one.
 void AppendUndoubled(std::string_view cell, std::string& out);
 
-// Up to one more cell than a table may have.
+// It stops at one more cell than a table may have.
 std::vector<std::string> SplitCells(std::string_view record, char separator);
+
+size_t CountCells(std::string_view record, char separator);
 
 // Whether the record ends within a quoted cell, so that the next line belongs to it.
 bool EndsWithinQuotes(std::string_view record, char separator);

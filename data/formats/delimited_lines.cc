@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/formats/cell_splitter.h"
+#include "data/formats/separators.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 
@@ -11,9 +12,7 @@ namespace hedgerow {
 DelimitedLines::DelimitedLines(const FileRequest& request)
     : lines_(OpenDataFile(request.file_system, request.file, request.access),
              request.options.encoding, limits::kDataLineBytes, request.file.meter.get()),
-      separators_(request.options.format == "tsv" ? "\t" : kUsualSeparators) {
-  if (request.options.separator) SetSeparator(*request.options.separator);
-}
+      separators_(AllowedSeparators(request.options)) {}
 
 bool DelimitedLines::LeavesQuoteOpen(std::string_view text) const {
   return std::ranges::any_of(separators_,

@@ -26,7 +26,7 @@ std::string_view CellAt(const char* text, const int32_t* bounds, int column) {
 
 }  // namespace
 
-DelimitedParser::DelimitedParser(const FileRequest& request, DelimitedLayout layout)
+DelimitedParser::DelimitedParser(const ReadRequest& request, DelimitedLayout layout)
     : layout_(std::move(layout)),
       features_(request.features),
       sources_(request.sources.Match(layout_.columns)) {

@@ -20,7 +20,7 @@ struct DelimitedLayout {
 class DelimitedParser final : public RecordParser {
  public:
   // Refuses a layout that lacks a required source.
-  DelimitedParser(const FileRequest& request, DelimitedLayout layout);
+  DelimitedParser(const ReadRequest& request, DelimitedLayout layout);
 
   const DelimitedLayout& layout() const { return layout_; }
 

@@ -7,6 +7,7 @@
 #include "data/formats/delimited.h"
 #include "data/formats/delimited_lines.h"
 #include "data/formats/header_finder.h"
+#include "data/formats/separators.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -62,7 +63,7 @@ class DelimitedReader final : public RecordReader {
     if (ends_with_separator_ == false) return record;
     const std::optional<std::string_view> before = BeforeLastSeparator(record, layout.separator);
     if (!ends_with_separator_) {
-      const size_t cells = SplitCells(record, layout.separator).size();
+      const size_t cells = CountCells(record, layout.separator);
       if (cells == layout.columns.size()) ends_with_separator_ = false;
       if (cells != layout.columns.size() + 1 || !before) return record;
       ends_with_separator_ = true;
@@ -126,7 +127,7 @@ class DelimitedReader final : public RecordReader {
   bool IsExampleThoughEmpty(std::string_view record, char separator) {
     const size_t columns = current_->layout().columns.size();
     if (columns == 1 || columns >= headers_.usual_columns().size() ||
-        SplitCells(record, separator).size() != columns) {
+        CountCells(record, separator) != columns) {
       return false;
     }
     if (!header_.empty() && !std::exchange(has_noted_empty_row_, true)) {
@@ -241,18 +242,9 @@ class DelimitedReader final : public RecordReader {
   DelimitedLayout LayoutWithoutHeader(std::string_view record) const {
     const std::vector<std::string>& usual = headers_.usual_columns();
     const std::vector<std::string>& unlabelled = headers_.unlabelled_columns();
-    const auto merit = [&](char separator) {
-      const std::vector<std::string> split = SplitCells(record, separator);
-      const size_t cells = split.size();
-      // A bar that starts a title separates nothing. A line of one cell does not show the
-      // separator.
-      return std::tuple(cells > 1 && cells == usual.size(), cells > 1 && cells == unlabelled.size(),
-                        cells == 2 && split[0].empty() ? 0 : cells,
-                        separator == ',' && request_.schema.format() == "csv");
-    };
-    const char separator = *std::ranges::max_element(separators_, {}, merit);
-    if (unlabelled.size() < usual.size() &&
-        SplitCells(record, separator).size() == unlabelled.size()) {
+    const char separator =
+        ChooseSeparator(record, separators_, request_.schema, {usual.size()}, unlabelled.size());
+    if (unlabelled.size() < usual.size() && CountCells(record, separator) == unlabelled.size()) {
       return {separator, unlabelled, "the file's first example has"};
     }
     const bool is_criteo = request_.schema.format() == criteo::kFormat;

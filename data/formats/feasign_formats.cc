@@ -69,8 +69,6 @@ void RequireOwnOrder(const FileRequest& request, std::string_view own, std::stri
           ", but the model reads ", Quoted{own}, "; --format=", own, " overrules this");
 }
 
-}  // namespace
-
 std::unique_ptr<RecordReader> OpenSlotFeasign(const FileRequest& request) {
   RequireOwnOrder(request, kSlotFeasign, kFeasignSlot);
   return OpenLines(request, std::make_shared<SlotFeasignParser>());
@@ -86,4 +84,18 @@ void DescribeFeasignSlot(const FileRequest& /*request*/,
   AddFixedColumn(kLabelSlot, proto::DataSchema::Column::LABEL, schema);
 }
 
+// This format fixes no column: its label is found by name, as in a table.
+HEDGEROW_REGISTER_FORMAT(kSlotFeasign, {.family = DataFormat::Family::kOpenSlots,
+                                        .has_lines = HasSlotLines<kSlotFeasign>,
+                                        .open = OpenSlotFeasign,
+                                        .line_parser = MakeParser<SlotFeasignParser>,
+                                        .has_ids = true});
+HEDGEROW_REGISTER_FORMAT(kFeasignSlot, {.family = DataFormat::Family::kOpenSlots,
+                                        .has_lines = HasSlotLines<kFeasignSlot>,
+                                        .open = OpenFeasignSlot,
+                                        .line_parser = MakeParser<FeasignSlotParser>,
+                                        .describe = DescribeFeasignSlot,
+                                        .has_ids = true});
+
+}  // namespace
 }  // namespace hedgerow

@@ -4,88 +4,31 @@
 #include <array>
 
 #include "data/cells.h"
-#include "data/formats/criteo.h"
 #include "data/formats/delimited.h"
-#include "data/formats/frame.h"
-#include "data/formats/idx_file.h"
-#include "data/formats/idx_format.h"
-#include "data/formats/idx_names.h"
-#include "data/formats/jsonl_format.h"
-#include "data/formats/parquet_format.h"
-#include "data/formats/slot_recognition.h"
 #include "data/line_reader.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
+#include "proto/schema.pb.h"
 
 namespace hedgerow {
 namespace {
 
 using Family = DataFormat::Family;
 
-// The first takes whatever no other recognises, and the others are asked in order.
-constexpr auto kFormats = std::to_array<DataFormat>({
-    {.name = "csv", .family = Family::kTable, .open = OpenDelimited, .describe = DescribeDelimited},
-    {.name = "tsv", .family = Family::kTable, .open = OpenDelimited, .describe = DescribeDelimited},
-    {.name = "jsonl",
-     .family = Family::kTable,
-     .has_magic = HasJsonMagic,
-     .has_lines = HasJsonLines,
-     .open = OpenJsonLines,
-     .describe = DescribeJsonLines},
-    {.name = "parquet",
-     .family = Family::kTable,
-     .has_magic = HasParquetMagic,
-     .open = OpenParquet,
-     .describe = DescribeParquet},
-    {.name = criteo::kFormat,
-     .family = Family::kTable,
-     .has_lines = HasCriteoLines,
-     .open = OpenDelimited,
-     .describe = DescribeCriteo},
-    {.name = kLibSvm,
-     .family = Family::kOpenSlots,
-     .has_lines = HasSlotLines<kLibSvm>,
-     .open = OpenLibSvm,
-     .describe = DescribeLibSvm,
-     .has_ids = true,
-     .has_values = true},
-    {.name = kLibFfm,
-     .family = Family::kOpenSlots,
-     .has_lines = HasSlotLines<kLibFfm>,
-     .open = OpenLibFfm,
-     .describe = DescribeLibFfm,
-     .has_ids = true,
-     .has_values = true},
-    {.name = kVowpalWabbit,
-     .family = Family::kOpenSlots,
-     .has_lines = HasSlotLines<kVowpalWabbit>,
-     .open = OpenVowpalWabbit,
-     .describe = DescribeVowpalWabbit,
-     .has_values = true},
-    {.name = kMultiSlot,
-     .family = Family::kFixedSlots,
-     .has_lines = HasSlotLines<kMultiSlot>,
-     .open = OpenMultiSlot,
-     .describe = DescribeMultiSlot,
-     .has_ids = true},
-    {.name = kSlotFeasign,
-     .family = Family::kOpenSlots,
-     .has_lines = HasSlotLines<kSlotFeasign>,
-     .open = OpenSlotFeasign,
-     .has_ids = true},
-    {.name = kFeasignSlot,
-     .family = Family::kOpenSlots,
-     .has_lines = HasSlotLines<kFeasignSlot>,
-     .open = OpenFeasignSlot,
-     .describe = DescribeFeasignSlot,
-     .has_ids = true},
-    {.name = "idx",
-     .family = Family::kImages,
-     .has_magic = BeginsIdx,
-     .open = OpenIdx,
-     .describe = DescribeIdx,
-     .drop_companions = DropIdxCompanions},
-});
+Registry<DataFormat>& Formats() {
+  static Registry<DataFormat> formats("data format");
+  return formats;
+}
+
+// The first format that claims a file, or null. The order does not depend on that of registering.
+const DataFormat* FindFormat(FunctionRef<bool(const DataFormat&)> claims) {
+  const DataFormat* found = nullptr;
+  for (const std::string& name : Formats().Names()) {
+    const DataFormat& format = Formats().Get(name);
+    if ((found == nullptr || format.priority > found->priority) && claims(format)) found = &format;
+  }
+  return found;
+}
 
 const DataFormat* FormatByMagic(FileSystem& file_system, const DataFile& file) {
   constexpr size_t kBytes = 8;
@@ -96,21 +39,19 @@ const DataFormat* FormatByMagic(FileSystem& file_system, const DataFile& file) {
     size += bytes.Read(std::span(start).subspan(size));
   }
   start.resize(size);
-  const auto* found = std::ranges::find_if(kFormats, [&](const DataFormat& format) {
+  return FindFormat([&](const DataFormat& format) {
     return format.has_magic != nullptr && format.has_magic(start);
   });
-  return found != kFormats.end() ? found : nullptr;
 }
 
 const DataFormat* FormatOfLines(const std::vector<std::string>& lines, bool only_tables) {
-  const auto* found = std::ranges::find_if(kFormats, [&](const DataFormat& format) {
+  return FindFormat([&](const DataFormat& format) {
     return format.has_lines != nullptr && (!only_tables || format.family == Family::kTable) &&
            !lines.empty() && format.has_lines(lines);
   });
-  return found != kFormats.end() ? found : nullptr;
 }
 
-// A table that its first line shows keeps a slow pipe from being waited for.
+// It stops after one line if that shows a table, so that a slow pipe is not waited for.
 const DataFormat& FormatByLines(FileSystem& file_system, const DataFile& file,
                                 const FileOptions& options, bool only_tables) {
   constexpr size_t kLines = kMostTitleLines + 10;
@@ -130,37 +71,92 @@ const DataFormat& FormatByLines(FileSystem& file_system, const DataFile& file,
     read_up_to(kLines);
     format = FormatOfLines(lines, false);
   }
-  return format != nullptr ? *format : kFormats.front();
+  return format != nullptr ? *format : FormatNamed("csv");
 }
+
+class LineRecords final : public RecordReader {
+ public:
+  LineRecords(const FileRequest& request, std::shared_ptr<const RecordParser> parser, char comment)
+      : lines_(OpenDataFile(request.file_system, request.file, request.access),
+               request.options.encoding, limits::kDataLineBytes, request.file.meter.get()),
+        parser_(std::move(parser)),
+        comment_(comment) {}
+
+  std::optional<std::string_view> Take() override {
+    while (const std::optional<std::string_view> line = lines_.Take()) {
+      const std::string_view text = TrimCell(*line);
+      if (!text.empty() && (comment_ == 0 || text[0] != comment_)) return line;
+    }
+    return std::nullopt;
+  }
+
+  const std::shared_ptr<const RecordParser>& parser() const override { return parser_; }
+  bool ended() const override { return lines_.ended(); }
+  bool WaitReadable(int milliseconds) override { return lines_.WaitReadable(milliseconds); }
+  void Refill() override { lines_.Refill(); }
+  const std::string& name() const override { return lines_.name(); }
+  int64_t number() const override { return lines_.number(); }
+  int64_t position() const override { return lines_.position(); }
+
+ private:
+  LineReader lines_;
+  std::shared_ptr<const RecordParser> parser_;
+  char comment_;
+};
+
+class FileSource final : public Source {
+ public:
+  FileSource(FileSystem& file_system, const DataFile& file)
+      : file_system_(&file_system), file_(&file) {}
+
+  std::unique_ptr<RecordReader> Open(const ReadRequest& request) const override {
+    const DataFormat& format = FormatOf(*file_system_, *file_, request.schema, request.options);
+    return format.open({request, *file_system_, *file_});
+  }
+
+  proto::DataSchema Describe(const FileOptions& options,
+                             const std::vector<std::string>& expected) const override {
+    const proto::DataSchema none;
+    const DataFormat& format = FormatOf(*file_system_, *file_, none, options);
+    proto::DataSchema schema;
+    schema.set_format(std::string(format.name));
+    if (format.describe != nullptr) {
+      format.describe({{none, ColumnIndex(), options, Access::kPeek}, *file_system_, *file_},
+                      expected, schema);
+    }
+    return schema;
+  }
+
+  uint64_t Fingerprint() const override { return hedgerow::Fingerprint(*file_system_, *file_); }
+
+ private:
+  FileSystem* file_system_;
+  const DataFile* file_;
+};
 
 }  // namespace
 
-const DataFormat& FormatNamed(std::string_view name) {
-  std::vector<std::string> names;
-  for (const DataFormat& format : kFormats) {
-    if (format.name == name) return format;
-    names.emplace_back(format.name);
-  }
-  Refuse("unknown data format ", Quoted{name}, Suggest(name, names));
+void AddFormat(std::string_view name, DataFormat format) {
+  Require(format.open != nullptr, "the format has no `open`");
+  format.name = name;
+  Formats().Add(std::string(name), format);
 }
+
+const DataFormat& FormatNamed(std::string_view name) { return Formats().Get(name); }
 
 const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
                            const proto::DataSchema& schema, const FileOptions& options) {
   const DataFormat* own = schema.format().empty() ? nullptr : &FormatNamed(schema.format());
   const bool reads_tables = own != nullptr && own->family == Family::kTable;
-  if (const DataFormat* in_memory = FormatInMemory(file_system)) {
-    Require(own == nullptr || reads_tables, "the model reads ", Quoted{schema.format()},
-            " files, and not columns");
-    return *in_memory;
-  }
+
   const DataFormat* found = options.format.empty() ? nullptr : &FormatNamed(options.format);
-  if (found == nullptr && (file.size || file.peeked)) {
+  if (found == nullptr && file.can_peek()) {
     found = FormatByMagic(file_system, file);
     if (found == nullptr && (own == nullptr || reads_tables)) {
       found = &FormatByLines(file_system, file, options, reads_tables || options.separator);
     }
   }
-  if (own == nullptr) return found != nullptr ? *found : kFormats.front();
+  if (own == nullptr) return found != nullptr ? *found : FormatNamed("csv");
   if (found == nullptr) return *own;
   Require(found == own || (reads_tables && found->family == Family::kTable),
           options.format.empty() ? StrCat(file.path, " has the format ") : "--format is ",
@@ -168,18 +164,19 @@ const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
   return *found;
 }
 
+std::shared_ptr<const Source> MakeSource(FileSystem& file_system, const DataFile& file) {
+  return file.source ? file.source : std::make_shared<FileSource>(file_system, file);
+}
+
 proto::DataSchema DescribeFile(FileSystem& file_system, const DataFile& file,
                                const FileOptions& options,
                                const std::vector<std::string>& expected) {
-  const proto::DataSchema none;
-  const DataFormat& format = FormatOf(file_system, file, none, options);
-  proto::DataSchema schema;
-  schema.set_format(std::string(format.name));
-  if (format.describe != nullptr) {
-    format.describe({file_system, file, none, ColumnIndex(), options, Access::kPeek}, expected,
-                    schema);
-  }
-  return schema;
+  return MakeSource(file_system, file)->Describe(options, expected);
+}
+
+std::unique_ptr<RecordReader> OpenLines(const FileRequest& request,
+                                        std::shared_ptr<const RecordParser> parser, char comment) {
+  return std::make_unique<LineRecords>(request, std::move(parser), comment);
 }
 
 }  // namespace hedgerow

@@ -6,10 +6,11 @@
 #include "data/features/schema_check.h"
 #include "data/formats/cell_splitter.h"
 #include "data/formats/criteo.h"
+#include "data/formats/separators.h"
 
 namespace hedgerow {
 
-HeaderFinder::HeaderFinder(const FileRequest& request)
+HeaderFinder::HeaderFinder(const ReadRequest& request)
     : usual_(FileColumnsOf(request.schema)),
       is_criteo_(request.schema.format() == criteo::kFormat) {
   ColumnIndex labels;

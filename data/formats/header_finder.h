@@ -13,7 +13,7 @@ namespace hedgerow {
 // Tells the headers of a file from its examples, by the names that the schema knows.
 class HeaderFinder {
  public:
-  explicit HeaderFinder(const FileRequest& request);
+  explicit HeaderFinder(const ReadRequest& request);
 
   // The columns of a file with no header. Without labels, those that are left of them.
   const std::vector<std::string>& usual_columns() const { return usual_; }

@@ -1,10 +1,12 @@
-#include "data/formats/idx_format.h"
+// IDX images, with their labels from the IDX file beside them. Labels that are not required are
+// not looked for.
 
 #include <cmath>
 #include <cstring>
 
 #include "data/features/batch_builder.h"
 #include "data/features/schema_check.h"
+#include "data/formats/format.h"
 #include "data/formats/idx_file.h"
 #include "data/formats/idx_names.h"
 #include "framework/base/error.h"
@@ -122,8 +124,7 @@ class LabelledReader final : public RecordReader {
   std::shared_ptr<const RecordParser> parser_;
 };
 
-}  // namespace
-
+// The columns are a label that is a class, and one as wide as the examples of this file.
 void DescribeIdx(const FileRequest& request, const std::vector<std::string>& /*expected*/,
                  proto::DataSchema& schema) {
   Require(request.file.size.has_value(), Quoted{request.file.path},
@@ -145,4 +146,11 @@ std::unique_ptr<RecordReader> OpenIdx(const FileRequest& request) {
   return std::make_unique<LabelledReader>(request);
 }
 
+HEDGEROW_REGISTER_FORMAT("idx", {.family = DataFormat::Family::kImages,
+                                 .has_magic = BeginsIdx,
+                                 .open = OpenIdx,
+                                 .describe = DescribeIdx,
+                                 .drop_companions = DropIdxCompanions});
+
+}  // namespace
 }  // namespace hedgerow

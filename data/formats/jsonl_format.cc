@@ -1,10 +1,11 @@
-#include "data/formats/jsonl_format.h"
+// JSON Lines: one object on each line.
 
 #include <algorithm>
 #include <atomic>
 #include <set>
 
 #include "data/cells.h"
+#include "data/formats/format.h"
 #include "data/formats/jsonl_parser.h"
 #include "data/record_chunk.h"
 #include "data/row.h"
@@ -194,8 +195,6 @@ void RequireNoDataFrame(const FileRequest& request) {
          "object on each line; ", kPandasRemedy);
 }
 
-}  // namespace
-
 bool HasJsonMagic(std::string_view bytes) {
   return bytes.starts_with("{\"") || bytes.starts_with("[{");
 }
@@ -245,4 +244,12 @@ void DescribeJsonLines(const FileRequest& request, const std::vector<std::string
   }
 }
 
+HEDGEROW_REGISTER_FORMAT("jsonl", {.family = DataFormat::Family::kTable,
+                                   .has_magic = HasJsonMagic,
+                                   .has_lines = HasJsonLines,
+                                   .priority = 2,
+                                   .open = OpenJsonLines,
+                                   .describe = DescribeJsonLines});
+
+}  // namespace
 }  // namespace hedgerow

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "data/column_index.h"
-#include "data/record_parser.h"
+#include "data/features/batch_builder.h"
 
 namespace hedgerow {
 

@@ -7,7 +7,7 @@ namespace {
 
 class LibFfmParser final : public HeadFirstParser {
  public:
-  explicit LibFfmParser(const FileRequest& request)
+  explicit LibFfmParser(const ReadRequest& request)
       : HeadFirstParser(request, {kLabelColumn}), label_(request, kLabelColumn) {}
 
  private:
@@ -38,8 +38,6 @@ class LibFfmParser final : public HeadFirstParser {
   FixedColumn label_;
 };
 
-}  // namespace
-
 std::unique_ptr<RecordReader> OpenLibFfm(const FileRequest& request) {
   return OpenLines(request, std::make_shared<LibFfmParser>(request), '#');
 }
@@ -49,4 +47,13 @@ void DescribeLibFfm(const FileRequest& /*request*/, const std::vector<std::strin
   AddFixedColumn(kLabelColumn, proto::DataSchema::Column::LABEL, schema);
 }
 
+HEDGEROW_REGISTER_FORMAT(kLibFfm, {.family = DataFormat::Family::kOpenSlots,
+                                   .has_lines = HasSlotLines<kLibFfm>,
+                                   .open = OpenLibFfm,
+                                   .line_parser = MakeParser<LibFfmParser>,
+                                   .describe = DescribeLibFfm,
+                                   .has_ids = true,
+                                   .has_values = true});
+
+}  // namespace
 }  // namespace hedgerow

@@ -19,7 +19,7 @@ Tokens TokensBeforeComment(std::string_view line) { return Tokens(line.substr(0,
 // At the start of a line, `1:2` is a label with a weight or, in a file for scoring, a feature.
 class WeightedLabels {
  public:
-  explicit WeightedLabels(const FileRequest& request) : expected_(IsSampling(request)) {
+  explicit WeightedLabels(const ReadRequest& request) : expected_(IsSampling(request)) {
     for (const proto::DataSchema::Column& column : request.schema.column()) {
       if (SourceOf(column) == kWeightColumn) expected_ = true;
       if (SourceOf(column) == kLabelColumn) {
@@ -59,13 +59,15 @@ class WeightedLabels {
 
 class LibSvmParser final : public HeadFirstParser {
  public:
-  explicit LibSvmParser(const FileRequest& request)
+  explicit LibSvmParser(const ReadRequest& request)
       : HeadFirstParser(request, {kLabelColumn, kWeightColumn, kQueryColumn}),
         label_(request, kLabelColumn),
         weight_(request, kWeightColumn),
         query_(request, kQueryColumn),
         weighted_(request),
-        labelled_(label_.required() || IsSampling(request)) {
+        labelled_(label_.required() || IsSampling(request)) {}
+
+  void LearnFrom(const FileRequest& request) {
     if (!labelled_ && request.file.size) weighted_.LearnFrom(request);
   }
 
@@ -117,10 +119,10 @@ class LibSvmParser final : public HeadFirstParser {
   bool labelled_;
 };
 
-}  // namespace
-
 std::unique_ptr<RecordReader> OpenLibSvm(const FileRequest& request) {
-  return OpenLines(request, std::make_shared<LibSvmParser>(request), '#');
+  const auto parser = std::make_shared<LibSvmParser>(request);
+  parser->LearnFrom(request);
+  return OpenLines(request, parser, '#');
 }
 
 void DescribeLibSvm(const FileRequest& request, const std::vector<std::string>& /*expected*/,
@@ -137,4 +139,13 @@ void DescribeLibSvm(const FileRequest& request, const std::vector<std::string>& 
   if (has_queries) AddFixedColumn(kQueryColumn, proto::DataSchema::Column::IGNORE, schema);
 }
 
+HEDGEROW_REGISTER_FORMAT(kLibSvm, {.family = DataFormat::Family::kOpenSlots,
+                                   .has_lines = HasSlotLines<kLibSvm>,
+                                   .open = OpenLibSvm,
+                                   .line_parser = MakeParser<LibSvmParser>,
+                                   .describe = DescribeLibSvm,
+                                   .has_ids = true,
+                                   .has_values = true});
+
+}  // namespace
 }  // namespace hedgerow

@@ -7,17 +7,13 @@
 #include "data/formats/delimited_lines.h"
 #include "data/formats/header_finder.h"
 #include "data/formats/jsonl_parser.h"
+#include "data/formats/separators.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "proto/schema.pb.h"
 
-namespace hedgerow::serve {
+namespace hedgerow {
 namespace {
-
-size_t CountCells(std::string_view line, char separator) {
-  if (line.find('"') != line.npos) return SplitCells(line, separator).size();
-  return static_cast<size_t>(std::ranges::count(line, separator)) + 1;
-}
 
 bool IsJsonObject(std::string_view line) {
   line = TrimCell(line);
@@ -45,59 +41,41 @@ void RequireAKnownColumn(const Row& row, const ColumnIndex& sources) {
 
 LineParser::LineParser(const proto::DataSchema& schema, const Features& features,
                        const FileOptions& options)
-    : features_(&features) {
+    : schema_(&schema), features_(&features) {
   const DataFormat& format = FormatNamed(schema.format());
-  // A format makes its parser as it opens a file, and an empty one tells it nothing.
-  const DataFile no_lines{"/dev/null", 0};
-  const FileRequest request{LocalFileSystem(), no_lines,      schema,   features.sources(),
-                            options,           Access::kRead, &features};
-  if (format.family == DataFormat::Family::kTable) {
+  const ReadRequest request{schema, features.sources(), options, Access::kRead, &features};
+  if (format.line_parser != nullptr) {
+    slots_ = format.line_parser(request);
+  } else if (format.family == DataFormat::Family::kTable) {
     json_ = MakeJsonParser(features.sources(), {});
     if (format.name != "jsonl") AddDialects(request);
-  } else if (format.family != DataFormat::Family::kImages) {
-    slots_ = format.open(request)->parser();
   }
 }
 
-void LineParser::AddDialects(const FileRequest& request) {
+void LineParser::AddDialects(const ReadRequest& request) {
+  separators_ = AllowedSeparators({.separator = request.options.separator});
+  if (!request.options.separator) separators_ += schema_->file_separator();
   const HeaderFinder names(request);
-  const auto parser = [&](char separator, const std::vector<std::string>& columns) {
-    return std::make_shared<DelimitedParser>(
-        request, DelimitedLayout{separator, columns, "the model's table has"});
-  };
-  std::string separators(kUsualSeparators);
-  // Of two that fit a line equally, the first is taken.
-  if (request.schema.format() == "csv") std::swap(separators[0], separators[separators.find(',')]);
-  if (request.schema.file_separator().size() == 1)
-    separators.insert(0, request.schema.file_separator());
-  if (request.options.separator) separators = *request.options.separator;
-  for (const char separator : separators) {
-    Dialect& dialect = dialects_.emplace_back(
-        Dialect{separator, parser(separator, names.usual_columns()), nullptr});
-    if (names.unlabelled_columns().size() < names.usual_columns().size())
-      dialect.unlabelled = parser(separator, names.unlabelled_columns());
+  for (const char separator : separators_) {
+    const auto parser = [&](const std::vector<std::string>& columns) {
+      return std::make_unique<DelimitedParser>(
+          request, DelimitedLayout{separator, columns, "the model's table has"});
+    };
+    dialects_.push_back({parser(names.usual_columns()), parser(names.unlabelled_columns())});
   }
 }
 
-// May take a separator from the end of the line, where some programs write one.
+// It may remove a separator from the end of the line, where some programs write one.
 const RecordParser& LineParser::ChooseDelimited(std::string_view& line) const {
-  const Dialect* best = &dialects_.front();
-  size_t most_cells = 0;
-  const auto fits = [](const std::shared_ptr<const DelimitedParser>& parser, size_t cells) {
-    return parser && parser->layout().columns.size() == cells;
-  };
-  for (const Dialect& dialect : dialects_) {
-    const size_t cells = CountCells(line, dialect.separator);
-    // A line of one cell does not show the separator.
-    const bool shows = cells > 1 && (fits(dialect.usual, cells) || fits(dialect.unlabelled, cells));
-    if (shows || cells > most_cells) std::tie(best, most_cells) = std::pair(&dialect, cells);
-    if (shows) break;
-  }
-  RequireOneRecord(line, best->separator);
-  if (fits(best->unlabelled, most_cells)) return *best->unlabelled;
-  if (fits(best->usual, most_cells - 1))
-    line = BeforeLastSeparator(line, best->separator).value_or(line);
-  return *best->usual;
+  const size_t usual = dialects_.front().usual->layout().columns.size();
+  const size_t unlabelled = dialects_.front().unlabelled->layout().columns.size();
+  const char separator = ChooseSeparator(line, separators_, *schema_, {usual, unlabelled});
+  RequireOneRecord(line, separator);
+  const Dialect& dialect = dialects_[separators_.find(separator)];
+  const size_t cells = CountCells(line, separator);
+  if (cells == unlabelled) return *dialect.unlabelled;
+  if (cells == usual + 1) line = BeforeLastSeparator(line, separator).value_or(line);
+  return *dialect.usual;
 }
 
 void LineParser::Parse(std::string_view line, BatchBuilder& builder) {
@@ -113,11 +91,14 @@ void LineParser::Parse(std::string_view line, BatchBuilder& builder) {
   } else if (!dialects_.empty() && !IsJsonObject(line)) {
     parser = &ChooseDelimited(line);
   }
-  if (parser == nullptr)
-    Refuse("the model reads images, which have no lines; send the input 'image'");
+  if (parser == nullptr) {
+    Require(FormatNamed(schema_->format()).family != DataFormat::Family::kImages,
+            "the model reads images, which have no lines; send the input 'image'");
+    Refuse("the format ", Quoted{schema_->format()}, " has no lines; send the columns as inputs");
+  }
   parser->Parse(padded_.Hold(line), builder);
   if (parser == json_.get() && !features_->takes_others())
     RequireAKnownColumn(builder.row(), features_->sources());
 }
 
-}  // namespace hedgerow::serve
+}  // namespace hedgerow

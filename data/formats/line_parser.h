@@ -8,37 +8,36 @@
 #include "data/formats/delimited_parser.h"
 #include "data/record_chunk.h"
 
-namespace hedgerow::serve {
+namespace hedgerow {
 
-// Hands single lines to the parser that a file of them would get. It takes none for a header, a
-// title or a comment, and how it reads one never depends on another.
+// Parses single lines for a schema, as the server is sent them, with the parser that a file of them
+// would get. It takes no line for a header, a title or a comment, and no line affects another.
 class LineParser {
  public:
-  // All three must outlive this. Of the options it reads the separator.
+  // All three must outlive this object. Of the options it reads only the separator.
   LineParser(const proto::DataSchema& schema, const Features& features, const FileOptions& options);
 
   // Adds the line's example to the batch, or refuses it.
   void Parse(std::string_view line, BatchBuilder& builder);
 
  private:
-  // The layouts of delimited text with one separator.
+  // The parsers of delimited text with one separator, for lines with and without their labels.
   struct Dialect {
-    char separator;
-    std::shared_ptr<const DelimitedParser> usual;
-    // Null if the usual layout has no label to leave out.
-    std::shared_ptr<const DelimitedParser> unlabelled;
+    std::unique_ptr<const DelimitedParser> usual;
+    std::unique_ptr<const DelimitedParser> unlabelled;
   };
 
-  void AddDialects(const FileRequest& request);
+  void AddDialects(const ReadRequest& request);
   const RecordParser& ChooseDelimited(std::string_view& line) const;
 
+  const proto::DataSchema* schema_;
   const Features* features_;
-  // These two are empty or null where the format has no such lines.
+  // One dialect for each separator. These four are empty or null if the model reads no such lines.
+  std::string separators_;
   std::vector<Dialect> dialects_;
   std::shared_ptr<const RecordParser> json_;
-  // Of a format of slots.
   std::shared_ptr<const RecordParser> slots_;
   RecordChunk padded_;
 };
 
-}  // namespace hedgerow::serve
+}  // namespace hedgerow

@@ -4,9 +4,9 @@
 
 #include "data/cells.h"
 #include "data/features/schema_check.h"
-#include "data/formats/multislot_line.h"
 #include "data/formats/slot_parser.h"
 #include "data/formats/slot_recognition.h"
+#include "data/formats/tokens.h"
 
 namespace hedgerow {
 namespace {
@@ -78,15 +78,17 @@ bool ReadsOneNumber(const proto::DataSchema::Column& column) {
 
 class MultiSlotParser final : public RecordParser {
  public:
-  explicit MultiSlotParser(const FileRequest& request) {
+  explicit MultiSlotParser(const ReadRequest& request) {
     for (std::string& name : FileColumnsOf(request.schema))
       slots_.push_back({.name = std::move(name)});
     for (Slot& slot : slots_) TakeRoles(request, slot);
-    if (IsSampling(request)) {
-      const std::vector<SlotSurvey> survey = SurveySlots(request);
-      for (size_t slot = 0; slot < std::min(survey.size(), slots_.size()); ++slot) {
-        slots_[slot].keeps_zero = !survey[slot].has_several;
-      }
+  }
+
+  // While a file is sampled no schema gives the roles, so a slot that never has several values is
+  // taken for a number.
+  void LearnFrom(const std::vector<SlotSurvey>& survey) {
+    for (size_t slot = 0; slot < std::min(survey.size(), slots_.size()); ++slot) {
+      slots_[slot].keeps_zero = !survey[slot].has_several;
     }
   }
 
@@ -107,7 +109,7 @@ class MultiSlotParser final : public RecordParser {
     bool is_optional_label = false;
   };
 
-  void TakeRoles(const FileRequest& request, Slot& slot) {
+  void TakeRoles(const ReadRequest& request, Slot& slot) {
     const int source = request.sources.Find(slot.name);
     const bool required =
         IsSampling(request) || (source != ColumnIndex::kNone && request.sources.required(source));
@@ -152,10 +154,10 @@ class MultiSlotParser final : public RecordParser {
   size_t optional_labels_ = 0;
 };
 
-}  // namespace
-
 std::unique_ptr<RecordReader> OpenMultiSlot(const FileRequest& request) {
-  return OpenLines(request, std::make_shared<MultiSlotParser>(request));
+  const auto parser = std::make_shared<MultiSlotParser>(request);
+  if (IsSampling(request)) parser->LearnFrom(SurveySlots(request));
+  return OpenLines(request, parser);
 }
 
 void DescribeMultiSlot(const FileRequest& request, const std::vector<std::string>& /*expected*/,
@@ -169,4 +171,12 @@ void DescribeMultiSlot(const FileRequest& request, const std::vector<std::string
   }
 }
 
+HEDGEROW_REGISTER_FORMAT(kMultiSlot, {.family = DataFormat::Family::kFixedSlots,
+                                      .has_lines = HasSlotLines<kMultiSlot>,
+                                      .open = OpenMultiSlot,
+                                      .line_parser = MakeParser<MultiSlotParser>,
+                                      .describe = DescribeMultiSlot,
+                                      .has_ids = true});
+
+}  // namespace
 }  // namespace hedgerow

@@ -1,8 +1,10 @@
-#include "data/formats/parquet_format.h"
+// Parquet. The helper program hedgerow-parquet reads the files, since Arrow's libraries can clash
+// with ours.
 
 #include <algorithm>
 
 #include "data/features/features.h"
+#include "data/formats/format.h"
 #include "data/formats/helper_process.h"
 #include "data/formats/parquet_stream.h"
 #include "data/formats/parquet_wire.h"
@@ -67,8 +69,6 @@ bool IsIgnored(const FileRequest& request, int source) {
   return std::ranges::find(head, source) == head.end();
 }
 
-}  // namespace
-
 bool HasParquetMagic(std::string_view bytes) {
   // A header of text, such as PARENT_ID, has no control byte next.
   const auto is_binary = [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); };
@@ -116,4 +116,10 @@ void DescribeParquet(const FileRequest& request, const std::vector<std::string>&
   }
 }
 
+HEDGEROW_REGISTER_FORMAT("parquet", {.family = DataFormat::Family::kTable,
+                                     .has_magic = HasParquetMagic,
+                                     .open = OpenParquet,
+                                     .describe = DescribeParquet});
+
+}  // namespace
 }  // namespace hedgerow

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "data/features/batch_builder.h"
 #include "data/formats/parquet_wire.h"
 #include "data/row.h"
 #include "framework/base/error.h"

@@ -25,7 +25,7 @@ void AddFixedColumn(std::string_view name, proto::DataSchema::Column::Role role,
   column.set_role(role);
 }
 
-bool IsSampling(const FileRequest& request) { return request.schema.column().empty(); }
+bool IsSampling(const ReadRequest& request) { return request.schema.column().empty(); }
 
 void PeekLines(const FileRequest& request, char comment, FunctionRef<void(std::string_view)> take) {
   FileRequest peek = request;
@@ -39,13 +39,13 @@ void PeekLines(const FileRequest& request, char comment, FunctionRef<void(std::s
   }
 }
 
-FixedColumn::FixedColumn(const FileRequest& request, std::string_view name)
+FixedColumn::FixedColumn(const ReadRequest& request, std::string_view name)
     : name_(name),
       source_(request.sources.Find(name)),
       required_(source_ != ColumnIndex::kNone && request.sources.required(source_)),
       sampling_(IsSampling(request)) {}
 
-HeadFirstParser::HeadFirstParser(const FileRequest& request,
+HeadFirstParser::HeadFirstParser(const ReadRequest& request,
                                  std::initializer_list<std::string_view> fixed) {
   for (const proto::DataSchema::Column& column : request.schema.column()) {
     if (!IsReadInTheHead(column)) continue;

@@ -25,7 +25,7 @@ inline void RequireOneLabel(const Tokens& tokens) {
 }
 
 // Whether the file is being read to find its columns.
-bool IsSampling(const FileRequest& request);
+bool IsSampling(const ReadRequest& request);
 
 // Gives `take` the lines at the start of a file, and leaves a stream as it was.
 void PeekLines(const FileRequest& request, char comment, FunctionRef<void(std::string_view)> take);
@@ -34,7 +34,7 @@ void PeekLines(const FileRequest& request, char comment, FunctionRef<void(std::s
 class FixedColumn {
  public:
   // `name` must outlive this object.
-  FixedColumn(const FileRequest& request, std::string_view name);
+  FixedColumn(const ReadRequest& request, std::string_view name);
 
   bool wanted() const { return source_ != ColumnIndex::kNone || sampling_; }
   bool required() const { return required_; }
@@ -66,7 +66,7 @@ class HeadFirstParser : public RecordParser {
   }
 
  protected:
-  HeadFirstParser(const FileRequest& request, std::initializer_list<std::string_view> fixed);
+  HeadFirstParser(const ReadRequest& request, std::initializer_list<std::string_view> fixed);
 
  private:
   // Gives the tokens as they stand after the fixed columns.

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "data/cells.h"
-#include "data/formats/multislot_line.h"
 #include "data/formats/slot_recognition.h"
 #include "data/formats/tokens.h"
 

@@ -66,7 +66,7 @@ void RequireSimpleLabel(const Tokens& tokens) {
 
 class VowpalWabbitParser final : public HeadFirstParser {
  public:
-  explicit VowpalWabbitParser(const FileRequest& request)
+  explicit VowpalWabbitParser(const ReadRequest& request)
       : HeadFirstParser(request, {kLabelColumn, kWeightColumn, kTagColumn}),
         label_(request, kLabelColumn),
         weight_(request, kWeightColumn),
@@ -121,8 +121,6 @@ class VowpalWabbitParser final : public HeadFirstParser {
   FixedColumn tag_;
 };
 
-}  // namespace
-
 std::unique_ptr<RecordReader> OpenVowpalWabbit(const FileRequest& request) {
   return OpenLines(request, std::make_shared<VowpalWabbitParser>(request));
 }
@@ -135,4 +133,12 @@ void DescribeVowpalWabbit(const FileRequest& /*request*/,
   AddFixedColumn(kTagColumn, proto::DataSchema::Column::IGNORE, schema);
 }
 
+HEDGEROW_REGISTER_FORMAT(kVowpalWabbit, {.family = DataFormat::Family::kOpenSlots,
+                                         .has_lines = HasSlotLines<kVowpalWabbit>,
+                                         .open = OpenVowpalWabbit,
+                                         .line_parser = MakeParser<VowpalWabbitParser>,
+                                         .describe = DescribeVowpalWabbit,
+                                         .has_values = true});
+
+}  // namespace
 }  // namespace hedgerow

@@ -7,17 +7,14 @@
 #include "data/features/timestamp.h"
 #include "data/schema/column_flags.h"
 #include "data/schema/column_traits.h"
-#include "data/schema/model_needs.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
 namespace {
 
-// The variables that take a column.
-GroupDesc VariablesFor(const DataDesc& binding, const SchemaColumn& entry) {
-  const auto group = std::ranges::find(binding.groups, entry.group(), &GroupDesc::name);
-  if (group != binding.groups.end()) return *group;
-  return {"", binding.dense, binding.sparse, binding.values, {}, ""};
+const ModelNeeds::Group& GroupOf(const ModelNeeds& needs, const SchemaColumn& entry) {
+  const auto group = std::ranges::find(needs.groups, entry.group(), &ModelNeeds::Group::name);
+  return group != needs.groups.end() ? *group : needs.ungrouped;
 }
 
 bool IsWeight(const SchemaColumn& entry) { return entry.role() == SchemaColumn::WEIGHT; }
@@ -38,13 +35,12 @@ std::string FlagFor(const char* flag, const std::vector<std::string>& names) {
   return plain ? StrCat(flag, "=", list) : StrCat(flag, "=", Quoted{list});
 }
 
-void RequireNumberOfLabels(const Program& program, const proto::DataSchema& schema) {
+void RequireNumberOfLabels(const ModelNeeds& needs, const proto::DataSchema& schema) {
   const size_t labels =
       std::ranges::count(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role);
-  const size_t wanted = DeclaredLabels(program).value_or(labels);
-  Require(wanted == labels, program.file, " learns from ", wanted,
-          wanted == 1 ? " label" : " labels", ", but the data has ", labels,
-          "; list them with --label, separated by commas");
+  const size_t wanted = needs.declared_labels.value_or(labels);
+  Require(wanted == labels, needs.file, " learns from ", wanted, wanted == 1 ? " label" : " labels",
+          ", but the data has ", labels, "; list them with --label, separated by commas");
 }
 
 // The number itself is the key, so two such columns meet in one table.
@@ -93,31 +89,31 @@ void WarnOfOddTimes(const SchemaRequest& request, const Sample& sample,
 }  // namespace
 
 void RequireProgramSuits(const SchemaRequest& request, const proto::DataSchema& schema) {
-  const DataDesc* binding = request.binding();
-  if (binding == nullptr) return;
-  RequireNumberOfLabels(*request.program, schema);
-  Require(schema.negative_rate() > 0 || binding->label.empty(), request.program->file,
+  const ModelNeeds* needs = request.needs();
+  if (needs == nullptr) return;
+  RequireNumberOfLabels(*needs, schema);
+  Require(schema.negative_rate() > 0 || !needs->label, request.model->file,
           " learns from labels, but `negative_rate: 0` leaves out all that are 0");
-  if (!binding->weight.empty()) return;
+  if (needs->weight) return;
   const bool weighted =
       !request.flags.weight.empty() || std::ranges::any_of(request.given.column(), IsWeight);
   Require(!weighted && (schema.negative_rate() == 1 || ReadsOnlyPositives(schema)),
           weighted ? "--weight" : "--negative_rate",
-          " needs a program that weighs its examples, but ", request.program->file,
+          " needs a program that weighs its examples, but ", request.model->file,
           " binds no `weight`; add weight: \"weight\" to its `data`, and give that to its loss");
 }
 
 void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
                        const proto::DataSchema& schema) {
-  const DataDesc* binding = request.binding();
-  if (binding == nullptr) return;
+  const ModelNeeds* needs = request.needs();
+  if (needs == nullptr) return;
   for (const SchemaColumn& entry : schema.column()) {
-    const GroupDesc variables = VariablesFor(*binding, entry);
-    if (!IsKeyColumn(entry) || variables.sparse.empty() || !variables.values.empty()) continue;
+    const ModelNeeds::Group& reads = GroupOf(*needs, entry);
+    if (!IsKeyColumn(entry) || !reads.sparse || reads.values) continue;
     const bool valued = entry.has_value_separator() || entry.has_value_source() ||
                         (entry.valued() && sample.Of(SourceOf(entry)).has_values);
     Require(!valued, "the keys in ", Quoted{entry.name()}, " have values, but ",
-            request.program->file,
+            request.model->file,
             " binds no `values` for them, so each would count as 1. Add values: \"values\" beside "
             "its `sparse` and give that to its pool; or, to drop them, say `valued: false` for the "
             "column in a schema");
@@ -126,21 +122,21 @@ void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
 
 void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
                   const proto::DataSchema& schema) {
-  const DataDesc* binding = request.binding();
-  if (binding == nullptr) return;
+  const ModelNeeds* needs = request.needs();
+  if (needs == nullptr) return;
   std::map<std::string, std::vector<std::string>> unread;
   for (const SchemaColumn& entry : schema.column()) {
-    const GroupDesc variables = VariablesFor(*binding, entry);
+    const ModelNeeds::Group& reads = GroupOf(*needs, entry);
     const ColumnSample& column = sample.Of(SourceOf(entry));
     const char* lack = nullptr;
-    if (entry.role() == SchemaColumn::NUMBER && variables.dense.empty()) {
+    if (entry.role() == SchemaColumn::NUMBER && !reads.dense) {
       lack = "`dense` for the numbers in ";
-    } else if (IsKeyColumn(entry) && variables.sparse.empty()) {
+    } else if (IsKeyColumn(entry) && !reads.sparse) {
       lack = "`sparse` for the keys in ";
-    } else if (entry.role() == SchemaColumn::LABEL && binding->label.empty() &&
+    } else if (entry.role() == SchemaColumn::LABEL && !needs->label &&
                !ReadsOnlyPositives(schema)) {
       lack = "`label` for the labels in ";
-    } else if (IsWeight(entry) && binding->weight.empty() &&
+    } else if (IsWeight(entry) && !needs->weight &&
                std::ranges::any_of(
                    column.texts, [](const std::string& text) { return ParseNumber(text) != 1; })) {
       lack = "`weight` for the weights in ";
@@ -150,7 +146,7 @@ void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
   for (const auto& [lack, names] : unread) {
     request.options.Note(
         StrCat("Warning: the program binds no ", lack, ListOf(names), ", and will not read them",
-               binding->groups.empty() ? "." : "; --group=NAME=COLS adds columns to a group."));
+               needs->groups.empty() ? "." : "; --group=NAME=COLS adds columns to a group."));
   }
 }
 

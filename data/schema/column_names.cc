@@ -9,36 +9,6 @@
 namespace hedgerow {
 namespace {
 
-constexpr std::string_view kDecimalDigits = "0123456789";
-
-bool IsDecimalDigit(char c) { return c >= '0' && c <= '9'; }
-char LowerLetter(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
-// Removes the digits at the front, and gives them without their leading zeros.
-std::string_view TakeDigits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of(kDecimalDigits));
-  text.remove_prefix(digits.size());
-  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
-}
-
-std::strong_ordering CompareNaturally(std::string_view a, std::string_view b) {
-  while (!a.empty() && !b.empty()) {
-    if (IsDecimalDigit(a[0]) && IsDecimalDigit(b[0])) {
-      const std::string_view left = TakeDigits(a);
-      const std::string_view right = TakeDigits(b);
-      if (left.size() != right.size()) return left.size() <=> right.size();
-      if (left != right) return left <=> right;
-      continue;
-    }
-    const auto left = static_cast<unsigned char>(LowerLetter(a[0]));
-    const auto right = static_cast<unsigned char>(LowerLetter(b[0]));
-    if (left != right) return left <=> right;
-    a.remove_prefix(1);
-    b.remove_prefix(1);
-  }
-  return a.size() <=> b.size();
-}
-
 // A name that ends in a number, such as I13.
 struct NumberedName {
   std::string stem;
@@ -46,7 +16,7 @@ struct NumberedName {
   size_t digits = 0;
 
   static std::optional<NumberedName> Of(std::string_view word) {
-    const size_t start = word.find_last_not_of(kDecimalDigits) + 1;
+    const size_t start = word.find_last_not_of("0123456789") + 1;
     NumberedName name{.stem = std::string(word.substr(0, start)), .digits = word.size() - start};
     if (std::from_chars(word.begin() + start, word.end(), name.number).ec != std::errc()) {
       return std::nullopt;
@@ -78,11 +48,6 @@ struct NumberedRange {
 };
 
 }  // namespace
-
-bool NaturalLess(std::string_view a, std::string_view b) {
-  const std::strong_ordering order = CompareNaturally(a, b);
-  return std::is_eq(order) ? a < b : std::is_lt(order);
-}
 
 ColumnNames::ColumnNames(std::vector<std::string> names, bool numbered)
     : names_(std::move(names)), numbered_(numbered) {

@@ -10,9 +10,6 @@
 
 namespace hedgerow {
 
-// Orders without regard to case, and runs of digits by their value: C2, c10. Bytes break ties.
-bool NaturalLess(std::string_view a, std::string_view b);
-
 // The columns of a file, as users may name them.
 class ColumnNames {
  public:

@@ -117,7 +117,7 @@ class Completion {
       unmentioned_.insert(entry.name());
       if (format_->has_ids && HasFractions(layout_.sample.Of(name))) {
         MakeNumber(layout_.sample.Of(name), SchemaColumn::NONE, entry);
-      } else if (request_->program == nullptr && IsTable()) {
+      } else if (!request_->model && IsTable()) {
         Guess(entry);
       }
     }
@@ -177,8 +177,8 @@ class Completion {
 
   // So that files to score need not have those columns.
   void IgnoreUnread() {
-    const DataDesc* binding = request_->binding();
-    if (binding == nullptr || !binding->sparse.empty() || !IsTable()) return;
+    const ModelNeeds* needs = request_->needs();
+    if (needs == nullptr || needs->ungrouped.sparse || !IsTable()) return;
     std::set<std::string> crossed;
     for (const SchemaColumn& entry : schema_.column())
       crossed.insert(entry.cross().begin(), entry.cross().end());

@@ -7,7 +7,6 @@
 #include "data/features/features.h"
 #include "data/features/list_items.h"
 #include "data/formats/row_scan.h"
-#include "data/holdout_shift.h"
 #include "data/schema/entries.h"
 #include "framework/base/error.h"
 #include "kernels/math/hash.h"
@@ -126,8 +125,8 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
   for (const DataFile& file : request.files) {
     const uint64_t shift = HoldoutShift(request.file_system, file, schema, quiet, sampling);
     int64_t examples = 0;
-    ScanRows({request.file_system, file, schema, sources, quiet}, quiet.max_bad_lines > 0,
-             [&](const Row& row, int64_t) {
+    ScanRows(*MakeSource(request.file_system, file), {schema, sources, quiet},
+             quiet.max_bad_lines > 0, [&](const Row& row, int64_t) {
                if (stop != nullptr && *stop) return false;
                if (filter.ReadHead(row).weight == 0) return true;
                for (ColumnFitter& fitter : fitters) fitter.Read(row);

@@ -65,7 +65,7 @@ std::string LooseName(std::string_view name) {
   return loose;
 }
 
-Members UsualMembers(const GroupDesc& group, proto::DataSchema& schema) {
+Members UsualMembers(const ModelNeeds::Group& group, proto::DataSchema& schema) {
   Members members;
   for (const std::string& usual : group.usual_columns) {
     for (SchemaColumn* entry : MembersOf(schema, "")) {
@@ -77,10 +77,11 @@ Members UsualMembers(const GroupDesc& group, proto::DataSchema& schema) {
 }
 
 void RequireKnownGroup(const SchemaRequest& request, const std::string& name, const char* where) {
-  const DataDesc* binding = request.binding();
-  if (binding == nullptr || std::ranges::count(binding->groups, name, &GroupDesc::name) > 0) return;
-  Refuse(where, ": ", request.program->file, " has no group ", Quoted{name},
-         binding->groups.empty() ? ", nor any other" : Suggest(name, NamesOf(binding->groups)));
+  const ModelNeeds* needs = request.needs();
+  if (needs == nullptr || std::ranges::count(needs->groups, name, &ModelNeeds::Group::name) > 0)
+    return;
+  Refuse(where, ": ", request.model->file, " has no group ", Quoted{name},
+         needs->groups.empty() ? ", nor any other" : Suggest(name, NamesOf(needs->groups)));
 }
 
 Members KeysOf(proto::DataSchema& schema, const std::string& group) {
@@ -101,7 +102,7 @@ void DetectList(const SchemaRequest& request, const Sample& sample, const Schema
                               Quoted{entry.separator()}, "."));
 }
 
-void ShareKeys(const SchemaRequest& request, const Sample& sample, const GroupDesc& group,
+void ShareKeys(const SchemaRequest& request, const Sample& sample, const ModelNeeds::Group& group,
                proto::DataSchema& schema) {
   const Members own = KeysOf(schema, group.name);
   const Members partners = KeysOf(schema, group.shares_keys_with);
@@ -141,22 +142,22 @@ void ApplyGroupFlags(const SchemaRequest& request, const ColumnNames& names,
 }
 
 void FillGroups(const SchemaRequest& request, const Sample& sample, proto::DataSchema& schema) {
-  const DataDesc* binding = request.binding();
-  if (binding == nullptr) return;
+  const ModelNeeds* needs = request.needs();
+  if (needs == nullptr) return;
   std::vector<std::string> spare;
   for (const SchemaColumn& entry : schema.column()) {
     if (entry.has_group()) RequireKnownGroup(request, entry.group(), "the schema");
     if (IsFeature(entry) && !entry.has_group()) spare.push_back(entry.name());
   }
-  for (const GroupDesc& group : binding->groups) {
+  for (const ModelNeeds::Group& group : needs->groups) {
     if (!MembersOf(schema, group.name).empty()) continue;
     const Members usual = UsualMembers(group, schema);
-    Require(!usual.empty(), request.program->file, " needs columns for its group ",
+    Require(!usual.empty(), request.model->file, " needs columns for its group ",
             Quoted{group.name}, "; name them with --group=", group.name, "=COLS",
             spare.empty() ? "" : ". The data has " + ListOf(spare));
     SetMembers(group.name, usual, schema);
   }
-  for (const GroupDesc& group : binding->groups) {
+  for (const ModelNeeds::Group& group : needs->groups) {
     if (!group.shares_keys_with.empty()) ShareKeys(request, sample, group, schema);
   }
 }

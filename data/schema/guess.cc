@@ -92,7 +92,7 @@ std::string GuessText(const SchemaRequest& request) {
     request.options.Note(text);
   };
   proto::DataSchema schema = CompleteSchema(
-      {request.file_system, request.files, options, request.program, request.given, request.flags});
+      {request.file_system, request.files, options, request.model, request.given, request.flags});
   // So that a column that goes by its number can be given a name.
   for (SchemaColumn& entry : *schema.mutable_column()) {
     if (schema.header() || schema.file_column().empty() || entry.has_source()) continue;

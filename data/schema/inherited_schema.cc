@@ -7,7 +7,6 @@
 
 #include "data/schema/column_flags.h"
 #include "data/schema/labels.h"
-#include "data/schema/model_needs.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -48,7 +47,7 @@ InheritedSchema::InheritedSchema(const SchemaRequest& request, const DataLayout&
     : request_(&request), layout_(&layout) {
   if (request.former == nullptr || !AreOfOneKind(request.former->schema, layout.described)) return;
   FindInData(request.former->schema);
-  if (request.binding() != nullptr) SuitProgram(*request.program, request.former->program);
+  if (request.needs() != nullptr) SuitProgram(*request.model, request.former->needs);
   YieldToFlags();
 }
 
@@ -63,7 +62,7 @@ void InheritedSchema::FindInData(const proto::DataSchema& saved) {
     return by_number ? names.Find(word) : names.Named(word);
   };
   // A column that is no filter yet gets the chance to become one.
-  const SchemaColumn* unheeded = UnheededLabel(request_->former->program, saved);
+  const SchemaColumn* unheeded = UnheededLabel(request_->former->needs, saved);
   for (const SchemaColumn& entry : saved.column()) {
     if (&entry == unheeded && entry.role() == SchemaColumn::IGNORE) continue;
     const bool takes_rest = SourceOf(entry) == kOtherSources;
@@ -83,23 +82,21 @@ void InheritedSchema::FindInData(const proto::DataSchema& saved) {
     former_.set_negative_rate(saved.negative_rate());
 }
 
-void InheritedSchema::SuitProgram(const Program& program, const Program& before) {
-  const DataDesc& binding = *program.data;
-  if (binding.weight.empty() || binding.label.empty()) former_.clear_negative_rate();
+void InheritedSchema::SuitProgram(const ModelNeeds& needs, const ModelNeeds& before) {
+  if (!needs.weight || !needs.label) former_.clear_negative_rate();
   const std::vector<SchemaColumn*> labels = EntriesWithRole(former_, SchemaColumn::LABEL);
   // A program that does not say is taken to learn from one, unless the former did not say either.
-  const size_t wanted =
-      DeclaredLabels(program).value_or(DeclaredLabels(before) ? 1 : labels.size());
+  const size_t wanted = needs.declared_labels.value_or(before.declared_labels ? 1 : labels.size());
   for (size_t i = 0; i < labels.size(); ++i) {
-    const bool suits = SuitsBoth(*labels[i], UseOfLabel(before, i, labels.size()),
-                                 UseOfLabel(program, i, wanted > i ? wanted : labels.size()));
+    const bool suits = SuitsBoth(*labels[i], before.UseOf(i, labels.size()),
+                                 needs.UseOf(i, wanted > i ? wanted : labels.size()));
     if (!suits || i >= wanted) SetRole(SchemaColumn::IGNORE, *labels[i]);
     if (i < wanted) SetRole(SchemaColumn::LABEL, *labels[i]);
     if (!suits) former_.clear_negative_rate();
   }
   for (SchemaColumn& entry : *former_.mutable_column()) {
-    const auto group = std::ranges::find(binding.groups, entry.group(), &GroupDesc::name);
-    if (group == binding.groups.end()) {
+    const auto group = std::ranges::find(needs.groups, entry.group(), &ModelNeeds::Group::name);
+    if (group == needs.groups.end()) {
       entry.clear_group();
       continue;
     }
@@ -180,18 +177,18 @@ ColumnFlags InheritedSchema::Flags() const {
 
 void InheritedSchema::AddTo(proto::DataSchema& schema) const {
   if (former_.column().empty()) return;
-  const Program& before = request_->former->program;
+  const ModelNeeds& before = request_->former->needs;
   // The former run's flags may have overruled the program's entries, and need not be given again.
-  if (before.data && before.data->schema) {
-    const DataDesc* binding = request_->binding();
+  if (before.schema) {
+    const ModelNeeds* needs = request_->needs();
     const bool from_program =
-        binding != nullptr && binding->schema &&
-        binding->schema->SerializeAsString() == request_->given.SerializeAsString();
+        needs != nullptr && needs->schema &&
+        needs->schema->SerializeAsString() == request_->given.SerializeAsString();
     EraseEntries(schema, [&](const SchemaColumn& entry) {
-      return from_program && HasSameText(FindEntry(*before.data->schema, entry.name()),
+      return from_program && HasSameText(FindEntry(*before.schema, entry.name()),
                                          *FindEntry(request_->given, entry.name()));
     });
-    if (from_program && before.data->schema->negative_rate() == schema.negative_rate())
+    if (from_program && before.schema->negative_rate() == schema.negative_rate())
       schema.clear_negative_rate();
   }
   if (!schema.has_negative_rate() && former_.has_negative_rate())

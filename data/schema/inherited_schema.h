@@ -32,7 +32,7 @@ class InheritedSchema {
 
  private:
   void FindInData(const proto::DataSchema& saved);
-  void SuitProgram(const Program& program, const Program& before);
+  void SuitProgram(const ModelNeeds& needs, const ModelNeeds& before);
   void YieldToFlags();
   bool IsStaleCross(const SchemaColumn& entry, const proto::DataSchema& schema) const;
 

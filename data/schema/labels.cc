@@ -6,7 +6,6 @@
 #include "data/cells.h"
 #include "data/schema/entries.h"
 #include "data/schema/label_counts.h"
-#include "data/schema/model_needs.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -49,7 +48,7 @@ class LabelSettler {
       if (use_.loss == LabelUse::Loss::kValue) label_->set_kind(SchemaColumn::VALUE);
       return;
     }
-    if (request_->program == nullptr) return GuessWords();
+    if (!request_->model) return GuessWords();
     if (!label_->has_kind()) {
       if (const SchemaColumn::Kind kind = ChooseKind(); kind != SchemaColumn::BINARY)
         label_->set_kind(kind);
@@ -93,7 +92,7 @@ class LabelSettler {
     if (truths > 0 && counts_->IsStray(counts_->total() - truths)) return SchemaColumn::BINARY;
     if (numbers) return SchemaColumn::VALUE;
     // A program that binds no label asks only which rows are positive.
-    const bool bound = request_->binding() != nullptr && !request_->binding()->label.empty();
+    const bool bound = request_->needs() != nullptr && request_->needs()->label;
     return bound && OthersThan({}, 2).size() > 2 ? SchemaColumn::CLASS : SchemaColumn::BINARY;
   }
 
@@ -270,8 +269,7 @@ void SettleLabels(const SchemaRequest& request, const Sample& sample, proto::Dat
   bool flags_taken = flags.positive.empty() && !flags.positive_from;
   for (size_t i = 0; i < labels.size(); ++i) {
     LabelCounts counts(request, schema, sample, SourceOf(*labels[i]));
-    const LabelUse use =
-        request.program ? UseOfLabel(*request.program, i, labels.size()) : LabelUse();
+    const LabelUse use = request.model ? request.model->UseOf(i, labels.size()) : LabelUse();
     LabelSettler settler(request, counts, use, *labels[i]);
     // Among several labels, the flags are for those that need them.
     const int64_t truths =

@@ -21,7 +21,7 @@ void KeepToPositives(const SchemaRequest& request, proto::DataSchema& schema);
 void NoteOnlyPositives(const SchemaRequest& request, const proto::DataSchema& schema);
 // For such a program: the label, or the ignored column with a label's name, if the schema does not
 // say what becomes of its zeros. Otherwise null.
-const SchemaColumn* UnheededLabel(const Program& program, const proto::DataSchema& schema);
+const SchemaColumn* UnheededLabel(const ModelNeeds& needs, const proto::DataSchema& schema);
 
 // The label whose column the entry makes a feature of, or null.
 const SchemaColumn* LabelReadBy(const SchemaColumn& entry, const proto::DataSchema& schema);

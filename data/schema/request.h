@@ -6,7 +6,7 @@
 
 #include "data/file_list.h"
 #include "data/read_options.h"
-#include "executor/program/program.h"
+#include "data/schema/model_needs.h"
 #include "proto/schema.pb.h"
 
 namespace hedgerow {
@@ -42,7 +42,7 @@ struct ColumnFlags {
 
 // The model that a new one is warm-started from.
 struct FormerModel {
-  Program program;
+  ModelNeeds needs;
   proto::DataSchema schema;
 };
 
@@ -53,18 +53,16 @@ struct SchemaRequest {
   const std::vector<DataFile>& files;
   // Its `note` takes the warnings.
   const FileOptions& options;
-  // Null asks for a guess to edit, which suits any program and needs no label.
-  const Program* program = nullptr;
+  // Without a model, the result is a guess to edit, which suits any model and needs no label.
+  std::optional<ModelNeeds> model = std::nullopt;
   // What the user has written, which may list only some columns. The flags win over it.
   proto::DataSchema given = {};
   ColumnFlags flags = {};
-  // Its schema holds where neither of those two speaks. May be null.
+  // Its schema fills in what `given` and `flags` leave open. May be null.
   const FormerModel* former = nullptr;
 
-  // Null if there is no program, or it reads no data.
-  const DataDesc* binding() const {
-    return program != nullptr && program->data ? &*program->data : nullptr;
-  }
+  // Null if there is no model, or it reads no data.
+  const ModelNeeds* needs() const { return model && model->reads_data ? &*model : nullptr; }
 };
 
 }  // namespace hedgerow

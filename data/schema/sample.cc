@@ -68,7 +68,8 @@ void ScanColumns(const SchemaRequest& request, const DataFile& file,
   const proto::DataSchema layout = LayoutOf(schema);
   FileOptions quiet = request.options;
   quiet.note = nullptr;
-  ScanRows({request.file_system, file, layout, sources, quiet, access}, skip_bad, take);
+  ScanRows(*MakeSource(request.file_system, file), {layout, sources, quiet, access}, skip_bad,
+           take);
 }
 
 void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take) {
@@ -81,7 +82,7 @@ void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take
 Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema) {
   const ColumnIndex none;
   for (const DataFile& file : request.files) {
-    Require(file.size || file.peeked, request.files.front().path,
+    Require(file.can_peek(), request.files.front().path,
             " holds no examples to make a schema from");
     Sampler sampler;
     bool room = true;

@@ -34,7 +34,7 @@ std::vector<std::string> NewColumns(const SchemaRequest& request, const proto::D
   for (const DataFile* file : std::set{&request.files.front(), &request.files.back()}) {
     // A pipe may be slow to give more than one.
     int64_t rows = file->size ? 100 : 1;
-    if (!file->size && !file->peeked) continue;
+    if (!file->can_peek()) continue;
     const auto take = [&](const Row& row, int64_t) {
       for (const Row::Other& other : row.others()) {
         if (names.Named(other.name) == nullptr) found.emplace(other.name);
@@ -184,8 +184,7 @@ void RequireSameSchema(const SchemaRequest& request, const proto::DataSchema& sa
   RequireSameWords(request.flags, saved);
   RequireProgramSuits(request, saved);
   NoteOnlyPositives(request, saved);
-  if (const SchemaColumn* label =
-          request.program ? UnheededLabel(*request.program, saved) : nullptr) {
+  if (const SchemaColumn* label = request.model ? UnheededLabel(*request.model, saved) : nullptr) {
     request.options.Note(StrCat("Warning: the model takes every row as a positive, whatever its ",
                                 Quoted{label->name()}, "; after --warm_start, it leaves out those ",
                                 "labelled 0."));

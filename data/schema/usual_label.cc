@@ -42,9 +42,9 @@ void ChooseUsualLabel(const SchemaRequest& request, const ColumnNames& names, co
     if (IsUsualLabelName(name)) usual.push_back(name);
     if (HoldsTruths(sample.Of(name), sample.rows)) binary.push_back(name);
   }
-  const bool needed = request.binding() != nullptr && !request.binding()->label.empty();
+  const bool needed = request.needs() != nullptr && request.needs()->label;
   if (usual.size() == 1) return AddEntry(schema, usual[0], usual[0]).set_role(SchemaColumn::LABEL);
-  if (!needed && (usual.empty() || request.program == nullptr)) return;
+  if (!needed && (usual.empty() || !request.model)) return;
   Require(usual.empty(), "the columns ", ListOf(usual),
           " could each be the label; name it with --label, and --ignore what gives it away");
   const bool headerless = schema.file_column_size() > 0 && schema.file_column(0) == "1";
@@ -56,8 +56,8 @@ void ChooseUsualLabel(const SchemaRequest& request, const ColumnNames& names, co
          binary.empty() ? "" : ". Only yes or no, or 0 or 1, stands in " + ListOf(binary));
 }
 
-const SchemaColumn* UnheededLabel(const Program& program, const proto::DataSchema& schema) {
-  if (!program.data || !program.data->label.empty() || schema.has_negative_rate()) return nullptr;
+const SchemaColumn* UnheededLabel(const ModelNeeds& needs, const proto::DataSchema& schema) {
+  if (!needs.reads_data || needs.label || schema.has_negative_rate()) return nullptr;
   const SchemaColumn* ignored = nullptr;
   for (const SchemaColumn& entry : schema.column()) {
     if (entry.role() == SchemaColumn::LABEL)
@@ -68,11 +68,11 @@ const SchemaColumn* UnheededLabel(const Program& program, const proto::DataSchem
 }
 
 void KeepToPositives(const SchemaRequest& request, proto::DataSchema& schema) {
-  if (request.binding() == nullptr || !request.binding()->label.empty()) return;
+  if (request.needs() == nullptr || request.needs()->label) return;
   Require(ReadsOnlyPositives(schema) || schema.negative_rate() == 1, "--negative_rate needs a ",
-          "program that learns from labels, but ", request.program->file, " binds no `label`");
+          "program that learns from labels, but ", request.model->file, " binds no `label`");
   schema.clear_negative_rate();
-  const SchemaColumn* label = UnheededLabel(*request.program, schema);
+  const SchemaColumn* label = UnheededLabel(*request.model, schema);
   if (label == nullptr) return;
   // The rate 1 records that it was the user who left the column out.
   schema.set_negative_rate(label->role() == SchemaColumn::LABEL ? 0 : 1);

@@ -1,4 +1,4 @@
-#include "data/schema/model_needs.h"
+#include "executor/passes/label_use.h"
 
 #include <algorithm>
 #include <set>

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "data/cells.h"
-#include "data/schema/column_names.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {

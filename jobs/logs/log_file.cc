@@ -19,7 +19,7 @@ constexpr int64_t kHeadingLines = 21;
 class ContentReader {
  public:
   ContentReader(FileSystem& file_system, const DataFile& file)
-      : bytes_(file_system.Open(file.path)), piece_(kLogPieceBytes, '\0') {}
+      : bytes_(OpenDataFile(file_system, file, Access::kRead)), piece_(kLogPieceBytes, '\0') {}
 
   bool compressed() const { return bytes_.compressed(); }
   int64_t offset() const { return offset_; }

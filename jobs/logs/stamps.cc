@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "data/formats/parquet_format.h"
+#include "data/formats/format.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"
@@ -105,7 +105,8 @@ bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present
   };
   const bool is_dated = DateInPath(file.file()).has_value();
   // Nothing shows whether a Parquet file has new rows.
-  const bool names_one_log = NamesOneDay(file.file()) || HasParquetMagic(file.start());
+  const bool names_one_log =
+      NamesOneDay(file.file()) || FormatNamed("parquet").has_magic(file.start());
   return std::ranges::any_of(former_, [&](const proto::Stamps::File& old) {
     if (present.contains(old.checksum())) return false;
     if (shares(old.first_run()) || shares(old.last_run())) return true;

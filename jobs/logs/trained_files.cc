@@ -4,45 +4,12 @@
 #include <map>
 #include <set>
 
-#include "data/formats/frame.h"
+#include "data/source.h"
 #include "framework/base/error.h"
 #include "jobs/logs/log_index.h"
-#include "kernels/cpu/text_hash.h"
-#include "kernels/math/hash.h"
 
 namespace hedgerow {
 namespace {
-
-// The same for any order of the rows. Spelling every cell would take long, so it goes by two
-// columns, and by all cells of the rows for which those give the lowest hash.
-uint64_t FingerprintOfColumns(const MemoryTable& table) {
-  std::string scratch;
-  const auto hash = [&](uint64_t seed, size_t column, int64_t row) {
-    scratch.clear();
-    return cpu::TextKey(seed, table.Text(column, row, scratch));
-  };
-  const std::vector<std::string>& names = table.names();
-  auto fingerprint = static_cast<uint64_t>(table.rows());
-  if (names.empty()) return fingerprint;
-  const auto [first, last] = std::ranges::minmax_element(names);
-  uint64_t lowest = UINT64_MAX;
-  std::vector<int64_t> sample;
-  for (int64_t row = 0; row < table.rows(); ++row) {
-    const uint64_t both = hash(hash(0, first - names.begin(), row), last - names.begin(), row);
-    fingerprint += both;
-    if (both < lowest) sample.clear();
-    if (both <= lowest) sample.push_back(row);
-    lowest = std::min(lowest, both);
-  }
-  for (const int64_t row : sample) {
-    uint64_t cells = 0;
-    for (size_t column = 0; column < names.size(); ++column) {
-      cells += hash(cpu::HashName(names[column]), column, row);
-    }
-    fingerprint += math::Mix(cells);
-  }
-  return fingerprint;
-}
 
 proto::Log DescribeCheaply(const LogFile& file) {
   proto::Log log = file.Describe(file.PrefixOf(std::ssize(file.start())));
@@ -65,16 +32,18 @@ struct Overlap {
 std::vector<Overlap> FindOverlaps(const Dataset& source, const proto::Manifest& model) {
   std::vector<Overlap> overlaps;
   if (model.log().empty()) return overlaps;
-  if (const auto* table = dynamic_cast<const MemoryTable*>(source.file_system)) {
-    const auto same =
-        std::ranges::find(model.log(), FingerprintOfColumns(*table), &proto::Log::fingerprint);
-    if (same == model.log().end()) return overlaps;
-    const auto log = static_cast<int>(same - model.log().begin());
-    return {{table->file().path, {LogMatch::Kind::kSame, log}, {log}}};
-  }
+
   const LogIndex index(model.log(), /*with_partial=*/true);
   for (const DataFile& data : source.files) {
     if (!data.size) continue;
+    if (data.source) {
+      const auto same =
+          std::ranges::find(model.log(), data.source->Fingerprint(), &proto::Log::fingerprint);
+      if (same == model.log().end()) continue;
+      const auto log = static_cast<int>(same - model.log().begin());
+      overlaps.push_back({data.path, {LogMatch::Kind::kSame, log}, {log}});
+      continue;
+    }
     const LogFile file(*source.file_system, data);
     const LogMatch match = index.Find(file);
     const bool is_chance = match.may_be_chance && match.kind == LogMatch::Kind::kAltered;
@@ -91,14 +60,11 @@ std::vector<Overlap> FindOverlaps(const Dataset& source, const proto::Manifest& 
 
 std::vector<proto::Log> DescribeData(const Dataset& source, const proto::ProgramDesc& program) {
   std::vector<proto::Log> logs;
-  if (const auto* table = dynamic_cast<const MemoryTable*>(source.file_system)) {
-    proto::Log& log = logs.emplace_back();
-    if (CountsLabels(program)) log.set_fingerprint(FingerprintOfColumns(*table));
-    return logs;
-  }
+
   for (const DataFile& data : source.files) {
-    if (!data.size) {
-      logs.emplace_back();
+    if (!data.size || data.source) {
+      proto::Log& log = logs.emplace_back();
+      if (data.source && CountsLabels(program)) log.set_fingerprint(data.source->Fingerprint());
       continue;
     }
     const LogFile file(*source.file_system, data);
@@ -142,7 +108,7 @@ void GiveUpRun(proto::Manifest& model) {
 
 void RequireHeldOut(const Dataset& source, const proto::Manifest& manifest) {
   const double share = source.sampling.holdout;
-  if (share == 0 || FormatInMemory(*source.file_system) != nullptr) return;
+  if (share == 0 || source.in_memory()) return;
   proto::Manifest model = manifest;
   GiveUpRun(model);
   for (const Overlap& overlap : FindOverlaps(source, model)) {

@@ -4,11 +4,11 @@
 
 #include "data/file_checks.h"
 #include "data/formats/format.h"
-#include "data/formats/frame.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
 #include "data/schema/saved_schema.h"
 #include "data/schema/schema_text.h"
+#include "executor/passes/label_use.h"
 #include "executor/program/program_proto.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
@@ -31,15 +31,14 @@ void DropCompanions(const DataFormat& format, const std::string& name, Dataset& 
 bool IsBlank(FileSystem& file_system, const DataFile& file) {
   // An archive of nothing is smaller, with its file's name.
   constexpr int64_t kMostBytes = 1024;
-  if (!file.size || file.size > kMostBytes || FormatInMemory(file_system) != nullptr) {
-    return file.size == 0;
-  }
+  if (!file.size || file.size > kMostBytes) return false;
   return Trim(LogFile(file_system, file).start()).empty();
 }
 
 }  // namespace
 
 void SiftFiles(const std::string& name, bool peeks, Dataset& source, bool keeps_copies) {
+  if (source.in_memory()) return;
   if (!keeps_copies) DropCopies(*source.file_system, source.options, source.files);
   // The first file with any content decides the format, so an empty archive must not pass for it.
   auto first = source.files.begin();
@@ -59,6 +58,32 @@ void DescribeIfUnknown(Dataset& source) {
   source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
 }
 
+ModelNeeds NeedsOf(const Program& program) {
+  ModelNeeds needs{.file = program.file};
+  if (!program.data) return needs;
+  const DataDesc& data = *program.data;
+  needs.reads_data = true;
+  needs.label = !data.label.empty();
+  needs.weight = !data.weight.empty();
+  needs.ungrouped = {"", !data.dense.empty(), !data.sparse.empty(), !data.values.empty()};
+  for (const GroupDesc& group : data.groups) {
+    needs.groups.push_back({group.name, !group.dense.empty(), !group.sparse.empty(),
+                            !group.values.empty(), group.usual_columns, group.shares_keys_with});
+  }
+  if (data.schema) needs.schema = *data.schema;
+  needs.declared_labels = DeclaredLabels(program);
+  // Labels can be split only by an operator with an output for each.
+  size_t most_outputs = 0;
+  for (const OpDesc& op : program.ops) {
+    const size_t labels = op.outputs.size();
+    most_outputs = std::max(most_outputs, labels);
+    std::vector<LabelUse>& uses = needs.split_uses[labels];
+    while (uses.size() < labels) uses.push_back(UseOfLabel(program, uses.size(), labels));
+  }
+  needs.common_use = UseOfLabel(program, 0, most_outputs + 1);
+  return needs;
+}
+
 proto::DataSchema GivenSchema(const std::string& path, const Program* program) {
   if (!path.empty()) {
     const std::string text = WithContext(
@@ -74,7 +99,8 @@ proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Ma
   SchemaRequest whole = request;
   std::optional<FormerModel> former;
   if (warm_start != nullptr && warm_start->schema().column_size() > 0) {
-    former = {FromProto(warm_start->program(), "the warm start's program"), warm_start->schema()};
+    former = {NeedsOf(FromProto(warm_start->program(), "the warm start's program")),
+              warm_start->schema()};
     whole.former = &*former;
   }
   proto::DataSchema schema = CompleteSchema(whole);

@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "data/dataset.h"
 #include "data/schema/request.h"
-#include "executor/batch_runner.h"
+#include "executor/program/program.h"
 
 // From a list of files to data with a schema, for the command line and the library alike.
 namespace hedgerow {
@@ -14,6 +15,9 @@ void SiftFiles(const std::string& name, bool peeks, Dataset& source, bool keeps_
 
 // For scoring: a schema with no columns gets those that the format settles.
 void DescribeIfUnknown(Dataset& source);
+
+// What the program wants of its data, for a SchemaRequest.
+ModelNeeds NeedsOf(const Program& program);
 
 // What the user has written of a schema: that file, or else the program's, if either.
 proto::DataSchema GivenSchema(const std::string& path, const Program* program);

@@ -1,4 +1,4 @@
-#include "data/formats/idx_format.h"
+#include "data/formats/format.h"
 
 #include "data/formats/idx_names.h"
 #include "proto/manifest.pb.h"

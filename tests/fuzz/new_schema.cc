@@ -5,17 +5,18 @@
 #include "data/schema/guess.h"
 #include "data/schema/schema_text.h"
 #include "executor/program/program_io.h"
+#include "jobs/setup/data_setup.h"
 #include "tests/fuzz/fuzz_target.h"
 
 namespace hedgerow::testing {
 
-const Program& ProgramOfAllInputs() {
-  static const Program program = ParseProgram(R"(
+const ModelNeeds& NeedsOfAllInputs() {
+  static const ModelNeeds needs = NeedsOf(ParseProgram(R"(
 data { label: "label" weight: "weight" dense: "x" sparse: "ids" values: "values" }
 op { name: "top" type: "fc" input: "x" output: "logit" attr { name: "size" i: 1 } }
 op { type: "log_loss" input: ["logit", "label"] output: "loss" })",
-                                              "program");
-  return program;
+                                                       "program"));
+  return needs;
 }
 
 proto::DataSchema NewSchema(const SchemaRequest& request) {

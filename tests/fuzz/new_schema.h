@@ -5,7 +5,7 @@
 namespace hedgerow::testing {
 
 // One binary label, and every other input.
-const Program& ProgramOfAllInputs();
+const ModelNeeds& NeedsOfAllInputs();
 
 // The schema that `train` would make. It must print and read back.
 proto::DataSchema NewSchema(const SchemaRequest& request);

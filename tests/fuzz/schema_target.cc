@@ -42,9 +42,9 @@ void RunSchema(FuzzInput& input) {
   MemoryFileSystem files;
   PutFile(files, "data", kSampleCsv);
   const std::vector<DataFile> data = ListDataFiles(files, "data");
-  const Program* program = input.Choose(2) == 1 ? &ProgramOfAllInputs() : nullptr;
+  const auto needs = input.Choose(2) == 1 ? std::optional(NeedsOfAllInputs()) : std::nullopt;
   const proto::DataSchema schema =
-      NewSchema({files, data, {}, program, ParseSchema(input.part(0), "schema"), FlagsOf(input)});
+      NewSchema({files, data, {}, needs, ParseSchema(input.part(0), "schema"), FlagsOf(input)});
   const auto purpose = static_cast<Purpose>(input.Choose(3));
   CheckedExamples(files, data.front(), schema, {.batch_size = 2, .purpose = purpose});
 }

@@ -32,8 +32,8 @@ DataFile PutData(FileSystem& files, std::string_view bytes, bool as_stream) {
 // The samples' own schemas have labels that one program cannot all take.
 proto::DataSchema TrainingSchema(FileSystem& files, const DataFile& file,
                                  const FileOptions& options, const proto::DataSchema& given) {
-  const Program* program = given.column().empty() ? &ProgramOfAllInputs() : nullptr;
-  return NewSchema({files, {file}, options, program, given});
+  const auto needs = given.column().empty() ? std::optional(NeedsOfAllInputs()) : std::nullopt;
+  return NewSchema({files, {file}, options, needs, given});
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ std::vector<std::string> TableRows(const std::string& path,
   const DataFile file = ListDataFiles(LocalFileSystem(), path).front();
   const FileOptions options;
   std::vector<std::string> rows;
-  ScanRows({LocalFileSystem(), file, schema, known, options}, false,
+  ScanRows(*MakeSource(LocalFileSystem(), file), {schema, known, options}, false,
            [&](const Row& row, int64_t /*number*/) {
              rows.push_back(RowText(known, row));
              return true;

@@ -39,7 +39,7 @@ class SlotFormatsTest : public ::testing::Test {
     const DataFile file = Saved(text);
     const FileOptions options = {.format = format};
     std::vector<std::string> rows;
-    ScanRows({LocalFileSystem(), file, schema_, sources_, options}, /*skip_bad=*/false,
+    ScanRows(*MakeSource(LocalFileSystem(), file), {schema_, sources_, options}, /*skip_bad=*/false,
              [&](const Row& row, int64_t /*number*/) {
                std::string shown;
                for (int i = 0; i < sources_.size(); ++i)

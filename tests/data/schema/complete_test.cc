@@ -132,9 +132,9 @@ TEST_F(CompleteSchemaTest, SaysWhatTheProgramWillNotRead) {
 TEST_F(CompleteSchemaTest, ASchemaThatNeverHeededItsLabelResumesWithAWarningAndWarmStartsWithIt) {
   UseProgram(R"(sparse: "ids")");
   SchemaRequest request = Request({"click,a\n1,u\n0,v\n"});
-  const FormerModel former = {*request.program, ParseSchema(R"(format: "csv" header: true
+  const FormerModel former = {*request.model, ParseSchema(R"(format: "csv" header: true
       column { name: "a" } column { name: "click" role: IGNORE })",
-                                                            "saved")};
+                                                          "saved")};
   RequireSameSchema(request, former.schema);
   EXPECT_THAT(notes(), HasSubstr("every row as a positive, whatever its 'click'"));
   request.former = &former;

@@ -9,6 +9,7 @@
 #include "data/schema/complete.h"
 #include "data/schema/schema_text.h"
 #include "executor/program/program_io.h"
+#include "jobs/setup/data_setup.h"
 #include "tests/support/expect.h"
 #include "tests/support/temp_folder.h"
 
@@ -41,7 +42,8 @@ op { type: ")",
     for (const std::string& text : texts) {
       files_.push_back({folder_.Write(StrCat("data", files_.size()), text), std::ssize(text)});
     }
-    return {LocalFileSystem(), files_, options_, &program_, ParseSchema(given, "given"), flags};
+    return {LocalFileSystem(),           files_, options_, NeedsOf(program_),
+            ParseSchema(given, "given"), flags};
   }
 
   proto::DataSchema Complete(const std::string& text, const ColumnFlags& flags = {},

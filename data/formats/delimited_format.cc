@@ -1,4 +1,4 @@
-// What the first lines of a new model's file show of its separator, header and columns.
+// The delimited formats, and what the first lines of a new model's file show of its columns.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -10,6 +10,7 @@
 #include "data/formats/criteo.h"
 #include "data/formats/delimited.h"
 #include "data/formats/delimited_lines.h"
+#include "data/formats/separators.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -19,46 +20,6 @@ using Cells = std::vector<std::string>;
 
 constexpr size_t kDescribedLines = 100;
 constexpr size_t kDescribedBytes = size_t{4} << 20;
-
-// The first lines of a file, cut at one separator.
-struct Grid {
-  char separator = ',';
-  std::vector<Cells> rows;
-  // The most usual number of cells, and how many rows have it.
-  size_t width = 0;
-  size_t agreeing = 0;
-};
-
-Grid CutLines(const std::vector<std::string>& lines, char separator) {
-  Grid grid = {.separator = separator, .rows = {}};
-  std::map<size_t, size_t> widths;
-  for (const std::string& line : lines)
-    ++widths[grid.rows.emplace_back(SplitCells(line, separator)).size()];
-  for (const auto& [width, rows] : widths) {
-    if (width > 1 && rows >= grid.agreeing)
-      std::tie(grid.width, grid.agreeing) = std::pair(width, rows);
-  }
-  grid.width = std::max<size_t>(grid.width, 1);
-  return grid;
-}
-
-// The one that cuts nearly the most lines alike, and among those the one that gives most cells. So
-// a few bad lines do not decide, and neither do commas within the cells of other separators.
-Grid ChooseSeparator(const std::vector<std::string>& lines, const std::string& separators) {
-  std::vector<Grid> grids;
-  for (const char separator : separators) grids.push_back(CutLines(lines, separator));
-  const size_t most = std::ranges::max_element(grids, {}, &Grid::agreeing)->agreeing;
-  const auto merit = [&](const Grid& grid) {
-    const bool is_regular = grid.agreeing * 10 >= most * 9;
-    const auto first =
-        std::ranges::find_if(grid.rows, [&](const Cells& row) { return row.size() > 1; });
-    const bool fits_first = first != grid.rows.end() && first->size() == grid.width;
-    const auto earliness = grid.rows.end() - first;
-    return std::tuple(is_regular, fits_first, fits_first ? earliness : 0, grid.separator == '\t',
-                      grid.width);
-  };
-  return *std::ranges::max_element(grids, {}, merit);
-}
 
 // What a row's cells show, held against the rows below it.
 struct RowSigns {
@@ -190,18 +151,6 @@ std::vector<std::string> FirstRecords(DelimitedLines& text) {
   return records;
 }
 
-}  // namespace
-
-bool MayBeTitle(const Cells& cells, size_t width) {
-  const size_t filled = FilledCells(cells);
-  const auto first =
-      std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
-  const bool starts_like_data =
-      first == cells.end() || ParseWideNumber(*first) || ParseTruth(*first);
-  return !starts_like_data &&
-         (filled == 1 ? width > 2 || cells.size() < width : filled == 2 && width > 4);
-}
-
 bool HasCriteoLines(const std::vector<std::string>& lines) {
   return std::ranges::any_of(kUsualSeparators,
                              [&](char separator) { return IsCriteoLog(lines, separator); });
@@ -216,7 +165,7 @@ void DescribeDelimited(const FileRequest& request, const std::vector<std::string
                        proto::DataSchema& schema) {
   DelimitedLines text(request);
   const std::string separators = text.separators();
-  const Grid grid = ChooseSeparator(FirstRecords(text), separators);
+  const Grid grid = CutAtBestSeparator(FirstRecords(text), separators);
   Require(grid.width <= kMostColumns, text.lines().name(), ": it has more than the limit of ",
           kMostColumns, " columns");
   schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
@@ -228,6 +177,30 @@ void DescribeDelimited(const FileRequest& request, const std::vector<std::string
   }
   const size_t width = grid.width - (RowsEndInSeparator(grid, text) ? 1 : 0);
   for (size_t column = 1; column <= width; ++column) schema.add_file_column(StrCat(column));
+}
+
+HEDGEROW_REGISTER_FORMAT("csv", {.family = DataFormat::Family::kTable,
+                                 .open = OpenDelimited,
+                                 .describe = DescribeDelimited});
+HEDGEROW_REGISTER_FORMAT("tsv", {.family = DataFormat::Family::kTable,
+                                 .open = OpenDelimited,
+                                 .describe = DescribeDelimited});
+HEDGEROW_REGISTER_FORMAT(criteo::kFormat, {.family = DataFormat::Family::kTable,
+                                           .has_lines = HasCriteoLines,
+                                           .priority = 1,
+                                           .open = OpenDelimited,
+                                           .describe = DescribeCriteo});
+
+}  // namespace
+
+bool MayBeTitle(const Cells& cells, size_t width) {
+  const size_t filled = FilledCells(cells);
+  const auto first =
+      std::ranges::find_if(cells, [](const std::string& cell) { return !cell.empty(); });
+  const bool starts_like_data =
+      first == cells.end() || ParseWideNumber(*first) || ParseTruth(*first);
+  return !starts_like_data &&
+         (filled == 1 ? width > 2 || cells.size() < width : filled == 2 && width > 4);
 }
 
 }  // namespace hedgerow
