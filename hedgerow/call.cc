@@ -49,7 +49,7 @@ Call::Call(Data data, const RunOptions& run) : data_(data), run_(&run) {
   RequireSetting("batch_size", run.batch_size.value_or(1), 1, limits::kBatchSize);
   RequireSetting("threads", run.threads, 0, limits::kThreads);
   if (!run.place.empty()) place_ = WithContext("place", [&] { return Place::Parse(run.place); });
-  if (data.columns() != nullptr) table_.emplace(*data.columns());
+  if (data.columns() != nullptr) table_ = FileOfColumns(*data.columns());
 }
 
 Dataset Call::Open(const proto::DataSchema& schema) {
@@ -57,8 +57,7 @@ Dataset Call::Open(const proto::DataSchema& schema) {
   source.batch_size = run_->batch_size.value_or(source.batch_size);
   source.stop = run_->cancel;
   if (table_) {
-    source.file_system = &*table_;
-    source.files = {table_->file()};
+    source.files = {*table_};
   } else {
     source.files = ListPaths(data_.files()->paths);
     source.options = FileOptionsOf(*data_.files());

@@ -41,7 +41,7 @@ class Call {
   Data data_;
   const RunOptions* run_;
   std::optional<Place> place_;
-  std::optional<ColumnTable> table_;
+  std::optional<DataFile> table_;
   std::mutex notes_mutex_;
   std::set<std::string> notes_;
 };

@@ -167,7 +167,7 @@ proto::DataSchema ModelState::SettleSchema(const Dataset& source, const SavedMod
   const SchemaRequest request{*source.file_system,
                               source.files,
                               source.options,
-                              program_,
+                              NeedsOf(*program_),
                               GivenSchema(options_.schema.file, program_),
                               ColumnFlagsOf(options_.schema)};
   return SchemaOfNewModel(request, warm_start != nullptr ? &warm_start->manifest() : nullptr,

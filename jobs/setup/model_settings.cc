@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "data/formats/frame.h"
 #include "executor/program/program_io.h"
 #include "executor/program/program_proto.h"
 #include "framework/base/error.h"
@@ -122,7 +121,7 @@ void ApplySettings(const proto::Settings& settings, const Program& program, Data
 
 Readers ReadersOf(const Dataset& source) {
   Readers readers;
-  if (FormatInMemory(*source.file_system) != nullptr) return readers;
+  if (source.in_memory()) return readers;
   for (const DataFile& file : source.files) {
     readers &= source.file_system->Stat(file.path == kStandardInputPath ? "/dev/stdin" : file.path)
                    .readers;

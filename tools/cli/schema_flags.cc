@@ -104,7 +104,8 @@ std::vector<std::string> WithSchemaFlags(std::vector<std::string> flags) {
 }
 
 SchemaRequest RequestFromFlags(const Dataset& data, const Program* program) {
-  SchemaRequest request{*data.file_system, data.files, data.options, program};
+  SchemaRequest request{*data.file_system, data.files, data.options};
+  if (program != nullptr) request.model = NeedsOf(*program);
   request.flags = ReadColumnFlags();
   request.given = GivenSchema(FLAGS_schema, program);
   return request;
