@@ -1,5 +1,7 @@
 #include "framework/base/text.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -22,17 +24,10 @@ void AppendFloat(std::string& out, Float value) {
 size_t PrintableLength(std::string_view text) {
   const auto byte = [&](size_t i) { return static_cast<unsigned char>(text[i]); };
   if (byte(0) < 0x80) return byte(0) >= 0x20 && byte(0) != 0x7f ? 1 : 0;
-  if (byte(0) < 0xc2 || byte(0) > 0xf4) return 0;
+
   const size_t length = 2 + (byte(0) >= 0xe0 ? 1 : 0) + (byte(0) >= 0xf0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  for (size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  // The second byte rules out control characters, overlong forms, surrogates and excess values.
-  const bool excluded = ((byte(0) == 0xc2 || byte(0) == 0xe0) && byte(1) < 0xa0) ||
-                        (byte(0) == 0xed && byte(1) > 0x9f) ||
-                        (byte(0) == 0xf0 && byte(1) < 0x90) || (byte(0) == 0xf4 && byte(1) > 0x8f);
-  return excluded ? 0 : length;
+  const bool is_control = byte(0) == 0xc2 && text.size() > 1 && byte(1) < 0xa0;
+  return !is_control && simdjson::validate_utf8(text.substr(0, length)) ? length : 0;
 }
 
 // Insertions, deletions, replacements and swaps of neighbours, ignoring case.
