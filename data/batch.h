@@ -50,9 +50,9 @@ class CarriedCells {
 // Some examples, as a program's inputs. Readers fill the tensors in place, so that others may
 // point to their metas and share their memory. Its own inputs are those of the columns in no group.
 struct Batch : Inputs<LoDTensor> {
-  // A share of a batch may have none.
+  // The examples that this rank has, which may be none.
   int64_t examples = 0;
-  // Of all shares of the batch.
+  // The examples in the whole batch, over all ranks.
   int64_t whole_examples = 0;
   // A hash of the records of all shares, equal on ranks that read equal files. It is 0 for a single
   // rank, and with a cache.
@@ -69,18 +69,18 @@ struct Batch : Inputs<LoDTensor> {
 };
 
 struct InputsMeta : Inputs<VarMeta> {
-  // Of a group.
+  // The group's name.
   std::string name;
-  // If not, every value is 1.
+  // If this is false, every value is 1.
   bool valued = false;
 };
 
 struct BatchMeta : InputsMeta {
-  // Also that of the weights.
+  // The weights have the same meta.
   VarMeta label;
-  // If not, every weight is 1.
+  // If this is false, every weight is 1.
   bool weighted = false;
-  // A column ends the tables' days.
+  // Whether a TIME column says when the tables' days end.
   bool timed = false;
   // In the order in which the schema first names them.
   std::vector<InputsMeta> groups;

@@ -14,10 +14,11 @@ namespace hedgerow {
 
 class ContentMeter;
 
-// The bytes of a file, decompressed if their first bytes call for it.
+// The bytes of a file, decompressed if it starts as a gzip or zstd file does.
 class ByteStream {
  public:
-  // A meter is shown all that is read, and may end it early. It must outlive this object.
+  // The meter, if any, is given all that is read, and may end the stream early. It must outlive
+  // this object.
   explicit ByteStream(std::unique_ptr<ReadableFile> file, ContentMeter* meter = nullptr);
 
   // Reads from the file at most once, so it may give 0 bytes before the end.
@@ -28,7 +29,7 @@ class ByteStream {
 
   const std::string& name() const { return file_->name(); }
   bool compressed() const { return decompressor_ != nullptr; }
-  // The bytes of the file that stand behind all that Read has given.
+  // How many bytes of the file Read has used up.
   int64_t position() const { return file_position_ - std::ssize(input_); }
 
  private:

@@ -11,7 +11,8 @@ namespace hedgerow {
 // As a column's `source`, all the columns that no other entry reads.
 inline constexpr std::string_view kOtherSources = "*";
 
-// The columns of a file that a reader knows by name, numbered from 0.
+// The columns that a reader wants by name, numbered from 0. Each is called a source here, because
+// it is what the `source` of a schema's entry names.
 class ColumnIndex {
  public:
   static constexpr int kNone = -1;

@@ -16,18 +16,18 @@ struct Prefix {
   bool operator==(const Prefix&) const = default;
 };
 
-// Sums a file's content while it is read for training, so that the checksum is of the very bytes
-// that were trained on, and costs no second reading. It serves one reading.
+// Takes the checksum of a file's content while it is read for training. The checksum then covers
+// exactly the bytes that were trained on, and needs no second read. A meter serves one read.
 class ContentMeter {
  public:
-  // The content must begin with `known`. If that is `all`, it is cut there.
+  // The content must begin with `known`. If `all` is true, it is cut off there.
   ContentMeter(Prefix known, bool all) : known_(known), all_(all) {}
 
   // Takes the next bytes, and returns how many of them come before the cut. Refuses content that
   // does not begin as it must.
   int64_t Add(std::string_view bytes, bool last);
 
-  // These two are for any thread. The prefix is what has been read, and at least what was known.
+  // Any thread may call these two. The prefix is what has been read, or `known` if that is longer.
   bool ended() const;
   Prefix prefix() const;
 

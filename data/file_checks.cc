@@ -63,7 +63,7 @@ SetKind KindOfWord(std::string_view word) {
   return SetKind::kUnknown;
 }
 
-// By the last word that tells, so ab_test_train.csv is for training.
+// The last such word decides, so ab_test_train.csv is for training.
 SetKind KindOfName(std::string_view name) {
   std::string words = LowerCase(WithoutArchiveEnding(name));
   // The UCI repository has adult.data beside adult.test.
@@ -78,7 +78,7 @@ SetKind KindOfName(std::string_view name) {
 
 // `listed` is what one entry gave.
 void RequireOneKind(std::span<const DataFile> listed) {
-  // The folders that they all lie in tell none from another.
+  // The folders that all the paths share do not tell them apart.
   const std::string& first = listed.front().path;
   const auto differs = std::ranges::mismatch(first, listed.back().path).in1;
   const size_t shared = std::string_view(first.begin(), differs).rfind('/') + 1;

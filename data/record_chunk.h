@@ -55,7 +55,7 @@ class RecordChunk {
     return {text_.data() + record.begin, static_cast<size_t>(record.size)};
   }
 
-  // Becomes this one record, and gives it with its padding.
+  // Replaces the contents with this one record, and returns the padded copy.
   std::string_view Hold(std::string_view record) {
     Clear();
     Add(record, {});

@@ -72,8 +72,9 @@ class Row {
 
   Cell& operator[](int source) { return cells_[static_cast<size_t>(source)]; }
   const Cell& operator[](int source) const { return cells_[static_cast<size_t>(source)]; }
-  // The cell of that source or else one of `others`, which a name that repeats at once shares.
-  // The name must last as long as the record, and the result lasts until the next call.
+  // The cell of the source with that name, or else one of `others`. Two such calls in a row with
+  // the same name give the same cell. The name must last as long as the record, and the result
+  // lasts until the next call.
   Cell& Named(std::string_view name);
 
   // The cells that are no source's, in the record's order. A name may occur several times.
@@ -82,7 +83,7 @@ class Row {
   // Refuses a text, or an item of a list, that is past the limit.
   void RequireShortCells() const;
 
-  // Empty room for text that is not in the record as it stands, until Clear.
+  // An empty string for text that the record lacks, such as an unquoted cell. It lasts until Clear.
   std::string& NewText();
 
   // In this file a comma may stand for the decimal point.

@@ -18,7 +18,7 @@
 namespace hedgerow {
 namespace {
 
-// Long enough for a busy writer to refill a pipe. After that the thread has better things to do.
+// A background thread waits this long for a pipe, which is enough for a busy writer to refill it.
 constexpr int kBackgroundWaitMilliseconds = 2;
 
 ReadOptions Checked(ReadOptions options, const proto::DataSchema& schema) {
@@ -175,7 +175,7 @@ class BatchStream::Pipeline {
     return true;
   }
 
-  // The one freed last, which is the likeliest to be in a cache.
+  // Takes the chunk that was freed last, which is the likeliest to be in the processor's cache.
   RecordChunk& TakeFreeChunk() {
     RecordChunk& chunk = *free_chunks_.back();
     free_chunks_.pop_back();
@@ -217,7 +217,7 @@ class BatchStream::Pipeline {
   proto::DataSchema schema_;
   ReadOptions options_;
   Features features_;
-  ChunkReader reader_;                  // but for Help, of the thread that set reading_
+  ChunkReader reader_;                  // only for the thread that set reading_, except Help
   std::vector<BatchBuilder> builders_;  // one for each slot
   std::span<Batch> slots_;
   std::function<void(size_t)> prepare_;

@@ -14,7 +14,7 @@
 
 namespace hedgerow {
 
-// One pass over some files. Batches run across the files' ends, so only the last is
+// Reads a list of data once, as batches. Batches run across the files' ends, so only the last is
 // short. Idle threads read and parse later batches into a ring of slots; they never wait long for
 // a pipe, so the destructor returns promptly.
 //

@@ -109,10 +109,10 @@ void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   const std::shared_ptr<const RecordParser>& parser = records_->parser();
   if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);
   const RecordTag tag = {parser.get(), &names_[file_], records_->number()};
-  const std::optional<Features::Head> head = filter_.Look(record, tag);
+  const std::optional<Features::Head> head = filter_.Check(record, tag);
   if (!head) return;
   has_example_ = true;
-  // Also for what turns out to be a lone leap, so that no verdict moves the held-out examples.
+  // An example is counted even if its time is later refused, so that the holdout does not shift.
   ++examples_of_file_;
   const Example example = {tag, file_, examples_of_file_, IsChosen(*head),
                            ends_days_ ? head->day : std::nullopt};
@@ -129,7 +129,7 @@ void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   if (example.day) recent_days_.Add(*example.day);
 }
 
-// Frozen: a saved position depends on the draw.
+// Saved positions depend on this draw, so it must not change.
 bool ChunkReader::IsChosen(const Features::Head& head) const {
   if (!options_->sampling.Takes(examples_of_file_, holdout_shift_)) return false;
   if (features_->kept_share() == 1 || !head.negative) return true;

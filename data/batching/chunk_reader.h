@@ -20,7 +20,7 @@ class ChunkReader {
   enum class Progress : uint8_t {
     kPartial,  // call again with the same chunk
     kStalled,  // the same, but a pipe has nothing to give for now
-    kFull,     // or its day is over
+    kFull,     // the chunk is full, or its day is over
     kEnded,    // the chunk holds the last records, if any
   };
 
@@ -37,7 +37,8 @@ class ChunkReader {
   // Just after the last record in a chunk.
   DataPosition position() const;
 
-  // Does what a cache can do ahead of Advance. Unlike the rest, it is for any thread at any time.
+  // Does the cache's work ahead of Advance. Unlike the other calls, any thread may make it at any
+  // time.
   void Help() {
     if (cache_) cache_->Help();
   }
@@ -46,7 +47,7 @@ class ChunkReader {
   struct Example {
     RecordTag tag;
     size_t file;
-    // In that file, from 1.
+    // The example's number in that file, from 1.
     int64_t number;
     bool chosen;
     std::optional<int64_t> day;
@@ -65,7 +66,7 @@ class ChunkReader {
   bool IsFull(const RecordChunk& chunk) const;
   void Offer(std::string_view record, RecordChunk& chunk);
   bool IsChosen(const Features::Head& head) const;
-  // Nothing until enough examples follow the first that waits.
+  // Judges the day of the first waiting example. Gives nothing until enough examples follow it.
   std::optional<DayVerdict> JudgeFirst() const;
   void Place(std::string_view record, const Example& example, RecordChunk& chunk);
   void OpenFile();
@@ -98,9 +99,10 @@ class ChunkReader {
   // The day last judged, if more examples of it can change nothing and so need not wait.
   std::optional<int64_t> settled_day_;
   bool has_noted_disorder_ = false;
-  // Of this file only, as a resumed run reads no earlier one.
+  // It covers only this file, as a resumed run reads no earlier one.
   RecentDays recent_days_;
-  // An example that may begin a day waits for a chunk, and for those after it to bear it out.
+  // An example that may begin a day waits here for a new chunk, and for later examples to confirm
+  // its day.
   std::deque<Waiting> waiting_;
 };
 

@@ -11,8 +11,8 @@ ExampleFilter::ExampleFilter(const Features& features, const FileOptions& option
       active_(features.needs_heads() || options.max_bad_lines > 0),
       builder_(features) {}
 
-std::optional<Features::Head> ExampleFilter::LookInto(std::string_view record,
-                                                      const RecordTag& tag) {
+std::optional<Features::Head> ExampleFilter::CheckRecord(std::string_view record,
+                                                         const RecordTag& tag) {
   try {
     const Features::Head head = HeadOf(record, *tag.parser);
     if (head.weight > 0) return head;

@@ -9,17 +9,17 @@
 
 namespace hedgerow {
 
-// Looks into records before they are gathered, so that those left out do not shift the batches: a
-// file with skipped lines gives the clean file's model. It works only if something may be left out,
-// since the parallel stage parses each record again.
+// Finds the records to leave out before they are gathered, so that they do not shift the batches: a
+// file with skipped lines gives the clean file's model. Each record is then parsed twice, so this
+// does nothing unless some may be left out.
 class ExampleFilter {
  public:
   // Both must outlive this object.
   ExampleFilter(const Features& features, const FileOptions& options);
 
-  // Nothing for a bad line that may be skipped, and for an example of weight 0.
-  std::optional<Features::Head> Look(std::string_view record, const RecordTag& tag) {
-    return active_ ? LookInto(record, tag) : Features::Head();
+  // Gives nothing for a bad line that may be skipped, and for an example of weight 0.
+  std::optional<Features::Head> Check(std::string_view record, const RecordTag& tag) {
+    return active_ ? CheckRecord(record, tag) : Features::Head();
   }
 
   // Counts a bad line, or refuses it if no more may be skipped.
@@ -30,7 +30,7 @@ class ExampleFilter {
   bool has_skipped_any() const { return bad_lines_ + weightless_ > 0; }
 
  private:
-  std::optional<Features::Head> LookInto(std::string_view record, const RecordTag& tag);
+  std::optional<Features::Head> CheckRecord(std::string_view record, const RecordTag& tag);
   Features::Head HeadOf(std::string_view record, const RecordParser& parser);
   std::string FirstComplaints() const;
 

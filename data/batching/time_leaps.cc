@@ -13,14 +13,15 @@ namespace {
 
 constexpr int64_t kDaysInAMonth = 31;
 constexpr int64_t kDaysInAYear = 366;
-// Nothing vouches for the last example. After a holiday it passes, and with a wrong month it does
-// not.
+// No later example can confirm the last one. This limit accepts it after a holiday, but not with a
+// wrong month.
 constexpr int64_t kDaysInAFortnight = 14;
 
 // Logs run a little out of order around midnight.
 bool IsDaysBefore(int64_t day, int64_t other) { return day + 1 < other; }
 
-// Whether the latest day has yet to come, so that a wrong time set it, while this one is possible.
+// Whether `latest` is in the future, so that a wrong time must have set it, while `day` is
+// plausible.
 bool CorrectsLatest(int64_t day, int64_t latest) {
   if (day + kDaysInAMonth >= latest) return false;
   const int64_t today = DayOf(std::time(nullptr));
@@ -36,9 +37,9 @@ DayVerdict JudgeContradicted(int64_t day, std::span<const int64_t> after, int64_
   return outvoted && !has_company ? DayVerdict::kLoneLeap : DayVerdict::kOutOfOrder;
 }
 
-// The first day ends none, but if it is too early then the next ends too many.
+// The very first day ends no other. But if it is too early, the next will end too many.
 DayVerdict JudgeFirstDay(int64_t day, std::span<const int64_t> after) {
-  // Of just two examples, it is the second that has to answer.
+  // With only two examples, the first is trusted and the second is judged.
   if (after.size() < 2) return DayVerdict::kBeginsDay;
   RecentDays pace;
   for (const int64_t other : after) pace.Add(other);
@@ -49,7 +50,7 @@ DayVerdict JudgeFirstDay(int64_t day, std::span<const int64_t> after) {
 
 DayVerdict JudgeLeap(int64_t day, std::optional<int64_t> latest, const RecentDays& before,
                      std::span<const int64_t> after) {
-  // Those that are late in any case say nothing of this one.
+  // Examples from before the latest day are out of order anyway, and say nothing of this one.
   std::vector<int64_t> witnesses(after.begin(), after.end());
   if (latest) std::erase_if(witnesses, [&](int64_t other) { return IsDaysBefore(other, *latest); });
   const int64_t earlier =
@@ -64,7 +65,7 @@ DayVerdict JudgeLeap(int64_t day, std::optional<int64_t> latest, const RecentDay
     return keeps_pace(1) ? DayVerdict::kOutOfOrder : JudgeContradicted(day, witnesses, earlier);
   }
   if (!latest) return JudgeFirstDay(day, witnesses);
-  // No number of examples makes a pause of ten years that has yet to end.
+  // A leap of ten years into the future is wrong, however many examples agree with it.
   if (day - *latest > 10 * kDaysInAYear && IsDaysBefore(DayOf(std::time(nullptr)), day)) {
     return DayVerdict::kLoneLeap;
   }

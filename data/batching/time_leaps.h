@@ -15,14 +15,14 @@ inline constexpr size_t kDayWitnesses = 16;
 
 enum class DayVerdict : uint8_t {
   kSameDay,
-  // The same, but the user should hear of it.
+  // It counts as of the same day, but the user is warned.
   kOutOfOrder,
   kBeginsDay,
-  // A bad line.
+  // Its time is far from those around it, which makes it a bad line.
   kLoneLeap,
 };
 
-// The pace of the last few examples.
+// The gaps in days between the last few examples.
 class RecentDays {
  public:
   void Add(int64_t day) {
@@ -40,7 +40,7 @@ class RecentDays {
   size_t count_ = 0;
 };
 
-// Nothing if it takes JudgeAmong.
+// Judges a day without its neighbours. Gives nothing if JudgeAmong is needed.
 std::optional<DayVerdict> JudgeAlone(int64_t day, std::optional<int64_t> latest);
 
 // `after` has the days of the next examples: kDayWitnesses of them, unless the data ends.

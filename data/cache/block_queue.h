@@ -25,7 +25,7 @@ struct CacheBlock {
   bool is_last = false;
   // The RecordReader's position once it had given them all.
   int64_t end_position = 0;
-  // Of the bytes in a cache's file.
+  // Where the bytes lie in the cache's file.
   int64_t offset = 0;
 };
 
@@ -59,16 +59,16 @@ class BlockSource {
  public:
   virtual ~BlockSource() = default;
 
-  // In order. It sets `is_last`.
+  // It is called for the blocks in order, and sets `is_last`.
   virtual void Begin(size_t slot, CacheBlock& block) = 0;
-  // The costly part: on any thread, beside calls for other blocks.
+  // Does the costly part. It may run on any thread, at the same time as for other blocks.
   virtual void Complete(size_t slot, CacheBlock& block) const = 0;
-  // In order again, just before the block is read.
+  // It is called in order again, just before the block is read.
   virtual void Accept(const CacheBlock& /*block*/) {}
 };
 
-// Work that one thread will need, and that others may do for it meanwhile. Nothing depends on
-// their help.
+// Tasks that one thread will need done. Idle threads may do them first, but if none does, that
+// thread does them itself.
 class TaskQueue {
  public:
   struct Task {
@@ -83,7 +83,7 @@ class TaskQueue {
   void Post(Task& task);
   // Does tasks, the oldest first, until this one is done.
   void Finish(Task& task);
-  // Waits for it only if it has begun.
+  // Cancels the task, or waits for it if it has begun.
   void Withdraw(Task& task);
   // Does tasks until none is posted.
   void Help();

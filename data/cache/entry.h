@@ -19,7 +19,7 @@ class CacheEntry {
   std::string path() const { return JoinPath(folder_, "examples"); }
   // Changes with anything that could change the packed records.
   uint64_t key() const { return key_; }
-  // Of the file's path as it was given, which notes repeat. Never 0.
+  // A hash of the path as the user gave it, since cached notes quote that. It is never 0.
   uint64_t spelling() const;
 
   const FileInfo& file_info() const { return info_; }

@@ -110,7 +110,7 @@ class ExampleCache::Records final : public RecordReader {
   bool ended_ = false;
   int64_t end_position_ = 0;
   int64_t taken_ = 0;
-  // The records to pass over, as a damaged entry has already given them.
+  // The records to skip, as a damaged entry has already given them.
   int64_t repeated_ = 0;
 };
 

@@ -10,9 +10,9 @@ namespace hedgerow {
 class CacheEntry;
 class EntryWriter;
 
-// The cache of parsed examples in FileOptions::cache, for one pass over some files. It stands in
-// for a format's reader, beneath all that chooses and orders examples. Trouble with the cache is
-// noted, and costs only time.
+// The cache of parsed examples in FileOptions::cache, for one read of some files. It takes the
+// place of a format's reader, so holdout and shuffling work as without it. A fault of the cache
+// gives a note, and the file itself is read.
 class ExampleCache {
  public:
   // The options must outlive this object, and this object its readers.

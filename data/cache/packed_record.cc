@@ -72,7 +72,8 @@ std::string_view RecordPacker::Pack(std::string_view record, const RecordParser&
   return packed_;
 }
 
-// A pass that leaves the example out for its head never finds a fault in the rest.
+// The head is packed too, since a read that leaves the example out for its head ignores other
+// faults.
 void RecordPacker::PackBad(std::string_view record, const RecordParser& parser,
                            std::string_view complaint) {
   try {

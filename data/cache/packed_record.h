@@ -6,8 +6,8 @@
 
 #include "data/features/batch_builder.h"
 
-// A packed record has all that the later stages can learn of a record of any format: its features,
-// or the complaint against it. So they treat the two alike, whichever examples they leave out.
+// Packs a record of any format for the cache. The result holds its features or, for a bad record,
+// the error. So later stages treat it just as they would the original.
 namespace hedgerow {
 
 class RecordPacker {

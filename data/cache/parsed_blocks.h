@@ -8,9 +8,9 @@
 
 namespace hedgerow {
 
-// The blocks of a data file, parsed from the file itself with the request's features. `keep` is
-// given each in order. Their bounds depend on the file alone. The records before an error of
-// reading come first, and the request's notes go into the blocks in place of being said.
+// Parses a data file into blocks, and gives each to `keep` in order. Where blocks end depends only
+// on the file. If reading fails, the records before the error come first. Notes are stored in the
+// blocks, and not sent to the request's `note`.
 std::unique_ptr<BlockSource> ParseBlocks(const FileRequest& request, size_t slots,
                                          std::function<void(const CacheBlock&)> keep);
 

@@ -20,7 +20,7 @@ class RecordParser {
 
   // Fills a clear row.
   virtual void Split(std::string_view record, Row& row) const = 0;
-  // The same, but it may leave out all but the label, the weight and the time.
+  // Does the same, but may fill only the labels, the weight and the time.
   virtual void SplitHead(std::string_view record, Row& row) const { Split(record, row); }
   // Adds the example to a batch. By default, through Split.
   virtual void Parse(std::string_view record, BatchBuilder& builder) const;
@@ -51,10 +51,11 @@ class BatchBuilder {
   void Add() { Add(all_); }
   // The same, where the caller has written the other features of the example itself.
   void Add(const FeatureChoice& choice);
-  // Once all examples are added.
+  // Call it once all examples are added.
   void Finish();
 
-  // For a cache: the example last added, before Finish, and adding it again.
+  // For the cache: PackLast packs the example last added, before Finish, and AddPacked adds it
+  // again.
   void PackLast(std::string& out) const;
   void AddPacked(Unpacker& in);
 

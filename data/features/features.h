@@ -24,7 +24,7 @@ class Features {
     bool ragged = false;
   };
 
-  // What decides whether and when an example is read.
+  // The part of an example that decides whether and when it is read: its weight, labels and time.
   struct Head {
     // 0 for a row that is no example.
     float weight = 1;
@@ -51,19 +51,19 @@ class Features {
   const std::vector<Carried>& carried() const { return carried_; }
   // Whether a column reads Row::others.
   bool takes_others() const { return takes_others_; }
-  // Those that the labels, the weight and the time come from.
+  // The sources that the labels, the weight and the time come from.
   const std::vector<int>& head_sources() const { return head_sources_; }
 
   bool has_labels() const { return !labels_.empty(); }
   bool has_time() const { return time_.has_value(); }
-  // Of the examples with no label above 0.
+  // The share that is kept of the examples with no label above 0.
   double kept_share() const { return kept_share_; }
   // Whether any Head can differ from the default one in a way that matters.
   bool needs_heads() const { return weight_ || time_ || kept_share_ < 1 || only_positives_; }
 
   // Fills an example's rows of Batch::label and Batch::weight.
   void ReadLabels(const Row& row, float* labels, float* weights) const;
-  // Whether it has labels that only an example could have.
+  // Whether the row has valid labels, which a header or a title would not.
   bool KnowsLabels(const Row& row) const;
   Head ReadHead(const Row& row) const;
 

@@ -14,7 +14,7 @@
 namespace hedgerow {
 namespace {
 
-// Frozen: the TextKey of the parts' keys, as 8 little-endian bytes each.
+// The TextKey of the parts' keys, as 8 little-endian bytes each. Saved models depend on it.
 uint64_t CrossKey(uint64_t namespace_hash, std::span<const uint64_t> keys) {
   return cpu::TextKey(namespace_hash,
                       {reinterpret_cast<const char*>(keys.data()), keys.size_bytes()});

@@ -38,10 +38,10 @@ class KeyFeature {
   // Whether that key is just the TextKey of the reader's cell.
   bool plain() const { return single_ && kind_ == Kind::kText; }
   uint64_t namespace_hash() const { return namespace_; }
-  // All that it reads.
+  // All the columns that it reads.
   std::vector<int> sources() const;
 
-  // Only if it is single.
+  // The one key of a feature that is single.
   uint64_t Key(const Row& row) const;
   void Append(const Row& row, KeyList& out) const;
 

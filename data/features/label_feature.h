@@ -33,9 +33,9 @@ class LabelFeature {
   proto::DataSchema::Column column_;
   ColumnReader reader_;
   bool may_be_missing_;
-  // By their exact spelling.
+  // The value of each word, by its exact spelling.
   std::unordered_map<std::string, float> words_;
-  // "0" and "1" are those numbers.
+  // Whether "0" and "1" stand for those numbers, which allows a shortcut.
   bool takes_bits_ = false;
 };
 

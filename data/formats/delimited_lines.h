@@ -18,7 +18,7 @@ class DelimitedLines {
   void SetSeparator(char separator) { separators_ = separator; }
   const std::string& separators() const { return separators_; }
 
-  // As a RecordReader's.
+  // These work as a RecordReader's do.
   std::optional<std::string_view> Take();
   bool ended() const { return lines_.ended(); }
   void Refill() { lines_.Refill(); }
@@ -39,7 +39,7 @@ class DelimitedLines {
 // Whether a record has nothing but spaces, quotes and these separators.
 bool IsEmptyRow(std::string_view record, std::string_view separators);
 
-// As `sep=;`, which spreadsheets take for a first line.
+// Whether the record is like `sep=;`, which spreadsheets accept as a first line.
 inline bool NamesSeparator(std::string_view record) {
   return record.size() == 5 && record.starts_with("sep=");
 }

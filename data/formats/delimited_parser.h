@@ -55,13 +55,13 @@ class DelimitedParser final : public RecordParser {
   DelimitedLayout layout_;
   // Null if every column is wanted in the row.
   const Features* features_;
-  // Of each column.
+  // The source of each column, or ColumnIndex::kNone.
   std::vector<int> sources_;
   std::vector<Run> runs_;
-  // What the runs leave, and the columns that those and all else read.
+  // The features that are in no run, and the columns that must go into the row.
   FeatureChoice other_features_;
   std::vector<int> other_columns_;
-  // Those of the labels, the weight and the time, in rising order.
+  // The columns of the labels, the weight and the time, in rising order.
   std::vector<int> head_columns_;
 };
 

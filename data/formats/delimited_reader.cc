@@ -13,7 +13,8 @@
 namespace hedgerow {
 namespace {
 
-// Makes a bad line, which may be skipped, of one that lacks the separator at its end.
+// Refuses a line that lacks the separator with which the others end. As a parser's error, that may
+// be skipped.
 class UnendedLineParser final : public RecordParser {
  public:
   void Split(std::string_view /*record*/, Row& /*row*/) const override {
@@ -89,7 +90,7 @@ class DelimitedReader final : public RecordReader {
   bool IsExample(std::string_view record) {
     const char separator = current_->layout().separator;
     if (IsEmptyRow(record, {&separator, 1})) return IsExampleThoughEmpty(record, separator);
-    // As where files were joined.
+    // Titles and headers occur again where files were joined.
     if (NamesSeparator(record) || (!titles_.empty() && IsTitleAgain(record))) return false;
     if (record == header_) {
       ends_with_separator_.reset();

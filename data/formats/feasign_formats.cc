@@ -44,14 +44,14 @@ std::vector<std::string> FirstLinesOf(FileRequest request) {
       lines.emplace_back(*line);
     }
   } catch (const InputError&) {
-    // The real pass refuses or skips that line.
+    // That line is refused or skipped when the examples are read.
     return lines;
   }
   return lines;
 }
 
-// Each format's lines pass for the other's, with slots that the model has never seen. Recognition
-// alone may err on lines without labels, so both must speak against the file.
+// Refuses a file in the other format, whose lines would parse but give unknown slots. Recognition
+// may err on lines without labels, so most of the slots must be unknown too.
 void RequireOwnOrder(const FileRequest& request, std::string_view own, std::string_view other) {
   if (IsSampling(request) || !request.file.size || !request.options.format.empty()) return;
   const std::vector<std::string> lines = FirstLinesOf(request);

@@ -11,7 +11,7 @@
 namespace hedgerow {
 
 // The cell for a float that was never text: the shortest digits that give it back, laid out as
-// Python does, or nothing for NaN. Frozen: keys are hashes of this text.
+// Python does, or nothing for NaN. Keys are hashes of this text, so it must not change.
 template <std::floating_point Float>
 std::string FloatCell(Float value) {
   if (std::isnan(value)) return {};

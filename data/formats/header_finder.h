@@ -24,15 +24,15 @@ class HeaderFinder {
   std::optional<DelimitedLayout> LayoutUnder(std::string_view record,
                                              std::string_view separators) const;
 
-  // False for nearly every example, and quickly.
+  // A quick test that is false for nearly every example.
   bool MayBeHeader(std::string_view record, char separator) const;
-  // So that a header which starts with an unknown name is found again.
+  // Lets MayBeHeader accept a header that starts with this name, even if the schema lacks it.
   void Remember(std::string_view first_name);
 
  private:
   std::vector<std::string> usual_;
   std::vector<std::string> unlabelled_;
-  // Those of the schema that are not numbers, which examples may hold too.
+  // The schema's names, without those that are numbers, since examples may hold those too.
   ColumnIndex words_;
   ColumnIndex first_names_;
   std::array<bool, UINT8_MAX + 1> first_bytes_{};

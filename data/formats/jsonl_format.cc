@@ -186,7 +186,8 @@ bool StartsLikeDataFrame(std::string_view line) {
   return parts.size() > 3 && parts[2] == ":{" && (IsDigits(parts[1]) || IsDigits(parts[3]));
 }
 
-// That would pass for one example, with a column for each cell.
+// Refuses a whole table in one object, which would be read as one example with a column for each
+// cell.
 void RequireNoDataFrame(const FileRequest& request) {
   JsonLinesReader reader(request);
   const std::optional<std::string_view> first = ReadRecord(reader);

@@ -221,7 +221,7 @@ class JsonParser final : public RecordParser {
   }
 
  private:
-  // simdjson's first pass finds the strings, and does not say where it failed.
+  // simdjson's first stage finds the strings, and does not say where it failed.
   static void RequireScanned(simdjson::error_code error, std::string_view record) {
     if (error == simdjson::SUCCESS) return;
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();

@@ -5,7 +5,7 @@
 
 #include "data/schema/layout.h"
 
-// Where a schema, its data and a program do not suit each other.
+// Checks that a schema, its data and a model suit each other.
 namespace hedgerow {
 
 // Refuses another number of labels than the program declares, and a weight or a negative rate that

@@ -175,7 +175,7 @@ class Completion {
                      });
   }
 
-  // So that files to score need not have those columns.
+  // Ignores the columns that the model does not read, so that files to score need not have them.
   void IgnoreUnread() {
     const ModelNeeds* needs = request_->needs();
     if (needs == nullptr || needs->ungrouped.sparse || !IsTable()) return;

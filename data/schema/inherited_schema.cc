@@ -61,7 +61,7 @@ void InheritedSchema::FindInData(const proto::DataSchema& saved) {
   const auto find = [&](const std::string& word) {
     return by_number ? names.Find(word) : names.Named(word);
   };
-  // A column that is no filter yet gets the chance to become one.
+  // A label that the former model disregarded is not inherited, so that it can now filter the rows.
   const SchemaColumn* unheeded = UnheededLabel(request_->former->needs, saved);
   for (const SchemaColumn& entry : saved.column()) {
     if (&entry == unheeded && entry.role() == SchemaColumn::IGNORE) continue;
@@ -100,7 +100,7 @@ void InheritedSchema::SuitProgram(const ModelNeeds& needs, const ModelNeeds& bef
       entry.clear_group();
       continue;
     }
-    // Its partner may change.
+    // The flag may change the group whose keys it shares.
     for (const ColumnFlags::Group& flag : request_->flags.groups) {
       if (flag.name == group->shares_keys_with) entry.clear_namespace_();
     }

@@ -21,8 +21,8 @@ class LabelCounts {
   LabelCounts(const SchemaRequest& request, const proto::DataSchema& schema, const Sample& sample,
               std::string source);
 
-  // Unless `enough` is true already, reads the files until it is, or to their end. It is asked
-  // whenever a new word appears. Streams cannot be read ahead, and stay at the sample.
+  // Reads the files until `enough` is true, or to their end. It asks at the start and at each new
+  // word. A pipe cannot be read ahead, so its counts stay those of the sample.
   void ReadUntil(FunctionRef<bool()> enough);
   void ReadAll() {
     ReadUntil([] { return false; });

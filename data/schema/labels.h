@@ -13,7 +13,7 @@ void ChooseUsualLabel(const SchemaRequest& request, const ColumnNames& names, co
                       proto::DataSchema& schema);
 
 // Gives each label its kind and its words. Refuses labels that cannot be what the program's loss
-// expects, but leaves a few strays for the real pass to report with their lines.
+// expects. A few stray ones are left for training to report, with their lines.
 void SettleLabels(const SchemaRequest& request, const Sample& sample, proto::DataSchema& schema);
 
 // For a program that binds no label: leaves out the examples that the data labels 0, and says so.

@@ -11,7 +11,7 @@
 
 namespace hedgerow {
 
-// Counts and not times, so that a pipe gives the sample that its file would.
+// The sample is limited by size and not by time, so that a pipe gives the same one as its file.
 inline constexpr int64_t kSampleRows = 10'000;
 inline constexpr int64_t kSampleBytes = 32 << 20;
 
@@ -40,7 +40,7 @@ struct Sample {
 };
 
 // Scans one of the request's files with no column of `schema`, so that all cells but those of
-// `sources` come as a row's others. It makes no notes, as the real pass will.
+// `sources` come as a row's others. It makes no notes, as training will make them.
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
                  const proto::DataSchema& schema, const ColumnIndex& sources, Access access,
                  bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take);
@@ -48,7 +48,7 @@ void ScanColumns(const SchemaRequest& request, const DataFile& file,
 // Gives `take` the texts of a cell, as ColumnSample has them.
 void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take);
 
-// Leaves out bad rows, which the real pass reports. Refuses data with no example.
+// Leaves out bad rows, which training reports. Refuses data with no example.
 Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema);
 
 }  // namespace hedgerow

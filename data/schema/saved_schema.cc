@@ -44,7 +44,7 @@ std::vector<std::string> NewColumns(const SchemaRequest& request, const proto::D
     try {
       ScanColumns(request, *file, saved, known, Access::kPeek, file->size.has_value(), take);
     } catch (const InputError&) {
-      // The real pass says it better, as it knows which columns it needs.
+      // Training reports it better, as it knows which columns it needs.
       continue;
     }
   }

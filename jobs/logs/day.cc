@@ -1,35 +1,35 @@
 #include "jobs/logs/day.h"
 
+#include "executor/batch_runner.h"
 #include "framework/base/error.h"
 #include "jobs/logs/day_order.h"
 
 namespace hedgerow {
 namespace {
 
-Prefix PrefixIn(const proto::Log& log) { return {log.bytes(), log.checksum()}; }
-
-bool HasExamples(Dataset source, DataFile file) {
-  source.files = {std::move(file)};
-  source.batch_size = 1;
-  source.sampling = {.may_be_empty = true};
-  return CheckFirstBatch(source);
+bool HasExamples(Dataset dataset, DataFile file) {
+  dataset.files = {std::move(file)};
+  dataset.batch_size = 1;
+  dataset.sampling = {.may_be_empty = true};
+  return CheckFirstBatch(dataset);
 }
 
 // A logger that is still writing leaves half a line, but many a finished file lacks the last line's
 // end too. So that line is left for a later run only if it is no example yet.
-std::optional<Prefix> EndOfUnendedFile(const LogFile& file, const Prefix& trained, Dataset source) {
+std::optional<Prefix> EndOfUnendedFile(const LogFile& file, const Prefix& trained,
+                                       Dataset dataset) {
   const std::optional<int64_t> before = file.BeforeUnendedLine();
   if (!before || *before < trained.bytes) return std::nullopt;
   const std::vector<Prefix> prefixes = file.Prefixes(std::array{*before, INT64_MAX});
   DataFile last_line = file.file();
-  last_line.skipped_lines = file.LinesIn(prefixes.front(), source.options.encoding);
+  last_line.skipped_lines = file.LinesIn(prefixes.front(), dataset.options.encoding);
   last_line.meter = std::make_shared<ContentMeter>(prefixes.back(), /*all=*/true);
-  source.options.max_bad_lines = 0;
+  dataset.options.max_bad_lines = 0;
   try {
-    if (HasExamples(source, last_line)) return prefixes.back();
+    if (HasExamples(dataset, last_line)) return prefixes.back();
   } catch (const InputError&) {
-    source.options.Note(StrCat(last_line.path, ":", last_line.skipped_lines + 1,
-                               ": the last line is unfinished, and is left for a later run."));
+    dataset.options.Note(StrCat(last_line.path, ":", last_line.skipped_lines + 1,
+                                ": the last line is unfinished, and is left for a later run."));
   }
   return prefixes.front();
 }
@@ -37,23 +37,23 @@ std::optional<Prefix> EndOfUnendedFile(const LogFile& file, const Prefix& traine
 }  // namespace
 
 std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
-                                     const proto::Log* trained, Dataset source) {
+                                     const proto::Log* trained, Dataset dataset) {
   if (Trim(file.start()).empty() && file.is_short()) return std::nullopt;
   proto::OpenDay::Part part;
   Prefix known = file.PrefixOf(std::ssize(file.start()));
   Prefix done;
   if (trained != nullptr) {
     done = trained->has_checksum() ? PrefixIn(*trained) : file.PrefixOf(trained->bytes());
-    part.set_skipped_lines(file.LinesIn(done, source.options.encoding));
+    part.set_skipped_lines(file.LinesIn(done, dataset.options.encoding));
     const std::string joint = file.From(done.bytes - 1).substr(0, 2);
     if (joint.find_first_of("\r\n") == std::string::npos && joint.find('\0') == std::string::npos) {
-      source.options.Note(
+      dataset.options.Note(
           StrCat("Warning: ", file.file().path, ":", part.skipped_lines(),
                  ": this line has grown since it was trained on, and is not read again."));
     }
     if (done.bytes > known.bytes) known = done;
   }
-  const std::optional<Prefix> end = EndOfUnendedFile(file, done, source);
+  const std::optional<Prefix> end = EndOfUnendedFile(file, done, dataset);
   // What a short file gains from now on may change its start, and so waits for a later run.
   part.set_read_to_end(end || file.is_short());
   if (end && (!file.is_short() || end->bytes < known.bytes)) known = *end;
@@ -63,7 +63,7 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
   DayPart opened(file, info, part);
   DataFile first_rows = opened.file_;
   first_rows.meter = std::make_shared<ContentMeter>(known, part.read_to_end());
-  if (!HasExamples(std::move(source), first_rows)) return std::nullopt;
+  if (!HasExamples(std::move(dataset), first_rows)) return std::nullopt;
   if (!end || known.bytes == info.size) opened.stamp_.set_stamp(LogStamps::StampOf(info));
   return opened;
 }
@@ -76,7 +76,7 @@ DayPart::DayPart(const LogFile& file, const FileInfo& info, const proto::OpenDay
 
 proto::OpenDay::Part DayPart::Describe() const {
   proto::OpenDay::Part part = opened_;
-  // First, as reading goes on meanwhile.
+  // Ask this before taking the prefix, since another thread may still be reading.
   if (file_.meter->ended()) part.set_read_to_end(true);
   const Prefix read = file_.meter->prefix();
   part.mutable_log()->set_bytes(read.bytes);
@@ -99,7 +99,7 @@ proto::Log DayPart::Finish(FileSystem& file_system) const {
   const proto::OpenDay::Part part = Describe();
   proto::Log log = part.log();
   if (part.read_to_end()) return log;
-  // The readers of binary formats show the meter nothing.
+  // Binary formats bypass the meter, so the file is read again for its checksum.
   const Prefix all = LogFile(file_system, file_).PrefixOf(INT64_MAX);
   Require(file_system.Stat(file_.path).stamp == info_.stamp, file_.path,
           " changed while it was read, so its day is not finished; run again");

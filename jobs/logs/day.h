@@ -5,30 +5,30 @@
 #include <optional>
 #include <vector>
 
-#include "executor/batch_runner.h"
+#include "data/dataset.h"
 #include "jobs/logs/stamps.h"
 
 namespace hedgerow {
 
-// One file of a day, with the meter that follows its reading.
+// One file of a day. It keeps track of how much of the file has been read.
 class DayPart {
  public:
-  // The rows of a file after those of `trained`, the log that it has grown from, if any. `info` is
-  // from before the file was read, and `source` says how to read it. Nothing if it has no example.
+  // Opens the rows that follow `trained`, the log that the file has grown from, which may be null.
+  // `info` is from before the file was read. Gives nothing if there is no example.
   static std::optional<DayPart> Open(const LogFile& file, const FileInfo& info,
-                                     const proto::Log* trained, Dataset source);
+                                     const proto::Log* trained, Dataset dataset);
   // Takes up a part of an interrupted day, in the file that now has it.
   DayPart(const LogFile& file, const FileInfo& info, const proto::OpenDay::Part& saved);
 
   const DataFile& file() const { return file_; }
   // It has no stamp if the file may have more rows than this part.
   const proto::Stamps::File& stamp() const { return stamp_; }
-  // As far as it has been read.
+  // Describes the part as far as it has been read.
   proto::OpenDay::Part Describe() const;
 
   // Refuses a file that has been cut or written over since it was opened.
   void RequireUncut(FileSystem& file_system) const;
-  // Once the day has been trained on.
+  // Gives the manifest's entry, once the day has been trained on.
   proto::Log Finish(FileSystem& file_system) const;
 
  private:
@@ -43,7 +43,7 @@ struct Day {
   std::vector<DayPart> parts = {};
   // As in proto::OpenDay.
   bool late = false;
-  // Of what an interrupted run has trained on.
+  // The figures of the examples that an interrupted run has already trained on.
   proto::DayFigures figures = {};
 
   std::vector<DataFile> Files() const;

@@ -72,7 +72,7 @@ std::optional<Date> DateAt(std::span<const DigitRun> runs) {
   return date && (date->Read(false) || date->Read(true)) ? date : std::nullopt;
 }
 
-// The name of a project's folder or of a backup may have a date too.
+// The part of the path that may date the log. Higher folders, such as a backup's, have dates too.
 std::string_view OwnPartOf(const DataFile& file) {
   const std::string_view path = file.path;
   const std::string& entry = file.listed_by;
@@ -153,7 +153,8 @@ std::vector<size_t> Sorted(const std::vector<Age>& ages, bool day_first) {
   return order;
 }
 
-// As day9 and day10 do. Two numbers, or one of six to eight digits, may be a date in any order.
+// Whether the names differ as day9 and day10 do. Two numbers that differ, or one of six to eight
+// digits, do not count: they may be a date in any order.
 bool DifferInOneCounter(std::string_view a, std::string_view b) {
   const std::vector<DigitRun> of_a = DigitRunsOf(a);
   const std::vector<DigitRun> of_b = DigitRunsOf(b);

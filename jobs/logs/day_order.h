@@ -14,7 +14,7 @@ namespace hedgerow {
 // counts only if it is a partition or nothing but a date.
 std::optional<int32_t> DateInPath(const DataFile& file);
 
-// As logs/day7.csv does, where web01.log and today.csv may have new rows each day.
+// Whether the name stands for one day, as logs/day7.csv does. web01.log and today.csv do not.
 bool NamesOneDay(const DataFile& file);
 
 struct LogName {

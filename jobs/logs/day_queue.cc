@@ -12,7 +12,7 @@ namespace {
 
 using MatchKind = LogMatch::Kind;
 
-// From now on, a change of the file moves its stamp.
+// Waits for the file system's clock to tick, so that any later change gives the file a new stamp.
 FileInfo SettledInfo(FileSystem& file_system, const DataFile& file) {
   const FileInfo info = file_system.Stat(file.path);
   AwaitNextTick(info.stamp);
@@ -21,12 +21,12 @@ FileInfo SettledInfo(FileSystem& file_system, const DataFile& file) {
 
 }  // namespace
 
-DayQueue::DayQueue(const Dataset& source, const std::string& folder, proto::Manifest& model)
-    : source_(&source),
+DayQueue::DayQueue(const Dataset& dataset, const std::string& folder, proto::Manifest& model)
+    : dataset_(&dataset),
       folder_(folder),
       model_(&model),
       index_(model.log()),
-      stamps_(*source.file_system, folder, model),
+      stamps_(*dataset.file_system, folder, model),
       is_first_run_(!model.has_days()) {
   for (const proto::Log& log : model.log()) dates_.insert(log.date());
 }
@@ -37,20 +37,18 @@ std::optional<Day> DayQueue::FindInterrupted() const {
   LogIndex parts;
   for (const proto::OpenDay::Part& part : saved.part()) parts.Add(part.log());
   std::map<int, DayPart> found;
-  for (const DataFile& data : source_->files) {
+  for (const DataFile& data : dataset_->files) {
     const FileInfo info = SettledInfo(file_system(), data);
     if (stamps_.ChecksumOf(info)) continue;
     const LogFile file(file_system(), data);
     if (!model_->has_open_day()) {
       // A run of `train`, or a day of release 0.1.0, is known only by its position.
       if (position.file_size() != 1 || position.file(0) != file.StoredFingerprint()) continue;
-      if (const auto part = DayPart::Open(file, info, nullptr, *source_)) return Day{{*part}};
+      if (const auto part = DayPart::Open(file, info, nullptr, *dataset_)) return Day{{*part}};
     }
     for (const int i : parts.StartingAs(file)) {
       const proto::Log& log = parts.at(i);
-      if (found.contains(i) || file.PrefixOf(log.bytes()) != Prefix{log.bytes(), log.checksum()}) {
-        continue;
-      }
+      if (found.contains(i) || file.PrefixOf(log.bytes()) != PrefixIn(log)) continue;
       found.try_emplace(i, file, info, saved.part(i));
       break;
     }
@@ -84,7 +82,8 @@ bool DayQueue::TakeFingerprintedDay(const LogFile& file) {
   auto& days = *model_->mutable_day_done();
   if (days.empty()) return false;
   auto found = std::ranges::find(days, file.StoredFingerprint());
-  // It may have been compressed since. That costs two readings, which a date can spare a new day.
+  // The file may have been compressed since. Checking that reads it twice, so it is not done for a
+  // file whose date shows it to be new.
   const bool is_newest = model_->has_days() && !dates_.empty() && *dates_.rbegin() > 0 &&
                          DateInPath(file.file()) > *dates_.rbegin();
   if (found == days.end() && file.is_compressed() && !is_newest) {
@@ -96,7 +95,8 @@ bool DayQueue::TakeFingerprintedDay(const LogFile& file) {
   return true;
 }
 
-// That search is slow, so only a model's first run makes it.
+// Finds a day of release 0.1.0 that the file has grown from. It is slow, so only the first run does
+// it.
 void DayQueue::FindGrownFingerprintedDay(Pending& pending) {
   const auto& days = model_->day_done();
   if (days.empty() || pending.match.kind != MatchKind::kNew) return;
@@ -157,12 +157,10 @@ void DayQueue::Settle(Pending& pending) const {
     if (intact_.contains(log.checksum()) || (date && log.has_date() && date != log.date()))
       match = {};
   }
-  bool is_edit = match.kind == MatchKind::kAltered;
-  if (match.kind == MatchKind::kNew && stamps_.HasOthersThan(present_)) {
-    const LogFile file(file_system(), pending.file);
-    is_edit =
-        stamps_.ShowsEdit(file, present_) && DayPart::Open(file, pending.info, nullptr, *source_);
-  }
+  const bool is_edit =
+      match.kind == MatchKind::kAltered ||
+      (match.kind == MatchKind::kNew && stamps_.ShowsEdit(pending.file, present_) &&
+       DayPart::Open(LogFile(file_system(), pending.file), pending.info, nullptr, *dataset_));
   Require(
       !is_edit, pending.file.path,
       " is an edit of a log that the model has been trained on. To train on it as it is now, first "
@@ -185,7 +183,7 @@ void DayQueue::Enqueue(const std::vector<Pending>& logs) {
   for (const Pending& log : logs) {
     names.push_back({log.file, IsLate(log) ? 0 : log.info.stamp.modified});
   }
-  for (const std::vector<size_t>& positions : OrderDays(names, source_->files)) {
+  for (const std::vector<size_t>& positions : OrderDays(names, dataset_->files)) {
     std::vector<Pending>& day = days_.emplace_back();
     for (const size_t i : positions) day.push_back(logs[i]);
   }
@@ -193,7 +191,7 @@ void DayQueue::Enqueue(const std::vector<Pending>& logs) {
 
 void DayQueue::Survey() {
   std::vector<Pending> pending;
-  for (const DataFile& file : source_->files) {
+  for (const DataFile& file : dataset_->files) {
     if (const std::optional<uint64_t> known = stamps_.ChecksumOf(file_system().Stat(file.path))) {
       Skip(*known);
       continue;
@@ -219,7 +217,7 @@ void DayQueue::AddToDay(const Pending& surveyed, LogIndex& parts, Day& day,
   Require(info.stamp.inode == surveyed.info.stamp.inode, surveyed.file.path,
           " has been moved since this run began; run again");
   const LogFile file(file_system(), surveyed.file);
-  // It may be a copy of an earlier part, which shows once that is done.
+  // The file may be a copy of an earlier part of this day. That shows once the part is trained on.
   if (!parts.StartingAs(file).empty() &&
       (file.is_short() || file.StartsWithRows() || parts.Find(file).kind != MatchKind::kNew)) {
     return deferred.push_back(surveyed);
@@ -232,10 +230,10 @@ void DayQueue::AddToDay(const Pending& surveyed, LogIndex& parts, Day& day,
   }
   const bool grown = log->match.kind == MatchKind::kGrown;
   const std::optional<DayPart> part =
-      DayPart::Open(file, info, grown ? &index_.at(log->match.log) : nullptr, *source_);
+      DayPart::Open(file, info, grown ? &index_.at(log->match.log) : nullptr, *dataset_);
   if (!part) {
-    return source_->options.Note(StrCat("Skipped ", Quoted{surveyed.file.path}, ", which holds no ",
-                                        grown ? "new " : "", "examples."));
+    return dataset_->options.Note(StrCat("Skipped ", Quoted{surveyed.file.path},
+                                         ", which holds no ", grown ? "new " : "", "examples."));
   }
   day.late |= IsLate(*log);
   day.parts.push_back(*part);

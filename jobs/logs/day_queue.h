@@ -16,13 +16,13 @@ namespace hedgerow {
 // The rows of some logs that a model has yet to be trained on, day by day.
 class DayQueue {
  public:
-  // `source` has all the logs, and `model` is the manifest of the model in `folder`, which this
+  // `dataset` has all the logs, and `model` is the manifest of the model in `folder`, which this
   // keeps up to date. Both must outlive this object.
-  DayQueue(const Dataset& source, const std::string& folder, proto::Manifest& model);
+  DayQueue(const Dataset& dataset, const std::string& folder, proto::Manifest& model);
 
   // The day that the model is in the middle of. Nothing if one of its files is gone or changed.
   std::optional<Day> FindInterrupted() const;
-  // Takes the finished parts of that day for done, and forgets the rest.
+  // Counts the finished parts of that day as trained on, and forgets the rest.
   void DropInterrupted();
 
   // Looks at each file that has changed since the last run. Refuses one that is an edit of a log
@@ -36,7 +36,7 @@ class DayQueue {
 
   // The files that had nothing new.
   int64_t skipped() const { return skipped_; }
-  // Whether the manifest has changed by anything but Finish.
+  // Whether anything but Finish has changed the manifest.
   bool has_revised() const { return has_revised_; }
   // Call it when the manifest is saved, and hold the folder's lock.
   void SaveStamps() { stamps_.Save(); }
@@ -48,10 +48,10 @@ class DayQueue {
     LogMatch match;
   };
 
-  FileSystem& file_system() const { return *source_->file_system; }
+  FileSystem& file_system() const { return *dataset_->file_system; }
   // Nothing for a file that the model has all of.
   std::optional<Pending> Examine(const LogFile& file, const FileInfo& info);
-  // Once all files have been examined: takes a likeness by chance for none, and refuses an edit.
+  // Call it once all files are examined. It drops a match that is only chance, and refuses an edit.
   void Settle(Pending& pending) const;
   void AddToDay(const Pending& surveyed, LogIndex& parts, Day& day, std::vector<Pending>& deferred);
   bool TakeFingerprintedDay(const LogFile& file);
@@ -62,20 +62,20 @@ class DayQueue {
   bool IsLate(const Pending& log) const;
   void Enqueue(const std::vector<Pending>& logs);
 
-  const Dataset* source_;
+  const Dataset* dataset_;
   std::string folder_;
   proto::Manifest* model_;
   LogIndex index_;
   LogStamps stamps_;
-  // Of `daily` in this release.
+  // No run of `daily` has counted this model's days yet.
   bool is_first_run_;
   std::set<int32_t> dates_;
   // The checksums of the logs that some file has, or has grown from.
   std::set<uint64_t> present_;
-  // And of those that some file has with nothing after them.
+  // The checksums of the logs that some file has exactly, with nothing after them.
   std::set<uint64_t> intact_;
   std::deque<std::vector<Pending>> days_;
-  // Whether a day has been finished since Survey, which a file may then be a copy of.
+  // A day has been finished since Survey, so a waiting file may now be a copy of a known log.
   bool is_stale_ = false;
   int64_t skipped_ = 0;
   bool has_revised_ = false;

@@ -57,9 +57,7 @@ class ContentReader {
 
 std::vector<uint32_t> MarksOf(std::string_view text) {
   constexpr int64_t kLines = 256;
-  text = FromLine(text, kHeadingLines);
-  text.remove_suffix(FromLine(text, kLines).size());
-  std::vector<uint32_t> hashes = TellingRuns(text);
+  std::vector<uint32_t> hashes = DistinctRunHashes(LinesOf(text, kHeadingLines, kLines));
   hashes.resize(hashes.size() >= kLogMarks ? kLogMarks : 0);
   return hashes;
 }
@@ -72,6 +70,11 @@ std::string_view FromLine(std::string_view text, int64_t first) {
     text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
   }
   return text;
+}
+
+std::string_view LinesOf(std::string_view text, int64_t first, int64_t count) {
+  text = FromLine(text, first);
+  return text.substr(0, text.size() - FromLine(text, count).size());
 }
 
 std::vector<uint32_t> RunHashes(std::string_view text) {
@@ -95,7 +98,7 @@ std::vector<uint32_t> RunHashes(std::string_view text) {
   return hashes;
 }
 
-std::vector<uint32_t> TellingRuns(std::string_view text) {
+std::vector<uint32_t> DistinctRunHashes(std::string_view text) {
   std::vector<uint32_t> hashes = RunHashes(text);
   const size_t runs = hashes.size();
   hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());

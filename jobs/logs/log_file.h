@@ -13,19 +13,26 @@
 
 namespace hedgerow {
 
-// The bytes that proto::Log::start covers. It and the marks are frozen: saved models hold them.
+// How many bytes proto::Log::start covers, and how many marks a log has. Saved models depend on
+// both.
 inline constexpr int64_t kLogStartBytes = 4096;
 inline constexpr int kLogMarks = 8;
 
-// The hash of each run of lines that a mark could stand for, sorted.
+// The content that a log's entry stands for.
+inline Prefix PrefixIn(const proto::Log& log) { return {log.bytes(), log.checksum()}; }
+
+// Sorted hashes of the text's runs of lines. A run starts on each line, and has as many as make 64
+// bytes. A log's marks are some of these.
 std::vector<uint32_t> RunHashes(std::string_view text);
-// The same, but none where runs repeat, as other logs may then have them by chance.
-std::vector<uint32_t> TellingRuns(std::string_view text);
+// The same, but empty if runs repeat, since another log may then have them by chance.
+std::vector<uint32_t> DistinctRunHashes(std::string_view text);
 // The text from line `first` on, counted from 0.
 std::string_view FromLine(std::string_view text, int64_t first);
+// The same, but at most `count` lines.
+std::string_view LinesOf(std::string_view text, int64_t first, int64_t count);
 
-// A regular file, as its content once that is decompressed. What `start()` does not hold is read
-// anew by each call.
+// Reads the decompressed content of a regular file. It keeps only the start, so a call that needs
+// more reads the file again.
 class LogFile {
  public:
   // Reads the start.
@@ -38,27 +45,28 @@ class LogFile {
   bool is_compressed() const { return is_compressed_; }
   // Whether the bytes of proto::Log::start reach past any title and header.
   bool StartsWithRows() const;
-  // The entry for this much of the content, which is no less than `start()` unless it is all.
+  // The manifest's entry for a prefix of the content, which must cover at least `start()`.
   proto::Log Describe(const Prefix& prefix) const;
 
-  // The prefixes of these lengths, which rise. It ends with all of the content if that is shorter.
+  // The prefixes of these rising lengths. If the content is shorter than one, the list ends with
+  // all of it.
   std::vector<Prefix> Prefixes(std::span<const int64_t> lengths) const;
   Prefix PrefixOf(int64_t length) const { return Prefixes({&length, 1}).back(); }
-  // As much as `start()` has, from that byte on.
+  // About as many bytes as `start()` has, from that offset on.
   std::string From(int64_t offset) const;
-  // The last bytes, or none of a long archive.
+  // The last bytes. It is empty for a long compressed file.
   std::string Last(int64_t bytes) const;
   // What Fingerprint gives for the file as it is stored.
   uint64_t StoredFingerprint() const { return Fingerprint(*file_system_, file_); }
-  // And for a file of the first `bytes` of the content, if there are so many.
+  // What it would give for a file of the content's first `bytes`. Nothing if there are fewer.
   std::optional<uint64_t> FingerprintOfFirst(int64_t bytes) const;
   // The length of a shorter file with one of these fingerprints that this plain one has grown from,
   // by at most 20,000 lines.
   std::optional<int64_t> FindEarlierLength(std::span<const uint64_t> fingerprints) const;
-  // With a last one that has no end.
+  // Counts the lines, including a last one that has no line end.
   int64_t LinesIn(const Prefix& prefix, const std::string& encoding) const;
-  // The bytes before a last line that has no end. Nothing for a file that is compressed, and so
-  // whole.
+  // The offset of a last line that has no line end, if there is one. A compressed file is taken to
+  // be finished.
   std::optional<int64_t> BeforeUnendedLine() const;
 
  private:

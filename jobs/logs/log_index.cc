@@ -42,7 +42,7 @@ std::optional<int> LogIndex::LongestPrefix(const LogFile& file, std::vector<int>
   const auto found = std::find_if(candidates.rbegin(), candidates.rend(), [&](int i) {
     const proto::Log& log = at(i);
     if (!log.has_checksum()) return file.FingerprintOfFirst(log.bytes()) == log.fingerprint();
-    return std::ranges::count(prefixes, Prefix{log.bytes(), log.checksum()}) > 0;
+    return std::ranges::count(prefixes, PrefixIn(log)) > 0;
   });
   return found != candidates.rend() ? std::optional(*found) : std::nullopt;
 }
@@ -77,7 +77,7 @@ LogMatch LogIndex::Find(const LogFile& file) const {
   if (const std::optional<int> marked = MarkedIn(rest)) return {kAltered, *marked};
   const auto by_start = [&](LogMatch::Kind kind, int log, int64_t shared) {
     const std::string_view text = std::string_view(file.start()).substr(0, shared);
-    return LogMatch{kind, log, TellingRuns(FromLine(text, 1)).empty()};
+    return LogMatch{kind, log, DistinctRunHashes(FromLine(text, 1)).empty()};
   };
   if (prefix && !by_parent_.empty()) {
     // The log has grown before, and this file lacks some of what it gained.
@@ -88,7 +88,7 @@ LogMatch LogIndex::Find(const LogFile& file) const {
   }
   for (const int i : candidates) {
     const bool goes_further = !at(i).has_bytes() || at(i).bytes() > known;
-    // Logs that have nothing but their heading in common are no kin.
+    // Logs that share only their title and header are unrelated.
     if (goes_further && file.StartsWithRows())
       return by_start(kAltered, i, std::max(known, kLogStartBytes));
   }

@@ -10,12 +10,12 @@
 
 namespace hedgerow {
 
-// How a file stands to the logs of an index.
+// How a file relates to the logs of an index.
 struct LogMatch {
   enum class Kind : uint8_t {
     kNew,
     kSame,
-    // The log, and then more.
+    // It has all of the log, and then more.
     kGrown,
     // It has some of the log's rows, but not all of them as they were and at its start.
     kAltered,
@@ -36,9 +36,9 @@ class LogIndex {
   explicit LogIndex(const google::protobuf::RepeatedPtrField<proto::Log>& logs,
                     bool with_partial = false);
 
-  // It gets the next position.
+  // The log gets the next position.
   void Add(const proto::Log& log);
-  // For a fuller entry of the same content.
+  // Replaces an entry with a fuller one of the same content.
   void Replace(int position, const proto::Log& log) { logs_[position] = log; }
   const proto::Log& at(int position) const { return logs_[position]; }
 

@@ -18,13 +18,8 @@ std::string AbsolutePath(std::string_view path) {
   return std::filesystem::absolute(path).lexically_normal();
 }
 
-// Without a header.
-std::string_view FirstRows(const LogFile& file) {
-  constexpr int64_t kLines = 64;
-  std::string_view rows = FromLine(file.start(), 1);
-  rows.remove_suffix(FromLine(rows, kLines).size());
-  return rows;
-}
+// The first lines, without one that may be a header.
+std::string_view FirstRows(const LogFile& file) { return LinesOf(file.start(), 1, 64); }
 
 // Any usual separator ends a cell here, so that no format need be known.
 std::vector<uint32_t> ColumnHashes(const LogFile& file) {
@@ -82,13 +77,14 @@ std::optional<uint64_t> LogStamps::ChecksumOf(const FileInfo& info) const {
   return found != by_stamp_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-bool LogStamps::HasOthersThan(const std::set<uint64_t>& present) const {
-  return std::ranges::any_of(
-      former_, [&](const proto::Stamps::File& old) { return !present.contains(old.checksum()); });
-}
-
-bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present) const {
-  const std::string path = AbsolutePath(file.file().path);
+bool LogStamps::ShowsEdit(const DataFile& data, const std::set<uint64_t>& present) const {
+  std::vector<const proto::Stamps::File*> gone;
+  for (const proto::Stamps::File& old : former_) {
+    if (!present.contains(old.checksum())) gone.push_back(&old);
+  }
+  if (gone.empty()) return false;
+  const LogFile file(*file_system_, data);
+  const std::string path = AbsolutePath(data.path);
   const std::vector<uint32_t> runs =
       RunHashes(std::string(FromLine(file.start(), 1)) +
                 (file.is_short() ? "" : file.Last(std::ssize(file.start()))));
@@ -103,12 +99,11 @@ bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present
         old.column(), [&](uint32_t column) { return std::ranges::count(columns, column) > 0; });
     return kept > 0 && kept * 2 >= old.column_size();
   };
-  const bool is_dated = DateInPath(file.file()).has_value();
+  const bool is_dated = DateInPath(data).has_value();
   // Nothing shows whether a Parquet file has new rows.
-  const bool names_one_log =
-      NamesOneDay(file.file()) || FormatNamed("parquet").has_magic(file.start());
-  return std::ranges::any_of(former_, [&](const proto::Stamps::File& old) {
-    if (present.contains(old.checksum())) return false;
+  const bool names_one_log = NamesOneDay(data) || FormatNamed("parquet").has_magic(file.start());
+  return std::ranges::any_of(gone, [&](const proto::Stamps::File* entry) {
+    const proto::Stamps::File& old = *entry;
     if (shares(old.first_run()) || shares(old.last_run())) return true;
     if (WithoutArchiveEnding(old.path()) == WithoutArchiveEnding(path)) {
       return names_one_log || keeps_columns(old);
@@ -122,8 +117,8 @@ bool LogStamps::ShowsEdit(const LogFile& file, const std::set<uint64_t>& present
 proto::Stamps::File LogStamps::Describe(const LogFile& file) {
   proto::Stamps::File entry;
   entry.set_path(AbsolutePath(file.file().path));
-  for (const uint32_t run : TellingRuns(FirstRows(file))) entry.add_first_run(run);
-  for (const uint32_t run : TellingRuns(FromLine(file.Last(kLogStartBytes), 1))) {
+  for (const uint32_t run : DistinctRunHashes(FirstRows(file))) entry.add_first_run(run);
+  for (const uint32_t run : DistinctRunHashes(FromLine(file.Last(kLogStartBytes), 1))) {
     entry.add_last_run(run);
   }
   for (const uint32_t column : ColumnHashes(file)) entry.add_column(column);
@@ -136,7 +131,7 @@ void LogStamps::Note(proto::Stamps::File file, uint64_t checksum) {
   changed_ = true;
 }
 
-// It is written in place, as its checksum shows what a crash has torn.
+// The file is written in place, since its checksum exposes a write that a crash cut short.
 void LogStamps::Save() {
   if (!std::exchange(changed_, false)) return;
   proto::Stamps stamps;

@@ -12,22 +12,23 @@
 
 namespace hedgerow {
 
-// The files in which a model's logs were last seen. Losing this costs one reading of each.
+// Remembers the files in which a model's logs were last seen, so that a run need not read those
+// that have not changed. If the record is lost, each file is read once more.
 class LogStamps {
  public:
-  // Leaves out what a rollback has taken back. The caller holds the folder's lock.
+  // Ignores the logs that a rollback has removed. The caller holds the folder's lock.
   LogStamps(FileSystem& file_system, std::string folder, const proto::Manifest& manifest);
 
   // The checksum of the log in that file, if the file has not changed since it was noted.
   std::optional<uint64_t> ChecksumOf(const FileInfo& info) const;
-  bool HasOthersThan(const std::set<uint64_t>& present) const;
-  // Whether a file that starts as no log does is yet an edit of one that is in no file any more.
-  // `present` has the checksums of the logs that still are.
-  bool ShowsEdit(const LogFile& file, const std::set<uint64_t>& present) const;
+
+  // For a file whose start matches no log: whether it is an edit of a log that is no longer in any
+  // file. `present` has the checksums of the logs that still are.
+  bool ShowsEdit(const DataFile& data, const std::set<uint64_t>& present) const;
 
   // `info` is from before the file was read.
   static uint64_t StampOf(const FileInfo& info);
-  // The entry lacks the stamp and the checksum.
+  // The file's entry, still without its stamp and checksum.
   static proto::Stamps::File Describe(const LogFile& file);
   void Note(proto::Stamps::File file, uint64_t checksum);
   // Does nothing if nothing was noted.

@@ -29,12 +29,12 @@ struct Overlap {
   std::vector<int> logs;
 };
 
-std::vector<Overlap> FindOverlaps(const Dataset& source, const proto::Manifest& model) {
+std::vector<Overlap> FindOverlaps(const Dataset& dataset, const proto::Manifest& model) {
   std::vector<Overlap> overlaps;
   if (model.log().empty()) return overlaps;
 
   const LogIndex index(model.log(), /*with_partial=*/true);
-  for (const DataFile& data : source.files) {
+  for (const DataFile& data : dataset.files) {
     if (!data.size) continue;
     if (data.source) {
       const auto same =
@@ -44,7 +44,7 @@ std::vector<Overlap> FindOverlaps(const Dataset& source, const proto::Manifest& 
       overlaps.push_back({data.path, {LogMatch::Kind::kSame, log}, {log}});
       continue;
     }
-    const LogFile file(*source.file_system, data);
+    const LogFile file(*dataset.file_system, data);
     const LogMatch match = index.Find(file);
     const bool is_chance = match.may_be_chance && match.kind == LogMatch::Kind::kAltered;
     if (match.kind == LogMatch::Kind::kNew || is_chance) continue;
@@ -58,23 +58,23 @@ std::vector<Overlap> FindOverlaps(const Dataset& source, const proto::Manifest& 
 
 }  // namespace
 
-std::vector<proto::Log> DescribeData(const Dataset& source, const proto::ProgramDesc& program) {
+std::vector<proto::Log> DescribeData(const Dataset& dataset, const proto::ProgramDesc& program) {
   std::vector<proto::Log> logs;
 
-  for (const DataFile& data : source.files) {
+  for (const DataFile& data : dataset.files) {
     if (!data.size || data.source) {
       proto::Log& log = logs.emplace_back();
       if (data.source && CountsLabels(program)) log.set_fingerprint(data.source->Fingerprint());
       continue;
     }
-    const LogFile file(*source.file_system, data);
+    const LogFile file(*dataset.file_system, data);
     // One line may be a header, which every other file would seem to go on from.
     if (file.is_short() && Trim(file.start()).find_first_of("\r\n") == std::string_view::npos &&
-        (source.schema.header() || Trim(file.start()).empty())) {
+        (dataset.schema.header() || Trim(file.start()).empty())) {
       continue;
     }
     logs.push_back(DescribeCheaply(file));
-    if (source.sampling.holdout > 0) logs.back().set_holdout(source.sampling.holdout);
+    if (dataset.sampling.holdout > 0) logs.back().set_holdout(dataset.sampling.holdout);
   }
   return logs;
 }
@@ -106,18 +106,18 @@ void GiveUpRun(proto::Manifest& model) {
   RememberData(logs, model);
 }
 
-void RequireHeldOut(const Dataset& source, const proto::Manifest& manifest) {
-  const double share = source.sampling.holdout;
-  if (share == 0 || source.in_memory()) return;
+void RequireHeldOut(const Dataset& dataset, const proto::Manifest& manifest) {
+  const double share = dataset.sampling.holdout;
+  if (share == 0 || dataset.in_memory()) return;
   proto::Manifest model = manifest;
   GiveUpRun(model);
-  for (const Overlap& overlap : FindOverlaps(source, model)) {
+  for (const Overlap& overlap : FindOverlaps(dataset, model)) {
     double unseen = 1;
     for (const int log : overlap.logs) unseen = std::min(unseen, model.log(log).holdout());
-    if (unseen == 0 && source.sampling.only_held_out) {
-      source.options.Note(StrCat("Warning: the model has been trained on all of ",
-                                 Quoted{overlap.path},
-                                 ", so this is a sample of its training data."));
+    if (unseen == 0 && dataset.sampling.only_held_out) {
+      dataset.options.Note(StrCat("Warning: the model has been trained on all of ",
+                                  Quoted{overlap.path},
+                                  ", so this is a sample of its training data."));
       continue;
     }
     Require(unseen >= share, "--holdout is ", share, ", but the model has been trained on ",
@@ -138,8 +138,8 @@ bool CountsLabels(const proto::ProgramDesc& program) {
                              [](const proto::VarDesc& var) { return var.table().has_ctr(); });
 }
 
-bool RepeatsAll(const Dataset& source, const proto::Manifest& model) {
-  const std::vector<Overlap> overlaps = FindOverlaps(source, model);
+bool RepeatsAll(const Dataset& dataset, const proto::Manifest& model) {
+  const std::vector<Overlap> overlaps = FindOverlaps(dataset, model);
   if (overlaps.empty()) return false;
   std::set<int> repeated;
   for (const Overlap& overlap : overlaps) {
@@ -153,7 +153,7 @@ bool RepeatsAll(const Dataset& source, const proto::Manifest& model) {
           "the model's shows and clicks already hold the labels of ", Quoted{overlaps.front().path},
           " beside other rows, so its examples would read their own; leave it out, or go back with "
           "`hedgerow rollback` and give more --epochs");
-  source.options.Note(
+  dataset.options.Note(
       "The model has had this data before, so its tables with the CTR accessor start over, as in "
       "another epoch.");
   return true;

@@ -18,14 +18,14 @@ namespace hedgerow {
 namespace {
 
 // A folder's other files may be of another set, so this says what is left.
-void DropCompanions(const DataFormat& format, const std::string& name, Dataset& source) {
+void DropCompanions(const DataFormat& format, const std::string& name, Dataset& dataset) {
   if (format.drop_companions == nullptr) return;
-  std::vector<DataFile>& files = source.files;
+  std::vector<DataFile>& files = dataset.files;
   const size_t listed = files.size();
   format.drop_companions(files);
   if (files.size() == listed || files.size() == 1) return;
-  source.options.Note(StrCat(name, " reads ", files.size(), " files of examples, from ",
-                             Quoted{files.front().path}, " to ", Quoted{files.back().path}));
+  dataset.options.Note(StrCat(name, " reads ", files.size(), " files of examples, from ",
+                              Quoted{files.front().path}, " to ", Quoted{files.back().path}));
 }
 
 bool IsBlank(FileSystem& file_system, const DataFile& file) {
@@ -37,25 +37,26 @@ bool IsBlank(FileSystem& file_system, const DataFile& file) {
 
 }  // namespace
 
-void SiftFiles(const std::string& name, bool peeks, Dataset& source, bool keeps_copies) {
-  if (source.in_memory()) return;
-  if (!keeps_copies) DropCopies(*source.file_system, source.options, source.files);
+void SiftFiles(const std::string& name, bool peeks, Dataset& dataset, bool keeps_copies) {
+  if (dataset.in_memory()) return;
+  if (!keeps_copies) DropCopies(*dataset.file_system, dataset.options, dataset.files);
   // The first file with any content decides the format, so an empty archive must not pass for it.
-  auto first = source.files.begin();
-  for (; first != source.files.end() && IsBlank(*source.file_system, *first); ++first)
+  auto first = dataset.files.begin();
+  for (; first != dataset.files.end() && IsBlank(*dataset.file_system, *first); ++first)
     first->size = 0;
-  if (peeks && first != source.files.end()) AllowPeeking(*first);
-  DropCompanions(FormatOf(*source.file_system, source.files.front(), source.schema, source.options),
-                 name, source);
-  for (const DataFile& file : source.files) {
-    if (file.size == 0 && source.files.size() > 1)
-      source.options.Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
+  if (peeks && first != dataset.files.end()) AllowPeeking(*first);
+  DropCompanions(
+      FormatOf(*dataset.file_system, dataset.files.front(), dataset.schema, dataset.options), name,
+      dataset);
+  for (const DataFile& file : dataset.files) {
+    if (file.size == 0 && dataset.files.size() > 1)
+      dataset.options.Note(StrCat("Warning: ", Quoted{file.path}, " holds no examples."));
   }
 }
 
-void DescribeIfUnknown(Dataset& source) {
-  if (!source.schema.column().empty()) return;
-  source.schema = DescribeFile(*source.file_system, source.files.front(), source.options, {});
+void DescribeIfUnknown(Dataset& dataset) {
+  if (!dataset.schema.column().empty()) return;
+  dataset.schema = DescribeFile(*dataset.file_system, dataset.files.front(), dataset.options, {});
 }
 
 ModelNeeds NeedsOf(const Program& program) {

@@ -9,21 +9,21 @@
 // From a list of files to data with a schema, for the command line and the library alike.
 namespace hedgerow {
 
-// Leaves the files that hold examples, without copies, and notes what the user may not expect.
-// `name` stands for them in notes. With `peeks`, it may wait for the first bytes of a stream.
-void SiftFiles(const std::string& name, bool peeks, Dataset& source, bool keeps_copies = false);
+// Removes copies, and files that hold only the labels of others, and notes the empty files. `name`
+// stands for the data in notes. With `peeks`, it may wait for the first bytes of a pipe.
+void SiftFiles(const std::string& name, bool peeks, Dataset& dataset, bool keeps_copies = false);
 
 // For scoring: a schema with no columns gets those that the format settles.
-void DescribeIfUnknown(Dataset& source);
+void DescribeIfUnknown(Dataset& dataset);
 
 // What the program wants of its data, for a SchemaRequest.
 ModelNeeds NeedsOf(const Program& program);
 
-// What the user has written of a schema: that file, or else the program's, if either.
+// The schema that the user has written: the file at `path`, or else the program's, or else none.
 proto::DataSchema GivenSchema(const std::string& path, const Program* program);
 
-// Completed and fitted. `warm_start` is the manifest of a model whose weights will be taken, or
-// null. Once `stop` is true, fitting ends early and the result is of no use.
+// The completed and fitted schema. `warm_start` is the manifest of a model whose weights will be
+// taken, or null. Once `stop` is true, fitting ends early and the result is of no use.
 proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Manifest* warm_start,
                                    double holdout, const std::atomic<bool>* stop = nullptr);
 
