@@ -45,7 +45,7 @@ std::map<std::string, std::string> ShopAsPeopleSaveIt() {
       {"byte-order mark", "\xef\xbb\xbf" + table},
       {"UTF-16", "\xff\xfe" + Utf16(Replaced(table, "\n", "\r\n"), false)},
       {"UTF-16 big-endian", "\xfe\xff" + Utf16(table, true)},
-      {"UTF-16 with no mark", Utf16(table, false)},
+
       {"CRLF", Replaced(table, "\n", "\r\n")},
       {"no last newline", table.substr(0, table.size() - 1)},
       {"semicolons", Replaced(table, ",", ";")},
@@ -245,7 +245,22 @@ TEST(Delimited, AnotherEncodingMustBeNamed) {
   EXPECT_TRUE(ReadTable(latin, ShopSchema(), {.files = {.encoding = "windows-1252"}}) ==
               ReadTable(ShopTable(), ShopSchema()));
   EXPECT_THAT(ReadingShop(latin, {.files = {.encoding = "klingon"}}), Refuses("'klingon'"));
-  EXPECT_THAT(ReadingShop(Utf16(ShopTable(), false) + "x"), Refuses("table.csv", "truncated"));
+  EXPECT_THAT(ReadingShop("\xff\xfe" + Utf16(ShopTable(), false) + "x"),
+              Refuses("table.csv", "truncated"));
+  // An overlong form and a surrogate.
+  for (const char* bytes : {"\xe0\x80\xaf", "\xed\xa0\x80"}) {
+    EXPECT_THAT(ReadingShop(Replaced(ShopTable(), "ö", bytes)), Refuses("table.csv:2", "UTF-8"));
+  }
+}
+
+TEST(Delimited, Utf16WithoutAMarkMustBeNamed) {
+  for (const bool big_endian : {false, true}) {
+    const std::string wide = Utf16(ShopTable(), big_endian);
+    EXPECT_THAT(ReadingShop(wide), Refuses("table.csv", "byte-order mark", "--encoding"));
+    EXPECT_THAT(ReadingShop(wide, {.files = {.max_bad_lines = 100}}), Refuses("--encoding"));
+    const ReadOptions named = {.files = {.encoding = big_endian ? "UTF-16BE" : "UTF-16LE"}};
+    EXPECT_TRUE(ReadTable(wide, ShopSchema(), named) == ReadTable(ShopTable(), ShopSchema()));
+  }
 }
 
 TEST(Delimited, EachFaultOfAFileHasItsOwnMessage) {
