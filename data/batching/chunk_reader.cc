@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "data/features/timestamp.h"
-#include "data/holdout_shift.h"
+#include "data/formats/row_scan.h"
 #include "framework/base/error.h"
 #include "kernels/math/random.h"
 
@@ -73,11 +73,11 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
 void ChunkReader::OpenFile() {
   const DataFile& file = files_[file_];
   const bool training = options_->purpose == Purpose::kTraining || options_->sampling.holdout > 0;
-  const FileRequest request = {*file_system_,   file,          *schema_,  features_->sources(),
-                               options_->files, Access::kRead, features_, training};
+  const ReadRequest request = {
+      *schema_, features_->sources(), options_->files, Access::kRead, features_, training};
   holdout_shift_ = HoldoutShift(*file_system_, file, *schema_, options_->files, options_->sampling);
-  if (cache_) records_ = cache_->Open(request);
-  if (!records_) records_ = FormatOf(*file_system_, file, *schema_, options_->files).open(request);
+  if (cache_ && !file.source) records_ = cache_->Open({request, *file_system_, file});
+  if (!records_) records_ = MakeSource(*file_system_, file)->Open(request);
   names_[file_] = records_->name();
 }
 
@@ -109,10 +109,10 @@ void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   const std::shared_ptr<const RecordParser>& parser = records_->parser();
   if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);
   const RecordTag tag = {parser.get(), &names_[file_], records_->number()};
-  const std::optional<Features::Head> head = filter_.Look(record, tag);
+  const std::optional<Features::Head> head = filter_.Check(record, tag);
   if (!head) return;
   has_example_ = true;
-  // Also for what turns out to be a lone leap, so that no verdict moves the held-out examples.
+  // An example is counted even if its time is later refused, so that the holdout does not shift.
   ++examples_of_file_;
   const Example example = {tag, file_, examples_of_file_, IsChosen(*head),
                            ends_days_ ? head->day : std::nullopt};
@@ -129,7 +129,7 @@ void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   if (example.day) recent_days_.Add(*example.day);
 }
 
-// Frozen: a saved position depends on the draw.
+// Saved positions depend on this draw, so it must not change.
 bool ChunkReader::IsChosen(const Features::Head& head) const {
   if (!options_->sampling.Takes(examples_of_file_, holdout_shift_)) return false;
   if (features_->kept_share() == 1 || !head.negative) return true;

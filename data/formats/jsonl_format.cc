@@ -1,10 +1,11 @@
-#include "data/formats/jsonl_format.h"
+// JSON Lines: one object on each line.
 
 #include <algorithm>
 #include <atomic>
 #include <set>
 
 #include "data/cells.h"
+#include "data/formats/format.h"
 #include "data/formats/jsonl_parser.h"
 #include "data/record_chunk.h"
 #include "data/row.h"
@@ -185,7 +186,8 @@ bool StartsLikeDataFrame(std::string_view line) {
   return parts.size() > 3 && parts[2] == ":{" && (IsDigits(parts[1]) || IsDigits(parts[3]));
 }
 
-// That would pass for one example, with a column for each cell.
+// Refuses a whole table in one object, which would be read as one example with a column for each
+// cell.
 void RequireNoDataFrame(const FileRequest& request) {
   JsonLinesReader reader(request);
   const std::optional<std::string_view> first = ReadRecord(reader);
@@ -193,8 +195,6 @@ void RequireNoDataFrame(const FileRequest& request) {
   Refuse(reader.name(), ": the file is one JSON object that holds a whole table, and not an ",
          "object on each line; ", kPandasRemedy);
 }
-
-}  // namespace
 
 bool HasJsonMagic(std::string_view bytes) {
   return bytes.starts_with("{\"") || bytes.starts_with("[{");
@@ -245,4 +245,12 @@ void DescribeJsonLines(const FileRequest& request, const std::vector<std::string
   }
 }
 
+HEDGEROW_REGISTER_FORMAT("jsonl", {.family = DataFormat::Family::kTable,
+                                   .has_magic = HasJsonMagic,
+                                   .has_lines = HasJsonLines,
+                                   .priority = 2,
+                                   .open = OpenJsonLines,
+                                   .describe = DescribeJsonLines});
+
+}  // namespace
 }  // namespace hedgerow
