@@ -1,6 +1,6 @@
 // The body of an inference request, from its bytes to a batch.
+#include "jobs/serving/request_reader.h"
 #include "tests/fuzz/fuzz_target.h"
-#include "tools/serve/request_reader.h"
 
 namespace hedgerow::testing {
 namespace {

@@ -3,6 +3,7 @@
 #include <latch>
 #include <thread>
 
+#include "framework/base/text.h"
 #include "framework/checkpoint/saved_model.h"
 #include "jobs/scoring/scorer.h"
 #include "jobs/setup/model_setup.h"

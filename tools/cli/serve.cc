@@ -62,8 +62,7 @@ void Serve(const Operands& operands) {
        .http = HttpFlags(),
        .model = {RepeatedFlag("set"), SplitNames(FLAGS_disable_passes), FileFlags()},
        .batch_size = FLAGS_batch_size,
-       .poll = SecondsFlag("poll", FLAGS_poll, 0),
-       .log = Note});
+       .poll = SecondsFlag("poll", FLAGS_poll, 0)});
   PrepareToServe();
   const StopSignals signals;
   server.Run(StopSignals::requested());

@@ -2,34 +2,31 @@
 
 #include <atomic>
 #include <chrono>
-#include <stop_token>
 #include <string>
 
+#include "jobs/serving/service.h"
 #include "tools/serve/http/http_server.h"
-#include "tools/serve/model_follower.h"
-#include "tools/serve/route.h"
 
 namespace hedgerow::serve {
 
 struct ServerOptions {
   // The model's folder.
   std::string path;
-  // Hedgerow's, for the server's metadata.
+  // Hedgerow's version, for the server's metadata.
   std::string release;
   HttpOptions http = {};
+  // These three are as in ServiceOptions.
   ModelOptions model = {};
-  int64_t batch_size = 1024;
-  // Between two looks at the folder. 0 keeps the first version.
-  std::chrono::milliseconds poll = std::chrono::milliseconds(250);
-  Log log = [](const std::string& /*line*/) {};
+  int64_t batch_size = ServiceOptions().batch_size;
+  std::chrono::milliseconds poll = ServiceOptions().poll;
 };
 
-// Serves a model folder over the Open Inference Protocol. One thread does all HTTP, one follows the
-// folder, and the caller's scores.
+// Routes the HTTP requests of the Open Inference Protocol to a Service. It logs through glog, with
+// a line for each response at verbosity 1.
 class Server {
  public:
   // Takes the port, or refuses the address.
-  explicit Server(ServerOptions options);
+  explicit Server(const ServerOptions& options);
 
   uint16_t port() const { return http_.port(); }
 
@@ -37,17 +34,18 @@ class Server {
   void Run(const std::atomic<bool>& stop);
 
  private:
-  void Supervise(const std::atomic<bool>& stop);
-  void Follow(const std::stop_token& ended);
+  struct Route;
+
   void Handle(HttpRequest request, Respond respond);
-  HttpResponse Describe(const Route& route) const;
+  HttpResponse Describe(const Route& route);
   void Count(std::string_view target, Status status, double seconds);
 
-  ServerOptions options_;
+  std::string release_;
   HttpServer http_;
-  Metrics metrics_;
-  ScoringQueue queue_;
-  ModelFollower follower_;
+  Service service_;
 };
+
+// The response that tells a client of an error, with the status that suits its type.
+HttpResponse ResponseTo(const std::exception_ptr& error);
 
 }  // namespace hedgerow::serve

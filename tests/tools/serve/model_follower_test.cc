@@ -1,4 +1,4 @@
-#include "tools/serve/model_follower.h"
+#include "jobs/serving/model_follower.h"
 
 #include "tests/tools/serve/serving_fixture.h"
 
@@ -16,7 +16,9 @@ class Following : public ServingTest {
     model_ = model;
     follower_ = std::make_unique<serve::ModelFollower>(
         LocalFileSystem(), folder().Path(model), serve::ModelOptions(), queue_, metrics_,
-        [this](const std::string& line) { log_ += line; });
+        [this](serve::LogLevel level, const std::string& line) {
+          log_ += (level == serve::LogLevel::kWarning ? "Warning: " : "") + line;
+        });
     follower_->Start();
   }
 
@@ -30,10 +32,10 @@ class Following : public ServingTest {
     const nlohmann::json input = {
         {"name", "rows"}, {"datatype", "BYTES"}, {"shape", {lines.size()}}, {"data", lines}};
     const auto answer = std::make_shared<std::promise<std::string>>();
-    queue_.Submit(
-        {queue_.info()->name},
-        {.method = "POST", .target = "", .body = nlohmann::json{{"inputs", {input}}}.dump()},
-        [answer](const serve::HttpResponse& response) { answer->set_value(response.body); });
+    queue_.Submit({{queue_.info()->name}, nlohmann::json{{"inputs", {input}}}.dump()},
+                  [answer](const serve::InferResponse& response, const std::exception_ptr&) {
+                    answer->set_value(response.body);
+                  });
     return nlohmann::json::parse(answer->get_future().get()).at("outputs").at(0).at("data");
   }
 
@@ -51,7 +53,8 @@ class Following : public ServingTest {
     SCOPED_TRACE(command);
     const std::vector<float> before = Served(rows());
     Ok(command);
-    EXPECT_THAT(Poll(), ::testing::AllOf(HasSubstr(cause), HasSubstr("Still serving")));
+    EXPECT_THAT(Poll(), ::testing::AllOf(HasSubstr("Warning: "), HasSubstr(cause),
+                                         HasSubstr("Still serving")));
     EXPECT_EQ(Poll(), "") << "a failure is logged once";
     EXPECT_EQ(Served(rows()), before);
   }

@@ -23,6 +23,12 @@ std::vector<float> JsonFloats(const HttpReply& reply) {
   return Json::parse(reply.body).at("outputs").at(0).at("data");
 }
 
+serve::ScoringQueue::Reply ReplyInto(serve::HttpResponse& http) {
+  return [&http](serve::InferResponse response, const std::exception_ptr& error) {
+    http = error ? serve::ResponseTo(error) : serve::HttpResponse{.body = std::move(response.body)};
+  };
+}
+
 using Serve = ServingTest;
 using ServeThreads = ServingTest;
 
@@ -177,6 +183,25 @@ TEST_F(Serve, TheCommandDrainsOnSigterm) {
                 IsNear(Predictions()));
   }
   EXPECT_EQ(server.Wait(), 0) << server.Log();
+  EXPECT_THAT(server.Log(), ::testing::Not(HasSubstr("/infer")));
+}
+
+TEST_F(Serve, TheLogHasLevelsAndWhenVerboseALineForEachResponse) {
+  Ok(Train("lr"));
+  benchmark::ServerProcess server(StrCat("env GLOG_v=1 '", BuildPath("hedgerow"),
+                                         "' serve --poll=0.01 '", folder().Path("m"), "'"),
+                                  folder().Path("log"));
+  EXPECT_EQ(HttpClient(server.port()).Ask(BinaryInfer("lr", rows())).status, 200);
+  EXPECT_EQ(HttpClient(server.port()).Ask(HttpGet("/nothing")).status, 404);
+  Ok("rm m/hedgerow-current");
+  EXPECT_TRUE(Eventually([&] { return server.Log().ends_with(".\n"); }));
+  using ::testing::MatchesRegex;
+  EXPECT_THAT(
+      Split(server.Log(), '\n'),
+      ::testing::ElementsAre(MatchesRegex("I.*] Serving 'lr' at version .* on http://.*"),
+                             MatchesRegex("I.*] 200 for '/v2/models/lr/infer' in [0-9]+ us"),
+                             MatchesRegex("I.*] 404 for '/nothing' in [0-9]+ us"),
+                             MatchesRegex("W.*hedgerow-current.* Still serving .*"), ""));
 }
 
 TEST_F(ServeThreads, ABadRequestFailsNoOtherInItsBatch) {
@@ -198,8 +223,7 @@ TEST_F(ServeThreads, ABadRequestFailsNoOtherInItsBatch) {
       });
     }
     const Json input = InputOf("rows", "BYTES", {1}, {is_bad(i) ? "1,x,a,b" : rows()[i % 12]});
-    queue.Submit({"fm"}, {.method = "POST", .target = "", .body = Json{{"inputs", {input}}}.dump()},
-                 [&, i](serve::HttpResponse response) { responses[i] = std::move(response); });
+    queue.Submit({{"fm"}, Json{{"inputs", {input}}}.dump()}, ReplyInto(responses[i]));
   }
   queue.Close();
   queue.Run();
@@ -216,7 +240,7 @@ TEST_F(ServeThreads, ARequestThatHasWaitedTooLongIsRefused) {
   serve::Metrics metrics;
   serve::ScoringQueue queue(100, std::chrono::milliseconds(1), metrics);
   serve::HttpResponse answer;
-  queue.Submit({"fm"}, {}, [&](serve::HttpResponse response) { answer = std::move(response); });
+  queue.Submit({{"fm"}}, ReplyInto(answer));
   std::this_thread::sleep_for(std::chrono::milliseconds(2));
   queue.Close();
   queue.Run();

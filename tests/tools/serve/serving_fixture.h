@@ -44,7 +44,7 @@ class RunningServer {
  public:
   explicit RunningServer(serve::ServerOptions options) {
     options.http.port = 0;
-    server_ = std::make_unique<serve::Server>(std::move(options));
+    server_ = std::make_unique<serve::Server>(options);
     ended_ = std::async(std::launch::async, [this] { server_->Run(stop_); });
   }
   ~RunningServer() { stop_ = true; }

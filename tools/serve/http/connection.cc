@@ -5,6 +5,8 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/write.hpp>
 
+#include "framework/base/text.h"
+
 namespace hedgerow::serve {
 namespace {
 

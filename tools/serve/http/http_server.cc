@@ -1,10 +1,16 @@
 #include "tools/serve/http/http_server.h"
 
+#include "framework/base/error.h"
+#include "framework/io/json.h"
 #include "tools/serve/http/connection.h"
 
 namespace hedgerow::serve {
 
 using boost::asio::ip::tcp;
+
+HttpResponse ErrorResponse(Status status, std::string_view message) {
+  return {status, JsonObject().Add("error", message).Line()};
+}
 
 class HttpServer::Listener {
  public:
@@ -45,6 +51,8 @@ class HttpServer::Listener {
   // Connections past the limit that are being told so. Any more wait in the system's queue.
   static constexpr int64_t kMostRefusedConnections = 64;
   static constexpr std::chrono::milliseconds kPause{20};
+  // A signal handler can only set a flag, so the server looks at it this often.
+  static constexpr std::chrono::milliseconds kStopCheck{50};
 
   void AwaitStop(const std::atomic<bool>& stop) {
     if (stop) return Drain();

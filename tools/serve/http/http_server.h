@@ -5,11 +5,46 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
-
-#include "tools/serve/http/message.h"
+#include <string_view>
 
 namespace hedgerow::serve {
+
+// The statuses that the server sends.
+enum class Status : uint16_t {
+  kOk = 200,
+  kBadRequest = 400,
+  kNotFound = 404,
+  kMethodNotAllowed = 405,
+  kTooLarge = 413,
+  kUnsupportedEncoding = 415,
+  kHeadersTooLarge = 431,
+  kInternalError = 500,
+  kUnavailable = 503,
+};
+
+struct HttpRequest {
+  // HEAD arrives as GET.
+  std::string method;
+  std::string target;
+  // The text of the header Inference-Header-Content-Length.
+  std::optional<std::string> json_length = std::nullopt;
+  std::string body = {};
+};
+
+struct HttpResponse {
+  Status status = Status::kOk;
+  std::string body = {};
+  std::string_view content_type = "application/json";
+  // Set if binary tensors follow so many bytes of JSON.
+  std::optional<size_t> json_length = std::nullopt;
+  // The Allow header, which goes with kMethodNotAllowed.
+  std::string_view allowed_methods = {};
+};
+
+// The body is {"error": message}.
+HttpResponse ErrorResponse(Status status, std::string_view message);
 
 struct HttpOptions {
   // An IPv4 or IPv6 address, or "localhost".
@@ -20,12 +55,9 @@ struct HttpOptions {
   // For the bodies of all requests and responses that the server holds.
   int64_t max_pending_bytes = int64_t{256} << 20;
   int64_t max_connections = 1024;
-  // For each of these: the next request's headers, its body, and taking the response.
+  // How long a client has to send the headers, then to send the body, then to take the response.
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
 };
-
-// A signal handler can only set a flag, so those who wait for that look at it this often.
-inline constexpr std::chrono::milliseconds kStopCheck(50);
 
 // Gives a request its response. Call it once, from any thread.
 using Respond = std::function<void(HttpResponse)>;
@@ -33,7 +65,7 @@ using Respond = std::function<void(HttpResponse)>;
 // Both are called on the server's thread, and must not block it.
 struct HttpHandlers {
   std::function<void(HttpRequest, Respond)> handle;
-  // For each response, the server's own refusals too. Time runs from the end of the headers.
+  // It sees every response, even the server's own refusals. Time runs from the end of the headers.
   std::function<void(std::string_view target, Status, double seconds)> count;
 };
 

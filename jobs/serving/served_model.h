@@ -9,13 +9,13 @@
 #include "framework/checkpoint/saved_model.h"
 #include "framework/checkpoint/table_delta.h"
 #include "jobs/scoring/scorer.h"
-#include "tools/serve/model_info.h"
-#include "tools/serve/request_reader.h"
+#include "jobs/serving/protocol.h"
+#include "jobs/serving/request_reader.h"
 
 namespace hedgerow::serve {
 
 struct ModelOptions {
-  // As --set gives them.
+  // Overrides of the saved program, each as PATH=VALUE.
   std::vector<std::string> assignments = {};
   std::vector<std::string> disabled_passes = {};
   // Only the separator and the decimal mark count.
@@ -36,19 +36,19 @@ class ServedModel {
   ~ServedModel() = default;
 
   // Whether the program of a later delta reads tables as this one does, and so can take them over.
-  bool CanPassTablesTo(const proto::Manifest& delta) const;
+  bool CanGiveTablesTo(const proto::Manifest& delta) const;
   // Moves the parent's tables here and changes their rows. The parent can score no more; if this
   // throws, for lack of memory, neither can.
   void TakeTablesOf(ServedModel& parent);
 
   const ModelInfo& info() const { return info_; }
 
-  // One step, for at least one row. It gives info().width numbers for each, which last until the
-  // next call.
+  // Scores at least one row in one step. Returns info().width numbers for each row, which last
+  // until the next call.
   std::span<const float> Score(std::span<const RequestRows> parts);
 
  private:
-  // Leaves the model's variables as they are created.
+  // Compiles the program and creates the model's variables, but loads no weights.
   ServedModel(const proto::Manifest& manifest, const std::string& path,
               const ModelOptions& options);
   void Bind();

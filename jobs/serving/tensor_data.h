@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "tools/serve/text_tensor.h"
+#include "jobs/serving/infer_request.h"
 
 namespace hedgerow::serve {
 
@@ -17,7 +17,7 @@ struct Datatype {
   void (*add_binary)(std::string_view& bytes, TextTensor& tensor);
 };
 
-// Refuses one that the server does not read.
+// Refuses a datatype that the server does not read.
 const Datatype& DatatypeNamed(std::string_view name);
 
 // These two give the tensor exactly the elements that its shape asks for, or refuse the data. JSON

@@ -1,4 +1,4 @@
-#include "tools/serve/request_reader.h"
+#include "jobs/serving/request_reader.h"
 
 #include "data/cells.h"
 #include "data/features/schema_check.h"

@@ -1,15 +1,14 @@
-#include "tools/serve/infer_request.h"
+#include "jobs/serving/infer_request.h"
 
 #include <charconv>
 #include <new>
+#include <nlohmann/json.hpp>
 #include <set>
 
-#include <nlohmann/json.hpp>
 #include "data/features/schema_check.h"
-
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
-#include "tools/serve/tensor_data.h"
+#include "jobs/serving/tensor_data.h"
 
 namespace hedgerow::serve {
 namespace {

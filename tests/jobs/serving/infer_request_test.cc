@@ -1,4 +1,4 @@
-#include "tools/serve/infer_request.h"
+#include "jobs/serving/infer_request.h"
 
 #include "tests/support/expect.h"
 

@@ -6,14 +6,34 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/serve/text_tensor.h"
-
 namespace hedgerow::serve {
 
 inline constexpr std::string_view kRowsInput = "rows";
 inline constexpr std::string_view kPredictionOutput = "prediction";
 // The most rows of a request, and the most numbers of a response.
 inline constexpr int64_t kMostPredictions = int64_t{1} << 22;
+
+// An input of a request, with each element as the text that a data file would have for it. A
+// missing value is empty.
+class TextTensor {
+ public:
+  std::string name;
+  bool is_bytes = false;
+  // The first extent, and the product of the others.
+  int64_t rows = 0;
+  int64_t width = 1;
+
+  int64_t size() const { return std::ssize(ends_) - 1; }
+  std::string_view at(int64_t element) const {
+    return std::string_view(text_).substr(ends_[element], ends_[element + 1] - ends_[element]);
+  }
+
+  void Add(std::string_view text) { ends_.push_back(text_.append(text).size()); }
+
+ private:
+  std::string text_;
+  std::vector<size_t> ends_ = {0};
+};
 
 // An inference request of the Open Inference Protocol. It knows nothing of the model.
 struct InferRequest {
@@ -23,12 +43,12 @@ struct InferRequest {
   bool wants_binary = false;
 
   int64_t rows() const { return inputs.front().rows; }
-  // If not, each input is a column.
+  // Whether the only input holds whole lines of data. Otherwise each input is a column.
   bool has_raw_rows() const { return inputs.size() == 1 && inputs.front().name == kRowsInput; }
 };
 
-// Refuses a wrong request. With `json_length`, the text of a header, binary tensors follow so many
-// bytes of JSON.
+// Decodes a request's body, or refuses it. `json_length` is the text of the header that says after
+// how many bytes of JSON the binary tensors begin.
 InferRequest DecodeInferRequest(std::string_view body,
                                 const std::optional<std::string>& json_length);
 

@@ -1,12 +1,14 @@
-#include "tools/serve/tensor_data.h"
+#include "jobs/serving/tensor_data.h"
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <utility>
 
+#include "data/formats/float_text.h"
 #include "framework/base/error.h"
 
 namespace hedgerow::serve {
@@ -28,6 +30,17 @@ Number TakeNumber(std::string_view& bytes) {
   return number;
 }
 
+// A float is spelt as it is from Parquet or from memory, and NaN is a missing value.
+template <typename Number>
+void AddNumber(Number number, TextTensor& tensor) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    tensor.Add(FloatCell(number));
+  } else {
+    std::array<char, 32> digits{};
+    tensor.Add({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+  }
+}
+
 [[noreturn]] void RefuseElement(JsonValue value, std::string_view wanted) {
   Refuse(Quoted{simdjson::minify(value)}, " is not ", wanted);
 }
@@ -40,10 +53,10 @@ constexpr Datatype WholeType(std::string_view name) {
             Wide number = 0;
             if (value.get(number) != simdjson::SUCCESS || !std::in_range<Whole>(number))
               RefuseElement(value, "a whole number in the datatype's range");
-            tensor.AddNumber(number);
+            AddNumber(number, tensor);
           },
           [](std::string_view& bytes, TextTensor& tensor) {
-            tensor.AddNumber(Wide{TakeNumber<Whole>(bytes)});
+            AddNumber(Wide{TakeNumber<Whole>(bytes)}, tensor);
           }};
 }
 
@@ -54,10 +67,10 @@ constexpr Datatype RealType(std::string_view name) {
             double number = 0;
             if (value.get(number) != simdjson::SUCCESS || std::isinf(static_cast<Real>(number)))
               RefuseElement(value, "a number in the datatype's range");
-            tensor.AddNumber(static_cast<Real>(number));
+            AddNumber(static_cast<Real>(number), tensor);
           },
           [](std::string_view& bytes, TextTensor& tensor) {
-            tensor.AddNumber(TakeNumber<Real>(bytes));
+            AddNumber(TakeNumber<Real>(bytes), tensor);
           }};
 }
 

@@ -1,4 +1,4 @@
-#include "tools/serve/served_model.h"
+#include "jobs/serving/served_model.h"
 
 #include "data/formats/format.h"
 #include "data/schema/entries.h"
@@ -97,7 +97,7 @@ ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
   }
 }
 
-bool ServedModel::CanPassTablesTo(const proto::Manifest& delta) const {
+bool ServedModel::CanGiveTablesTo(const proto::Manifest& delta) const {
   return ScoringPartOf(delta.program()) == scoring_program_;
 }
 

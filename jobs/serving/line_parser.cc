@@ -1,4 +1,4 @@
-#include "tools/serve/line_parser.h"
+#include "jobs/serving/line_parser.h"
 
 #include <algorithm>
 

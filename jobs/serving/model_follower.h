@@ -6,15 +6,16 @@
 #include <string>
 
 #include "framework/checkpoint/model_folder.h"
-#include "tools/serve/scoring_queue.h"
+#include "jobs/serving/scoring_queue.h"
 
 namespace hedgerow::serve {
 
-// Takes a line for the operator, from any thread.
-using Log = std::function<void(const std::string&)>;
+enum class LogLevel : uint8_t { kInfo, kWarning };
+// Takes a line for the server's log, from any thread.
+using Log = std::function<void(LogLevel, const std::string&)>;
 
-// Keeps a queue's model equal to the head of a folder. All reading and checking happens on the
-// caller's thread, while the old version is still served.
+// Keeps a queue's model equal to the newest save in a folder. All reading and checking happens on
+// the caller's thread, while the old version is still served.
 class ModelFollower {
  public:
   // The queue and the metrics must outlive this, and the queue must be running for the calls below.
@@ -23,7 +24,7 @@ class ModelFollower {
 
   // Loads the first version, or throws.
   void Start();
-  // Takes up the folder's head if that has changed. A failure is logged. It is tried again after a
+  // Loads the newest save if that has changed. A failure is logged. It is tried again after a
   // growing pause, as a copy may still be arriving, and at once if the folder moves on.
   void Poll();
 
@@ -34,7 +35,7 @@ class ModelFollower {
   struct Version {
     std::unique_ptr<ServedModel> model;
     std::optional<Entry> entry = std::nullopt;
-    // 0 if it is loaded whole.
+    // How many deltas it is made from, or 0 if it is loaded whole.
     int64_t deltas = 0;
   };
   struct Failure {

@@ -1,4 +1,4 @@
-#include "tools/serve/model_follower.h"
+#include "jobs/serving/model_follower.h"
 
 #include <algorithm>
 
@@ -32,7 +32,8 @@ void ModelFollower::Poll() {
                                                   : StrCat("from ", version.deltas, " deltas");
     Install(std::move(version));
     failure_.reset();
-    log_(StrCat("Now serving ", Quoted{info.name}, " at version ", info.version, ", ", how, "."));
+    log_(LogLevel::kInfo,
+         StrCat("Now serving ", Quoted{info.name}, " at version ", info.version, ", ", how, "."));
   } catch (const std::bad_alloc&) {
     NoteFailure(std::move(pointer), "out of memory");
   } catch (const std::exception& error) {
@@ -51,7 +52,7 @@ ModelFollower::Version ModelFollower::LoadHead() const {
     version.entry = pointer.kept.back();
   });
   const SavedModel& head = saved.value();  // NOLINT(bugprone-unchecked-optional-access): set above
-  if (deltas.empty() || !served_->CanPassTablesTo(head.manifest())) {
+  if (deltas.empty() || !served_->CanGiveTablesTo(head.manifest())) {
     version.model = std::make_unique<ServedModel>(head, folder_.path(), options_);
   } else {
     version.model = std::make_unique<ServedModel>(head, folder_.path(), options_, *served_, deltas);
@@ -60,7 +61,8 @@ ModelFollower::Version ModelFollower::LoadHead() const {
   return version;
 }
 
-// None unless the served version is in the head's chain. Opening the chain has checked their order.
+// Returns none unless the newest save descends from the served one. Opening that save has checked
+// the order of its deltas.
 std::vector<checkpoint::Generation> ModelFollower::DeltasSinceServed(
     const checkpoint::Pointer& pointer) const {
   std::vector<checkpoint::Generation> deltas;
@@ -96,7 +98,8 @@ void ModelFollower::NoteFailure(std::optional<checkpoint::Pointer> pointer,
   constexpr Clock::duration kLongestPause = std::chrono::minutes(1);
   metrics_->CountUpdate(Metrics::Update::kFailed);
   if (!failure_ || failure_->message != message) {
-    log_(StrCat("Warning: ", message, ". ",
+    log_(LogLevel::kWarning,
+         StrCat(message, ". ",
                 served_ != nullptr ? StrCat("Still serving version ", served_->info().version, ".")
                                    : "Nothing is served until the model is loaded again."));
   }

@@ -3,9 +3,9 @@
 #include <span>
 
 #include "data/features/batch_builder.h"
+#include "jobs/serving/infer_request.h"
+#include "jobs/serving/line_parser.h"
 #include "proto/schema.pb.h"
-#include "tools/serve/infer_request.h"
-#include "tools/serve/line_parser.h"
 
 namespace hedgerow::serve {
 

@@ -7,8 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/serve/http/message.h"
-#include "tools/serve/model_info.h"
+#include "jobs/serving/protocol.h"
 
 namespace hedgerow::serve {
 
@@ -17,7 +16,7 @@ class Metrics {
  public:
   enum class Update : uint8_t { kFull, kDelta, kFailed };
 
-  // What is read only as the page is made.
+  // The values that the caller reads just as the page is made.
   struct Gauges {
     int64_t connections;
     int64_t pending_bytes;
@@ -26,7 +25,7 @@ class Metrics {
   };
 
   // `route` is one of a few constants, and never a client's text.
-  void CountResponse(std::string_view route, Status status);
+  void CountResponse(std::string_view route, int status);
   void TimeInference(double seconds);
   void CountScored(int64_t rows, int64_t batches);
   void CountUpdate(Update update);
@@ -39,8 +38,8 @@ class Metrics {
       {0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5});
 
   mutable std::mutex mutex_;
-  std::map<std::pair<std::string_view, Status>, int64_t> responses_;
-  // The last has no upper bound.
+  std::map<std::pair<std::string_view, int>, int64_t> responses_;
+  // The latency histogram. Its last bucket has no upper bound.
   std::array<int64_t, kBucketSeconds.size() + 1> inferences_ = {};
   double inference_seconds_ = 0;
   int64_t rows_ = 0;

@@ -1,6 +1,4 @@
-#include "tools/serve/scoring_queue.h"
-
-#include "tools/serve/responses.h"
+#include "jobs/serving/scoring_queue.h"
 
 namespace hedgerow::serve {
 namespace {
@@ -10,12 +8,11 @@ constexpr size_t kBatchBodyBytes = size_t{4} << 20;
 
 }  // namespace
 
-ScoringQueue::ScoringQueue(int64_t batch_size, std::chrono::milliseconds patience, Metrics& metrics)
-    : batch_size_(batch_size), patience_(patience), metrics_(&metrics) {}
+ScoringQueue::ScoringQueue(int64_t batch_size, std::chrono::milliseconds timeout, Metrics& metrics)
+    : batch_size_(batch_size), timeout_(timeout), metrics_(&metrics) {}
 
-void ScoringQueue::Submit(ModelAddress address, HttpRequest request, Respond respond) {
-  Push(Waiting{std::move(address), std::move(request), std::move(respond),
-               Clock::now() + patience_});
+void ScoringQueue::Submit(Request request, Reply reply) {
+  Push(Waiting{std::move(request), std::move(reply), Clock::now() + timeout_});
 }
 
 std::future<void> ScoringQueue::Submit(Change change) {
@@ -84,21 +81,21 @@ void ScoringQueue::Run() {
 void ScoringQueue::AddToBatch(Waiting& waiting) {
   try {
     if (Clock::now() > waiting.deadline) {
-      throw HttpError(Status::kUnavailable,
-                      "the server is overloaded: the request has waited for all of --timeout");
+      throw UnavailableError(
+          "the server is overloaded: the request has waited for the whole timeout");
     }
-    RequireServed(waiting.address, model_ ? &model_->info() : nullptr);
+    RequireServed(waiting.request.address, model_ ? &model_->info() : nullptr);
     InferRequest request = DecodeInferRequest(waiting.request.body, waiting.request.json_length);
     const int64_t rows = request.rows();
     Require(rows <= kMostPredictions / model_->info().width, "the response to ", rows,
             " rows would be past the limit of ", kMostPredictions, " numbers");
     if (batch_rows_ + rows > batch_size_) FinishBatch();
-    // The responder moves last, as a failure before that still needs it.
-    batch_.emplace_back(Decoded{std::move(request), nullptr}).respond = std::move(waiting.respond);
+    // The reply moves last, as a failure before that still needs it.
+    batch_.emplace_back(Decoded{std::move(request), nullptr}).reply = std::move(waiting.reply);
     batch_rows_ += rows;
     batch_bytes_ += waiting.request.body.size();
   } catch (const std::exception&) {
-    waiting.respond(ResponseToCurrentError());
+    waiting.reply({}, std::current_exception());
   }
   if (batch_rows_ >= batch_size_ || batch_bytes_ >= kBatchBodyBytes) FinishBatch();
 }
@@ -112,20 +109,20 @@ void ScoringQueue::FinishBatch() {
 
 // After a failure each half is tried alone, until only the request at fault fails.
 void ScoringQueue::Answer(std::span<Decoded> requests) {
-  std::vector<HttpResponse> responses;
+  std::vector<InferResponse> responses;
   try {
     responses = ScoreTogether(requests);
   } catch (const std::exception&) {
-    if (requests.size() == 1) responses = {ResponseToCurrentError()};
+    if (requests.size() == 1) return requests[0].reply({}, std::current_exception());
   }
   if (responses.empty()) {
     Answer(requests.first(requests.size() / 2));
     Answer(requests.subspan(requests.size() / 2));
   }
-  for (size_t i = 0; i < responses.size(); ++i) requests[i].respond(std::move(responses[i]));
+  for (size_t i = 0; i < responses.size(); ++i) requests[i].reply(std::move(responses[i]), nullptr);
 }
 
-std::vector<HttpResponse> ScoringQueue::ScoreTogether(std::span<const Decoded> requests) {
+std::vector<InferResponse> ScoringQueue::ScoreTogether(std::span<const Decoded> requests) {
   std::vector<float> predictions;
   std::vector<RequestRows> step;
   int64_t steps = 0;
@@ -146,11 +143,11 @@ std::vector<HttpResponse> ScoringQueue::ScoreTogether(std::span<const Decoded> r
   if (!step.empty()) run_step();
 
   const ModelInfo& info = model_->info();
-  std::vector<HttpResponse> responses;
+  std::vector<InferResponse> responses;
   std::span<const float> rest = predictions;
   for (const Decoded& decoded : requests) {
     const auto count = static_cast<size_t>(decoded.request.rows() * info.width);
-    responses.push_back(InferResponse(info, decoded.request, rest.first(count)));
+    responses.push_back(EncodeInferResponse(info, decoded.request, rest.first(count)));
     rest = rest.subspan(count);
   }
   metrics_->CountScored(std::ssize(predictions) / info.width, steps);

@@ -1,4 +1,4 @@
-#include "tools/serve/metrics.h"
+#include "jobs/serving/metrics.h"
 
 #include <simdjson.h>
 
@@ -45,7 +45,7 @@ class MetricsPage {
 
 }  // namespace
 
-void Metrics::CountResponse(std::string_view route, Status status) {
+void Metrics::CountResponse(std::string_view route, int status) {
   const std::scoped_lock lock(mutex_);
   ++responses_[{route, status}];
 }
@@ -73,8 +73,7 @@ std::string Metrics::Page(const Gauges& gauges) const {
   MetricsPage page;
   page.Family("requests_total", "counter", "Responses, by route and HTTP status.");
   for (const auto& [key, count] : responses_) {
-    page.Sample(count, StrCat("{route=", LabelValue(key.first), ",code=\"",
-                              static_cast<int>(key.second), "\"}"));
+    page.Sample(count, StrCat("{route=", LabelValue(key.first), ",code=\"", key.second, "\"}"));
   }
   page.Family("inference_seconds", "histogram",
               "From a successful inference request's headers to its response.");
