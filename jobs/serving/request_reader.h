@@ -4,8 +4,8 @@
 
 #include "data/features/batch_builder.h"
 #include "data/formats/line_parser.h"
+#include "jobs/serving/infer_request.h"
 #include "proto/schema.pb.h"
-#include "tools/serve/infer_request.h"
 
 namespace hedgerow::serve {
 
