@@ -6,8 +6,15 @@
 #include <cmath>  // IWYU pragma: export
 
 #include "framework/base/error.h"            // IWYU pragma: export
-#include "framework/op/hook.h"               // IWYU pragma: export
+#include "framework/op/op_builders.h"        // IWYU pragma: export
 #include "framework/op/op_registry.h"        // IWYU pragma: export
 #include "framework/registry/initializer.h"  // IWYU pragma: export
 #include "framework/update/optimizer.h"      // IWYU pragma: export
 #include "kernels/cpu/parallel.h"            // IWYU pragma: export
+
+namespace hedgerow {
+
+// The name by which the manual has shown AttrMaker to plug-ins.
+using Schema = AttrMaker;
+
+}  // namespace hedgerow

@@ -34,4 +34,10 @@ template <typename Label>
          " is not a class: Logits has ", classes, ", numbered from 0 to ", classes - 1);
 }
 
+// For a sum of dense and sparse inputs.
+inline void RequireDenseRow(uint64_t key, int64_t height) {
+  Require(key < static_cast<uint64_t>(height), "a sparse input has row ", static_cast<int64_t>(key),
+          ", but the dense ones have only ", height, " rows");
+}
+
 }  // namespace hedgerow

@@ -12,9 +12,9 @@ class FillConstant : public Initializer {
  public:
   explicit FillConstant(const Attributes& attrs) : value_(attrs.Get<float>("value")) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment("Gives every element one value.");
-    schema.AddAttr<float>("value", "That value.").SetDefault(0);
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment("Gives every element one value.");
+    maker.AddAttr<float>("value", "That value.").SetDefault(0);
   }
 
   void Fill(math::RandomStream /*random*/, const Shape& shape, float* out) const override {
@@ -32,10 +32,10 @@ class UniformRandom : public Initializer {
     Require(min_ <= max_, "'min' is ", min_, ", which is above 'max', ", max_);
   }
 
-  static void Describe(Schema& schema) {
-    schema.AddComment("Draws uniformly from a range.");
-    schema.AddAttr<float>("min", "The lower end.").SetDefault(-1);
-    schema.AddAttr<float>("max", "The upper end.").SetDefault(1);
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment("Draws uniformly from a range.");
+    maker.AddAttr<float>("min", "The lower end.").SetDefault(-1);
+    maker.AddAttr<float>("max", "The upper end.").SetDefault(1);
   }
 
   void Fill(math::RandomStream random, const Shape& shape, float* out) const override {
@@ -53,11 +53,11 @@ class GaussianRandom : public Initializer {
   explicit GaussianRandom(const Attributes& attrs)
       : mean_(attrs.Get<float>("mean")), std_(attrs.Get<float>("std")) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(StrCat("Draws from a normal distribution",
-                             kTruncated ? ", again until within two `std` of the mean." : "."));
-    schema.AddAttr<float>("mean", "Its mean.").SetDefault(0);
-    schema.AddAttr<float>("std", "Its standard deviation.").SetDefault(1).AtLeast(0);
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(StrCat("Draws from a normal distribution",
+                            kTruncated ? ", again until within two `std` of the mean." : "."));
+    maker.AddAttr<float>("mean", "Its mean.").SetDefault(0);
+    maker.AddAttr<float>("std", "Its standard deviation.").SetDefault(1).AtLeast(0);
   }
 
   void Fill(math::RandomStream random, const Shape& shape, float* out) const override {
@@ -79,9 +79,9 @@ class Values : public Initializer {
  public:
   explicit Values(const Attributes& attrs) : values_(attrs.Get<std::vector<double>>("values")) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment("Lists the elements of a dense parameter.");
-    schema.AddAttr<std::vector<double>>("values", "One for each element, in row-major order.");
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment("Lists the elements of a dense parameter.");
+    maker.AddAttr<std::vector<double>>("values", "One for each element, in row-major order.");
   }
 
   void Check(const VarMeta& variable) const override {
@@ -113,13 +113,13 @@ std::pair<int64_t, int64_t> FansOf(const Shape& shape) {
 template <Fan kFan, Distribution kDistribution>
 class FanScaled : public Initializer {
  public:
-  static void Describe(Schema& schema) {
-    schema.AddComment(StrCat(kDistribution == Distribution::kUniform ? "Uniform" : "Normal",
-                             ", with mean 0 and variance ",
-                             kFan == Fan::kIn ? "2 / in" : "2 / (in + out)",
-                             ", for a dense parameter of shape [in..., out]. A vector's length "
-                             "counts as both in and out. Four axes are filters, [out, in, height, "
-                             "width], and both counts are multiplied by height x width."));
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(StrCat(kDistribution == Distribution::kUniform ? "Uniform" : "Normal",
+                            ", with mean 0 and variance ",
+                            kFan == Fan::kIn ? "2 / in" : "2 / (in + out)",
+                            ", for a dense parameter of shape [in..., out]. A vector's length "
+                            "counts as both in and out. Four axes are filters, [out, in, height, "
+                            "width], and both counts are multiplied by height x width."));
   }
 
   void Check(const VarMeta& variable) const override { RequireDense(variable); }

@@ -30,11 +30,11 @@ WeightDecay ReadDecay(const Attributes& attrs) {
   return {.l1 = attrs.Get<float>("l1"), .l2 = attrs.Get<float>("l2")};
 }
 
-void DescribeDecay(Schema& schema) {
-  schema.AddAttr<float>("l1", "Every step moves each weight towards 0 by r l1.")
+void DescribeDecay(AttrMaker& maker) {
+  maker.AddAttr<float>("l1", "Every step moves each weight towards 0 by r l1.")
       .SetDefault(0)
       .AtLeast(0);
-  schema.AddAttr<float>("l2", "Every step takes r l2 w from each weight.").SetDefault(0).AtLeast(0);
+  maker.AddAttr<float>("l2", "Every step takes r l2 w from each weight.").SetDefault(0).AtLeast(0);
 }
 
 // One whose decay goes around its step, so that its state sees only the gradient of the loss.
@@ -58,8 +58,8 @@ class DecoupledOptimizer : public StepOptimizer<Step> {
 };
 
 // The lower bound keeps it above 0 as an FP32 number, so that a zero gradient never gives 0 / 0.
-void DescribeEpsilon(Schema& schema, double default_value) {
-  schema.AddAttr<float>("epsilon", "Added to the denominator.")
+void DescribeEpsilon(AttrMaker& maker, double default_value) {
+  maker.AddAttr<float>("epsilon", "Added to the denominator.")
       .SetDefault(default_value)
       .AtLeast(1e-30);
 }
@@ -68,12 +68,12 @@ class Sgd : public StepOptimizer<math::SgdStep> {
  public:
   explicit Sgd(const Attributes& attrs) : StepOptimizer(attrs) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(
         "Gradient descent: v = momentum v - r (g + l2 w); w += v; then w moves towards 0 by r l1, "
         "and stops there.");
-    schema.AddAttr<float>("momentum", "Not for tables.").SetDefault(0).AtLeast(0).LessThan(1);
-    DescribeDecay(schema);
+    maker.AddAttr<float>("momentum", "Not for tables.").SetDefault(0).AtLeast(0).LessThan(1);
+    DescribeDecay(maker);
   }
 
   WeightDecay Decay() const override { return {step().l1, step().l2}; }
@@ -97,11 +97,11 @@ class Adagrad : public DecoupledOptimizer<math::AdagradStep> {
   explicit Adagrad(const Attributes& attrs)
       : DecoupledOptimizer(attrs), initial_accumulator_(attrs.Get<float>("initial_accumulator")) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment("Adagrad: h += g^2; w -= r g / (sqrt(h) + epsilon), for each element.");
-    schema.AddAttr<float>("initial_accumulator", "The first value of h.").SetDefault(0).AtLeast(0);
-    DescribeEpsilon(schema, 1e-10);
-    DescribeDecay(schema);
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment("Adagrad: h += g^2; w -= r g / (sqrt(h) + epsilon), for each element.");
+    maker.AddAttr<float>("initial_accumulator", "The first value of h.").SetDefault(0).AtLeast(0);
+    DescribeEpsilon(maker, 1e-10);
+    DescribeDecay(maker);
   }
 
   std::vector<StateSpec> State() const override {
@@ -116,39 +116,39 @@ class RowAdagrad : public DecoupledOptimizer<math::RowAdagradStep> {
  public:
   explicit RowAdagrad(const Attributes& attrs) : DecoupledOptimizer(attrs) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(
         "Adagrad with one accumulator for each row: w -= r sqrt(h0 / (h0 + h)) g; then h += "
         "mean(g^2).");
-    schema.AddAttr<float>("initial_accumulator", "h0.").SetDefault(3).AtLeast(1e-30);
-    DescribeDecay(schema);
+    maker.AddAttr<float>("initial_accumulator", "h0.").SetDefault(3).AtLeast(1e-30);
+    DescribeDecay(maker);
   }
 
   std::vector<StateSpec> State() const override { return {{"row_adagrad.accumulator", kPerRow}}; }
 };
 
-void DescribeAdam(Schema& schema) {
-  schema.AddAttr<double>("beta1", "The decay of the mean gradient.")
+void DescribeAdam(AttrMaker& maker) {
+  maker.AddAttr<double>("beta1", "The decay of the mean gradient.")
       .SetDefault(0.9)
       .AtLeast(0)
       .LessThan(1);
-  schema.AddAttr<double>("beta2", "The decay of the mean squared gradient.")
+  maker.AddAttr<double>("beta2", "The decay of the mean squared gradient.")
       .SetDefault(0.999)
       .AtLeast(0)
       .LessThan(1);
-  DescribeEpsilon(schema, 1e-8);
-  DescribeDecay(schema);
+  DescribeEpsilon(maker, 1e-8);
+  DescribeDecay(maker);
 }
 
 class Adam : public DecoupledOptimizer<math::AdamStep> {
  public:
   explicit Adam(const Attributes& attrs) : DecoupledOptimizer(attrs) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(
         "Adam with bias correction. Each row counts its own steps, so a key that comes late starts "
         "as a dense weight does at step 1.");
-    DescribeAdam(schema);
+    DescribeAdam(maker);
   }
 
   std::vector<StateSpec> State() const override {
@@ -160,11 +160,11 @@ class SharedAdam : public DecoupledOptimizer<math::SharedAdamStep> {
  public:
   explicit SharedAdam(const Attributes& attrs) : DecoupledOptimizer(attrs) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(
         "Adam with one m and one v for each row. Each element forms its own from them and steps as "
         "in Adam, and the row keeps their means.");
-    DescribeAdam(schema);
+    DescribeAdam(maker);
   }
 
   std::vector<StateSpec> State() const override {
@@ -176,19 +176,19 @@ class Ftrl : public StepOptimizer<math::FtrlStep> {
  public:
   explicit Ftrl(const Attributes& attrs) : StepOptimizer(attrs) {}
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(
         "FTRL-Proximal (McMahan et al. 2013), with r as its alpha. A weight carries on from its "
         "initial value, and changes only in steps that give its row a gradient.");
-    schema.AddAttr<float>("beta", "Added to the root of the summed squared gradients.")
+    maker.AddAttr<float>("beta", "Added to the root of the summed squared gradients.")
         .SetDefault(1)
         .AtLeast(0);
-    schema
+    maker
         .AddAttr<float>("l1",
                         "The paper's lambda 1: a weight is 0 while its z is within this of 0.")
         .SetDefault(0)
         .AtLeast(0);
-    schema.AddAttr<float>("l2", "The paper's lambda 2.").SetDefault(0).AtLeast(0);
+    maker.AddAttr<float>("l2", "The paper's lambda 2.").SetDefault(0).AtLeast(0);
   }
 
   std::vector<StateSpec> State() const override { return {{"ftrl.z"}, {"ftrl.n"}}; }

@@ -6,9 +6,9 @@
 namespace hedgerow {
 namespace {
 
-void DescribeSettings(Schema& schema) {
-  PruningSchedule::Describe(schema);
-  schema
+void DescribeSettings(AttrMaker& maker) {
+  PruningSchedule::Describe(maker);
+  maker
       .AddAttr<std::string>("group",
                             "Parameters with the same group, and the same other settings, share "
                             "one threshold: R is a share of all of their weights together.")
@@ -137,13 +137,13 @@ class PruningHook : public Hook {
     PruningSchedule::Read(attrs_);
   }
 
-  static void Describe(Schema& schema) {
-    schema.AddComment(
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(
         "Keeps the round(size (1 - R)) largest magnitudes of a dense parameter, the lower index "
         "winning ties, and holds the rest at exactly 0. The mask is chosen before the first step, "
         "or narrowed gradually, and is saved with the model; a higher R on a loaded model prunes "
         "further. Steps count from the first one that the model takes towards this R.");
-    DescribeSettings(schema);
+    DescribeSettings(maker);
   }
 
   void BeforeStep(OpBuilder& builder, const std::string& variable) const override {

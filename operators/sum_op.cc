@@ -1,9 +1,8 @@
-#include "operators/sum_op.h"
-
 #include <algorithm>
 
 #include "framework/operator.h"
 #include "kernels/cpu/binary.h"
+#include "operators/bad_values.h"
 
 namespace hedgerow {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "executor/passes/data_inputs.h"
 #include "executor/passes/distribution.h"
+#include "executor/passes/passes.h"
 #include "executor/passes/placement.h"
-#include "executor/passes/pruning.h"
 #include "executor/profile/profile.h"
 #include "framework/update/optimizer.h"
 

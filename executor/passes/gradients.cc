@@ -1,7 +1,7 @@
 #include <ranges>
 
-#include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
+#include "executor/passes/rewrite.h"
 
 namespace hedgerow {
 namespace {

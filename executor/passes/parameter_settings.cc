@@ -1,5 +1,5 @@
-#include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
+#include "executor/passes/rewrite.h"
 #include "executor/passes/sparse_parameters.h"
 #include "framework/pruning/names.h"
 #include "framework/update/optimizer.h"
@@ -17,15 +17,15 @@ bool HasSparseGradient(const OpDesc& update, const Graph& graph) {
 }
 
 void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
-  const Schema& schema = Optimizers().SchemaOf(update.type);
+  const AttrMaker& maker = Optimizers().MakerOf(update.type);
   for (const auto& [name, value] : param.own_settings.list()) {
-    Require(std::ranges::count(schema.attrs(), name, &AttrSpec::name) > 0, "its ", Quoted{name},
+    Require(std::ranges::count(maker.attrs(), name, &AttrSpec::name) > 0, "its ", Quoted{name},
             " is ", ToString(value), ", but its optimizer ", Quoted{update.type},
             " has no such setting");
     update.attrs.Set(name, value);
   }
   if (!param.rate_multiplier) return;
-  update.attrs = schema.Resolve(update.attrs);
+  update.attrs = maker.Resolve(update.attrs);
   for (const char* name : {"learning_rate", "final_learning_rate"}) {
     if (const std::optional<double> rate = update.attrs.GetOptional<double>(name)) {
       update.attrs.Set(name, *rate * *param.rate_multiplier);

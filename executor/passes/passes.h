@@ -32,8 +32,7 @@ void CheckNames(Program& program);
 Graph DeclareVariables(const Program& program, const std::optional<BatchMeta>& data);
 // Refuses wrong initializers, optimizers and hooks, once layers have given parameters their shapes.
 void CheckComponents(const Program& program, const Graph& graph);
-
-// field_tables.cc: a table of the shape [-1, -1, SIZE] has a vector for each field of its ids.
+// A table of the shape [-1, -1, SIZE] has a vector for each field of its ids.
 bool HasVectorForEachField(const VarMeta& meta);
 // Gives each such table its width, once the feeds are declared.
 void SizeTablesByFields(const Program& program, Graph& graph);
@@ -47,6 +46,14 @@ void CheckDeclaredGradients(const Program& program, const Graph& graph);
 
 // gradients.cc: adds the operators that give NAME@GRAD for each of `wanted` that the loss uses.
 void AddGradients(const TrainDesc& train, const std::set<std::string>& wanted, Graph& graph);
+
+// pruning.cc, before AddHooks: keeps the pruned weights of each parameter in `masked` at zero, by
+// giving it a pruning hook of ratio 0 unless something masks it already. Other names are ignored.
+void HoldMasks(const std::vector<std::string>& masked, Graph& graph);
+
+// After AddHooks: makes one `prune` operator of those of each group, where the last of them stood.
+// Refuses two timed schedules for one parameter.
+void JoinPruningGroups(Graph& graph);
 
 // updates.cc: adds the hooks' operators at the start of the step and around each optimizer
 // operator.
@@ -85,14 +92,14 @@ void Fuse(const std::vector<std::string>& fetches, const FusionOptions& options,
 // table's optimizer compute its gradient as it goes. Returns the variables that it will read then.
 std::vector<std::string> StreamRows(const std::vector<std::string>& fetches, Graph& graph);
 
-// read_ahead.cc: moves to the front the operators that may run while their batch is being read,
+// schedule.cc: moves to the front the operators that may run while their batch is being read,
 // and returns their number.
 size_t HoistReadAhead(Graph& graph);
 
 // Positions of operators. Those of one wave may run together, once the wave before is done.
 using Waves = std::vector<std::vector<size_t>>;
 
-// schedule.cc: orders the operators from `first` on. Without `overlap`, each has its own wave.
+// Orders the operators from `first` on. Without `overlap`, each has its own wave.
 Waves Schedule(const Graph& graph, size_t first, bool scoring, bool overlap);
 
 // For the dense temporaries of the waves. One that is in neither has memory of its own.

@@ -1,4 +1,4 @@
-#include "executor/passes/pruning.h"
+#include "executor/passes/passes.h"
 
 #include <algorithm>
 #include <map>

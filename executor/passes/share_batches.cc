@@ -2,7 +2,6 @@
 
 #include "executor/passes/distribution.h"
 #include "executor/passes/rewrite.h"
-#include "executor/passes/spread.h"
 #include "framework/base/error.h"
 #include "framework/update/optimizer.h"
 

@@ -1,4 +1,4 @@
-#include "executor/passes/spread.h"
+#include "executor/passes/distribution.h"
 
 #include <algorithm>
 #include <set>

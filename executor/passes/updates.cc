@@ -1,6 +1,6 @@
-#include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
-#include "framework/op/hook.h"
+#include "executor/passes/rewrite.h"
+#include "framework/op/op_builders.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {

@@ -1,4 +1,4 @@
-#include "executor/program/attr_proto.h"
+#include "executor/program/program_proto.h"
 
 #include "framework/base/error.h"
 #include "framework/base/limits.h"

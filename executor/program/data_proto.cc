@@ -1,4 +1,4 @@
-#include "executor/program/data_proto.h"
+#include "executor/program/program_proto.h"
 
 #include <algorithm>
 

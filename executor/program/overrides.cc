@@ -1,4 +1,4 @@
-#include "executor/program/overrides.h"
+#include "executor/program/program_proto.h"
 
 #include <google/protobuf/text_format.h>
 
@@ -68,13 +68,13 @@ void SetField(Message& message, const FieldDescriptor& field, std::string_view v
 }
 
 // What the registry declares for an operator, an initializer, an optimizer or a hook.
-const Schema& SchemaOf(const Message& message) {
+const AttrMaker& AttrMakerOf(const Message& message) {
   const std::string type =
       message.GetReflection()->GetString(message, message.GetDescriptor()->FindFieldByName("type"));
   const auto* kind = message.GetDescriptor();
-  if (kind == proto::InitializerDesc::descriptor()) return Initializers().SchemaOf(type);
-  if (kind == proto::OptimizerDesc::descriptor()) return Optimizers().SchemaOf(type);
-  if (kind == proto::HookDesc::descriptor()) return Hooks().SchemaOf(type);
+  if (kind == proto::InitializerDesc::descriptor()) return Initializers().MakerOf(type);
+  if (kind == proto::OptimizerDesc::descriptor()) return Optimizers().MakerOf(type);
+  if (kind == proto::HookDesc::descriptor()) return Hooks().MakerOf(type);
   return Operators().Get(type).maker;
 }
 
@@ -88,7 +88,7 @@ void SetAttr(Message& message, const FieldDescriptor& attrs, const std::string& 
     reflection.RemoveLast(&message, &attrs);
     if (value.empty()) return;
   }
-  const AttrType type = SchemaOf(message).attr(name).type;
+  const AttrType type = AttrMakerOf(message).attr(name).type;
   if (value.empty()) return;
   auto& attr = dynamic_cast<proto::Attr&>(*reflection.AddMessage(&message, &attrs));
   attr.set_name(name);

@@ -2,7 +2,6 @@
 
 #include <google/protobuf/unknown_field_set.h>
 
-#include "executor/program/overrides.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/text_errors.h"
 #include "framework/base/error.h"

@@ -1,8 +1,7 @@
-#include "executor/program/table_proto.h"
 
 #include <algorithm>
 
-#include "executor/program/attr_proto.h"
+#include "executor/program/program_proto.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "framework/table/ctr_rows.h"

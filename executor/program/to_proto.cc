@@ -1,7 +1,4 @@
-#include "executor/program/attr_proto.h"
-#include "executor/program/data_proto.h"
 #include "executor/program/program_proto.h"
-#include "executor/program/table_proto.h"
 #include "framework/tensor/sparse_format_proto.h"
 
 namespace hedgerow {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "framework/gpu/backend.h"
 #include "kernels/gpu/gpu.h"
 
 namespace hedgerow {
@@ -47,5 +48,11 @@ std::unique_ptr<Collectives> OpenCollectives(std::span<gpu::Gpu* const> gpus);
 CollectivesId NewCollectivesId();
 std::unique_ptr<Collectives> JoinCollectives(const CollectivesId& id, int rank, int ranks,
                                              gpu::Gpu& gpu);
+
+// connect.cc: implements GpuBackend::connect.
+std::vector<std::unique_ptr<Exchange>> ConnectGpus(std::span<gpu::Gpu* const> gpus);
+
+// join.cc: implements GpuBackend::join.
+std::unique_ptr<Exchange> JoinGpus(Cluster& cluster, gpu::Gpu& gpu);
 
 }  // namespace hedgerow

@@ -3,7 +3,6 @@
 // A transfer spins on its GPU until its peers join in, and allocating, freeing or loading a kernel
 // can wait for every GPU. A rank that did so before its own part would wait for ever. So the ranks
 // meet on the host, and the last to come starts all parts at once.
-#include "framework/cuda/connect.h"
 
 #include <condition_variable>
 #include <mutex>

@@ -3,7 +3,6 @@
 // A transfer spins on its GPU until its peers join in, and a host that waits for that GPU hears of
 // no failure. So the ranks meet on the host before a transfer, to know that all will start it, and
 // after, to know that all have.
-#include "framework/cuda/join.h"
 
 #include <exception>
 

@@ -1,6 +1,5 @@
-#include "framework/cuda/connect.h"
+#include "framework/cuda/collectives.h"
 #include "framework/cuda/gpu_table.h"
-#include "framework/cuda/join.h"
 #include "framework/gpu/backend.h"
 #include "framework/registry/registry.h"
 #include "kernels/cuda/primitives.h"

@@ -7,7 +7,7 @@ namespace hedgerow {
 std::optional<math::RowInit> RowInitOf(const ComponentDesc& initializer) {
   using Kind = math::RowInit::Kind;
   const std::string& type = initializer.type;
-  const Attributes attrs = Initializers().SchemaOf(type).Resolve(initializer.attrs);
+  const Attributes attrs = Initializers().MakerOf(type).Resolve(initializer.attrs);
   const auto with = [&](Kind kind, const char* first, const char* second) {
     return math::RowInit{kind, attrs.Get<float>(first), attrs.Get<float>(second)};
   };

@@ -14,4 +14,9 @@ std::string OpBuilder::Apply(const std::string& type, std::vector<std::string> i
   return output;
 }
 
+ComponentRegistry<Hook>& Hooks() {
+  static ComponentRegistry<Hook> registry("hook");
+  return registry;
+}
+
 }  // namespace hedgerow

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "framework/registry/schema.h"
+#include "framework/registry/attribute.h"
 #include "framework/tensor/var_meta.h"
 
 namespace hedgerow {
@@ -49,7 +49,7 @@ struct PortSpec {
 };
 
 // Where an operator declares its inputs, outputs, attributes and documentation.
-class OpMaker : public Schema {
+class OpMaker : public AttrMaker {
  public:
   // Finish with the result before adding another port.
   PortSpec& AddInput(std::string_view name, std::string_view comment);

@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "framework/op/kernel_context.h"
 #include "framework/op/op_builders.h"
+#include "framework/op/op_contexts.h"
 #include "framework/op/op_maker.h"
-#include "framework/op/shape_context.h"
 #include "framework/registry/registry.h"
 #include "framework/tensor/state_spec.h"
 

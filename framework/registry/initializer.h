@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "framework/registry/component.h"
+#include "framework/registry/registry.h"
 #include "framework/tensor/var_meta.h"
 #include "kernels/math/random.h"
 

@@ -6,7 +6,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "framework/registry/attribute.h"
+#include "framework/base/error.h"
+#include "framework/registry/op_desc.h"
 
 namespace hedgerow {
 
@@ -68,6 +69,44 @@ T ConstructFrom(const Attributes& attrs) {
     return T{};
   }
 }
+
+// A registry of initializers, optimizers or hooks. Each is a subclass of `Base` with
+// `static void Describe(AttrMaker&)` and, if it has settings, a constructor from Attributes.
+template <typename Base>
+class ComponentRegistry {
+ public:
+  // `what` names an entry in messages: "optimizer".
+  explicit ComponentRegistry(const char* what) : what_(what), entries_(what) {}
+
+  template <typename Derived>
+  void Add(const char* type) {
+    Entry entry{{}, [](const Attributes& attrs) -> std::unique_ptr<Base> {
+                  return std::make_unique<Derived>(ConstructFrom<Derived>(attrs));
+                }};
+    Derived::Describe(entry.maker);
+    entries_.Add(type, std::move(entry));
+  }
+
+  // Refuses an unknown type and wrong settings.
+  std::unique_ptr<Base> Create(const ComponentDesc& desc) const {
+    const Entry& entry = entries_.Get(desc.type);
+    return WithContext(StrCat(what_, " ", Quoted{desc.type}),
+                       [&] { return entry.create(entry.maker.Resolve(desc.attrs)); });
+  }
+
+  bool Has(std::string_view type) const { return entries_.Find(type) != nullptr; }
+  const AttrMaker& MakerOf(std::string_view type) const { return entries_.Get(type).maker; }
+  std::vector<std::string> Names() const { return entries_.Names(); }
+
+ private:
+  struct Entry {
+    AttrMaker maker;
+    std::unique_ptr<Base> (*create)(const Attributes&);
+  };
+
+  const char* what_;
+  Registry<Entry> entries_;
+};
 
 }  // namespace hedgerow
 

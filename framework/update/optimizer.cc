@@ -16,7 +16,7 @@ OptimizerOp::OptimizerOp(std::unique_ptr<Optimizer> optimizer, const Attributes&
 
 OptimizerOp::~OptimizerOp() = default;
 
-void OptimizerOp::DescribeSettings(Schema& schema) { UpdateSettings::Describe(schema); }
+void OptimizerOp::DescribeSettings(AttrMaker& maker) { UpdateSettings::Describe(maker); }
 
 void OptimizerOp::CheckSettings(const Attributes& attrs, WeightDecay decay) {
   UpdateSettings::Read(attrs, decay);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/op/op_registry.h"
-#include "framework/registry/component.h"
+#include "framework/registry/registry.h"
 #include "kernels/math/optimizer_steps.h"
 
 namespace hedgerow {
@@ -60,7 +60,7 @@ class OptimizerOp {
   OptimizerOp(const OptimizerOp&) = delete;
   OptimizerOp& operator=(const OptimizerOp&) = delete;
 
-  static void DescribeSettings(Schema& schema);
+  static void DescribeSettings(AttrMaker& maker);
   // Refuses settings that contradict each other.
   static void CheckSettings(const Attributes& attrs, WeightDecay decay);
   static void DescribePorts(OpMaker& maker);
@@ -78,9 +78,9 @@ struct WithCommonSettings : Rule {
   explicit WithCommonSettings(const Attributes& attrs) : Rule(ConstructFrom<Rule>(attrs)) {
     OptimizerOp::CheckSettings(attrs, Rule::Decay());
   }
-  static void Describe(Schema& schema) {
-    Rule::Describe(schema);
-    OptimizerOp::DescribeSettings(schema);
+  static void Describe(AttrMaker& maker) {
+    Rule::Describe(maker);
+    OptimizerOp::DescribeSettings(maker);
   }
 };
 

@@ -1,8 +1,8 @@
 #include "operators/cuda/sparse_sum.h"
 
 #include "kernels/cuda/sparse_rows.h"
+#include "operators/bad_values.h"
 #include "operators/cuda/gradient_values.h"
-#include "operators/sum_op.h"
 
 namespace hedgerow {
 namespace {

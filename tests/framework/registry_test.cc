@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "framework/op/op_registry.h"
-#include "framework/registry/component.h"
 #include "framework/registry/plugin.h"
 #include "tests/support/expect.h"
 #include "tests/support/temp_folder.h"
@@ -35,14 +34,14 @@ struct Gear {
 };
 
 struct Spur : Gear {
-  static void Describe(Schema& schema) {
-    schema.AddAttr<int64_t>("teeth", "").SetDefault(12).AtLeast(3);
+  static void Describe(AttrMaker& maker) {
+    maker.AddAttr<int64_t>("teeth", "").SetDefault(12).AtLeast(3);
   }
   explicit Spur(const Attributes& attrs) { teeth = attrs.Get<int64_t>("teeth"); }
 };
 
 struct Blank : Gear {
-  static void Describe(Schema& /*schema*/) {}
+  static void Describe(AttrMaker& /*maker*/) {}
 };
 
 TEST(ComponentRegistry, BuildsFromCheckedSettings) {

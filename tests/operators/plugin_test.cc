@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "framework/op/hook.h"
+#include "framework/operator.h"
 #include "tests/operators/gradient_check.h"
 #include "tests/support/paths.h"
 #include "tests/support/program_runner.h"

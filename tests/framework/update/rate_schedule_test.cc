@@ -1,4 +1,4 @@
-#include "framework/update/rate_schedule.h"
+#include "framework/update/update_settings.h"
 
 #include <gmock/gmock.h>
 
@@ -14,9 +14,9 @@ using ::testing::FloatEq;
 RateSchedule Schedule(const std::string& name, Attributes attrs) {
   attrs.Set("schedule", name);
   attrs.Set("learning_rate", 8.0);
-  Schema schema;
-  RateSchedule::Describe(schema);
-  return RateSchedule(schema.Resolve(attrs));
+  AttrMaker maker;
+  RateSchedule::Describe(maker);
+  return RateSchedule(maker.Resolve(attrs));
 }
 
 std::vector<float> Rates(const RateSchedule& schedule, std::initializer_list<uint64_t> steps) {

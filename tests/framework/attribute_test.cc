@@ -1,4 +1,4 @@
-#include "framework/registry/schema.h"
+#include "framework/registry/attribute.h"
 
 #include <gmock/gmock.h>
 
@@ -15,36 +15,36 @@ using Ints = std::vector<int64_t>;
 using Floats = std::vector<double>;
 using Strings = std::vector<std::string>;
 
-Schema SampleSchema() {
-  Schema schema;
-  schema.AddAttr<int64_t>("size", "").AtLeast(1).AtMost(10);
-  schema.AddAttr<float>("rate", "").SetDefault(0.5).GreaterThan(0).LessThan(2);
-  schema.AddAttr<std::string>("mode", "").SetDefault("sum").OneOf({"sum", "mean"});
-  schema.AddAttr<bool>("bias", "").Optional();
-  schema.AddAttr<Ints>("axes", "").Optional().AtLeast(0);
-  schema.AddAttr<Floats>("values", "").Optional();
-  schema.AddAttr<Strings>("names", "").Optional();
-  return schema;
+AttrMaker SampleMaker() {
+  AttrMaker maker;
+  maker.AddAttr<int64_t>("size", "").AtLeast(1).AtMost(10);
+  maker.AddAttr<float>("rate", "").SetDefault(0.5).GreaterThan(0).LessThan(2);
+  maker.AddAttr<std::string>("mode", "").SetDefault("sum").OneOf({"sum", "mean"});
+  maker.AddAttr<bool>("bias", "").Optional();
+  maker.AddAttr<Ints>("axes", "").Optional().AtLeast(0);
+  maker.AddAttr<Floats>("values", "").Optional();
+  maker.AddAttr<Strings>("names", "").Optional();
+  return maker;
 }
 
 Attributes ResolveWith(const std::string& name, const AttrValue& value) {
   Attributes given{{"size", 1}};
   given.Set(name, value);
-  return SampleSchema().Resolve(given);
+  return SampleMaker().Resolve(given);
 }
 
 auto Resolving(const std::string& name, const AttrValue& value) {
   return [=] { ResolveWith(name, value); };
 }
 
-TEST(Schema, FillsInDefaults) {
+TEST(AttrMaker, FillsInDefaults) {
   const Attributes attrs = ResolveWith("size", 10);
   EXPECT_EQ(attrs, (Attributes{{"mode", "sum"}, {"rate", 0.5}, {"size", 10}}));
   EXPECT_EQ(attrs.GetOptional<bool>("bias"), std::nullopt);
   EXPECT_EQ(attrs.GetOptional<float>("rate"), 0.5F);
 }
 
-TEST(Schema, ConvertsWhereNothingIsLost) {
+TEST(AttrMaker, ConvertsWhereNothingIsLost) {
   EXPECT_EQ(ResolveWith("rate", 1).Get<float>("rate"), 1);
   EXPECT_THAT(ResolveWith("axes", 3).Get<Ints>("axes"), ElementsAre(3));
   EXPECT_THAT(ResolveWith("values", 3).Get<Floats>("values"), ElementsAre(3));
@@ -54,14 +54,14 @@ TEST(Schema, ConvertsWhereNothingIsLost) {
   EXPECT_THAT(ResolveWith("names", Ints{}).Get<Strings>("names"), IsEmpty());
 }
 
-TEST(Schema, RefusesAWrongType) {
+TEST(AttrMaker, RefusesAWrongType) {
   EXPECT_THAT(Resolving("size", 2.5), Refuses("'size'", "takes `i`", "`f: 2.5`"));
   EXPECT_THAT(Resolving("bias", 1), Refuses("'bias'", "takes `b`"));
   EXPECT_THAT(Resolving("rate", "fast"), Refuses("`s: 'fast'`"));
   EXPECT_THAT(Resolving("names", Ints{1, 2}), Refuses("`ints: [1, 2]`"));
 }
 
-TEST(Schema, RefusesValuesOutOfRange) {
+TEST(AttrMaker, RefusesValuesOutOfRange) {
   EXPECT_THAT(Resolving("size", 0), Refuses("'size' is 0", "at least 1 and at most 10"));
   EXPECT_THAT(Resolving("size", 11), Refuses("'size' is 11"));
   EXPECT_THAT(Resolving("rate", 0.0), Refuses("'rate' is 0", "above 0 and below 2"));
@@ -73,14 +73,14 @@ TEST(Schema, RefusesValuesOutOfRange) {
   }
 }
 
-TEST(Schema, RefusesUnknownAndMissingNames) {
+TEST(AttrMaker, RefusesUnknownAndMissingNames) {
   EXPECT_THAT(Resolving("raet", 1), Refuses("'raet'", "did you mean 'rate'"));
-  EXPECT_THAT([] { SampleSchema().Resolve({}); }, Refuses("'size'", "required"));
-  EXPECT_THAT([] { Schema().Resolve({{"size", 1}}); }, Refuses("'size'", "nor any other"));
+  EXPECT_THAT([] { SampleMaker().Resolve({}); }, Refuses("'size'", "required"));
+  EXPECT_THAT([] { AttrMaker().Resolve({{"size", 1}}); }, Refuses("'size'", "nor any other"));
 }
 
-TEST(Schema, ADefaultMustHaveTheDeclaredType) {
-  EXPECT_THROW(Schema().AddAttr<int64_t>("size", "").SetDefault(0.5), Error);
+TEST(AttrMaker, ADefaultMustHaveTheDeclaredType) {
+  EXPECT_THROW(AttrMaker().AddAttr<int64_t>("size", "").SetDefault(0.5), Error);
 }
 
 TEST(Attributes, SetReplacesAndOnlySelects) {
