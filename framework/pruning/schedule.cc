@@ -13,26 +13,26 @@ constexpr double kMostSteps = 1e15;
 
 }  // namespace
 
-void PruningSchedule::Describe(Schema& schema) {
-  schema.AddAttr<double>("sparsity_ratio", "The share R of the weights to prune.")
+void PruningSchedule::Describe(AttrMaker& maker) {
+  maker.AddAttr<double>("sparsity_ratio", "The share R of the weights to prune.")
       .AtLeast(0)
       .AtMost(1);
-  schema.AddAttr<int64_t>("delay_steps", "The steps to train before pruning begins.")
+  maker.AddAttr<int64_t>("delay_steps", "The steps to train before pruning begins.")
       .SetDefault(0)
       .AtLeast(0)
       .AtMost(kMostSteps);
-  schema
+  maker
       .AddAttr<int64_t>("ramp_steps",
                         "Prunes gradually: t steps after the delay, to R + (R0 - R) (1 - t / "
                         "ramp_steps)^3. 0 prunes at once.")
       .SetDefault(0)
       .AtLeast(0)
       .AtMost(kMostSteps);
-  schema.AddAttr<int64_t>("interval_steps", "The steps between the ramp's prunings; else 100.")
+  maker.AddAttr<int64_t>("interval_steps", "The steps between the ramp's prunings; else 100.")
       .Optional()
       .AtLeast(1)
       .AtMost(kMostSteps);
-  schema
+  maker
       .AddAttr<double>("initial_ratio",
                        "The ramp's R0 is this, or the share that is pruned already if it is more.")
       .Optional()

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "framework/registry/schema.h"
+#include "framework/registry/attribute.h"
 
 namespace hedgerow {
 
@@ -16,7 +16,7 @@ struct PruningSchedule {
   uint64_t ramp_steps = 0;
   uint64_t interval_steps = 1;
 
-  static void Describe(Schema& schema);
+  static void Describe(AttrMaker& maker);
   // Refuses settings that have no use, or that contradict each other.
   static PruningSchedule Read(const Attributes& attrs);
 

@@ -10,7 +10,7 @@ using Rows = std::vector<std::vector<std::string>>;
 
 struct Entry {
   std::string name;
-  const Schema* schema;
+  const AttrMaker* schema;
   // Null for what is not an operator.
   const OpMaker* maker;
 };
@@ -24,7 +24,7 @@ template <typename Base>
 Section ComponentSection(const char* title, const ComponentRegistry<Base>& registry) {
   Section section{title};
   for (const std::string& name : registry.Names()) {
-    section.entries.push_back({name, &registry.SchemaOf(name), nullptr});
+    section.entries.push_back({name, &registry.MakerOf(name), nullptr});
   }
   return section;
 }
