@@ -24,7 +24,7 @@ struct SignOfGradient {
 };
 
 struct SignHook : Hook {
-  static void Describe(Schema& schema) { schema.AddComment("Keeps only a gradient's signs."); }
+  static void Describe(AttrMaker& maker) { maker.AddComment("Keeps only a gradient's signs."); }
 
   std::string OnGradient(OpBuilder& builder, const std::string& /*variable*/,
                          const std::string& gradient) const override {

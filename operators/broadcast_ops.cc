@@ -32,6 +32,7 @@ struct BroadcastLike {
     maker.AddComment("Repeats X to the shape of Like, by NumPy's broadcasting.");
     maker.AddInput("X", "The values to repeat.");
     DescribeLike(maker, "Like");
+    maker.SharesBatches({.maybe_batches = {0, 1}, .allows = &BroadcastKeepsExamples});
   }
 
   static void InferShape(ShapeContext& context) {
@@ -55,6 +56,7 @@ class ReduceLike {
     maker.AddComment("Sums X down to the shape of Like: the gradient of broadcasting Like to X.");
     maker.AddInput("X", "The values to sum.");
     DescribeLike(maker, "Like");
+    maker.SharesBatches({.maybe_batches = {1}, .adds_up = true, .allows = &BroadcastKeepsExamples});
   }
 
   static void InferShape(ShapeContext& context) {
@@ -83,6 +85,7 @@ class FillLike {
     maker.AddComment("A constant in the shape of X.");
     DescribeLike(maker, "X");
     DescribeValue(maker);
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) { SetOutputLike(context, 0); }

@@ -15,6 +15,7 @@ struct CheckFinite {
         "any update.");
     maker.AddInput("X", "A tensor of any shape.").NoGradient();
     maker.HasSideEffects();
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& /*context*/) {}

@@ -5,6 +5,18 @@
 namespace hedgerow {
 namespace {
 
+// Takes the norm of each rank's parts, and then the norm of those norms and of the whole inputs.
+void NormOfAllRanks(ShareBuilder& builder) {
+  std::vector<std::string> parts;
+  std::vector<std::string> whole;
+  for (const std::string& name : builder.op().inputs) {
+    (builder.IsDivided(name) ? parts : whole).push_back(name);
+  }
+  whole.push_back(builder.Apply("all_gather", {builder.Apply("global_norm", parts)},
+                                {{"ranks", int64_t{builder.ranks()}}}));
+  builder.AddOp("global_norm", whole, {builder.Output(0)});
+}
+
 class GlobalNorm {
  public:
   static void Describe(OpMaker& maker) {
@@ -13,6 +25,8 @@ class GlobalNorm {
         .Kinds({VarKind::kTensor, VarKind::kSelectedRows})
         .Variadic();
     maker.AddOutput("Out", "A scalar.");
+    maker.Declare(OpTrait::kJoinsShares);
+    maker.OnRanks(&NormOfAllRanks);
   }
 
   static void InferShape(ShapeContext& context) { context.SetOutput(0, {Shape()}); }
@@ -42,6 +56,8 @@ class ClipByNorm {
     maker.AddInput("Norm", "A scalar.");
     maker.AddOutput("Out", "Like X.");
     maker.AddAttr<double>("max_norm", "The greatest Norm that leaves X as it is.").GreaterThan(0);
+    maker.SharesBatches({.never_batches = {1}});
+    maker.Declare(OpTrait::kKeepsKeysApart);
   }
 
   static void InferShape(ShapeContext& context) {

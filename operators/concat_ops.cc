@@ -17,6 +17,10 @@ class AlongAxis {
  protected:
   static void DescribeAxis(OpMaker& maker) {
     maker.AddAttr<int64_t>("axis", "A negative axis counts from the end.").SetDefault(1);
+    maker.SharesBatches(
+        {.allows = [](std::span<const SharedInput> inputs, const Attributes& attrs) {
+          return inputs[0].shape.Axis(attrs.Get<int64_t>("axis")) != 0;
+        }});
   }
 
   int AxisOf(const Shape& shape) const { return shape.Axis(axis_); }
@@ -133,6 +137,7 @@ class Split : public AlongAxis {
         .Optional()
         .AtLeast(0)
         .AtMost(limits::kTensorElements);
+    maker.Declare(OpTrait::kSplitsInput);
   }
 
   void InferShape(ShapeContext& context) const {

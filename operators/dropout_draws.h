@@ -6,8 +6,8 @@
 
 namespace hedgerow {
 
-// `dropout` and its gradient draw the same mask from the name of Out, on any device, so none is
-// stored.
+// `dropout` and its gradient derive the same random mask from the name of Out, on any device, so no
+// mask is stored.
 class DropoutDraws {
  public:
   explicit DropoutDraws(const Attributes& attrs) : rate_(attrs.Get<double>("rate")) {}

@@ -5,6 +5,15 @@
 namespace hedgerow {
 namespace {
 
+// Each rank applies its own part of the mask of the whole batch.
+template <bool kGradient>
+void DropOnRanks(ShareBuilder& builder) {
+  if (builder.scoring()) return builder.Keep();
+  Attributes attrs = builder.attrs();
+  attrs.Set("mask", kGradient ? builder.Input(0) : builder.Output(0));
+  builder.AddOp("dropout_share", {builder.op().inputs.back()}, {builder.Output(0)}, attrs);
+}
+
 class DropoutBase : public DropoutDraws {
  public:
   using DropoutDraws::DropoutDraws;
@@ -35,6 +44,8 @@ struct Dropout : DropoutBase {
     maker.AddInput("X", "A tensor of any shape.");
     maker.AddOutput("Out", "Has the shape and LoD of X.");
     DescribeRate(maker);
+    maker.SharesBatches();
+    maker.OnRanks(&DropOnRanks<false>);
   }
 
   static void InferShape(ShapeContext& context) { context.SetOutput(0, context.Input(0)); }
@@ -57,6 +68,8 @@ struct DropoutGrad : DropoutBase {
     maker.AddInput("OutGrad", "The gradient of Out.");
     maker.AddOutput("XGrad", "The gradient of X.");
     DescribeRate(maker);
+    maker.SharesBatches();
+    maker.OnRanks(&DropOnRanks<true>);
   }
 
   static void InferShape(ShapeContext& context) {

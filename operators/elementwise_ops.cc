@@ -36,6 +36,8 @@ void DescribeElementwise(OpMaker& maker, BinaryOp op) {
   maker.AddInput("X", "The left operand.").has_gradient = differentiable;
   maker.AddInput("Y", "The right operand.").has_gradient = differentiable;
   maker.AddOutput("Out", "Has the LoD of the first operand that has one and has all the rows.");
+  maker.SharesBatches({.maybe_batches = {0, 1}, .allows = &BroadcastKeepsExamples});
+  if (op == BinaryOp::kAdd) maker.Declare(OpTrait::kCombinesLosses);
 }
 
 void InferBroadcastShape(ShapeContext& context) {

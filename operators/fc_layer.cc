@@ -25,6 +25,7 @@ class Fc {
         .SetDefault("none")
         .OneOf({"none", "relu", "prelu", "sigmoid", "tanh"});
     maker.AddAttr<bool>("bias", "Whether to have b.").SetDefault(true);
+    maker.Declare(OpTrait::kSizeIsWidth);
   }
 
   void Expand(LayerBuilder& builder) const {

@@ -61,6 +61,12 @@ struct Product {
   }
 };
 
+// Either the examples are the rows of X, or the product sums over the examples of both inputs.
+bool ProductKeepsExamples(std::span<const SharedInput> inputs, const Attributes& attrs) {
+  const bool sums = attrs.Get<bool>("transpose_x");
+  return inputs[1].is_batch ? sums && !attrs.Get<bool>("transpose_y") : !sums;
+}
+
 class Matmul {
  public:
   explicit Matmul(const Attributes& attrs)
@@ -73,6 +79,7 @@ class Matmul {
     maker.AddOutput("Out", "[m, n], with the LoD of X unless that is transposed.");
     maker.AddAttr<bool>("transpose_x", "Whether to use the transpose of X.").SetDefault(false);
     maker.AddAttr<bool>("transpose_y", "Whether to use the transpose of Y.").SetDefault(false);
+    maker.SharesBatches({.maybe_batches = {1}, .adds_up = true, .allows = &ProductKeepsExamples});
   }
 
   void InferShape(ShapeContext& context) const {
@@ -103,6 +110,7 @@ class FusedFc {
     maker.AddInput("B", "[size].").Optional();
     maker.AddOutput("Out", "[rows, size], with the LoD of X.");
     maker.AddAttr<bool>("relu", "Whether to end with max(., 0).").SetDefault(false);
+    maker.SharesBatches({.never_batches = {1, 2}});
   }
 
   static void InferShape(ShapeContext& context) {

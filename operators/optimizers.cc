@@ -15,7 +15,8 @@ class StepOptimizer : public Optimizer {
     cpu::Update(step_, rows, width, rate);
   }
 
-  // Their weights see a row's state as it was, and its new state is linear in the row's means.
+  // Rows can be split because a step reads the row's old state, and the new state is linear in
+  // means over the row.
   bool SplitsRows() const override { return true; }
 
  protected:
@@ -37,7 +38,8 @@ void DescribeDecay(AttrMaker& maker) {
   maker.AddAttr<float>("l2", "Every step takes r l2 w from each weight.").SetDefault(0).AtLeast(0);
 }
 
-// One whose decay goes around its step, so that its state sees only the gradient of the loss.
+// An optimizer that applies decay outside its step, so that its state sees only the gradient of the
+// loss.
 template <typename Step>
 class DecoupledOptimizer : public StepOptimizer<Step> {
  public:

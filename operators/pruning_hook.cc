@@ -24,8 +24,10 @@ class Prune {
         "Narrows the masks of parameters to the round(size (1 - R)) largest magnitudes among them "
         "all, and zeroes the other weights and their optimizer state. It does nothing once they "
         "have been pruned that far.");
-    maker.AddInput("Params", "Dense parameters.").Changed().Variadic();
+    // Decay leaves zeros alone, and the kernel catches up before it compares magnitudes.
+    maker.AddInput("Params", "Dense parameters.").Changed().AcceptsLazyDecay().Variadic();
     DescribeSettings(maker);
+    maker.Declare(OpTrait::kPrunes);
   }
 
   static void InferShape(ShapeContext& /*context*/) {}
@@ -83,7 +85,7 @@ class MaskUser {
 struct MaskGradient : MaskUser {
   static void Describe(OpMaker& maker) {
     maker.AddComment("Zeroes a gradient wherever its parameter is pruned.");
-    maker.AddInput("Param", "A dense parameter.");
+    maker.AddInput("Param", "A dense parameter.").AcceptsLazyDecay();
     maker.AddInput("Grad", "Its gradient.").Kinds({VarKind::kTensor, VarKind::kSelectedRows});
     maker.AddOutput("Out", "The masked gradient.");
   }
@@ -110,10 +112,11 @@ struct MaskGradient : MaskUser {
 struct MaskParameter : MaskUser {
   static void Describe(OpMaker& maker) {
     maker.AddComment("Zeroes the pruned weights of a parameter, whatever an update did to them.");
-    maker.AddInput("Param", "A dense parameter.").Changed();
+    maker.AddInput("Param", "A dense parameter.").AcceptsLazyDecay().Changed();
     maker.AddInput("Grad", "The update's sparse gradient, to mask only its rows.")
         .Kinds({VarKind::kSelectedRows})
         .Optional();
+    maker.Declare(OpTrait::kHoldsMask);
   }
 
   static void InferShape(ShapeContext& context) {

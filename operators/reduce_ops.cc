@@ -26,6 +26,10 @@ class Reduce {
     maker.AddInput("X", "A tensor of any shape.");
     maker.AddOutput("Out", "Has the LoD of X unless axis 0 is reduced.");
     ReducedAxes::Describe(maker);
+    maker.SharesBatches({.adds_up = kStatistic != Statistic::kMax});
+    if (kStatistic == Statistic::kMean) {
+      maker.OnRanks([](ShareBuilder& builder) { builder.KeepMean(""); });
+    }
   }
 
   void InferShape(ShapeContext& context) const {
@@ -66,6 +70,11 @@ class ReduceGrad {
     if (kStatistic == Statistic::kMax) maker.AddInput("Out", "The forward output.");
     maker.AddOutput("XGrad", "The gradient of X.");
     ReducedAxes::Describe(maker);
+    maker.SharesBatches(kStatistic == Statistic::kMax ? ShareRule()
+                                                      : ShareRule{.maybe_batches = {1}});
+    if (kStatistic == Statistic::kMean) {
+      maker.OnRanks([](ShareBuilder& builder) { builder.KeepMeanGradient(1, ""); });
+    }
   }
 
   void InferShape(ShapeContext& context) const {

@@ -16,6 +16,8 @@ struct Softmax {
     maker.AddComment("exp(X) divided by its sum over the last axis. Large X do not overflow.");
     maker.AddInput("X", "[..., classes].");
     maker.AddOutput("Out", "Has the shape and LoD of X.");
+    maker.SharesBatches({.allows = &LastAxisIsNotExamples});
+    maker.Declare(OpTrait::kSoftmax);
   }
 
   static void InferShape(ShapeContext& context) { InferSoftmax(context); }
@@ -36,6 +38,7 @@ struct SoftmaxGrad {
     maker.AddInput("Out", "The forward output.");
     maker.AddInput("OutGrad", "The gradient of Out.");
     maker.AddOutput("XGrad", "The gradient of X.");
+    maker.SharesBatches({.allows = &LastAxisIsNotExamples});
   }
 
   static void InferShape(ShapeContext& context) {

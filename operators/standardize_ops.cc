@@ -20,6 +20,7 @@ class Standardize : public StandardizationPorts {
     maker.AddInput("Shift", "[width].");
     maker.AddOutput("Out", "Has the shape and LoD of X.");
     DescribeNormEpsilon(maker);
+    maker.SharesBatches({.never_batches = {1, 2, kMean, kVariance, kMass}});
   }
 
   static void DescribeBackward(OpMaker& maker, const char* x) {
@@ -30,6 +31,7 @@ class Standardize : public StandardizationPorts {
     maker.AddOutput("ScaleGrad", "The gradient of Scale.").Optional();
     maker.AddOutput("ShiftGrad", "The gradient of Shift.").Optional();
     DescribeNormEpsilon(maker);
+    maker.SharesBatches({.never_batches = {1, kMean, kVariance}, .adds_up = true});
   }
 
   static void InferPorts(ShapeContext& context, bool backward) {

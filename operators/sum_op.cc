@@ -54,6 +54,10 @@ class Sum {
         .Kinds({VarKind::kTensor, VarKind::kSelectedRows})
         .Variadic();
     maker.AddOutput("Out", "Dense if any input is, with the LoD of the first input that has one.");
+    maker.SharesBatches();
+    maker.Declare(OpTrait::kAddsInputs);
+    maker.Declare(OpTrait::kCombinesLosses);
+    maker.Declare(OpTrait::kKeepsKeysApart);
   }
 
   static void InferShape(ShapeContext& context) {

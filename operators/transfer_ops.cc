@@ -12,6 +12,7 @@ struct Transfer {
     maker.AddComment(kTo == Device::kGpu ? "Copies to the GPU." : "Copies to the host, and waits.");
     maker.Internal();
     if (kTo == Device::kGpu) maker.MayRunAhead();
+    if (kTo == Device::kCpu) maker.Declare(OpTrait::kWritesToHost);
     maker.AddInput("X", "In the other place.")
         .Kinds({VarKind::kTensor, VarKind::kSelectedRows})
         .AnyType();

@@ -34,6 +34,7 @@ void DescribeUnary(OpMaker& maker, const char* formula) {
   maker.AddComment(StrCat("Out = ", formula, ", element by element."));
   maker.AddInput("X", "A tensor of any shape.");
   maker.AddOutput("Out", "Has the shape and LoD of X.");
+  maker.SharesBatches();
 }
 
 void DescribeUnaryGrad(OpMaker& maker, UnaryOp op) {
@@ -45,6 +46,7 @@ void DescribeUnaryGrad(OpMaker& maker, UnaryOp op) {
   }
   maker.AddInput("OutGrad", "The gradient of Out.");
   maker.AddOutput("XGrad", "The gradient of X.");
+  maker.SharesBatches();
 }
 
 void MakeUnaryGradient(GradientMaker& maker, UnaryOp op) {
@@ -54,7 +56,10 @@ void MakeUnaryGradient(GradientMaker& maker, UnaryOp op) {
 
 template <UnaryOp kOp>
 struct Unary {
-  static void Describe(OpMaker& maker) { DescribeUnary(maker, FormulaOf(kOp)); }
+  static void Describe(OpMaker& maker) {
+    DescribeUnary(maker, FormulaOf(kOp));
+    if (kOp == UnaryOp::kSigmoid) maker.Declare(OpTrait::kSigmoid);
+  }
   static void InferShape(ShapeContext& context) { context.SetOutput(0, context.Input(0)); }
   static void MakeGradient(GradientMaker& maker) { MakeUnaryGradient(maker, kOp); }
   static void Run(KernelContext& context) {
@@ -84,6 +89,7 @@ class Scale {
     DescribeUnary(maker, "scale * X + bias");
     maker.AddAttr<float>("scale", "The factor.").SetDefault(1);
     maker.AddAttr<float>("bias", "Added after scaling.").SetDefault(0);
+    maker.Declare(OpTrait::kCombinesLosses);
   }
 
   static void InferShape(ShapeContext& context) { context.SetOutput(0, context.Input(0)); }

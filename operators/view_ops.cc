@@ -10,6 +10,7 @@ struct View {
   static void DescribePorts(OpMaker& maker, const char* output_comment) {
     maker.AddInput("X", "A tensor of any type.").AnyType();
     maker.AddOutput("Out", output_comment).View();
+    maker.SharesBatches();
   }
 
   static void MakeGradient(GradientMaker& maker) {
@@ -46,6 +47,7 @@ struct ReshapeLike : View {
     maker.AddComment("Gives the elements of X the shape and LoD of Like.");
     DescribePorts(maker, "Has the type of X.");
     maker.AddInput("Like", "Has as many elements as X.").AnyType().ShapeOnly().NoGradient();
+    maker.Declare(OpTrait::kAddsInputs);
   }
 
   static void InferShape(ShapeContext& context) {

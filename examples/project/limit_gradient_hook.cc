@@ -9,9 +9,9 @@ class LimitGradient : public hedgerow::Hook {
     hedgerow::Require(limit_ > 0, "the limit is ", limit_, ", but must be positive");
   }
 
-  static void Describe(hedgerow::Schema& schema) {
-    schema.AddComment("Bends each element of a gradient smoothly into (-limit, limit).");
-    schema.AddAttr<float>("limit", "What no element reaches.").SetDefault(1);
+  static void Describe(hedgerow::AttrMaker& maker) {
+    maker.AddComment("Bends each element of a gradient smoothly into (-limit, limit).");
+    maker.AddAttr<float>("limit", "What no element reaches.").SetDefault(1);
   }
 
   std::string OnGradient(hedgerow::OpBuilder& builder, const std::string& /*variable*/,

@@ -7,8 +7,8 @@
 namespace {
 
 struct NormalizedSgd : hedgerow::Optimizer {
-  static void Describe(hedgerow::Schema& schema) {
-    schema.AddComment("Moves each row against its gradient, by a distance of the learning rate.");
+  static void Describe(hedgerow::AttrMaker& maker) {
+    maker.AddComment("Moves each row against its gradient, by a distance of the learning rate.");
   }
 
   void Update(std::span<const hedgerow::math::UpdateRow> rows, int64_t width,

@@ -50,7 +50,7 @@ class LayerExpansion : public GraphBuilder<LayerBuilder> {
     Require(var.meta.shape == shape, "its parameter ", Quoted{name}, " needs the shape ", shape,
             ", but has the shape ", var.meta.shape, " at ", var.location);
     if (shape.elements() == 0) {
-      // So optimizers, hooks and files never meet an empty parameter.
+      // A constant replaces it, so that optimizers, hooks and files never meet an empty parameter.
       graph().Remove(name);
       AddOp("fill", {}, {name}, {{"shape", std::vector(shape.dims().begin(), shape.dims().end())}});
     }

@@ -10,7 +10,7 @@
 namespace hedgerow {
 namespace {
 
-// The backward pass of `train` goes before the first operator that needs it or that updates.
+// The gradient operators of `train` go before the first operator that reads a gradient or updates.
 size_t CountForwardOps(const Program& program) {
   if (!program.train) return program.ops.size();
   std::set<std::string> written;
@@ -81,7 +81,7 @@ std::shared_ptr<const GpuTeam> OpenGpus(const Program& program, const CompileOpt
                                    *options.cluster);
 }
 
-// Nothing where a single rank has each batch to itself.
+// Returns nothing if a single rank has each batch to itself.
 std::optional<Sharing> SharingOf(const Plan& plan) {
   if (!plan.cluster->alone()) {
     return Sharing{plan.cluster->ranks(), plan.gpus ? Device::kGpu : Device::kCpu, true,

@@ -21,20 +21,20 @@ struct CompileOptions {
   std::optional<BatchMeta> data = std::nullopt;
   // Any of OptionalPasses(). Only "sparse_kernels" can change the bits of a result.
   std::vector<std::string> disabled_passes = {};
-  // The CPU runs everything, whatever the program asks. A GPU runs all that does not ask for the
-  // CPU. Nothing leaves it to the program.
+  // With the CPU, everything runs there. With a GPU, only what asks for the CPU stays on it. If
+  // unset, the program chooses.
   std::optional<Place> place = Place();
   GpuOptions gpu = {};
   // A scalar for Executor::Watch. Unlike a fetch, it makes no step wait for a GPU.
   std::string watched = {};
   // Parameters that will be loaded with a pruning mask, which holds even if they have no hook.
   std::vector<std::string> masked = {};
-  // Those of the model that will be loaded, to choose kernels for its sparse parameters.
+  // The densities of the model that will be loaded, which choose its sparse kernels.
   Densities densities = {};
   // Multiplies by values and weights even where they are all 1, so that the graph suits any data.
   bool keeps_ones = false;
-  // Each of its ranks is fed a run of a batch's examples, in order of rank and perhaps empty. A
-  // fetch that goes by example has the rank's own; any other is the whole batch's.
+  // Each rank is fed consecutive examples of a batch, in order of rank, and perhaps none. A fetch
+  // with rows for the examples holds the rank's own, and any other is that of the whole batch.
   Cluster* cluster = &Cluster::Alone();
 };
 
@@ -59,7 +59,7 @@ struct Plan {
   // The processes that run the plan together.
   Cluster* cluster = &Cluster::Alone();
 
-  // Within this process.
+  // The number of ranks within this process.
   int ranks() const { return gpus ? gpus->ranks() : 1; }
 };
 

@@ -49,15 +49,11 @@ void CompleteHead(VarDesc& head) {
       OptimizerWithDefaults(head.param->optimizer.value_or(ComponentDesc()), head);
 }
 
-bool TakesCtrTable(const OpDesc& op) {
-  return op.type == "ctr_lookup" || op.type == "ctr_lookup_grad" || op.type == "ctr_push";
-}
-
 // `vars` holds the tables with `ctr` and their parts.
 void CompleteOp(const std::map<std::string, VarDesc>& vars, OpDesc& op) {
   const auto found = op.inputs.empty() ? vars.end() : vars.find(op.inputs[0]);
   const CtrOptions* ctr = found == vars.end() ? nullptr : CtrOf(found->second);
-  if (TakesCtrTable(op)) {
+  if (HasTrait(op, OpTrait::kTakesCtrTable)) {
     Require(ctr != nullptr, "its first input must be a table with `ctr`");
     const AttrValue widths = ctr->PartWidths();
     const AttrValue* given = op.attrs.Find("widths");
@@ -65,8 +61,8 @@ void CompleteOp(const std::map<std::string, VarDesc>& vars, OpDesc& op) {
             "; leave out the attribute 'widths'");
     op.attrs.Set("widths", widths);
   } else if (ctr != nullptr) {
-    Require(!op.type.starts_with("lookup_sparse_table"), Quoted{found->first},
-            " has `ctr`, so read it with ctr_lookup");
+    Require(!HasTrait(op, OpTrait::kLooksUpIds) && !HasTrait(op, OpTrait::kLookupGradient),
+            Quoted{found->first}, " has `ctr`, so read it with ctr_lookup");
   } else if (found != vars.end()) {
     Require(Optimizers().Has(op.type), Quoted{found->first}, " is a part of ",
             Quoted{found->second.part_of}, ", and only an optimizer may name it");

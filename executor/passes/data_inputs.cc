@@ -84,12 +84,13 @@ class RowsOfKeys {
 
   void Follow(const OpDesc& op) {
     if (op.inputs.empty()) return;
-    if (op.type == "lookup_sparse_table" || op.type == "lookup_table" || op.type == "ctr_lookup") {
+    if (HasTrait(op, OpTrait::kLooksUpIds)) {
       const auto ids = std::ranges::find_if(
           op.inputs, [&](const std::string& name) { return values_of_.contains(name); });
       for (const std::string& output : op.outputs)
         rows_[output] = ids == op.inputs.end() ? std::nullopt : std::optional(values_of_[*ids]);
-    } else if (op.type == "split" && rows_.contains(op.inputs[0]) && !SplitsRows(op)) {
+    } else if (HasTrait(op, OpTrait::kSplitsInput) && rows_.contains(op.inputs[0]) &&
+               !SplitsRows(op)) {
       for (const std::string& output : op.outputs) rows_[output] = rows_.at(op.inputs[0]);
     }
   }

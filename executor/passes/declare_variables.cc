@@ -1,4 +1,5 @@
 #include <algorithm>
+
 #include "executor/passes/data_inputs.h"
 #include "executor/passes/passes.h"
 #include "framework/base/error.h"
@@ -59,7 +60,7 @@ std::unique_ptr<Base> Create(const ComponentRegistry<Base>& registry, const Comp
 // The fields of the first ids that the table is looked up with.
 int64_t FieldsOfLookup(const std::string& table, const Program& program, const Graph& graph) {
   const auto lookup = std::ranges::find_if(program.ops, [&](const OpDesc& op) {
-    return op.type == "lookup_sparse_table" && op.inputs.size() > 1 && op.inputs[0] == table;
+    return HasTrait(op, OpTrait::kLooksUpIds) && op.inputs.size() > 1 && op.inputs[0] == table;
   });
   if (lookup == program.ops.end() || !graph.Has(lookup->inputs[1])) return kUnknown;
   const Lod& lod = graph.Var(lookup->inputs[1]).meta.lod;

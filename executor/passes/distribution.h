@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
-#include <cstdint>
-#include <map>
 #include "executor/passes/graph.h"
 
 // The passes that turn a step of training into what each of several ranks runs. `home` is the kind
@@ -21,9 +21,9 @@ enum class Spread : uint8_t {
 
 using Spreads = std::map<std::string, Spread>;
 
-// For a graph in which no pass has yet put internal operators. A skipped port is kWhole, and an
-// operator is taken to read the total of a kAddend. Refuses feeds that are not batches, and
-// operators that need more than a rank would have.
+// spread.cc: finds what a rank holds of each variable, in a graph with no internal operators yet. A
+// skipped port is kWhole, and an operator that reads a kAddend gets its total. Refuses feeds that
+// are not batches, and operators that need more than a rank would have.
 Spreads FindSpreads(const Graph& graph);
 
 struct Sharing {

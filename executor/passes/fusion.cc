@@ -39,7 +39,7 @@ class Fuser {
     if (op.type == "add")
       return FuseBias(op, Writer(*graph_, op.inputs[0], "matmul") != nullptr ? 0 : 1);
     if (op.type == "relu") return FuseRelu(op);
-    // The memory plan makes that free.
+    // In scoring a dropout is only a view of its input, which costs no copy.
     if (op.type == "dropout" && options_->scoring) {
       return StandIn(op, "reshape_like", {op.inputs[0], op.inputs[0]}, op.outputs);
     }
@@ -145,7 +145,8 @@ class Fuser {
     return StandIn(*fc, "fused_fc", fc->inputs, relu.outputs, {{"relu", true}});
   }
 
-  // A writer that is too costly to run twice, so that nothing else may need its result.
+  // The writer of `name`, if it has that type and no other reader. Otherwise fusing would run it
+  // twice.
   const OpDesc* SoleSource(const std::string& name, std::string_view type) const {
     const OpDesc* op = Writer(*graph_, name, type);
     return op != nullptr && readers_.at(name) == 1 && !changes_.Outdate(*op) ? op : nullptr;

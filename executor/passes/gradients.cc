@@ -14,7 +14,8 @@ struct Accumulation {
 
 using Accumulations = std::map<std::string, Accumulation>;
 
-// What the parts add up to. Those of a table with `ctr` hold counts too, and need a push.
+// The name of the sum of a gradient's parts. For a table with `ctr` that sum holds counts too, and
+// ctr_push turns it into gradients.
 std::string SumName(const GraphVar& var) {
   return CtrOf(var) != nullptr ? var.name + "@PUSH" : GradientName(var.name);
 }
@@ -134,7 +135,7 @@ Accumulations SeedLoss(const TrainDesc& train, const std::set<std::string>& want
   return paths;
 }
 
-// `changed` holds the dense parameters that later operators of the forward pass change.
+// `changed` holds the dense parameters that later forward operators change.
 void Differentiate(const OpDesc& op, const std::set<std::string>& changed, Accumulations& paths,
                    Graph& graph) {
   bool has_gradient = false;

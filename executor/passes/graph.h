@@ -19,7 +19,7 @@ enum class Role : uint8_t {
 
 struct GraphVar : VarDesc {
   Role role = Role::kTemporary;
-  // Of a dense parameter: see framework/update/lazy_rows.h.
+  // Whether this dense parameter decays lazily; see framework/update/lazy_rows.h.
   bool decays_lazily = false;
 
   // Whatever uses a table uses its parts too, so they are kept and scheduled under its name.

@@ -1,26 +1,26 @@
-#include "data/schema/label_use.h"
-
 #include <algorithm>
 #include <set>
+
+#include "data/schema/label_use.h"
+#include "framework/op/op_registry.h"
 
 namespace hedgerow {
 namespace {
 
-LabelUse UseBySoftmax(const Program& program, const std::string& logits) {
+LabelUse UseAsClasses(const Program& program, const std::string& logits) {
   LabelUse use{.loss = LabelUse::Loss::kClasses};
   for (const OpDesc& op : program.ops) {
-    if (op.type != "fc" || std::ranges::count(op.outputs, logits) == 0) continue;
+    if (!HasTrait(op, OpTrait::kSizeIsWidth) || std::ranges::count(op.outputs, logits) == 0)
+      continue;
     if (const auto* size = std::get_if<int64_t>(op.attrs.Find("size"))) use.classes = *size;
     use.layer = op.name;
   }
   return use;
 }
 
-std::optional<LabelUse> UseByLoss(const Program& program, const OpDesc& op) {
-  if (op.type == "log_loss") return LabelUse{.loss = LabelUse::Loss::kBinary};
-  if (op.type == "squared_loss") return LabelUse{.loss = LabelUse::Loss::kValue};
-  if (op.type == "softmax_cross_entropy") return UseBySoftmax(program, op.inputs[0]);
-  return std::nullopt;
+LabelUse UseByLoss(const Program& program, const OpDesc& op, LossKind kind) {
+  if (kind == LossKind::kClasses) return UseAsClasses(program, op.inputs[0]);
+  return {.loss = kind == LossKind::kBinary ? LabelUse::Loss::kBinary : LabelUse::Loss::kValue};
 }
 
 }  // namespace
@@ -38,13 +38,18 @@ LabelUse UseOfLabel(const Program& program, size_t number, size_t labels) {
   // The variables that hold the label unchanged.
   std::set<std::string> holders = {program.data->label};
   for (const OpDesc& op : program.ops) {
-    if (op.inputs.empty() || op.outputs.empty()) continue;
-    if (op.inputs.size() > 1 && holders.contains(op.inputs[1])) {
-      if (std::optional<LabelUse> use = UseByLoss(program, op)) return *use;
+    // The program has not been checked yet.
+    const OpInfo* info = Operators().Find(op.type);
+    if (info == nullptr || op.inputs.empty() || op.outputs.empty()) continue;
+    const OpMaker& maker = info->maker;
+    if (maker.loss() && op.inputs.size() > 1 && holders.contains(op.inputs[1])) {
+      return UseByLoss(program, op, *maker.loss());
     }
-    if (!holders.contains(op.inputs[0])) continue;
-    if (op.type == "split" && op.outputs.size() == labels) holders.insert(op.outputs[number]);
-    if (op.type == "reshape" || op.type == "flatten") holders.insert(op.outputs[0]);
+    if (!holders.contains(op.inputs[0]) || maker.outputs().empty()) continue;
+    if (maker.Has(OpTrait::kSplitsInput) && op.outputs.size() == labels) {
+      holders.insert(op.outputs[number]);
+    }
+    if (maker.output(0).view) holders.insert(op.outputs[0]);
   }
   return {};
 }

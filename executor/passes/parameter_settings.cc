@@ -1,7 +1,6 @@
 #include "executor/passes/passes.h"
 #include "executor/passes/rewrite.h"
 #include "executor/passes/sparse_parameters.h"
-#include "framework/pruning/names.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {
@@ -33,14 +32,11 @@ void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
   }
 }
 
-// Whether the operator is right about an input whose rows have yet to catch up with their decay.
+// Whether the operator copes with an input whose rows have yet to catch up with their decay.
 bool CopesWithLazyDecay(const OpDesc& op, size_t input, const Graph& graph) {
-  if (MakerOf(op).input(input).shape_only) return true;
-  // Decay leaves zeros alone, and `prune` catches up before it compares magnitudes.
-  if (op.type == kPruneOp) return true;
-  if (input != 0) return false;
-  if (op.type == kMaskGradientOp || op.type == kMaskParameterOp) return true;
-  return op.type == "lookup_table" || (Optimizers().Has(op.type) && HasSparseGradient(op, graph));
+  const PortSpec& port = MakerOf(op).input(input);
+  return port.shape_only || port.accepts_lazy_decay ||
+         (input == 0 && Optimizers().Has(op.type) && HasSparseGradient(op, graph));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace hedgerow {
 // ctr_tables.cc: gives each table with `ctr` its defaults and a table for each width of vector, and
 // tells its operators those widths.
 void DeclareCtrParts(Program& program);
-// Null for any other variable.
+// The options of a table with `ctr`, or null for any other variable.
 const CtrOptions* CtrOf(const VarDesc& var);
 // Turns the sum of the gradients of the table's lookups into the gradients of it and of its parts.
 void AddCtrPush(const VarDesc& head, const std::string& pushed, Graph& graph);
@@ -62,7 +62,7 @@ void AddHooks(Graph& graph);
 // optimizer operator.
 void AddOptimizers(const TrainDesc& train, Graph& graph);
 
-// parameter_settings.cc: gives an optimizer operator the settings of its variable's own, and a
+// parameter_settings.cc: gives an optimizer operator its variable's own settings, and a
 // dense gradient if it must step every row.
 void AdaptUpdate(OpDesc& update, Graph& graph);
 // Marks the dense parameters that decay with a sparse gradient, and that nothing reads whole.

@@ -70,14 +70,14 @@ class Placer {
     }
   }
 
-  // Whether a copy of the input's values would not do.
+  // Whether the operator must run where this input lives, as a copy of it would not do.
   bool NeedsInPlace(const OpDesc& op, size_t i) const {
     if (op.inputs[i].empty()) return false;
     const GraphVar& var = graph_->Var(op.inputs[i]);
     if (var.role != Role::kState) return false;
-    return var.meta.kind == VarKind::kTable || MakerOf(op).input(i).changed ||
-           (i == 0 && !Operators().Get(op.type).create(op.attrs)->State(var.meta.kind).empty()) ||
-           (i == 0 && op.type == "lookup_table");
+    const PortSpec& port = MakerOf(op).input(i);
+    return var.meta.kind == VarKind::kTable || port.changed || port.by_rows ||
+           (i == 0 && !Operators().Get(op.type).create(op.attrs)->State(var.meta.kind).empty());
   }
 
   std::string ObstacleOf(const OpDesc& op) const {
@@ -105,7 +105,7 @@ class Placer {
     }
     if (anchor != nullptr) return *anchor->place;
     // The host cannot know how many keys the GPU has found.
-    const bool finds_keys = op.type == "unique_keys";
+    const bool finds_keys = HasTrait(op, OpTrait::kFindsKeys);
     if (finds_keys && read_on_cpu_.contains(op.outputs[0])) return Device::kCpu;
     if (!finds_keys && op.place.value_or(usual_) == Device::kCpu) return Device::kCpu;
     const std::string obstacle = ObstacleOf(op);
@@ -190,7 +190,8 @@ std::map<std::string, std::string> InsertTransfers(const std::vector<std::string
 
 Device HomeOf(const Graph& graph, const std::string& name) {
   if (const OpDesc* producer = graph.Producer(name)) {
-    return producer->type == "to_host" ? Device::kCpu : producer->place.value_or(Device::kCpu);
+    if (HasTrait(*producer, OpTrait::kWritesToHost)) return Device::kCpu;
+    return producer->place.value_or(Device::kCpu);
   }
   const GraphVar& var = graph.Var(name);
   return var.role == Role::kState ? var.place.value_or(Device::kCpu) : Device::kCpu;

@@ -11,7 +11,7 @@ namespace hedgerow {
 // Whether any part of the program names the GPU.
 bool AsksForGpu(const Program& program);
 
-// Drops all that the program has asked of places.
+// Puts everything on the CPU, whatever places the program asks for.
 void PlaceOnCpu(Graph& graph);
 
 // Gives each operator, parameter and table its place: the one that it asks for, or else `usual`, if

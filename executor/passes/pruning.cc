@@ -1,9 +1,8 @@
-#include "executor/passes/passes.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "executor/passes/passes.h"
 #include "framework/base/error.h"
 #include "framework/pruning/names.h"
 #include "framework/pruning/schedule.h"
@@ -12,7 +11,7 @@ namespace hedgerow {
 namespace {
 
 std::string GroupOf(const OpDesc& op) {
-  return op.type == kPruneOp ? op.attrs.Get<std::string>("group") : "";
+  return HasTrait(op, OpTrait::kPrunes) ? op.attrs.Get<std::string>("group") : "";
 }
 
 std::string SettingText(const OpDesc& op, const std::string& name) {
@@ -55,7 +54,7 @@ void ClaimSchedules(const OpDesc& op, std::set<std::string>& scheduled) {
 void HoldMasks(const std::vector<std::string>& masked, Graph& graph) {
   std::set<std::string> unheld(masked.begin(), masked.end());
   for (const OpDesc& op : graph.ops()) {
-    if (op.type == kMaskParameterOp) unheld.erase(op.inputs[0]);
+    if (HasTrait(op, OpTrait::kHoldsMask)) unheld.erase(op.inputs[0]);
   }
   for (const std::string& name : unheld) {
     if (!graph.Has(name)) continue;
@@ -85,7 +84,7 @@ void JoinPruningGroups(Graph& graph) {
         joined.inputs.insert(joined.inputs.end(), member->inputs.begin(), member->inputs.end());
       }
     }
-    if (joined.type == kPruneOp) {
+    if (HasTrait(joined, OpTrait::kPrunes)) {
       RequireDistinctInputs(joined);
       ClaimSchedules(joined, scheduled);
     }

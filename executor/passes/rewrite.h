@@ -16,7 +16,8 @@ inline const OpDesc* Writer(const Graph& graph, const std::string& name, std::st
   return op != nullptr && op->type == type ? op : nullptr;
 }
 
-// Follows a pass that adds operators to a graph, for rules that move an operator's work later.
+// Records where operators change parameters and tables, so that a rule which moves an operator's
+// work later can tell whether its inputs are still the same.
 class StateChanges {
  public:
   explicit StateChanges(const Graph& graph) : graph_(&graph) {}

@@ -27,12 +27,12 @@ class KeyRouter {
 
   void Run() {
     for (OpDesc& op : graph_->TakeOps()) {
-      if (op.type == "pull_rows" || op.type == "ctr_pull_rows") {
+      if (HasTrait(op, OpTrait::kPullsRows)) {
         PullFromOwners(op);
       } else if (MakerOf(op).internal()) {
         AddLocal(op);
       } else {
-        Require(op.type != "lookup_sparse_table_grad" && op.type != "ctr_lookup_grad", op.Context(),
+        Require(!HasTrait(op, OpTrait::kLookupGradient), op.Context(),
                 ": on several ranks it needs a lookup of the same ids in the same table before it");
         for (std::string& name : op.inputs) name = AtOwners(name, op);
         graph_->Add(std::move(op));
@@ -67,7 +67,7 @@ class KeyRouter {
     origins_[pull.outputs[0]] = {&route, at_owner.outputs[0]};
   }
 
-  // What a pass's operator makes of pulled rows has their keys.
+  // A sparse output of an internal operator has the keys of the pulled rows that it reads.
   void AddLocal(const OpDesc& op) {
     graph_->Add(op);
     for (const std::string& input : op.inputs) {

@@ -91,7 +91,7 @@ class RowStreamer {
   const Graph* graph_;
   std::vector<OpDesc> ops_;
   std::set<std::string> fetches_;
-  // Rising positions of operators.
+  // The positions of the operators that read and that change each variable, in rising order.
   std::map<std::string, std::vector<size_t>> readers_;
   std::map<std::string, std::vector<size_t>> changers_;
   std::vector<std::string> read_late_;

@@ -3,18 +3,46 @@
 #include "executor/passes/distribution.h"
 #include "executor/passes/rewrite.h"
 #include "framework/base/error.h"
-#include "framework/update/optimizer.h"
 
 namespace hedgerow {
 namespace {
 
-bool TakesMean(const OpDesc& op) {
-  // Such an operator has promised sums, whatever its attributes are called.
-  if (MakerOf(op).keeps_examples_apart()) return false;
-  const AttrValue* reduction = op.attrs.Find("reduction");
-  return op.type.starts_with("reduce_mean") ||
-         (reduction != nullptr && *reduction == AttrValue("mean"));
-}
+bool IsDivided(Spread spread) { return spread == Spread::kByExample || spread == Spread::kByKey; }
+
+// Adds one rank's form of an operator, which its maker may declare with OnRanks.
+class RankForm : public GraphBuilder<ShareBuilder> {
+ public:
+  RankForm(Graph& graph, OpDesc op, const Sharing& sharing, const Spreads& spreads)
+      : GraphBuilder(graph, std::move(op)), sharing_(&sharing), spreads_(&spreads) {}
+
+  void Add() {
+    const auto expand = MakerOf(op()).on_ranks();
+    const auto is_divided = [&](const std::string& name) { return IsDivided(name); };
+    if (expand != nullptr && std::ranges::any_of(op().inputs, is_divided)) return expand(*this);
+    graph().Add(op());
+  }
+
+  const OpDesc& op() const override { return source(); }
+  int ranks() const override { return sharing_->ranks; }
+  bool scoring() const override { return sharing_->scoring; }
+  bool IsDivided(const std::string& name) const override {
+    const auto found = spreads_->find(name);
+    return found != spreads_->end() && hedgerow::IsDivided(found->second);
+  }
+
+  // An operator of another type is added in its own form for ranks.
+  void AddOp(std::string type, std::vector<std::string> inputs, std::vector<std::string> outputs,
+             const Attributes& attrs) override {
+    OpDesc added = StandIn(op(), std::move(type), std::move(inputs), std::move(outputs), attrs);
+    if (added.type == op().type) return graph().Add(std::move(added));
+    if (MakerOf(added).uses_exchange()) added.place = sharing_->home;
+    RankForm(graph(), std::move(added), *sharing_, *spreads_).Add();
+  }
+
+ private:
+  const Sharing* sharing_;
+  const Spreads* spreads_;
+};
 
 class BatchSharer {
  public:
@@ -24,9 +52,8 @@ class BatchSharer {
   void Run(const std::vector<std::string>& fetches) {
     for (const std::string& name : fetches) {
       const bool own_examples = sharing_.fed_shares && spreads_.at(name) == Spread::kByExample;
-      Require(graph_->Producer(name) == nullptr || !IsDivided(name) || own_examples,
-              "--fetch: each rank has only ", "a part of ", Quoted{name},
-              "; fetch it in a run on one");
+      Require(graph_->Producer(name) == nullptr || !IsDivided(spreads_.at(name)) || own_examples,
+              "--fetch: each rank has only a part of ", Quoted{name}, "; fetch it in a run on one");
       ++reads_left_[name];
     }
     std::vector<OpDesc> ops = graph_->TakeOps();
@@ -54,91 +81,16 @@ class BatchSharer {
       addend = graph_->NewName(name + "@addend");
       name = addend;
     }
-    if (std::ranges::none_of(original.inputs,
-                             [&](const std::string& name) { return IsDivided(name); })) {
-      graph_->Add(std::move(op));
-    } else {
-      AddDivided(original, std::move(op));
-    }
+    RankForm(*graph_, std::move(op), sharing_, spreads_).Add();
   }
 
-  // `op` is `original` under this rank's names.
-  void AddDivided(const OpDesc& original, OpDesc op) {
-    if (!sharing_.scoring && (op.type == "dropout" || op.type == "dropout_grad")) {
-      Attributes attrs = op.attrs.Only({"rate"});
-      attrs.Set("mask", op.type == "dropout" ? op.outputs[0] : op.inputs[0]);
-      AddAtHome(StandIn(op, "dropout_share", {op.inputs.back()}, op.outputs, attrs));
-    } else if (op.type == "global_norm") {
-      std::vector<std::string> pieces;
-      std::vector<std::string> whole;
-      for (size_t i = 0; i < op.inputs.size(); ++i) {
-        (IsDivided(original.inputs[i]) ? pieces : whole).push_back(op.inputs[i]);
-      }
-      AddNorm(op, pieces, whole, op.outputs[0]);
-    } else if (Optimizers().Has(op.type) && op.attrs.Find("clip_norm") != nullptr) {
-      AddClippedUpdate(op);
-    } else if (TakesMean(op)) {
-      AddMean(original, std::move(op));
-    } else {
-      graph_->Add(std::move(op));
-    }
-  }
-
-  // A mean divides by the number or the weights of only this rank's rows, and so does its gradient.
-  void AddMean(const OpDesc& original, OpDesc op) {
-    const bool backward = op.type.ends_with("_grad");
-    // A loss has scores and labels before that, and then may have weights.
-    const size_t gradient = op.type.starts_with("reduce_mean") ? 1 : 2;
-    const size_t weights = backward ? gradient + 1 : gradient;
-    const auto weigh = [&](const std::string& from, const std::string& to) {
-      const std::string given = weights < op.inputs.size() ? op.inputs[weights] : "";
-      AddAtHome(StandIn(op, "weigh_share", {from, op.inputs[0], given}, {to}));
-    };
-    if (backward && !IsDivided(original.inputs[gradient])) {
-      const std::string weighed = graph_->NewName(op.inputs[gradient]);
-      weigh(op.inputs[gradient], weighed);
-      op.inputs[gradient] = weighed;
-    } else if (spreads_.at(original.outputs[0]) == Spread::kAddend) {
-      const std::string weighed = std::exchange(op.outputs[0], graph_->NewName(op.outputs[0]));
-      graph_->Add(op);
-      return weigh(op.outputs[0], weighed);
-    }
-    graph_->Add(std::move(op));
-  }
-
-  // The norm of all ranks' `pieces` and of one copy of `whole`.
-  void AddNorm(const OpDesc& near, const std::vector<std::string>& pieces,
-               std::vector<std::string> whole, const std::string& norm) {
-    const std::string own = graph_->NewName(norm + "@own");
-    graph_->Add(StandIn(near, "global_norm", pieces, {own}));
-    whole.push_back(graph_->NewName(norm + "@each"));
-    AddAtHome(
-        StandIn(near, "all_gather", {own}, {whole.back()}, {{"ranks", int64_t{sharing_.ranks}}}));
-    graph_->Add(StandIn(near, "global_norm", whole, {norm}));
-  }
-
-  // The optimizer itself would see the norm of only this rank's keys.
-  void AddClippedUpdate(const OpDesc& clipping) {
-    const std::string& gradient = clipping.inputs[1];
-    const std::string norm = graph_->NewName(gradient + "@norm");
-    AddNorm(clipping, {gradient}, {}, norm);
-    OpDesc update = clipping;
-    update.inputs[1] = graph_->NewName(gradient);
-    graph_->Add(StandIn(clipping, "clip_by_norm", {gradient, norm}, {update.inputs[1]},
-                        {{"max_norm", clipping.attrs.Get<double>("clip_norm")}}));
-    update.attrs = {};
-    for (const auto& [name, value] : clipping.attrs.list()) {
-      if (name != "clip_norm") update.attrs.Set(name, value);
-    }
-    graph_->Add(std::move(update));
-  }
-
-  // These are linear, and lie between gradients and their updates. Running them on the addends lets
-  // one exchange serve all gradients.
+  // Sums lie between gradients and their updates. Running them on the addends, before the ranks add
+  // those up, lets one exchange serve all gradients.
   bool PassesAddends(const OpDesc& op) const {
-    const auto pending = [&](const std::string& name) { return addends_.contains(name); };
-    if (op.type == "reshape_like") return pending(op.inputs[0]);
-    return op.type == "sum" && std::ranges::all_of(op.inputs, pending);
+    for (size_t i = 0; i < op.inputs.size(); ++i) {
+      if (!addends_.contains(op.inputs[i]) && !MakerOf(op).input(i).shape_only) return false;
+    }
+    return HasTrait(op, OpTrait::kAddsInputs);
   }
 
   // Gives the totals of all addends that are still needed, under their names in the program.
@@ -151,7 +103,9 @@ class BatchSharer {
       totals.push_back(total);
     }
     if (addends.empty()) return;
-    AddAtHome(StandIn(*graph_->Producer(addends[0]), "all_reduce", addends, totals));
+    OpDesc exchange = StandIn(*graph_->Producer(addends[0]), "all_reduce", addends, totals);
+    exchange.place = sharing_.home;
+    graph_->Add(std::move(exchange));
   }
 
   std::string LocalName(const std::string& name, const OpDesc& reader) {
@@ -161,6 +115,7 @@ class BatchSharer {
     if (share.empty()) {
       if (first_feed_.empty()) first_feed_ = name;
       share = graph_->NewName(name + "@share");
+      spreads_[share] = Spread::kByExample;
       OpDesc take = StandIn(reader, "take_share", {name, first_feed_}, {share});
       // Feeds arrive on the host, and only the share need leave it.
       take.place = Device::kCpu;
@@ -169,21 +124,13 @@ class BatchSharer {
     return share;
   }
 
-  void AddAtHome(OpDesc op) {
-    op.place = sharing_.home;
-    graph_->Add(std::move(op));
-  }
-
-  bool IsDivided(const std::string& name) const {
-    return spreads_.at(name) == Spread::kByExample || spreads_.at(name) == Spread::kByKey;
-  }
-
   Sharing sharing_;
   Graph* graph_;
   Spreads spreads_;
   std::map<std::string, int> reads_left_;
-  // What stands for each variable whose total has yet to be made, and for each feed.
+  // This rank's addend of each variable that the ranks have yet to add up.
   std::map<std::string, std::string> addends_;
+  // This rank's share of each feed.
   std::map<std::string, std::string> shares_;
   std::string first_feed_;
 };

@@ -7,12 +7,13 @@
 namespace hedgerow {
 namespace {
 
-// For one example, in multiply-adds of the dense product: an entry, and transposing a number of
-// the input or the output.
+// The costs for one example, in multiply-adds of the dense product, of one sparse entry and of
+// transposing one element of the input or the output.
 constexpr double kEntryCost = 2.5;
 constexpr double kTransposeCost = 8;
 
-// That of a model which is not loaded. Saving and resuming it must not change the choice of kernel.
+// The density of a new parameter. It must equal what a save records, so that resuming chooses the
+// same kernel.
 double InitialDensity(const GraphVar& var) {
   const auto size = static_cast<double>(var.meta.shape.elements());
   const ParamDesc param = var.param.value_or(ParamDesc());

@@ -1,5 +1,4 @@
 #include "executor/program/program_proto.h"
-
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 
@@ -79,7 +78,7 @@ void ReadAttr(const proto::Attr& message, Attributes& attrs) {
     Refuse("the attribute ", Quoted{message.name()}, " has two values, `",
            FieldOf(TypeOf(values[0])), "` and `", FieldOf(TypeOf(values[1])), "`");
   }
-  // An empty list leaves no trace in a message.
+  // A message cannot tell an empty list from no value.
   if (values.empty()) values.emplace_back(std::vector<int64_t>());
   AddOnce(message.name(), std::move(values[0]), attrs);
 }

@@ -1,8 +1,7 @@
-#include "executor/program/program_proto.h"
-
 #include <algorithm>
 
 #include "data/features/schema_check.h"
+#include "executor/program/program_proto.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -21,7 +20,7 @@ void CheckGroups(const std::vector<GroupDesc>& groups) {
   }
 }
 
-// Of a DataDesc or a GroupDesc.
+// `Message` is a DataDesc or a GroupDesc.
 template <typename Desc, typename Message>
 void WriteInputs(const Desc& desc, Message& message) {
   if (!desc.dense.empty()) message.set_dense(desc.dense);

@@ -1,10 +1,9 @@
-#include "executor/program/program_proto.h"
-
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
 #include <charconv>
 
+#include "executor/program/program_proto.h"
 #include "executor/program/text_errors.h"
 #include "framework/operator.h"
 

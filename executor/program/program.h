@@ -26,7 +26,7 @@ struct ParamDesc {
   std::optional<SparseDesc> sparse = std::nullopt;
   bool is_static = false;
   std::optional<double> rate_multiplier = std::nullopt;
-  // Those of momentum, l1 and l2 that it gives, as an optimizer's attributes.
+  // Its own momentum, l1 and l2, if any, as attributes for its optimizer.
   Attributes own_settings = {};
 };
 
@@ -41,7 +41,7 @@ struct VarDesc {
   std::string location = {};
   // For a table of vectors that the compiler adds, the table with `ctr` that they belong to.
   std::string part_of = {};
-  // As the program asks; in a plan, where it does live.
+  // In a program, the place that it asks for. In a plan, the place where it lives.
   std::optional<Device> place = std::nullopt;
 
   bool is_static() const { return param && param->is_static; }

@@ -3,8 +3,8 @@
 #include <google/protobuf/text_format.h>
 
 #include <string>
-
 #include <string_view>
+
 #include "executor/program/program.h"
 #include "framework/registry/op_desc.h"
 #include "framework/table/table_options.h"

@@ -1,4 +1,3 @@
-
 #include <algorithm>
 
 #include "executor/program/program_proto.h"

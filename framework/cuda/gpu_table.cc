@@ -11,7 +11,7 @@ namespace hedgerow {
 namespace {
 
 gpu::RowFormat FormatOf(const RowLayout& layout) {
-  // Whole sectors of memory, so that no row costs one more than it fills.
+  // Rows are padded to whole sectors of memory, so that none straddles an extra one.
   constexpr int64_t kSector = 8;
   const int64_t floats = layout.floats();
   const int64_t stride = floats < 4 ? floats : (floats + kSector - 1) / kSector * kSector;
@@ -84,7 +84,7 @@ bool GpuTable::MakeRoom(int64_t keys) {
 }
 
 bool GpuTable::Grow(int64_t keys) {
-  // The levels lag by the steps in flight. Room for more than those keeps the host from waiting.
+  // The host's counts lag by the steps in flight. Spare room for more steps saves waiting for them.
   constexpr int64_t kStepsOfRoom = 8;
   const gpu::TableCounts now = ReadCounts();
   const int64_t cap =
@@ -165,7 +165,7 @@ void GpuTable::WriteBack() {
   if (current_->key_capacity() == 0) return;
   TableClock clock = host_->clock();
   clock.decay = clock_.decay;
-  // A part has the day of its head.
+  // A table of vectors uses the day of the `ctr` table that it belongs to.
   host_->SetClock(host_->is_part() ? clock : clock_);
   DownloadTouched(current_->view(), *host_);
 }

@@ -15,7 +15,7 @@ class GpuTable final : public TableMirror {
   // The host table must outlive this object.
   GpuTable(Table& host, MirrorOptions options);
 
-  // For its layout and its options. Its rows and its clock may be behind.
+  // Use it only for the layout and the options: its rows and its clock may be out of date.
   const Table& host() const { return *host_; }
   const gpu::RowFormat& format() const { return format_; }
   const std::optional<math::RowInit>& initializer() const { return options_.initializer; }
@@ -53,7 +53,7 @@ class GpuTable final : public TableMirror {
  private:
   bool Owns(uint64_t key) const;
   bool Grow(int64_t keys);
-  // Makes the levels exact, which waits.
+  // Waits for the GPU, so that the host's counts are exact.
   gpu::TableCounts ReadCounts();
 
   Table* host_;

@@ -51,7 +51,7 @@ class ClusterGpuExchange final : public Exchange {
       error = std::current_exception();
     }
     if (!cluster_->Any(error != nullptr)) return;
-    // Only now, as aborting may wait for the other ranks to do so.
+    // This comes last, as aborting may wait for the other ranks to abort.
     aborted_ = true;
     collectives_->Abort();
     if (error) std::rethrow_exception(error);

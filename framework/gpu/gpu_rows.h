@@ -33,7 +33,7 @@ class GpuRows : public GpuValue {
 
   // Where a table holds the keys' rows, each null for none. A lookup leaves them for the update.
   float** ReserveLocations(const GpuValue& table);
-  // Null unless they were found in that table.
+  // Returns null unless the locations were found in that table.
   float* const* LocationsIn(const GpuValue& table) const;
 
   void Upload(const SelectedRows& from);

@@ -19,7 +19,7 @@ struct TableBudget {
 
 struct MirrorOptions {
   std::string name;
-  // Nothing leaves new rows to each lookup's `min` and `max`.
+  // If unset, each lookup's `min` and `max` initialise new rows.
   std::optional<math::RowInit> initializer;
   TableBudget* budget = nullptr;
   // New keys past this many are refused, and counted. 0 is no cap.
@@ -29,7 +29,7 @@ struct MirrorOptions {
   int ranks = 1;
 };
 
-// Nothing for an initializer that only the host can run.
+// Returns nothing for an initializer that only the host can run.
 std::optional<math::RowInit> RowInitOf(const ComponentDesc& initializer);
 
 struct Occupancy {
@@ -41,8 +41,9 @@ struct Occupancy {
   int64_t refused = 0;
 };
 
-// A GPU's copy of a host table: of all its keys, or of those that one pass needs. Training changes
-// the copy alone, until WriteBack. Calls use the current queue.
+// A GPU's copy of a host table: of all its keys, or of its working set, the keys that the next
+// batches need (a GPU "pass" in the manual). Training changes the copy alone, until WriteBack.
+// Calls use the current queue.
 class TableMirror : public GpuValue {
  public:
   // Links the mirrors of the host table's parts, in their order.
@@ -52,13 +53,13 @@ class TableMirror : public GpuValue {
   virtual bool LoadAll() = 0;
   // Grows so as to take that many new keys. False if the budget has no room for them.
   virtual bool MakeRoom(int64_t keys) = 0;
-  // After either has failed: an error with the bytes that it asked for.
+  // Call after either has failed, to throw an error with the bytes that it needed.
   [[noreturn]] virtual void ThrowNoRoom() const = 0;
 
-  // What a pass of that many keys takes from the budget.
+  // The bytes that a working set of that many keys takes from the budget.
   virtual int64_t PassBytes(int64_t keys) const = 0;
-  // Copies the next pass's distinct keys, over queues of its own. Another thread may train
-  // meanwhile, but nothing may change the host table, and no other mirror may use the budget.
+  // Copies the distinct keys of the next working set, over queues of its own. Another thread may
+  // train meanwhile, but nothing may change the host table, and no other mirror may use the budget.
   virtual void Build(std::span<const uint64_t> keys) = 0;
   // After WriteBack: drops the keys that it holds, and takes up those of any Build. A key in both
   // keeps its newest state.

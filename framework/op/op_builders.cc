@@ -14,6 +14,18 @@ std::string OpBuilder::Apply(const std::string& type, std::vector<std::string> i
   return output;
 }
 
+void ShareBuilder::KeepMean(const std::string& weights) {
+  if (IsDivided(Output(0))) return Keep();
+  AddOp("weigh_share", {Apply(op().type, op().inputs, attrs()), Input(0), weights}, op().outputs);
+}
+
+void ShareBuilder::KeepMeanGradient(size_t gradient, const std::string& weights) {
+  if (IsDivided(Input(gradient))) return Keep();
+  std::vector<std::string> inputs = op().inputs;
+  inputs[gradient] = Apply("weigh_share", {Input(gradient), Input(0), weights});
+  AddOp(op().type, std::move(inputs), op().outputs, attrs());
+}
+
 ComponentRegistry<Hook>& Hooks() {
   static ComponentRegistry<Hook> registry("hook");
   return registry;

@@ -8,7 +8,7 @@
 #include "framework/registry/registry.h"
 #include "framework/tensor/var_meta.h"
 
-// How gradient makers, layers and hooks add operators to a program. Passes implement these.
+// How operators and hooks add operators to a program. The passes implement the builders.
 namespace hedgerow {
 
 class OpBuilder {
@@ -62,6 +62,24 @@ class LayerBuilder : public OpRewriter {
   virtual std::string AddParameter(std::string_view suffix, const Shape& shape) = 0;
   // The same for one whose elements start at `initial`, unless the program has an initializer.
   virtual std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) = 0;
+};
+
+// Replaces an operator with what one rank runs, where several share each batch. See
+// OpMaker::OnRanks.
+class ShareBuilder : public OpRewriter {
+ public:
+  virtual int ranks() const = 0;
+  virtual bool scoring() const = 0;
+  // Whether each rank has only its own examples or keys of an input or an output.
+  virtual bool IsDivided(const std::string& name) const = 0;
+
+  // Adds the operator as it is.
+  void Keep() { AddOp(op().type, op().inputs, op().outputs, attrs()); }
+  // Adds an operator that may take a mean over the rows of its first input, and weighs the result
+  // by this rank's part of all rows, or of all `weights` unless that is "".
+  void KeepMean(const std::string& weights);
+  // The same for the gradient of such a mean, which weighs input `gradient` instead.
+  void KeepMeanGradient(size_t gradient, const std::string& weights);
 };
 
 // Adds operators around the training of one variable. A variable's hooks apply in order.

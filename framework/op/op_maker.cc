@@ -61,9 +61,28 @@ PortSpec& PortSpec::NoGradient() {
   return *this;
 }
 
+PortSpec& PortSpec::AcceptsLazyDecay() {
+  accepts_lazy_decay = true;
+  return *this;
+}
+
+PortSpec& PortSpec::ByRows() {
+  by_rows = true;
+  return AcceptsLazyDecay();
+}
+
 PortSpec& PortSpec::View() {
   view = true;
   return *this;
+}
+
+bool BroadcastKeepsExamples(std::span<const SharedInput> inputs, const Attributes& /*attrs*/) {
+  const int rank = std::max(inputs[0].shape.rank(), inputs[1].shape.rank());
+  // The examples must meet the same examples, or an axis that is repeated for them.
+  return std::ranges::all_of(inputs, [&](const SharedInput& input) {
+    const Shape& shape = input.shape;
+    return input.is_batch ? shape.rank() == rank : shape.rank() < rank || shape[0] == 1;
+  });
 }
 
 PortSpec& OpMaker::AddInput(std::string_view name, std::string_view comment) {

@@ -23,9 +23,14 @@ std::string KernelName(const std::string& type, Device device, DataType dtype) {
 
 const Registry<OpInfo>& Operators() { return MutableOperators(); }
 
+bool HasTrait(const OpDesc& op, OpTrait trait) {
+  const OpInfo* info = Operators().Find(op.type);
+  return info != nullptr && info->maker.Has(trait);
+}
+
 void AddOperator(const char* type, void (*describe)(OpMaker&), bool is_layer, bool has_gradient,
                  std::unique_ptr<Operator> (*create)(const Attributes&)) {
-  OpInfo info{{}, is_layer, has_gradient, create};
+  OpInfo info{OpMaker(type), is_layer, has_gradient, create};
   describe(info.maker);
   MutableOperators().Add(type, std::move(info));
 }

@@ -54,6 +54,8 @@ struct OpInfo {
 using KernelFactory = std::unique_ptr<Kernel> (*)(const Attributes&);
 
 const Registry<OpInfo>& Operators();
+// False for an unknown operator, so that it serves programs that have not been checked.
+bool HasTrait(const OpDesc& op, OpTrait trait);
 void AddOperator(const char* type, void (*describe)(OpMaker&), bool is_layer, bool has_gradient,
                  std::unique_ptr<Operator> (*create)(const Attributes&));
 

@@ -1,9 +1,9 @@
 #include "framework/registry/attribute.h"
 
 #include <algorithm>
-
 #include <cfloat>
 #include <cmath>
+
 #include "framework/base/error.h"
 
 namespace hedgerow {

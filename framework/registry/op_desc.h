@@ -21,7 +21,7 @@ struct OpDesc {
   std::string location = {};
   // For an operator that a pass made, the type of the one that it stands for in messages.
   std::string origin = {};
-  // As the program asks; in a plan, where it does run.
+  // In a program, the place that it asks for. In a plan, the place where it runs.
   std::optional<Device> place = std::nullopt;
 
   // The start of every message about this operator.

@@ -14,12 +14,12 @@ void LoadPlugin(const std::string& path);
 struct Module {
   const char* name;
   const char* file;
-  // Ends "it is built where ... found".
+  // What the build needs, to complete the message "it is built where ... found".
   const char* needs;
 };
 
-// Loads it unless it `is_installed`, which loading must bring about. Refuses, with the cause, one
-// that cannot be loaded.
+// Loads the module unless `is_installed` is true already. Throws, with the cause, if it cannot be
+// loaded or if `is_installed` is still false afterwards.
 void LoadModule(const Module& module, FunctionRef<bool()> is_installed);
 
 }  // namespace hedgerow

@@ -18,7 +18,7 @@ const std::vector<StateSpec>& LazyRowsSlices();
 // A view of such a parameter.
 class LazyRows {
  public:
-  // Nothing if the parameter's value is always current.
+  // Returns nothing if the parameter's value is always current.
   static std::optional<LazyRows> Of(const Parameter& parameter);
 
   // Writes the caught-up rows, one after another. `rows` are in range.
@@ -50,7 +50,7 @@ LoDTensor CurrentValue(const Parameter& parameter);
 // Makes value() current, for tools that read or edit it in place.
 void SettleDecay(Parameter& parameter);
 
-// The same for good: it also removes the state.
+// Does the same and removes the state, so that the parameter no longer decays lazily.
 void EndLazyDecay(Parameter& parameter);
 
 }  // namespace hedgerow

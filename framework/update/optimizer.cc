@@ -3,6 +3,23 @@
 #include "framework/update/updater.h"
 
 namespace hedgerow {
+namespace {
+
+// An optimizer that clipped by itself would see the norm of only this rank's keys.
+void ClipByNormOfAllRanks(ShareBuilder& builder) {
+  const std::optional<double> limit = builder.attrs().GetOptional<double>("clip_norm");
+  if (!limit) return builder.Keep();
+  const std::string norm = builder.Apply("global_norm", {builder.Input(1)});
+  const std::string clipped =
+      builder.Apply("clip_by_norm", {builder.Input(1), norm}, {{"max_norm", *limit}});
+  Attributes attrs;
+  for (const auto& [name, value] : builder.attrs().list()) {
+    if (name != "clip_norm") attrs.Set(name, value);
+  }
+  builder.AddOp(builder.op().type, {builder.Input(0), clipped}, {}, attrs);
+}
+
+}  // namespace
 
 ComponentRegistry<Optimizer>& Optimizers() {
   static ComponentRegistry<Optimizer> registry("optimizer");
@@ -28,6 +45,8 @@ void OptimizerOp::DescribePorts(OpMaker& maker) {
       .Changed();
   maker.AddInput("Grad", "Its gradient: dense, or sparse with a table's keys or row numbers.")
       .Kinds({VarKind::kTensor, VarKind::kSelectedRows});
+  maker.Declare(OpTrait::kKeepsKeysApart);
+  maker.OnRanks(&ClipByNormOfAllRanks);
 }
 
 void OptimizerOp::InferShape(ShapeContext& context) const {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include <array>
 #include "framework/update/lazy_rows.h"
 #include "framework/update/optimizer.h"
 #include "kernels/cpu/optimizer_update.h"

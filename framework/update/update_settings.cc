@@ -1,6 +1,8 @@
 #include "framework/update/update_settings.h"
+
 #include <cmath>
 #include <numbers>
+
 #include "framework/base/error.h"
 
 namespace hedgerow {

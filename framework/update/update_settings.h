@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
-#include <cstdint>
 #include "framework/registry/attribute.h"
 #include "framework/update/optimizer.h"
 

@@ -38,7 +38,7 @@ class Updater {
   WeightDecay decay_;
   UpdateSettings settings_;
   std::vector<int64_t> table_offsets_;
-  // Nothing for a table.
+  // Unset for a table.
   std::optional<ParameterStepper> stepper_;
 
   RowLocations probed_;

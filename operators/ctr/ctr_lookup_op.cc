@@ -43,6 +43,8 @@ class Lookup {
     maker.AddOutput("Out", "The shape of Ids and then 3 + the widest vector, with the LoD of Ids.");
     DescribePadding(maker);
     Tally::DescribeAttrs(maker);
+    maker.SharesBatches({.never_batches = {0}});
+    maker.Declare(OpTrait::kLooksUpIds);
   }
 
   void InferShape(ShapeContext& context) const {
@@ -89,6 +91,8 @@ class LookupGrad : public Tally {
     DescribePush(maker);
     DescribePadding(maker);
     DescribeAttrs(maker);
+    maker.SharesBatches({.never_batches = {0}});
+    maker.Declare(OpTrait::kLookupGradient);
   }
 
   void InferShape(ShapeContext& context) const {
@@ -122,6 +126,7 @@ class PullRows : public Puller {
     maker.AddInput("Offsets", "From unique_keys.").Type(DataType::kInt32);
     maker.AddOutput("Pulled", "The rows, and where the table holds their scalars.");
     Widths::Describe(maker);
+    maker.Declare(OpTrait::kPullsRows);
   }
 
   void InferShape(ShapeContext& context) const { context.SetOutput(0, SelectedRowsMeta(width_)); }

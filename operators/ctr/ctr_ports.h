@@ -32,6 +32,7 @@ class Widths {
 };
 
 inline PortSpec& DescribeTable(OpMaker& maker) {
+  maker.Declare(OpTrait::kTakesCtrTable);
   return maker.AddInput("W", "A table with `ctr`.").Kinds({VarKind::kTable});
 }
 

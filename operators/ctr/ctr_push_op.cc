@@ -30,6 +30,7 @@ class Push {
                    "that are new.")
         .Variadic();
     Widths::Describe(maker);
+    maker.Declare(OpTrait::kKeepsKeysApart);
   }
 
   void InferShape(ShapeContext& context) const {
@@ -65,7 +66,7 @@ class Push {
           parts_[p].earners, nullptr,
           {part.initializer(), VariableStream(context.run().seed, parts_[p].name_hash)}, found_,
           nullptr);
-      // Adding rows moves none, so the optimizer need not look for the others again.
+      // Rows never move, so the optimizer can reuse these locations.
       context.OutputVar(1 + p).rows().locations().version = found_.version;
     }
   }

@@ -52,6 +52,7 @@ struct Cvm : CountColumns {
     maker.AddInput("X", "Rows along the last axis, as from ctr_lookup.");
     maker.AddOutput("Out", "Like X, or two columns narrower.");
     DescribeUseCvm(maker);
+    maker.SharesBatches({.allows = &LastAxisIsNotExamples});
   }
 
   void InferShape(ShapeContext& context) const { context.SetOutput(0, OutMeta(context.Input(0))); }
@@ -84,6 +85,7 @@ struct CvmGrad : CountColumns {
     maker.AddInput("Out@GRAD", "Like the output of cvm.");
     maker.AddOutput("X@GRAD", "Like X, with zeros for the counts.");
     DescribeUseCvm(maker);
+    maker.SharesBatches({.allows = &LastAxisIsNotExamples});
   }
 
   void InferShape(ShapeContext& context) const {

@@ -23,7 +23,7 @@ class GpuBagFinder {
     return {count, offsets.back(), 0, offsets_.Upload(offsets)};
   }
 
-  // The same bags, able to tell each item's.
+  // Returns the same bags with a map from each item to its bag.
   gpu::Bags Mapped(gpu::Bags bags) {
     if (bags.offsets == nullptr) return bags;
     gpu::MapItemsToBags(bags, bag_of_.Reserve(bags.items));

@@ -49,7 +49,7 @@ class GpuCtrPush {
       gpu::TakeVectorGradient(push_, p,
                               {own.count, own.keys, gradient.ReserveLocations(part),
                                gradient.values(), gradient.width()});
-      // Adding rows moves none, so those locations hold.
+      // Rows never move, so the locations that the lookup found are still valid.
       part.FindOrInsert(push_.keys, nullptr, push_.earners + p * capacity,
                         {part.initializer().value_or(math::RowInit()),
                          VariableStream(context.run().seed, name_hashes_[p])},

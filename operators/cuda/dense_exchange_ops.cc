@@ -34,7 +34,7 @@ class GpuAllReduce {
   gpu::Array<float> packed_;
 };
 
-// Adding zeros changes no number.
+// Each rank fills in its own element, so a sum over the ranks gathers them exactly.
 void RunAllGatherOnGpu(KernelContext& context) {
   Exchange& exchange = *context.exchange();
   float* out = context.OutputData(0);

@@ -59,19 +59,12 @@ class GpuOutermostSequences {
   gpu::Array<int32_t> scratch_;
 };
 
-void InBatchNegativesOnGpu(KernelContext& context) {
-  const LoDTensor& keys = context.Input(0);
-  gpu::InBatchNegatives(keys.data<uint64_t>(), context.InputData(1), keys.size(),
-                        context.OutputData(0), context.Output(1).data<int64_t>());
-}
-
 HEDGEROW_REGISTER_KERNEL("pairwise_dots", kGpu, float, &PairwiseDotsOnGpu);
 HEDGEROW_REGISTER_KERNEL("pairwise_dots_grad", kGpu, float, &PairwiseDotsGradOnGpu);
 HEDGEROW_REGISTER_KERNEL("ffm_interaction", kGpu, float, &GpuFieldAware::Interact);
 HEDGEROW_REGISTER_KERNEL("ffm_interaction_grad", kGpu, float, &GpuFieldAware::InteractGrad);
 HEDGEROW_REGISTER_KERNEL("sequence_expand", kGpu, float, &GpuOutermostSequences::Expand);
 HEDGEROW_REGISTER_KERNEL("sequence_hash", kGpu, int64_t, &GpuOutermostSequences::Hash);
-HEDGEROW_REGISTER_KERNEL("in_batch_negatives", kGpu, int64_t, &InBatchNegativesOnGpu);
 
 }  // namespace
 }  // namespace hedgerow

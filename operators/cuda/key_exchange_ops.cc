@@ -8,7 +8,7 @@
 namespace hedgerow {
 namespace {
 
-// It waits for the lengths of the runs. As it may run ahead, a step usually need not.
+// This waits for the GPU to count each rank's keys. It usually runs ahead, so steps do not wait.
 class GpuSortByOwner {
  public:
   void Run(KernelContext& context) {

@@ -16,7 +16,7 @@ void CopyWithState(const Parameter& from, Parameter& to) {
   }
 }
 
-// Few steps narrow a mask. Those wait for the GPU, and leave the choice to the host.
+// The few steps that narrow a mask wait for the GPU, and let the host choose the weights.
 class GpuPrune {
  public:
   explicit GpuPrune(const Attributes& attrs) : pruner_(attrs) {}

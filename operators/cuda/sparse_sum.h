@@ -12,7 +12,7 @@ class GpuSparseSum {
   static bool Applies(const KernelContext& context);
 
   void Run(const KernelContext& context);
-  // Harmless if Run was never called.
+  // It may be called even if Run never was.
   void Check(const KernelContext& context) const;
 
  private:

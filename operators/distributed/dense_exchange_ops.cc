@@ -69,7 +69,7 @@ class AllGatherOp {
 
   void InferShape(ShapeContext& context) const { context.SetOutput(0, {Shape{ranks_}}); }
 
-  // Adding zeros changes no number.
+  // Each rank fills in its own element, so a sum over the ranks gathers them exactly.
   void Run(KernelContext& context) const {
     float* out = context.OutputData(0);
     std::fill_n(out, ranks_, 0.0F);
@@ -99,7 +99,7 @@ class WeighShare : public LikeFirstInput {
   void Run(KernelContext& context) {
     const double part = context.HasInput(2) ? PartOfWeights(context) : PartOfRows(context);
     const float* x = context.InputData(0);
-    // A mean over nothing adds nothing, whatever it holds.
+    // A rank with no rows contributes 0, even if its mean is not a number.
     std::transform(x, x + context.Input(0).size(), context.OutputData(0), [&](float value) {
       return part == 0 ? 0.0F : static_cast<float>(value * part);
     });

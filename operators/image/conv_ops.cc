@@ -42,6 +42,7 @@ struct Conv2d : ConvBase {
     DescribeInputs(maker);
     maker.AddInput("Bias", "[filters].").Optional();
     maker.AddOutput("Out", "[images, filters, windows down, windows across], with the LoD of X.");
+    maker.SharesBatches({.never_batches = {1, 2}});
   }
 
   void InferShape(ShapeContext& context) const {
@@ -73,6 +74,7 @@ class Conv2dGrad : public ConvBase {
     maker.AddOutput("XGrad", "The gradient of X.").Optional();
     maker.AddOutput("FilterGrad", "The gradient of Filter.").Optional();
     maker.AddOutput("BiasGrad", "The gradient of Bias.").Optional();
+    maker.SharesBatches({.never_batches = {1}, .adds_up = true});
   }
 
   void InferShape(ShapeContext& context) const {

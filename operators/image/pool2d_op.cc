@@ -17,6 +17,7 @@ class Pool2d {
     maker.AddInput("X", "[images, channels, height, width].");
     maker.AddOutput("Out", "[images, channels, windows down, windows across], with the LoD of X.");
     PoolGeometry::DescribeAttrs(maker);
+    maker.SharesBatches();
   }
 
   void InferShape(ShapeContext& context) const {
@@ -47,6 +48,7 @@ class Pool2dGrad {
     maker.AddInput("OutGrad", "The gradient of Out.");
     maker.AddOutput("XGrad", "The gradient of X.");
     PoolGeometry::DescribeAttrs(maker);
+    maker.SharesBatches();
   }
 
   void InferShape(ShapeContext& context) const {

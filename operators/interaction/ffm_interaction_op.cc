@@ -46,6 +46,7 @@ struct FfmInteraction : FieldAware {
                    "[rows, fields x size], with an LoD of examples and then of fields; or "
                    "[examples, fields, fields x size].");
     maker.AddOutput("Out", "[examples, 1].");
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {
@@ -72,6 +73,7 @@ struct FfmInteractionGrad : FieldAware {
     maker.AddInput("X", "The forward input.");
     maker.AddInput("OutGrad", "The gradient of Out.");
     maker.AddOutput("XGrad", "The gradient of X.");
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {

@@ -16,6 +16,7 @@ struct PairwiseDots {
     maker.AddOutput("Out",
                     "[examples, pairs], in the order (1, 0), (2, 0), (2, 1), (3, 0) and so on, "
                     "with the LoD of X.");
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {
@@ -37,6 +38,7 @@ struct PairwiseDotsGrad {
     maker.AddInput("X", "The forward input.");
     maker.AddInput("OutGrad", "The gradient of Out.");
     maker.AddOutput("XGrad", "The gradient of X.");
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {

@@ -82,6 +82,7 @@ struct FmInteraction : Interaction {
                    "[examples, fields, width].");
     maker.AddOutput("Out", "[examples, 1].");
     DescribeAttrs(maker);
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {
@@ -109,6 +110,7 @@ struct FmInteractionGrad : Interaction {
     maker.AddInput("Out@GRAD", "[examples, 1].");
     maker.AddOutput("X@GRAD", "Like X.");
     DescribeAttrs(maker);
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {

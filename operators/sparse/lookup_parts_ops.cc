@@ -19,6 +19,7 @@ class UniqueKeys {
     maker.AddOutput("Offsets", "Where each key's occurrences start in Order.");
     maker.AddOutput("Order", "The positions of the ids, grouped by key.").Optional();
     DescribePadding(maker);
+    maker.Declare(OpTrait::kFindsKeys);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -63,6 +64,7 @@ class PullRows : public RowReader {
     DescribeAttrs(maker);
     maker.AddAttr<bool>("in_place", "The readers of Pulled can take its rows from the table.")
         .SetDefault(false);
+    maker.Declare(OpTrait::kPullsRows);
   }
 
   static void InferShape(ShapeContext& context) {

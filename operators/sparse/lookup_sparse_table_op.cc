@@ -22,6 +22,8 @@ class Lookup {
     maker.AddOutput("Out", "The shape of Ids and then the table's width, with the LoD of Ids.");
     DescribePadding(maker);
     RowReader::DescribeAttrs(maker);
+    maker.SharesBatches({.never_batches = {0}});
+    maker.Declare(OpTrait::kLooksUpIds);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -64,6 +66,8 @@ class LookupGrad {
     maker.AddInput("Out@GRAD", "A row for each id.");
     maker.AddOutput("W@GRAD", "A sparse gradient: for each distinct id, the sum of its rows.");
     DescribePadding(maker);
+    maker.SharesBatches({.never_batches = {0}});
+    maker.Declare(OpTrait::kLookupGradient);
   }
 
   static void InferShape(ShapeContext& context) {

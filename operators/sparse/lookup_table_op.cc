@@ -55,9 +55,11 @@ class LookupTable : public RowUser {
         "Reads a row of a matrix for each id, and refuses an id that is out of range. A "
         "parameter's "
         "gradient is sparse, so an update costs only the rows that were read.");
-    DescribeMatrix(maker);
+    DescribeMatrix(maker).ByRows();
     DescribeIds(maker);
     maker.AddOutput("Out", "The shape of Ids and then the width of W, with the LoD of Ids.");
+    maker.SharesBatches({.never_batches = {0}});
+    maker.Declare(OpTrait::kLooksUpIds);
   }
 
   static void InferShape(ShapeContext& context) {
@@ -105,6 +107,11 @@ class LookupTable : public RowUser {
   LoDTensor rows_;
 };
 
+bool RefuseOnRanks(std::span<const SharedInput> inputs, const Attributes& /*attrs*/) {
+  Refuse("the dense parameter ", Quoted{inputs[0].name},
+         " would have a sparse gradient; make it a table, and use lookup_sparse_table");
+}
+
 struct LookupTableGrad : RowUser {
   using RowUser::RowUser;
 
@@ -114,6 +121,7 @@ struct LookupTableGrad : RowUser {
     DescribeIds(maker);
     maker.AddInput("Out@GRAD", "A row for each id.");
     maker.AddOutput("W@GRAD", "A sparse gradient: for each distinct id, the sum of its rows.");
+    maker.SharesBatches({.never_batches = {0}, .allows = &RefuseOnRanks});
   }
 
   static void InferShape(ShapeContext& context) {

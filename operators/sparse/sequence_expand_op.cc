@@ -12,6 +12,7 @@ class SequenceExpand {
     maker.AddInput("X", "[sequences, ...].");
     maker.AddInput("Like", "Rows with an LoD.").AnyType().ShapeOnly().NoGradient();
     maker.AddOutput("Out", "A row for each of Like, with its LoD.");
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {

@@ -12,6 +12,7 @@ class SequenceHash {
         "that several columns describe, say.");
     maker.AddInput("X", "[keys], with an LoD.").Type(DataType::kInt64);
     maker.AddOutput("Out", "[sequences], INT64.");
+    maker.SharesBatches();
   }
 
   static void InferShape(ShapeContext& context) {

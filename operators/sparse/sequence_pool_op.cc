@@ -53,6 +53,7 @@ struct SequencePool : Pooling {
     maker.AddInput("X", "Rows with an LoD.");
     DescribeWeightsAndAttrs(maker);
     maker.AddOutput("Out", "A row for each sequence, with the levels of LoD outside `level`.");
+    maker.SharesBatches();
   }
 
   void InferShape(ShapeContext& context) const {
@@ -80,6 +81,7 @@ struct SequencePoolGrad : Pooling {
     DescribeWeightsAndAttrs(maker);
     maker.AddOutput("X@GRAD", "Like X.").Optional();
     maker.AddOutput("Weights@GRAD", "Like Weights.").Optional();
+    maker.SharesBatches();
   }
 
   void InferShape(ShapeContext& context) const {

@@ -17,6 +17,7 @@ class SequenceStack {
     maker.AddAttr<int64_t>("length", "Needed unless the data fixes it, as for fields.")
         .AtLeast(1)
         .Optional();
+    maker.SharesBatches();
   }
 
   void InferShape(ShapeContext& context) const {

@@ -42,6 +42,7 @@ class ShrinkOp : public Upkeep {
             "days", "A key trained today survives 1. Left out, the table's own settings apply.")
         .Optional()
         .AtLeast(1);
+    maker.Declare(OpTrait::kKeepsKeysApart);
   }
 
   void Bind(KernelContext& context) const {
@@ -66,6 +67,7 @@ struct EndDayOp : Upkeep {
         "Ends a table's day. The table shrinks by its own settings, and the next keys that it sees "
         "begin a new day.");
     DescribeEvery(maker);
+    maker.Declare(OpTrait::kKeepsKeysApart);
   }
 
   void Run(KernelContext& context) const {

@@ -71,7 +71,7 @@ TEST(Registration, KernelsAreChosenByPlaceAndType) {
 }
 
 TEST(OpMaker, OnlyTheLastPortMayBeVariadic) {
-  OpMaker maker;
+  OpMaker maker("test");
   maker.AddInput("First", "");
   maker.AddInput("Rest", "").Variadic();
   EXPECT_EQ(maker.input(0).name, "First");

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "framework/operator.h"
 #include "tests/gpu/ranks.h"
 #include "tests/support/expect.h"
 
@@ -74,6 +75,32 @@ TEST_F(SharedProgramsOnThreads, MeansAndSumsAreTheWholeBatchs) {
       op { type: "square" input: "error" output: "squares" }
       op { input: "squares" output: "loss" type: ")",
                             reduction, "\" }", kSgd),
+                     kDenseFeeds);
+  }
+}
+
+// A loss from outside the product, with no GPU kernel.
+struct QuarticLoss : LossFunction {
+  static constexpr LossKind kKind = LossKind::kValue;
+  static void Describe(AttrMaker& maker) { maker.AddComment("For tests."); }
+  void Losses(const LossBatch& batch, float* out) override {
+    for (int64_t i = 0; i < batch.count; ++i)
+      out[i] = std::pow(batch.scores[i] - batch.labels[i], 4.0F) / 256;
+  }
+  void Derivatives(const LossBatch& batch, float factor, float* out) override {
+    for (int64_t i = 0; i < batch.count; ++i)
+      out[i] = factor * std::pow(batch.scores[i] - batch.labels[i], 3.0F) / 64;
+  }
+};
+
+HEDGEROW_REGISTER_LOSS("test_quartic", QuarticLoss);
+
+TEST_F(SharedProgramsOnThreads, APluginsLossIsSharedWithAndWithoutWeights) {
+  for (const char* inputs : {R"(["logit", "y"])", R"(["logit", "y", "w"])"}) {
+    ExpectAsOnTheCpu(StrCat(kDense, kPlainInput, kFc, R"(
+      op { type: "scale" input: "y" output: "w" attr { name: "bias" f: 0.5 } }
+      op { type: "test_quartic" output: "loss" input: )",
+                            inputs, " }", kSgd),
                      kDenseFeeds);
   }
 }

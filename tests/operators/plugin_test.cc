@@ -54,6 +54,7 @@ std::vector<float> AfterHooks(const std::string& first, const std::string& secon
   return Flatten(runner.Step(R"({"w@GRAD": [3, -5, 4]})")["w"]);
 }
 
+// It is written with `Schema`, which must keep working for plug-ins.
 struct DoubleGradient : Hook {
   static void Describe(Schema& schema) { schema.AddComment("For tests."); }
   std::string OnGradient(OpBuilder& builder, const std::string& /*variable*/,
