@@ -115,10 +115,11 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
-# The examples of a user's operator and hook: hedgerow --plugin=build/swish_plugin.so
+# The examples of a user's operator, loss and hook: hedgerow --plugin=build/swish_plugin.so
 add_library(swish_plugin MODULE examples/swish_op.cc)
 add_library(sign_plugin MODULE examples/sign_hook.cc)
-foreach(plugin swish_plugin sign_plugin)
+add_library(focal_plugin MODULE examples/focal_loss.cc)
+foreach(plugin swish_plugin sign_plugin focal_plugin)
   set_target_properties(${plugin} PROPERTIES PREFIX "")
   target_link_libraries(${plugin} PRIVATE Hedgerow::hedgerow)
   add_dependencies(hedgerow_product ${plugin})

@@ -4,7 +4,7 @@ option(HEDGEROW_CUDA "Build the CUDA module, if nvcc, cuDNN and NCCL are found"
        ${PROJECT_IS_TOP_LEVEL})
 set(HEDGEROW_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "As CMAKE_CUDA_ARCHITECTURES")
 
-file(GLOB HEDGEROW_CUDA_KERNELS CONFIGURE_DEPENDS kernels/cuda/*.cu)
+file(GLOB HEDGEROW_CUDA_KERNELS CONFIGURE_DEPENDS kernels/cuda/*.cu operators/cuda/*.cu)
 file(GLOB common_sources CONFIGURE_DEPENDS kernels/cuda/*.cc framework/cuda/*.cc operators/cuda/*.cc)
 hedgerow_units(common_units ${common_sources})
 add_library(hedgerow_cuda_common OBJECT EXCLUDE_FROM_ALL ${common_units})

@@ -4,9 +4,6 @@
 namespace hedgerow {
 
 inline constexpr const char* kPruningHook = "pruning";
-inline constexpr const char* kPruneOp = "prune";
-inline constexpr const char* kMaskGradientOp = "mask_gradient";
-inline constexpr const char* kMaskParameterOp = "mask_parameter";
 // Begins the name of the mask, and of each slice of a schedule's state.
 inline constexpr const char* kPruningStatePrefix = "pruning.";
 

@@ -30,7 +30,7 @@ bool IsWorthCompacting(const Parameter& parameter) {
 // Such a parameter would be expanded in full for the sake of a few rows.
 bool IsLookedUp(const std::string& name, const Graph& graph) {
   return std::ranges::any_of(graph.ops(), [&](const OpDesc& op) {
-    return op.type == "lookup_table" && op.inputs[0] == name;
+    return !op.inputs.empty() && op.inputs[0] == name && MakerOf(op).input(0).by_rows;
   });
 }
 

@@ -1,7 +1,6 @@
 #include "jobs/export/unfinished_pruning.h"
 
 #include "framework/pruning/mask.h"
-#include "framework/pruning/names.h"
 #include "framework/pruning/pruner.h"
 #include "kernels/cpu/prune.h"
 
@@ -11,7 +10,7 @@ std::vector<UnfinishedPruning> FindUnfinishedPruning(const Graph& graph, Scope& 
                                                      uint64_t steps) {
   std::vector<UnfinishedPruning> found;
   for (const OpDesc& op : graph.ops()) {
-    if (op.type != kPruneOp) continue;
+    if (!HasTrait(op, OpTrait::kPrunes)) continue;
     std::vector<Parameter*> parameters;
     parameters.reserve(op.inputs.size());
     for (const std::string& name : op.inputs) parameters.push_back(&scope.Get(name).parameter());

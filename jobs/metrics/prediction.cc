@@ -56,7 +56,7 @@ Prediction DescribePrediction(const Program& program, const proto::DataSchema& s
     prediction.tasks = std::move(tasks);
   }
   const OpDesc* last = graph.Producer(block.output);
-  if (last != nullptr && last->type == (has_classes ? "softmax" : "sigmoid")) {
+  if (last != nullptr && HasTrait(*last, has_classes ? OpTrait::kSoftmax : OpTrait::kSigmoid)) {
     prediction.logit = last->inputs[0];
   }
   return prediction;
@@ -72,7 +72,7 @@ bool LossIsSummed(const Program& program) {
   std::set<std::string> summed;
   for (const OpDesc& op : program.ops) {
     const AttrValue* reduction = op.attrs.Find("reduction");
-    const bool combines = op.type == "add" || op.type == "sum" || op.type == "scale";
+    const bool combines = HasTrait(op, OpTrait::kCombinesLosses);
     const auto is_summed = [&](const std::string& input) { return summed.contains(input); };
     if (op.outputs.empty()) continue;
     if (reduction != nullptr ? *reduction == AttrValue("sum")

@@ -100,13 +100,4 @@ void HashBags(const uint64_t* keys, const Bags& bags, uint64_t* out) {
       });
 }
 
-void InBatchNegatives(const uint64_t* keys, const float* counts, int64_t n, float* offsets,
-                      int64_t* label) {
-  Launch(
-      {n}, n, HEDGEROW_BODY(int64_t i, int64_t j) {
-        offsets[i * n + j] = math::InBatchOffset(keys, i, j, math::SamplingCorrection(counts, j));
-        if (i == j) label[i] = i;
-      });
-}
-
 }  // namespace hedgerow::gpu

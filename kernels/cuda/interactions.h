@@ -25,7 +25,5 @@ void FfmInteractionGrad(const FieldAwareRows& x, const float* out_grad, float* r
 
 // See kernels/math/in_batch.h.
 void HashBags(const uint64_t* keys, const Bags& bags, uint64_t* out);
-void InBatchNegatives(const uint64_t* keys, const float* counts, int64_t n, float* offsets,
-                      int64_t* label);
 
 }  // namespace hedgerow::gpu
