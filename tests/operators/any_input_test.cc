@@ -63,7 +63,7 @@ class CallSource {
 };
 
 // Nothing if the call is refused.
-std::optional<std::string> Outcome(const Call& call, Unknown unknown) {
+std::optional<std::string> ResultOf(const Call& call, Unknown unknown) {
   const Feeds feeds = Named(call.inputs);
   const OpDesc op = call.Op();
   try {
@@ -96,10 +96,10 @@ TEST(AnyInput, IsRefusedOrGivesOneResultHoweverMuchIsKnown) {
     int accepted = 0;
     for (int trial = 0; trial < 2000 && accepted < 25; ++trial) {
       const Call call = source.Next(type, info.maker);
-      const std::optional<std::string> late = Outcome(call, Unknown::kRows);
+      const std::optional<std::string> late = ResultOf(call, Unknown::kRows);
       if (!late) continue;
       ++accepted;
-      EXPECT_EQ(Outcome(call, Unknown::kNone), late) << type << " in trial " << trial;
+      EXPECT_EQ(ResultOf(call, Unknown::kNone), late) << type << " in trial " << trial;
     }
     EXPECT_GT(accepted, 0) << type;
   }

@@ -1,44 +1,13 @@
 #include <gmock/gmock.h>
 
 #include "framework/registry/plugin.h"
-#include "tests/executor/distributed/job.h"
 #include "tests/operators/gradient_check.h"
 #include "tests/support/command.h"
-#include "tests/support/expect.h"
 #include "tests/support/paths.h"
 
 // examples/focal_loss.cc is a loss of a plug-in. With gamma 0 it is log_loss, and must act as that.
 namespace hedgerow::testing {
 namespace {
-
-Job FocalJob(const char* reduction, const char* labels) {
-  LoadPlugin(BuildPath("focal_plugin.so"));
-  return JobOf(StrCat(R"(
-    var { name: "x" shape: [-1, 2] }
-    var { name: "y" shape: [-1, 1] }
-    var { name: "w" shape: [-1, 1] }
-    op { type: "fc" input: "x" output: "logit" attr { name: "size" i: 1 } }
-    op { type: "focal_loss" input: ["logit", "y", "w"] output: "losses"
-         attr { name: "reduction" s: ")",
-                      reduction, R"(" } }
-    op { type: "reduce_sum" input: "losses" output: "loss" }
-    train { loss: "loss" optimizer { type: "sgd" learning_rate: 0.5 } })"),
-               {StrCat(R"({"x": [[1, 2], [-1, 0.5], [3, -2], [0, 1]], "w": [[0], [1], [3], [0.5]],
-                           "y": )",
-                       labels, "}")});
-}
-
-TEST(PluginLossOnThreads, LearnsTheSameOnSeveralRanks) {
-  for (const char* reduction : {"mean", "sum", "none"}) {
-    SCOPED_TRACE(reduction);
-    ExpectAsOneProcess(FocalJob(reduction, "[[1], [0], [0], [1]]"));
-  }
-}
-
-TEST(PluginLoss, RefusesALabelOfAnotherKind) {
-  EXPECT_THAT([] { OutcomeOf(FocalJob("mean", "[[1], [0], [2], [1]]"), {1}); },
-              Refuses("focal_loss", "the label 2", "not from 0 to 1"));
-}
 
 TEST(PluginLoss, HasTheRightGradient) {
   LoadPlugin(BuildPath("focal_plugin.so"));

@@ -80,6 +80,21 @@ TEST(DenseRanksOnThreads, APluginThatKeepsExamplesApartIsShared) {
   ExpectAsOneProcess(DenseJob(R"(op { type: "swish" input: "a" output: "h" })"));
 }
 
+TEST(DenseRanksOnThreads, APluginsLossIsSharedWithEachReductionAndChecksItsLabels) {
+  LoadPlugin(BuildPath("focal_plugin.so"));
+  for (const char* reduction : {"mean", "sum", "none"}) {
+    SCOPED_TRACE(reduction);
+    Job job = DenseJob(kNoMiddle, StrCat(R"(
+      op { type: "focal_loss" input: ["logit", "y", "w"] output: "losses"
+           attr { name: "reduction" s: ")",
+                                         reduction, R"(" } }
+      op { type: "reduce_sum" input: "losses" output: "loss" })"));
+    ExpectAsOneProcess(job);
+    job.batches[0].at("y").data()[3] = 2;
+    EXPECT_THAT([&] { OutcomeOf(job, {1, 1}); }, Refuses("focal_loss", "2", "not from 0 to 1"));
+  }
+}
+
 TEST(DenseRanksOnThreads, WhatMixesExamplesIsRefused) {
   const Job job = DenseJob(R"(
     op { type: "reduce_max" input: "a" output: "most" attr { name: "axis" ints: 0 } }
