@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,6 +10,21 @@
 // The passes that turn a step of training into what each of several ranks runs. `home` is the kind
 // of place in which the ranks keep their state, and between which their exchange moves data.
 namespace hedgerow {
+
+// What a rank holds of a variable, while several share each batch.
+enum class Spread : uint8_t {
+  kWhole,      // all of it, as every other rank does
+  kByExample,  // the rows of its own examples
+  kByKey,      // the rows of the keys that it owns
+  kAddend,     // the sum or the mean over its own examples
+};
+
+using Spreads = std::map<std::string, Spread>;
+
+// spread.cc: finds what a rank holds of each variable, in a graph with no internal operators yet. A
+// skipped port is kWhole, and an operator that reads a kAddend gets its total. Refuses feeds that
+// are not batches, and operators that need more than a rank would have.
+Spreads FindSpreads(const Graph& graph);
 
 struct Sharing {
   int ranks;

@@ -1,7 +1,6 @@
-#include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
+#include "executor/passes/rewrite.h"
 #include "executor/passes/sparse_parameters.h"
-#include "framework/pruning/names.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {
@@ -17,15 +16,15 @@ bool HasSparseGradient(const OpDesc& update, const Graph& graph) {
 }
 
 void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
-  const Schema& schema = Optimizers().SchemaOf(update.type);
+  const AttrMaker& maker = Optimizers().MakerOf(update.type);
   for (const auto& [name, value] : param.own_settings.list()) {
-    Require(std::ranges::count(schema.attrs(), name, &AttrSpec::name) > 0, "its ", Quoted{name},
+    Require(std::ranges::count(maker.attrs(), name, &AttrSpec::name) > 0, "its ", Quoted{name},
             " is ", ToString(value), ", but its optimizer ", Quoted{update.type},
             " has no such setting");
     update.attrs.Set(name, value);
   }
   if (!param.rate_multiplier) return;
-  update.attrs = schema.Resolve(update.attrs);
+  update.attrs = maker.Resolve(update.attrs);
   for (const char* name : {"learning_rate", "final_learning_rate"}) {
     if (const std::optional<double> rate = update.attrs.GetOptional<double>(name)) {
       update.attrs.Set(name, *rate * *param.rate_multiplier);
@@ -33,14 +32,11 @@ void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
   }
 }
 
-// Whether the operator is right about an input whose rows have yet to catch up with their decay.
+// Whether the operator copes with an input whose rows have yet to catch up with their decay.
 bool CopesWithLazyDecay(const OpDesc& op, size_t input, const Graph& graph) {
-  if (MakerOf(op).input(input).shape_only) return true;
-  // Decay leaves zeros alone, and `prune` catches up before it compares magnitudes.
-  if (op.type == kPruneOp) return true;
-  if (input != 0) return false;
-  if (op.type == kMaskGradientOp || op.type == kMaskParameterOp) return true;
-  return op.type == "lookup_table" || (Optimizers().Has(op.type) && HasSparseGradient(op, graph));
+  const PortSpec& port = MakerOf(op).input(input);
+  return port.shape_only || port.accepts_lazy_decay ||
+         (input == 0 && Optimizers().Has(op.type) && HasSparseGradient(op, graph));
 }
 
 }  // namespace

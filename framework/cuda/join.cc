@@ -3,7 +3,6 @@
 // A transfer spins on its GPU until its peers join in, and a host that waits for that GPU hears of
 // no failure. So the ranks meet on the host before a transfer, to know that all will start it, and
 // after, to know that all have.
-#include "framework/cuda/join.h"
 
 #include <exception>
 
@@ -52,7 +51,7 @@ class ClusterGpuExchange final : public Exchange {
       error = std::current_exception();
     }
     if (!cluster_->Any(error != nullptr)) return;
-    // Only now, as aborting may wait for the other ranks to do so.
+    // This comes last, as aborting may wait for the other ranks to abort.
     aborted_ = true;
     collectives_->Abort();
     if (error) std::rethrow_exception(error);

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "framework/registry/op_desc.h"
+#include "framework/registry/registry.h"
 #include "framework/tensor/var_meta.h"
 
-// How gradient makers, layers and hooks add operators to a program. Passes implement these.
+// How operators and hooks add operators to a program. The passes implement the builders.
 namespace hedgerow {
 
 class OpBuilder {
@@ -63,4 +64,46 @@ class LayerBuilder : public OpRewriter {
   virtual std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) = 0;
 };
 
+// Replaces an operator with what one rank runs, where several share each batch. See
+// OpMaker::OnRanks.
+class ShareBuilder : public OpRewriter {
+ public:
+  virtual int ranks() const = 0;
+  virtual bool scoring() const = 0;
+  // Whether each rank has only its own examples or keys of an input or an output.
+  virtual bool IsDivided(const std::string& name) const = 0;
+
+  // Adds the operator as it is.
+  void Keep() { AddOp(op().type, op().inputs, op().outputs, attrs()); }
+  // Adds an operator that may take a mean over the rows of its first input, and weighs the result
+  // by this rank's part of all rows, or of all `weights` unless that is "".
+  void KeepMean(const std::string& weights);
+  // The same for the gradient of such a mean, which weighs input `gradient` instead.
+  void KeepMeanGradient(size_t gradient, const std::string& weights);
+};
+
+// Adds operators around the training of one variable. A variable's hooks apply in order.
+class Hook {
+ public:
+  virtual ~Hook() = default;
+
+  // Before any other operator of a step.
+  virtual void BeforeStep(OpBuilder& /*builder*/, const std::string& /*variable*/) const {}
+
+  // Returns the name of the gradient that the optimizer should use.
+  virtual std::string OnGradient(OpBuilder& /*builder*/, const std::string& /*variable*/,
+                                 const std::string& gradient) const {
+    return gradient;
+  }
+
+  // `rows` names the sparse gradient whose rows alone were stepped, and is "" if all rows were.
+  virtual void AfterUpdate(OpBuilder& /*builder*/, const std::string& /*variable*/,
+                           const std::string& /*rows*/) const {}
+};
+
+ComponentRegistry<Hook>& Hooks();
+
 }  // namespace hedgerow
+
+#define HEDGEROW_REGISTER_HOOK(type, ...) \
+  HEDGEROW_AT_LOAD(type, ::hedgerow::Hooks().Add<__VA_ARGS__>(type))

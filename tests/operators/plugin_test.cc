@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "framework/op/hook.h"
+#include "framework/operator.h"
 #include "tests/operators/gradient_check.h"
 #include "tests/support/paths.h"
 #include "tests/support/program_runner.h"
@@ -54,6 +54,7 @@ std::vector<float> AfterHooks(const std::string& first, const std::string& secon
   return Flatten(runner.Step(R"({"w@GRAD": [3, -5, 4]})")["w"]);
 }
 
+// It is written with `Schema`, which must keep working for plug-ins.
 struct DoubleGradient : Hook {
   static void Describe(Schema& schema) { schema.AddComment("For tests."); }
   std::string OnGradient(OpBuilder& builder, const std::string& /*variable*/,
