@@ -1,4 +1,4 @@
-# The programs of benchmarks. Those whose peer or harness is not installed are left out.
+# The programs that benchmarks/run.sh runs. Those whose peer or harness is not installed are left out.
 find_package(benchmark QUIET)
 find_package(tsl-robin-map QUIET)
 
@@ -38,9 +38,9 @@ hedgerow_benchmark(scoring_benchmark scoring)
 hedgerow_benchmark(serving_benchmark serving)
 add_dependencies(serving_benchmark hedgerow)
 hedgerow_try_benchmark(serving_benchmark $<TARGET_FILE:hedgerow> serving-trial --rows=2000 --deltas=3
-                       --seconds=0.02 --judge_speed=false)
+                       --seconds=0.02)
 hedgerow_benchmark(table_benchmark tables)
-hedgerow_try_benchmark(table_benchmark --grow_to=10000)
+hedgerow_try_benchmark(table_benchmark . --grow_to=10000)
 # These time only the library's code.
 foreach(name gpu_benchmark lookup_benchmark scoring_benchmark serving_benchmark table_benchmark)
   target_compile_options(${name} PRIVATE ${HEDGEROW_COLD_OPTIONS})

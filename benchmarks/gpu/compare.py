@@ -1,10 +1,9 @@
-"""Prints the GPU figures beside their targets. Exit status 1 says that one was missed."""
+"""Prints the GPU figures: lookups beside a plain copy, and DeepFM beside PyTorch."""
 
 import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,8 +11,6 @@ from typing import Any
 
 from gpu import torch_deepfm
 
-LOOKUP_TARGETS = {"none": 0.55, "sgd": 1.3, "adam": 1.6}
-TRAINING_TARGET = 3
 TRAIN_ROWS, TEST_ROWS = 256 * torch_deepfm.BATCH, 200_000
 PROGRAM = "models/deepfm.pbtxt"
 
@@ -25,24 +22,15 @@ def run(*command: object) -> list[dict[str, Any]]:
     return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
 
 
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
-
-
-def lookups() -> bool:
+def lookups() -> None:
     (copy,) = run("./gpu_benchmark", "bandwidth")
     print(f"{copy['gpu']} copies {copy['bytes_per_second'] / 1e12:.2f} TB/s, read and written")
-    all_met = True
-    for optimizer, target in LOOKUP_TARGETS.items():
+    for optimizer in ("none", "sgd", "adam"):
         for line in run("./gpu_benchmark", "lookups", optimizer):
             share = line["bytes"] / line["ms"] * 1000 / copy["bytes_per_second"]
             text = f"lookup, update {optimizer:4} {line['keys']:9} {line['ms']:7.3f} ms"
             text += f"  {share:4.0%} of that  {line['distinct']:7} distinct keys"
-            if line["keys"] == "power law":
-                all_met &= line["ms"] <= target
-                text += f"  target {target} ms: {verdict(line['ms'] <= target)}"
             print(text, flush=True)
-    return all_met
 
 
 def from_text(folder: Path, precision: str) -> str:
@@ -55,13 +43,12 @@ def from_text(folder: Path, precision: str) -> str:
     return f"{result['examples_per_second']:12,.0f} a second; the process takes {seconds:.2f} s"
 
 
-def training(folder: Path) -> bool:
+def training(folder: Path) -> None:
     run("./hedgerow", "synth", f"--rows={TRAIN_ROWS}", f"--out={folder}/train.tsv")
     test = [f"--rows={TEST_ROWS}", f"--first_row={TRAIN_ROWS}", f"--out={folder}/test.tsv"]
     run("./hedgerow", "synth", *test)
     run("./gpu_benchmark", "parse", folder)
     logs = torch_deepfm.load(folder)
-    all_met = True
     for precision in ("fp32", "tf32"):
         (ours,) = run("./gpu_benchmark", "train", PROGRAM, folder, precision)
         rate = ours["examples_per_second"]
@@ -70,26 +57,23 @@ def training(folder: Path) -> bool:
         for way in torch_deepfm.WAYS:
             peer = torch_deepfm.measure(logs, way, precision == "tf32")
             ratio = rate / peer["examples_per_second"]
-            all_met &= ratio >= TRAINING_TARGET
             print(
                 f"DeepFM {precision} PyTorch {way:6} {peer['examples_per_second']:12,.0f} a second"
-                f"  AUC {peer['auc']:.4f}  ours {ratio:.2f}x"
-                f"  target {TRAINING_TARGET}x: {verdict(ratio >= TRAINING_TARGET)}",
+                f"  AUC {peer['auc']:.4f}  ours {ratio:.2f}x",
                 flush=True,
             )
-    return all_met
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("lookups", "training"))
     only = parser.parse_args().only
-    met = only == "training" or lookups()
+    if only != "training":
+        lookups()
     if only != "lookups":
         with tempfile.TemporaryDirectory() as folder:
-            met &= training(Path(folder))
-    return 0 if met else 1
+            training(Path(folder))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,4 +1,4 @@
-"""Times Hedgerow beside its peers. Run it with tools/benchmark.sh.
+"""Times Hedgerow beside its peers. Run it with `benchmarks/run.sh peers`.
 
 The driver imports only the standard library, so that it stays small (see process.py). Whatever
 needs NumPy or a peer lives in workers/ and runs in a process of its own.

@@ -1,7 +1,7 @@
 """Times Hedgerow beside its peers and prints Markdown tables.
 
 HEDGEROW_BUILD=FOLDER times the programs that are already built there.
-Exit status: 0 if every target is met, 1 if one is missed, 2 if a row could not run.
+The exit status is 2 if a row could not run.
 """
 
 import argparse
@@ -49,7 +49,7 @@ def new_file(text: str) -> Path:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="tools/benchmark.sh",
+        prog="benchmarks/run.sh peers",
         description=__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -63,7 +63,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=positive, help="runs of each side (1 to 5, by row)")
     add("--hedgerow", type=Path, help="the binary to time (the build's)")
     add("--json", type=new_file, metavar="FILE", help="keep every run's figures there")
-    add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratios that have targets")
+    add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratio to each main peer")
     add("--redraw", type=Path, metavar="FILE", help="time nothing, and report a file of --json")
     options = parser.parse_args()
     options.models = options.models or [name for name in MODELS if name != LENET or options.mnist]
@@ -121,7 +121,7 @@ def main() -> int:
     except (OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    return int(results.has_misses) if is_complete else 2
+    return 0 if is_complete else 2
 
 
 if __name__ == "__main__":

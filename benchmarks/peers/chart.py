@@ -1,4 +1,4 @@
-"""Draws the ratios that have targets as a bar chart in SVG.
+"""Draws our speed over that of each work's first peer, as a bar chart in SVG.
 
 It has its own background, as a page's theme need not be the one that an image is told of.
 """
@@ -22,7 +22,10 @@ FASTER, SLOWER = "#3f9b5b", "#d08a2c"
 
 
 def svg(results: Results) -> str:
-    outcomes = [outcome for outcome in results.speeds if outcome.target_ratio is not None]
+    firsts: dict[str, Outcome] = {}
+    for outcome in results.speeds:
+        firsts.setdefault(outcome.work, outcome)
+    outcomes = firsts.values()
     scale = LONGEST_BAR / max([1, *(outcome.ratio for outcome in outcomes)])
     bottom = TOP + ROW_HEIGHT * len(outcomes)
     height = bottom + MARGIN - 4

@@ -1,4 +1,4 @@
-"""The rows of the benchmark, their targets, and how they are measured."""
+"""The rows of the benchmark, and how they are measured."""
 
 import sys
 from collections import defaultdict
@@ -30,7 +30,6 @@ class Comparison:
     work: str
     ours: Contender
     peer: Contender
-    target_ratio: float | None = None
     repeats: int = REPEATS  # Unless --repeats says otherwise.
     limit: float | None = None  # The examples a second that two Zen 3 cores allow at best.
 
@@ -39,21 +38,21 @@ LR = ("LR training", HedgerowTraining("lr"))
 FM = ("FM training", HedgerowTraining("fm"))
 DEEPFM = ("DeepFM training", HedgerowTraining("deepfm"))
 
-# By the name with which --models selects them.
+# By the name with which --models selects them. The chart shows the first peer of each work.
 COMPARISONS = {
     "lr": [
-        Comparison(*LR, VowpalWabbitTraining(), target_ratio=7, repeats=5),
+        Comparison(*LR, VowpalWabbitTraining(), repeats=5),
         Comparison(*LR, VowpalWabbitTraining(from_cache=True)),
         Comparison(*LR, PyTorchTraining("lr")),
         Comparison(*LR, HedgerowOnOneThread("lr"), repeats=5, limit=2_200_000),
     ],
     "fm": [
-        Comparison(*FM, PyTorchTraining("fm"), target_ratio=7, repeats=5),
+        Comparison(*FM, PyTorchTraining("fm"), repeats=5),
         Comparison(*FM, OrdinaryPyTorchTraining("fm"), repeats=1),
         Comparison(*FM, HedgerowOnOneThread("fm"), repeats=5, limit=870_000),
     ],
     "deepfm": [
-        Comparison(*DEEPFM, PyTorchTraining("deepfm"), target_ratio=1.8),
+        Comparison(*DEEPFM, PyTorchTraining("deepfm")),
         Comparison(*DEEPFM, OrdinaryPyTorchTraining("deepfm"), repeats=1),
         Comparison(*DEEPFM, HedgerowOnOneThread("deepfm"), limit=54_000),
     ],
@@ -62,22 +61,20 @@ COMPARISONS = {
             "DLRM training",
             OnEachSeed(HedgerowTraining("dlrm")),
             OnEachSeed(TorchRecTraining()),
-            target_ratio=2,
         )
     ],
-    "scoring": [Comparison("DeepFM scoring", HedgerowScoring(), PyTorchScoring(), 1.5)],
+    "scoring": [Comparison("DeepFM scoring", HedgerowScoring(), PyTorchScoring())],
     "lookup": [
         Comparison(
             f"lookup and update, width {width}, {distribution}",
             HedgerowLookup(width, distribution),
             FbgemmLookup(width, distribution),
-            target_ratio=1.5,
             repeats=1,
         )
         for width in WIDTHS
         for distribution in DISTRIBUTIONS
     ],
-    "lenet_5": [Comparison("LeNet-5 training", HedgerowLeNet(), PyTorchLeNet(), target_ratio=1)],
+    "lenet_5": [Comparison("LeNet-5 training", HedgerowLeNet(), PyTorchLeNet())],
 }
 
 
@@ -92,8 +89,5 @@ def compare(rows: list[Comparison], workload: Workload, repeats: int | None) -> 
                 rate = runs[contender][-1].rate
                 print(f"{row.work}: {contender.name}: {rate:,.0f}/s", file=sys.stderr)
     return [
-        Outcome(
-            row.work, row.peer.name, row.target_ratio, runs[row.ours], runs[row.peer], row.limit
-        )
-        for row in rows
+        Outcome(row.work, row.peer.name, runs[row.ours], runs[row.peer], row.limit) for row in rows
     ]

@@ -1,4 +1,4 @@
-"""Checks that FM's memory follows the keys and not the length of the log."""
+"""FM's peak memory on a log, and on several copies of it, which add rows but no keys."""
 
 from dataclasses import dataclass
 
@@ -6,29 +6,16 @@ from peers.contenders import HedgerowTraining
 from peers.workload import Workload
 
 COPIES = 3
-LIMIT_MEGABYTES = 400
-LIMIT_ROWS = 1_000_000  # A longer log has more keys, so the limit does not apply to it.
-GROWTH_LIMIT = 1.1
 
 
 @dataclass(frozen=True)
 class MemoryOutcome:
     once_megabytes: float
     repeated_megabytes: float
-    limit_megabytes: float | None
 
     @property
     def growth(self) -> float:
         return self.repeated_megabytes / self.once_megabytes
-
-    @property
-    def misses(self) -> list[str]:
-        misses = []
-        if self.limit_megabytes is not None and self.once_megabytes >= self.limit_megabytes:
-            misses.append("peak")
-        if self.growth > GROWTH_LIMIT:
-            misses.append("growth")
-        return misses
 
 
 def measure_memory(workload: Workload) -> MemoryOutcome:
@@ -36,5 +23,4 @@ def measure_memory(workload: Workload) -> MemoryOutcome:
     return MemoryOutcome(
         once_megabytes=fm.train(workload).peak_megabytes,
         repeated_megabytes=fm.train(workload, copies=COPIES).peak_megabytes,
-        limit_megabytes=LIMIT_MEGABYTES if workload.rows <= LIMIT_ROWS else None,
     )

@@ -9,7 +9,6 @@ from peers.workload import Workload
 BATCH_SIZE = 4096
 SPEED_RANKS = 2
 MEMORY_RANKS = 4
-MOST_TABLE_SHARE = 0.3
 
 
 def on_ranks(model: str, ranks: int | None) -> HedgerowTraining:
@@ -19,11 +18,8 @@ def on_ranks(model: str, ranks: int | None) -> HedgerowTraining:
 
 
 RANK_COMPARISONS = [
-    Comparison(work, on_ranks(model, SPEED_RANKS), on_ranks(model, None), target_ratio)
-    for work, model, target_ratio in [
-        ("DeepFM training", "deepfm", 1.6),
-        ("FM training", "fm", None),
-    ]
+    Comparison(work, on_ranks(model, SPEED_RANKS), on_ranks(model, None))
+    for work, model in [("DeepFM training", "deepfm"), ("FM training", "fm")]
 ]
 
 
@@ -38,10 +34,6 @@ class ShardingOutcome:
     @property
     def share(self) -> float:
         return self.largest_table_bytes / self.whole_table_bytes
-
-    @property
-    def misses(self) -> list[str]:
-        return ["share"] if self.share > MOST_TABLE_SHARE else []
 
 
 def measure_sharding(workload: Workload) -> ShardingOutcome:

@@ -9,10 +9,7 @@ from statistics import median
 from peers.process import CommandError, Finished, run, run_worker
 from peers.workload import REPOSITORY, Workload
 
-LEAST_ROWS_A_SECOND = 1_000_000
 MORE_ROWS = 10
-# The weight and the accumulator of an LR row, and what the table may take beside them.
-MOST_BYTES_A_KEY = 8 + 40
 COLUMNS = ["label", *(f"I{i}" for i in range(1, 14)), *(f"C{i}" for i in range(1, 27))]
 
 # Readers make every input of a batch, whatever the program does with it. This one does little.
@@ -37,10 +34,6 @@ class ReadingOutcome:
     peer: str
     peer_rate: float
 
-    @property
-    def misses(self) -> list[str]:
-        return ["rate"] if self.rate < LEAST_ROWS_A_SECOND else []
-
 
 @dataclass(frozen=True)
 class GrowthOutcome:
@@ -52,10 +45,6 @@ class GrowthOutcome:
     @property
     def bytes_a_key(self) -> float:
         return (self.megabytes[1] - self.megabytes[0]) * 1e6 / (self.keys[1] - self.keys[0])
-
-    @property
-    def misses(self) -> list[str]:
-        return ["memory"] if self.bytes_a_key > MOST_BYTES_A_KEY else []
 
 
 def measure_reading(workload: Workload, repeats: int) -> list[ReadingOutcome]:

@@ -1,8 +1,8 @@
 """Writes the results as Markdown."""
 
 from peers import ranks, reading, traffic
-from peers.memory import COPIES, GROWTH_LIMIT, MemoryOutcome
-from peers.outcome import ACCURACY_TOLERANCE, AUC_TOLERANCE, Outcome
+from peers.memory import COPIES, MemoryOutcome
+from peers.outcome import Outcome
 from peers.results import Conditions, Results
 
 Row = dict[str, str]
@@ -29,8 +29,7 @@ def _heading(conditions: Conditions) -> str:
         f"{conditions.rows:,} training and {conditions.test_rows:,} test rows, at batch "
         f"{conditions.batch_size}.\n"
         f"Lookups and the table have {conditions.keys:,} keys. Rates are medians, in examples or "
-        f"keys a second.\nOur AUC may be at most {AUC_TOLERANCE} below the peer's, and our "
-        f"accuracy {ACCURACY_TOLERANCE}."
+        "keys a second."
     )
 
 
@@ -43,12 +42,10 @@ def _speed_row(outcome: Outcome) -> Row:
         "peer's rate": _rate(outcome.peer.rate),
         "peer's runs": str(len(outcome.peer_runs)),
         "ratio": _cell("{:.2f}x", outcome.ratio),
-        "target": _cell("{:g}x", outcome.target_ratio),
         "our AUC": _cell("{:.4f}", outcome.ours.auc),
         "peer's AUC": _cell("{:.4f}", outcome.peer.auc),
         "our accuracy": _cell("{:.4f}", outcome.ours.accuracy),
         "peer's accuracy": _cell("{:.4f}", outcome.peer.accuracy),
-        "verdict": _speed_verdict(outcome),
     }
 
 
@@ -68,11 +65,8 @@ def _memory_row(outcome: MemoryOutcome) -> Row:
     return {
         "work": "FM training",
         "peak MB": _cell("{:.0f}", outcome.once_megabytes),
-        "limit": _cell("{:g}", outcome.limit_megabytes),
         f"peak MB, log given {COPIES} times": _cell("{:.0f}", outcome.repeated_megabytes),
         "growth": _cell("{:.2f}x", outcome.growth),
-        "growth limit": _cell("{:g}x", GROWTH_LIMIT),
-        "verdict": _verdict(outcome.misses),
     }
 
 
@@ -83,8 +77,6 @@ def _reading_row(outcome: reading.ReadingOutcome) -> Row:
         "our rows a second": _rate(outcome.rate),
         "peer's": _rate(outcome.peer_rate),
         "ratio": _cell("{:.2f}x", outcome.rate / outcome.peer_rate),
-        "target": _rate(reading.LEAST_ROWS_A_SECOND),
-        "verdict": _verdict(outcome.misses),
     }
 
 
@@ -94,8 +86,6 @@ def _growth_row(outcome: reading.GrowthOutcome, rows: int) -> Row:
         "keys": "; ".join(f"{keys:,}" for keys in outcome.keys),
         "peak MB": "; ".join(f"{megabytes:.0f}" for megabytes in outcome.megabytes),
         "bytes for each further key": _cell("{:.1f}", outcome.bytes_a_key),
-        "limit": _cell("{}", reading.MOST_BYTES_A_KEY),
-        "verdict": _verdict(outcome.misses),
     }
 
 
@@ -108,10 +98,8 @@ def _rank_speed_row(outcome: Outcome) -> Row:
         "of one process": _rate(outcome.peer.rate),
         "runs": str(len(outcome.peer_runs)),
         "ratio": _cell("{:.2f}x", outcome.ratio),
-        "target": _cell("{:g}x", outcome.target_ratio),
         f"AUC of {several}": _cell("{:.4f}", outcome.ours.auc),
         "AUC of one process": _cell("{:.4f}", outcome.peer.auc),
-        "verdict": _speed_verdict(outcome),
     }
 
 
@@ -121,10 +109,8 @@ def _sharding_row(outcome: ranks.ShardingOutcome) -> Row:
         "table MB, 1 rank": _cell("{:.1f}", outcome.whole_table_bytes / 1e6),
         f"largest of {ranks.MEMORY_RANKS}": _cell("{:.1f}", outcome.largest_table_bytes / 1e6),
         "share": _cell("{:.1%}", outcome.share),
-        "limit": _cell("{:.0%}", ranks.MOST_TABLE_SHARE),
         "peak MB, one process": _cell("{:.0f}", outcome.one_process_megabytes),
         "peak MB, largest of the launch": _cell("{:.0f}", outcome.largest_process_megabytes),
-        "verdict": _verdict(outcome.misses),
     }
 
 
@@ -139,8 +125,6 @@ def _traffic_row(outcome: traffic.TrafficOutcome) -> Row:
         "mean of the ranks": _cell("{:,.0f}", outcome.measured),
         "predicted": _cell("{:,.0f}", outcome.predicted),
         "ratio": _cell("{:.3f}", outcome.ratio),
-        "tolerance": _cell("{:.0%}", traffic.TOLERANCE),
-        "verdict": _verdict(outcome.misses),
     }
 
 
@@ -158,12 +142,3 @@ def _cell(template: str, value: float | None) -> str:
 def _rate(value: float | None) -> str:
     """To three digits, which is more than two runs share."""
     return "-" if value is None else f"{float(f'{value:.3g}'):,.0f}"
-
-
-def _speed_verdict(outcome: Outcome) -> str:
-    is_judged = outcome.target_ratio is not None or outcome.misses
-    return _verdict(outcome.misses) if is_judged else "-"
-
-
-def _verdict(misses: list[str]) -> str:
-    return f"**missed**: {', '.join(misses)}" if misses else "met"

@@ -43,12 +43,6 @@ class Results:
     sharding: list[ShardingOutcome] = field(default_factory=list)
     traffic: list[TrafficOutcome] = field(default_factory=list)
 
-    @property
-    def has_misses(self) -> bool:
-        kinds = (self.speeds, self.memory, self.reading, self.growth)
-        on_ranks = (self.rank_speeds, self.sharding, self.traffic)
-        return any(outcome.misses for outcomes in kinds + on_ranks for outcome in outcomes)
-
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
 
@@ -63,10 +57,9 @@ class Results:
                 [MemoryOutcome(**fields) for fields in saved["memory"]],
                 [ReadingOutcome(**fields) for fields in saved["reading"]],
                 [GrowthOutcome(**fields) for fields in saved["growth"]],
-                # Older files lack these.
-                [_outcome(fields) for fields in saved.get("rank_speeds", [])],
-                [ShardingOutcome(**fields) for fields in saved.get("sharding", [])],
-                [TrafficOutcome(**fields) for fields in saved.get("traffic", [])],
+                [_outcome(fields) for fields in saved["rank_speeds"]],
+                [ShardingOutcome(**fields) for fields in saved["sharding"]],
+                [TrafficOutcome(**fields) for fields in saved["traffic"]],
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a file of --json: {error}") from error

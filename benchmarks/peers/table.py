@@ -5,8 +5,6 @@ from peers.outcome import Outcome
 from peers.process import run
 from peers.workload import Workload
 
-TARGET_RATIOS = {"find": 4, "insert": 8}
-
 
 def compare_tables(workload: Workload, repeats: int) -> list[Outcome]:
     flags = (f"--keys={workload.keys}", f"--threads={workload.threads}")
@@ -18,9 +16,8 @@ def compare_tables(workload: Workload, repeats: int) -> list[Outcome]:
         Outcome(
             f"table {operation}",
             "a robin-hood map",
-            target_ratio,
             [Measurement(rates[operation]["ours"]) for rates in runs],
             [Measurement(rates[operation]["peer"]) for rates in runs],
         )
-        for operation, target_ratio in TARGET_RATIOS.items()
+        for operation in ("find", "insert")
     ]

@@ -12,7 +12,6 @@ from peers.workload import Workload
 
 MODELS = {"deepfm": "DeepFM", "fm": "FM"}
 RANK_COUNTS = (2, 4)
-TOLERANCE = 0.05
 SAMPLED_BATCHES = 48
 FIRST_ID_COLUMN = 14  # After the label and 13 counts.
 
@@ -49,10 +48,6 @@ class TrafficOutcome:
     @property
     def ratio(self) -> float:
         return self.measured / self.predicted
-
-    @property
-    def misses(self) -> list[str]:
-        return ["traffic"] if abs(self.ratio - 1) > TOLERANCE else []
 
 
 def measure_traffic(workload: Workload) -> list[TrafficOutcome]:

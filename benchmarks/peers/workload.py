@@ -6,7 +6,7 @@ from pathlib import Path
 
 from peers.process import CommandError, run, run_worker
 
-REPOSITORY = Path(__file__).resolve().parents[3]
+REPOSITORY = Path(__file__).resolve().parents[2]
 
 
 @dataclass(frozen=True)

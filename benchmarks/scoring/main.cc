@@ -13,7 +13,7 @@ namespace hedgerow::benchmark {
 namespace {
 
 constexpr std::string_view kUsage = R"(Usage: scoring_benchmark MODEL MODEL DATA_FILES
-Times the scoring of two saved models in turn, for tools/benchmark_pruning.sh. Each line names a
+Times the scoring of two saved models in turn, for the pruning benchmark. Each line names a
 measure and gives each model's median examples a second: the forward pass alone at several batch
 sizes, and then `file`, which also reads and parses the data.)";
 

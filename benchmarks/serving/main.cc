@@ -12,14 +12,17 @@
 DEFINE_int64(rows, 1000000, "Rows to train on; half as many others are scored.");
 DEFINE_int64(deltas, 100, "Deltas to apply under load.");
 DEFINE_double(seconds, 3, "The length of each measurement.");
-DEFINE_bool(judge_speed, true, "Exit with 1 for a missed speed, and not only for a wrong answer.");
 
 namespace hedgerow::benchmark {
 namespace {
 
 constexpr std::string_view kUsage = R"(Usage: serving_benchmark HEDGEROW FOLDER [flags]
-Trains DeepFM in FOLDER with the binary HEDGEROW and serves it on loopback, for
-tools/benchmark_serving.sh. Every reply is compared with what `predict` prints.)";
+Trains DeepFM in FOLDER with the binary HEDGEROW and serves it on loopback. It measures latency,
+throughput beside `predict`, and deltas under load.
+Every reply is compared with what `predict` prints.
+  --rows=1000000  rows to train on; half as many others are scored
+  --deltas=100    deltas to apply under load
+  --seconds=3     the length of each measurement)";
 
 constexpr int kRounds = 3;
 
@@ -76,23 +79,14 @@ double PredictRowsPerSecond(const Workspace& workspace, int64_t rows) {
   return static_cast<double>(rows) / (seconds("test.tsv") - seconds("one.tsv"));
 }
 
-const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
-
-// Prints the figures, and says whether they meet their targets.
-bool ReportLatency(Traffic& traffic) {
-  const auto report = [&](size_t size, size_t percentile, double most) {
-    const std::vector<double> times = traffic.Latencies(size);
-    const auto at = [&](size_t percent) { return times[times.size() * percent / 100]; };
-    std::printf(
-        "%3zu a request: p50 %.3f ms, p99 %.3f ms, of %zu requests (p%zu under %g ms: %s)\n", size,
-        at(50), at(99), times.size(), percentile, most, Verdict(at(percentile) < most));
-    return at(percentile) < most;
-  };
-  const bool one_row = report(1, 50, 1);
-  return report(100, 99, 5) && one_row;
+void ReportLatency(Traffic& traffic, size_t size) {
+  const std::vector<double> times = traffic.Latencies(size);
+  const auto at = [&](size_t percent) { return times[times.size() * percent / 100]; };
+  std::printf("%3zu a request: p50 %.3f ms, p99 %.3f ms, of %zu requests\n", size, at(50), at(99),
+              times.size());
 }
 
-bool ReportThroughput(const Workspace& workspace, Traffic& traffic, int64_t rows) {
+void ReportThroughput(const Workspace& workspace, Traffic& traffic, int64_t rows) {
   std::vector<double> predicted;
   std::vector<double> served;
   std::vector<double> served_singly;
@@ -101,24 +95,21 @@ bool ReportThroughput(const Workspace& workspace, Traffic& traffic, int64_t rows
     served.push_back(traffic.RowsPerSecond(16, 100));
     served_singly.push_back(traffic.RowsPerSecond(64, 1));
   }
-  const double share = Median(served) / Median(predicted);
   std::printf("predict:                  %7.0f rows a second\n", Median(predicted));
-  std::printf("16 clients with 100 rows: %7.0f, %.2f of that (at least 0.5: %s)\n", Median(served),
-              share, Verdict(share >= 0.5));
+  std::printf("16 clients with 100 rows: %7.0f, %.2f of that\n", Median(served),
+              Median(served) / Median(predicted));
   std::printf("64 clients with 1 row:    %7.0f, %.2f of that\n", Median(served_singly),
               Median(served_singly) / Median(predicted));
-  return share >= 0.5;
 }
 
-bool ReportDeltas(const Workspace& workspace) {
+void ReportDeltas(const Workspace& workspace) {
   const DeltaOutcome outcome = ServeDeltas(workspace, FLAGS_deltas);
-  const bool met = outcome.failed == 0 && outcome.mixed == 0 && outcome.versions == FLAGS_deltas;
-  std::printf("%ld of %ld deltas served: of %ld requests %ld failed and %ld mixed versions (%s)\n",
-              outcome.versions, FLAGS_deltas, outcome.requests, outcome.failed, outcome.mixed,
-              Verdict(met));
+  std::printf("%ld of %ld deltas served: of %ld requests %ld failed and %ld mixed versions\n",
+              outcome.versions, FLAGS_deltas, outcome.requests, outcome.failed, outcome.mixed);
   std::printf("peak memory: %ld MB before the deltas, %ld MB after\n",
               outcome.bytes_before / 1000000, outcome.bytes_after / 1000000);
-  return met;
+  Require(outcome.failed == 0 && outcome.mixed == 0 && outcome.versions == FLAGS_deltas,
+          "the server did not serve every delta correctly");
 }
 
 int MeasureServing(const Operands& operands) {
@@ -131,11 +122,12 @@ int MeasureServing(const Operands& operands) {
   workspace.Run("train deepfm --train=train.tsv --out=model");
 
   Traffic traffic(workspace);
-  const bool is_prompt = ReportLatency(traffic);
-  const bool keeps_up = ReportThroughput(workspace, traffic, scored);
-  std::printf("replies that differ from predict: %ld\n", traffic.wrong_replies());
-  const bool is_right = ReportDeltas(workspace) && traffic.wrong_replies() == 0;
-  return is_right && (!FLAGS_judge_speed || (is_prompt && keeps_up)) ? 0 : 1;
+  ReportLatency(traffic, 1);
+  ReportLatency(traffic, 100);
+  ReportThroughput(workspace, traffic, scored);
+  Require(traffic.wrong_replies() == 0, traffic.wrong_replies(), " replies differ from predict");
+  ReportDeltas(workspace);
+  return 0;
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ using Operands = std::vector<std::string>;
 
 // What every benchmark's main does: sets the program's gflags from --NAME=VALUE, and returns the
 // status of `body`, which runs on --threads threads. --help prints `usage`. Any failure gives
-// status 2, which leaves 1 for a missed target.
+// status 2.
 int RunBenchmark(int argc, char** argv, std::string_view usage, int (*body)(const Operands&));
 
 }  // namespace hedgerow::benchmark

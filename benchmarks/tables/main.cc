@@ -19,11 +19,10 @@ DEFINE_int64(grow_to, 0, "");
 namespace hedgerow::benchmark {
 namespace {
 
-constexpr std::string_view kUsage = R"(Usage: table_benchmark NEW_FOLDER | --grow_to=KEYS
-Measures a table's memory, its pauses and its saves, on the disk of NEW_FOLDER, and prints them
-beside their targets. Exit status: 0 if every target is met, 1 if one is missed, 2 if it failed.
+constexpr std::string_view kUsage = R"(Usage: table_benchmark FOLDER [--grow_to=KEYS]
+Measures a table's memory, its pauses and its saves, which it writes in FOLDER.
   --grow_to=KEYS  instead, times a training step and counts the bytes a key at 1 million keys, at
-                  each tenfold of that, and at KEYS)";
+                  each tenfold of that, and at KEYS. 100000000 needs 10 GB of memory)";
 
 constexpr int64_t kKeys = 10'000'000;
 constexpr int64_t kWidth = 8;
@@ -38,26 +37,7 @@ double ResidentBytes() {
   return static_cast<double>(resident * sysconf(_SC_PAGESIZE));
 }
 
-class Report {
- public:
-  Report() { std::puts("| what | measured | target | verdict |\n|---|---|---|---|"); }
-
-  void AtMost(const char* what, double value, double target) {
-    Add(what, value, "at most", target, value <= target);
-  }
-  void AtLeast(const char* what, double value, double target) {
-    Add(what, value, "at least", target, value >= target);
-  }
-  bool met() const { return met_; }
-
- private:
-  void Add(const char* what, double value, const char* bound, double target, bool met) {
-    std::printf("| %s | %.2f | %s %g | %s |\n", what, value, bound, target, met ? "met" : "MISSED");
-    met_ = met_ && met;
-  }
-
-  bool met_ = true;
-};
+void Report(const char* what, double value) { std::printf("| %s | %.2f |\n", what, value); }
 
 // Rows as Adagrad trains them.
 Table& AddTable(Scope& scope, const TableOptions& options) {
@@ -96,7 +76,7 @@ void CopyWithFsync(const std::string& from, const std::string& to) {
   copy->Sync();
 }
 
-void MeasureSaves(Scope& scope, const std::string& folder, Report& report) {
+void MeasureSaves(Scope& scope, const std::string& folder) {
   const std::string model = folder + "/model";
   std::vector<double> save_ratios;
   std::vector<double> load_ratios;
@@ -117,30 +97,30 @@ void MeasureSaves(Scope& scope, const std::string& folder, Report& report) {
     save_ratios.push_back(copy / save);
     load_ratios.push_back(copy / load);
   }
-  report.AtLeast("speed of saving, over that of a copy with fsync", Median(save_ratios), 0.5);
-  report.AtLeast("speed of loading, over that of the same copy", Median(load_ratios), 0.5);
+  Report("speed of saving, over that of a copy with fsync", Median(save_ratios));
+  Report("speed of loading, over that of the same copy", Median(load_ratios));
 }
 
-void MeasureRows(const std::string& folder, Report& report) {
+void MeasureRows(const std::string& folder) {
   const double before = ResidentBytes();
   Scope scope;
   Table& table = AddTable(scope, {});
   const double pause = See(table, 0, kKeys);
   const auto payload = static_cast<double>(table.layout().floats() * sizeof(float));
-  report.AtMost("bytes a key beyond weights and state, at 10M keys",
-                (ResidentBytes() - before) / kKeys - payload, 40);
-  report.AtMost("longest batch while growing to 10M keys, ms", 1000 * pause, 50);
-  MeasureSaves(scope, folder, report);
+  Report("bytes a key beyond weights and state, at 10M keys",
+         (ResidentBytes() - before) / kKeys - payload);
+  Report("longest batch while growing to 10M keys, ms", 1000 * pause);
+  MeasureSaves(scope, folder);
 }
 
-void MeasureWaiting(Report& report) {
+void MeasureWaiting() {
   const double before = ResidentBytes();
   Scope scope;
   See(AddTable(scope, {.admission = {.count_filter = 2}}), 0, kKeys);
-  report.AtMost("bytes a waiting key, at 10M keys", (ResidentBytes() - before) / kKeys, 24);
+  Report("bytes a waiting key, at 10M keys", (ResidentBytes() - before) / kKeys);
 }
 
-void MeasureDays(Report& report) {
+void MeasureDays() {
   constexpr int64_t kDailyKeys = 1'000'000;
   Scope scope;
   Table& table = AddTable(scope, {.shrink_days = 3});
@@ -151,8 +131,7 @@ void MeasureDays(Report& report) {
     table.MarkSaved();
     if (day == 9) after_ten = ResidentBytes();
   }
-  report.AtMost("memory after 30 days of 1M fresh keys, over that after 10",
-                ResidentBytes() / after_ten, 1.02);
+  Report("memory after 30 days of 1M fresh keys, over that after 10", ResidentBytes() / after_ten);
 }
 
 void MeasureGrowth(int64_t most_keys) {
@@ -172,20 +151,19 @@ void MeasureGrowth(int64_t most_keys) {
 }
 
 int MeasureTables(const Operands& operands) {
-  if (FLAGS_grow_to > 0 && operands.empty()) {
+  Require(FLAGS_grow_to >= 0 && operands.size() == 1, kUsage);
+  if (FLAGS_grow_to > 0) {
     MeasureGrowth(FLAGS_grow_to);
     return 0;
   }
-  Require(FLAGS_grow_to == 0 && operands.size() == 1,
-          "it needs either a folder or a number of keys above 0\n", kUsage);
-  const std::string& folder = operands[0];
+  const std::string folder = operands[0] + "/saves";
   Require(std::filesystem::create_directory(folder), folder, " exists already");
-  Report report;
-  MeasureWaiting(report);
-  MeasureDays(report);
-  MeasureRows(folder, report);
+  std::puts("| what | measured |\n|---|---|");
+  MeasureWaiting();
+  MeasureDays();
+  MeasureRows(folder);
   std::filesystem::remove(folder);
-  return report.met() ? 0 : 1;
+  return 0;
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts in tools/ share. Source it; it defines names and does nothing else.
+# What the project's scripts share. Source it; it defines names and does nothing else.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
@@ -160,13 +160,4 @@ compile() {
   else
     "${build[@]}" | sed -u -e '/^ninja: no work to do/d' -e '/Re-checking globbed/d' >&2
   fi
-}
-
-# build_benchmarks TARGET...: also those that exist only where the benchmarks' packages do.
-build_benchmarks() {
-  install_packages "${build_packages[@]}" "${benchmark_packages[@]}" "${mpi_packages[@]}"
-  # A folder that was configured without those packages does not notice them by itself.
-  configure "$root/build"
-  local target
-  for target; do compile "$root/build" "$target"; done
 }

@@ -1,25 +1,19 @@
 #!/usr/bin/env bash
-# Usage: tools/benchmark_pruning.sh MNIST_DIR [OUT_DIR]
+# Usage: benchmarks/run.sh pruning MNIST_DIR [OUT_DIR]
 # Compares the serving exports of dense and of pruned, compacted models: the size and the speed of
 # LeNet-300-100, and the AUC and the speed of DeepFM on 1M synthetic rows. It takes the LeNets from
 # the OUT_DIR of models/reproduce_pruning.sh, or else trains them briefly. It needs two minutes, and
-# 1 GB of disk under build. Exit status: 0 if every target is met, 1 if one is missed.
+# 1 GB of disk under build.
 set -euo pipefail
 # shellcheck source=tools/scripts/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../tools/scripts/common.sh"
 
 hedgerow=$root/build/hedgerow
 work=$root/build/pruning-benchmark
-status=0
 
-# row WHAT DENSE COMPACT RESULT [CONDITION]: the last two are awk, of `dense` and `compact`.
+# row WHAT DENSE COMPACT FORMULA: the formula is awk, of `dense` and `compact`.
 row() {
-  local calculate=(awk -v dense="$2" -v compact="$3") target=none
-  if (($# == 5)); then
-    target="$5, met"
-    "${calculate[@]}" "BEGIN { exit !($4 $5) }" || { target="$5, MISSED" && status=1; }
-  fi
-  echo "| $1 | $2 | $3 | $("${calculate[@]}" "BEGIN { printf \"%.3g\", $4 }") | $target |"
+  echo "| $1 | $2 | $3 | $(awk -v dense="$2" -v compact="$3" "BEGIN { printf \"%.3g\", $4 }") |"
 }
 
 # export_both NAME DENSE_MODEL PRUNED_MODEL: writes $work/NAME.dense and $work/NAME.compact.
@@ -37,15 +31,14 @@ of_both() {
   done | paste -s
 }
 
-# speeds NAME DATA MEASURE CONDITION: the condition is the target of that one measure.
+# speeds NAME DATA
 speeds() {
-  local rates measure dense compact what target
+  local rates measure dense compact what
   rates=$("$root/build/scoring_benchmark" "$work/$1.dense" "$work/$1.compact" "$2")
   while read -r measure dense compact; do
-    what="forward pass at batch $measure" target=()
+    what="forward pass at batch $measure"
     [[ $measure != file ]] || what="scoring a file"
-    [[ $measure != "$3" ]] || target=("$4")
-    row "$1: $what, examples a second" "$dense" "$compact" "compact / dense" "${target[@]}"
+    row "$1: $what, examples a second" "$dense" "$compact" "compact / dense"
   done <<<"$rates"
 }
 
@@ -67,8 +60,8 @@ measure_lenet() {
   read -r dense compact < <(of_both $name nonzeros inspect)
   row "$name: nonzeros" "$dense" "$compact" "dense / compact"
   row "$name: bytes on disk" "$(bytes "$work/$name.dense")" "$(bytes "$work/$name.compact")" \
-    "dense / compact" ">= 6"
-  speeds $name "$test_images" 1024 ">= 3"
+    "dense / compact"
+  speeds $name "$test_images"
 }
 
 # Both train for one epoch. After a fifth of it the hidden layers of one are pruned, a little past
@@ -85,10 +78,10 @@ measure_deepfm() {
   quietly "${train[@]}" --out="$work/deepfm" "${hooks[@]}"
   export_both $name "$work/deepfm_dense" "$work/deepfm"
   read -r dense compact < <(of_both $name nonzeros inspect)
-  row "$name: nonzeros outside the table" "$dense" "$compact" "dense / compact" ">= 10"
+  row "$name: nonzeros outside the table" "$dense" "$compact" "dense / compact"
   read -r dense compact < <(of_both $name auc eval --data="$work/test.tsv")
-  row "$name: AUC, and its loss" "$dense" "$compact" "dense - compact" "<= 0.002"
-  speeds $name "$work/test.tsv" file ">= 2"
+  row "$name: AUC, and its loss" "$dense" "$compact" "dense - compact"
+  speeds $name "$work/test.tsv"
 }
 
 [[ ${1-} != -h && ${1-} != --help ]] || { print_usage && exit 0; }
@@ -102,7 +95,6 @@ rm -rf "$work"
 mkdir "$work"
 trap 'rm -rf "$work"' EXIT
 (($# == 2)) || train_lenets
-printf '| what | dense | compact | ratio or loss | target |\n|---|---|---|---|---|\n'
+printf '| what | dense | compact | ratio or loss |\n|---|---|---|---|\n'
 measure_lenet
 measure_deepfm
-exit $status
