@@ -21,6 +21,7 @@ class Sources:
         self.root = root
         self._texts: dict[str, str] = {}
         self._includes: dict[str, list[Include]] = {}
+        self._arrows: dict[str, dict[str, Include]] = {}
 
     def has(self, file: str) -> bool:
         return (self.root / file).is_file()
@@ -48,3 +49,15 @@ class Sources:
                 if include.target not in found and self.has(include.target):
                     found.append(include.target)
         return found
+
+    def arrows(self, folder: str) -> dict[str, Include]:
+        """The other folders that this folder's own files include, each with the first include."""
+        if folder not in self._arrows:
+            arrows = self._arrows[folder] = {}
+            for path in sorted((self.root / folder).iterdir()):
+                if path.suffix in (".h", ".cc", ".cu"):
+                    for include in self.includes(str(path.relative_to(self.root))):
+                        other = include.target.rpartition("/")[0]
+                        if other != folder and self.has(include.target):
+                            arrows.setdefault(other, include)
+        return self._arrows[folder]

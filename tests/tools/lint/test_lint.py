@@ -1,5 +1,6 @@
 """Shows that the checks in tools/lint can fail, and that their cache forgets what it must."""
 
+import itertools
 import tempfile
 import unittest
 from pathlib import Path
@@ -43,7 +44,76 @@ class IncludesTest(TreeTest):
     def test_keeps_gflags_in_tools(self) -> None:
         text = "#include <gflags/gflags.h>"
         self.assertEqual(self.findings({"tools/a.cc": text}), "")
-        self.assertIn("only tools/", self.findings({"executor/a.cc": text}))
+        self.assertEqual(self.findings({"benchmarks/a.cc": text}), "")
+        self.assertIn("only tools/", self.findings({"jobs/a.cc": text}))
+
+    def test_refuses_each_step_against_the_order(self) -> None:
+        order = [
+            "kernels",
+            "framework",
+            "operators",
+            "data",
+            "executor",
+            "jobs",
+            "hedgerow",
+            "tools",
+            "benchmarks",
+        ]
+        for low, high in itertools.pairwise(order):
+            self.assertIn(
+                "only to the left", self.findings({f"{low}/a.cc": f'#include "{high}/b.h"'})
+            )
+            self.assertEqual(self.findings({f"{high}/c.cc": f'#include "{low}/b.h"'}), "")
+
+    def test_a_front_end_includes_nothing_behind_the_jobs(self) -> None:
+        for tool in ("cli", "serve/http", "python"):
+            file = f"tools/{tool}/a.cc"
+            for layer in ("executor", "data", "operators"):
+                self.assertIn(
+                    f"{file}:1: {layer}/b.h", self.findings({file: f'#include "{layer}/b.h"'})
+                )
+            self.assertEqual(
+                self.findings({file: '#include "jobs/b.h"', "jobs/b.h": '#include "data/c.h"'}), ""
+            )
+
+    def test_shows_a_cycle_from_any_one_of_its_files(self) -> None:
+        files = {
+            "data/a/one.cc": '#include "data/b/two.h"',
+            "data/b/two.h": "",
+            "data/b/two.cc": '\n#include "data/c/three.h"',
+            "data/c/three.h": '#include "data/a/four.h"',
+            "data/a/four.h": "",
+        }
+        sources = self.write(files)
+        expected = (
+            "folders include each other: data/a -> data/b -> data/c -> data/a\n"
+            "  data/a/one.cc:1: data/b/two.h\n"
+            "  data/b/two.cc:2: data/c/three.h\n"
+            "  data/c/three.h:1: data/a/four.h"
+        )
+        for file, text in files.items():
+            self.assertEqual(list(includes.findings(sources, file)), [expected] if text else [])
+
+    def test_a_parent_is_a_folder_like_any_other(self) -> None:
+        files = {"data/a.h": '#include "data/sub/b.h"', "data/sub/b.h": "", "data/c.h": ""}
+        self.assertEqual(self.findings(files), "")
+        files["data/sub/b.h"] = '#include "data/c.h"'
+        self.assertIn("data -> data/sub -> data", self.findings(files))
+
+    def test_two_ways_to_one_folder_are_no_cycle(self) -> None:
+        files = {
+            "data/a/a.h": '#include "data/b/b.h"\n#include "data/c/c.h"',
+            "data/b/b.h": '#include "data/c/c.h"',
+            "data/c/c.h": "",
+        }
+        self.assertEqual(self.findings(files), "")
+
+    def test_the_library_prints_nothing(self) -> None:
+        for text in ("std::cout << 1;", 'std::printf("a");', 'std::fprintf(stderr, "a");'):
+            self.assertIn("leaves printing", self.findings({"jobs/a.cc": text}))
+            self.assertEqual(self.findings({"tools/a.cc": text}), "")
+        text = 'std::snprintf(out, size, "stdout");  // Not for stderr.'
+        self.assertEqual(self.findings({"jobs/a.cc": text}), "")
 
     def test_follows_the_headers_of_an_operator(self) -> None:
         for heavy in ("<glog/logging.h>", '"proto/program.pb.h"', "<oneapi/tbb.h>"):
