@@ -35,9 +35,9 @@ install(FILES tools/cli/completion.bash DESTINATION share/bash-completion/comple
 install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION ${doc_folder} COMPONENT runtime)
 install(DIRECTORY docs DESTINATION ${doc_folder} COMPONENT runtime)
 
-install(DIRECTORY data executor jobs framework kernels operators ${generated}/proto
-        DESTINATION include/hedgerow COMPONENT development FILES_MATCHING PATTERN *.h)
-install(FILES hedgerow/hedgerow.h DESTINATION include/hedgerow/hedgerow COMPONENT development)
+install(SCRIPT cmake/install_headers.cmake
+        CODE "hedgerow_install_headers([[${PROJECT_SOURCE_DIR}]] [[${generated}]])"
+        COMPONENT development)
 install(DIRECTORY examples DESTINATION ${doc_folder} COMPONENT development PATTERN build EXCLUDE)
 install(EXPORT Hedgerow NAMESPACE Hedgerow:: FILE HedgerowTargets.cmake
         DESTINATION lib/cmake/Hedgerow COMPONENT development)

@@ -65,6 +65,23 @@ TEST_F(PackagingTest, TheExampleProjectBuildsAgainstAMovedTreeAndLearns) {
   EXPECT_THAT(expanded, ContainsRegex(R"(type: "scale" input: .?"top.w@GRAD")"));
 }
 
+TEST_F(PackagingTest, InstallsTheOfferedHeadersAndOnlyWhatTheyInclude) {
+  Install("development");
+  Ok(StrCat("ln -s '", SourcePath(""), "' source; ln -s tree/include/hedgerow headers"));
+  // The compiler must read every installed header, and finds ours nowhere else.
+  Ok(R"(sed -n 's/^[a-z].*/#include "&"/p' source/cmake/public_headers.txt >offered.cc
+        c++ -std=c++20 -fsyntax-only -Iheaders -MMD -MF read.txt offered.cc)");
+  const std::string installed = Ok("find headers/ -type f | sort").out;
+  EXPECT_EQ(installed, Ok("grep -o 'headers/[^ ]*' read.txt | sort -u").out);
+
+  const std::string shown =
+      Ok(R"(grep -rhoP '#include "\K\w+/[^"]+' source/{README.md,docs,examples} | sort -u)").out;
+  EXPECT_THAT(shown, HasSubstr("framework/operator.h"));
+  for (const auto& header : Split(Trim(shown), '\n')) {
+    EXPECT_THAT(installed, HasSubstr(StrCat("headers/", header)));
+  }
+}
+
 TEST_F(PackagingTest, AsASubprojectItAddsOnlyTheLibraryAndLeaksNoSetting) {
   Ok(StrCat("CXXFLAGS= cmake -S project -B build -G Ninja -DHEDGEROW_GIT_URL=unused ",
             "-DFETCHCONTENT_SOURCE_DIR_HEDGEROW='", SourcePath(""), "'"));
