@@ -43,31 +43,36 @@ endif()
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${HEDGEROW_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 
-# Program handling and passes run once and all include protobuf, so they are built apart, for a
-# short compile.
-hedgerow_sources(program_sources executor/passes executor/program)
-hedgerow_units(program_units ${program_sources})
-add_library(hedgerow_program OBJECT ${program_units} ${proto_sources})
-add_dependencies(hedgerow_program hedgerow_protos)
-set_target_properties(hedgerow_program PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_compile_options(hedgerow_program PRIVATE ${HEDGEROW_COLD_OPTIONS})
-target_include_directories(hedgerow_program PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(hedgerow_program SYSTEM PRIVATE ${generated})
-target_link_libraries(hedgerow_program PRIVATE glog::glog protobuf::libprotobuf)
-target_precompile_headers(hedgerow_program PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
+set(library_dependencies
+    blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json PkgConfig::xxhash
+    PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 
-# One shared library holds the registries, for the binary and for every plug-in.
-hedgerow_sources(library_sources framework operators data executor jobs hedgerow)
-list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/(cuda|mpi)/")
-list(REMOVE_ITEM library_sources ${program_sources})
 # Compiled alone, so that a new version rebuilds nothing else.
 set(version_source ${PROJECT_SOURCE_DIR}/hedgerow/library.cc)
-list(REMOVE_ITEM library_sources ${version_source})
 set_source_files_properties(${version_source} PROPERTIES
   COMPILE_DEFINITIONS HEDGEROW_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+# Cold code has no loop over examples or rows, and most of it includes protobuf. It is built apart,
+# with less optimisation and protobuf's headers precompiled, for a short compile.
+hedgerow_sources(cold_sources executor/passes executor/program jobs hedgerow)
+hedgerow_sources(hot_jobs jobs/editing jobs/export jobs/logs jobs/metrics jobs/scoring jobs/serving)
+list(REMOVE_ITEM cold_sources ${hot_jobs} ${version_source})
+hedgerow_units(cold_units ${cold_sources})
+add_library(hedgerow_cold OBJECT ${cold_units} ${version_source} ${proto_sources})
+add_dependencies(hedgerow_cold hedgerow_protos)
+set_target_properties(hedgerow_cold PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(hedgerow_cold PRIVATE ${HEDGEROW_COLD_OPTIONS})
+target_include_directories(hedgerow_cold PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(hedgerow_cold SYSTEM PRIVATE ${generated})
+target_link_libraries(hedgerow_cold PRIVATE protobuf::libprotobuf ${library_dependencies})
+target_precompile_headers(hedgerow_cold PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
+
+# One shared library holds the registries, for the binary and for every plug-in.
+hedgerow_sources(library_sources framework operators data executor jobs)
+list(FILTER library_sources EXCLUDE REGEX "/(framework|operators)/(cuda|mpi)/")
+list(REMOVE_ITEM library_sources ${cold_sources})
 hedgerow_units(library_units ${library_sources})
-add_library(hedgerow_library SHARED ${kernel_sources} ${library_units} ${version_source}
-            $<TARGET_OBJECTS:hedgerow_program>)
+add_library(hedgerow_library SHARED ${kernel_sources} ${library_units} $<TARGET_OBJECTS:hedgerow_cold>)
 target_precompile_headers(hedgerow_library PRIVATE ${HEDGEROW_STANDARD_HEADERS})
 add_library(Hedgerow::hedgerow ALIAS hedgerow_library)
 add_dependencies(hedgerow_library hedgerow_protos)
@@ -79,9 +84,7 @@ target_include_directories(hedgerow_library PUBLIC $<BUILD_INTERFACE:${PROJECT_S
 target_include_directories(hedgerow_library SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(hedgerow_library
   PUBLIC $<BUILD_INTERFACE:protobuf::libprotobuf>
-  PRIVATE blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
-          PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES}
-          ${CMAKE_DL_LIBS})
+  PRIVATE ${library_dependencies})
 
 # The library finds shipped models through this link until it is installed.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${PROJECT_BINARY_DIR}/shipped_models SYMBOLIC)

@@ -3,7 +3,7 @@
 # No target does arithmetic or runs a step, so that code gets the shortest compile.
 set(kernels ${kernel_sources})
 list(FILTER kernels EXCLUDE REGEX "/text[^/]*$")
-set(steps ${library_units})
+set(steps ${library_units} ${cold_units})
 list(FILTER steps INCLUDE REGEX "/(executor(_gpu)?|jobs_(metrics|scoring|training))_[0-9]+\\.cc$")
 set_source_files_properties(${kernels} ${steps} PROPERTIES
   COMPILE_OPTIONS "-O0;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)

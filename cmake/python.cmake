@@ -26,7 +26,9 @@ if(SKBUILD)
 endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/hedgerow)
-nanobind_add_module(hedgerow_python NB_SUPPRESS_WARNINGS tools/python/native.cc)
+hedgerow_sources(python_sources tools/python)
+hedgerow_units(python_units ${python_sources})
+nanobind_add_module(hedgerow_python NB_SUPPRESS_WARNINGS ${python_units})
 target_link_libraries(hedgerow_python PRIVATE hedgerow_library)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(hedgerow_python PROPERTIES

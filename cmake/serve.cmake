@@ -7,7 +7,7 @@ hedgerow_units(serve_units ${serve_sources})
 add_library(hedgerow_serve STATIC EXCLUDE_FROM_ALL ${serve_units})
 target_link_libraries(hedgerow_serve
   PUBLIC hedgerow_library
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json ${simdjson_LINK_LIBRARIES})
+  PRIVATE Boost::headers glog::glog nlohmann_json::nlohmann_json ${simdjson_LINK_LIBRARIES})
 # Beast's templates are slow to compile, and little of a request's time is theirs.
 set(http_units ${serve_units})
 list(FILTER http_units INCLUDE REGEX "serve[_/]http")
