@@ -10,7 +10,8 @@ namespace hedgerow::limits {
 inline constexpr int64_t kProgramBytes = int64_t{16} << 20;
 // Also the most variables, and the most inputs or outputs of one operator.
 inline constexpr int64_t kOperators = 10000;
-// Once layers, gradients and updates are expanded: operators, and their inputs and outputs in all.
+// Limits after layers, gradients and updates are expanded: on operators, and on all their inputs
+// and outputs together.
 inline constexpr int64_t kExpandedOperators = 100000;
 inline constexpr int64_t kExpandedPorts = 400000;
 // Of one operator, initializer, optimizer or hook.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-// Building messages. A type joins in by overloading AppendTo in its own namespace.
+// Helpers for building messages. To make a type printable, overload AppendTo in its namespace.
 namespace hedgerow {
 
 void AppendTo(std::string& out, std::string_view text);

@@ -11,14 +11,14 @@
 
 namespace hedgerow::checkpoint {
 
-// A full save and the deltas that follow it, open.
+// A full save and the deltas that follow it, with all their files open.
 class Chain {
  public:
-  // The most files that deltas may bring a chain to, since a reader holds them all open.
+  // A chain with deltas may have at most this many files, since a reader holds them all open.
   static constexpr int64_t kMostFiles = 2000;
 
   Chain() = default;
-  // The state that the pointer's entry at `position` stands for.
+  // Opens the chain that ends with the pointer's entry at `position`.
   Chain(const ModelFolder& folder, const Pointer& pointer, int64_t position);
 
   // Refuses a delta that does not follow the head, naming the parent that it expects. A full save
@@ -28,7 +28,7 @@ class Chain {
   bool empty() const { return generations_.empty(); }
   std::span<const Generation> generations() const { return generations_; }
   const Generation& head() const { return generations_.back(); }
-  // Whether a chain of such generations may have that length.
+  // Whether `length` generations with this manifest's files would stay within kMostFiles.
   static bool HasRoom(int64_t length, const proto::Manifest& manifest) {
     return length == 1 || length * DataFileCount(manifest) <= kMostFiles;
   }

@@ -12,7 +12,7 @@ namespace {
 
 enum class RecordList : uint8_t { kErased, kRows, kWaiting };
 
-// Gives each record of a shard's segment with its key. It is unchecked until this returns.
+// Visits each record of a shard's segment. The checksum is verified only after the last one.
 void ForEachRecord(const TableLayer& layer, int shard,
                    FunctionRef<void(RecordList, uint64_t, std::string_view)> visit) {
   const RecordFormats formats = FormatsOf(*layer.saved);
@@ -35,12 +35,12 @@ void ForEachRecord(const TableLayer& layer, int shard,
   reader.Finish();
 }
 
-// A generation as it will be.
+// The plan for rewriting one generation without the keys.
 struct Rewrite {
   Pointer::Entry entry;
-  // With the new counts of keys, and still with the old segments.
+  // It has the new counts of keys. Its segments are the old ones until Write replaces them.
   proto::Manifest manifest;
-  // What the state loses, by table. Those that lose nothing are left out.
+  // The keys that each table loses. Tables that lose none are left out.
   std::map<std::string, Removal> lost = {};
 };
 
@@ -51,7 +51,7 @@ class KeyEraser {
     std::ranges::sort(keys_);
   }
 
-  // For one of the pointer's lists.
+  // `entries` are the pointer's kept generations, or its drafts.
   std::vector<Rewrite> Plan(const std::vector<Pointer::Entry>& entries) const {
     std::vector<Rewrite> rewrites;
     std::map<std::string, Held> held;
@@ -89,7 +89,7 @@ class KeyEraser {
   }
 
  private:
-  // The keys to erase that a state has, and whether each has a row.
+  // Maps each key to erase that the chain holds so far to whether it has a row.
   using Held = std::map<uint64_t, bool>;
 
   Generation Open(const Pointer::Entry& entry) const {
@@ -133,7 +133,7 @@ class KeyEraser {
     }
   }
 
-  // A delta still lists the keys that it erases, for the copies that it feeds.
+  // A delta keeps its list of erased keys, because copies of the model still need to erase them.
   void WriteTable(const TableLayer& layer, int position, const std::string& path,
                   proto::SavedTable& saved) const {
     const bool chosen = IsChosen(saved);
@@ -166,13 +166,15 @@ class KeyEraser {
   std::string table_;
 };
 
-// Moves the entries from the first that changes on, as their numbers must rise, to `added`.
+// Replaces the first entry that changes, and all after it, with new generations in `added`. The
+// later ones are rewritten too, because the numbers of generations must rise.
 void Replace(const KeyEraser& eraser, std::vector<Rewrite>& rewrites, bool drafts,
              std::vector<Pointer::Entry>& entries, std::vector<NewGeneration>& added) {
   const auto changes = [](const Rewrite& rewrite) { return !rewrite.lost.empty(); };
   entries.resize(std::ranges::find_if(rewrites, changes) - rewrites.begin());
   for (size_t i = entries.size(); i < rewrites.size(); ++i) {
-    // A copy that has the keys must refuse later deltas, unless the next one erases them there too.
+    // A new id makes copies of the model that still hold the keys refuse later deltas. It is not
+    // needed if the next delta erases the keys from those copies too.
     const bool mended_next =
         i + 1 < rewrites.size() && rewrites[i + 1].entry.delta && !changes(rewrites[i + 1]);
     const bool new_id = changes(rewrites[i]) && !mended_next;

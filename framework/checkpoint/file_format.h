@@ -15,7 +15,8 @@ namespace hedgerow::checkpoint {
 static_assert(std::endian::native == std::endian::little,
               "numbers are saved as they lie in memory");
 
-// The newest. A file has the lowest that can hold it, and only a pointer ever needs version 2.
+// The newest format version. A file is written with the lowest version that can hold it, and only
+// the pointer ever needs version 2.
 inline constexpr uint32_t kFormatVersion = 2;
 inline constexpr int64_t kHeaderBytes = 16;
 
@@ -44,7 +45,7 @@ uint64_t Checksum(std::string_view bytes);
 
 [[noreturn]] void RefuseDamaged(const std::string& path, std::string_view how);
 
-// A new file that holds only its header.
+// Creates a file and writes its header.
 std::unique_ptr<WritableFile> CreateWithHeader(FileSystem& files, const std::string& path,
                                                FileKind kind, uint32_t version = 1);
 // Refuses anything but a regular file with the right header. The result has a Size.

@@ -17,7 +17,7 @@ std::string ParentOf(const std::string& path) {
   return last == std::string::npos ? "/" : path.substr(0, last + 1);
 }
 
-// For tidying up, whose failure loses nothing: the next save removes what is left.
+// Runs a clean-up step. Its failure loses nothing, as the next save removes what is left.
 template <typename Action>
 void IgnoringFailure(const Action& action) noexcept {
   try {
@@ -31,7 +31,8 @@ bool IsDaily(const proto::Manifest& manifest) {
   return DaysOf(manifest) > 0 || manifest.has_open_day();
 }
 
-// A pointer that states no number shows the least that its last writer can have been asked for.
+// How many states the folder keeps. If the pointer does not say, this is the smallest number that
+// explains the states that it lists.
 int64_t KeepOf(const Pointer& pointer) {
   if (pointer.keep > 0) return pointer.keep;
   int64_t first_chain = 1;
@@ -39,8 +40,9 @@ int64_t KeepOf(const Pointer& pointer) {
   return std::max(kDefaultKeep, std::ssize(pointer.kept) - first_chain + 1);
 }
 
-// Leaves `keep` states and the generations that they build on: the newest, and any at `spared`. One
-// at `extra` stays beyond that number.
+// Keeps the newest `keep` states and the generations that they build on. The state at `spared`
+// stays, and counts among the `keep` unless that is 1. The state at `extra` stays and does not
+// count.
 void DropOldStates(std::vector<Pointer::Entry>& entries, int64_t keep,
                    std::optional<int64_t> spared = std::nullopt,
                    std::optional<int64_t> extra = std::nullopt) {
@@ -124,7 +126,7 @@ void FolderWriter::RemoveMadeFolders() noexcept {
 }
 
 Pointer FolderWriter::History(bool needed) {
-  // The folder may have looked empty and unused during a long run.
+  // Someone may have removed the folder during a long run, since it was still empty.
   if (folder_.files().Stat(folder_.path()).kind == FileInfo::Kind::kMissing) Claim();
   if (!folder_.HasPointer()) return {};
   try {
@@ -162,13 +164,14 @@ void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   };
   if (incoming.serving()) {
     require(held->serving(), "a model with its training state, which a serving export would lose");
-    // A new model can only be the one that was killed between its first export and its first save.
+    // A `daily` model with no lineage yet may own the folder's single day: its run was killed
+    // between the first export and the first save.
     const bool may_be_first = IsDaily(incoming) && !LineageOf(incoming) && DaysOf(*held) == 1;
     require(!IsDaily(*held) || AreOfOneDailyModel(*held, incoming) || may_be_first,
             "the exports of a `daily` model, and this is another model");
   } else {
     require(!held->serving(), "a serving export, which this model would replace");
-    // A copy that `daily` has never run in may follow its source.
+    // A copy of a `daily` model may take that model's later saves, unless `daily` has run in it.
     const bool follows = AreOfOneDailyModel(*held, incoming) && DaysOf(incoming) >= DaysOf(*held) &&
                          folder_.files().Stat(JoinPath(folder_.path(), kStampsName)).kind ==
                              FileInfo::Kind::kMissing;
@@ -190,14 +193,16 @@ std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer, int64_
   return std::nullopt;
 }
 
-// Where `rollback --day` goes once the head's day has ended. Late rows and edits must not cost it.
+// The position of the previous day's last finished state. It is kept for `rollback --day`, however
+// many saves the late rows and the edits of this day add.
 std::optional<int64_t> FolderWriter::DayBefore(const Pointer& pointer) const {
   const proto::Manifest head = folder_.ManifestOf(pointer.kept.back());
   if (head.serving() || DaysOf(head) == 0) return std::nullopt;
   return LastFinished(pointer, DaysOf(head) - 1);
 }
 
-// The pointer is written with each head, and a recursive chmod reaches both.
+// A new save is no more readable than the pointer. The pointer stands for the head here, because it
+// is written with each head and a recursive chmod changes both.
 Readers FolderWriter::ReadersOfNext() const {
   Readers readers = options_.readers;
   return readers &= folder_.files().Stat(JoinPath(folder_.path(), kPointerName)).readers;
@@ -256,7 +261,7 @@ void FolderWriter::Undo(uint64_t generation) {
   IgnoringFailure([&] {
     Pointer pointer = folder_.ReadPointer();
     if (keep != kDefaultKeep) pointer.keep = keep;
-    // First, as it makes the room for a new pointer.
+    // This comes first, to free the disk space that the new pointer needs.
     Tidy(pointer);
     Commit(pointer, {}, /*drops=*/false);
   });

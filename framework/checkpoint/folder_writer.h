@@ -17,9 +17,9 @@ struct NewGeneration {
   bool delta = false;
   // Writes and syncs its files in a new folder, and returns the checksum of its manifest.
   std::function<uint64_t(const std::string& path)> write;
-  // It is saved in the middle of a run.
+  // Whether it is saved in the middle of a run.
   bool unfinished = false;
-  // It joins the pointer's drafts, and leaves the head as it is.
+  // Whether it joins the pointer's drafts, and so leaves the head as it is.
   bool draft = false;
 };
 
@@ -28,9 +28,10 @@ struct FolderOptions {
   // The newest this many states stay restorable, and the folder remembers the number. By default it
   // is the folder's, or else 2.
   std::optional<int64_t> keep = std::nullopt;
-  // Whatever model the folder holds may be replaced.
+  // Allows replacing whatever model the folder holds.
   bool overwrite = false;
-  // Of what the new states are made from. They are no more readable than that, or than the head.
+  // Who may read the data that the new states come from. A new save is no more readable than that
+  // data, or than the current head.
   Readers readers = {};
 };
 
@@ -49,25 +50,26 @@ class FolderWriter {
 
   FolderOptions& options() { return options_; }
 
-  // The pointer, which lists nothing in a new folder. A damaged one is refused if the earlier
-  // states are `needed` or the user has asked to keep some, and otherwise lists nothing either.
+  // Reads the pointer, which is empty in a new folder. A damaged pointer counts as empty too, but
+  // is refused if the earlier states are `needed` or the user has asked to keep some.
   Pointer History(bool needed = false);
 
   // The manifest of the head or, if that is damaged, the newest that can be read.
   std::optional<proto::Manifest> Occupant();
-  // Refuses to let another model replace an export or a model of `daily`, or an export a model.
+  // Refuses a save that would replace a serving export with a full model or the reverse, or replace
+  // a `daily` model with another model. The option `overwrite` allows all of these.
   void RequireRoomFor(const proto::Manifest& incoming);
 
   // The position of the newest kept state that was not saved in the middle of a run.
   std::optional<int64_t> LastFinished(const Pointer& pointer, int64_t most_days = INT64_MAX) const;
 
-  // Adds generations to `pointer`, `drops` those that need not be kept, and makes the result the
-  // folder's. The last finished state before them stays among those kept, and while they are
-  // unfinished it stays even if only one is. Whatever fails, and whenever the power does, the
-  // folder holds the old states or the new ones.
+  // Writes the `added` generations, appends them to `pointer`, and makes that the folder's pointer.
+  // With `drops`, it also removes the states that need not be kept. The last finished state before
+  // the new ones counts among those kept, and stays while they are unfinished even if `keep` is 1.
+  // After any failure or power cut, the folder holds either the old states or the new ones.
   Pointer Commit(Pointer pointer, const std::vector<NewGeneration>& added, bool drops = true);
 
-  // Removes a generation and the later ones of its list, as atomically, and also on a full disk.
+  // Removes a generation and the later ones of its list. It is atomic, and works on a full disk.
   void Undo(uint64_t generation);
 
  private:
@@ -82,16 +84,17 @@ class FolderWriter {
 
   ModelFolder folder_;
   FolderOptions options_;
-  // Those that this writer has added. A run on a stream has no position to tell them by.
+  // The unfinished generations that this writer has added. Their manifests may not show it, since a
+  // run on a stream saves no position.
   std::set<uint64_t> unfinished_;
   std::unique_ptr<FolderLock> lock_;
-  // Those that hold no saved model yet, outermost first.
+  // The folders that this writer has made and that hold no model yet, outermost first.
   std::vector<std::string> made_folders_;
 };
 
 bool AreOfOneDailyModel(const proto::Manifest& a, const proto::Manifest& b);
 
-// Who may read the head of a model's folder, or one generation's.
+// Who may read the model's head. `path` is the folder of a model or of one generation.
 Readers ReadersOfModel(FileSystem& files, const std::string& path);
 
 }  // namespace hedgerow::checkpoint

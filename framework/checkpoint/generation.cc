@@ -21,7 +21,7 @@ void CopySegment(const StoredSegment& segment, WritableFile& file) {
   reader.Finish();
 }
 
-// Null unless one of the scope's own tables has `part` among its parts.
+// The name of the scope's table that has `part` among its parts, or null.
 const std::string* NameOfWhole(const Scope& scope, const Table& part) {
   for (const auto& [name, variable] : scope.variables()) {
     if (variable.kind() != VarKind::kTable) continue;

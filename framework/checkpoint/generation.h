@@ -25,14 +25,14 @@ class Generation {
   const proto::Manifest& manifest() const { return manifest_; }
   bool is_delta() const { return manifest_.has_parent(); }
 
-  // These two go by position in the manifest.
+  // `parameter` and `table` are positions in the manifest.
   std::span<const StoredSegment> parameter_segments(int parameter) const;
   TableLayer layer(int table) const { return {&manifest_.table(table), table_segments_[table]}; }
 
   // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
   // checksum of the manifest.
   uint64_t CopyTo(FileSystem& files, const std::string& path) const;
-  // The same for that one file.
+  // Copies only the file of parameters.
   void CopyParametersTo(FileSystem& files, const std::string& path) const {
     CopyFile(data_.front(), files, path);
   }
@@ -56,12 +56,12 @@ class Generation {
   std::vector<size_t> parameter_starts_;
 };
 
-// Lists the scope's own variables in `manifest`, as far as HaveSameLayout needs.
+// Lists the scope's own variables in `manifest`, in just enough detail for HaveSameLayout.
 void DescribeVariables(const Scope& scope, proto::Manifest& manifest);
 
-// Writes and syncs the files of a generation in an empty folder: a delta if `manifest` has a
-// parent. Completes `manifest`, with an id unless it has one, and returns its checksum.
-// Of several ranks, each writes its share of the tables, and only the leader the rest.
+// Writes and syncs the files of a generation in an empty folder. It is a delta if `manifest` has a
+// parent. Completes `manifest`, giving it an id if it has none, and returns its checksum. With
+// several ranks, each writes its share of the tables and the leader writes the rest.
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
                          proto::Manifest& manifest, Cluster& cluster = Cluster::Alone());
 

@@ -57,7 +57,8 @@ std::vector<Generation> OpenEach(FileSystem& files, const std::vector<std::strin
   return opened;
 }
 
-// Empty if there is none, or if it is damaged and not needed.
+// Opens the head's chain. The result is empty if there is no head, or if it is damaged and not
+// `needed`.
 Chain OpenHead(const ModelFolder& folder, const Pointer& pointer, bool needed) {
   if (pointer.kept.empty()) return {};
   try {
@@ -71,7 +72,7 @@ Chain OpenHead(const ModelFolder& folder, const Pointer& pointer, bool needed) {
   }
 }
 
-// The generations after the one that is the head already, or all. Refuses any that is out of order.
+// The incoming generations that the model does not have yet. Refuses any that is out of order.
 std::span<const Generation> NewAfter(const Chain& chain, std::span<const Generation> incoming) {
   const Generation* head = chain.empty() ? nullptr : &chain.head();
   const auto is_last = [&](const Generation& held) {
@@ -91,7 +92,8 @@ std::span<const Generation> NewAfter(const Chain& chain, std::span<const Generat
   return incoming.subspan(reached);
 }
 
-// Exports of one folder are numbered. Other states of one model go by their steps.
+// Whether `a` is older than `b`. Exports to one folder are compared by their numbers, and other
+// states of one model by their steps.
 bool IsOlder(const proto::Manifest& a, const proto::Manifest& b) {
   const auto series = [](const proto::Manifest& one) {
     return one.has_export_order() ? one.export_order().first() : one.id();
@@ -106,7 +108,7 @@ void RequireMayReplace(FolderWriter& writer, std::span<const Generation> fresh) 
   std::optional<proto::Manifest> before = writer.Occupant();
   for (auto first = fresh.begin(); first != fresh.end();) {
     const auto end = std::find_if_not(first + 1, fresh.end(), std::mem_fn(&Generation::is_delta));
-    // A chain counts by the state that it ends at.
+    // A full save and its deltas are judged by the last of them.
     const Generation& last = *(end - 1);
     const proto::Manifest& next = last.manifest();
     if (before && !first->is_delta()) {
@@ -172,7 +174,7 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
                              checkpoint::FolderOptions options) {
   Require(!generations.empty(), "there is nothing to apply");
   const std::vector<Generation> incoming = OpenEach(files, generations);
-  // A folder that is being fed keeps the rights that its owner has given it.
+  // A new model gets the permissions of its sources. One that exists keeps its own.
   if (!SavedModel::Exists(files, model)) {
     for (const std::string& path : generations) {
       options.readers &= checkpoint::ReadersOfModel(files, path);
@@ -184,7 +186,7 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
   const Chain chain = OpenHead(writer.folder(), pointer, needs_head);
   const std::span<const Generation> fresh = NewAfter(chain, incoming);
   RequireMayReplace(writer, fresh);
-  // A damaged chain is no state to go back to.
+  // Drop a damaged chain, so that no rollback can reach it.
   if (chain.empty() && !pointer.kept.empty()) pointer.kept.resize(pointer.BaseOf(pointer.head()));
 
   std::vector<checkpoint::NewGeneration> added;

@@ -12,14 +12,14 @@
 namespace hedgerow {
 
 struct GenerationInfo {
-  // 0 for a generation's folder that is named by itself.
+  // It is 0 if the generation's folder was opened directly, and not through its model.
   uint64_t number = 0;
   bool delta = false;
   // 16 hexadecimal digits. A full save has no parent.
   std::string id = {};
   std::string parent = {};
   uint64_t step = 0;
-  // Of its own files.
+  // The size of this generation's files, without its parents'.
   int64_t bytes = 0;
   std::string path = {};
   // False for a save in the middle of a run.
@@ -31,11 +31,11 @@ struct GenerationInfo {
 // The restorable generations, oldest first, so that the last is the head. Reads only manifests.
 std::vector<GenerationInfo> ListGenerations(FileSystem& files, const std::string& model);
 
-// The same, after checking every byte and every record of each.
+// Lists the generations after checking every byte and every record of each.
 std::vector<GenerationInfo> VerifyModel(FileSystem& files, const std::string& model);
 
 struct ApplyResult {
-  // Leaves out those that the model had reached already.
+  // How many generations were copied. Those that the model had already are not counted.
   int64_t applied = 0;
   GenerationInfo head = {};
 };
@@ -46,7 +46,8 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
                              const std::vector<std::string>& generations,
                              checkpoint::FolderOptions options = {});
 
-// Makes the head of `out`, which may be `model`, one full save with the id of the model's head.
+// Joins the model's head and its deltas into one full save with the same id, and makes that the
+// head of `out`, which may be `model`.
 GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std::string& out,
                           checkpoint::FolderOptions options = {});
 

@@ -22,10 +22,11 @@ std::string IdText(uint64_t id);
 
 // The days that `daily` has finished.
 int64_t DaysOf(const proto::Manifest& manifest);
-// Nothing for a model that has read no file.
+// The id that tells the saves of one `daily` model from another's. It is empty until the model has
+// read a file.
 std::optional<uint64_t> LineageOf(const proto::Manifest& manifest);
 
-// The files of the manifest's generation, but for its own.
+// How many files the generation has beside its manifest.
 int64_t DataFileCount(const proto::Manifest& manifest);
 
 // The size of all files of the manifest's generation.

@@ -7,18 +7,19 @@
 
 namespace hedgerow {
 
-// What a parameter gets that a program has and a loaded model lacks: a refusal, the values of its
-// initializer, or zeros. Under the last two a table starts empty.
+// What happens to a parameter that the program has and the loaded model lacks: it is refused, keeps
+// its initializer's values, or is set to zero. In the last two cases a missing table starts empty.
 enum class MissingParameter : uint8_t { kFail, kRand, kZero };
 
 // Refuses all but "fail", "rand" and "zero".
 MissingParameter ParseMissingParameter(std::string_view name);
 
-// Refuses under kFail, and a static variable always. `lack` starts the message.
+// Refuses a missing variable if the strategy is kFail or the variable is static. `lack` starts the
+// message.
 void RequireMayBeMissing(const Variable& variable, MissingParameter strategy,
                          std::string_view lack);
 
-// The variable has its initial values.
+// Applies the strategy to a missing variable, which must already hold its initial values.
 void FillMissing(Variable& variable, MissingParameter strategy);
 
 }  // namespace hedgerow

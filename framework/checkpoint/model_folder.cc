@@ -44,7 +44,7 @@ std::optional<uint64_t> GenerationOf(std::string_view name) {
   return number && GenerationName(*number) == name ? number : std::nullopt;
 }
 
-// What file browsers and file systems leave behind unasked.
+// Files that file browsers and file systems create by themselves.
 bool IsLitter(std::string_view name) {
   return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" ||
          name == ".directory" || name == "lost+found" || name.starts_with("._") ||

@@ -14,14 +14,16 @@
 namespace hedgerow::checkpoint {
 
 inline constexpr std::string_view kPointerName = "hedgerow-current";
-// What `daily` has found in which file. The model does not depend on it.
+// The file in which `daily` caches what it found in each log. The model does not depend on it.
 inline constexpr std::string_view kStampsName = "hedgerow.stamps";
 inline constexpr std::string_view kManifestName = "manifest";
 inline constexpr std::string_view kParametersName = "parameters";
-// A file of the manifest's table number `position`, which has one for each rank that saved it.
+// The name of a file of the table at `position` in the manifest. A table has one file for each rank
+// that saved it.
 std::string TableFileName(int position, int file = 0);
 
-// Says which generations are committed. Any other in the folder is the remains of something.
+// The list of a folder's committed generations. Any other generation in the folder is left over
+// from a failed save or an unfinished clean-up.
 struct Pointer {
   struct Entry {
     uint64_t number = 0;
@@ -32,7 +34,7 @@ struct Pointer {
     bool operator==(const Entry&) const = default;
   };
 
-  // The highest that was ever committed, so that none is used again after a rollback.
+  // The highest number ever committed, so that no number is used again after a rollback.
   uint64_t last_number = 0;
   // In rising order of number. The first is a full save, and the last is the head.
   std::vector<Entry> kept = {};
@@ -47,7 +49,7 @@ struct Pointer {
   int64_t BaseOf(int64_t position) const;
   // A pointer that keeps only the drafts.
   Pointer OfDrafts() const { return {last_number, drafts}; }
-  // Also as a draft.
+  // Whether the generation is kept or is a draft.
   bool Lists(uint64_t number) const { return PositionOf(number) || OfDrafts().PositionOf(number); }
 
   bool operator==(const Pointer&) const = default;
@@ -71,26 +73,28 @@ class ModelFolder {
   void RequireModel() const;
   Pointer ReadPointer() const;
   proto::Manifest ManifestOf(const Pointer::Entry& entry) const;
-  // For a reader, which has no lock: calls `read`, and again if it fails because a writer came by.
+  // Calls `read` with the pointer, and retries if it fails because a writer changed the folder
+  // meanwhile. Readers use this in place of a lock.
   void ReadStably(FunctionRef<void(const Pointer&)> read) const;
   // Renames a synced pointer into place. The caller makes that durable by syncing the folder.
   void SwitchPointer(const Pointer& pointer, const Readers& readers = {}) const;
-  // Takes a generation and the later ones of its list out of the pointer, by an empty file, so that
-  // it needs no room on the disk. The caller syncs the folder.
+  // Creates an empty marker file that hides a generation, and the later ones of its list, from
+  // ReadPointer. It needs no room on the disk. The caller syncs the folder.
   void MarkUndone(uint64_t generation) const;
   // Call it once the pointer itself lacks those generations.
   void RemoveUndoMarks() const;
   // Throws unless a file can be made here. Like SwitchPointer, it needs the folder's lock.
   void ProbeWriting() const;
-  // Refuses a path that leads the ranks to different folders. Their leader has the lock.
+  // Refuses the path unless all ranks see the same folder there. The leader must hold the lock.
   void RequireSeenByAll(Cluster& cluster) const;
 
-  // Whole or not, in no particular order.
+  // The numbers of all generations on disk, complete or not, in no particular order.
   std::vector<uint64_t> Generations() const;
-  // Removes what a save wrote there; with anything else inside, throws and leaves that.
+  // Removes a generation's files and folder. If the folder holds any other file, this leaves that
+  // and throws.
   void RemoveGeneration(uint64_t generation) const;
-  // A staged pointer stands beside a folder's first generations until they are committed. That
-  // tells the remains of a first save from a model that has lost its pointer.
+  // Creates the staged pointer, empty, before a folder's first save. Its presence tells a failed
+  // first save from a model that has lost its pointer.
   void StageEmptyPointer() const;
   bool HasStagedPointer() const;
   // Removes what an interrupted SwitchPointer left, if anything.

@@ -8,7 +8,7 @@ namespace hedgerow {
 ModelWriter::ModelWriter(FileSystem& files, std::string folder, SaveOptions options)
     : folder_(files, std::move(folder)), options_(options) {
   if (options.cluster->leads()) {
-    // Whatever would refuse the first save should do so now.
+    // Read the pointer now, so that a damaged one is refused before any training.
     writer_
         .emplace(files, folder_.path(),
                  checkpoint::FolderOptions{options.keep, options.overwrite, options.readers})
@@ -70,7 +70,7 @@ bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& 
     return head.id() == parent_ && checkpoint::HaveSameLayout(head, layout) &&
            checkpoint::Chain::HasRoom(std::ssize(chain.generations()) + 1, head);
   } catch (const InputError&) {
-    // A chain that has lost a file is nothing to build on.
+    // A damaged chain cannot take a delta, so the next save is a full one.
     return false;
   }
 }
@@ -101,7 +101,8 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
   return result;
 }
 
-// So that `apply` can tell an older export from a newer, whose step may well be lower.
+// Numbers an export, so that `apply` can tell older from newer. Steps cannot tell, since a newer
+// export may have a lower step.
 void ModelWriter::NumberExport(const checkpoint::Pointer& pointer, proto::Manifest& manifest) {
   const std::optional<proto::Manifest> held = writer_ ? writer_->Occupant() : std::nullopt;
   if (!held || !held->serving()) return;
@@ -128,7 +129,7 @@ SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope, Sa
           manifest.id(), draft};
 }
 
-// The leader's `path` and `delta` hold for all. Once it returns or throws, no rank is writing.
+// All ranks use the leader's `path` and `delta`. Once it returns or throws, no rank is writing.
 uint64_t ModelWriter::WriteWithOthers(const std::string& path, bool delta, const Scope& scope,
                                       proto::Manifest& manifest) const {
   Cluster& cluster = *options_.cluster;

@@ -26,15 +26,16 @@ struct SaveOptions {
 
 enum class SaveKind : uint8_t {
   kState,
-  // It has the head's weights, and so takes its place if it is a full save.
+  // The weights are the head's, so a full save replaces the head and does not follow it.
   kSameState,
-  // In the middle of a run. Beside a finished model that the run has not resumed, it is a draft.
+  // A save in the middle of a run. If the folder holds a finished model that the run did not
+  // resume, the save becomes a draft.
   kUnfinished,
-  // At the end of a run, which drops any drafts.
+  // The save at the end of a run. It removes any drafts.
   kFinished,
 };
 
-// Of several ranks, all but the leader get only the last two.
+// With several ranks, only the leader gets every field. The others get `id` and `draft`.
 struct SaveResult {
   uint64_t generation = 0;
   bool delta = false;
@@ -57,9 +58,10 @@ class ModelWriter {
   // Says that the scope was loaded whole from `saved`. If that is this folder's head, the next save
   // may replace it, and may be a delta.
   void ContinueFrom(const SavedModel& saved) { own_ = parent_ = saved.manifest().id(); }
-  // Says that the scope was made from the state with this id, which it may then replace.
+  // Says that the scope took its weights from the state with this id, so a save may replace that
+  // state.
   void DeriveFrom(uint64_t id) { donor_ = id; }
-  // Makes later saves no more readable than that.
+  // Limits who may read later saves to `readers`.
   void Restrict(const Readers& readers);
 
   // Makes the next save a full one.
@@ -101,7 +103,8 @@ class ModelWriter {
   SaveOptions options_;
   // The id of the save since which the scope's tables have marked their changes.
   std::optional<uint64_t> parent_;
-  // The state that the scope was last loaded from or saved as, and one that it took weights from.
+  // The id of the state that the scope was last loaded from or saved as, and the id given to
+  // DeriveFrom.
   std::optional<uint64_t> own_;
   std::optional<uint64_t> donor_;
 };

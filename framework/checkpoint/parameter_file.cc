@@ -16,7 +16,7 @@ namespace {
 
 struct PendingSegment {
   std::string description;
-  // Null for a pattern, which has `encoded` instead.
+  // Null for a pattern's segment, whose bytes are in `encoded`.
   const LoDTensor* tensor;
   bool binary;
   int64_t offset;

@@ -21,11 +21,12 @@ Shape ShapeOf(const proto::SavedParameter& saved);
 // Refuses an entry whose sizes disagree.
 void CheckEntry(const proto::SavedParameter& saved);
 
-// `saved` has passed CheckEntry, and `segments` are its own. Null for a dense parameter.
+// Reads a sparse parameter's pattern, or gives null for a dense one. `saved` must have passed
+// CheckEntry, and `segments` are its segments.
 std::shared_ptr<const SparsePattern> LoadPattern(const proto::SavedParameter& saved,
                                                  std::span<const StoredSegment> segments);
 
-// The same for the rest, into a parameter with that shape and that pattern.
+// Reads the value and the state into a parameter that has the saved shape and pattern.
 void LoadParameter(const proto::SavedParameter& saved, std::span<const StoredSegment> segments,
                    ExtraState extra, Parameter& parameter);
 

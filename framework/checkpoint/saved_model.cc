@@ -31,7 +31,7 @@ Descriptions Describe(const proto::Manifest& manifest) {
   return all;
 }
 
-// Empty for what is not saved.
+// Empty for a variable that is neither a parameter nor a table.
 std::string Describe(const Variable& variable) {
   if (variable.is_parameter()) return DescribeParameter(variable.parameter().shape());
   return variable.kind() == VarKind::kTable ? DescribeTable(variable.table().width()) : "";
@@ -67,7 +67,8 @@ std::unique_ptr<Parameter> CreateParameter(const proto::SavedParameter& saved,
   return parameter;
 }
 
-// Only a parameter that decays lazily itself is left with rows that have yet to catch up.
+// Loads a parameter, and applies any lazy decay that is pending, unless the parameter will go on
+// decaying lazily.
 void LoadCurrent(const proto::SavedParameter& saved,
                  std::span<const checkpoint::StoredSegment> segments, checkpoint::ExtraState extra,
                  Parameter& parameter) {
@@ -77,7 +78,7 @@ void LoadCurrent(const proto::SavedParameter& saved,
       parameter.AddState(spec);
   }
   if (parameter.is_static() && extra == checkpoint::ExtraState::kKeep) {
-    // Of its state it keeps only the mask, for the run that trains it again.
+    // A static parameter keeps only its pruning mask, for a later run that trains it again.
     if (std::ranges::count(saved.state(), kPruningMask, &proto::StateSlice::name) > 0) {
       parameter.AddState(MaskSpec());
     }
@@ -94,9 +95,10 @@ void LoadInOwnFormat(const proto::SavedParameter& saved,
   if (!saved.has_pattern() && !parameter.pattern())
     return LoadCurrent(saved, segments, extra, parameter);
   Parameter loaded = BlankLike(parameter, checkpoint::LoadPattern(saved, segments));
-  // Compacting leaves a mask behind.
+  // When a dense parameter is loaded into a sparse one, its mask and other extra state are dropped.
   LoadCurrent(saved, segments, saved.has_pattern() ? extra : checkpoint::ExtraState::kSkip, loaded);
-  // A static parameter has no hook to give it the mask that expanding makes of its pattern.
+  // Expanding turns the pattern into a mask. A pruning hook would declare that state, but a static
+  // parameter has no hook.
   if (parameter.is_static() && !parameter.pattern() && extra == checkpoint::ExtraState::kKeep) {
     loaded.AddState(MaskSpec());
   }

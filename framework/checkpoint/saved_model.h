@@ -19,11 +19,11 @@ namespace hedgerow {
 class SavedModel {
  public:
   enum class Parts : uint8_t {
-    // For scoring. Skips waiting keys, and the variables and state that the scope lacks, but for
+    // For scoring. It skips waiting keys, and the variables and state that the scope lacks, except
     // the state that is needed to read a row. Tables take the precision that they were saved at.
     kWeights,
-    // For training on. State that the scope lacks is added to it, so a later save loses nothing.
-    // An FP32 table stays so, and gets encoded rows decoded.
+    // For resuming. Saved state that the scope lacks is added to it, so a later save loses nothing.
+    // An FP32 table stays FP32, and rows saved at a lower precision are decoded into it.
     kAll,
   };
 
@@ -31,14 +31,16 @@ class SavedModel {
   // size of every file.
   SavedModel(FileSystem& files, std::string folder);
 
-  // The last save of a run that was cut short beside the folder's model, if there is one.
+  // Opens the folder's draft, if it has one: the last save of an interrupted run that was to
+  // replace the folder's model.
   static std::optional<SavedModel> Draft(FileSystem& files, const std::string& folder);
 
   // Whether a save was ever committed in the folder.
   static bool Exists(FileSystem& files, const std::string& folder);
 
   const std::string& path() const { return path_; }
-  // The head's. Its shards' `rows` and `waiting` are those of the whole model.
+  // The head's manifest. Its counts of `rows` and `waiting` are for the whole model, even in a
+  // delta.
   const proto::Manifest& manifest() const { return chain_.head().manifest(); }
   RunState run() const {
     return {manifest().seed(), manifest().step(),
@@ -61,8 +63,8 @@ class SavedModel {
   std::vector<std::string> LoadInto(Scope& scope, Parts parts,
                                     MissingParameter strategy = MissingParameter::kFail) const;
 
-  // The same for one variable, checking only its own bytes. A table gets its clock and its waiting
-  // keys in any case, and the state that is needed to read a row.
+  // Loads one variable, and checks only its bytes. A table always gets its clock, its waiting keys
+  // and the state that is needed to read a row.
   void LoadVariable(const std::string& name, Variable& variable, bool keep_extra_state) const;
 
  private:

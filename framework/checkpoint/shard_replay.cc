@@ -13,7 +13,7 @@ namespace {
 struct Totals {
   uint64_t rows = 0;
   uint64_t waiting = 0;
-  // Some keys are other ranks'.
+  // Set once a key of another rank has been skipped.
   bool partial = false;
 
   void Remove(Slot slot) {

@@ -18,22 +18,22 @@ struct ByteRun {
 
 // Where the records of a saved shard go.
 struct ReplayTarget {
-  // Equal ranges of the hash. Only those that overlap the saved shard are touched. The
-  // keys of a null one are left out, and then no totals are checked.
+  // The shards that divide the hash into equal ranges. Only those that overlap the saved shard are
+  // touched. A null shard's keys are skipped, and then the totals are not checked.
   std::vector<Shard*> shards;
   std::vector<ByteRun> runs = {};
-  // The weights are in no run, and are decoded to FP32.
+  // If set, `runs` leave out the weights, which are decoded to FP32 instead.
   bool decode = false;
   bool keep_waiting = true;
   bool require_finite = false;
 };
 
-// The most keys that saved shard `source` holds after any of the layers. It rests on the sizes of
-// their files, and not on the manifest's word alone.
+// The most keys that the saved shard `source` holds after any of the layers. It is bounded by the
+// sizes of their files, so a damaged manifest cannot inflate it.
 int64_t MostKeys(std::span<const TableLayer> layers, int source, bool keep_waiting);
 
-// Carries out that shard's segment of each layer in turn. Refuses a wrong checksum, a record that
-// is out of place and, if the first layer is a full save, totals other than the manifest's.
+// Applies the records of shard `source` from each layer in turn. Refuses a wrong checksum, a record
+// that is out of place and, if the first layer is a full save, totals other than the manifest's.
 void ReplayShard(std::span<const TableLayer> layers, int source, const ReplayTarget& target);
 
 }  // namespace hedgerow::checkpoint

@@ -37,7 +37,7 @@ inline bool AllFinite(const void* values, int64_t count) {
   return (carries & kSigns) == 0;
 }
 
-// `where` names the values that failed AllFinite.
+// Throws for values that failed AllFinite, which `where` names.
 [[noreturn]] void ThrowNotFinite(const std::string& where);
 
 }  // namespace hedgerow::checkpoint

@@ -13,8 +13,8 @@
 // order of hash: erased keys, rows, and waiting keys. A delta has only those that changed.
 namespace hedgerow::checkpoint {
 
-// A record is the key; its count and day, if it has stats; and for a row its weights and state.
-// It does not follow KeyStats: a field that joins the record must be announced in the manifest.
+// A record holds the key, then its count and day if `has_stats`, and then a row's weights and
+// state. The layout is independent of KeyStats: a new field must be announced in the manifest.
 struct RecordFormat {
   static constexpr int64_t kCountAt = sizeof(uint64_t);
   static constexpr int64_t kDayAt = kCountAt + sizeof(uint32_t);
@@ -45,7 +45,7 @@ struct TableLayer {
   std::span<const StoredSegment> segments;
 };
 
-// An entry that lacks only what SaveTable adds.
+// The table's entry for the manifest, without the segments that SaveTable adds.
 proto::SavedTable DescribeTable(const std::string& name, const Table& table);
 // Refuses an entry whose sizes disagree.
 void CheckEntry(const proto::SavedTable& saved);
@@ -63,13 +63,14 @@ __uint128_t SegmentBytes(const proto::SavedTable::Shard& shard, const RecordForm
 void SaveTable(FileSystem& files, const std::string& path, const Table& table, bool delta,
                Cluster& cluster, proto::SavedTable& saved);
 
-// `layers` are a full save and its deltas, with the width of the table, which is empty and may have
-// any number of shards. It has their precision, or else is FP32 and gets the rows decoded. It takes
-// only its share of the keys, and reads only the segments that hold some.
+// Loads a full save and its deltas into an empty table of their width, with any number of shards.
+// The table must have their precision, or be FP32, in which case the rows are decoded. It takes
+// only its rank's share of the keys, and reads only the segments that hold some.
 void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_waiting,
                Table& table);
 
-// Refuses whatever loading would, and floats that are not finite. The first layer may be a delta.
+// Refuses any damage that LoadTable would, and floats that are not finite. The first layer may be a
+// delta.
 void VerifyTable(std::span<const TableLayer> layers);
 
 }  // namespace hedgerow::checkpoint

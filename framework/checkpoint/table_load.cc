@@ -11,8 +11,8 @@
 namespace hedgerow::checkpoint {
 namespace {
 
-// The weights if both layouts store them alike, and the slices that both have, in as few runs as
-// their orders allow.
+// The byte ranges to copy from a saved row to a loaded one: the weights, if both store them alike,
+// and the slices that both have. Adjacent ranges are merged.
 std::vector<ByteRun> MatchSlices(const RowLayout& saved, const RowLayout& loaded) {
   constexpr int64_t kFloat = sizeof(float);
   const int64_t padding = saved.state_offset() * kFloat - saved.weight_bytes();
@@ -42,7 +42,7 @@ void RequireRoom(std::span<const TableLayer> layers, bool keep_waiting, const Ta
   RequireFitsInMemory(static_cast<int64_t>(std::min<__uint128_t>(bytes, INT64_MAX)));
 }
 
-// Whether that one of `shards` equal ranges of the hash meets the share's.
+// Whether shard number `shard` of `shards` holds any key of the share.
 bool Overlaps(int64_t shard, int64_t shards, KeyShare share) {
   return shard * share.ranks < (share.rank + 1) * shards &&
          (shard + 1) * share.ranks > share.rank * shards;

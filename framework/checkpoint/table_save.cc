@@ -63,7 +63,7 @@ bool HasStats(const Table& table) {
   return found;
 }
 
-// Without the padding that may follow encoded weights in memory.
+// Copies a row into a record, without the padding that may follow encoded weights in memory.
 void CopyRowOut(const float* row, const RowLayout& layout, const RecordFormat& format, char* to) {
   if (format.precision == RowPrecision::kFp32) {
     std::memcpy(to, row, format.weight_bytes + format.state_bytes);

@@ -11,7 +11,8 @@
 namespace hedgerow {
 namespace {
 
-// Up to this many floats in all, each rank takes all addends, which spares a second round.
+// AllReduce takes one round, in which every rank adds up all floats, if ranks x floats is at most
+// this.
 constexpr int64_t kFloatsForOneRound = 8192;
 
 template <typename Item>
@@ -53,7 +54,7 @@ void Cluster::Swap() {
 
 void Cluster::Together(FunctionRef<void()> work) {
   if (alone()) return work();
-  // So that no rank takes a failure from before for one of `work`.
+  // The barrier keeps an earlier failure from being reported as one of `work`.
   Barrier();
   std::optional<Failure> own;
   try {
@@ -142,7 +143,7 @@ int64_t Cluster::Sum(int64_t own) {
 
 std::vector<std::string> Cluster::Collect(std::string_view own, bool for_all) {
   if (alone()) return {std::string(own)};
-  // Sum leaves each rank's number behind.
+  // This call puts each rank's length in numbers_.
   Sum(std::ssize(own));
   std::vector<std::string> all(for_all || leads() ? ranks_ : 0);
   for (size_t peer = 0; peer < all.size(); ++peer) all[peer].resize(numbers_[peer]);

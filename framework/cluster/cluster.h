@@ -18,7 +18,7 @@ namespace hedgerow {
 class Cluster final : public Exchange {
  public:
   explicit Cluster(std::unique_ptr<Network> network);
-  // A plain run: a single rank, which any threads may use at once.
+  // The cluster of a run without MPI. It has a single rank, and any threads may use it at once.
   static Cluster& Alone();
 
   int rank() const override { return rank_; }
@@ -26,11 +26,12 @@ class Cluster final : public Exchange {
   bool alone() const { return ranks_ == 1; }
   // Rank 0 prints, measures and commits for all.
   bool leads() const { return rank_ == 0; }
-  // To other ranks, so far.
+  // The bytes sent to other ranks so far.
   int64_t sent_bytes() const { return sent_bytes_; }
 
-  // Runs `work`. If it throws on any rank, it ends on the others in their next call of this object,
-  // and all throw the error of the lowest rank that had one. They may then go on.
+  // Runs `work` on all ranks. If it throws on one, the others stop at their next call of this
+  // object, and all throw the error of the lowest rank that failed. The cluster can then be used
+  // again.
   void Together(FunctionRef<void()> work);
 
   void SwapCounts(std::span<const int64_t> sent, std::span<int64_t> received) override;
@@ -43,12 +44,12 @@ class Cluster final : public Exchange {
   int64_t Sum(int64_t own);
   bool Any(bool own) { return Sum(own ? 1 : 0) > 0; }
 
-  // Each rank's bytes, for all ranks.
+  // Gives every rank the bytes of all ranks.
   std::vector<std::string> AllGather(std::string_view own);
-  // The same for the leader alone. The others get no entries.
+  // Gives the leader the bytes of all ranks. The others get an empty list.
   std::vector<std::string> Gather(std::string_view own);
 
-  // The leader's value, for all ranks.
+  // These give every rank the leader's value.
   std::string BroadcastText(std::string_view own);
   template <typename Value>
     requires std::is_trivially_copyable_v<Value>
@@ -60,8 +61,9 @@ class Cluster final : public Exchange {
   // Refuses ranks whose texts differ, saying that they disagree on `what`.
   void RequireSame(std::string_view what, std::string_view own);
 
-  // Keeps the exchange between the ranks' GPUs, from that one on, for all plans. Closing it may
-  // wait for the other ranks, so it cannot belong to anything that one rank's error destroys.
+  // Holds the exchange between the ranks' GPUs that start at `first_gpu`, which all plans share. It
+  // lives here because closing it may wait for the other ranks, so one rank's error must not
+  // destroy it.
   std::unique_ptr<Exchange>& gpu_exchange(int first_gpu) { return gpu_exchanges_[first_gpu]; }
 
  private:
@@ -72,11 +74,11 @@ class Cluster final : public Exchange {
 
   Cluster() = default;
 
-  // Carries out `sent_` and `received_`, and empties their runs.
+  // Sends `sent_` and fills `received_`, and then clears both.
   void Swap();
   void BroadcastBytes(std::span<std::byte> bytes);
   std::vector<std::string> Collect(std::string_view own, bool for_all);
-  // Once the network has given up.
+  // Picks the failure that all ranks report. Call it after the network has given up.
   Failure AgreeOnFailure(const std::optional<Failure>& own);
 
   std::unique_ptr<Network> network_;
@@ -84,7 +86,7 @@ class Cluster final : public Exchange {
   int rank_ = 0;
   int ranks_ = 1;
   int64_t sent_bytes_ = 0;
-  // From when another rank's failure is known until Together throws it.
+  // Set from when another rank's failure is known until Together throws it.
   std::optional<Failure> failure_;
 
   std::vector<std::span<const std::byte>> sent_;

@@ -14,7 +14,7 @@ struct Launch {
   std::string evidence;
 };
 
-// Nothing for a plain run, and if the environment has HEDGEROW_MPI=0.
+// Reads the launcher's environment. The result is empty without a launcher, or with HEDGEROW_MPI=0.
 std::optional<Launch> DetectLaunch();
 
 // Refuses to go on without the MPI module, or if MPI does not find the launch's ranks.
@@ -22,9 +22,9 @@ std::unique_ptr<Cluster> JoinCluster(const Launch& launch, const NetworkOptions&
 
 // This rank among those of its machine.
 struct Neighbours {
-  // From 0.
+  // This rank's index on the machine, from 0.
   int place = 0;
-  // With itself, the ranks that may run on the same set of cores.
+  // How many ranks, this one included, may run on the same set of cores.
   int sharing_cores = 1;
 };
 Neighbours FindNeighbours(Cluster& cluster);

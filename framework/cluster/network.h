@@ -7,8 +7,8 @@
 
 namespace hedgerow {
 
-// What the MPI module gives a Cluster: the moving of bytes between processes. If one of them dies
-// or falls silent, it ends this process with a message and status 1.
+// Moves bytes between the processes of a Cluster. The MPI module implements it. If another process
+// dies or falls silent, it ends this one with a message and status 1.
 class Network {
  public:
   // Waits until all ranks leave.
@@ -17,8 +17,9 @@ class Network {
   virtual int rank() const = 0;
   virtual int ranks() const = 0;
 
-  // Sends sent[i] to rank i, and fills received[i] from it. Both ends of a run know its length, and
-  // an empty one costs nothing. Returns false, having given up too, if another rank has given up.
+  // Sends sent[i] to rank i, and fills received[i] from it. Sender and receiver must agree on each
+  // length, and an empty buffer costs nothing. If another rank has given up, this gives up too and
+  // returns false.
   virtual bool Swap(std::span<const std::span<const std::byte>> sent,
                     std::span<const std::span<std::byte>> received) = 0;
 
@@ -30,7 +31,7 @@ class Network {
 struct NetworkOptions {
   // The silence after which a rank counts as lost.
   int64_t timeout_seconds = 60;
-  // Longer runs are split, as MPI counts in 32 bits.
+  // Longer buffers are split, as MPI counts in 32 bits.
   int64_t message_bytes = int64_t{1} << 30;
 };
 

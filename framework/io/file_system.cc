@@ -17,7 +17,7 @@ void AwaitNextTick(const FileStamp& stamp) {
   using std::chrono::nanoseconds;
   using namespace std::chrono_literals;
   const nanoseconds changed(stamp.changed);
-  // The kernel's tick is at most 10 ms. File systems with no fractions may count in twos.
+  // The kernel's tick is at most 10 ms. A file system that stores whole seconds may round to two.
   const nanoseconds tick = changed % 1s == 0s ? 2050ms : 50ms;
   const nanoseconds age = std::chrono::system_clock::now().time_since_epoch() - changed;
   if (age < tick) std::this_thread::sleep_for(tick - std::max(age, 0ns));

@@ -63,10 +63,10 @@ struct FileStamp {
 // Who may read a file, beside its owner.
 struct Readers {
   bool everyone = true;
-  // Otherwise, this group if any.
+  // If not everyone may read the file, the group that may, if any.
   std::optional<uint32_t> group = std::nullopt;
 
-  // Leaves those who may read both.
+  // Intersects the two sets of readers.
   Readers& operator&=(const Readers& other);
 };
 
@@ -116,7 +116,8 @@ FileSystem& LocalFileSystem();
 // Refuses a file or a pipe of more than `limit` bytes, without reading on to its end.
 std::string ReadWholeFile(FileSystem& files, const std::string& path, int64_t limit);
 
-// Waits until the clock has left a file's last change behind, so that the next one moves its stamp.
+// Waits until the file system's clock has moved past `stamp`, so that any later change to the file
+// changes its stamp.
 void AwaitNextTick(const FileStamp& stamp);
 
 std::string JoinPath(std::string_view folder, std::string_view name);

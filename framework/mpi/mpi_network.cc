@@ -66,7 +66,8 @@ class MpiNetwork final : public Network {
     PollUntil([&] { return DiscardUpToMarkers() && AreSent(); });
     {
       const auto lock = Lock();
-      // One that a long message has matched is not cancelled, and ends as usual.
+      // A receive that a long message has already matched cannot be cancelled, and completes as
+      // usual.
       for (Receive& receive : receives_) Check(MPI_Cancel(&receive.request));
     }
     PollUntil([&] {

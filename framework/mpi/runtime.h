@@ -10,7 +10,8 @@
 
 namespace hedgerow::mpi {
 
-// For what no rank can recover from. The launcher, or their own watchdogs, end the others.
+// Prints the message and ends this process, after an error that it cannot recover from. The
+// launcher, or their own watchdogs, then end the other ranks.
 [[noreturn]] void Die(const std::string& message);
 
 // Dies unless `status` is MPI_SUCCESS.

@@ -25,7 +25,8 @@ struct MaskCount {
   }
 };
 
-// Of all the parameters together. One without a mask keeps every weight that it stores.
+// Counts the weights of all the parameters together. One without a mask keeps every weight that it
+// stores.
 MaskCount CountKept(std::span<Parameter* const> parameters);
 inline MaskCount CountKept(Parameter& parameter) {
   Parameter* const one = &parameter;

@@ -8,8 +8,8 @@
 namespace hedgerow {
 namespace {
 
-// A timed schedule notes the ratio that it leads to, the share that it found pruned, and the step
-// at which it began. A float holds 24 bits, so that step takes two.
+// A timed schedule saves its target ratio, the share that was already pruned, and the step at which
+// it began. A float holds only 24 bits, so that step takes two.
 constexpr const char* kTarget = "pruning.target";
 constexpr const char* kFound = "pruning.found";
 constexpr const char* kStartHigh = "pruning.start_high";

@@ -17,18 +17,19 @@ class Pruner {
 
   const PruningSchedule& schedule() const { return schedule_; }
 
-  // What each parameter keeps: its mask and, if the schedule is timed, where that began.
+  // The state that each parameter needs: its mask and, for a timed schedule, how that schedule
+  // began.
   std::vector<StateSpec> State() const;
 
-  // Whether the step may narrow the masks. It reads no parameter, and holds for the first step that
-  // this object sees.
+  // Whether this step may prune further. It reads no parameter, and is always true for the first
+  // step that this object sees.
   bool IsDue(uint64_t step) const { return step >= next_due_; }
 
   // May change the value and any state of each parameter.
   void Prune(std::span<Parameter* const> parameters, uint64_t step);
 
-  // How many steps, from `step` on, would finish a timed schedule that the parameter has begun. It
-  // is 0 for any other.
+  // How many steps, from `step` on, would finish the timed schedule that the parameter has begun,
+  // or 0 if it has begun none.
   uint64_t StepsLeft(Parameter& parameter, uint64_t step) const;
 
  private:

@@ -10,7 +10,7 @@
 // before any kernel is bound to the parameter.
 namespace hedgerow {
 
-// Nothing for a dense parameter.
+// The parameter's sparse format, which is empty for a dense one.
 std::optional<SparseFormat> FormatOf(const Parameter& parameter);
 
 // All elements in row-major order, caught up with lazy decay. It may share the parameter's memory.
@@ -20,10 +20,10 @@ LoDTensor DenseValue(const Parameter& parameter);
 // of `pattern`, which is null for the dense one. Its value is uninitialised.
 Parameter BlankLike(const Parameter& other, std::shared_ptr<const SparsePattern> pattern);
 
-// Gives the parameter a pattern of its shape or, for null, makes it dense. An element that both
-// forms hold keeps its weight and its state, and a new one gets 0 and the state's initial value,
-// but a pruning mask prunes it. State for each row becomes the mean of the rows', as a sparse
-// parameter has one row.
+// Gives the parameter a pattern of its shape, or makes it dense if `pattern` is null. An element
+// that both forms hold keeps its weight and its state. A new element gets the weight 0 and the
+// initial state, and is marked as pruned in any mask. State that is kept for each row is replaced
+// by its mean, since a sparse parameter has a single row.
 void SetPattern(Parameter& parameter, std::shared_ptr<const SparsePattern> pattern);
 
 // Changes the form and no weight. A dense parameter that becomes sparse keeps its nonzeros, and a

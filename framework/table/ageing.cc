@@ -42,7 +42,7 @@ Removal RemoveStaleKeys(Table& table, int64_t days) {
 Removal EndDay(Table& table) {
   if (table.options().is_static) return {};
   TableClock clock = table.clock();
-  // No data has begun the day that is ending.
+  // If no data came since the last day ended, the day that ends now was never counted.
   if (clock.day_ended) ++clock.day;
   clock.day_ended = true;
   table.SetClock(clock);

@@ -39,8 +39,9 @@ std::byte* Arena::Allocate(size_t bytes) {
   return memory;
 }
 
-// Threads that come to a new huge page together each clear one, and all but one in vain. So pages
-// are touched just ahead of their use, and in a large table several side by side.
+// Picks the next huge pages to fault in. If several threads fault on a new huge page at once, each
+// zeroes a page and all but one is wasted. So pages are touched just ahead of their use, and a
+// large table touches several in parallel.
 std::span<std::byte> Arena::TakePagesToTouch() {
   constexpr size_t kShareAhead = 64;
   constexpr size_t kMostPages = 8;

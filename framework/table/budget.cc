@@ -19,14 +19,15 @@ namespace {
 constexpr int64_t kIndexBytes = 23;
 constexpr int64_t kHeadroomDivisor = 20;
 
-// Without the copy of a starting row, or the number of epochs to come would decide which keys go.
+// The bytes that a row counts against the budget. The copy of a starting row is left out, or the
+// number of epochs to come would decide which keys are evicted.
 int64_t RowBytes(const Table& table) {
   return kIndexBytes + static_cast<int64_t>(table.layout().row_bytes()) -
          StartingRowFloats(table) * int64_t{sizeof(float)};
 }
 
-// Lower goes first. The lower half is the hash, which breaks ties without favouring small keys, and
-// is never equal.
+// Keys are evicted in rising order of priority. The lower 64 bits are the key's hash, which is
+// unique and breaks ties without favouring small keys.
 using Worth = __uint128_t;
 
 struct Candidate {
@@ -35,7 +36,8 @@ struct Candidate {
   int64_t cost;
 };
 
-// Evicts enough to save `excess`: of bytes, or else of rows, in which waiting keys have no share.
+// Evicts keys until `excess` is saved. It counts bytes if `bytes` is set, and otherwise rows, so
+// that waiting keys stay.
 class Eviction {
  public:
   Eviction(Table& table, Cluster& cluster, bool bytes, int64_t excess)
@@ -67,7 +69,8 @@ class Eviction {
     return Worth{by_age ? day << 32 | merit : merit << 32 | day} << 64 | math::Mix(key);
   }
 
-  // Nothing if that many from each shard are too few to tell.
+  // The priority of the last key to evict. It is empty if `per_shard` candidates from each shard
+  // are too few to tell.
   std::optional<Worth> FindLastToGo(size_t per_shard) const {
     std::vector<std::vector<Candidate>> lowest(static_cast<size_t>(table_->shard_count()));
     std::vector<Worth> first_omitted(lowest.size(), kHighest);
@@ -87,7 +90,8 @@ class Eviction {
     return last;
   }
 
-  // By bisection, so that no rank need see another's candidates. kHighest if all are too few.
+  // The lowest priority at which evicting saves enough, or kHighest if none does. It bisects, so
+  // that no rank need see another's candidates.
   Worth LowestThatSuffices(std::vector<Candidate> sorted) const {
     for (size_t i = 1; i < sorted.size(); ++i) sorted[i].cost += sorted[i - 1].cost;
     Worth low = 0;

@@ -9,9 +9,10 @@
 #include "framework/table/table.h"
 #include "kernels/math/ctr.h"
 
-// The CTR accessor's storage. Its head is a table of width 1, the scalar, with the counts as slices
-// of state. Each width of vector has a table of its own, a part of the head, that holds only the
-// vectors that have been earned. docs/ctr-accessor.md gives the rules.
+// The CTR accessor's storage. The head is a table of width 1 that holds each key's scalar weight,
+// with its counts as slices of state. Each width of vector has a table of its own, a part of the
+// head, with rows only for the keys whose score has reached the threshold. docs/ctr-accessor.md
+// gives the rules.
 namespace hedgerow {
 
 // What a program's `ctr` block sets. proto/program.proto has the meanings and the defaults.
@@ -48,8 +49,8 @@ inline bool IsCtrHead(const Table& table) { return table.options().ctr != nullpt
 // Gives an empty head its slices of state.
 void AddCtrState(Table& head);
 
-// They hold on a GPU too, as one weight takes the room of a float at any precision that it can
-// have.
+// The offsets of the counts in a head's row. They are the same on a GPU, because a single weight is
+// padded to one float at any precision.
 ctr::Slices CtrSlicesOf(const Table& head);
 
 using CtrCounts = ctr::Counts;
@@ -58,23 +59,24 @@ using CtrCounts = ctr::Counts;
 bool HasCtrCounts(const Table& table);
 CtrCounts CtrCountsOf(const Table& head, const float* row);
 
-// Reads and changes the counts in a head's rows, which must not be null. Making one looks up names.
-// It follows the table's clock, and several threads may use it on different rows.
+// Reads and changes the counts in a head's rows, which must not be null. Its constructor looks up
+// names, so make one outside the loop over rows. It follows the table's clock, and several threads
+// may use it on different rows.
 class CtrRows {
  public:
   explicit CtrRows(const Table& head);
 
-  // With all the decay that the row has missed.
+  // The row's counts, after applying the decay that it has missed.
   CtrCounts Counts(const float* row) const;
   float Score(const float* row) const;
-  // 0 in a table that has only the slices that IsNeededToRead.
+  // It is 0 in a table that was loaded for scoring, which lacks this slice.
   float DeltaScore(const float* row) const {
     return slices_.delta_score != 0 ? row[slices_.delta_score] : 0;
   }
 
-  // Whether a serving export has the row: by its score and its days unseen.
+  // Whether a serving export includes the row, judged by its score and its days unseen.
   bool KeepsForServing(const float* row) const;
-  // Whether a serving delta has it: KeepsForServing, and by its delta score.
+  // Whether a serving delta includes the row: an export would, and its delta score is high enough.
   bool IsDueForDelta(const float* row) const;
   // Marks the row as changed, unless its delta score was 0 already.
   void ResetDeltaScore(float* row) const;

@@ -12,7 +12,8 @@ namespace hedgerow {
 
 // One shard's open-addressing map from any 64-bit key to a value that is not 0. A probe reads one
 // cache line of four entries, and moves to the next only if that one is full. Buckets are in order
-// of hash, so growing streams through memory. Lookups may run together; changes need it alone.
+// of hash, so growing streams through memory. Lookups may run concurrently, but a change needs
+// exclusive access.
 class KeyIndex {
  public:
   static constexpr size_t kBucketEntries = 4;

@@ -9,8 +9,8 @@
 
 namespace hedgerow {
 
-// The keys of a batch for which a shard must change. The threads that probe list them, each for its
-// block of the batch, and they are then shared out so that each shard has one writer.
+// The keys of a batch that need a change to their shard's index. Each probing thread lists those of
+// its block of the batch. They are then grouped by shard, so that each shard has one writer.
 class Misses {
  public:
   struct Miss {
@@ -24,7 +24,8 @@ class Misses {
 
   void Reset(int64_t keys, int64_t keys_per_block);
 
-  // Once for each block, which starts at `first`. `chosen` are rising positions in the block.
+  // Call once for each block of the batch. The block starts at `first`, and `chosen` are the rising
+  // positions of its misses.
   void List(int64_t first, std::span<const uint64_t> keys, const Probe& probe,
             std::span<const uint16_t> chosen);
 

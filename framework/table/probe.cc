@@ -5,7 +5,7 @@
 namespace hedgerow {
 namespace {
 
-// About the misses that a core keeps in flight.
+// Roughly how many cache misses a core keeps in flight.
 constexpr size_t kBucketsAhead = 48;
 
 // Looks `round` buckets past the home of the keys at position_of(0...count). Lists the positions of
@@ -27,7 +27,7 @@ size_t ProbeRound(std::span<const Shard> shards, const uint64_t* keys, size_t co
   const auto finish = [&](size_t i) {
     const size_t position = position_of(i);
     const uint64_t value = slots[position] = buckets[i]->Match(keys[position]);
-    // A prefetch of nothing would search the page tables each time.
+    // For an absent key, prefetch a valid address: prefetching null would walk the page tables.
     const uint64_t row =
         value | (-static_cast<uint64_t>(value == 0) & reinterpret_cast<uintptr_t>(slots));
     cpu::Prefetch(row);

@@ -19,7 +19,7 @@ inline const KeyStats& StatsOf(const float* row) {
   return reinterpret_cast<const KeyStats*>(row)[-1];
 }
 
-// Asks for a row's stats and its first `floats` floats. A null row is harmless.
+// Prefetches a row's stats and its first `floats` floats. A null row is harmless.
 inline void PrefetchRow(const float* row, int64_t floats) {
   // Beyond this the hardware has seen the stream, and fetches ahead by itself.
   constexpr int64_t kMostFloats = 512;
@@ -47,17 +47,18 @@ class RowLayout {
   int64_t width() const { return width_; }
   RowPrecision precision() const { return precision_; }
   int64_t weight_bytes() const { return WeightBytes(precision_, width_); }
-  // Whether a row's first floats are its weights as they read: neither encoded nor decaying lazily.
+  // Whether a row's first floats can be read as its weights, with no decoding and no lazy decay.
   bool is_plain() const { return is_plain_; }
   const std::vector<StateSpec>& states() const { return states_; }
   bool Has(std::string_view name) const;
-  // In floats from the first weight. Encoded weights are padded to a whole number of them.
+  // Where the state starts, in floats from the first weight. Encoded weights are padded to a whole
+  // number of floats.
   int64_t state_offset() const { return state_offset_; }
-  // The same for one slice. Refuses an unknown name.
+  // Where one slice starts. Refuses an unknown name.
   int64_t OffsetOf(std::string_view name) const;
   // The offset of the DecayStampSlices, or 0 if there are none.
   int64_t decay_offset() const { return decay_offset_; }
-  // The weights and all state.
+  // The floats in a row: its weights and all its state.
   int64_t floats() const { return state_offset_ + std::ssize(initial_state_); }
   size_t row_bytes() const {
     return sizeof(KeyStats) + static_cast<size_t>(floats()) * sizeof(float);

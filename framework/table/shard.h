@@ -50,15 +50,17 @@ class alignas(64) Shard {
   const KeyIndex& index() const { return index_; }
   Slot Find(uint64_t key) const { return Slot(index_.Find(key)); }
 
-  // These two take a key that has no row. `known` says whether it is waiting.
-  // The new row has its stats and its initial state; the caller sets the weights.
+  // Admit gives a key a row, and Wait stores it without one. The key must have no row yet, and
+  // `known` says whether it is already waiting. A new row has its stats and its initial state; the
+  // caller sets the weights.
   float* Admit(uint64_t key, bool known, KeyStats stats);
   void Wait(uint64_t key, bool known, KeyStats stats);
 
   // Forgets a key, whose row a later one will reuse. Returns what it held, which is 0 if nothing.
   // `interval` is the table's.
   Slot Erase(uint64_t key, uint32_t interval);
-  // The keys of the last save that have been erased since, each once. Some may be back.
+  // The keys that the last save held and that have been erased since, each once. Some may have been
+  // inserted again.
   const std::vector<uint64_t>& erased() const { return erased_; }
   void ForgetErased() { erased_ = std::vector<uint64_t>(); }
 
@@ -67,8 +69,8 @@ class alignas(64) Shard {
   // `copy_row` sets the weights and the state.
   void CopyFrom(const Shard& other, FunctionRef<void(const float* from, float* to)> copy_row);
 
-  // Visits rows and waiting keys in no fixed order, with each row's stats and first `floats` floats
-  // on their way into the cache. `visit` may change rows, but not the set of keys.
+  // Visits rows and waiting keys in no fixed order, prefetching each row's stats and first `floats`
+  // floats. `visit` may change rows, but not the set of keys.
   void ForEach(int64_t floats, FunctionRef<void(const Entry&)> visit) const;
 
   // Rows and waiting keys, in order of hash: the same for equal contents, whatever their history.

@@ -8,16 +8,17 @@
 // in further slices of state, so saving, sharing among ranks and erasing need know nothing of it.
 namespace hedgerow {
 
-// Replaces any copies that are kept. With `is_empty`, which must hold on all ranks, there is
-// nothing to copy, and a row grows only by a mark.
+// Copies each row, replacing any earlier copy. Pass `is_empty` if the table is empty on all ranks:
+// there is then nothing to copy, and a row grows by only one float.
 void KeepStartingRows(Table& table, bool is_empty);
 void DropStartingRows(Table& table);
 
-// What that takes in each row, or 0 if nothing is kept.
+// The floats that the copy adds to each row, or 0 if no copies are kept.
 int64_t StartingRowFloats(const Table& table);
 
-// Erases the rows that have no copy, which is all if none are kept, and the keys that have begun or
-// gone on waiting today. Clocks and ages stay, so a row still gets the decay of the days since.
+// Restores each row from its copy. It erases the rows that have none, which is all of them if no
+// copies are kept, and the waiting keys that were seen today. Clocks and ages are not restored, so
+// a row still gets the decay of the days since.
 void RestoreStartingRows(Table& table);
 
 }  // namespace hedgerow

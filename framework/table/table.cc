@@ -14,13 +14,13 @@
 namespace hedgerow {
 namespace {
 
-// How many rows ahead memory is asked for: about the misses that a core keeps in flight.
+// How many rows ahead to prefetch: roughly the cache misses that a core keeps in flight.
 int64_t RowsAhead(int64_t floats) {
   constexpr int64_t kFloatsInFlight = 2048;
   return std::clamp<int64_t>(kFloatsInFlight / (floats + 1), 4, 48);
 }
 
-// Calls visit(i) for each of [begin, end), with rows[i] on its way into the cache.
+// Calls visit(i) for each of [begin, end), having prefetched rows[i].
 template <typename Visit>
 void VisitRows(float* const* rows, int64_t begin, int64_t end, int64_t floats, const Visit& visit) {
   const int64_t ahead = RowsAhead(floats);
@@ -31,8 +31,9 @@ void VisitRows(float* const* rows, int64_t begin, int64_t end, int64_t floats, c
   }
 }
 
-// Calls body(begin, end) on runs of `count` rows with about equal work: that of `rows_per_task`
-// rows, if a row costs as much as kOccurrencesPerRow of the occurrences in `offsets`.
+// Cuts `count` rows into ranges of about equal work, and calls body(begin, end) on each in
+// parallel. With `offsets`, a row's work grows with its occurrences, and kOccurrencesPerRow of them
+// cost as much as the row itself.
 template <typename Body>
 void ParallelRows(int64_t count, int64_t rows_per_task, const int32_t* offsets, const Body& body) {
   constexpr int64_t kOccurrencesPerRow = 8;
@@ -185,7 +186,7 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
       hits[hit_count] = missed[i - hit_count] = static_cast<uint16_t>(i);
       hit_count += row != nullptr ? 1 : 0;
     }
-    // With their state, which the update will want, and which costs little beside the weights.
+    // Prefetch the state too: the update will need it, and it costs little beside the weights.
     VisitRows(hit_rows, 0, hit_count, weights != nullptr ? layout_.floats() : 0, [&](int64_t hit) {
       const int64_t i = begin + hits[hit];
       KeyStats& stats = StatsOf(hit_rows[hit]);

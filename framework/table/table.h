@@ -28,7 +28,7 @@ struct TableClock {
   // The logarithm of the product of all decays of the CTR accessor's shows and clicks.
   double log_count_decay = 0;
 
-  // The clock once a key has been seen.
+  // The clock as it will be once the next key is seen.
   TableClock WithDayBegun() const {
     return {day + (day_ended ? 1U : 0U), false, decay, log_count_decay};
   }
@@ -70,11 +70,11 @@ class Table {
   Table(const Table&) = delete;
   Table& operator=(const Table&) = delete;
 
-  // Only while the table has no rows.
+  // The table must have no rows yet.
   void AddState(const StateSpec& spec);
-  // Makes these the slices of state, of which the new ones start as initial. It moves every row.
+  // Replaces the slices of state. New slices get their initial values. Every row moves in memory.
   void SetStates(const std::vector<StateSpec>& states);
-  // Only while it is new. Unless the rows are FP32, they can be read, put and erased, but not
+  // The table must never have had rows. Rows that are not FP32 can be read, put and erased, but not
   // trained.
   void SetPrecision(RowPrecision precision);
 
@@ -97,8 +97,9 @@ class Table {
   // Locates the keys. Unless `weights` is null, also reads each key's weights into it.
   void Find(std::span<const uint64_t> keys, RowLocations& found, float* weights) const;
 
-  // The same for training, with distinct keys. Key i occurred offsets[i + 1] - offsets[i] times,
-  // or once if `offsets` is null. That is counted, and keys that earn a row by it get one.
+  // Find for training. The keys are distinct, and key i occurred offsets[i + 1] - offsets[i] times,
+  // or once if `offsets` is null. It adds that to the key's count, and gives a row to each key that
+  // the admission rule then admits.
   void FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets, const RowSource& source,
                     RowLocations& found, float* weights);
 
@@ -115,9 +116,9 @@ class Table {
   void Apply(const RowLocations& locations, Change change) {
     Apply(locations, clock_.decay, change);
   }
-  // The same for a step of decay, which moves the clock to `decay`. `change` decays its own rows,
-  // and all others catch up later. The table must have the DecayStampSlices.
-  // If the work of `change` grows with the keys' occurrences, `offsets` shares it out evenly.
+  // Apply for a step with decay, which moves the clock to `decay`. `change` decays its own rows,
+  // and all others catch up later. The table must have the DecayStampSlices. If the work of
+  // `change` grows with the keys' occurrences, pass `offsets` to balance the threads.
   void Apply(const RowLocations& locations, math::DecayClock decay, Change change,
              const int32_t* offsets = nullptr);
 
@@ -125,15 +126,15 @@ class Table {
   // that count and day. The caller sets the weights, which count as current. New state is initial.
   float* Put(uint64_t key, uint32_t count, uint32_t day);
 
-  // Takes back distinct keys that were trained elsewhere today, each with its count and with all
-  // the floats of its row, or with null if it is still waiting.
+  // Stores distinct keys that were trained elsewhere today, such as on a GPU. Each comes with its
+  // count and all the floats of its row, or with a null row if it is still waiting.
   void Overwrite(std::span<const uint64_t> keys, const uint32_t* counts, const float* const* rows);
 
-  // A key that returns starts afresh. Absent keys are ignored.
+  // Erases the keys, ignoring absent ones. A key that is seen again later starts afresh.
   Removal Erase(std::span<const uint64_t> keys);
   // `doomed` is called from several threads, with a null row for a waiting key.
   Removal EraseIf(FunctionRef<bool(uint64_t key, KeyStats stats, const float* row)> doomed);
-  // All that this object has erased.
+  // How many keys this object has erased in all.
   const Removal& erased() const { return erased_; }
 
   // Makes `part` hold optional parts of this table's rows: a key that is erased here is erased
@@ -144,14 +145,14 @@ class Table {
 
   // A delta holds the keys that have changed since MarkSaved, and each shard's erased ones.
   bool HasChanged(KeyStats stats) const { return stats.ChangedIn(interval_); }
-  // For a change to a row that is no training, and so leaves its age.
+  // Marks a row for the next delta without changing its age, for a change other than training.
   void MarkChanged(float* row) const { StatsOf(row).MarkChanged(StatsOf(row).day(), interval_); }
   // Call when the table equals a saved one: after a save is committed, and after loading.
   void MarkSaved();
 
   // For saving and loading. Shards may be changed by one thread each.
   int64_t shard_count() const { return options_.shards; }
-  // All but those of its share of the keys stay empty.
+  // Whether the shard belongs to this rank's share of the keys. The others stay empty.
   bool OwnsShard(int64_t i) const {
     return i * options_.share.ranks / options_.shards == options_.share.rank;
   }

@@ -4,11 +4,12 @@
 
 namespace hedgerow {
 
-// The count of a row that has come without one, from an export or a file of rows. Training adds to
-// it as to any other, so such a row never passes for a rare one.
+// The count given to a row that was loaded without one, from an export or a file of rows. It is so
+// large that the row is never taken for a rare one. Training adds to it as to any other count.
 inline constexpr uint32_t kUnknownCount = 0xfff00000;
 
-// The occurrences that the table has seen for itself. A count that has stopped at its limit stays.
+// The occurrences that this table has counted itself, without kUnknownCount. A saturated count is
+// left as it is.
 constexpr uint32_t SeenCount(uint32_t count) {
   return count >= kUnknownCount && count != UINT32_MAX ? count - kUnknownCount : count;
 }

@@ -24,7 +24,7 @@ void Buffer::Release() {
 void Buffer::Grow(int64_t bytes) {
   constexpr int64_t kAlignment = 64;
   if (gpu_ == nullptr) RequireFitsInMemory(bytes);
-  // A buffer that grows twice follows ragged batches, and gets room for the next record.
+  // A buffer that grows again is following batches of varying size, so it gets an eighth to spare.
   const int64_t wanted = data_ == nullptr ? bytes : bytes + bytes / 8;
   Release();
   void* memory = nullptr;

@@ -12,7 +12,7 @@ class Gpu;
 // Memory, aligned to a cache line, that only ever grows.
 class Buffer {
  public:
-  // In the memory of that GPU, or with null in the host's.
+  // The memory is on that GPU, or on the host if `gpu` is null.
   explicit Buffer(gpu::Gpu* gpu = nullptr) : gpu_(gpu) {}
   ~Buffer();
   Buffer(const Buffer&) = delete;

@@ -15,7 +15,7 @@ class SparsePattern;
 // that optimizers and hooks keep for it. All threads share this one copy.
 //
 // The value of a sparse parameter is the vector of its pattern's entries, and optimizers and their
-// state see just that vector. framework/sparse_parameter.h converts between the forms.
+// state see just that vector. framework/pruning/sparse_parameter.h converts between the forms.
 class Parameter {
  public:
   struct State {
@@ -29,7 +29,7 @@ class Parameter {
 
   // Null for a dense parameter.
   const std::shared_ptr<const SparsePattern>& pattern() const { return pattern_; }
-  // As the program declares it, in either form.
+  // The shape that the program declares, whether the parameter is dense or sparse.
   const Shape& shape() const;
 
   const LoDTensor& value() const { return value_; }

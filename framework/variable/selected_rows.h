@@ -21,18 +21,19 @@ class SelectedRows {
   int64_t width() const { return meta_.shape[1]; }
   int64_t size() const { return std::ssize(keys()); }
   std::span<const uint64_t> keys() const { return lender().keys_; }
-  // False after SetOnlyKeys and Defer. Those are for readers that a pass has found to expect it.
+  // False after SetOnlyKeys and Defer. Those are used only where a compiler pass has checked that
+  // every reader can do without stored values.
   bool has_values() const { return has_values_; }
   const float* values() const { return values_.data(); }
   float* values() { return values_.data(); }
 
   // Sets the keys, which must be distinct, and makes room for their values.
   void SetKeys(std::span<const uint64_t> keys);
-  // The same with another's keys, and with what it knows of their rows.
+  // Copies another's keys, and the locations of their rows.
   void SetKeysLike(const SelectedRows& other);
-  // The same without a copy. The other's keys must stay as they are while this is read.
+  // Refers to another's keys without copying them. They must not change while this object is read.
   void BorrowKeys(const SelectedRows& other);
-  // For values that are read where a table holds them.
+  // Sets the keys and no values, for readers that take the values straight from the table.
   void SetOnlyKeys(std::span<const uint64_t> keys);
 
   // Values that are computed when they are read, a few rows at a time, and never stored.
@@ -42,7 +43,7 @@ class SelectedRows {
     // Row i sums offsets[i + 1] - offsets[i] terms. May be null.
     const int32_t* offsets = nullptr;
   };
-  // Borrows the other's keys.
+  // Borrows the other's keys, and sets how the values are computed.
   void Defer(const SelectedRows& other, Deferred values);
   const Deferred& deferred() const { return deferred_; }
 
@@ -51,7 +52,7 @@ class SelectedRows {
 
   // Where a table holds the keys' rows. A lookup leaves them here, to spare the update a probe.
   const RowLocations& locations() const { return lender().locations_; }
-  // Not with borrowed keys.
+  // Do not call this while the keys are borrowed.
   RowLocations& locations() { return locations_; }
 
  private:

@@ -15,7 +15,7 @@ class GpuValue {
   virtual ~GpuValue() = default;
 };
 
-// What a name in a program stands for. Asking it for something that it is not is refused.
+// What a name in a program stands for. Its accessors refuse a variable of another kind.
 class Variable {
  public:
   // A tensor or a sparse gradient, as `meta` says, with no memory yet.

@@ -73,7 +73,8 @@ void AverageOverBatch(int64_t rows, const WholeBatch* whole, std::vector<float>&
 
 }  // namespace
 
-// In two passes, as the difference of two squares would cancel for a column that is far from 0.
+// The variance comes from a second loop over the rows, as the difference of two squares would
+// cancel for a column that is far from 0.
 math::Moments BatchNorm::MomentsOf(const math::Standardization& in, const WholeBatch* whole) {
   mean_.resize(static_cast<size_t>(in.width));
   sums_.Of(in.x, in.rows, in.width, mean_.data());

@@ -7,7 +7,7 @@
 
 namespace hedgerow::cpu {
 
-// The batch of which a matrix holds one rank's rows.
+// Describes the whole batch, where a matrix holds only one rank's rows of it.
 struct WholeBatch {
   int64_t rows;
   // Replaces n floats with their sums over the ranks.
@@ -18,7 +18,8 @@ struct WholeBatch {
 // the whole batch.
 class BatchNorm {
  public:
-  // Of one or more rows. They last until the next call of this.
+  // The mean and variance of each column, over one or more rows. They are valid until the next
+  // call.
   math::Moments MomentsOf(const math::Standardization& in, const WholeBatch* whole = nullptr);
 
   // A row's bits depend on no other row.

@@ -5,8 +5,8 @@
 
 namespace hedgerow::cpu {
 
-// In doubles, so no finite input overflows it. The order of additions depends only on the size.
-// `scratch` only grows.
+// Sums in doubles, so no finite input overflows it. The order of additions depends only on the
+// size. `scratch` only grows.
 double SumOfSquares(std::span<const float> x, std::vector<double>& scratch);
 
 // The factor that brings a norm down to at most `limit`.

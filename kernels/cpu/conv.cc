@@ -20,7 +20,8 @@ int64_t CountBlocks(int64_t count, int64_t size) { return (count + size - 1) / s
 // How many items of so many multiply-adds make a task.
 int64_t ItemsPerTask(int64_t work) { return RowsPerTask(work / 16); }
 
-// Lasts until this thread's next call, so the caller must start no parallel work meanwhile.
+// The memory is valid until this thread's next call, so the caller must start no parallel work
+// meanwhile.
 float* ThreadScratch(int64_t floats) {
   thread_local AlignedFloats scratch;
   return scratch.Take(floats);

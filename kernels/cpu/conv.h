@@ -22,7 +22,7 @@ class Convolver {
   void FilterGradient(const float* x, const float* out_grad, float* filter_grad);
 
  private:
-  // x, or a padded copy of it.
+  // Returns x, or a padded copy of it.
   const float* Pad(const float* x);
   // Adds one group of one image to sums[taps][VectorWidth(filters_)], for the taps [begin, end).
   void AddToFilterSums(const float* image, const float* out_grad, int64_t begin, int64_t end,

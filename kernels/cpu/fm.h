@@ -24,9 +24,8 @@ struct Occurrences {
   const float* weights = nullptr;  // for each item; null: all 1
 };
 
-// The gradient of each distinct row: to the bit, FmInteractionGrad of the weighted items and then
-// SumGroups with their weights. It runs on
-// the calling thread.
+// The gradient of each distinct row, on the calling thread. It has the same bits as
+// FmInteractionGrad of the weighted items followed by SumGroups with their weights.
 void FmRowsGrad(const float* rows, int64_t width, const Occurrences& occurrences, const float* sums,
                 const float* out_grad, float* rows_grad);
 

@@ -17,8 +17,8 @@ constexpr int64_t kTileRows = 4;
 // This many rows of a strip of b stay in the first-level cache while all rows of a pass over them.
 constexpr int64_t kStepsAtOnce = 128;
 
-// Vectors may have no size, so they cannot be members: a row of a tile is three variables, of
-// which the first kVectors are in use.
+// Highway's vectors may be sizeless types, which cannot be members. So a row of a tile is three
+// variables, of which the first kVectors are in use.
 template <int kVectors>
 HWY_INLINE void LoadVectors(const float* from, Vector& first, Vector& second, Vector& third) {
   first = hn::LoadU(Floats(), from);

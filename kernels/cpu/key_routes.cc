@@ -14,7 +14,8 @@ void SortByOwner(const uint64_t* keys, const int32_t* offsets, int64_t n, KeyReq
   const uint64_t ranks = counts.size();
   std::ranges::fill(counts, 0);
   for (int64_t i = 0; i < n; ++i) ++counts[math::ShardOf(keys[i], ranks)];
-  // Each is the next free place of its run, and so in the end the run's end.
+  // Each count becomes the next free place in its rank's range, and so finishes at that range's
+  // end.
   std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), int64_t{0});
   for (int64_t i = 0; i < n; ++i) {
     const int64_t at = counts[math::ShardOf(keys[i], ranks)]++;
@@ -30,7 +31,7 @@ void KeysOfRequests(std::span<const KeyRequest> requests, uint64_t* keys) {
 
 int64_t SumOccurrences(std::span<const KeyRequest> requests, const int32_t* index, int64_t keys,
                        int32_t* offsets) {
-  // Unsigned, so that too many wrap around.
+  // The sums are unsigned, so that an overflow wraps around and is not undefined.
   auto* sums = reinterpret_cast<uint32_t*>(offsets);
   std::fill_n(sums, keys + 1, 0);
   int64_t total = 0;

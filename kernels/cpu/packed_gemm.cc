@@ -57,8 +57,8 @@ template <int64_t kStep, int64_t kHeight, bool kWide>
 HWY_INLINE void MultiplyTile(const Tile tile) {
   const Floats tag;
   const int64_t second = kWide ? LaneCount() : 0;
-  // Vectors may have no size, so they cannot be put in an array. The compiler drops those that
-  // are not stored.
+  // Highway's vectors may be sizeless types, which cannot be put in an array. The compiler drops
+  // those that are not stored.
 #define HEDGEROW_EACH_ROW(step) step(0) step(1) step(2) step(3) step(4) step(5)
 #define HEDGEROW_START(r)                                                   \
   const float* row##r = tile.rows[(r) % kHeight];                           \
@@ -198,7 +198,7 @@ HWY_INLINE void MultiplyExtent(const Product& x, int64_t j, int64_t p) {
   const int64_t depth = std::min(kPackedExtent, x.k - p);
   const int64_t bands = BlockCount(x.m, kTaskRows);
   const StridedMatrix b = x.b.From(p, j);
-  // Packing repays only a b that is read several times.
+  // Packing pays off only if b is read several times.
   const Panels panels = bands == 1 && b.column_stride == 1
                             ? Panels{b.data, b.row_stride, 1, columns, depth, false}
                             : Pack(b, columns, depth);

@@ -5,8 +5,9 @@
 
 #include "kernels/cpu/function_ref.h"
 
-// The only door to threads. Callers cut work into tasks by the shape of the data and never by the
-// number of threads, which is what keeps results bit-identical for any thread count.
+// All use of threads goes through this file. Callers cut work into tasks by the shape of the data
+// and never by the number of threads, which is what keeps results bit-identical for any thread
+// count.
 namespace hedgerow::cpu {
 
 // The cores that this process may use.
@@ -33,8 +34,8 @@ constexpr int64_t RowsPerTask(int64_t width) {
   return width >= kTaskElements ? 1 : kTaskElements / (width > 0 ? width : 1);
 }
 
-// Runs one job in the background any number of times. A start may be served late, or only by the
-// destructor, which waits for all of them; so nobody may block on a job that has not begun.
+// Runs one job in the background any number of times. A run may begin late, or not until the
+// destructor, which waits for all runs. So no thread may block on a run that has not begun.
 class BackgroundJob {
  public:
   // `job` must not throw, and must outlive this object.

@@ -26,8 +26,7 @@ struct ScatteredRows {
   const float* in_place_of_null;
 };
 
-// The same for items with an index, which picks from `rows` and not from `items.rows`. Not for
-// kMax.
+// Pools items whose index picks from `rows` and not from `items.rows`. The mode may not be kMax.
 void Pool(PoolMode mode, const Items& items, ScatteredRows rows, Bags bags, float* out);
 
 // The gradients of Pool for items without an index. Either output may be null. `items.rows` is

@@ -5,7 +5,7 @@
 
 namespace hedgerow::cpu {
 
-// Asks for the cache line at an address, which need not be valid.
+// Prefetches the cache line at an address, which need not be valid.
 inline void Prefetch(uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): arithmetic on an invalid pointer would be undefined
   __builtin_prefetch(reinterpret_cast<const void*>(address));
@@ -15,7 +15,8 @@ inline void Prefetch(uintptr_t address) {
 
 inline void Prefetch(const void* address) { Prefetch(reinterpret_cast<uintptr_t>(address)); }
 
-// For what is needed later, or is too much for the first-level cache: it stops at the second.
+// Prefetches only into the second-level cache, for data that is needed later or is too large for
+// the first.
 inline void PrefetchFar(uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): as above
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);

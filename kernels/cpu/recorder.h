@@ -12,20 +12,21 @@
 
 namespace hedgerow::cpu {
 
-// Times stages, operators and the tasks of ParallelFor, for a profile. The caller numbers what it
-// times, as rows. At any instant a thread's time belongs to one stage and to at most one operator
-// in it: those that started the work, on whichever thread.
+// Times stages, operators and the tasks of ParallelFor, for a profile. The caller gives each thing
+// that it times a number, called its row. At any instant a thread's time is charged to one stage
+// and to at most one operator in it: those that started the work, even if they did so on another
+// thread.
 class Recorder {
  public:
   using Time = std::chrono::nanoseconds;
   using Clock = Time (*)();
 
   enum class Kind : uint8_t {
-    // No part of what it interrupts, be that another stage or a wait for tasks.
+    // A stage. Its time is not counted in the stage or the wait that it interrupts.
     kStage,
-    // A stage that is not work.
+    // A stage that waits, and so does not count as work.
     kWait,
-    // Part of the stage that it runs in.
+    // An operator. Its time also counts in the stage that it runs in.
     kOperator,
     // A ParallelFor of several tasks. Its thread waits, unless it runs one of them.
     kLoop,
@@ -35,19 +36,20 @@ class Recorder {
   // A row's sums over its calls.
   struct Totals {
     int64_t calls = 0;
-    // Of its loops.
+    // The tasks of its parallel loops.
     int64_t tasks = 0;
-    // From its start to its end.
+    // The wall time from its start to its end.
     Time elapsed{};
-    // The same, less what its thread did for others meanwhile.
+    // The wall time, less what its thread spent on other rows meanwhile.
     Time time{};
-    // On all threads, without waiting.
+    // The time on all threads together, without waiting.
     Time work{};
-    // Its time on endless threads: each loop counts as its longest task.
+    // The time that it would take with unlimited threads: each loop counts as its longest task.
     Time span{};
-    // Its work outside loops. Where a loop's tasks are operators, it adds the most serial of them.
+    // Its work outside parallel loops. Where a loop's tasks are operators, the largest serial time
+    // among them is added.
     Time serial{};
-    // The part of `serial` that ran in a loop beside a more serial operator.
+    // The part of `serial` that overlapped with another operator whose serial time was longer.
     Time hidden{};
 
     Totals& operator+=(const Totals& other);
@@ -65,7 +67,7 @@ class Recorder {
   struct Track;
 
  public:
-  // Times its own life, on the thread that made it.
+  // Times the scope that it lives in, on the thread that made it.
   class Frame {
    public:
     Frame(Recorder& recorder, Kind kind, int row) : Frame(recorder, kind, row, nullptr) {}
@@ -76,7 +78,7 @@ class Recorder {
    private:
     friend class Recorder;
 
-    // `parent` is what it is a part of, if that is not the innermost frame of this thread.
+    // `parent` is the enclosing frame, if that is not the innermost frame of this thread.
     Frame(Recorder& recorder, Kind kind, int row, const Frame* parent);
     void Charge(Time time);
     // Reads the clock for the last time.
@@ -98,8 +100,8 @@ class Recorder {
     bool has_ended_ = false;
   };
 
-  // It is the active one for as long as it lives, which must be longer than any work that it times.
-  // It keeps the first `most_events` events to begin.
+  // The recorder is active until it is destroyed, and must outlive all work that it times. It keeps
+  // the first `most_events` events.
   explicit Recorder(int64_t most_events, Clock clock = &SteadyTime);
   ~Recorder();
   Recorder(const Recorder&) = delete;
@@ -109,11 +111,11 @@ class Recorder {
   static Recorder* Active() { return active_.load(std::memory_order_acquire); }
   static Time SteadyTime();
 
-  // Has `run` do the tasks, and times them.
+  // Runs the tasks through `run`, and times them.
   using Task = FunctionRef<void(int64_t)>;
   void TimeLoop(int64_t tasks, Task task, void (*run)(int64_t, Task));
 
-  // These are for when all frames have ended.
+  // Call the functions below only after all frames have ended.
   Totals TotalsOf(int row) const;
   // A thread has a track to itself, which another may take over once it has ended.
   size_t tracks() const { return tracks_.size(); }
@@ -133,7 +135,7 @@ class Recorder {
   int64_t most_events_;
   Clock clock_;
   Time start_;
-  // Unlike its address, no later recorder has it.
+  // A unique id. Its address would not do, as a later recorder may have the same.
   uint64_t number_;
   std::atomic<int64_t> events_ = 0;
   std::mutex tracks_mutex_;

@@ -6,8 +6,8 @@
 
 namespace hedgerow::cpu {
 
-// A ParallelFor that runs again and again, with tasks whose cost is not known. While they are too
-// short to repay handing them out, they run on the calling thread, which changes no result.
+// A ParallelFor that runs repeatedly, with tasks of unknown cost. While they are too short to be
+// worth handing to other threads, they run on the calling thread, which changes no result.
 class RecurringLoop {
  public:
   void Run(int64_t tasks, FunctionRef<void(int64_t)> task);

@@ -80,7 +80,7 @@ uint16_t NearestHalf(float value) {
   return static_cast<uint16_t>(sign | (bits + under_half + odd) >> kDroppedBits);
 }
 
-// As a thread that flushes denormals reads it.
+// The value that a thread which flushes denormals would read.
 double WithoutDenormal(float value) { return std::abs(value) < FLT_MIN ? 0 : value; }
 
 // The smallest normal scale with which the codes span the values, and the offset reaches them.

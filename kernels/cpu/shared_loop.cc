@@ -24,7 +24,7 @@ SharedLoop::~SharedLoop() {
 
 void SharedLoop::Drain() {
   SharedLoop* const before = std::exchange(running_loop, this);
-  // Only the thread that made this loop comes to it straight from the outer one.
+  // Only the thread that made this loop offers it. No other comes here from the outer loop's task.
   bool may_offer = outer_ != nullptr && before == outer_;
   int64_t finished = 0;
   for (int64_t i = next_++; i < tasks_; i = next_++, ++finished) {
@@ -42,7 +42,8 @@ void SharedLoop::Drain() {
 
 void SharedLoop::HelpInnerLoops() {
   using Clock = std::chrono::steady_clock;
-  // Longer than the serial parts of an operator, and too short to matter beside a task that blocks.
+  // How long to wait for an offer. It outlasts the serial parts of an operator, and is negligible
+  // beside a task that blocks.
   constexpr std::chrono::microseconds kPatience(300);
   if (finished_ == tasks_) return;
   SharedLoop* const before = std::exchange(running_loop, nullptr);

@@ -7,24 +7,25 @@
 
 namespace hedgerow::cpu {
 
-// Tasks that threads draw from one counter, so that one that arrives late from reading a batch
-// still takes a fair share of what is left. A loop that is made inside another's task offers itself
-// to that one's owner.
+// A parallel loop whose threads draw tasks from one counter, so a thread that arrives late still
+// takes a fair share of what is left. If it is nested in a task of another SharedLoop, the outer
+// loop's owner, the thread that made it, may help with it.
 class SharedLoop {
  public:
   // `task` must not throw.
   SharedLoop(int64_t tasks, FunctionRef<void(int64_t)> task);
-  // Every call of Drain must have returned, but for that of the outer loop's owner.
+  // All calls of Drain must have returned, except one by the outer loop's owner, which this waits
+  // for.
   ~SharedLoop();
   SharedLoop(const SharedLoop&) = delete;
   SharedLoop& operator=(const SharedLoop&) = delete;
 
-  // Runs tasks until all have begun. For any thread.
+  // Runs tasks until none is left to start. Any thread may call it.
   void Drain();
 
-  // For the owner, after Drain: takes part in the loops inside the tasks that other threads are
-  // still running, until those end or have offered none for a while. It could have run those tasks
-  // itself, so this is safe for whatever it keeps in thread_local variables.
+  // The owner calls this after Drain. It helps with the loops nested in the tasks that other
+  // threads are still running, until those tasks end or offer no loop for a while. The owner could
+  // have run those tasks itself, so this is safe for whatever it keeps in thread_local variables.
   void HelpInnerLoops();
 
  private:

@@ -53,8 +53,8 @@ struct Blocks {
   }
 };
 
-// The lanes of the mask, first. Highway's Compress is slow before AVX-512, and its CompressStore on
-// some processors after.
+// Moves the lanes that the mask selects to the front. Highway's Compress is slow before AVX-512,
+// and its CompressStore is slow on some later processors.
 template <typename Ints, typename Mask>
 HWY_INLINE hn::Vec<Ints> LanesOf(Ints ints, Mask mask) {
   if constexpr (hn::MaxLanes(ints) > 8) {
@@ -99,8 +99,8 @@ HWY_INLINE void FindTerms(StridedMatrix a, int64_t rows, int64_t depth, Terms<kT
   }
 }
 
-// Adds a group's terms [at, end) to its sums. Those are a pack, as vectors may have no size: sum s
-// is vector s % kVectors of row s / kVectors.
+// Adds a group's terms [at, end) to its sums. They are a parameter pack, as Highway's vectors may
+// be sizeless types: sum s is vector s % kVectors of row s / kVectors.
 template <size_t kVectors, int64_t kTogether, size_t... kSum, typename... Sum>
 HWY_INLINE void AddTerms(std::index_sequence<kSum...> /*sums*/, const Terms<kTogether>& a,
                          int64_t at, int64_t end, const float* block, float* c, Sum... sums) {
@@ -249,7 +249,7 @@ HWY_EXPORT(MultiplySkipping);
 
 namespace {
 
-// The share of a's columns that a row, or a pair of rows, needs, in some places all over it.
+// Estimates, from a sample, the share of a's columns in which a row or a pair of rows is not zero.
 double SampleDensity(const Product& x, bool in_pairs) {
   constexpr int64_t kPlaces = 23;
   constexpr int64_t kRun = 16;

@@ -6,12 +6,13 @@
 // most of their gradients are zero, in another pattern for each batch.
 namespace hedgerow::cpu {
 
-// Gives the bits of PackedGemm, or does nothing and returns false: where a sample shows too few
-// zeros to gain by, and where the other operand is not finite, as 0 x infinity must give NaN.
-// `in_pairs` lets two rows share their loads of b, and skips only the zeros that both have.
+// Computes the same bits as PackedGemm, or does nothing and returns false. It declines if a sample
+// shows too few zeros to gain time, or if the other operand is not finite, since 0 x infinity must
+// give NaN. With `in_pairs`, two rows share their loads of b, and only the zeros that both have are
+// skipped.
 bool TrySkippingGemm(const Product& x, bool in_pairs);
 
-// On this processor.
+// Whether `in_pairs` is faster on this processor.
 bool PairsOfRowsPay();
 
 }  // namespace hedgerow::cpu

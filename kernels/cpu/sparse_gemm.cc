@@ -22,7 +22,7 @@ namespace {
 // multiplies up to this many adjacent vectors. Eight sums hide the latency of a multiply-add.
 constexpr int64_t kTileVectors = 8;
 constexpr int64_t kLineFloats = 16;
-// So few rows would leave most lanes idle.
+// Products with at most this many rows are not tiled, as most lanes would be idle.
 constexpr int64_t kMostUntiledRows = 2;
 constexpr int64_t kTaskEntries = 4096;
 
@@ -55,7 +55,8 @@ struct Band {
   bool is_first;
 };
 
-// Vectors may have no size, so the column's kVectors sums are gathered in a pack, not an array.
+// The column's kVectors sums are a parameter pack, as Highway's vectors may be sizeless types and
+// so cannot be put in an array.
 template <int64_t kVectors, typename... Sums>
 HWY_INLINE void MultiplyColumn(const Band& band, int64_t column, Epilogue epilogue, float* out,
                                Sums... sums) {

@@ -10,7 +10,7 @@ namespace hedgerow::cpu {
 // out[s] = the sum of the items [offsets[s], offsets[s + 1]).
 void SumRanges(const Items& items, const int64_t* offsets, int64_t segments, float* out);
 
-// The same as Pool takes scattered rows.
+// Sums each bag of scattered rows.
 void SumScattered(const Items& items, ScatteredRows rows, Bags bags, float* out);
 
 // out[s] = the sum of the items order[offsets[s]...offsets[s + 1]).

@@ -75,7 +75,8 @@ HWY_INLINE Words HashWords(Words words, Words salts) {
 
 uint64_t ParseDigitCellsRun(const char* text, const int32_t* bounds, int64_t cells, float* values) {
   return ForCells(text, bounds, cells, [=](int64_t first, Words words, Words sizes) HWY_ATTR {
-    // Shifting drops the bytes past the end and leaves leading zeros. Twice, as 64 is too many.
+    // Shifting drops the bytes past the end and leaves leading zeros. It takes two shifts, as one
+    // by 64 bits is undefined.
     const Words spare_bytes = hn::Sub(All(8), sizes);
     const Words half_shift = hn::And(hn::ShiftLeft<2>(spare_bytes), All(63));
     const Words digits =

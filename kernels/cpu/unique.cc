@@ -9,9 +9,9 @@
 namespace hedgerow::cpu {
 namespace {
 
-// The work is in several passes. In one, the address of each store would wait for a chain of loads,
-// and later loads for that store. Whether an id is new cannot be predicted, so no pass branches on
-// it.
+// The work is split into several loops. In a single loop, each store's address would wait for a
+// chain of loads, and later loads would wait for that store. Whether an id is new cannot be
+// predicted, so no loop branches on it.
 
 // Writes the position at which each id first occurs, or kNoRow. Slots hold positions, plus 1.
 template <typename Slot>

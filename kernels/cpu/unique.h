@@ -17,7 +17,7 @@ struct UniqueOutput {
   int32_t* order;    // at the rising positions order[offsets[j]...]; may be null
 };
 
-// It only grows. Narrow slots halve the cache that a usual batch takes.
+// Scratch memory that only grows. A usual batch fits the narrow slots, which take half the cache.
 struct UniqueScratch {
   std::vector<uint16_t> narrow_slots;
   std::vector<int32_t> wide_slots;

@@ -6,15 +6,15 @@
 
 namespace hedgerow::gpu {
 
-// Runs of fewer than 2^31 items in all.
+// Bags of consecutive items, with fewer than 2^31 items in all.
 struct Bags {
   int64_t count;
   int64_t items;
-  // Of every bag, unless there are offsets.
+  // The length of every bag, if `offsets` is null.
   int64_t length;
   // On the GPU. Bag b holds the items [offsets[b], offsets[b + 1]).
   const int64_t* offsets = nullptr;
-  // From MapItemsToBags. With offsets, gradients need it.
+  // Each item's bag, from MapItemsToBags. Gradients need it if there are offsets.
   const int32_t* bag_of = nullptr;
 
   HEDGEROW_DEVICE int64_t Begin(int64_t bag) const {

@@ -16,7 +16,7 @@ class Convolver {
                       float* filter_grad);
 
  private:
-  // Dilated filters, or their gradient, with the gaps written out.
+  // Scratch for dilated filters, or their gradient, with zeros in the gaps.
   Array<float> spread_;
 };
 

@@ -39,7 +39,7 @@ struct Sightings {
   const int64_t* column_of_field;
 };
 
-// Raises the bits of the first label that is no click.
+// Raises a fault with the bits of the first label that is not between 0 and 1.
 void CheckClicks(const float* labels, int64_t examples, FaultCell* fault);
 
 struct TallyScratch {

@@ -10,7 +10,8 @@ namespace hedgerow::gpu {
 
 // Where kernels report bad input, so that the host need not wait to look for it.
 struct FaultCell {
-  // Marked in two words, as the host may see their writes in either order.
+  // The value's two halves. Each has its own kRaised bit, as the host may see the writes in either
+  // order.
   volatile uint64_t halves[2];
 
   // An earlier kernel's value stays. Of one kernel's threads, any may win, so a kernel that can

@@ -6,8 +6,8 @@
 
 namespace hedgerow::gpu {
 
-// Whether i is the lowest index that is bad, so that just one thread raises a fault, and the one
-// that the CPU would name. Good input pays for a single test, and no index is passed over twice.
+// Whether i is the lowest bad index. Then only one thread raises the fault, and it names the index
+// that the CPU would. Good input costs a single test, and no index is scanned twice.
 template <typename IsBad>
 HEDGEROW_DEVICE bool IsFirstBad(int64_t i, const IsBad& is_bad) {
   if (!is_bad(i)) return false;

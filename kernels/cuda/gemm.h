@@ -16,7 +16,7 @@ class Multiplier {
             cpu::Epilogue epilogue);
 
  private:
-  // Multiplies copies that are filled up with zeros to rows of whole packs, where they need it.
+  // Gemm with operands that are padded with zeros where needed, so that each row is whole packs.
   void GemmAligned(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n, int64_t k, float* c,
                    const float* bias);
 

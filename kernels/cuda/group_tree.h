@@ -7,9 +7,10 @@
 
 // SumGroups for any terms, for .cu files.
 //
-// A group is cut into chunks from its own start. The first is summed straight into the result.
-// Cut `order` into blocks as long as a chunk: at most one later chunk starts in each, that of the
-// group in which the block starts. So the block can stand for that chunk, and hold its sum.
+// Each group is cut into chunks, counted from the group's start. Its first chunk is summed straight
+// into the result. The later chunks are found by cutting `order` into blocks of the same length: at
+// most one later chunk starts in a block, and it belongs to the group in which the block starts. So
+// each block stands for that chunk, and holds its sum.
 namespace hedgerow::gpu {
 namespace detail {
 

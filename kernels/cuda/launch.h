@@ -75,7 +75,7 @@ void Launch(Extent rows, const Body& body) {
   Launch(rows, 1, detail::WholeRows<Body>{body});
 }
 
-// Floats that move in one load or store. kWide of them make the widest.
+// A Pack is the floats of one load or store. The widest has kWide.
 inline constexpr int kWide = 4;
 template <int kLanes>
 struct alignas(kLanes * sizeof(float)) Pack {
@@ -101,7 +101,7 @@ inline bool CanGoWide(std::initializer_list<const void*> addresses,
   return bytes % sizeof(Pack<kWide>) == 0;
 }
 
-// Each returns what was there. They are for integers only, as float sums depend on the order.
+// Each returns the old value. They are for integers only, as float sums depend on the order.
 #ifdef __CUDACC__
 HEDGEROW_DEVICE int32_t AtomicAdd(int32_t* at, int32_t more) { return atomicAdd(at, more); }
 HEDGEROW_DEVICE uint32_t AtomicMin(uint32_t* at, uint32_t value) { return atomicMin(at, value); }

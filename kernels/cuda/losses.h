@@ -6,8 +6,8 @@
 
 namespace hedgerow::gpu {
 
-// Where the first label that a loss cannot take is raised: the bits of its value, and its index
-// plus 2^32 times the number of classes, if there are any.
+// Where a loss reports the first label that it cannot take. `value` gets the label's bits, and
+// `position` its index plus 2^32 times the number of classes, if there are any.
 struct LabelFaultCells {
   FaultCell* value;
   FaultCell* position;
@@ -46,7 +46,7 @@ struct Classes {
   LabelFaultCells fault;
 };
 
-// From the logarithms of the softmax.
+// `logs` are the logarithms of the softmax.
 void CrossEntropy(const Classes& batch, const float* logs, float* losses);
 // Turns the softmax into the gradient of the logits.
 void CrossEntropyGrad(const Classes& batch, LossGradients loss_grad, float* softmax);

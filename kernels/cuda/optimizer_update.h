@@ -20,7 +20,8 @@ struct UpdateRows {
   // A table's rows, each null for none, and the offsets of the slices in them.
   float* const* located;
   int32_t offsets[math::kMaxOptimizerSlices];
-  // Of the stamp of lazy decay, or 0. Rows catch up with `before`, and are stamped with `after`.
+  // The offset of the stamp of lazy decay, or 0 if there is none. Rows catch up with `before`, and
+  // are stamped with `after`.
   int64_t decay_offset;
   math::DecayStamp before;
   math::DecayStamp after;
@@ -30,7 +31,7 @@ struct UpdateRows {
   float* slices[math::kMaxOptimizerSlices];
 };
 
-// What goes around an optimizer's own step.
+// The decay and the bounds that are applied before and after an optimizer's own step.
 struct UpdateExtras {
   float rate;
   math::L2DecayStep before;

@@ -81,7 +81,7 @@ struct FoldGroup {
   }
 };
 
-// Too few floats to keep memory busy: their time goes by the launch, and not by the byte.
+// Whether the reduction is so small that launching its kernels takes longer than moving its bytes.
 bool IsSmall(ReducedRun run) { return run.outer * run.rows * run.width <= 1 << 16; }
 
 int64_t GroupsOf(ReducedRun run) {

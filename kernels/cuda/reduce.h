@@ -14,7 +14,7 @@ struct ReduceFinish {
   bool relu = false;
 };
 
-// The middle axis of [outer, rows, width] goes. No extent is 0.
+// An array of [outer, rows, width], whose middle axis is reduced. No extent is 0.
 struct ReducedRun {
   int64_t outer;
   int64_t rows;
@@ -37,7 +37,7 @@ class Reducer {
   const float* ReduceRun(cpu::ReduceOp op, const float* x, ReducedRun run, const float* weights,
                          float* out, ReduceFinish finish);
 
-  // Levels take turns.
+  // The levels of the tree alternate between these.
   Array<float> scratch_[2];
   int level_ = 0;
 };

@@ -20,7 +20,7 @@ struct MomentGroups {
 // Batch norm and layer norm. Its memory only grows.
 class Standardizer {
  public:
-  // They last until the next call of this.
+  // The moments are valid until the next call.
   math::Moments MomentsOf(const math::Standardization& in, const MomentGroups& groups);
 
   // `own` says whether the moments are those of the groups, or constants. The gradients of the

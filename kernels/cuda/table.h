@@ -34,8 +34,8 @@ struct TableCounts {
   int64_t refused;
 };
 
-// The counts less `offered`, in pinned memory. With its own sum of capacities, the host has from
-// them a bound on the counts of any later time, without waiting.
+// The counts of keys and rows, each minus `offered`, in pinned memory. The host adds its own sum of
+// capacities to them, which bounds the current counts without waiting for the GPU.
 struct TableLevels {
   volatile int64_t keys;
   volatile int64_t rows;
@@ -45,9 +45,9 @@ struct TableLevels {
 struct RowFormat {
   int64_t width;
   int64_t floats;
-  // Between rows. It keeps each aligned for wide loads.
+  // The floats from one row to the next. It keeps each row aligned for wide loads.
   int64_t stride;
-  // Of the stamp of lazy decay, or 0.
+  // The offset of the stamp of lazy decay, or 0 if there is none.
   int64_t decay_offset;
 };
 
@@ -109,7 +109,7 @@ struct Records {
   float* rows;
 };
 
-// For keys that the table lacks and has room for. `scratch` has room for a pointer for each.
+// Inserts keys that the table lacks and has room for. `scratch` has room for a pointer for each.
 void InsertRecords(const TableView& table, Records from, int64_t count, float** scratch);
 
 // Takes the touched keys of a run of slots, and clears their marks. Adds their number, and that of

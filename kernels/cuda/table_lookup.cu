@@ -50,7 +50,8 @@ HEDGEROW_DEVICE bool Sight(const TableView& table, const Growth& growth, int64_t
   return admitted;
 }
 
-// A few threads share a new row. Most keys have none, and more threads would only have to end.
+// A few threads initialise each new row. Most keys need no new row, so more threads would only
+// start and exit.
 void StartRows(const RowFormat& format, Keys keys, const Growth& growth, const int32_t* is_new,
                float* const* rows) {
   const int64_t threads = format.floats < 8 ? 1 : 8;

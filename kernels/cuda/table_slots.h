@@ -9,7 +9,8 @@ namespace hedgerow::gpu {
 
 inline constexpr int64_t kAbsent = -1;
 
-// Not the hash that chooses a key's GPU, which would leave each GPU a part of its slots.
+// This hash differs from the one that picks a key's GPU. With that one, each GPU would use only a
+// part of its slots.
 HEDGEROW_DEVICE int64_t HomeSlot(const TableView& table, uint64_t key) {
   return static_cast<int64_t>(
       math::ScaleToRange(math::Mix(key + math::kGoldenStride), table.slot_count));

@@ -62,7 +62,7 @@ void Unary(UnaryOp op, const float* x, int64_t n, float* out) {
 }
 
 void UnaryGrad(UnaryOp op, const float* saved, const float* out_grad, int64_t n, float* x_grad) {
-  // Every hidden layer has one, so it gets a kernel with nothing else in it.
+  // ReLU is in every hidden layer, so it gets a kernel of its own.
   if (op == UnaryOp::kRelu) {
     const auto gate = HEDGEROW_BODY(int64_t /*i*/, float value, float gradient) {
       return UnaryGradient(UnaryOp::kRelu, value, gradient);

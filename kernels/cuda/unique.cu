@@ -42,8 +42,9 @@ struct PositionTable {
 void FindFirsts(const PositionTable& table, int32_t* firsts, int32_t* flags) {
   const int64_t n = table.extent.capacity;
   CurrentQueue().Fill(table.slots, UINT8_MAX, (int64_t{table.mask} + 1) * int64_t{sizeof kVacant});
-  // Hot keys are all but sure to be among the leaders. Their other occurrences then only read,
-  // where they would all have met a vacant slot at once and queued to claim it.
+  // The first ids are inserted in a launch of their own, and almost surely include the frequent
+  // keys. The other occurrences of those keys then only read their slot, and do not all compete to
+  // claim it.
   constexpr int64_t kLeaders = 2048;
   for (int64_t begin = 0; begin < n;) {
     const int64_t end = begin == 0 && n > 4 * kLeaders ? kLeaders : n;

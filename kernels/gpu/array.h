@@ -43,7 +43,7 @@ class Array {
   int64_t capacity_ = -1;
 };
 
-// Waits for the current queue.
+// Copies one value to the host, after waiting for the current queue.
 template <typename T>
 T Fetch(const T* on_gpu) {
   T value;

@@ -46,7 +46,8 @@ class Queue {
   // work, apart from the arguments of kernels, that takes a single call to the driver.
   virtual void BeginStep() = 0;
   virtual void EndStep() = 0;
-  // Within a step: what follows may overlap with the other branches since the last Join.
+  // Within a step, starts a branch of work that may overlap with the other branches since the last
+  // Join.
   virtual void Branch() = 0;
   virtual void Join() = 0;
 };
@@ -87,7 +88,7 @@ class UseQueue {
   Queue* before_;
 };
 
-// There must be one.
+// This thread's queue. The first function throws if there is none.
 Queue& CurrentQueue();
 Queue* CurrentQueueOrNull();
 

@@ -24,7 +24,7 @@ struct Sighting {
 // Decides when a key earns a row.
 struct Admission {
   uint32_t count_filter = 1;
-  // The chance that one occurrence admits.
+  // The chance that one occurrence gives the key a row.
   double probability = 1;
 
   // `table` is the stream of the table's new rows.

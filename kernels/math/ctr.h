@@ -5,7 +5,7 @@
 
 #include "kernels/math/host_device.h"
 
-// The arithmetic of the CTR accessor, for every place. docs/ctr-accessor.md gives the rules.
+// The arithmetic of the CTR accessor, for the CPU and GPUs. docs/ctr-accessor.md gives the rules.
 namespace hedgerow::ctr {
 
 // The columns of a pulled row. A pushed row has the same, with the step's shows and clicks and then
@@ -30,8 +30,8 @@ struct Scoring {
   }
 };
 
-// A reading of the logarithm of all decay so far. After some years, one float would blur a day's
-// decay in its sixth digit.
+// The logarithm of all decay so far, as the sum of two floats. After some years, a single float
+// would round a day's decay in its sixth digit.
 struct Stamp {
   float clock;
   float rest;
@@ -52,7 +52,7 @@ struct Slices {
   // 0 in a table that is only read.
   int64_t delta_score;
 
-  // With all the decay that the row has missed.
+  // The row's counts, after applying the decay that it has missed.
   HEDGEROW_HOST_DEVICE Counts Read(const float* row, Stamp now) const {
     const double missed = now.reading() - Stamp{row[clock], row[clock_rest]}.reading();
     if (missed >= 0) return {row[show], row[click]};
@@ -79,12 +79,13 @@ HEDGEROW_HOST_DEVICE bool HasValidCounts(const float* pushed) {
   return std::isfinite(shows) && shows > 0 && pushed[kClick] >= 0 && pushed[kClick] <= shows;
 }
 
-// g = G / s.
+// The summed gradient in a column, divided by the key's shows.
 HEDGEROW_HOST_DEVICE float MeanGradient(const float* pushed, int64_t column) {
   return pushed[column] / pushed[kShow];
 }
 
-// A new vector is as wide as the widest slot that has its key in this step. -1 stands for no part.
+// The part in which a key gets its new vector: the widest one whose slots have the key in this
+// step, or -1 if there is none.
 HEDGEROW_HOST_DEVICE int64_t PartToEarn(const float* shows_by_part, int64_t parts) {
   while (parts > 0 && shows_by_part[parts - 1] == 0) --parts;
   return parts - 1;

@@ -5,7 +5,7 @@
 
 #include "kernels/math/hash.h"
 
-// Telling the items of a batch apart, and sampling them as negatives, for every place.
+// Identifying the items of a batch, and sampling them as negatives, for the CPU and GPUs.
 namespace hedgerow::math {
 
 // One key for the keys [begin, end), which depends on their order. Frozen: saved tables hold it.

@@ -33,7 +33,8 @@ HEDGEROW_HOST_DEVICE float Weighed(float value, float weight) {
   return weight == 0 && (value <= 0 || value > 0) ? 0 : value * weight;
 }
 
-// With no weight at all, each term has been weighed to 0 and there is nothing to divide.
+// The weighted mean. If the total weight is 0, every term is 0 already and the sum is returned as
+// it is.
 HEDGEROW_HOST_DEVICE float PerUnitWeight(float sum, float weight) {
   return weight > 0 ? sum / weight : sum;
 }

@@ -14,7 +14,7 @@ struct DecayClock {
   double log_scale = 0;
   double shift = 0;
 
-  // r l2 must be below 1.
+  // The clock after one more step. rate x l2 must be below 1.
   HEDGEROW_HOST_DEVICE DecayClock After(double rate, double l1, double l2) const {
     return {log_scale + log1p(-rate * l2), shift * (1 - rate * l2) + rate * l1};
   }
@@ -37,7 +37,7 @@ struct DecayStamp {
   }
 };
 
-// Writes weights that are current to the stamp `then` as they are at `now`. `out` may be `weights`.
+// Applies the decay between the stamps `then` and `now` to a row's weights. `out` may be `weights`.
 HEDGEROW_HOST_DEVICE void CatchUp(const float* weights, int64_t width, const float* then,
                                   const DecayStamp& now, float* out) {
   const DecayClock from = DecayStamp::Read(then);

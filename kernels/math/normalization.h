@@ -51,8 +51,8 @@ HEDGEROW_HOST_DEVICE float StandardizedGrad(float standardized, float gradient, 
   return (gradient - mean_gradient - standardized * mean_product) * inverse_deviation;
 }
 
-// Takes in a column of a batch of 2 or more rows, unless it has overflowed: that would last for
-// ever.
+// Adds one column of a batch of 2 or more rows to the moving averages. A column that has overflowed
+// is skipped, as it would spoil them for ever.
 HEDGEROW_HOST_DEVICE void FollowBatch(const RunningMoments& running, int64_t column, Moments batch,
                                       int64_t rows) {
   const float unbiased =

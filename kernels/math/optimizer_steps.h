@@ -36,7 +36,7 @@ struct RowMeans {
   float square;
 };
 
-// Summed from the first element to the last, on every place.
+// The sums run from the first element to the last, on the CPU and on GPUs.
 HEDGEROW_HOST_DEVICE RowMeans MeansOf(const float* x, int64_t width) {
   double sum = 0;
   double squares = 0;
@@ -48,7 +48,7 @@ HEDGEROW_HOST_DEVICE RowMeans MeansOf(const float* x, int64_t width) {
   return {static_cast<float>(sum * share), static_cast<float>(squares * share)};
 }
 
-// By squaring, which gives the same bits on every place.
+// Computed by squaring, which gives the same bits on the CPU and on GPUs.
 HEDGEROW_HOST_DEVICE constexpr double IntegerPower(double base, uint32_t exponent) {
   double result = 1;
   for (; exponent != 0; exponent >>= 1, base *= base) {
@@ -152,7 +152,7 @@ struct AdamStep {
     Descend(CountStep(*row.state[2], rate), row, width);
   }
 
-  // The rest of a step, once it is counted.
+  // The rest of Apply, after CountStep.
   HEDGEROW_HOST_DEVICE static void Descend(AdamFactors adam, const UpdateRow& row, int64_t width) {
     float* __restrict w = row.weights;
     float* __restrict m = row.state[0];
@@ -218,7 +218,7 @@ struct FtrlStep {
       const float next_n = n[i] + g[i] * g[i];
       // Infinite at a rate of 0.
       const float d = (s.beta + sqrtf(next_n)) / rate + s.l2;
-      // An initial weight has yet to feel l2.
+      // l2 has not yet been applied to an initial weight.
       const float push = n[i] == 0 ? g[i] + s.l2 * w[i] : g[i];
       const float held = Clamp(z[i], -s.l1, s.l1);
       const float next_z = held + push - (w[i] == 0 ? 0 : w[i] * d);

@@ -4,7 +4,7 @@
 
 #include "kernels/math/host_device.h"
 
-// The layout of pairs of vectors, for every place.
+// Pairs of vectors, for the CPU and GPUs.
 namespace hedgerow::math {
 
 // [examples, count, width]
@@ -17,7 +17,8 @@ struct Vectors {
 
 HEDGEROW_HOST_DEVICE constexpr int64_t PairCount(int64_t count) { return count * (count - 1) / 2; }
 
-// Of two different vectors. Pairs run (1, 0), (2, 0), (2, 1), (3, 0) and so on.
+// The position of the pair of two different vectors. Pairs run (1, 0), (2, 0), (2, 1), (3, 0) and
+// so on.
 HEDGEROW_HOST_DEVICE constexpr int64_t PairIndex(int64_t i, int64_t j) {
   return i > j ? PairCount(i) + j : PairCount(j) + i;
 }

@@ -5,7 +5,7 @@
 
 #include "kernels/math/host_device.h"
 
-// The rules of pooling, for every place.
+// The rules of pooling, for the CPU and GPUs.
 namespace hedgerow::math {
 
 enum class PoolMode : uint8_t { kSum, kMean, kSqrt, kMax };
