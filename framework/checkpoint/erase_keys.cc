@@ -195,7 +195,7 @@ std::map<std::string, Removal> EraseKeysEverywhere(FileSystem& files, const std:
                                                    checkpoint::FolderOptions options) {
   checkpoint::ModelFolder(files, model).RequireModel();
   checkpoint::FolderWriter writer(files, model, options);
-  checkpoint::Pointer pointer = writer.History(true);
+  checkpoint::Pointer pointer = writer.CurrentPointer(true);
   const checkpoint::KeyEraser eraser(writer.folder(), std::move(keys), table);
   std::vector<checkpoint::Rewrite> kept = eraser.Plan(pointer.kept);
   std::vector<checkpoint::Rewrite> drafts = eraser.Plan(pointer.drafts);

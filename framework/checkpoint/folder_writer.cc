@@ -76,7 +76,7 @@ FolderWriter::FolderWriter(FileSystem& files, std::string path, FolderOptions op
   Require(options.keep.value_or(1) >= 1, "at least 1 save must be kept, not ",
           options.keep.value_or(1));
   try {
-    Claim();
+    CreateAndLock();
   } catch (const Error& error) {
     RemoveMadeFolders();
     Refuse("cannot save a model in ", folder_.path(), ": ", error.what());
@@ -85,7 +85,7 @@ FolderWriter::FolderWriter(FileSystem& files, std::string path, FolderOptions op
 
 FolderWriter::~FolderWriter() { RemoveMadeFolders(); }
 
-void FolderWriter::Claim() {
+void FolderWriter::CreateAndLock() {
   MakeFolders(folder_.path());
   lock_ = folder_.files().Lock(folder_.path());
   if (lock_ == nullptr) {
@@ -125,9 +125,9 @@ void FolderWriter::RemoveMadeFolders() noexcept {
   }
 }
 
-Pointer FolderWriter::History(bool needed) {
+Pointer FolderWriter::CurrentPointer(bool needed) {
   // Someone may have removed the folder during a long run, since it was still empty.
-  if (folder_.files().Stat(folder_.path()).kind == FileInfo::Kind::kMissing) Claim();
+  if (folder_.files().Stat(folder_.path()).kind == FileInfo::Kind::kMissing) CreateAndLock();
   if (!folder_.HasPointer()) return {};
   try {
     return folder_.ReadPointer();
@@ -137,9 +137,9 @@ Pointer FolderWriter::History(bool needed) {
   }
 }
 
-std::optional<proto::Manifest> FolderWriter::Occupant() {
+std::optional<proto::Manifest> FolderWriter::StoredManifest() {
   std::vector<uint64_t> numbers;
-  const Pointer pointer = History();
+  const Pointer pointer = CurrentPointer();
   numbers.reserve(pointer.kept.size());
   for (const Pointer::Entry& entry : pointer.kept) numbers.push_back(entry.number);
   if (numbers.empty()) numbers = folder_.Generations();
@@ -156,7 +156,7 @@ std::optional<proto::Manifest> FolderWriter::Occupant() {
 
 void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   if (options_.overwrite) return;
-  const std::optional<proto::Manifest> held = Occupant();
+  const std::optional<proto::Manifest> held = StoredManifest();
   if (!held) return;
   const auto require = [&](bool condition, const auto&... what) {
     Require(condition, folder_.path(), " holds ", what...,
@@ -210,7 +210,8 @@ Readers FolderWriter::ReadersOfNext() const {
 
 Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& added, bool drops) {
   FileSystem& files = folder_.files();
-  const int64_t keep = options_.keep.value_or(pointer.keep > 0 ? pointer.keep : KeepOf(History()));
+  const int64_t keep =
+      options_.keep.value_or(pointer.keep > 0 ? pointer.keep : KeepOf(CurrentPointer()));
   const bool spares = keep > 1 || (!added.empty() && added.back().unfinished);
   const std::optional<int64_t> spared = spares ? LastFinished(pointer) : std::nullopt;
   const Readers readers = ReadersOfNext();
@@ -243,13 +244,13 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
     for (const std::string& made : made_folders_) files.SyncDirectory(ParentOf(made));
     folder_.SwitchPointer(pointer, readers);
   } catch (...) {
-    Abandon(begun);
+    CleanUpFailedCommit(begun);
     throw;
   }
   made_folders_.clear();
   // Until this returns, a power cut could bring the old pointer back.
   files.SyncDirectory(folder_.path());
-  Tidy(pointer);
+  RemoveUnlisted(pointer);
   IgnoringFailure([&] { folder_.RemoveUndoMarks(); });
   return pointer;
 }
@@ -262,12 +263,12 @@ void FolderWriter::Undo(uint64_t generation) {
     Pointer pointer = folder_.ReadPointer();
     if (keep != kDefaultKeep) pointer.keep = keep;
     // This comes first, to free the disk space that the new pointer needs.
-    Tidy(pointer);
+    RemoveUnlisted(pointer);
     Commit(pointer, {}, /*drops=*/false);
   });
 }
 
-void FolderWriter::Tidy(const Pointer& pointer) noexcept {
+void FolderWriter::RemoveUnlisted(const Pointer& pointer) noexcept {
   IgnoringFailure([&] {
     for (const uint64_t number : folder_.Generations()) {
       if (!pointer.Lists(number)) IgnoringFailure([&] { folder_.RemoveGeneration(number); });
@@ -275,7 +276,7 @@ void FolderWriter::Tidy(const Pointer& pointer) noexcept {
   });
 }
 
-void FolderWriter::Abandon(const std::vector<uint64_t>& generations) noexcept {
+void FolderWriter::CleanUpFailedCommit(const std::vector<uint64_t>& generations) noexcept {
   IgnoringFailure([&] {
     // Over a network, a rename that reports failure may have happened.
     const bool committed = !generations.empty() && folder_.HasPointer() &&

@@ -52,10 +52,10 @@ class FolderWriter {
 
   // Reads the pointer, which is empty in a new folder. A damaged pointer counts as empty too, but
   // is refused if the earlier states are `needed` or the user has asked to keep some.
-  Pointer History(bool needed = false);
+  Pointer CurrentPointer(bool needed = false);
 
   // The manifest of the head or, if that is damaged, the newest that can be read.
-  std::optional<proto::Manifest> Occupant();
+  std::optional<proto::Manifest> StoredManifest();
   // Refuses a save that would replace a serving export with a full model or the reverse, or replace
   // a `daily` model with another model. The option `overwrite` allows all of these.
   void RequireRoomFor(const proto::Manifest& incoming);
@@ -73,14 +73,14 @@ class FolderWriter {
   void Undo(uint64_t generation);
 
  private:
-  void Claim();
+  void CreateAndLock();
   void RemoveUncommitted();
   void MakeFolders(const std::string& path);
   void RemoveMadeFolders() noexcept;
   std::optional<int64_t> DayBefore(const Pointer& pointer) const;
   Readers ReadersOfNext() const;
-  void Tidy(const Pointer& pointer) noexcept;
-  void Abandon(const std::vector<uint64_t>& generations) noexcept;
+  void RemoveUnlisted(const Pointer& pointer) noexcept;
+  void CleanUpFailedCommit(const std::vector<uint64_t>& generations) noexcept;
 
   ModelFolder folder_;
   FolderOptions options_;

@@ -105,7 +105,7 @@ bool IsOlder(const proto::Manifest& a, const proto::Manifest& b) {
 
 void RequireMayReplace(FolderWriter& writer, std::span<const Generation> fresh) {
   if (writer.options().overwrite) return;
-  std::optional<proto::Manifest> before = writer.Occupant();
+  std::optional<proto::Manifest> before = writer.StoredManifest();
   for (auto first = fresh.begin(); first != fresh.end();) {
     const auto end = std::find_if_not(first + 1, fresh.end(), std::mem_fn(&Generation::is_delta));
     // A full save and its deltas are judged by the last of them.
@@ -182,7 +182,7 @@ ApplyResult ApplyGenerations(FileSystem& files, const std::string& model,
   }
   FolderWriter writer(files, model, options);
   const bool needs_head = incoming.front().is_delta();
-  Pointer pointer = writer.History(needs_head);
+  Pointer pointer = writer.CurrentPointer(needs_head);
   const Chain chain = OpenHead(writer.folder(), pointer, needs_head);
   const std::span<const Generation> fresh = NewAfter(chain, incoming);
   RequireMayReplace(writer, fresh);
@@ -212,7 +212,7 @@ GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std
   // Locked before the model is opened, in case the two are one folder.
   FolderWriter writer(files, out, options);
   const SavedModel saved(files, model);
-  const std::optional<proto::Manifest> held = writer.Occupant();
+  const std::optional<proto::Manifest> held = writer.StoredManifest();
   const bool is_head = held && held->id() == saved.manifest().id();
   if (!is_head) writer.RequireRoomFor(saved.manifest());
   Scope scope;
@@ -221,7 +221,7 @@ GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std
   proto::Manifest manifest = saved.manifest();
   manifest.clear_parent();
 
-  Pointer pointer = writer.History();
+  Pointer pointer = writer.CurrentPointer();
   // The merged save takes the place of a head that is the same state.
   if (is_head && !pointer.kept.empty()) pointer.kept.pop_back();
   const auto write = [&](const std::string& path) {

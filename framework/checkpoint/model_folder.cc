@@ -45,7 +45,7 @@ std::optional<uint64_t> GenerationOf(std::string_view name) {
 }
 
 // Files that file browsers and file systems create by themselves.
-bool IsLitter(std::string_view name) {
+bool IsJunkFile(std::string_view name) {
   return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" ||
          name == ".directory" || name == "lost+found" || name.starts_with("._") ||
          name.starts_with(".nfs");
@@ -58,7 +58,7 @@ bool IsTableFile(std::string_view name) {
 }
 
 bool BelongsInGeneration(std::string_view name) {
-  return name == kManifestName || name == kParametersName || IsTableFile(name) || IsLitter(name);
+  return name == kManifestName || name == kParametersName || IsTableFile(name) || IsJunkFile(name);
 }
 
 bool BelongsInFolder(std::string_view name) {
@@ -267,7 +267,7 @@ void ModelFolder::RemoveStagedPointer() const {
 
 std::optional<std::string> ModelFolder::FindForeignEntry() const {
   for (const std::string& name : files_->List(path_)) {
-    if (IsLitter(name)) continue;
+    if (IsJunkFile(name)) continue;
     const std::string entry = JoinPath(path_, name);
     const Kind kind = files_->Stat(entry).kind;
     if (kind == Kind::kFile && BelongsInFolder(name)) continue;

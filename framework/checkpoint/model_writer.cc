@@ -12,7 +12,7 @@ ModelWriter::ModelWriter(FileSystem& files, std::string folder, SaveOptions opti
     writer_
         .emplace(files, folder_.path(),
                  checkpoint::FolderOptions{options.keep, options.overwrite, options.readers})
-        .History();
+        .CurrentPointer();
   }
   folder_.RequireSeenByAll(*options.cluster);
 }
@@ -30,35 +30,37 @@ bool ModelWriter::IsHead(const checkpoint::Pointer& pointer, std::optional<uint6
 }
 
 bool ModelWriter::HasHead(uint64_t id) {
-  return options_.cluster->Broadcast(writer_ && IsHead(writer_->History(), id));
+  return options_.cluster->Broadcast(writer_ && IsHead(writer_->CurrentPointer(), id));
 }
 
 void ModelWriter::RequireRoomFor(const proto::Manifest& manifest) {
   if (!writer_) return;
-  const checkpoint::Pointer pointer = writer_->History();
-  if (IsHead(pointer, own_) || IsHead(pointer, donor_) || IsHead(pointer.OfDrafts(), own_)) return;
+  const checkpoint::Pointer pointer = writer_->CurrentPointer();
+  if (IsHead(pointer, current_id_) || IsHead(pointer, source_id_) ||
+      IsHead(pointer.OfDrafts(), current_id_))
+    return;
   writer_->RequireRoomFor(manifest);
 }
 
 void ModelWriter::RememberKeep() {
   if (!writer_ || !options_.keep) return;
-  const checkpoint::Pointer pointer = writer_->History();
+  const checkpoint::Pointer pointer = writer_->CurrentPointer();
   if (!pointer.kept.empty() && pointer.keep != options_.keep) writer_->Commit(pointer, {});
 }
 
 void ModelWriter::UndoUnfinished() {
   if (!writer_) return;
-  const checkpoint::Pointer pointer = writer_->History();
+  const checkpoint::Pointer pointer = writer_->CurrentPointer();
   const int64_t last = writer_->LastFinished(pointer).value_or(pointer.head());
   if (last < pointer.head()) writer_->Undo(pointer.kept[last + 1].number);
 }
 
 bool ModelWriter::WouldSaveDelta(const Scope& scope) {
-  return options_.cluster->Broadcast(writer_ && CanSaveDelta(writer_->History(), scope));
+  return options_.cluster->Broadcast(writer_ && CanSaveDelta(writer_->CurrentPointer(), scope));
 }
 
 bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const {
-  if (!parent_ || pointer.kept.empty() ||
+  if (!parent_id_ || pointer.kept.empty() ||
       pointer.head() - pointer.BaseOf(pointer.head()) >= options_.deltas) {
     return false;
   }
@@ -67,7 +69,7 @@ bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& 
   try {
     const checkpoint::Chain chain(folder_, pointer, pointer.head());
     const proto::Manifest& head = chain.head().manifest();
-    return head.id() == parent_ && checkpoint::HaveSameLayout(head, layout) &&
+    return head.id() == parent_id_ && checkpoint::HaveSameLayout(head, layout) &&
            checkpoint::Chain::HasRoom(std::ssize(chain.generations()) + 1, head);
   } catch (const InputError&) {
     // A damaged chain cannot take a delta, so the next save is a full one.
@@ -96,7 +98,7 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
   for (auto& [name, variable] : scope.variables()) {
     if (variable.kind() == VarKind::kTable) variable.table().MarkSaved();
   }
-  own_ = parent_ = result.id = cluster.Broadcast(result.id);
+  current_id_ = parent_id_ = result.id = cluster.Broadcast(result.id);
   result.draft = cluster.Broadcast(result.draft);
   return result;
 }
@@ -104,7 +106,7 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
 // Numbers an export, so that `apply` can tell older from newer. Steps cannot tell, since a newer
 // export may have a lower step.
 void ModelWriter::NumberExport(const checkpoint::Pointer& pointer, proto::Manifest& manifest) {
-  const std::optional<proto::Manifest> held = writer_ ? writer_->Occupant() : std::nullopt;
+  const std::optional<proto::Manifest> held = writer_ ? writer_->StoredManifest() : std::nullopt;
   if (!held || !held->serving()) return;
   proto::ExportOrder& order = *manifest.mutable_export_order();
   order.set_first(held->has_export_order() ? held->export_order().first() : held->id());
@@ -113,13 +115,14 @@ void ModelWriter::NumberExport(const checkpoint::Pointer& pointer, proto::Manife
 
 SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind) {
   RequireRoomFor(manifest);
-  checkpoint::Pointer pointer = writer_->History();
+  checkpoint::Pointer pointer = writer_->CurrentPointer();
   if (manifest.serving()) NumberExport(pointer, manifest);
   const bool unfinished = kind == SaveKind::kUnfinished;
-  const bool draft = unfinished && !IsHead(pointer, own_) && writer_->LastFinished(pointer);
+  const bool draft = unfinished && !IsHead(pointer, current_id_) && writer_->LastFinished(pointer);
   const bool delta = CanSaveDelta(draft ? pointer.OfDrafts() : pointer, scope);
   if (kind == SaveKind::kFinished) pointer.drafts.clear();
-  if (kind == SaveKind::kSameState && !delta && IsHead(pointer, own_)) pointer.kept.pop_back();
+  if (kind == SaveKind::kSameState && !delta && IsHead(pointer, current_id_))
+    pointer.kept.pop_back();
   const auto write = [&](const std::string& path) {
     return WriteWithOthers(path, delta, scope, manifest);
   };
@@ -134,7 +137,7 @@ uint64_t ModelWriter::WriteWithOthers(const std::string& path, bool delta, const
                                       proto::Manifest& manifest) const {
   Cluster& cluster = *options_.cluster;
   const std::string generation = cluster.BroadcastText(path);
-  if (cluster.Broadcast(delta)) manifest.set_parent(parent_.value_or(0));
+  if (cluster.Broadcast(delta)) manifest.set_parent(parent_id_.value_or(0));
   uint64_t checksum = 0;
   cluster.Together([&] {
     checksum = checkpoint::WriteGeneration(folder_.files(), generation, scope, manifest, cluster);

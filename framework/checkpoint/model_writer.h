@@ -57,15 +57,15 @@ class ModelWriter {
 
   // Says that the scope was loaded whole from `saved`. If that is this folder's head, the next save
   // may replace it, and may be a delta.
-  void ContinueFrom(const SavedModel& saved) { own_ = parent_ = saved.manifest().id(); }
+  void ContinueFrom(const SavedModel& saved) { current_id_ = parent_id_ = saved.manifest().id(); }
   // Says that the scope took its weights from the state with this id, so a save may replace that
   // state.
-  void DeriveFrom(uint64_t id) { donor_ = id; }
+  void DeriveFrom(uint64_t id) { source_id_ = id; }
   // Limits who may read later saves to `readers`.
   void Restrict(const Readers& readers);
 
   // Makes the next save a full one.
-  void StartAfresh() { parent_.reset(); }
+  void StartAfresh() { parent_id_.reset(); }
 
   // Refuses as FolderWriter::RequireRoomFor does, unless the head is what the scope came from. Save
   // calls it; call it sooner to fail before any work.
@@ -102,11 +102,11 @@ class ModelWriter {
   std::optional<checkpoint::FolderWriter> writer_;
   SaveOptions options_;
   // The id of the save since which the scope's tables have marked their changes.
-  std::optional<uint64_t> parent_;
+  std::optional<uint64_t> parent_id_;
   // The id of the state that the scope was last loaded from or saved as, and the id given to
   // DeriveFrom.
-  std::optional<uint64_t> own_;
-  std::optional<uint64_t> donor_;
+  std::optional<uint64_t> current_id_;
+  std::optional<uint64_t> source_id_;
 };
 
 }  // namespace hedgerow

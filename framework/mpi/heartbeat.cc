@@ -7,8 +7,12 @@
 
 namespace hedgerow::mpi {
 
-Heartbeat::Heartbeat(MPI_Comm line, int rank, int ranks, Watchdog& watchdog)
-    : line_(line), rank_(rank), ranks_(ranks), watchdog_(&watchdog), thread_([this] { Run(); }) {}
+Heartbeat::Heartbeat(MPI_Comm communicator, int rank, int ranks, Watchdog& watchdog)
+    : communicator_(communicator),
+      rank_(rank),
+      ranks_(ranks),
+      watchdog_(&watchdog),
+      thread_([this] { Run(); }) {}
 
 Heartbeat::~Heartbeat() {
   const std::scoped_lock lock(mutex_);
@@ -35,8 +39,8 @@ bool Heartbeat::Beat(bool leaving) {
   std::unique_lock lock = Lock();
   for (size_t peer = 0; peer < heard.size(); ++peer) {
     const auto to = static_cast<int>(peer);
-    Check(MPI_Irecv(&heard[peer], 1, MPI_BYTE, to, 0, line_, &requests[2 * peer]));
-    Check(MPI_Isend(&own, 1, MPI_BYTE, to, 0, line_, &requests[2 * peer + 1]));
+    Check(MPI_Irecv(&heard[peer], 1, MPI_BYTE, to, 0, communicator_, &requests[2 * peer]));
+    Check(MPI_Isend(&own, 1, MPI_BYTE, to, 0, communicator_, &requests[2 * peer + 1]));
   }
   for (size_t next = 0; next < requests.size();) {
     int done = 0;
@@ -46,7 +50,7 @@ bool Heartbeat::Beat(bool leaving) {
       continue;
     }
     lock.unlock();
-    watchdog_->SetComplaint(StrCat("rank ", rank_, " has not heard from rank ", next / 2));
+    watchdog_->SetMessage(StrCat("rank ", rank_, " has not heard from rank ", next / 2));
     std::this_thread::sleep_for(kBetweenLooks);
     lock.lock();
   }

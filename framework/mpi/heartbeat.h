@@ -13,8 +13,8 @@ namespace hedgerow::mpi {
 // rank that is merely slow is not taken for lost.
 class Heartbeat {
  public:
-  // Nothing else may send on `line`.
-  Heartbeat(MPI_Comm line, int rank, int ranks, Watchdog& watchdog);
+  // Nothing else may send on `communicator`.
+  Heartbeat(MPI_Comm communicator, int rank, int ranks, Watchdog& watchdog);
   // Waits until all ranks end theirs, so that no message is left over.
   ~Heartbeat();
   Heartbeat(const Heartbeat&) = delete;
@@ -25,7 +25,7 @@ class Heartbeat {
   bool Beat(bool leaving);
   void Run();
 
-  MPI_Comm line_;
+  MPI_Comm communicator_;
   int rank_;
   int ranks_;
   Watchdog* watchdog_;

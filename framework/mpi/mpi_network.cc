@@ -38,7 +38,7 @@ class MpiNetwork final : public Network {
   MpiNetwork& operator=(const MpiNetwork&) = delete;
   ~MpiNetwork() override {
     heartbeat_.reset();
-    watchdog_.SetComplaint("MPI has not been able to end");
+    watchdog_.SetMessage("MPI has not been able to end");
     MPI_Finalize();
   }
 

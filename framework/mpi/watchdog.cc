@@ -5,9 +5,9 @@
 
 namespace hedgerow::mpi {
 
-Watchdog::Watchdog(int64_t seconds, std::string complaint)
+Watchdog::Watchdog(int64_t seconds, std::string message)
     : seconds_(seconds),
-      complaint_(std::move(complaint)),
+      message_(std::move(message)),
       thread_([this](const std::stop_token& stop) { Watch(stop); }) {}
 
 void Watchdog::Feed() {
@@ -15,9 +15,9 @@ void Watchdog::Feed() {
   ticks_ = 0;
 }
 
-void Watchdog::SetComplaint(std::string complaint) {
+void Watchdog::SetMessage(std::string message) {
   const std::scoped_lock lock(mutex_);
-  complaint_ = std::move(complaint);
+  message_ = std::move(message);
 }
 
 // It counts ticks and not the clock's time, so a job that is suspended as a whole survives.
@@ -27,7 +27,7 @@ void Watchdog::Watch(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!stopped_.wait_for(lock, stop, kTick, [&] { return stop.stop_requested(); })) {
     if (++ticks_ <= seconds_ * kTicksInSecond) continue;
-    Die(StrCat(complaint_, " for ", seconds_,
+    Die(StrCat(message_, " for ", seconds_,
                " s (--rank_timeout), so the job ends; what it has saved is whole, and --resume "
                "carries on from there"));
   }

@@ -16,18 +16,18 @@ constexpr const char* kStartHigh = "pruning.start_high";
 constexpr const char* kStartLow = "pruning.start_low";
 constexpr double kHighUnit = 1 << 24;
 
-float& Noted(Parameter& parameter, const char* name) {
+float& StateValue(Parameter& parameter, const char* name) {
   return *parameter.state(name).values.data();
 }
 
 double StartOf(Parameter& parameter) {
-  return Noted(parameter, kStartHigh) * kHighUnit + Noted(parameter, kStartLow);
+  return StateValue(parameter, kStartHigh) * kHighUnit + StateValue(parameter, kStartLow);
 }
 
 // A start in the future comes from a warm start, which counts steps from 0 again.
 bool IsUnderWay(Parameter& parameter, float target, double step) {
-  return Noted(parameter, kTarget) == target && StartOf(parameter) >= 0 &&
-         StartOf(parameter) <= step && Noted(parameter, kFound) >= 0;
+  return StateValue(parameter, kTarget) == target && StartOf(parameter) >= 0 &&
+         StartOf(parameter) <= step && StateValue(parameter, kFound) >= 0;
 }
 
 // Returns the step at which the schedule began, which is this one unless it is under way.
@@ -36,10 +36,10 @@ uint64_t BeginOrResume(std::span<Parameter* const> parameters, float target, dou
   if (!std::ranges::all_of(parameters, under_way)) {
     const auto found = static_cast<float>(CountKept(parameters).PrunedShare());
     for (Parameter* parameter : parameters) {
-      Noted(*parameter, kTarget) = target;
-      Noted(*parameter, kFound) = found;
-      Noted(*parameter, kStartHigh) = static_cast<float>(std::floor(step / kHighUnit));
-      Noted(*parameter, kStartLow) = static_cast<float>(std::fmod(step, kHighUnit));
+      StateValue(*parameter, kTarget) = target;
+      StateValue(*parameter, kFound) = found;
+      StateValue(*parameter, kStartHigh) = static_cast<float>(std::floor(step / kHighUnit));
+      StateValue(*parameter, kStartLow) = static_cast<float>(std::fmod(step, kHighUnit));
     }
   }
   return static_cast<uint64_t>(StartOf(*parameters[0]));
@@ -62,7 +62,7 @@ void Pruner::Prune(std::span<Parameter* const> parameters, uint64_t step) {
   if (schedule_.timed()) {
     start = BeginOrResume(parameters, static_cast<float>(schedule_.final_ratio),
                           static_cast<double>(step));
-    found = Noted(*parameters[0], kFound);
+    found = StateValue(*parameters[0], kFound);
   }
   PruneTogether(parameters, schedule_.RatioAt(step - start, found));
   const std::optional<uint64_t> rise = schedule_.NextRise(step - start);
@@ -70,8 +70,8 @@ void Pruner::Prune(std::span<Parameter* const> parameters, uint64_t step) {
 }
 
 uint64_t Pruner::StepsLeft(Parameter& parameter, uint64_t step) const {
-  const auto is_noted = [&](const Parameter::State& state) { return state.spec.name == kTarget; };
-  if (!schedule_.timed() || std::ranges::none_of(parameter.states(), is_noted) ||
+  const auto is_target = [&](const Parameter::State& state) { return state.spec.name == kTarget; };
+  if (!schedule_.timed() || std::ranges::none_of(parameter.states(), is_target) ||
       !IsUnderWay(parameter, static_cast<float>(schedule_.final_ratio),
                   static_cast<double>(step))) {
     return 0;

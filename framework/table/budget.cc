@@ -28,10 +28,10 @@ int64_t RowBytes(const Table& table) {
 
 // Keys are evicted in rising order of priority. The lower 64 bits are the key's hash, which is
 // unique and breaks ties without favouring small keys.
-using Worth = __uint128_t;
+using Priority = __uint128_t;
 
 struct Candidate {
-  Worth worth;
+  Priority priority;
   // What evicting it saves.
   int64_t cost;
 };
@@ -50,54 +50,54 @@ class Eviction {
     // enough.
     const int64_t keys = bytes_ ? excess_ / RowBytes(*table_) : excess_;
     int64_t per_shard = keys / table_->shard_count() * 5 / 4 + 32;
-    std::optional<Worth> last;
-    for (; !last; per_shard *= 2) last = FindLastToGo(static_cast<size_t>(per_shard));
+    std::optional<Priority> last;
+    for (; !last; per_shard *= 2) last = FindLastToEvict(static_cast<size_t>(per_shard));
     return table_->EraseIf([&](uint64_t key, KeyStats stats, const float* row) {
-      return (bytes_ || row != nullptr) && WorthOf(key, stats, row) <= *last;
+      return (bytes_ || row != nullptr) && PriorityOf(key, stats, row) <= *last;
     });
   }
 
  private:
-  static constexpr Worth kHighest = ~Worth{0};
+  static constexpr Priority kHighest = ~Priority{0};
 
-  Worth WorthOf(uint64_t key, KeyStats stats, const float* row) const {
+  Priority PriorityOf(uint64_t key, KeyStats stats, const float* row) const {
     const uint64_t day = stats.day();
     // Positive floats sort as their bits do. A waiting key has no score.
     const float score = scores_ && row != nullptr ? std::max(0.0F, scores_->Score(row)) : 0;
     const uint64_t merit = scores_ ? std::bit_cast<uint32_t>(score) : SeenCount(stats.count);
     const bool by_age = table_->options().evict_by == EvictBy::kAge;
-    return Worth{by_age ? day << 32 | merit : merit << 32 | day} << 64 | math::Mix(key);
+    return Priority{by_age ? day << 32 | merit : merit << 32 | day} << 64 | math::Mix(key);
   }
 
   // The priority of the last key to evict. It is empty if `per_shard` candidates from each shard
   // are too few to tell.
-  std::optional<Worth> FindLastToGo(size_t per_shard) const {
+  std::optional<Priority> FindLastToEvict(size_t per_shard) const {
     std::vector<std::vector<Candidate>> lowest(static_cast<size_t>(table_->shard_count()));
-    std::vector<Worth> first_omitted(lowest.size(), kHighest);
+    std::vector<Priority> first_omitted(lowest.size(), kHighest);
     cpu::ParallelFor(table_->shard_count(), [&](int64_t shard) {
       std::vector<Candidate> all = CandidatesOf(shard);
       const auto end = all.begin() + static_cast<ptrdiff_t>(std::min(per_shard, all.size()));
-      std::ranges::nth_element(all, end, {}, &Candidate::worth);
-      if (end != all.end()) first_omitted[static_cast<size_t>(shard)] = end->worth;
+      std::ranges::nth_element(all, end, {}, &Candidate::priority);
+      if (end != all.end()) first_omitted[static_cast<size_t>(shard)] = end->priority;
       lowest[static_cast<size_t>(shard)].assign(all.begin(), end);
     });
     std::vector<Candidate> merged;
     for (const std::vector<Candidate>& part : lowest)
       merged.insert(merged.end(), part.begin(), part.end());
-    std::ranges::sort(merged, {}, &Candidate::worth);
-    const Worth last = LowestThatSuffices(std::move(merged));
+    std::ranges::sort(merged, {}, &Candidate::priority);
+    const Priority last = LowestThatSuffices(std::move(merged));
     if (cluster_->Any(last > std::ranges::min(first_omitted))) return std::nullopt;
     return last;
   }
 
   // The lowest priority at which evicting saves enough, or kHighest if none does. It bisects, so
   // that no rank need see another's candidates.
-  Worth LowestThatSuffices(std::vector<Candidate> sorted) const {
+  Priority LowestThatSuffices(std::vector<Candidate> sorted) const {
     for (size_t i = 1; i < sorted.size(); ++i) sorted[i].cost += sorted[i - 1].cost;
-    Worth low = 0;
-    for (Worth high = kHighest; low < high;) {
-      const Worth middle = low + (high - low) / 2;
-      const auto kept = std::ranges::upper_bound(sorted, middle, {}, &Candidate::worth);
+    Priority low = 0;
+    for (Priority high = kHighest; low < high;) {
+      const Priority middle = low + (high - low) / 2;
+      const auto kept = std::ranges::upper_bound(sorted, middle, {}, &Candidate::priority);
       if (cluster_->Sum(kept == sorted.begin() ? 0 : std::prev(kept)->cost) >= excess_) {
         high = middle;
       } else {
@@ -114,7 +114,7 @@ class Eviction {
       const float* row = entry.slot.row();
       if (!bytes_ && row == nullptr) return;
       all.push_back(
-          {WorthOf(entry.key, entry.slot.stats(), row), bytes_ ? BytesOf(shard, entry) : 1});
+          {PriorityOf(entry.key, entry.slot.stats(), row), bytes_ ? BytesOf(shard, entry) : 1});
     });
     return all;
   }

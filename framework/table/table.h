@@ -132,8 +132,8 @@ class Table {
 
   // Erases the keys, ignoring absent ones. A key that is seen again later starts afresh.
   Removal Erase(std::span<const uint64_t> keys);
-  // `doomed` is called from several threads, with a null row for a waiting key.
-  Removal EraseIf(FunctionRef<bool(uint64_t key, KeyStats stats, const float* row)> doomed);
+  // `should_erase` is called from several threads, with a null row for a waiting key.
+  Removal EraseIf(FunctionRef<bool(uint64_t key, KeyStats stats, const float* row)> should_erase);
   // How many keys this object has erased in all.
   const Removal& erased() const { return erased_; }
 

@@ -60,7 +60,7 @@ Removal Table::Erase(std::span<const uint64_t> keys) {
   return removal;
 }
 
-Removal Table::EraseIf(FunctionRef<bool(uint64_t, KeyStats, const float*)> doomed) {
+Removal Table::EraseIf(FunctionRef<bool(uint64_t, KeyStats, const float*)> should_erase) {
   ++version_;
   for (Table* part : parts_) ++part->version_;
   std::vector<Removal> by_shard(shards_.size());
@@ -68,7 +68,7 @@ Removal Table::EraseIf(FunctionRef<bool(uint64_t, KeyStats, const float*)> doome
     std::vector<uint64_t> keys;
     shard(i).ForEach(options_.ctr != nullptr ? layout_.floats() : 0,
                      [&](const Shard::Entry& entry) {
-                       if (doomed(entry.key, entry.slot.stats(), entry.slot.row()))
+                       if (should_erase(entry.key, entry.slot.stats(), entry.slot.row()))
                          keys.push_back(entry.key);
                      });
     for (const uint64_t key : keys) by_shard[static_cast<size_t>(i)] += EraseFromShard(i, key);

@@ -11,7 +11,7 @@ void SelectedRows::MakeRoom() {
 
 void SelectedRows::SetOnlyKeys(std::span<const uint64_t> keys) {
   keys_.assign(keys.begin(), keys.end());
-  lender_ = nullptr;
+  key_owner_ = nullptr;
   has_values_ = false;
   locations_.table = nullptr;
 }
@@ -27,12 +27,12 @@ void SelectedRows::SetKeysLike(const SelectedRows& other) {
 }
 
 void SelectedRows::BorrowKeys(const SelectedRows& other) {
-  lender_ = &other.lender();
+  key_owner_ = &other.key_owner();
   MakeRoom();
 }
 
 void SelectedRows::Defer(const SelectedRows& other, Deferred values) {
-  lender_ = &other.lender();
+  key_owner_ = &other.key_owner();
   has_values_ = false;
   deferred_ = std::move(values);
 }

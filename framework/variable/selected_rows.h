@@ -20,7 +20,7 @@ class SelectedRows {
   VarMeta& meta() { return meta_; }
   int64_t width() const { return meta_.shape[1]; }
   int64_t size() const { return std::ssize(keys()); }
-  std::span<const uint64_t> keys() const { return lender().keys_; }
+  std::span<const uint64_t> keys() const { return key_owner().keys_; }
   // False after SetOnlyKeys and Defer. Those are used only where a compiler pass has checked that
   // every reader can do without stored values.
   bool has_values() const { return has_values_; }
@@ -51,17 +51,17 @@ class SelectedRows {
   void Merge(std::span<const uint64_t> keys, const float* values);
 
   // Where a table holds the keys' rows. A lookup leaves them here, to spare the update a probe.
-  const RowLocations& locations() const { return lender().locations_; }
+  const RowLocations& locations() const { return key_owner().locations_; }
   // Do not call this while the keys are borrowed.
   RowLocations& locations() { return locations_; }
 
  private:
-  const SelectedRows& lender() const { return lender_ != nullptr ? *lender_ : *this; }
+  const SelectedRows& key_owner() const { return key_owner_ != nullptr ? *key_owner_ : *this; }
   void MakeRoom();
 
   VarMeta meta_;
   std::vector<uint64_t> keys_;
-  const SelectedRows* lender_ = nullptr;
+  const SelectedRows* key_owner_ = nullptr;
   bool has_values_ = true;
   LoDTensor values_;
   Deferred deferred_;

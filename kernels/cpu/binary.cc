@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/broadcast_plan.h"
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/walk.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/binary.cc"
@@ -76,17 +76,17 @@ HWY_EXPORT(BinaryRun);
 
 void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dims, float* out,
             Dims out_dims) {
-  const Walk walk = PlanWalk(x_dims, y_dims, out_dims);
-  const Walk::Axis inner = walk.axes[0];
-  const Walk::Axis next = walk.axes[1];
+  const BroadcastPlan plan = PlanBroadcast(x_dims, y_dims, out_dims);
+  const BroadcastPlan::Axis inner = plan.axes[0];
+  const BroadcastPlan::Axis next = plan.axes[1];
   const auto run = HWY_DYNAMIC_DISPATCH(BinaryRun);
-  ParallelBlocks(walk.elements, kTaskElements, [&](int64_t begin, int64_t end) {
+  ParallelBlocks(plan.elements, kTaskElements, [&](int64_t begin, int64_t end) {
     while (begin < end) {
       int64_t x_at = 0;
       int64_t y_at = 0;
       int64_t rest = begin;
-      for (size_t i = 0; i < walk.rank; ++i) {
-        const Walk::Axis& axis = walk.axes[i];
+      for (size_t i = 0; i < plan.rank; ++i) {
+        const BroadcastPlan::Axis& axis = plan.axes[i];
         x_at += rest % axis.extent * axis.x_stride;
         y_at += rest % axis.extent * axis.y_stride;
         rest /= axis.extent;

@@ -63,7 +63,7 @@ void Gemm(Matrix a, Matrix b, int64_t m, int64_t n, int64_t k, float* c, Epilogu
   const StridedMatrix right = View(b, k, n);
   if (n > 1 && k > 1 && PackedGemmIsTuned()) {
     const Product product{left, right, m, n, k, c, epilogue};
-    if (!TrySkippingGemm(product, PairsOfRowsPay())) PackedGemm(product);
+    if (!TrySkippingGemm(product, PrefersPairsOfRows())) PackedGemm(product);
     return;
   }
   ParallelBlocks(m, RowsPerTile(m, n, k), [&](int64_t begin, int64_t end) {

@@ -19,11 +19,11 @@ int64_t QuadColumns(const math::Pooling& pooling) {
   return applies ? pooling.window.x.output() / 4 * 4 : 0;
 }
 
-using QuadMask = decltype(math::Beats(FloatQuad(), FloatQuad()));
+using QuadMask = decltype(math::IsNewMaximum(FloatQuad(), FloatQuad()));
 
 // The maxima of four pairs, and where that is the pair's second element.
 struct PairMaxima {
-  PairMaxima(FloatQuad a, FloatQuad b) : second(math::Beats(b, a)), values(second ? b : a) {}
+  PairMaxima(FloatQuad a, FloatQuad b) : second(math::IsNewMaximum(b, a)), values(second ? b : a) {}
   explicit PairMaxima(const float* pairs)
       : PairMaxima(Evens(LoadQuad(pairs), LoadQuad(pairs + 4)),
                    Odds(LoadQuad(pairs), LoadQuad(pairs + 4))) {}
@@ -53,7 +53,7 @@ void RouteQuads(const float* x, int64_t width, int64_t count, const float* out_g
   for (int64_t i = 0; i < count; i += 4) {
     const PairMaxima top(x + 2 * i);
     const PairMaxima bottom(x + width + 2 * i);
-    const QuadMask below = math::Beats(bottom.values, top.values);
+    const QuadMask below = math::IsNewMaximum(bottom.values, top.values);
     const FloatQuad gradients = LoadQuad(out_grad + i);
     top.Route(below ? FloatQuad() : gradients, x_grad + 2 * i);
     bottom.Route(below ? gradients : FloatQuad(), x_grad + width + 2 * i);

@@ -285,7 +285,7 @@ double ShareOfTime(const Product& x, bool in_pairs) {
 
 // Zen 5 multiplies two whole lines in the time that it loads one. Zen 4 does not, and others have
 // not been measured.
-bool PairsOfRowsPay() {
+bool PrefersPairsOfRows() {
 #if HWY_ARCH_X86
   return __builtin_cpu_is("amd") && !__builtin_cpu_is("amdfam19h") &&
          __builtin_cpu_supports("avx512f");

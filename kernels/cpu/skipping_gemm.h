@@ -13,6 +13,6 @@ namespace hedgerow::cpu {
 bool TrySkippingGemm(const Product& x, bool in_pairs);
 
 // Whether `in_pairs` is faster on this processor.
-bool PairsOfRowsPay();
+bool PrefersPairsOfRows();
 
 }  // namespace hedgerow::cpu

@@ -1,4 +1,4 @@
-#include "kernels/cpu/walk.h"
+#include "kernels/cpu/broadcast_plan.h"
 #include "kernels/cuda/activations.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/map.h"
@@ -35,29 +35,29 @@ HEDGEROW_DEVICE float BinaryValue(BinaryOp op, float x, float y) {
 // Runs body(where in the output, where in x, where in y) for each element.
 template <typename Body>
 struct Walker {
-  cpu::Walk walk;
+  cpu::BroadcastPlan plan;
   Body body;
 
   HEDGEROW_DEVICE void operator()(int64_t row, int64_t column) const {
-    int64_t x_at = column * walk.axes[0].x_stride;
-    int64_t y_at = column * walk.axes[0].y_stride;
+    int64_t x_at = column * plan.axes[0].x_stride;
+    int64_t y_at = column * plan.axes[0].y_stride;
     int64_t rest = row;
     for (size_t i = 1; i < cpu::kMaxRank; ++i) {
-      if (i >= walk.rank) break;
-      const int64_t outer = i + 1 < walk.rank ? rest / walk.axes[i].extent : 0;
-      const int64_t index = rest - outer * walk.axes[i].extent;
-      x_at += index * walk.axes[i].x_stride;
-      y_at += index * walk.axes[i].y_stride;
+      if (i >= plan.rank) break;
+      const int64_t outer = i + 1 < plan.rank ? rest / plan.axes[i].extent : 0;
+      const int64_t index = rest - outer * plan.axes[i].extent;
+      x_at += index * plan.axes[i].x_stride;
+      y_at += index * plan.axes[i].y_stride;
       rest = outer;
     }
-    body(row * walk.axes[0].extent + column, x_at, y_at);
+    body(row * plan.axes[0].extent + column, x_at, y_at);
   }
 };
 
 template <typename Body>
-void LaunchWalk(const cpu::Walk& walk, const Body& body) {
-  if (walk.elements == 0) return;
-  Launch({walk.elements / walk.axes[0].extent}, walk.axes[0].extent, Walker<Body>{walk, body});
+void LaunchWalk(const cpu::BroadcastPlan& plan, const Body& body) {
+  if (plan.elements == 0) return;
+  Launch({plan.elements / plan.axes[0].extent}, plan.axes[0].extent, Walker<Body>{plan, body});
 }
 
 struct AddInTurn {
@@ -71,22 +71,22 @@ struct AddInTurn {
 
 void Binary(BinaryOp op, const float* x, cpu::Dims x_dims, const float* y, cpu::Dims y_dims,
             float* out, cpu::Dims out_dims) {
-  const cpu::Walk walk = cpu::PlanWalk(x_dims, y_dims, out_dims);
-  if (walk.rank <= 1 && walk.axes[0].x_stride == 1 && walk.axes[0].y_stride == 1) {
+  const cpu::BroadcastPlan plan = cpu::PlanBroadcast(x_dims, y_dims, out_dims);
+  if (plan.rank <= 1 && plan.axes[0].x_stride == 1 && plan.axes[0].y_stride == 1) {
     const auto combine = HEDGEROW_BODY(int64_t /*i*/, float a, float b) {
       return BinaryValue(op, a, b);
     };
-    return Map(walk.elements, out, combine, x, y);
+    return Map(plan.elements, out, combine, x, y);
   }
   LaunchWalk(
-      walk, HEDGEROW_BODY(int64_t at, int64_t x_at, int64_t y_at) {
+      plan, HEDGEROW_BODY(int64_t at, int64_t x_at, int64_t y_at) {
         out[at] = BinaryValue(op, x[x_at], y[y_at]);
       });
 }
 
 void Broadcast(const float* x, cpu::Dims x_dims, float* out, cpu::Dims out_dims, float divisor) {
   LaunchWalk(
-      cpu::PlanWalk(x_dims, out_dims, out_dims),
+      cpu::PlanBroadcast(x_dims, out_dims, out_dims),
       HEDGEROW_BODY(int64_t at, int64_t x_at, int64_t /*y_at*/) { out[at] = x[x_at] / divisor; });
 }
 

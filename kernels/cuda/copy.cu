@@ -56,7 +56,7 @@ void BandCopier::Flush() {
   count_ = 0;
 }
 
-void Refit(const float* from, MatrixSize from_size, float* to, MatrixSize to_size) {
+void ResizeMatrix(const float* from, MatrixSize from_size, float* to, MatrixSize to_size) {
   Launch(
       RowGroups(to_size.rows), to_size.columns, HEDGEROW_BODY(int64_t group, int64_t column) {
         const int64_t first = group * kRowsInFlight;

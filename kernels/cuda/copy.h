@@ -40,6 +40,6 @@ struct MatrixSize {
 };
 
 // Copies a matrix into one of another size: it is cut off, or filled up with zeros.
-void Refit(const float* from, MatrixSize from_size, float* to, MatrixSize to_size);
+void ResizeMatrix(const float* from, MatrixSize from_size, float* to, MatrixSize to_size);
 
 }  // namespace hedgerow::gpu

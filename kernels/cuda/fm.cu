@@ -62,7 +62,7 @@ void StoreTerms(const FmTerms& terms, float* out) {
 
 void FmInteraction(const math::Items& items, const Bags& bags, Array<float>& scratch, float* out,
                    float* sums) {
-  const bool wide = CanGoWide({items.rows, sums}, {items.width});
+  const bool wide = IsAlignedForWidePacks({items.rows, sums}, {items.width});
   (wide ? InteractPacks<kWide> : InteractPacks<1>)(items, bags, scratch, out, sums);
 }
 
@@ -74,13 +74,15 @@ void ScalePairs(const Bags& bags, float partners, const float* x, float* out) {
 }
 
 void FmInteractionGrad(const FmBackward& backward, float* items_grad) {
-  const bool wide = CanGoWide({backward.rows, backward.sums, items_grad}, {backward.width});
+  const bool wide =
+      IsAlignedForWidePacks({backward.rows, backward.sums, items_grad}, {backward.width});
   (wide ? StoreTerms<kWide> : StoreTerms<1>)({backward}, items_grad);
 }
 
 void FmRowsGrad(const FmBackward& backward, const Groups& groups, GroupScratch& scratch,
                 float* rows_grad) {
-  const bool wide = CanGoWide({backward.rows, backward.sums, rows_grad}, {backward.width});
+  const bool wide =
+      IsAlignedForWidePacks({backward.rows, backward.sums, rows_grad}, {backward.width});
   const auto sum = wide ? SumTermsOfGroups<kWide, FmTerms> : SumTermsOfGroups<1, FmTerms>;
   sum({backward}, backward.width, groups, scratch, rows_grad);
 }

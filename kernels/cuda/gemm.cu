@@ -39,7 +39,8 @@ cpu::Matrix Padded(cpu::Matrix matrix, MatrixSize size, MatrixSize wanted, Array
   const auto stored = [&](MatrixSize seen) {
     return matrix.transposed ? MatrixSize{seen.columns, seen.rows} : seen;
   };
-  Refit(matrix.data, stored(size), scratch.Reserve(wanted.rows * wanted.columns), stored(wanted));
+  ResizeMatrix(matrix.data, stored(size), scratch.Reserve(wanted.rows * wanted.columns),
+               stored(wanted));
   return {scratch.data(), matrix.transposed};
 }
 
@@ -49,7 +50,8 @@ void Multiplier::Gemm(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n, int64_
                       cpu::Epilogue epilogue) {
   if (m == 0 || n == 0) return;
   if (k <= 1) {
-    const auto multiply = CanGoWide({b.data, c}, {n}) ? &OuterProduct<kWide> : &OuterProduct<1>;
+    const auto multiply =
+        IsAlignedForWidePacks({b.data, c}, {n}) ? &OuterProduct<kWide> : &OuterProduct<1>;
     multiply(a.data, b.data, m, n, k, c, epilogue);
   } else if (n == 1) {
     reducer_.WeightedSum(a.data, a.transposed ? ReducedRun{1, k, m} : ReducedRun{m, k, 1}, b.data,
@@ -73,7 +75,7 @@ void Multiplier::GemmAligned(cpu::Matrix a, cpu::Matrix b, int64_t m, int64_t n,
   bias = Padded({bias}, {1, n}, {1, out.columns}, padded_bias_).data;
   float* product = out == MatrixSize{m, n} ? c : padded_c_.Reserve(out.rows * out.columns);
   LibraryGemm(a, b, out.rows, out.columns, inner, product, bias);
-  if (product != c) Refit(product, out, c, {m, n});
+  if (product != c) ResizeMatrix(product, out, c, {m, n});
 }
 
 }  // namespace hedgerow::gpu

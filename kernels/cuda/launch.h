@@ -93,8 +93,8 @@ HEDGEROW_DEVICE void Store(float* to, const Pack<kLanes>& pack) {
 }
 
 // Whether wide packs suit these addresses, and these widths and offsets in floats.
-inline bool CanGoWide(std::initializer_list<const void*> addresses,
-                      std::initializer_list<int64_t> floats) {
+inline bool IsAlignedForWidePacks(std::initializer_list<const void*> addresses,
+                                  std::initializer_list<int64_t> floats) {
   uint64_t bytes = 0;
   for (const void* address : addresses) bytes |= reinterpret_cast<uintptr_t>(address);
   for (const int64_t count : floats) bytes |= static_cast<uint64_t>(count) * sizeof(float);

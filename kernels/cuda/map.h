@@ -42,7 +42,7 @@ template <typename Function, typename... Floats>
 void Map(int64_t n, float* out, const Function& function, const Floats*... inputs) {
   Launch({(n + kWide - 1) / kWide},
          detail::Mapping<Function, std::index_sequence_for<Floats...>>{
-             {inputs...}, out, n, CanGoWide({out, inputs...}, {}), function});
+             {inputs...}, out, n, IsAlignedForWidePacks({out, inputs...}, {}), function});
 }
 
 }  // namespace hedgerow::gpu

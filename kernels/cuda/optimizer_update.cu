@@ -84,9 +84,9 @@ void CloseRows(const Step& step, const UpdateRows& rows) {
 template <typename Step>
 void Update(const Step& step, const UpdateRows& rows, const UpdateExtras& extras) {
   // A table aligns the rows of any width that is a multiple of a pack.
-  bool wide = CanGoWide({rows.gradient, rows.weights}, {rows.width});
+  bool wide = IsAlignedForWidePacks({rows.gradient, rows.weights}, {rows.width});
   for (int s = 0; s < rows.element_slices; ++s)
-    wide &= CanGoWide({rows.slices[s]}, {rows.offsets[s]});
+    wide &= IsAlignedForWidePacks({rows.slices[s]}, {rows.offsets[s]});
   (wide ? StepPacks<kWide, Step> : StepPacks<1, Step>)(step, rows, extras);
   if (rows.row_slices > 0 || rows.decay_offset != 0) CloseRows(step, rows);
 }

@@ -77,7 +77,7 @@ void MapItemsToBags(const Bags& bags, int32_t* bag_of) {
 }
 
 void Gather(const math::Items& items, int64_t n, float* out) {
-  const bool wide = CanGoWide({items.rows, out}, {items.width});
+  const bool wide = IsAlignedForWidePacks({items.rows, out}, {items.width});
   (wide ? GatherPacks<kWide> : GatherPacks<1>)(items, n, out);
 }
 
@@ -86,7 +86,7 @@ void Pool(math::PoolMode mode, const math::Items& items, const Bags& bags, float
     return Gather(items, bags.count, out);
   }
   if (mode == math::PoolMode::kMax) return FindLargest(items, bags, out, nullptr);
-  const bool wide = CanGoWide({items.rows, out}, {items.width});
+  const bool wide = IsAlignedForWidePacks({items.rows, out}, {items.width});
   (wide ? SumBagPacks<kWide> : SumBagPacks<1>)(mode, items, bags, out);
 }
 
@@ -129,8 +129,9 @@ void SumBagsOfGroups(const float* bag_rows, int64_t width, const Bags& bags, con
   if (HoldOneItemEach(bags) && factors == nullptr) {
     return SumGroups(bag_rows, width, groups, scratch, out);
   }
-  const auto sum = CanGoWide({bag_rows, out}, {width}) ? SumTermsOfGroups<kWide, BagRows>
-                                                       : SumTermsOfGroups<1, BagRows>;
+  const auto sum = IsAlignedForWidePacks({bag_rows, out}, {width})
+                       ? SumTermsOfGroups<kWide, BagRows>
+                       : SumTermsOfGroups<1, BagRows>;
   sum({bag_rows, width, bags, factors}, width, groups, scratch, out);
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/cpu/walk.h"
+#include "kernels/cpu/broadcast_plan.h"
 #include "kernels/cuda/activations.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/launch.h"
@@ -95,7 +95,8 @@ void LaunchLevel(const TreeLevel& level) {
   const ReducedRun& run = level.run;
   const int64_t stride = level.groups * run.width;
   const int64_t width = run.width == 1 ? run.rows : run.width;
-  if (!IsSmall(run) && CanGoWide({level.x, level.weights, level.out}, {width, stride})) {
+  if (!IsSmall(run) &&
+      IsAlignedForWidePacks({level.x, level.weights, level.out}, {width, stride})) {
     Launch({run.outer}, stride / kWide, FoldGroup<kFold, kWide>{level});
   } else {
     Launch({run.outer}, stride, FoldGroup<kFold, 1>{level});
@@ -130,15 +131,15 @@ void Reducer::Reduce(cpu::ReduceOp op, const float* x, cpu::Dims x_dims, float* 
                      cpu::Dims out_dims, float divisor) {
   int64_t out_size = 1;
   for (const int64_t extent : out_dims) out_size *= extent;
-  const cpu::Walk walk = cpu::PlanWalk(x_dims, out_dims, x_dims);
-  int64_t size = walk.elements;
+  const cpu::BroadcastPlan plan = cpu::PlanBroadcast(x_dims, out_dims, x_dims);
+  int64_t size = plan.elements;
   if (size == 0) return FillFloats(0, out_size, out);
   if (size == out_size) return Broadcast(x, x_dims, out, x_dims, divisor);
   level_ = 0;
   int64_t width = 1;
-  for (size_t i = 0; i < walk.rank; ++i) {
-    const int64_t extent = walk.axes[i].extent;
-    if (walk.axes[i].y_stride != 0) {
+  for (size_t i = 0; i < plan.rank; ++i) {
+    const int64_t extent = plan.axes[i].extent;
+    if (plan.axes[i].y_stride != 0) {
       width *= extent;
       continue;
     }

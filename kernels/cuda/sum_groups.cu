@@ -52,8 +52,8 @@ void detail::AddLaterChunks(int64_t blocks, int64_t width, const GroupScratch& s
 
 void SumGroups(const float* rows, int64_t width, const Groups& groups, GroupScratch& scratch,
                float* out) {
-  const auto sum = CanGoWide({rows, out}, {width}) ? SumTermsOfGroups<kWide, OwnRows>
-                                                   : SumTermsOfGroups<1, OwnRows>;
+  const auto sum = IsAlignedForWidePacks({rows, out}, {width}) ? SumTermsOfGroups<kWide, OwnRows>
+                                                               : SumTermsOfGroups<1, OwnRows>;
   sum({rows, width}, width, groups, scratch, out);
 }
 

@@ -35,8 +35,8 @@ void ApplyCap(const TableView& table, Keys keys, const Growth& growth, InsertScr
 }
 
 // Counts a key, and returns whether that has earned it a row.
-HEDGEROW_DEVICE bool Sight(const TableView& table, const Growth& growth, int64_t j,
-                           TableSlot& slot) {
+HEDGEROW_DEVICE bool CountAndAdmit(const TableView& table, const Growth& growth, int64_t j,
+                                   TableSlot& slot) {
   const uint32_t before = slot.count;
   const uint32_t after = math::AddCount(
       before, growth.offsets == nullptr
@@ -122,7 +122,7 @@ void FindOrInsert(const TableView& table, Keys keys, const Growth& growth, Inser
           slot = &Claim(table, keys.keys[j]);
           AtomicAdd(&table.counts->keys, 1);
         }
-        scratch.marks[j] = slot != nullptr && chosen && Sight(table, growth, j, *slot);
+        scratch.marks[j] = slot != nullptr && chosen && CountAndAdmit(table, growth, j, *slot);
         rows[j] = slot != nullptr ? RowOf(table, slot->state) : nullptr;
       });
   StartRows(table.format, keys, growth, scratch.marks, rows);
@@ -130,7 +130,7 @@ void FindOrInsert(const TableView& table, Keys keys, const Growth& growth, Inser
 
 void ReadWeights(const RowFormat& format, float* const* rows, Extent extent, math::DecayStamp now,
                  float* weights) {
-  const bool wide = CanGoWide({weights}, {format.width, format.stride});
+  const bool wide = IsAlignedForWidePacks({weights}, {format.width, format.stride});
   (wide ? ReadPacks<kWide> : ReadPacks<1>)(format, rows, extent, now, weights);
 }
 

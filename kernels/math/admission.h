@@ -14,7 +14,7 @@ HEDGEROW_HOST_DEVICE constexpr uint32_t AddCount(uint32_t count, uint32_t more) 
 }
 
 // A key's occurrences in one step, which take its count from `before` to `after`.
-struct Sighting {
+struct CountChange {
   uint64_t key;
   uint32_t day;
   uint32_t before;
@@ -28,7 +28,7 @@ struct Admission {
   double probability = 1;
 
   // `table` is the stream of the table's new rows.
-  HEDGEROW_HOST_DEVICE constexpr bool Admits(RandomStream table, Sighting seen) const {
+  HEDGEROW_HOST_DEVICE constexpr bool Admits(RandomStream table, CountChange seen) const {
     if (seen.after < count_filter) return false;
     if (probability >= 1) return true;
     // The label keeps these draws apart from those of the row's initial values.

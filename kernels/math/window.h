@@ -65,7 +65,7 @@ struct Pooling {
 // Whether an element replaces the largest of those before it: the first of equals stays, and a NaN
 // wins. T is float, or a vector of floats.
 template <typename T>
-HEDGEROW_HOST_DEVICE auto Beats(T element, T largest) {
+HEDGEROW_HOST_DEVICE auto IsNewMaximum(T element, T largest) {
   return (element > largest) | (element != element);  // NOLINT(misc-redundant-expression)
 }
 
@@ -76,7 +76,7 @@ HEDGEROW_HOST_DEVICE int64_t WindowArgMax(const Window& window, const float* pla
   for (int64_t y = window.y.Begin(row); y < window.y.End(row); ++y) {
     for (int64_t x = window.x.Begin(column); x < window.x.End(column); ++x) {
       const int64_t at = y * window.x.input + x;
-      best = Beats(plane[at], plane[best]) ? at : best;
+      best = IsNewMaximum(plane[at], plane[best]) ? at : best;
     }
   }
   return best;

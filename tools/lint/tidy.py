@@ -23,7 +23,8 @@ def compiler_flags(build: Path) -> list[str]:
     This leaves out GCC's precompiled headers, which Clang cannot read.
     """
     # Highway would otherwise include each kernel once for every instruction set.
-    flags = {"-DHWY_COMPILE_ONLY_STATIC"}
+    # Without a limit on errors, one run names every source that clashes with another.
+    flags = {"-DHWY_COMPILE_ONLY_STATIC", "-ferror-limit=0"}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         # nanobind's own sources are built with a definition that its users must not have.
         if "nvcc" in entry["command"] or "/nanobind/src/" in entry["file"]:
@@ -90,12 +91,12 @@ class Tidy:
                 self._stamp(file).touch()
             return ""
         # A compiler's complaint may come from sources that were never meant to meet, so those
-        # that it names are judged alone.
+        # that it names are checked apart from the rest, and in the end alone.
         named = [file for file in files if not file.endswith(".h") and f"/{file}:" in findings]
         if "[clang-diagnostic-" not in findings or not named or len(files) == 1:
             return findings
         rest = [file for file in files if file not in named]
-        parts = [[file] for file in named] + ([rest] if rest else [])
+        parts = [named, rest] if rest else [[file] for file in named]
         return "".join(map(self.check, parts))
 
 

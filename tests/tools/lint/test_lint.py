@@ -134,6 +134,12 @@ class TidyTest(TreeTest):
         files = {"a/a.cc": "int F();", "a/b.cc": "struct F {};", "a/c.cc": "constexpr int kC = 1;"}
         self.assertEqual(make_batches(self.write(files), files), [["a/a.cc", "a/c.cc"], ["a/b.cc"]])
 
+    def test_batches_keep_apart_the_users_of_headers_that_clash(self) -> None:
+        headers = {"a/x.h": "struct Row {};", "a/y.h": "using Row = int;"}
+        files = {f"a/{i}.cc": f'#include "a/{name}.h"' for i, name in enumerate("xyx")}
+        batches = make_batches(self.write(headers | files), files)
+        self.assertEqual(batches, [["a/0.cc", "a/2.cc"], ["a/1.cc"]])
+
     def test_reports_checks_and_warnings_in_any_file_of_a_unit(self) -> None:
         tidy = self.tidy({"a.cc": "", "b.cc": "int* F() { int unused; return 0; }"})
         found = tidy.check(["a.cc", "b.cc"])

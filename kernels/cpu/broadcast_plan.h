@@ -10,7 +10,7 @@ namespace hedgerow::cpu {
 
 // The output's axes from the innermost outwards, with neighbours merged wherever both inputs walk
 // them as one. A stride of 0 broadcasts.
-struct Walk {
+struct BroadcastPlan {
   struct Axis {
     int64_t extent = 1;
     int64_t x_stride = 1;
@@ -22,6 +22,6 @@ struct Walk {
 };
 
 // For two inputs that broadcast to `out_dims`.
-Walk PlanWalk(Dims x_dims, Dims y_dims, Dims out_dims);
+BroadcastPlan PlanBroadcast(Dims x_dims, Dims y_dims, Dims out_dims);
 
 }  // namespace hedgerow::cpu

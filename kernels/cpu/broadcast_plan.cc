@@ -1,4 +1,4 @@
-#include "kernels/cpu/walk.h"
+#include "kernels/cpu/broadcast_plan.h"
 
 namespace hedgerow::cpu {
 namespace {
@@ -9,8 +9,8 @@ int64_t ExtentFromEnd(Dims dims, size_t i) {
 
 }  // namespace
 
-Walk PlanWalk(Dims x_dims, Dims y_dims, Dims out_dims) {
-  Walk walk;
+BroadcastPlan PlanBroadcast(Dims x_dims, Dims y_dims, Dims out_dims) {
+  BroadcastPlan plan;
   int64_t x_stride = 1;
   int64_t y_stride = 1;
   for (size_t i = 0; i < out_dims.size(); ++i) {
@@ -18,19 +18,20 @@ Walk PlanWalk(Dims x_dims, Dims y_dims, Dims out_dims) {
     if (extent == 1) continue;
     const int64_t x_extent = ExtentFromEnd(x_dims, i);
     const int64_t y_extent = ExtentFromEnd(y_dims, i);
-    const Walk::Axis axis{extent, x_extent == 1 ? 0 : x_stride, y_extent == 1 ? 0 : y_stride};
-    Walk::Axis& inner = walk.axes[walk.rank > 0 ? walk.rank - 1 : 0];
-    if (walk.rank > 0 && axis.x_stride == inner.x_stride * inner.extent &&
+    const BroadcastPlan::Axis axis{extent, x_extent == 1 ? 0 : x_stride,
+                                   y_extent == 1 ? 0 : y_stride};
+    BroadcastPlan::Axis& inner = plan.axes[plan.rank > 0 ? plan.rank - 1 : 0];
+    if (plan.rank > 0 && axis.x_stride == inner.x_stride * inner.extent &&
         axis.y_stride == inner.y_stride * inner.extent) {
       inner.extent *= extent;
     } else {
-      walk.axes[walk.rank++] = axis;
+      plan.axes[plan.rank++] = axis;
     }
     x_stride *= x_extent;
     y_stride *= y_extent;
-    walk.elements *= extent;
+    plan.elements *= extent;
   }
-  return walk;
+  return plan;
 }
 
 }  // namespace hedgerow::cpu
