@@ -8,7 +8,7 @@
 #include "executor/executor.h"
 #include "executor/program/program_io.h"
 #include "framework/operator.h"
-#include "framework/variable/key_groups.h"
+#include "framework/variable/selected_rows.h"
 #include "kernels/gpu/array.h"
 #include "kernels/math/random.h"
 

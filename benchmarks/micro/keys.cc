@@ -4,7 +4,7 @@
 #include "benchmarks/micro/cases.h"
 #include "framework/registry/initializer.h"
 #include "framework/table/table.h"
-#include "framework/variable/key_groups.h"
+#include "framework/variable/selected_rows.h"
 
 namespace hedgerow::benchmark {
 namespace {

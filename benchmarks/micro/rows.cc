@@ -1,6 +1,6 @@
 // Kernels on the rows of a batch's distinct keys. An item is an id, or for an optimizer a row.
 #include "benchmarks/micro/cases.h"
-#include "framework/variable/key_groups.h"
+#include "framework/variable/selected_rows.h"
 #include "kernels/cpu/fm.h"
 #include "kernels/cpu/optimizer_update.h"
 #include "kernels/cpu/pool.h"

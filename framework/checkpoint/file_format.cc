@@ -7,6 +7,7 @@
 #endif
 
 #include <array>
+#include <new>
 
 #include "framework/base/error.h"
 
@@ -41,6 +42,18 @@ uint32_t CheckHeader(const ReadableFile& file, FileKind kind) {
 }  // namespace
 
 uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+RunningChecksum::RunningChecksum()
+    : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
+  if (state_ == nullptr) throw std::bad_alloc();
+  XXH3_64bits_reset(state_.get());
+}
+
+void RunningChecksum::Add(std::string_view bytes) {
+  XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
 
 void RefuseDamaged(const std::string& path, std::string_view how) {
   Refuse(path, ": the file is damaged: ", how);

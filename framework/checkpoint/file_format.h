@@ -10,6 +10,8 @@
 #include "framework/io/file_system.h"
 
 // What all files of a model share. docs/model-format.md gives them byte by byte.
+struct XXH3_state_s;
+
 namespace hedgerow::checkpoint {
 
 static_assert(std::endian::native == std::endian::little,
@@ -42,6 +44,18 @@ std::string BytesOf(Number number) {
 
 // XXH3-64.
 uint64_t Checksum(std::string_view bytes);
+
+// The same checksum, of bytes that arrive in pieces.
+class RunningChecksum {
+ public:
+  RunningChecksum();
+
+  void Add(std::string_view bytes);
+  uint64_t value() const;
+
+ private:
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+};
 
 [[noreturn]] void RefuseDamaged(const std::string& path, std::string_view how);
 

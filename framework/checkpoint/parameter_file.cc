@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "framework/base/error.h"
-#include "framework/checkpoint/bit_slice.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/pattern_segment.h"
 #include "framework/tensor/sparse_format_proto.h"
@@ -13,6 +12,26 @@
 
 namespace hedgerow::checkpoint {
 namespace {
+
+// A binary slice of state is saved as a bit for each value, from the lowest bit of the first byte.
+int64_t BytesForBits(int64_t bits) { return (bits + 7) / 8; }
+
+// Any value but 0 is written as 1.
+void WriteBits(std::span<const float> values, SegmentWriter& writer) {
+  std::vector<uint8_t> bytes(BytesForBits(std::ssize(values)));
+  for (size_t i = 0; i < values.size(); ++i) {
+    bytes[i / 8] |= static_cast<uint8_t>((values[i] != 0 ? 1U : 0U) << i % 8);
+  }
+  writer.Write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+void ReadBits(SegmentReader& reader, std::span<float> values) {
+  std::vector<uint8_t> bytes(BytesForBits(std::ssize(values)));
+  reader.Read({reinterpret_cast<char*>(bytes.data()), bytes.size()});
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = static_cast<float>(bytes[i / 8] >> i % 8 & 1);
+  }
+}
 
 struct PendingSegment {
   std::string description;

@@ -1,31 +1,11 @@
 #include "framework/checkpoint/segment.h"
 
-#include <xxhash.h>
-// As in file_format.cc.
-#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
-#include <xxh_x86dispatch.h>
-#endif
-
 #include <algorithm>
-#include <new>
 
 #include "framework/base/error.h"
-#include "framework/checkpoint/file_format.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::checkpoint {
-
-RunningChecksum::RunningChecksum()
-    : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
-  if (state_ == nullptr) throw std::bad_alloc();
-  XXH3_64bits_reset(state_.get());
-}
-
-void RunningChecksum::Add(std::string_view bytes) {
-  XXH3_64bits_update(state_.get(), bytes.data(), bytes.size());
-}
-
-uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
 
 void SegmentWriter::Write(std::string_view bytes) {
   checksum_.Add(bytes);

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "framework/io/file_system.h"
+#include "framework/checkpoint/file_format.h"
 #include "proto/manifest.pb.h"
-
-struct XXH3_state_s;
 
 // A data file is a header and then segments, each with a checksum of its own in the manifest, so
 // that threads can write and read one each.
@@ -17,17 +14,6 @@ namespace hedgerow::checkpoint {
 
 // Data moves in pieces of about this size, which stay in the cache between copy and checksum.
 inline constexpr int64_t kPieceBytes = int64_t{256} << 10;
-
-class RunningChecksum {
- public:
-  RunningChecksum();
-
-  void Add(std::string_view bytes);
-  uint64_t value() const;
-
- private:
-  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
-};
 
 // Writes one segment from front to back.
 class SegmentWriter {

@@ -76,6 +76,13 @@ void Table::AddState(const StateSpec& spec) {
   layout_.AddState(spec);
 }
 
+void Table::SetPrecision(RowPrecision precision) {
+  if (precision == layout_.precision()) return;
+  if (rows() + erased_.rows > 0)
+    throw Error("cannot change the precision of a table that has had rows");
+  layout_ = layout_.With(precision);
+}
+
 void Table::SetStates(const std::vector<StateSpec>& states) {
   RowLayout layout(width(), layout_.precision());
   for (const StateSpec& spec : states) layout.AddState(spec);
@@ -119,12 +126,30 @@ const Shard& Table::shard(int64_t i) const { return shards_[static_cast<size_t>(
 Shard& Table::shard(int64_t i) { return shards_[static_cast<size_t>(i)]; }
 Shard& Table::ShardOf(uint64_t key) { return shards_[math::ShardOf(key, shards_.size())]; }
 
+void Table::CheckTrainable() const {
+  if (layout_.precision() != RowPrecision::kFp32) {
+    throw Error(StrCat("cannot train a table of ", NameOf(layout_.precision()), " rows"));
+  }
+}
+
 void Table::StampDecay(float* row) const {
   if (layout_.decay_offset() != 0)
     std::ranges::copy(decay_stamp_.parts, row + layout_.decay_offset());
 }
 
 int64_t Table::KeysPerTask() const { return std::min(cpu::RowsPerTask(width()), Probe::kMostKeys); }
+
+// Reads a row that is encoded, or that decays lazily.
+void Table::ReadIndirectly(const float* row, float* weights) const {
+  const float* stored = row;
+  if (layout_.precision() != RowPrecision::kFp32) {
+    DecodeWeights(layout_.precision(), row, {weights, static_cast<size_t>(width())});
+    stored = weights;
+  }
+  if (layout_.decay_offset() != 0) {
+    math::CatchUp(stored, width(), row + layout_.decay_offset(), decay_stamp_, weights);
+  }
+}
 
 void Table::ReadWeights(const float* row, float* weights) const {
   // Fixed-size pieces compile to moves; a call to memcpy would cost more than a narrow row.

@@ -1,12 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <type_traits>
 
-#include "framework/tensor/data_type.h"
 #include "framework/tensor/lod.h"
 #include "framework/tensor/shape.h"
 
 namespace hedgerow {
+
+// kInt32 holds positions within a batch, and never appears in a program.
+enum class DataType : uint8_t { kFp32, kInt64, kInt32 };
+
+constexpr int64_t SizeOf(DataType type) { return type == DataType::kInt64 ? 8 : 4; }
+
+// Keys are stored as INT64 and may be read as uint64_t.
+template <typename T>
+constexpr DataType DataTypeOf() {
+  if constexpr (std::is_same_v<T, float>) {
+    return DataType::kFp32;
+  } else if constexpr (std::is_same_v<T, int32_t>) {
+    return DataType::kInt32;
+  } else {
+    static_assert(std::is_same_v<T, int64_t> || std::is_same_v<T, uint64_t>);
+    return DataType::kInt64;
+  }
+}
+
+inline void AppendTo(std::string& out, DataType type) {
+  constexpr const char* kNames[] = {"FP32", "INT64", "INT32"};
+  out += kNames[static_cast<int>(type)];
+}
 
 // Programs call both of the last two SELECTED_ROWS: one that no operator writes is a table.
 enum class VarKind : uint8_t { kTensor, kSelectedRows, kTable };

@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "kernels/cpu/binary.h"
-#include "kernels/cpu/packed_gemm.h"
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/skipping_gemm.h"
+#include "kernels/cpu/product.h"
 #include "kernels/cpu/unary.h"
 
 namespace hedgerow::cpu {

@@ -1,11 +1,10 @@
-#include "kernels/cpu/packed_gemm.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/product.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/packed_gemm.cc"

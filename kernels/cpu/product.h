@@ -4,7 +4,7 @@
 
 #include "kernels/cpu/gemm.h"
 
-// What the kernels behind Gemm share.
+// The tuned kernels behind Gemm, and what they share.
 namespace hedgerow::cpu {
 
 // Element (i, j) is data[i x row_stride + j x column_stride]. One of the strides is 1.
@@ -36,5 +36,26 @@ constexpr int64_t BlockCount(int64_t count, int64_t size) { return (count + size
 constexpr int64_t EvenBlock(int64_t count, int64_t most) {
   return BlockCount(count, BlockCount(count, most));
 }
+
+// Whether this processor is one for which PackedGemm and SkippingGemm are made: x86 with AVX2 or
+// better. Elsewhere they may not be called.
+bool PackedGemmIsTuned();
+
+// A matrix product that packs its right operand once for all threads, where BLIS packs it again
+// for every tile. Each element is one chain of fused multiply-adds in order of k, so its bits
+// depend on neither the dimensions nor the tiles.
+void PackedGemm(const Product& product);
+
+// A matrix product that leaves out the zeros of one operand. After a ReLU, most activations and
+// most of their gradients are zero, in another pattern for each batch.
+//
+// Computes the same bits as PackedGemm, or does nothing and returns false. It declines if a sample
+// shows too few zeros to gain time, or if the other operand is not finite, since 0 x infinity must
+// give NaN. With `in_pairs`, two rows share their loads of b, and only the zeros that both have are
+// skipped.
+bool TrySkippingGemm(const Product& x, bool in_pairs);
+
+// Whether `in_pairs` is faster on this processor.
+bool PrefersPairsOfRows();
 
 }  // namespace hedgerow::cpu

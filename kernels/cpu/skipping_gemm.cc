@@ -1,5 +1,3 @@
-#include "kernels/cpu/skipping_gemm.h"
-
 #include <algorithm>
 #include <atomic>
 #include <utility>
@@ -7,6 +5,7 @@
 #include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/product.h"
 #include "kernels/cpu/reduce.h"
 #include "kernels/cpu/set_bits.h"
 

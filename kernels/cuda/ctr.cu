@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "kernels/cuda/first_fault.h"
+#include "kernels/cuda/fault.h"
 #include "kernels/cuda/group_tree.h"
 #include "kernels/cuda/primitives.h"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "kernels/cuda/fault.h"
 #include "kernels/cuda/finite.h"
-#include "kernels/cuda/first_fault.h"
 #include "kernels/cuda/launch.h"
 
 namespace hedgerow::gpu {

@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "kernels/cuda/activations.h"
-#include "kernels/cuda/first_fault.h"
+#include "kernels/cuda/fault.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/losses.h"
 #include "kernels/math/labels.h"

@@ -1,6 +1,6 @@
 #include "kernels/cuda/sparse_rows.h"
 
-#include "kernels/cuda/first_fault.h"
+#include "kernels/cuda/fault.h"
 #include "kernels/cuda/launch.h"
 
 namespace hedgerow::gpu {

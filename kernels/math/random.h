@@ -2,11 +2,47 @@
 
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
-#include "kernels/math/gaussian.h"
 #include "kernels/math/hash.h"
+#include "kernels/math/host_device.h"
 
 namespace hedgerow::math {
+
+// Normal variates come from correctly rounded arithmetic alone. The maths library's logarithm and
+// sine are several times slower, do not vectorise, and differ in their last bits between devices.
+
+// ln(x) for a positive normal x: with x = m 2^e and m near 1, ln(m) = 2 atanh((m - 1) / (m + 1)).
+HEDGEROW_HOST_DEVICE float SeriesLog(float x) {
+  constexpr int32_t kRootHalfBits = 0x3f3504f3;
+  constexpr int32_t kExponentUnit = 1 << 23;
+  constexpr float kLn2 = 0.69314718F;
+  int32_t bits = 0;
+  memcpy(&bits, &x, sizeof bits);
+  const int32_t exponent = (bits - kRootHalfBits) >> 23;
+  bits -= exponent * kExponentUnit;
+  float m = 0;
+  memcpy(&m, &bits, sizeof m);
+  const float s = (m - 1) / (m + 1);
+  const float t = s * s;
+  return static_cast<float>(exponent) * kLn2 +
+         s * (2 + t * (2.0F / 3 + t * (2.0F / 5 + t * (2.0F / 7))));
+}
+
+// sin(x) for |x| <= pi / 2, by its Taylor series.
+HEDGEROW_HOST_DEVICE float SeriesSin(float x) {
+  const float t = x * x;
+  const float tail = -1.0F / 5040 + t * (1.0F / 362880 + t * (-1.0F / 39916800));
+  return x * (1 + t * (-1.0F / 6 + t * (1.0F / 120 + t * tail)));
+}
+
+// The Box-Muller transform of two uniform words. Half a turn gives the sine all of its values.
+HEDGEROW_HOST_DEVICE float GaussianOfBits(uint32_t radius_bits, uint32_t angle_bits) {
+  constexpr float kPi = 3.14159265F;
+  const float uniform = static_cast<float>(static_cast<int32_t>(radius_bits >> 8) + 1) * 0x1p-24F;
+  const float angle = static_cast<float>(static_cast<int32_t>(angle_bits)) * (kPi * 0x1p-32F);
+  return sqrtf(-2 * SeriesLog(uniform)) * SeriesSin(angle);
+}
 
 // Random numbers addressed by counter. A draw depends only on the stream and the index, so the
 // order of draws, the threads and the place that make them do not matter.

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "framework/variable/key_groups.h"
+#include "framework/variable/selected_rows.h"
 #include "tests/kernels/cpu/harness.h"
 #include "tests/support/bits.h"
 

@@ -3,8 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "kernels/cpu/packed_gemm.h"
-#include "kernels/cpu/skipping_gemm.h"
+#include "kernels/cpu/product.h"
 #include "tests/kernels/cpu/harness.h"
 
 namespace hedgerow::testing {

@@ -4,7 +4,7 @@
 
 #include "framework/tensor/lod_tensor.h"
 #include "framework/tensor/sparse_pattern.h"
-#include "kernels/cpu/packed_gemm.h"
+#include "kernels/cpu/product.h"
 #include "tests/kernels/cpu/harness.h"
 
 namespace hedgerow::testing {
