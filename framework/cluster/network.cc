@@ -1,7 +1,6 @@
 #include "framework/cluster/network.h"
 
 #include "framework/base/error.h"
-#include "framework/cluster/mpi_module.h"
 #include "framework/registry/plugin.h"
 
 namespace hedgerow {

@@ -43,4 +43,7 @@ void InstallNetwork(NetworkOpener open);
 // Loads the module and joins the other ranks. A process can do so only once.
 std::unique_ptr<Network> OpenNetwork(const NetworkOptions& options);
 
+// Loads the module without starting MPI, or refuses with the cause.
+void LoadMpiModule();
+
 }  // namespace hedgerow

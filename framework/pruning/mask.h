@@ -38,4 +38,12 @@ inline MaskCount CountKept(Parameter& parameter) {
 // that is missing, never revives a weight, and changes nothing that is pruned that far already.
 void PruneTogether(std::span<Parameter* const> parameters, double ratio);
 
+// The names by which passes and tools know the parts of pruning.
+inline constexpr const char* kPruningHook = "pruning";
+inline constexpr const char* kPruneOp = "prune";
+inline constexpr const char* kMaskGradientOp = "mask_gradient";
+inline constexpr const char* kMaskParameterOp = "mask_parameter";
+// Begins the name of the mask, and of each slice of a schedule's state.
+inline constexpr const char* kPruningStatePrefix = "pruning.";
+
 }  // namespace hedgerow

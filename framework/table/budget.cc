@@ -7,9 +7,9 @@
 
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
+#include "framework/table/key_stats.h"
 #include "framework/table/shard.h"
 #include "framework/table/starting_rows.h"
-#include "framework/table/unknown_count.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

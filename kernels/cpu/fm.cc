@@ -1,6 +1,6 @@
 #include "kernels/cpu/fm.h"
 
-#include "kernels/cpu/segments.h"
+#include "kernels/cpu/pool.h"
 #include "kernels/cpu/unique.h"
 
 #undef HWY_TARGET_INCLUDE

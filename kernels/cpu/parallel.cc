@@ -7,7 +7,6 @@
 
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/recorder.h"
-#include "kernels/cpu/recurring_loop.h"
 
 namespace hedgerow::cpu {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/segments.h"
 #include "kernels/cpu/sum_segments.h"
 #include "kernels/cpu/unique.h"
 

@@ -1,7 +1,7 @@
 #include "kernels/cuda/conv.h"
-#include "kernels/cuda/dnn.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/primitives.h"
 
 namespace hedgerow::gpu {
 namespace {

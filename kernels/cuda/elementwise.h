@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/binary.h"
 #include "kernels/cpu/unary.h"
+#include "kernels/math/dropout.h"
 
 // Functions named as in kernels/cpu have the same contracts.
 namespace hedgerow::gpu {
@@ -25,5 +26,7 @@ void FillFloats(float value, int64_t n, float* out);
 void AddArrays(std::span<const float* const> terms, int64_t n, float* out);
 
 void ApplyMask(const float* x, const float* mask, int64_t n, float* out);
+
+void Drop(const math::DropoutMask& mask, const float* x, int64_t n, float* out);
 
 }  // namespace hedgerow::gpu

@@ -1,7 +1,7 @@
 #include "kernels/cuda/fm.h"
 
 #include "kernels/cuda/group_tree.h"
-#include "kernels/math/pair_scale.h"
+#include "kernels/math/pairs.h"
 
 namespace hedgerow::gpu {
 namespace {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "kernels/cuda/activations.h"
-#include "kernels/cuda/blas.h"
 #include "kernels/cuda/copy.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/gemm.h"
 #include "kernels/cuda/launch.h"
+#include "kernels/cuda/primitives.h"
 
 namespace hedgerow::gpu {
 namespace {

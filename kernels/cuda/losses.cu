@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstring>
 
 #include "kernels/cuda/activations.h"
@@ -118,6 +119,16 @@ void CrossEntropyGrad(const Classes& batch, LossGradients loss_grad, float* soft
         float& element = softmax[example * batch.classes + j];
         element = (element - math::SmoothedTarget(is_label, batch.classes, batch.smoothing)) *
                   GradientOf(loss_grad, example);
+      });
+}
+
+void RaiseIfNotFinite(const float* x, int64_t n, uint64_t step, FaultCell* fault) {
+  Launch(
+      {n}, HEDGEROW_BODY(int64_t i) {
+        const float* values = x;
+        if (!IsFirstBad(i, [&](int64_t j) { return !std::isfinite(values[j]); })) return;
+        while (i < n && !std::isnan(values[i])) ++i;
+        fault->Raise(2 * step + (i < n ? 1 : 0));
       });
 }
 

@@ -51,4 +51,7 @@ void CrossEntropy(const Classes& batch, const float* logs, float* losses);
 // Turns the softmax into the gradient of the logits.
 void CrossEntropyGrad(const Classes& batch, LossGradients loss_grad, float* softmax);
 
+// If an element is not finite, raises 2 x step, plus 1 if any is a NaN.
+void RaiseIfNotFinite(const float* x, int64_t n, uint64_t step, FaultCell* fault);
+
 }  // namespace hedgerow::gpu

@@ -83,4 +83,8 @@ void FillFloats(float value, int64_t n, float* out) {
   Launch({n}, HEDGEROW_BODY(int64_t i) { out[i] = value; });
 }
 
+void Drop(const math::DropoutMask& mask, const float* x, int64_t n, float* out) {
+  Map(n, out, HEDGEROW_BODY(int64_t i, float value) { return mask.Apply(i, value); }, x);
+}
+
 }  // namespace hedgerow::gpu

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/recurring_loop.h"
 
 namespace hedgerow::cpu {
 namespace {
