@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "executor/step_inputs.h"
-#include "kernels/cpu/recurring_loop.h"
+#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 

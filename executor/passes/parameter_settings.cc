@@ -1,7 +1,7 @@
 #include "executor/passes/graph_builder.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/sparse_parameters.h"
-#include "framework/pruning/names.h"
+#include "framework/pruning/mask.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {

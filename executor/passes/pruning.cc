@@ -5,7 +5,7 @@
 #include <set>
 
 #include "framework/base/error.h"
-#include "framework/pruning/names.h"
+#include "framework/pruning/mask.h"
 #include "framework/pruning/schedule.h"
 
 namespace hedgerow {

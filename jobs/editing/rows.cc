@@ -5,7 +5,7 @@
 #include "framework/base/error.h"
 #include "framework/pruning/mask.h"
 #include "framework/pruning/sparse_parameter.h"
-#include "framework/table/unknown_count.h"
+#include "framework/table/key_stats.h"
 #include "jobs/editing/variables.h"
 #include "kernels/math/admission.h"
 

@@ -9,7 +9,6 @@
 #include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/pruning/mask.h"
-#include "framework/pruning/names.h"
 #include "framework/pruning/sparse_parameter.h"
 #include "framework/tensor/sparse_format_proto.h"
 #include "jobs/export/unfinished_pruning.h"

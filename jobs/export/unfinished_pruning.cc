@@ -1,7 +1,6 @@
 #include "jobs/export/unfinished_pruning.h"
 
 #include "framework/pruning/mask.h"
-#include "framework/pruning/names.h"
 #include "framework/pruning/pruner.h"
 #include "kernels/cpu/prune.h"
 

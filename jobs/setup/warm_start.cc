@@ -4,7 +4,7 @@
 #include <set>
 
 #include "framework/base/text.h"
-#include "framework/table/unknown_count.h"
+#include "framework/table/key_stats.h"
 #include "jobs/editing/variables.h"
 
 namespace hedgerow {

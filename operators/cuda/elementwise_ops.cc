@@ -1,5 +1,4 @@
 #include "framework/operator.h"
-#include "kernels/cuda/dropout.h"
 #include "kernels/cuda/elementwise.h"
 #include "operators/dropout_draws.h"
 

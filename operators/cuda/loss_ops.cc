@@ -2,9 +2,8 @@
 
 #include "framework/cluster/exchange.h"
 #include "framework/operator.h"
-#include "kernels/cuda/dnn.h"
-#include "kernels/cuda/finite.h"
 #include "kernels/cuda/losses.h"
+#include "kernels/cuda/primitives.h"
 #include "kernels/cuda/reduce.h"
 #include "operators/bad_values.h"
 #include "operators/loss_reduction.h"

@@ -1,5 +1,5 @@
 #include "kernels/cpu/fm.h"
-#include "kernels/math/pair_scale.h"
+#include "kernels/math/pairs.h"
 #include "operators/sparse/bags.h"
 #include "operators/sparse/pulled_rows.h"
 

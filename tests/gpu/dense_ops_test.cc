@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "kernels/cuda/finite.h"
+#include "kernels/cuda/losses.h"
 #include "tests/gpu/tensor_parity.h"
 
 namespace hedgerow::testing {

@@ -6,8 +6,7 @@
 #include "kernels/cpu/conv.h"
 #include "kernels/cpu/pool2d.h"
 #include "kernels/cpu/softmax.h"
-#include "kernels/cuda/blas.h"
-#include "kernels/cuda/dnn.h"
+#include "kernels/cuda/primitives.h"
 
 namespace hedgerow::gpu {
 namespace {

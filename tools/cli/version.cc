@@ -3,7 +3,7 @@
 #include "data/formats/helper_process.h"
 #include "data/formats/parquet_wire.h"
 #include "framework/base/error.h"
-#include "framework/cluster/mpi_module.h"
+#include "framework/cluster/network.h"
 #include "framework/gpu/backend.h"
 #include "kernels/cpu/function_ref.h"
 #include "kernels/cpu/instruction_set.h"

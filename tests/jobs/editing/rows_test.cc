@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "framework/table/unknown_count.h"
+#include "framework/table/key_stats.h"
 #include "jobs/editing/keys.h"
 #include "jobs/editing/npy_header.h"
 #include "jobs/editing/row_files.h"
