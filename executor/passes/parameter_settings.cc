@@ -1,6 +1,7 @@
 #include "executor/passes/passes.h"
 #include "executor/passes/rewrite.h"
 #include "executor/passes/sparse_parameters.h"
+#include "framework/pruning/mask.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {

@@ -4,7 +4,7 @@
 
 #include "executor/passes/passes.h"
 #include "framework/base/error.h"
-#include "framework/pruning/names.h"
+#include "framework/pruning/mask.h"
 #include "framework/pruning/schedule.h"
 
 namespace hedgerow {

@@ -10,12 +10,15 @@
 #include "framework/io/file_system.h"
 
 // What all files of a model share. docs/model-format.md gives them byte by byte.
+struct XXH3_state_s;
+
 namespace hedgerow::checkpoint {
 
 static_assert(std::endian::native == std::endian::little,
               "numbers are saved as they lie in memory");
 
-// The newest. A file has the lowest that can hold it, and only a pointer ever needs version 2.
+// The newest format version. A file is written with the lowest version that can hold it, and only
+// the pointer ever needs version 2.
 inline constexpr uint32_t kFormatVersion = 2;
 inline constexpr int64_t kHeaderBytes = 16;
 
@@ -42,9 +45,21 @@ std::string BytesOf(Number number) {
 // XXH3-64.
 uint64_t Checksum(std::string_view bytes);
 
+// The same checksum, of bytes that arrive in pieces.
+class RunningChecksum {
+ public:
+  RunningChecksum();
+
+  void Add(std::string_view bytes);
+  uint64_t value() const;
+
+ private:
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+};
+
 [[noreturn]] void RefuseDamaged(const std::string& path, std::string_view how);
 
-// A new file that holds only its header.
+// Creates a file and writes its header.
 std::unique_ptr<WritableFile> CreateWithHeader(FileSystem& files, const std::string& path,
                                                FileKind kind, uint32_t version = 1);
 // Refuses anything but a regular file with the right header. The result has a Size.

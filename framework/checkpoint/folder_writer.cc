@@ -17,7 +17,7 @@ std::string ParentOf(const std::string& path) {
   return last == std::string::npos ? "/" : path.substr(0, last + 1);
 }
 
-// For tidying up, whose failure loses nothing: the next save removes what is left.
+// Runs a clean-up step. Its failure loses nothing, as the next save removes what is left.
 template <typename Action>
 void IgnoringFailure(const Action& action) noexcept {
   try {
@@ -31,7 +31,8 @@ bool IsDaily(const proto::Manifest& manifest) {
   return DaysOf(manifest) > 0 || manifest.has_open_day();
 }
 
-// A pointer that states no number shows the least that its last writer can have been asked for.
+// How many states the folder keeps. If the pointer does not say, this is the smallest number that
+// explains the states that it lists.
 int64_t KeepOf(const Pointer& pointer) {
   if (pointer.keep > 0) return pointer.keep;
   int64_t first_chain = 1;
@@ -39,8 +40,9 @@ int64_t KeepOf(const Pointer& pointer) {
   return std::max(kDefaultKeep, std::ssize(pointer.kept) - first_chain + 1);
 }
 
-// Leaves `keep` states and the generations that they build on: the newest, and any at `spared`. One
-// at `extra` stays beyond that number.
+// Keeps the newest `keep` states and the generations that they build on. The state at `spared`
+// stays, and counts among the `keep` unless that is 1. The state at `extra` stays and does not
+// count.
 void DropOldStates(std::vector<Pointer::Entry>& entries, int64_t keep,
                    std::optional<int64_t> spared = std::nullopt,
                    std::optional<int64_t> extra = std::nullopt) {
@@ -74,7 +76,7 @@ FolderWriter::FolderWriter(FileSystem& files, std::string path, FolderOptions op
   Require(options.keep.value_or(1) >= 1, "at least 1 save must be kept, not ",
           options.keep.value_or(1));
   try {
-    Claim();
+    CreateAndLock();
   } catch (const Error& error) {
     RemoveMadeFolders();
     Refuse("cannot save a model in ", folder_.path(), ": ", error.what());
@@ -83,7 +85,7 @@ FolderWriter::FolderWriter(FileSystem& files, std::string path, FolderOptions op
 
 FolderWriter::~FolderWriter() { RemoveMadeFolders(); }
 
-void FolderWriter::Claim() {
+void FolderWriter::CreateAndLock() {
   MakeFolders(folder_.path());
   lock_ = folder_.files().Lock(folder_.path());
   if (lock_ == nullptr) {
@@ -123,9 +125,9 @@ void FolderWriter::RemoveMadeFolders() noexcept {
   }
 }
 
-Pointer FolderWriter::History(bool needed) {
-  // The folder may have looked empty and unused during a long run.
-  if (folder_.files().Stat(folder_.path()).kind == FileInfo::Kind::kMissing) Claim();
+Pointer FolderWriter::CurrentPointer(bool needed) {
+  // Someone may have removed the folder during a long run, since it was still empty.
+  if (folder_.files().Stat(folder_.path()).kind == FileInfo::Kind::kMissing) CreateAndLock();
   if (!folder_.HasPointer()) return {};
   try {
     return folder_.ReadPointer();
@@ -135,9 +137,9 @@ Pointer FolderWriter::History(bool needed) {
   }
 }
 
-std::optional<proto::Manifest> FolderWriter::Occupant() {
+std::optional<proto::Manifest> FolderWriter::StoredManifest() {
   std::vector<uint64_t> numbers;
-  const Pointer pointer = History();
+  const Pointer pointer = CurrentPointer();
   numbers.reserve(pointer.kept.size());
   for (const Pointer::Entry& entry : pointer.kept) numbers.push_back(entry.number);
   if (numbers.empty()) numbers = folder_.Generations();
@@ -154,7 +156,7 @@ std::optional<proto::Manifest> FolderWriter::Occupant() {
 
 void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   if (options_.overwrite) return;
-  const std::optional<proto::Manifest> held = Occupant();
+  const std::optional<proto::Manifest> held = StoredManifest();
   if (!held) return;
   const auto require = [&](bool condition, const auto&... what) {
     Require(condition, folder_.path(), " holds ", what...,
@@ -162,13 +164,14 @@ void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   };
   if (incoming.serving()) {
     require(held->serving(), "a model with its training state, which a serving export would lose");
-    // A new model can only be the one that was killed between its first export and its first save.
+    // A `daily` model with no lineage yet may own the folder's single day: its run was killed
+    // between the first export and the first save.
     const bool may_be_first = IsDaily(incoming) && !LineageOf(incoming) && DaysOf(*held) == 1;
     require(!IsDaily(*held) || AreOfOneDailyModel(*held, incoming) || may_be_first,
             "the exports of a `daily` model, and this is another model");
   } else {
     require(!held->serving(), "a serving export, which this model would replace");
-    // A copy that `daily` has never run in may follow its source.
+    // A copy of a `daily` model may take that model's later saves, unless `daily` has run in it.
     const bool follows = AreOfOneDailyModel(*held, incoming) && DaysOf(incoming) >= DaysOf(*held) &&
                          folder_.files().Stat(JoinPath(folder_.path(), kStampsName)).kind ==
                              FileInfo::Kind::kMissing;
@@ -190,14 +193,16 @@ std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer, int64_
   return std::nullopt;
 }
 
-// Where `rollback --day` goes once the head's day has ended. Late rows and edits must not cost it.
+// The position of the previous day's last finished state. It is kept for `rollback --day`, however
+// many saves the late rows and the edits of this day add.
 std::optional<int64_t> FolderWriter::DayBefore(const Pointer& pointer) const {
   const proto::Manifest head = folder_.ManifestOf(pointer.kept.back());
   if (head.serving() || DaysOf(head) == 0) return std::nullopt;
   return LastFinished(pointer, DaysOf(head) - 1);
 }
 
-// The pointer is written with each head, and a recursive chmod reaches both.
+// A new save is no more readable than the pointer. The pointer stands for the head here, because it
+// is written with each head and a recursive chmod changes both.
 Readers FolderWriter::ReadersOfNext() const {
   Readers readers = options_.readers;
   return readers &= folder_.files().Stat(JoinPath(folder_.path(), kPointerName)).readers;
@@ -205,7 +210,8 @@ Readers FolderWriter::ReadersOfNext() const {
 
 Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& added, bool drops) {
   FileSystem& files = folder_.files();
-  const int64_t keep = options_.keep.value_or(pointer.keep > 0 ? pointer.keep : KeepOf(History()));
+  const int64_t keep =
+      options_.keep.value_or(pointer.keep > 0 ? pointer.keep : KeepOf(CurrentPointer()));
   const bool spares = keep > 1 || (!added.empty() && added.back().unfinished);
   const std::optional<int64_t> spared = spares ? LastFinished(pointer) : std::nullopt;
   const Readers readers = ReadersOfNext();
@@ -238,13 +244,13 @@ Pointer FolderWriter::Commit(Pointer pointer, const std::vector<NewGeneration>& 
     for (const std::string& made : made_folders_) files.SyncDirectory(ParentOf(made));
     folder_.SwitchPointer(pointer, readers);
   } catch (...) {
-    Abandon(begun);
+    CleanUpFailedCommit(begun);
     throw;
   }
   made_folders_.clear();
   // Until this returns, a power cut could bring the old pointer back.
   files.SyncDirectory(folder_.path());
-  Tidy(pointer);
+  RemoveUnlisted(pointer);
   IgnoringFailure([&] { folder_.RemoveUndoMarks(); });
   return pointer;
 }
@@ -256,13 +262,13 @@ void FolderWriter::Undo(uint64_t generation) {
   IgnoringFailure([&] {
     Pointer pointer = folder_.ReadPointer();
     if (keep != kDefaultKeep) pointer.keep = keep;
-    // First, as it makes the room for a new pointer.
-    Tidy(pointer);
+    // This comes first, to free the disk space that the new pointer needs.
+    RemoveUnlisted(pointer);
     Commit(pointer, {}, /*drops=*/false);
   });
 }
 
-void FolderWriter::Tidy(const Pointer& pointer) noexcept {
+void FolderWriter::RemoveUnlisted(const Pointer& pointer) noexcept {
   IgnoringFailure([&] {
     for (const uint64_t number : folder_.Generations()) {
       if (!pointer.Lists(number)) IgnoringFailure([&] { folder_.RemoveGeneration(number); });
@@ -270,7 +276,7 @@ void FolderWriter::Tidy(const Pointer& pointer) noexcept {
   });
 }
 
-void FolderWriter::Abandon(const std::vector<uint64_t>& generations) noexcept {
+void FolderWriter::CleanUpFailedCommit(const std::vector<uint64_t>& generations) noexcept {
   IgnoringFailure([&] {
     // Over a network, a rename that reports failure may have happened.
     const bool committed = !generations.empty() && folder_.HasPointer() &&

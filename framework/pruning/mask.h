@@ -25,7 +25,8 @@ struct MaskCount {
   }
 };
 
-// Of all the parameters together. One without a mask keeps every weight that it stores.
+// Counts the weights of all the parameters together. One without a mask keeps every weight that it
+// stores.
 MaskCount CountKept(std::span<Parameter* const> parameters);
 inline MaskCount CountKept(Parameter& parameter) {
   Parameter* const one = &parameter;
@@ -36,5 +37,10 @@ inline MaskCount CountKept(Parameter& parameter) {
 // the other weights and their optimizer state. The earlier parameter wins a tie. It adds any mask
 // that is missing, never revives a weight, and changes nothing that is pruned that far already.
 void PruneTogether(std::span<Parameter* const> parameters, double ratio);
+
+// The names by which passes and tools know the parts of pruning.
+inline constexpr const char* kPruningHook = "pruning";
+// Begins the name of the mask, and of each slice of a schedule's state.
+inline constexpr const char* kPruningStatePrefix = "pruning.";
 
 }  // namespace hedgerow

@@ -10,7 +10,8 @@ namespace hedgerow::gpu {
 
 // Where kernels report bad input, so that the host need not wait to look for it.
 struct FaultCell {
-  // Marked in two words, as the host may see their writes in either order.
+  // The value's two halves. Each has its own kRaised bit, as the host may see the writes in either
+  // order.
   volatile uint64_t halves[2];
 
   // An earlier kernel's value stays. Of one kernel's threads, any may win, so a kernel that can
@@ -47,5 +48,16 @@ class Fault {
  private:
   Array<FaultCell, Memory::kPinned> cell_;
 };
+
+// Whether i is the lowest bad index. Then only one thread raises the fault, and it names the index
+// that the CPU would. Good input costs a single test, and no index is scanned twice.
+template <typename IsBad>
+HEDGEROW_DEVICE bool IsFirstBad(int64_t i, const IsBad& is_bad) {
+  if (!is_bad(i)) return false;
+  while (--i >= 0) {
+    if (is_bad(i)) return false;
+  }
+  return true;
+}
 
 }  // namespace hedgerow::gpu

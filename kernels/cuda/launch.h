@@ -75,7 +75,7 @@ void Launch(Extent rows, const Body& body) {
   Launch(rows, 1, detail::WholeRows<Body>{body});
 }
 
-// Floats that move in one load or store. kWide of them make the widest.
+// A Pack is the floats of one load or store. The widest has kWide.
 inline constexpr int kWide = 4;
 template <int kLanes>
 struct alignas(kLanes * sizeof(float)) Pack {
@@ -93,15 +93,15 @@ HEDGEROW_DEVICE void Store(float* to, const Pack<kLanes>& pack) {
 }
 
 // Whether wide packs suit these addresses, and these widths and offsets in floats.
-inline bool CanGoWide(std::initializer_list<const void*> addresses,
-                      std::initializer_list<int64_t> floats) {
+inline bool IsAlignedForWidePacks(std::initializer_list<const void*> addresses,
+                                  std::initializer_list<int64_t> floats) {
   uint64_t bytes = 0;
   for (const void* address : addresses) bytes |= reinterpret_cast<uintptr_t>(address);
   for (const int64_t count : floats) bytes |= static_cast<uint64_t>(count) * sizeof(float);
   return bytes % sizeof(Pack<kWide>) == 0;
 }
 
-// Each returns what was there. They are for integers only, as float sums depend on the order.
+// Each returns the old value. They are for integers only, as float sums depend on the order.
 #ifdef __CUDACC__
 HEDGEROW_DEVICE int32_t AtomicAdd(int32_t* at, int32_t more) { return atomicAdd(at, more); }
 HEDGEROW_DEVICE uint32_t AtomicMin(uint32_t* at, uint32_t value) { return atomicMin(at, value); }

@@ -14,7 +14,7 @@ HEDGEROW_HOST_DEVICE constexpr uint32_t AddCount(uint32_t count, uint32_t more) 
 }
 
 // A key's occurrences in one step, which take its count from `before` to `after`.
-struct Sighting {
+struct CountChange {
   uint64_t key;
   uint32_t day;
   uint32_t before;
@@ -24,11 +24,11 @@ struct Sighting {
 // Decides when a key earns a row.
 struct Admission {
   uint32_t count_filter = 1;
-  // The chance that one occurrence admits.
+  // The chance that one occurrence gives the key a row.
   double probability = 1;
 
   // `table` is the stream of the table's new rows.
-  HEDGEROW_HOST_DEVICE constexpr bool Admits(RandomStream table, Sighting seen) const {
+  HEDGEROW_HOST_DEVICE constexpr bool Admits(RandomStream table, CountChange seen) const {
     if (seen.after < count_filter) return false;
     if (probability >= 1) return true;
     // The label keeps these draws apart from those of the row's initial values.

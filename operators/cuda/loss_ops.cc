@@ -1,5 +1,5 @@
-#include "kernels/cuda/dnn.h"
-#include "kernels/cuda/finite.h"
+#include "kernels/cuda/primitives.h"
+#include "kernels/cuda/losses.h"
 #include "operators/bad_values.h"
 #include "operators/cuda/gpu_loss.h"
 
