@@ -94,8 +94,7 @@ hedgerow_units(cli_units ${cli_sources})
 add_executable(hedgerow ${cli_units})
 target_compile_options(hedgerow PRIVATE ${HEDGEROW_COLD_OPTIONS})
 target_precompile_headers(hedgerow PRIVATE ${HEDGEROW_PROTOBUF_HEADERS})
-target_compile_definitions(hedgerow PRIVATE HEDGEROW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog PkgConfig::xxhash)
+target_link_libraries(hedgerow PRIVATE hedgerow_library gflags glog::glog)
 
 # What tools/build.sh builds, even in a folder that is configured with tests.
 add_custom_target(hedgerow_product)

@@ -1,152 +1,102 @@
-#include <map>
 #include <mutex>
 #include <shared_mutex>
 #include <utility>
 
 #include "data/cells.h"
-#include "hedgerow/model_state.h"
-#include "hedgerow/program_impl.h"
+#include "hedgerow/hedgerow.h"
 #include "jobs/editing/keys.h"
-#include "jobs/scoring/evaluator.h"
-#include "jobs/scoring/scorer.h"
-#include "jobs/setup/data_setup.h"
-#include "jobs/setup/model_setup.h"
+#include "jobs/model_jobs.h"
 
 namespace hedgerow::api {
 namespace {
 
-Evaluation::Metrics DefinedMetrics(const Metrics& metrics) {
-  Evaluation::Metrics defined;
-  for (const MetricField& field : kMetricFields) {
-    if (const std::optional<double>& value = metrics.*field.value) {
-      defined.emplace(field.key, *value);
-    }
-  }
-  return defined;
+using jobs::ModelState;
+
+uint64_t KeyIn(const ModelState& state, const std::string& column, std::string_view text) {
+  state.RequireTrained();
+  return KeyOfCell(state.manifest.schema(), column, TrimCell(text));
 }
 
 }  // namespace
 
-// Keeps threads apart, and compiles each way of scoring once.
+// Keeps threads apart, and spells the options in errors as a caller gives them.
 class Model::Impl {
  public:
-  template <typename Origin>
-  Impl(Program program, Origin origin)
-      : program_(std::move(program)), state_(program_.impl_->program, std::move(origin)) {}
-
-  const Program& program() const { return program_; }
+  explicit Impl(ModelState state) : state_(std::move(state)) { state_.is_kept = true; }
 
   template <typename Body>
-  auto Alone(const Body& body) {
+  auto Alone(const Body& body) try {
     const std::lock_guard queue(turnstile_);
     const std::lock_guard lock(access_);
     return body(state_);
+  } catch (const Error&) {
+    jobs::RethrowAsKeywords();
   }
 
   template <typename Body>
-  auto Shared(const Body& body) {
+  auto Shared(const Body& body) try {
     std::unique_lock queue(turnstile_);
     const std::shared_lock lock(access_);
     queue.unlock();
-    return body(state_);
+    return body(std::as_const(state_));
+  } catch (const Error&) {
+    jobs::RethrowAsKeywords();
   }
 
-  // Call these two within Shared. `variable` is empty for the program's output.
-  Matrix Score(Call& call, const std::string& variable) {
-    Dataset source = Open(call);
-    const Scorer& scorer = ScorerFor(source.schema, call, variable);
-    scorer.IgnoreUnusedColumns(source.schema);
-    Matrix result;
-    scorer.Score(*state_.WeightsFor(scorer.plan()), source,
-                 [&](const Batch& batch, std::span<const LoDTensor* const> values) {
-                   const LoDTensor& value = *values.front();
-                   Require(value.dtype() == DataType::kFp32, Quoted{variable}, " is not FP32");
-                   result.rows += batch.examples;
-                   result.width = value.size() / batch.examples;
-                   result.values.insert(result.values.end(), value.data(),
-                                        value.data() + value.size());
-                 });
-    return result;
-  }
-
-  Evaluation Evaluate(Call& call) {
-    const Dataset source = Open(call);
-    const Evaluator evaluator(program_.impl_->program, source.schema, ScoringOptions(call));
-    const EvalReport report = evaluator.Evaluate(*state_.WeightsFor(evaluator.plan()), source);
-    Evaluation result{report.examples, DefinedMetrics(report)};
-    for (const TaskReport& task : report.tasks) {
-      result.by_label.emplace(task.task.label, DefinedMetrics(task));
-    }
-    return result;
+  Report OnCopy(bool edits, FunctionRef<Report(const std::string&)> job) {
+    return Alone([&](ModelState& state) { return state.OnCopy(edits, job); });
   }
 
  private:
-  Dataset Open(Call& call) const {
-    Dataset source = call.Open(state_.manifest().schema());
-    DescribeIfUnknown(source);
-    return source;
-  }
-
-  CompileOptions ScoringOptions(const Call& call) const {
-    return {.place = call.place().value_or(Place()), .densities = state_.densities()};
-  }
-
-  const Scorer& ScorerFor(const proto::DataSchema& schema, const Call& call,
-                          const std::string& variable) {
-    CompileOptions options = ScoringOptions(call);
-    if (!variable.empty()) options.fetches = {variable};
-    // A model that was saved by `run` has no schema, and takes that of each call's data.
-    const bool has_schema = !state_.manifest().schema().column().empty();
-    const std::vector<std::string> key = {variable, StrCat(*options.place),
-                                          has_schema ? "" : schema.SerializeAsString()};
-    const std::lock_guard lock(compiling_);
-    return scorers_.try_emplace(key, program_.impl_->program, schema, options).first->second;
-  }
-
-  Program program_;
   ModelState state_;
   std::shared_mutex access_;
   // Held while waiting for access, or else steady scoring would keep Train waiting for ever.
   std::mutex turnstile_;
-  std::mutex compiling_;
-  std::map<std::vector<std::string>, Scorer> scorers_;
 };
 
 Model::Model(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Model::Model(const Program& program, ModelOptions options)
-    : impl_(std::make_unique<Impl>(program, std::move(options))) {}
+    : Model(std::make_unique<Impl>(
+          ModelState{.choice = {program.source_, program.program_->overrides, program.program_},
+                     .options = std::move(options)})) {}
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
-Model Model::Load(const std::string& folder, const Overrides& overrides) {
-  SavedModel saved(LocalFileSystem(), folder);
-  Program program(std::make_shared<Program::Impl>(
-      Program::Impl{SavedProgram(saved.manifest(), folder, overrides, /*may_train=*/true)}));
-  return Model(std::make_unique<Impl>(std::move(program), std::move(saved)));
+Model Model::Load(const std::string& folder, const Overrides& overrides) try {
+  return Model(std::make_unique<Impl>(ModelState::Open(folder, overrides, /*may_train=*/true)));
+} catch (const Error&) {
+  jobs::RethrowAsKeywords();
 }
 
-TrainResult Model::Train(Data data, const TrainOptions& options, const RunOptions& run) {
-  Call call(data, run);
-  TrainResult result;
-  impl_->Alone([&](ModelState& state) { call.Run([&] { result = state.Train(call, options); }); });
-  return result;
+TrainResult Model::Train(const Data& data, const TrainOptions& options, const RunOptions& run) {
+  return impl_->Alone([&](ModelState& state) { return jobs::Train(state, data, options, run); });
 }
 
-Evaluation Model::Evaluate(Data data, const RunOptions& run) const {
-  Call call(data, run);
-  Evaluation result;
-  impl_->Shared([&](ModelState& /*state*/) { call.Run([&] { result = impl_->Evaluate(call); }); });
-  return result;
+TrainResult Model::Daily(const Data& data, const TrainOptions& options, const RunOptions& run) {
+  return impl_->Alone([&](ModelState& state) { return jobs::Daily(state, data, options, run); });
 }
 
-Matrix Model::Predict(Data data, const RunOptions& run) const { return Fetch("", data, run); }
+Evaluation Model::Evaluate(const Data& data, const RunOptions& run,
+                           const EvalOptions& options) const {
+  return impl_->Shared([&](auto& state) { return jobs::Evaluate(state, data, options, run); });
+}
 
-Matrix Model::Fetch(const std::string& variable, Data data, const RunOptions& run) const {
-  Call call(data, run);
+Matrix Model::Predict(const Data& data, const RunOptions& run) const {
+  return Fetch("", data, run);
+}
+
+Matrix Model::Fetch(const std::string& variable, const Data& data, const RunOptions& run) const {
   Matrix result;
-  impl_->Shared(
-      [&](ModelState& /*state*/) { call.Run([&] { result = impl_->Score(call, variable); }); });
+  const auto take = [&](const Batch& batch, std::span<const LoDTensor* const> values) {
+    const LoDTensor& value = *values.front();
+    Require(value.dtype() == DataType::kFp32, Quoted{variable}, " is not FP32");
+    result.rows += batch.examples;
+    result.width = value.size() / batch.examples;
+    result.values.insert(result.values.end(), value.data(), value.data() + value.size());
+  };
+  const jobs::PredictOptions options{.fetch = variable.empty() ? Names() : Names{variable}};
+  impl_->Shared([&](auto& state) { jobs::Predict(state, data, options, run, take); });
   return result;
 }
 
@@ -154,20 +104,63 @@ void Model::Save(const std::string& folder, const SaveOptions& options) const {
   impl_->Alone([&](ModelState& state) { state.Save(folder, options); });
 }
 
-TableRows Model::ReadRows(const std::string& name) const {
-  return impl_->Alone([&](ModelState& state) { return state.ReadRows(name); });
+Report Model::Export(const ExportOptions& options, const RunOptions& run) {
+  return impl_->Alone([&](ModelState& state) { return jobs::Export(state, options, run); });
 }
 
-uint64_t Model::Key(const std::string& column, std::string_view text) const {
-  return impl_->Shared([&](const ModelState& state) {
-    return KeyOfCell(state.manifest().schema(), column, TrimCell(text));
+Report Model::Inspect(const InspectOptions& options, const RunOptions& run) const {
+  return impl_->OnCopy(false, [&](auto& folder) { return jobs::Inspect(folder, options, run); });
+}
+
+Report Model::Prune(PruneOptions options, const RunOptions& run) {
+  const bool edits = options.edit.out.empty() && options.sensitivity.empty();
+  return impl_->OnCopy(edits, [&](const std::string& folder) {
+    if (edits) options.edit.out = folder;
+    return jobs::Prune(folder, options, run);
   });
 }
 
-std::vector<std::string> Model::Labels() const {
-  return impl_->Shared([](const ModelState& state) { return state.Labels(); });
+Report Model::Shrink(const ShrinkOptions& options, const RunOptions& run) {
+  return impl_->OnCopy(options.edit.out.empty(),
+                       [&](auto& folder) { return jobs::Shrink(folder, options, run); });
 }
 
-Program Model::program() const { return impl_->program(); }
+Report Model::ImportRows(const ImportRowsOptions& options, const RunOptions& run) {
+  return impl_->OnCopy(options.edit.out.empty(),
+                       [&](auto& folder) { return jobs::ImportRows(folder, options, run); });
+}
+
+TableRows Model::ReadRows(const std::string& name) const {
+  return impl_->Alone([&](ModelState& state) { return jobs::ReadRows(state, name, nullptr); });
+}
+
+TableRows Model::RowsOf(const std::string& column, const Names& ids,
+                        const std::string& name) const {
+  return impl_->Alone([&](ModelState& state) {
+    std::vector<uint64_t> keys;
+    keys.reserve(ids.size());
+    for (const std::string& id : ids) keys.push_back(KeyIn(state, column, id));
+    return jobs::ReadRows(state, name, &keys);
+  });
+}
+
+uint64_t Model::Key(const std::string& column, std::string_view text) const {
+  return impl_->Shared([&](auto& state) { return KeyIn(state, column, text); });
+}
+
+std::vector<std::string> Model::Labels() const {
+  return impl_->Shared([](auto& state) { return state.Labels(); });
+}
+
+std::string Model::SchemaText() const {
+  return impl_->Shared([](auto& state) { return jobs::SchemaText(state); });
+}
+
+Program Model::program() const {
+  return impl_->Shared([](const ModelState& state) {
+    return state.program ? Program(state.program, "")
+                         : Program(state.choice.read, state.choice.name);
+  });
+}
 
 }  // namespace hedgerow::api

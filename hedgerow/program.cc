@@ -1,20 +1,24 @@
 #include "executor/program/program_io.h"
-#include "executor/program/shipped_models.h"
-#include "hedgerow/program_impl.h"
+#include "hedgerow/hedgerow.h"
+#include "jobs/setup/model_state.h"
 
 namespace hedgerow::api {
 
-Program Program::Load(const std::string& name_or_path, const Overrides& overrides) {
-  return Program(std::make_shared<Impl>(
-      Impl{ReadProgram(LocalFileSystem(), FindProgramFile(name_or_path), overrides)}));
+Program Program::Load(const std::string& name_or_path, const Overrides& overrides) try {
+  return {std::make_shared<hedgerow::Program>(jobs::ProgramChoice{name_or_path}.Read(overrides)),
+          name_or_path};
+} catch (const Error&) {
+  jobs::RethrowAsKeywords();
 }
 
-Program Program::Parse(std::string_view text, const Overrides& overrides) {
-  return Program(std::make_shared<Impl>(Impl{ParseProgram(text, "program", overrides)}));
+Program Program::Parse(std::string_view text, const Overrides& overrides) try {
+  return {std::make_shared<hedgerow::Program>(ParseProgram(text, "program", overrides)), ""};
+} catch (const Error&) {
+  jobs::RethrowAsKeywords();
 }
 
-const std::string& Program::name() const { return impl_->program.name; }
+const std::string& Program::name() const { return program_->name; }
 
-std::string Program::Text() const { return PrintProgram(impl_->program); }
+std::string Program::Text() const { return PrintProgram(*program_); }
 
 }  // namespace hedgerow::api

@@ -1,11 +1,10 @@
-#include "framework/base/text.h"
+// The job `diff`.
 #include "framework/io/json.h"
 #include "jobs/editing/model_diff.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/output.h"
+#include "jobs/interface/jobs.h"
+#include "jobs/setup/job.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 JsonObject KeysJson(const VariableDiff::Keys& keys) {
@@ -94,15 +93,14 @@ std::string DiffText(const ModelDiff& diff) {
   return text;
 }
 
-void Diff(const Operands& operands) {
-  const SavedModel a(LocalFileSystem(), operands[0]);
-  const SavedModel b(LocalFileSystem(), operands[1]);
-  const ModelDiff diff = DiffModels(a, b);
-  Print(FLAGS_json ? DiffJson(diff) : DiffText(diff));
+}  // namespace
+
+Report Diff(const std::string& a, const std::string& b, const RunOptions& run) {
+  return RunJob(NoOptions(), run, [&](Job& job) {
+    const SavedModel first(LocalFileSystem(), a);
+    const ModelDiff diff = DiffModels(first, SavedModel(LocalFileSystem(), b));
+    job.Emit({DiffText(diff), DiffJson(diff)});
+  });
 }
 
-HEDGEROW_COMMAND(Group::kModels, "diff", {"A", "B"}, "Compare the contents of two saved models.",
-                 "diff monday.model tuesday.model", {}, {"json", "threads"}, &Diff);
-
-}  // namespace
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,73 +1,87 @@
+// The job `export`.
 #include "executor/program/program_io.h"
-#include "framework/base/error.h"
-#include "framework/io/json.h"
-#include "jobs/export/serving_export.h"
+#include "jobs/inspection/save_text.h"
+#include "jobs/interface/jobs.h"
 #include "jobs/logs/trained_files.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/folder_checks.h"
-#include "tools/cli/open_model.h"
-#include "tools/cli/output.h"
-#include "tools/cli/report.h"
-#include "tools/cli/setup.h"
+#include "jobs/model_jobs.h"
+#include "jobs/monitor/output_paths.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
-void Export(const Operands& operands) {
-  const std::string& path = operands[0];
-  const std::optional<RowPrecision> precision = PrecisionFlag();
-  FileSystem& files = LocalFileSystem();
-  // Only an export that changes the model needs its lock, so others may run beside training.
-  std::optional<ModelWriter> writer;
-  // One generation, named by itself, never changes.
-  if (CountsLabels(SavedModel(files, path).manifest().program()) &&
-      SavedModel::Exists(files, path)) {
-    writer.emplace(files, path, SaveOptions{.deltas = FLAGS_deltas});
-  }
-  const SavedModel saved(files, path);
-  proto::Manifest manifest = saved.manifest();
-  Require(!manifest.serving(), path, " is a serving export already");
-  RequireApart(path, FLAGS_out);
-  Exporter exporter(files, FLAGS_out, SaveFlags(), precision);
-  exporter.RequireRoom(manifest);
-  exporter.Restrict(checkpoint::ReadersOfModel(files, path));
-  CompileOptions options;
-  if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
-  Model model(BuildGraph(ProgramOf(manifest.program(), path, RepeatedFlag("set")), options),
-              manifest.seed());
-  LoadModel(saved, SavedModel::Parts::kAll, model);
-  model.run() = saved.run();
+Exporter OpenExporter(const Job& job, const ModelState& model, const ExportOptions& options) {
+  Require(!options.out.empty(), "`export` needs --out");
+  Require(!model.manifest.serving(), model.Name(), " is a serving export already");
+  if (model.saved) RequireApart(model.saved->path(), options.out);
+  Exporter exporter(LocalFileSystem(), options.out, job.Saving(options.save),
+                    ExportPrecision(options.precision));
+  exporter.RequireRoom(model.manifest);
+  exporter.Restrict(model.readers);
+  return exporter;
+}
 
-  const ExportResult result = exporter.Export(manifest, model);
-  if (writer) {
-    writer->ContinueFrom(saved);
-    writer->Save(manifest, model.run(), model.scope(), SaveKind::kSameState);
-  }
-  if (!FLAGS_json) return Print(ExportText(result) + "\n");
+std::unique_ptr<Model> LoadWhole(Job& job, const ModelState& model, const Overrides& overrides) {
+  CompileOptions compile;
+  if (model.manifest.has_schema()) compile.data = MetaOf(model.manifest.schema());
+  const Program program = ProgramOf(model.manifest.program(), model.Name(), overrides);
+  return LoadModel(job, *model.saved, BuildGraph(program, compile), SavedModel::Parts::kAll);
+}
+
+Report ReportOf(const ExportResult& result) {
   JsonObject tables;
   for (const ExportedTable& table : result.tables) {
     tables.Add(table.name, JsonObject()
                                .Add("precision", NameOf(table.precision))
                                .Add("weight_bytes", WeightBytes(table.precision, table.width)));
   }
-  Print(JsonObject()
-            .Add("generation", result.saved.generation)
-            .Add("delta", result.saved.delta)
-            .Add("bytes", result.saved.bytes)
-            .Add("keys", result.rows)
-            .Add("written", result.rows_written)
-            .Add("removed", result.rows_removed)
-            .Add("tables", tables)
-            .Line());
+  return {ExportText(result) + "\n", JsonObject()
+                                         .Add("generation", result.saved.generation)
+                                         .Add("delta", result.saved.delta)
+                                         .Add("bytes", result.saved.bytes)
+                                         .Add("keys", result.rows)
+                                         .Add("written", result.rows_written)
+                                         .Add("removed", result.rows_removed)
+                                         .Add("tables", tables)
+                                         .Line()};
 }
 
-HEDGEROW_COMMAND(Group::kModels, "export", {"MODEL"},
-                 "Write what serving needs of a model, in full or as a delta.",
-                 "export model --out=serving --deltas=6", {"out"},
-                 {"precision", "deltas", "keep", "overwrite", "json", "set", "plugin", "threads",
-                  "load_missing_parameter_strategy"},
-                 &Export);
-
 }  // namespace
-}  // namespace hedgerow::cli
+
+Report Export(const std::string& model, const ExportOptions& options, const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    FileSystem& files = LocalFileSystem();
+    // Only an export that changes the model needs its lock, so others may run beside training.
+    std::optional<ModelWriter> writer;
+    // One generation, named by itself, never changes.
+    if (CountsLabels(SavedModel(files, model).manifest().program()) &&
+        SavedModel::Exists(files, model)) {
+      writer.emplace(files, model, hedgerow::SaveOptions{.deltas = options.save.deltas});
+    }
+    ModelState state;
+    state.Take(SavedModel(files, model));
+    Exporter exporter = OpenExporter(job, state, options);
+    state.weights = LoadWhole(job, state, options.set);
+    const ExportResult result = exporter.Export(state.manifest, *state.weights);
+    if (writer) {
+      writer->ContinueFrom(state.saved->manifest().id());
+      state.SaveWith(*writer, SaveKind::kSameState);
+    }
+    job.Emit(ReportOf(result));
+  });
+}
+
+Report Export(ModelState& model, const ExportOptions& options, const RunOptions& run) {
+  model.RequireTrained();
+  if (model.weights && !options.set.empty()) {
+    return model.OnCopy(false, [&](auto& folder) { return Export(folder, options, run); });
+  }
+  return RunJob(options, run, [&](Job& job) {
+    Exporter exporter = OpenExporter(job, model, options);
+    if (model.weights) return job.Emit(ReportOf(exporter.Export(model.manifest, *model.weights)));
+    // The saved weights keep their delta scores, so the model must not note this export either.
+    proto::Manifest manifest = model.manifest;
+    job.Emit(ReportOf(exporter.Export(manifest, *LoadWhole(job, model, options.set))));
+  });
+}
+
+}  // namespace hedgerow::jobs

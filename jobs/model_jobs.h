@@ -17,23 +17,21 @@ TrainResult Daily(ModelState& model, const Data& data, const TrainOptions& optio
 Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions& options,
                     const RunOptions& run);
 
-struct ScoredBatch {
-  int64_t examples;
-  // Each fetched variable, with a row for each example.
-  std::span<const LoDTensor* const> values;
-  // An example's cell in one of the columns of PredictOptions::ids.
-  FunctionRef<std::string_view(int64_t example, size_t column)> id;
-};
+// Takes a batch, which carries the columns of PredictOptions::ids, and each fetched variable with a
+// row for each example.
+using TakeScores = FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)>;
 
 // Gives `take` the batches in order. Of several ranks, only the leader gets them.
 void Predict(const ModelState& model, const Data& data, const PredictOptions& options,
-             const RunOptions& run, FunctionRef<void(const ScoredBatch&)> take);
+             const RunOptions& run, TakeScores take);
+// The same as tab-separated lines, in one piece of the report for each batch.
+Report PredictAsText(const ModelState& model, const Data& data, const PredictOptions& options,
+                     const RunOptions& run);
+
+// What `hedgerow schema` prints of it.
+std::string SchemaText(const ModelState& model);
 
 Report Export(ModelState& model, const ExportOptions& options, const RunOptions& run);
-
-// Runs a job that needs a folder, on a private copy of the model. If it `edits`, the model becomes
-// what the job leaves there.
-Report RunOnCopy(ModelState& model, bool edits, FunctionRef<Report(const std::string&)> job);
 
 // A table, or a dense parameter, whose keys count its rows. "" names the only table. With `keys`,
 // it gives those rows in that order, and NaNs for a key that has none.

@@ -1,9 +1,9 @@
+// The job `ops`.
 #include "framework/operator.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/output.h"
+#include "jobs/interface/jobs.h"
+#include "jobs/setup/job.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
@@ -131,14 +131,12 @@ std::string Describe(const std::string& name) {
   return Join(found, "\n");
 }
 
-void ListOps(const Operands& operands) {
-  if (!operands.empty()) return Print(Describe(operands[0]));
-  Print(FLAGS_markdown ? Markdown() : Listing());
+}  // namespace
+
+Report DescribeOps(const std::string& name, const OpsOptions& options, const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    job.Emit({!name.empty() ? Describe(name) : options.markdown ? Markdown() : Listing()});
+  });
 }
 
-HEDGEROW_COMMAND(Group::kPrograms, "ops", {"[NAME]"},
-                 "List the operators, optimizers, initializers and hooks, or describe one.",
-                 "ops sequence_pool", {}, {"markdown", "plugin"}, &ListOps);
-
-}  // namespace
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

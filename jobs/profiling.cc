@@ -1,23 +1,15 @@
-#include "tools/cli/profile/profile_flag.h"
 
-#include <gflags/gflags.h>
+#include "jobs/profiling.h"
 
 #include <algorithm>
 
 #include "executor/profile/chrome_trace.h"
-#include "framework/base/error.h"
+#include "jobs/monitor/output_paths.h"
+#include "jobs/monitor/profile_text.h"
+#include "jobs/setup/open_data.h"
 #include "kernels/cpu/parallel.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/monitor/output_paths.h"
-#include "tools/cli/output.h"
-#include "tools/cli/profile/profile_text.h"
-#include "tools/cli/ranks.h"
 
-DEFINE_string(profile, "",
-              "[FILE]: Print the time of each stage and operator to standard error. With a file, "
-              "also write a Chrome trace there, for Perfetto.");
-
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 // They take 24 MB of memory, and about 100 MB in the file.
@@ -28,74 +20,69 @@ bool BeginsTrace(std::string_view start) {
          start.find(R"("args":{"name":"hedgerow"})") != start.npos;
 }
 
-std::vector<std::string> ValuesOfFlags(std::initializer_list<const char*> names) {
-  std::vector<std::string> values;
-  for (const char* name : names) std::ranges::copy(RepeatedFlag(name), std::back_inserter(values));
-  return values;
-}
-
-// All that the command line names, whichever the command.
-OutputPaths::Protected PathsInUse(const Operands& operands) {
-  OutputPaths::Protected paths{
-      .files = ValuesOfFlags({"schema", "log", "report", "tensorboard", "cache"}),
-      .models = ValuesOfFlags({"out", "export", "resume", "load", "warm_start"})};
-  for (const std::string& operand : operands) {
+// All that the call names, whichever its command.
+OutputPaths::Protected PathsInUse(const Call& call) {
+  OutputPaths::Protected paths;
+  for (const char* name : {"schema", "log", "report", "tensorboard", "cache"}) {
+    std::ranges::copy(call.TextsOf(name), std::back_inserter(paths.files));
+  }
+  for (const char* name : {"out", "export", "resume", "load", "warm_start"}) {
+    std::ranges::copy(call.TextsOf(name), std::back_inserter(paths.models));
+  }
+  for (const std::string& operand : call.operands) {
     const bool is_model = LocalFileSystem().Stat(operand).kind == FileInfo::Kind::kFolder;
     (is_model ? paths.models : paths.files).push_back(operand);
   }
-  for (const char* flag : {"train", "eval", "data"}) {
-    for (const std::string& list : RepeatedFlag(flag)) {
-      std::ranges::copy(
-          WithContext(StrCat("--", flag), [&] { return ListDataFiles(LocalFileSystem(), list); }),
-          std::back_inserter(paths.data));
-    }
+  for (const char* option : {"--train", "--eval", "--data"}) {
+    const Names lists = call.TextsOf(option + 2);
+    if (!lists.empty()) std::ranges::copy(ListPaths(option, lists), std::back_inserter(paths.data));
   }
-  if (!FLAGS_feed.empty()) paths.data.push_back({FLAGS_feed, std::nullopt});
+  for (const std::string& feed : call.TextsOf("feed")) paths.data.push_back({feed, std::nullopt});
   return paths;
 }
 
-void ReportProfile(const Profile& profile, const std::string& trace_path) {
-  Note(Trim(ProfileText(profile, cpu::CurrentThreads())));
+void ReportProfile(const Job& job, const Profile& profile, const std::string& trace_path) {
+  job.Say(std::string(Trim(ProfileText(profile, cpu::CurrentThreads()))));
   if (trace_path.empty()) return;
   WithContext("--profile",
               [&] { WriteChromeTrace(profile, *LocalFileSystem().Create(trace_path)); });
   if (const int64_t dropped = profile.recorder().dropped_events(); dropped > 0) {
-    Note(StrCat("The trace holds the first ", Grouped(kMostTraceEvents), " events, and lacks ",
+    job.Say(StrCat("The trace holds the first ", Grouped(kMostTraceEvents), " events, and lacks ",
                 Grouped(dropped), ". The tables cover them all."));
   }
 }
 
-// The command's own failure is the one to exit with.
-void ReportProfileOfFailure(const Profile& profile, const std::string& trace_path) {
+// The job's own failure is the one to exit with.
+void ReportProfileOfFailure(const Job& job, const Profile& profile, const std::string& trace_path) {
   const auto has_stepped = [&](PassKind pass) {
     return profile.TotalsOf(pass, Stage::kFirstStep).calls > 0;
   };
   if (std::ranges::none_of(kPassKinds, has_stepped)) return;
   try {
-    ReportProfile(profile, trace_path);
+    ReportProfile(job, profile, trace_path);
   } catch (const Error& error) {
-    Note(StrCat("Warning: ", error.what()));
+    job.Say(StrCat("Warning: ", error.what()));
   }
 }
 
 }  // namespace
 
-void RunProfiled(const Command& command, const Operands& operands) {
-  if (FLAGS_profile.empty() || FLAGS_profile == "false" || !Ranks().leads())
-    return command.run(operands);
-  const std::string trace_path = FLAGS_profile == "true" ? "" : FLAGS_profile;
-  if (!trace_path.empty())
-    OutputPaths(PathsInUse(operands)).ClaimFile({"--profile", "a trace", BeginsTrace}, trace_path);
+void RunProfiled(Call& call, const std::string& trace_path) {
+  const Job job(call.run);
+  if (!trace_path.empty()) {
+    const Names overwrite = call.TextsOf("overwrite");
+    OutputPaths(PathsInUse(call), !overwrite.empty() && IsTrue(overwrite[0]))
+        .ClaimFile({"--profile", "a trace", BeginsTrace}, trace_path);
+  }
   Profile profile(trace_path.empty() ? 0 : kMostTraceEvents);
   try {
     const Timed timed(Stage::kCommand);
-    command.run(operands);
-    Flush();
+    call.Run();
   } catch (const Error&) {
-    ReportProfileOfFailure(profile, trace_path);
+    ReportProfileOfFailure(job, profile, trace_path);
     throw;
   }
-  ReportProfile(profile, trace_path);
+  ReportProfile(job, profile, trace_path);
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "tools/cli/commands.h"
+#include "jobs/commands.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
-// Runs the command, and profiles it if --profile asks. One that fails after a step, or is stopped,
-// still gets its profile.
-void RunProfiled(const Command& command, const Operands& operands);
+// Runs the call, and gives the time of each stage and operator as a status. It also writes a Chrome
+// trace, unless `trace_path` is empty. A call that fails after a step, or is cancelled, still gets
+// its profile. The profile covers the whole process, so no other job may run meanwhile.
+void RunProfiled(Call& call, const std::string& trace_path);
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,12 +1,11 @@
+// The jobs `check` and `graph`.
 #include <map>
 
-#include "framework/base/error.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/output.h"
-#include "tools/cli/setup.h"
+#include "executor/program/program_io.h"
+#include "jobs/interface/jobs.h"
+#include "jobs/setup/model_state.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 // A quoted Graphviz string of these lines. Escaping keeps users' text from being read as syntax,
@@ -62,25 +61,49 @@ std::string Draw(const std::string& title, const Graph& graph, std::span<const O
   return dot + "}\n";
 }
 
-void DrawGraph(const Operands& operands) {
-  const std::string& program_path = operands[0];
-  Program program = ReadProgramFile(program_path);
-  CompileOptions options = CompileFlags();
-  if (FLAGS_plan) {
-    if (!program.Trains() && program.predict) options.fetches = {program.predict->output};
-    const Graph graph = Compile(program, options).graph;
-    return Print(Draw(program.name, graph, graph.ops()));
+std::string Summary(const std::string& path, const Program& program, const Graph& graph) {
+  int64_t tables = 0;
+  int64_t weights = 0;
+  for (const auto& [name, var] : graph.vars()) {
+    if (var.role != Role::kState) continue;
+    if (var.meta.kind == VarKind::kTable) {
+      ++tables;
+    } else {
+      weights += var.meta.shape.elements();
+    }
   }
-  options.keeps_ones = true;
-  const Graph graph = BuildGraph(program, options);
-  // The operators as the user wrote them, with the names that the graph knows.
-  CheckNames(program);
-  Print(Draw(program.name, graph, FLAGS_expand ? graph.ops() : program.ops));
+  return StrCat(Printable(path), " is valid. Operators: ", Grouped(std::ssize(program.ops)),
+                ". Tables: ", tables, ". Dense weights: ", Grouped(weights), ".\n");
 }
 
-HEDGEROW_COMMAND(Group::kPrograms, "graph", {"PROGRAM"}, "Print a program as a Graphviz graph.",
-                 "graph models/fm.pbtxt | dot -Tsvg > fm.svg", {},
-                 {"expand", "plan", "set", "plugin", "place", "disable_passes"}, &DrawGraph);
-
 }  // namespace
-}  // namespace hedgerow::cli
+
+Report Check(const std::string& program, const CheckOptions& options, const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    const Program read = ProgramChoice{program}.Read(options.set);
+    // Dead operators stay, so that each is known to have a kernel.
+    const Plan plan = Compile(read, {.disabled_passes = {"dead_code"}});
+    for (const OpDesc& op : plan.graph.ops()) ChooseKernel(plan, op);
+    job.Emit(
+        {options.expand ? PrintProgram(ExpandProgram(read)) : Summary(program, read, plan.graph)});
+  });
+}
+
+Report DrawGraph(const std::string& program, const GraphOptions& options, const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    Program read = ProgramChoice{program}.Read(options.set);
+    CompileOptions compile = job.Compiling();
+    if (options.plan) {
+      if (!read.Trains() && read.predict) compile.fetches = {read.predict->output};
+      const Graph graph = Compile(read, compile).graph;
+      return job.Emit({Draw(read.name, graph, graph.ops())});
+    }
+    compile.keeps_ones = true;
+    const Graph graph = BuildGraph(read, compile);
+    // The operators as the user wrote them, with the names that the graph knows.
+    CheckNames(read);
+    job.Emit({Draw(read.name, graph, options.expand ? graph.ops() : read.ops)});
+  });
+}
+
+}  // namespace hedgerow::jobs

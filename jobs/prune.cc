@@ -1,52 +1,20 @@
-#include <gflags/gflags.h>
-
-#include <cmath>
+// The job `prune`.
 #include <filesystem>
 
-#include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
-#include "framework/io/json.h"
 #include "framework/pruning/mask.h"
+#include "jobs/editing/model_edit.h"
 #include "jobs/editing/row_pruning.h"
 #include "jobs/editing/variables.h"
 #include "jobs/editing/weight_pruning.h"
-#include "jobs/export/compaction.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/editing.h"
-#include "tools/cli/file_flags.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/folder_checks.h"
-#include "tools/cli/output.h"
-#include "tools/cli/pruning_notes.h"
-#include "tools/cli/report.h"
-#include "tools/cli/sensitivity.h"
-#include "tools/cli/setup.h"
+#include "jobs/inspection/save_text.h"
+#include "jobs/interface/jobs.h"
+#include "jobs/monitor/output_paths.h"
+#include "jobs/sensitivity.h"
+#include "jobs/setup/pruning_notes.h"
 
-DEFINE_string(ratio, "",
-              "R: The share of weights to prune, with one threshold; or NAME=R,... for each.");
-DEFINE_string(params, "",
-              "NAMES: The parameters to prune; by default, the matrices of several columns.");
-DEFINE_bool(each, false, "Prune each parameter to --ratio, with a threshold of its own.");
-DEFINE_bool(compact, false, "Store as CSR each matrix that is at least half zeros.");
-DEFINE_string(sensitivity, "",
-              "RATIOS: Change nothing, but evaluate each parameter at these ratios on --data.");
-DEFINE_int64(min_count, 0, "N: Drop the keys that were trained on fewer than N times.");
-DEFINE_string(min_magnitude, "", "X: Drop the rows whose weights have an L2 norm below X.");
-DEFINE_int64(max_rows, 0, "N: Keep only each table's N rows of the largest norms.");
-
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
-
-double ParseNumber(const std::string& what, std::string_view text, double most) {
-  const double number = ParseDouble(text).value_or(NAN);
-  Require(number >= 0 && number <= most, what, " is ", Quoted{text},
-          ", but must be a number from 0", std::isinf(most) ? " up" : StrCat(" to ", most));
-  return number;
-}
-
-void RefuseGiven(const std::vector<std::string>& flags, const char* reason) {
-  for (const std::string& flag : flags) Require(!WasGiven(flag), "--", flag, " ", reason);
-}
 
 // Parameters that share a threshold. No names stand for all weights.
 struct Cut {
@@ -54,75 +22,49 @@ struct Cut {
   double ratio;
 };
 
-std::vector<std::string> ParamsFlag() {
-  std::vector<std::string> names = SplitNames(FLAGS_params);
-  Require(!names.empty() || !WasGiven("params"), "--params names nothing");
-  return names;
-}
-
-std::vector<Cut> CutFlags() {
-  if (!WasGiven("ratio")) {
-    RefuseGiven({"params", "each"}, "needs --ratio");
-    return {};
+std::vector<Cut> CutsOf(const PruneOptions& options) {
+  if (options.ratio) {
+    Require(options.ratios.empty(), "--ratio is one number, or one for each parameter, not both");
+    return {{options.params, *options.ratio}};
   }
-  if (FLAGS_ratio.find('=') == std::string::npos) {
-    return {{ParamsFlag(), ParseNumber("--ratio", FLAGS_ratio, 1)}};
-  }
-  RefuseGiven({"params", "each"}, "has no use when --ratio names the parameters");
+  RefuseGiven({{"params", !options.params.empty()}, {"each", options.each}},
+              options.ratios.empty() ? "needs --ratio"
+                                     : "has no use when --ratio names the parameters");
   std::vector<Cut> cuts;
-  for (const std::string& entry : SplitNames(FLAGS_ratio)) {
-    const size_t equals = entry.rfind('=');
-    Require(equals != std::string::npos, "--ratio has ", Quoted{entry}, " where it needs NAME=R");
-    const std::string name = entry.substr(0, equals);
-    cuts.push_back(
-        {{name}, ParseNumber(StrCat("--ratio for ", Quoted{name}), entry.substr(equals + 1), 1)});
-  }
+  cuts.reserve(options.ratios.size());
+  for (const auto& [name, ratio] : options.ratios) cuts.push_back({{name}, ratio});
   return cuts;
 }
 
-std::optional<RowLimits> RowFlags() {
-  if (!WasGiven("min_count") && !WasGiven("min_magnitude") && !WasGiven("max_rows")) {
-    RefuseGiven({"table"}, "needs --min_count, --min_magnitude or --max_rows");
+std::optional<RowLimits> RowLimitsOf(const PruneOptions& options) {
+  if (!options.min_count && !options.min_magnitude && !options.max_rows) {
+    Require(options.edit.table.empty(), "--table needs --min_count, --min_magnitude or --max_rows");
     return std::nullopt;
   }
-  RowLimits limits{.min_count = FLAGS_min_count};
-  if (WasGiven("min_magnitude")) {
-    limits.min_magnitude = ParseNumber("--min_magnitude", FLAGS_min_magnitude, INFINITY);
-  }
-  if (WasGiven("max_rows")) limits.max_rows = FLAGS_max_rows;
+  RowLimits limits{.min_count = options.min_count.value_or(0)};
+  if (options.min_magnitude) limits.min_magnitude = *options.min_magnitude;
+  if (options.max_rows) limits.max_rows = *options.max_rows;
   return limits;
 }
 
-// Pruning cannot be undone, so the source is left alone or else kept for `rollback`.
-ModelEdit SafeEdit(const std::string& path) {
-  Require(WasGiven("out"), "`prune` needs --out=MODEL");
-  ModelEdit edit = EditFlags(path);
-  std::error_code ignored;
-  if (!std::filesystem::equivalent(edit.from, edit.to, ignored)) RequireApart(edit.from, edit.to);
-  return edit;
-}
-
-void ApplyCuts(const std::vector<Cut>& cuts, const proto::Manifest& manifest, Scope& scope) {
-  std::vector<std::string> named;
-  for (const Cut& cut : cuts) named.insert(named.end(), cut.names.begin(), cut.names.end());
-  // Refuses a name that comes in two cuts.
-  if (!named.empty()) ChooseWeights(manifest, named);
+void ApplyCuts(Job& job, const std::vector<Cut>& cuts, bool each, const proto::Manifest& manifest,
+               Scope& scope) {
   for (const Cut& cut : cuts) {
     const std::vector<std::string> names = ChooseWeights(manifest, cut.names);
-    const size_t together = FLAGS_each ? 1 : names.size();
+    const size_t together = each ? 1 : names.size();
     for (size_t i = 0; i < names.size(); i += together) {
       PruneWeights(scope, {&names[i], together}, cut.ratio);
     }
     for (const std::string& name : names) {
       if (cut.ratio == 1 || CountKept(scope.Get(name).parameter()).kept > 0) continue;
-      Note(StrCat("Warning: ", Quoted{name},
+      job.Warn(StrCat("Warning: ", Quoted{name},
                   " has no weights left, so nothing passes through it; give it a lower ratio of "
                   "its own, or leave it out of --params."));
     }
   }
 }
 
-void PrintResult(const proto::Manifest& manifest, bool of_weights, const Removals& removals) {
+Report ResultOf(const proto::Manifest& manifest, bool of_weights, const Removals& removals) {
   std::vector<std::vector<std::string>> lines = {
       {"parameter", "weights", "nonzeros", "pruned", "stored"}};
   JsonObject params;
@@ -137,56 +79,66 @@ void PrintResult(const proto::Manifest& manifest, bool of_weights, const Removal
                                  .Add("nonzeros", nonzeros)
                                  .Add("compact", saved.has_pattern()));
   }
-  if (FLAGS_json) return Print(RemovalsJson(removals).Add("params", params).Line());
-  Print((of_weights ? FormatColumns(lines) : "") + RemovalsText(removals));
+  return {(of_weights ? FormatColumns(lines) : "") + RemovalsText(removals),
+          RemovalsJson(removals).Add("params", params).Line()};
 }
 
-void ChangeModel(const std::string& path) {
-  RefuseGiven(ReadingFiles({"data", "holdout", "batch_size", "place"}), "needs --sensitivity");
-  const std::vector<Cut> cuts = CutFlags();
-  const std::optional<RowLimits> limits = RowFlags();
-  Require(!cuts.empty() || limits || FLAGS_compact,
+void ChangeModel(Job& job, const std::string& path, const PruneOptions& options) {
+  RefuseGiven({{"data", options.data.has_value()},
+               {"holdout", options.holdout.has_value()},
+               {"batch_size", job.run().batch_size.has_value()},
+               {"place", !job.run().place.empty()}},
+              "needs --sensitivity");
+  const std::vector<Cut> cuts = CutsOf(options);
+  const std::optional<RowLimits> limits = RowLimitsOf(options);
+  Require(!cuts.empty() || limits || options.compact,
           "`prune` needs --ratio, --compact, --min_count, --min_magnitude, --max_rows or "
           "--sensitivity");
-  const ModelEdit edit = SafeEdit(path);
+  // Pruning cannot be undone, so the user must say where the result goes.
+  const std::string& out = options.edit.out;
+  Require(!out.empty(), "`prune` needs --out=MODEL");
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(path, out, ignored)) RequireApart(path, out);
   Removals removals;
   const auto change = [&](proto::Manifest& manifest, Scope& scope) {
-    Require(FLAGS_min_count == 0 || !manifest.serving(), path,
+    Require(options.min_count.value_or(0) == 0 || !manifest.serving(), path,
             " is a serving export, which has no counts for --min_count; prune the model that it "
             "came from, and export again");
-    ApplyCuts(cuts, manifest, scope);
-    if (FLAGS_compact) NoteCompaction(CompactParameters(manifest, scope), !manifest.serving());
+    ApplyCuts(job, cuts, options.each, manifest, scope);
+    if (options.compact) {
+      WarnOfCompaction(job, CompactParameters(manifest, scope), !manifest.serving());
+    }
     if (!limits) return;
-    for (const std::string& name : ChooseTables(scope, FLAGS_table)) {
+    for (const std::string& name : ChooseTables(scope, options.edit.table)) {
       removals.emplace_back(name, PruneRows(scope.Get(name).table(), *limits));
     }
   };
-  const SaveResult saved = EditModel(LocalFileSystem(), edit, change);
-  Note("Saved " + SaveText(saved));
-  PrintResult(SavedModel(LocalFileSystem(), edit.to).manifest(), !cuts.empty() || FLAGS_compact,
-              removals);
+  job.Say("Saved " + SaveText(EditModel(LocalFileSystem(),
+                                        {path, out, job.Saving(options.edit.save)}, change)));
+  job.Emit(ResultOf(SavedModel(LocalFileSystem(), out).manifest(),
+                    !cuts.empty() || options.compact, removals));
 }
-
-void Prune(const Operands& operands) {
-  if (!WasGiven("sensitivity")) return ChangeModel(operands[0]);
-  RefuseGiven({"ratio", "each", "compact", "min_count", "min_magnitude", "max_rows", "table", "out",
-               "keep", "deltas", "overwrite"},
-              "cannot be given with --sensitivity, which changes nothing");
-  Require(WasGiven("data"), "--sensitivity needs --data=FILES");
-  std::vector<double> ratios;
-  for (const std::string& ratio : Split(FLAGS_sensitivity, ',')) {
-    ratios.push_back(ParseNumber("a ratio of --sensitivity", Trim(ratio), 1));
-  }
-  PrintSensitivity(operands[0], ParamsFlag(), ratios);
-}
-
-HEDGEROW_COMMAND(Group::kModels, "prune", {"MODEL"},
-                 "Remove a model's smallest weights or rows, or measure what that would cost.",
-                 "prune deepfm.model --ratio=0.9 --out=pruned.model", {},
-                 Editing(ReadingFiles({"ratio", "params", "each", "compact", "min_count",
-                                       "min_magnitude", "max_rows", "sensitivity", "data",
-                                       "holdout", "batch_size", "place", "plugin"})),
-                 &Prune);
 
 }  // namespace
-}  // namespace hedgerow::cli
+
+Report Prune(const std::string& model, const PruneOptions& options, const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    if (options.sensitivity.empty()) return ChangeModel(job, model, options);
+    const EditOptions& edit = options.edit;
+    RefuseGiven({{"ratio", options.ratio || !options.ratios.empty()},
+                 {"each", options.each},
+                 {"compact", options.compact},
+                 {"min_count", options.min_count.has_value()},
+                 {"min_magnitude", options.min_magnitude.has_value()},
+                 {"max_rows", options.max_rows.has_value()},
+                 {"table", !edit.table.empty()},
+                 {"out", !edit.out.empty()},
+                 {"keep", edit.save.keep.has_value()},
+                 {"deltas", edit.save.deltas > 0},
+                 {"overwrite", edit.save.overwrite}},
+                "cannot be given with --sensitivity, which changes nothing");
+    MeasureSensitivity(job, model, options);
+  });
+}
+
+}  // namespace hedgerow::jobs

@@ -1,83 +1,76 @@
-#include "framework/base/error.h"
-#include "framework/checkpoint/model_writer.h"
+// The job `run`.
 #include "framework/profile/profile.h"
+#include "jobs/interface/jobs.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/scoring/feed_runner.h"
 #include "jobs/setup/model_settings.h"
-#include "tools/cli/commands.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/open_model.h"
-#include "tools/cli/output.h"
-#include "tools/cli/pruning_notes.h"
-#include "tools/cli/setup.h"
+#include "jobs/setup/model_state.h"
+#include "jobs/setup/pruning_notes.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
-void RunFeed(FeedRunner& runner) {
-  FeedReader feed(LocalFileSystem(), FLAGS_feed);
-  const auto next = [&] {
-    const Timed timed(Stage::kParse);
-    return feed.Next(runner.targets());
-  };
-  bool ran = false;
-  for (; next(); ran = true) {
-    const Timed timed(Stage::kPrint);
-    Print(WithContext(feed.Where(), [&] { return runner.Step(); }) + "\n");
-    // Whoever writes the feed may be waiting for this line.
-    Flush();
-  }
-  Require(ran, "the feed ", Quoted{FLAGS_feed}, " holds no steps");
-}
-
-void RunSteps(const Plan& plan, Model& model, const std::vector<std::string>& fetches) {
+void RunSteps(Job& job, const Plan& plan, Model& model, const FeedOptions& options) {
   const TimedPass timed_pass(PassKind::kRun);
-  FeedRunner runner(plan, model, fetches);
-  if (FLAGS_feed.empty()) {
+  FeedRunner runner(plan, model, options.fetch);
+  const auto step = [&] {
+    job.ThrowIfCancelled();
     const Timed timed(Stage::kPrint);
-    Print(runner.Step() + "\n");
+    const std::string line = runner.Step() + "\n";
+    job.Emit({line, line});
+  };
+  if (options.feed.empty()) {
+    step();
   } else {
-    RunFeed(runner);
+    FeedReader feed(LocalFileSystem(), options.feed);
+    const auto next = [&] {
+      const Timed timed(Stage::kParse);
+      return feed.Next(runner.targets());
+    };
+    bool ran = false;
+    for (; next(); ran = true) WithContext(feed.Where(), step);
+    Require(ran, "the feed ", Quoted{options.feed}, " holds no steps");
   }
   runner.Finish();
 }
 
-void Run(const Operands& operands) {
-  const std::string& program_path = operands[0];
-  const Program program = ReadProgramFile(program_path);
-  const std::optional<SavedModel> saved = OpenModel(FLAGS_load);
-  CompileOptions options = ResumeFlags(program, saved);
-  options.fetches = SplitNames(FLAGS_fetch);
-  const Plan plan = Compile(program, options);
-  if (FLAGS_feed.empty() && !plan.feeds.empty()) {
-    Refuse(plan.graph.Var(*plan.feeds.begin()).Context(), ": it needs a value from --feed=FILE");
-  }
-  const std::optional<SavedModel> donor = OpenModel(FLAGS_warm_start);
-  proto::Manifest manifest;
-  if (saved && saved->manifest().has_schema())
-    *manifest.mutable_schema() = saved->manifest().schema();
-  if (saved && saved->manifest().serving()) manifest.set_serving(true);
-  std::optional<ModelWriter> writer;
-  if (!FLAGS_out.empty()) writer.emplace(LocalFileSystem(), FLAGS_out, SaveFlags());
-  TakeOver(saved, donor, writer, manifest);
-  if (saved && saved->manifest().has_position()) GiveUpRun(manifest);
-  RememberData({{}}, manifest);
-  ForgetOverrides(manifest);
-  SetProgram(program, manifest);
-  const std::unique_ptr<Model> model = StartModel(plan, saved);
+}  // namespace
 
-  RunSteps(plan, *model, options.fetches);
-  NoteUnfinishedPruning(plan.graph, *model);
-  if (!writer) return;
-  const Timed timed(Stage::kSave);
-  writer->Save(std::move(manifest), model->run(), model->scope());
+Report Run(const std::string& program, const FeedOptions& options, const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    const Program read = ProgramChoice{program}.Read(options.set);
+    Require(options.load.empty() || options.warm_start.empty(),
+            "--warm_start cannot be given with --load");
+    ModelState model{.options = {.seed = options.seed}};
+    if (!options.load.empty()) model.Take(SavedModel(LocalFileSystem(), options.load));
+    const std::optional<SavedModel> donor = OpenModel(job, options.warm_start);
+    const SavedModel* warm_start = donor ? &*donor : nullptr;
+
+    proto::Manifest next;
+    if (model.manifest.has_schema()) *next.mutable_schema() = model.manifest.schema();
+    if (model.manifest.serving()) next.set_serving(true);
+    std::optional<ModelWriter> writer;
+    if (!options.out.empty()) {
+      writer.emplace(LocalFileSystem(), options.out, job.Saving({.overwrite = options.overwrite}));
+    }
+    model.HandOver(job, warm_start, writer ? &*writer : nullptr, next);
+    if (model.manifest.has_position()) GiveUpRun(next);
+    RememberData({{}}, next);
+    ForgetOverrides(next);
+    SetProgram(read, next);
+    model.manifest = std::move(next);
+
+    CompileOptions compile = model.Compiling(job, &read);
+    compile.fetches = options.fetch;
+    const Plan plan = Compile(read, compile);
+    if (options.feed.empty() && !plan.feeds.empty()) {
+      Refuse(plan.graph.Var(*plan.feeds.begin()).Context(), ": it needs a value from --feed=FILE");
+    }
+    model.Start(job, plan, warm_start);
+    RunSteps(job, plan, *model.weights, options);
+    WarnOfUnfinishedPruning(job, plan.graph, *model.weights);
+    if (writer) model.SaveWith(*writer, SaveKind::kState);
+  });
 }
 
-HEDGEROW_COMMAND(Group::kComputing, "run", {"PROGRAM"},
-                 "Run a program on variables fed as JSON, and print chosen variables.",
-                 "run toy.pbtxt --feed=steps.jsonl --fetch=loss,w", {},
-                 Computing({"feed", "fetch", "load", "warm_start", "out", "seed", "gpu_max_keys"}),
-                 &Run);
-
-}  // namespace
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -10,6 +10,7 @@
 #include "jobs/metrics/metrics_text.h"
 #include "jobs/model_jobs.h"
 #include "jobs/monitor/report_page.h"
+#include "jobs/scoring/score_lines.h"
 #include "jobs/setup/evaluation.h"
 
 namespace hedgerow::jobs {
@@ -29,6 +30,15 @@ Dataset OpenScoredData(Job& job, const ModelState& model, const Data& data, cons
   return opened;
 }
 
+void Score(Job& job, const ModelState& model, const Data& data, const PredictOptions& options,
+           TakeScores take) {
+  Dataset scored = OpenScoredData(job, model, data, {});
+  scored.carried = options.ids;
+  const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
+  scorer->IgnoreUnusedColumns(scored.schema);
+  scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+}
+
 TableRows CopyRows(Variable& variable, const std::vector<uint64_t>* keys) {
   if (variable.is_parameter()) SettleDecay(variable.parameter());
   const int64_t width = RowWidth(variable);
@@ -45,9 +55,9 @@ TableRows CopyRows(Variable& variable, const std::vector<uint64_t>* keys) {
   }
   rows.keys = *keys;
   values.assign(keys->size() * width, NAN);
-  for (size_t i = 0; i < keys->size(); ++i) {
-    ReadRow(variable, (*keys)[i], std::span(values).subspan(i * width, width));
-  }
+  ForEachRowOf(variable, *keys, [&](size_t index, std::span<const float> weights) {
+    std::ranges::copy(weights, values.data() + index * width);
+  });
   return rows;
 }
 
@@ -82,25 +92,29 @@ Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions
 }
 
 void Predict(const ModelState& model, const Data& data, const PredictOptions& options,
-             const RunOptions& run, FunctionRef<void(const ScoredBatch&)> take) {
-  RunJob(options, run, [&](Job& job) {
-    Dataset scored = OpenScoredData(job, model, data, {});
-    scored.carried = options.ids;
-    const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
-    scorer->IgnoreUnusedColumns(scored.schema);
+             const RunOptions& run, TakeScores take) {
+  RunJob(options, run, [&](Job& job) { Score(job, model, data, options, take); });
+}
+
+Report PredictAsText(const ModelState& model, const Data& data, const PredictOptions& options,
+                     const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    ScoreLines lines(!options.raw_ids);
     Names empty_ids = options.ids;
-    scorer->Score(*model.WeightsFor(job, scorer->plan()), scored,
-                  [&](const Batch& batch, std::span<const LoDTensor* const> values) {
-                    const auto id = [&](int64_t example, size_t column) {
-                      return batch.carried.at(example, column);
-                    };
-                    for (size_t column = 0; column < empty_ids.size(); ++column) {
-                      for (int64_t i = 0; i < batch.examples && !empty_ids[column].empty(); ++i) {
-                        if (!id(i, column).empty()) empty_ids[column].clear();
-                      }
-                    }
-                    take({batch.examples, values, id});
-                  });
+    Score(job, model, data, options, [&](const Batch& batch, auto values) {
+      for (size_t column = 0; column < empty_ids.size(); ++column) {
+        for (int64_t i = 0; i < batch.examples && !empty_ids[column].empty(); ++i) {
+          if (!batch.carried.at(i, column).empty()) empty_ids[column].clear();
+        }
+      }
+      const Report piece{lines.Format(batch, values)};
+      if (!lines.first_marked().empty()) {
+        job.Warn(StrCat("Warning: cells such as ", Quoted{lines.first_marked()},
+                        " get a ' in front, so that a spreadsheet does not run them; --raw_ids "
+                        "leaves them as they are."));
+      }
+      job.Emit(piece);
+    });
     // A format that does not list its columns cannot refuse a misspelt one.
     for (const std::string& name : empty_ids) {
       if (name.empty()) continue;

@@ -1,6 +1,5 @@
 #include "data/cache/block_queue.h"
 
-#include "data/cache/tasks.h"
 #include "framework/profile/profile.h"
 
 namespace hedgerow {

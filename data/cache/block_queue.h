@@ -11,7 +11,6 @@
 #include <string_view>
 #include <vector>
 
-#include "data/cache/tasks.h"
 #include "data/features/packed_bytes.h"
 
 namespace hedgerow {

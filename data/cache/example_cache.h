@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "data/cache/tasks.h"
+#include "data/cache/block_queue.h"
 #include "data/formats/format.h"
 
 namespace hedgerow {

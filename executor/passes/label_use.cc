@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "data/schema/label_use.h"
 #include "framework/op/op_registry.h"
 
 namespace hedgerow {

@@ -55,9 +55,9 @@ class ModelWriter {
   // saved, the folders that it made go with it.
   ModelWriter(FileSystem& files, std::string folder, SaveOptions options = {});
 
-  // Says that the scope was loaded whole from `saved`. If that is this folder's head, the next save
-  // may replace it, and may be a delta.
-  void ContinueFrom(const SavedModel& saved) { current_id_ = parent_id_ = saved.manifest().id(); }
+  // Says that the scope was loaded whole from the state with this id. If that is this folder's
+  // head, the next save may replace it, and may be a delta.
+  void ContinueFrom(uint64_t id) { current_id_ = parent_id_ = id; }
   // Says that the scope took its weights from the state with this id, so a save may replace that
   // state.
   void DeriveFrom(uint64_t id) { source_id_ = id; }

@@ -8,6 +8,16 @@
 #include "framework/registry/registry.h"
 
 namespace hedgerow {
+namespace {
+
+std::vector<std::string>& PluginPaths() {
+  static std::vector<std::string> paths;
+  return paths;
+}
+
+}  // namespace
+
+const std::vector<std::string>& LoadedPlugins() { return PluginPaths(); }
 
 void LoadPlugin(const std::string& path) {
   // Without a slash, dlopen would search the system's folders instead of this one.
@@ -17,6 +27,7 @@ void LoadPlugin(const std::string& path) {
   }
   const std::string errors = TakeRegistrationErrors();
   Require(errors.empty(), "the plug-in ", Quoted{path}, " is faulty: ", errors);
+  PluginPaths().push_back(path);
 }
 
 void LoadModule(const Module& module, FunctionRef<bool()> is_installed) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "kernels/cpu/function_ref.h"
 
@@ -9,6 +10,8 @@ namespace hedgerow {
 // Loads a shared library, whose registration macros then add to the registries. It stays loaded.
 // Call it before any program is compiled, from one thread.
 void LoadPlugin(const std::string& path);
+// The paths that LoadPlugin has been given.
+const std::vector<std::string>& LoadedPlugins();
 
 // An optional part of Hedgerow, whose file lies beside this library.
 struct Module {

@@ -29,9 +29,9 @@ SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
   // The writer would make it.
   Require(files.Stat(edit.from).kind != FileInfo::Kind::kMissing, edit.from,
           ": there is no such model folder");
-  ModelWriter writer(files, edit.to, edit.save);
+  ModelWriter writer(files, edit.target(), edit.save);
   const SavedModel saved(files, edit.from);
-  writer.ContinueFrom(saved);
+  writer.ContinueFrom(saved.manifest().id());
   writer.RequireRoomFor(saved.manifest());
   writer.Restrict(checkpoint::ReadersOfModel(files, edit.from));
   Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);

@@ -11,12 +11,14 @@ namespace hedgerow {
 
 struct ModelEdit {
   std::string from;
-  // May be `from`.
+  // Empty for `from`.
   std::string to;
   SaveOptions save = {};
   // Builds the variables from the saved program, so that tables have their options. That needs the
   // program's plug-ins.
   bool with_options = false;
+
+  const std::string& target() const { return to.empty() ? from : to; }
 };
 
 // Loads a whole model, lets `change` modify its variables and its program, and saves it.

@@ -113,6 +113,26 @@ void ForEachRow(const Variable& variable,
   }
 }
 
+void ForEachRowOf(const Variable& variable, std::span<const uint64_t> keys,
+                  FunctionRef<void(size_t, std::span<const float>)> visit) {
+  const auto width = static_cast<size_t>(RowWidth(variable));
+  if (variable.is_parameter()) {
+    const LoDTensor value = DenseValue(variable.parameter());
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i] >= static_cast<uint64_t>(RowCount(variable))) continue;
+      visit(i, {value.data() + keys[i] * width, width});
+    }
+    return;
+  }
+  std::vector<float> weights(width);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Slot slot = SlotOf(variable.table(), keys[i]);
+    if (slot.row() == nullptr) continue;
+    variable.table().ReadWeights(slot.row(), weights.data());
+    visit(i, weights);
+  }
+}
+
 void RequireDistinct(std::span<const uint64_t> keys, FunctionRef<std::string(size_t)> where) {
   std::vector<uint64_t> sorted(keys.begin(), keys.end());
   std::ranges::sort(sorted);

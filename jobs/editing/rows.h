@@ -29,6 +29,10 @@ int64_t RowCount(const Variable& variable);
 void ForEachRow(const Variable& variable,
                 FunctionRef<void(uint64_t key, std::span<const float> weights)> visit);
 
+// The same for these keys, in their order. It passes over those that have no row.
+void ForEachRowOf(const Variable& variable, std::span<const uint64_t> keys,
+                  FunctionRef<void(size_t index, std::span<const float> weights)> visit);
+
 // Refuses a key that comes twice. `where` names the place of the row with that index.
 void RequireDistinct(std::span<const uint64_t> keys, FunctionRef<std::string(size_t)> where);
 

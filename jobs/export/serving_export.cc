@@ -170,6 +170,11 @@ RowPrecision PrecisionIn(FileSystem& files, const std::string& folder) {
 
 }  // namespace
 
+std::optional<RowPrecision> ExportPrecision(const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  return WithContext("--precision", [&] { return ParseRowPrecision(name); });
+}
+
 Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options,
                    std::optional<RowPrecision> precision)
     : files_(&files),
@@ -217,7 +222,7 @@ std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
     std::optional<uint64_t> parent;
     options_.cluster->Together([&] {
       const SavedModel previous(*files_, folder_);
-      writer_.ContinueFrom(previous);
+      writer_.ContinueFrom(previous.manifest().id());
       if (!writer_.WouldSaveDelta(served)) return;
       previous.LoadInto(served, SavedModel::Parts::kAll);
       parent = previous.manifest().id();

@@ -27,6 +27,9 @@ struct ExportResult {
   std::vector<ExportedTable> tables = {};
 };
 
+// Reads the option `precision`. Nothing for "".
+std::optional<RowPrecision> ExportPrecision(const std::string& name);
+
 // Writes what scoring needs of a model: no optimizer state, counts, ages or waiting keys, and of a
 // CTR table only the rows that pass its filters.
 //

@@ -1,11 +1,11 @@
-#include "tools/cli/key_view.h"
+#include "jobs/inspection/key_view.h"
 
 #include "framework/io/json.h"
 #include "jobs/editing/table_summary.h"
 #include "jobs/editing/variables.h"
-#include "tools/cli/output.h"
+#include "jobs/text/plain_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 using Status = KeyReport::Status;
@@ -86,4 +86,4 @@ std::string KeyText(const Scope& scope, const std::vector<std::string>& tables, 
   return text;
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

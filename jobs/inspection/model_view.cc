@@ -1,4 +1,4 @@
-#include "tools/cli/model_view.h"
+#include "jobs/inspection/model_view.h"
 
 #include "data/schema/schema_text.h"
 #include "framework/io/json.h"
@@ -6,9 +6,9 @@
 #include "framework/tensor/sparse_pattern.h"
 #include "jobs/editing/table_summary.h"
 #include "jobs/editing/variables.h"
-#include "tools/cli/output.h"
+#include "jobs/text/plain_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 using Lines = std::vector<std::vector<std::string>>;
@@ -198,4 +198,4 @@ std::string ModelText(const ModelView& model) {
   return text;
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -8,7 +8,7 @@
 #include "proto/manifest.pb.h"
 
 // What `inspect` prints of a whole model.
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 struct ModelView {
   const proto::Manifest& manifest;
@@ -22,4 +22,4 @@ struct ModelView {
 std::string ModelJson(const ModelView& model);
 std::string ModelText(const ModelView& model);
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

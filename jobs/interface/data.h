@@ -86,6 +86,8 @@ struct Schema {
   // A schema's file, as for --schema. The other fields win over it.
   std::string file = {};
   Names categorical = {};
+
+  bool operator==(const Schema&) const = default;
 };
 
 }  // namespace hedgerow::jobs

@@ -51,6 +51,8 @@ struct RunOptions {
   // Gets true when training starts on work that cancelling would save, and false once it is saved.
   std::function<void(bool)> on_unsaved_work = {};
 
+  // Messages spell an option as --name, and otherwise as `name`.
+  bool names_flags = false;
   // The processes that share the job. Null is this one alone.
   Cluster* cluster = nullptr;
 };

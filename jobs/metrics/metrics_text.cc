@@ -1,11 +1,11 @@
-#include "tools/cli/report.h"
+#include "jobs/metrics/metrics_text.h"
 
 #include <algorithm>
 
 #include "framework/base/text.h"
-#include "tools/cli/output.h"
+#include "jobs/text/plain_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 JsonObject MetricsJson(int64_t examples, const Metrics& metrics) {
@@ -86,30 +86,4 @@ std::string EvalText(const EvalReport& report) {
   return text;
 }
 
-std::string SaveText(const SaveResult& saved) {
-  return StrCat(Printable(saved.path), " (", saved.delta ? "a delta of " : "", Grouped(saved.bytes),
-                " bytes)");
-}
-
-std::string ExportText(const ExportResult& result) {
-  std::string text = StrCat("Exported ", SaveText(result.saved), ": ", Grouped(result.rows_written),
-                            " rows written, ", Grouped(result.rows_removed), " removed, ",
-                            Grouped(result.rows), " in all");
-  if (result.precision == RowPrecision::kFp32) return text;
-  for (const ExportedTable& table : result.tables) {
-    text += StrCat("\n  ", Quoted{table.name}, ": ", NameOf(table.precision), ", ",
-                   Grouped(WeightBytes(table.precision, table.width)),
-                   " bytes of weights a row in place of ",
-                   Grouped(WeightBytes(RowPrecision::kFp32, table.width)));
-    if (table.precision == result.precision) continue;
-    text += StrCat("; at a width of ", table.width, ", ", NameOf(result.precision),
-                   " would be no smaller");
-  }
-  return text;
-}
-
-std::string RemovalText(const Removal& removal) {
-  return StrCat(Grouped(removal.rows), " rows and ", Grouped(removal.waiting), " waiting keys");
-}
-
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

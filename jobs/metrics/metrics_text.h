@@ -4,10 +4,9 @@
 #include <string>
 
 #include "framework/io/json.h"
-#include "jobs/export/serving_export.h"
 #include "jobs/metrics/eval_report.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 JsonObject EvalJson(const EvalReport& report);
 std::optional<JsonObject> EvalJson(const std::optional<EvalReport>& report);
@@ -21,10 +20,4 @@ bool IsShown(const MetricField& field, const Metrics& metrics);
 // The one metric to show beside a loss, or null.
 const MetricField* HeadlineOf(const Metrics& metrics);
 
-// One line each, for people.
-std::string SaveText(const SaveResult& saved);
-std::string ExportText(const ExportResult& result);
-// "5 rows and 2 waiting keys".
-std::string RemovalText(const Removal& removal);
-
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

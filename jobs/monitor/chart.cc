@@ -1,13 +1,13 @@
-#include "tools/cli/monitor/chart.h"
+#include "jobs/monitor/chart.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "framework/base/text.h"
-#include "tools/cli/output.h"
+#include "jobs/text/plain_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 // The image, and the plot within it.
@@ -170,4 +170,4 @@ std::string Chart::Html() const {
                 "</figcaption></figure>\n");
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -7,7 +7,7 @@
 
 #include "jobs/metrics/eval_report.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // Any bytes, as the text of an element or of an attribute.
 std::string EscapeHtml(std::string_view text);
@@ -36,4 +36,4 @@ struct Chart {
   std::string Html() const;
 };
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

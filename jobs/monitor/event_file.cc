@@ -1,4 +1,4 @@
-#include "tools/cli/monitor/event_file.h"
+#include "jobs/monitor/event_file.h"
 
 #include <google/protobuf/unknown_field_set.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 #include "framework/base/text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 using Fields = google::protobuf::UnknownFieldSet;
@@ -75,4 +75,4 @@ std::string ScalarsRecord(uint64_t step, const std::vector<Scalar>& scalars) {
   return RecordOf(event);
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

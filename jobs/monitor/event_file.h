@@ -5,7 +5,7 @@
 #include <vector>
 
 // The bytes of TensorBoard's event files: TFRecords that each hold an Event message.
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 struct Scalar {
   // Valid UTF-8, such as "eval/auc".
@@ -19,4 +19,4 @@ std::string NewEventFileName();
 std::string VersionRecord();
 std::string ScalarsRecord(uint64_t step, const std::vector<Scalar>& scalars);
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,8 +1,8 @@
-#include "tools/cli/monitor/history.h"
+#include "jobs/monitor/history.h"
 
 #include <cmath>
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 void Trace::Sample::Absorb(const Sample& later) {
   const double share = later.examples == 0 ? 1 : later.examples / (examples + later.examples);
@@ -44,4 +44,4 @@ std::vector<CurvePoint> Trace::Points(size_t most) const {
   return points;
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -6,7 +6,7 @@
 
 #include "jobs/metrics/eval_report.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // One figure over the examples trained on, in bounded memory.
 class Trace {
@@ -33,4 +33,4 @@ class Trace {
 // By the tag of each Scalar.
 using History = std::map<std::string, Trace>;
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

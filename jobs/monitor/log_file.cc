@@ -1,11 +1,10 @@
-#include "tools/cli/monitor/log_file.h"
+#include "jobs/monitor/log_file.h"
 
 #include <csignal>
 
 #include "framework/base/error.h"
-#include "tools/cli/output.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 std::string WholeLinesOf(const std::string& path) {
@@ -31,7 +30,7 @@ void LogFile::Append(std::string_view bytes) {
     Write(bytes);
   } catch (const Error& error) {
     failure_ = error.what();
-    Note(StrCat("Warning: the run goes on without ", flag_, ": ", *failure_));
+    job_->Warn(StrCat("Warning: the run goes on without ", flag_, ": ", *failure_));
   }
   static_cast<void>(std::signal(SIGPIPE, usual));
 }
@@ -45,4 +44,4 @@ void LogFile::RequireWhole() const {
   if (failure_) throw Error(StrCat(flag_, " is incomplete: ", *failure_));
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

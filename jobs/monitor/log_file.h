@@ -6,16 +6,17 @@
 #include <string_view>
 
 #include "framework/io/file_system.h"
+#include "jobs/setup/job.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // A file that grows while a run goes on, and whose failure never stops the run: it warns, and takes
 // no more. The first Append replaces what was there, so a run that is refused changes nothing.
 class LogFile {
  public:
   // With `keeps_lines`, it goes on after the whole lines that the file already has.
-  LogFile(const char* flag, std::string path, bool keeps_lines)
-      : flag_(flag), path_(std::move(path)), keeps_lines_(keeps_lines) {}
+  LogFile(Job& job, const char* flag, std::string path, bool keeps_lines)
+      : job_(&job), flag_(flag), path_(std::move(path)), keeps_lines_(keeps_lines) {}
 
   void Append(std::string_view bytes);
   bool is_begun() const { return file_ != nullptr; }
@@ -25,6 +26,7 @@ class LogFile {
  private:
   void Write(std::string_view bytes);
 
+  Job* job_;
   const char* flag_;
   std::string path_;
   bool keeps_lines_;
@@ -33,4 +35,4 @@ class LogFile {
   std::optional<std::string> failure_;
 };
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,4 +1,4 @@
-#include "tools/cli/monitor/output_paths.h"
+#include "jobs/monitor/output_paths.h"
 
 #include <unistd.h>
 
@@ -6,11 +6,10 @@
 
 #include "data/formats/idx_names.h"
 #include "framework/base/error.h"
+#include "framework/registry/plugin.h"
 #include "jobs/editing/replace_file.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/folder_checks.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 bool AreSame(const std::string& a, const std::string& b) {
@@ -36,21 +35,44 @@ void RequireCreatable(const char* flag, const std::string& path) {
   }
 }
 
+// Also if they are the same.
+bool LiesInFolder(const std::string& inner, const std::string& outer) {
+  return Resolved(inner).starts_with(Resolved(outer));
+}
+
 }  // namespace
 
-OutputPaths::OutputPaths(Protected paths) : protected_(std::move(paths)) {
+std::string Resolved(const std::string& path) {
+  std::error_code ignored;
+  return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored) / "")
+      .string();
+}
+
+void RequireApart(const std::string& model, const std::string& other) {
+  Require(!LiesInFolder(model, other) && !LiesInFolder(other, model), "the folders ", Quoted{model},
+          " and ", Quoted{other}, " must be apart, with neither inside the other");
+}
+
+void RequireCacheOutside(const Data& data, const std::string& model) {
+  const std::string cache = data.files() != nullptr ? data.files()->cache : "";
+  Require(cache.empty() || model.empty() || !LiesInFolder(cache, model), "--cache is ",
+          Quoted{cache}, ", but must be outside the model's folder ", Quoted{model});
+}
+
+OutputPaths::OutputPaths(Protected paths, bool overwrite)
+    : protected_(std::move(paths)), overwrite_(overwrite) {
   for (const DataFile& file : protected_.data) {
     protected_.files.push_back(file.path == kStandardInputPath ? "/dev/stdin" : file.path);
     protected_.files.push_back(LabelsBeside(file.path));
   }
-  for (const std::string& plugin : RepeatedFlag("plugin")) protected_.files.push_back(plugin);
+  std::ranges::copy(LoadedPlugins(), std::back_inserter(protected_.files));
   std::erase(protected_.files, "");
   std::erase(protected_.models, "");
 }
 
 void OutputPaths::RequireOutsideModels(const char* flag, const std::string& path) const {
   for (const std::string& model : protected_.models) {
-    Require(!Resolved(path).starts_with(Resolved(model)), flag, ": ", Quoted{path}, " lies in ",
+    Require(!LiesInFolder(path, model), flag, ": ", Quoted{path}, " lies in ",
             Quoted{model}, ", and a model's folder may hold nothing else");
   }
 }
@@ -77,7 +99,7 @@ bool OutputPaths::ClaimFile(const OutputKind& kind, const std::string& path) {
   return WithContext(flag, [&] {
     const bool own =
         info.kind == FileInfo::Kind::kFile && kind.begins(StartOfFile(LocalFileSystem(), path));
-    if (!FLAGS_overwrite) RequireOwnKind(LocalFileSystem(), path, kind.name, [&] { return own; });
+    if (!overwrite_) RequireOwnKind(LocalFileSystem(), path, kind.name, [&] { return own; });
     return own;
   });
 }
@@ -90,4 +112,4 @@ void OutputPaths::ClaimFolder(const char* flag, const std::string& path) const {
   RequireCreatable(flag, JoinPath(path, StrCat(".hedgerow-probe-", getpid())));
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

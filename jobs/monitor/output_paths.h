@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "data/file_list.h"
+#include "jobs/interface/data.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
-// What a command writes to a file, and how the start of an earlier one shows it.
+// What a job writes to a file, and how the start of an earlier one shows it.
 struct OutputKind {
   const char* flag;
   // As in "a log".
@@ -16,17 +17,18 @@ struct OutputKind {
   bool (*begins)(std::string_view start);
 };
 
-// Checks, before any work, where a command will write what is not a model. It changes no file.
+// Checks, before any work, where a job will write what is not a model. It changes no file.
 class OutputPaths {
  public:
-  // What the command reads or saves. Empty paths are ignored.
+  // What the job reads or saves. Empty paths are ignored.
   struct Protected {
     std::vector<DataFile> data = {};
     std::vector<std::string> files = {};
     std::vector<std::string> models = {};
   };
 
-  explicit OutputPaths(Protected paths);
+  // The plug-ins that are loaded are protected too.
+  OutputPaths(Protected paths, bool overwrite);
 
   // Refuses a path that cannot be written, is protected or is already claimed, and without
   // --overwrite a file of another kind. Says whether it holds an earlier output of that kind.
@@ -37,6 +39,14 @@ class OutputPaths {
 
  private:
   Protected protected_;
+  bool overwrite_;
 };
 
-}  // namespace hedgerow::cli
+// With links followed, and a slash at the end.
+std::string Resolved(const std::string& path);
+// Refuses two folders for models of which one lies in the other.
+void RequireApart(const std::string& model, const std::string& other);
+// Refuses data whose cache lies in that model's folder, if one is named.
+void RequireCacheOutside(const Data& data, const std::string& model);
+
+}  // namespace hedgerow::jobs

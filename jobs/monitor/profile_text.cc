@@ -1,12 +1,12 @@
-#include "tools/cli/profile/profile_text.h"
+#include "jobs/monitor/profile_text.h"
 
 #include <algorithm>
 
 #include "executor/profile/step_cost.h"
 #include "framework/base/text.h"
-#include "tools/cli/output.h"
+#include "jobs/text/plain_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 using RowTotals = cpu::Recorder::Totals;
@@ -150,4 +150,4 @@ std::string ProfileText(const Profile& profile, int threads) {
   return Join(parts, "\n");
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

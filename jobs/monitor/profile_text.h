@@ -4,9 +4,9 @@
 
 #include "framework/profile/profile.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // The table of stages, and for each kind of pass its operators and the cost of a step.
 std::string ProfileText(const Profile& profile, int threads);
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,15 +1,15 @@
-#include "tools/cli/monitor/report_page.h"
+#include "jobs/monitor/report_page.h"
 
 #include <cmath>
 
 #include "framework/base/error.h"
 #include "framework/io/file_system.h"
-#include "tools/cli/monitor/chart.h"
-#include "tools/cli/monitor/report_style.h"
-#include "tools/cli/output.h"
-#include "tools/cli/report.h"
+#include "jobs/monitor/chart.h"
+#include "jobs/monitor/report_style.h"
+#include "jobs/text/plain_text.h"
+#include "jobs/metrics/metrics_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 constexpr std::string_view kEndOfTitle = ": Hedgerow report</title>";
@@ -162,4 +162,4 @@ bool BeginsReport(std::string_view start) {
   return start.starts_with("<!DOCTYPE html>") && start.find(kEndOfTitle) != start.npos;
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

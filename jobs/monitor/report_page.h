@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "jobs/metrics/eval_report.h"
-#include "tools/cli/monitor/history.h"
-#include "tools/cli/monitor/output_paths.h"
+#include "jobs/monitor/history.h"
+#include "jobs/monitor/output_paths.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // With a table's name, the tag of its number of keys.
 inline constexpr std::string_view kKeysTag = "keys/";
@@ -32,4 +32,4 @@ struct ReportPage {
 bool BeginsReport(std::string_view start);
 inline constexpr OutputKind kReportOutput = {"--report", "a report", BeginsReport};
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // The colours of the series stay apart for colour-blind readers.
 inline constexpr std::string_view kReportStyle = R"(
@@ -54,4 +54,4 @@ circle { fill: currentColor }
 .s4 { color: #b89b00 } .s5 { color: #56b4e9 } .s6 { color: #8a63d2 } .s7 { color: #888 }
 )";
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -305,6 +305,10 @@ void Declare(OptionSet& set, EvalOptions& options, RunOptions& run) {
 }
 
 void Declare(OptionSet& set, PredictOptions& options, RunOptions& run) {
+  set.Add({"ids", "COLS: Columns of the data to print before each example's numbers."},
+          &options.ids);
+  set.Add({"raw_ids", "Put no ' before a cell of --ids that a spreadsheet would run."},
+          &options.raw_ids);
   set.Add(kFetch, &options.fetch);
   DeclareScoring(set, run);
 }

@@ -14,6 +14,7 @@ struct PredictOptions {
   Names ids = {};
   // None stands for the program's output.
   Names fetch = {};
+  bool raw_ids = false;
 };
 
 // These four are parts of several jobs. `name` is "train" or "data".

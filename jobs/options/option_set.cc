@@ -52,7 +52,7 @@ void Assign(const OptionSpec& spec, const OptionValue& value, Field& field) {
     field = TextOf(spec, value);
   } else if constexpr (std::same_as<Field, bool>) {
     const std::string& text = TextOf(spec, value);
-    field = text == "true" || text == "yes" || text == "1";
+    field = IsTrue(text);
     Require(field || text == "false" || text == "no" || text == "0", "--", spec.name, " is ",
             Quoted{text}, ", but must be true or false");
   } else if constexpr (std::is_arithmetic_v<Field>) {
@@ -125,6 +125,25 @@ constexpr FileOption kFileOptions[] = {
     {{"cache", "FOLDER: Keep the parsed examples there, for later epochs and runs."},
      [](const std::string& text, Files& files) { files.cache = text; }},
 };
+
+constexpr size_t kNone = std::string_view::npos;
+
+// The --name or --name=value with which the text starts, if it does. A quoted value is left out.
+std::string_view FlagAt(std::string_view text) {
+  if (text.size() < 3 || !text.starts_with("--") || text[2] < 'a' || text[2] > 'z') return "";
+  size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789", 2);
+  if (end != kNone && text[end] == '=') end = text.find_first_of(" \n'", end);
+  text = text.substr(0, end);
+  return text.substr(0, text.find_last_not_of(".,;:)") + 1);
+}
+
+std::string KeywordOf(std::string_view flag) {
+  const size_t end = std::min(flag.find('='), flag.size());
+  std::string_view name = flag.substr(2, end - 2);
+  if (name == "set") name = "overrides";
+  if (name == "train") name = "data";
+  return StrCat("`", name, flag.substr(end), "`");
+}
 
 size_t EndOfValueName(std::string_view help) {
   const size_t end = help.find(": ");
@@ -218,11 +237,47 @@ Names ListOf(const OptionSpec& spec, const OptionValue& value) {
   return names;
 }
 
+bool IsTrue(std::string_view text) { return text == "true" || text == "yes" || text == "1"; }
+
 double NumberOf(const OptionSpec& spec, std::string_view text) {
   return ReadNumber<double>(spec, text);
 }
 
 void RequireInRange(const OptionSpec& spec, double number) { CheckField(spec, number); }
+
+std::string AsKeywords(std::string_view message) {
+  std::string spelt;
+  char quote = 0;
+  for (size_t at = 0; at < message.size(); ++at) {
+    const char c = message[at];
+    const bool starts_word = at == 0 || std::string_view(" \n(").find(message[at - 1]) != kNone;
+    if (quote != 0) {
+      if (c == '\\' && at + 1 < message.size()) spelt += message[at++];
+      if (c == quote) quote = 0;
+    } else if (starts_word && (c == '\'' || c == '`')) {
+      quote = c;
+    } else if (const std::string_view flag = starts_word ? FlagAt(message.substr(at)) : "";
+               !flag.empty()) {
+      spelt += KeywordOf(flag);
+      at += flag.size() - 1;
+      continue;
+    }
+    spelt += message[at];
+  }
+  return spelt;
+}
+
+void RethrowAsKeywords() {
+  try {
+    throw;
+  } catch (const InputError& error) {
+    throw InputError(AsKeywords(error.what()));
+  } catch (const Cancelled& error) {
+    throw Cancelled(AsKeywords(error.what()));
+  } catch (const Error& error) {
+    throw Error(AsKeywords(error.what()));
+  }
+}
 
 Names SplitNames(std::string_view list, char separator) {
   Names names;

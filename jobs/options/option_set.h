@@ -72,8 +72,14 @@ class OptionSet {
 // For options that are read in a way of their own. Each refuses a value of another form.
 const std::string& TextOf(const OptionSpec& spec, const OptionValue& value);
 Names ListOf(const OptionSpec& spec, const OptionValue& value);
+bool IsTrue(std::string_view text);
 double NumberOf(const OptionSpec& spec, std::string_view text);
 void RequireInRange(const OptionSpec& spec, double number);
+
+// A message for callers that give keywords or fields: --name becomes `name`, but for quoted text.
+std::string AsKeywords(std::string_view message);
+// Call it in a catch block. Rethrows an Error as the same kind, with its message so spelt.
+[[noreturn]] void RethrowAsKeywords();
 
 // The items between the separators, trimmed, without the empty ones.
 Names SplitNames(std::string_view list, char separator = ',');

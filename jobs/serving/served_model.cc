@@ -5,7 +5,7 @@
 #include "framework/base/error.h"
 #include "jobs/export/compaction.h"
 #include "jobs/metrics/prediction.h"
-#include "jobs/setup/model_setup.h"
+#include "jobs/setup/model_settings.h"
 
 namespace hedgerow::serve {
 namespace {

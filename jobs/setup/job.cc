@@ -36,11 +36,11 @@ void Job::ThrowIfCancelled() const {
 
 void Job::Warn(const std::string& text) {
   const std::lock_guard lock(warning_);
-  if (run_->on_note && warned_.insert(text).second) run_->on_note(text);
+  if (run_->on_note && warned_.insert(text).second) run_->on_note(Spelt(text));
 }
 
 void Job::Say(const std::string& line) const {
-  if (run_->on_status) run_->on_status(line);
+  if (run_->on_status) run_->on_status(Spelt(line));
 }
 
 void Job::Emit(const Report& piece) {

@@ -41,6 +41,10 @@ class Job {
   void RequireSameContent(std::string_view what, std::string_view content) const;
 
  private:
+  std::string Spelt(const std::string& text) const {
+    return run_->names_flags ? text : AsKeywords(text);
+  }
+
   const RunOptions* run_;
   Report report_;
   std::mutex warning_;
@@ -50,9 +54,14 @@ class Job {
 // Checks the options, and runs `body` as a job.
 template <typename Options>
 Report RunJob(const Options& options, const RunOptions& run, FunctionRef<void(Job&)> body) {
-  RequireValidOptions(options, run);
-  Job job(run);
-  return job.Run([&] { body(job); });
+  try {
+    RequireValidOptions(options, run);
+    Job job(run);
+    return job.Run([&] { body(job); });
+  } catch (const Error&) {
+    if (run.names_flags) throw;
+    RethrowAsKeywords();
+  }
 }
 
 // Refuses the first of the options that is given, with that reason after its name.

@@ -18,6 +18,23 @@ void DropEmptySettings(proto::Manifest& manifest) {
 
 }  // namespace
 
+Program SavedProgram(const proto::Manifest& saved, const std::string& path,
+                     const std::vector<std::string>& overrides, bool may_train) {
+  for (const std::string& assignment : overrides) {
+    const std::string field = assignment.substr(0, assignment.find('='));
+    const auto has = [&](const char* part) { return field.find(part) != std::string::npos; };
+    Require(!has(".param") || has(".param.sparse") || (may_train && has(".param.optimizer")),
+            "--set=", Quoted{assignment},
+            ": scoring takes parameters as they were saved; only `train` and `run` change them");
+  }
+  Program program = ProgramOf(saved.program(), path, overrides);
+  for (const OpDesc& op : program.ops) {
+    Require(Operators().Find(op.type) != nullptr, op.Context(),
+            ": it is not built in; give the --plugin that the model was trained with");
+  }
+  return program;
+}
+
 void KeepHistory(const proto::Manifest& saved, proto::Manifest& next) {
   *next.mutable_day_done() = saved.day_done();
   *next.mutable_log() = saved.log();

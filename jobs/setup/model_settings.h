@@ -12,6 +12,11 @@
 // What a model remembers of the user's choices and of its past, and hands on to its next run.
 namespace hedgerow {
 
+// The program of the model in `path`. Refuses operators that are not loaded, and overrides of its
+// parameters but for their sparse form and, if it `may_train`, their optimizers.
+Program SavedProgram(const proto::Manifest& saved, const std::string& path,
+                     const std::vector<std::string>& overrides, bool may_train = false);
+
 // Gives the manifest of a run that goes on from `saved` its logs, days, last export and settings.
 void KeepHistory(const proto::Manifest& saved, proto::Manifest& next);
 // The same for a warm start. Unless the new model takes the old one's place, the only setting that

@@ -6,12 +6,14 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "data/schema/entries.h"
 #include "executor/program/program_io.h"
 #include "executor/program/program_proto.h"
 #include "executor/program/shipped_models.h"
 #include "framework/profile/profile.h"
-#include "framework/pruning/names.h"
+#include "framework/pruning/mask.h"
 #include "jobs/export/compaction.h"
+#include "jobs/setup/data_setup.h"
 #include "jobs/setup/model_settings.h"
 #include "jobs/setup/pruning_notes.h"
 #include "jobs/setup/warm_start.h"
@@ -80,7 +82,7 @@ void ModelState::HandOver(const Job& job, const SavedModel* donor, ModelWriter* 
                           proto::Manifest& next) {
   const bool must_be_whole = (writer != nullptr || is_kept) && !next.has_open_day();
   if (!is_new()) {
-    if (must_be_whole) RequireNoOpenDay(manifest, saved ? saved->path() : "the model");
+    if (must_be_whole) RequireNoOpenDay(manifest, Name());
     KeepHistory(manifest, next);
   } else if (donor != nullptr) {
     origin = donor->manifest().id();
@@ -152,6 +154,40 @@ void ModelState::Save(const std::string& folder, const SaveOptions& save) {
   // A copy that is saved elsewhere keeps the right to the folder that the model came from.
   if (replaces_origin || !origin) origin = id;
   is_unsaved = false;
+}
+
+Report ModelState::OnCopy(bool edits, FunctionRef<Report(const std::string&)> job) {
+  const ScratchFolder scratch;
+  ModelState copy = *this;
+  // A save clears the marks that the next delta would go by.
+  if (weights) last_save.reset();
+  copy.Save(scratch.path(), {});
+  Report report = job(scratch.path());
+  if (!edits) return report;
+  copy = Open(scratch.path(), {}, /*may_train=*/true);
+  copy.choice = choice;
+  copy.is_kept = is_kept;
+  copy.origin = origin;
+  copy.last_save.reset();
+  copy.is_unsaved = true;
+  copy.readers = readers;
+  *this = std::move(copy);
+  return report;
+}
+
+Names ModelState::Labels() const {
+  if (is_new() && !options.schema.label.empty()) return options.schema.label;
+  proto::DataSchema schema =
+      is_new() ? GivenSchema(options.schema.file, choice.read.get()) : manifest.schema();
+  if (is_new() && !options.warm_start.empty() &&
+      EntriesWithRole(schema, SchemaColumn::LABEL).empty()) {
+    schema = SavedModel(LocalFileSystem(), options.warm_start).manifest().schema();
+  }
+  Names labels;
+  for (const SchemaColumn& column : schema.column()) {
+    if (column.role() == SchemaColumn::LABEL) labels.push_back(SourceOf(column));
+  }
+  return labels;
 }
 
 std::shared_ptr<const Scorer> ModelState::ScorerFor(const Job& job, const proto::DataSchema& schema,

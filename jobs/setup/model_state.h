@@ -29,6 +29,8 @@ struct ModelState {
   static ModelState Open(const std::string& folder, const Overrides& overrides, bool may_train);
 
   bool is_new() const { return !saved && !weights; }
+  // Its folder, for messages.
+  std::string Name() const { return saved ? saved->path() : "the model"; }
   void RequireTrained() const { Require(!is_new(), "the model has not been trained"); }
 
   // Drops all that it has learned, and stands for `model` in its place.
@@ -48,6 +50,13 @@ struct ModelState {
   // Saves its weights, which must be in memory, with its manifest.
   SaveResult SaveWith(ModelWriter& writer, SaveKind kind);
   void Save(const std::string& folder, const SaveOptions& save);
+
+  // Runs a job that needs a folder, on a private copy. If it `edits`, this becomes what the job
+  // leaves there.
+  Report OnCopy(bool edits, FunctionRef<Report(const std::string& folder)> job);
+
+  // The columns that hold labels. For a new model, those that its options or its warm start name.
+  Names Labels() const;
 
   // Each way of scoring is compiled once.
   std::shared_ptr<const Scorer> ScorerFor(const Job& job, const proto::DataSchema& schema,

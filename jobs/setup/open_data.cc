@@ -1,6 +1,7 @@
 #include "jobs/setup/open_data.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "data/formats/format.h"
 #include "jobs/setup/column_table.h"
@@ -49,11 +50,9 @@ std::vector<DataFile> ListPaths(const char* option, const std::vector<std::strin
     std::vector<DataFile> files;
     for (const std::string& path : paths) {
       // A comma separates paths, unless it is part of a file's name.
-      const FileInfo info = path.find(',') != std::string::npos && path.size() < 256
-                                ? LocalFileSystem().Stat(path)
-                                : FileInfo{};
-      if (info.kind == FileInfo::Kind::kFile) {
-        files.push_back({path, info.size});
+      std::error_code error;
+      if (path.find(',') != std::string::npos && std::filesystem::is_regular_file(path, error)) {
+        files.push_back({path, LocalFileSystem().Stat(path).size});
       } else {
         std::ranges::move(ListDataFiles(LocalFileSystem(), path), std::back_inserter(files));
       }

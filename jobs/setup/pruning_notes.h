@@ -2,19 +2,20 @@
 
 #include "executor/state/model.h"
 #include "jobs/export/compaction.h"
+#include "jobs/setup/job.h"
 
 // Telling the user what became of masks and patterns.
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // For a model that is resumed: each compact parameter that the program makes dense.
-void NoteExpanded(const proto::Manifest& saved, const Graph& graph);
+void WarnOfExpanded(Job& job, const proto::Manifest& saved, const Graph& graph);
 
 // Each parameter with a `density` that takes its pattern from a dense one of the model.
-void NoteUnusedDensities(const proto::Manifest& saved, const Graph& graph);
+void WarnOfUnusedDensities(Job& job, const proto::Manifest& saved, const Graph& graph);
 
 // At the end of a run: how far each schedule got that has not reached its ratio.
-void NoteUnfinishedPruning(const Graph& graph, Model& model);
+void WarnOfUnfinishedPruning(Job& job, const Graph& graph, Model& model);
 
-void NoteCompaction(const Compaction& compaction, bool can_train);
+void WarnOfCompaction(Job& job, const Compaction& compaction, bool can_train);
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

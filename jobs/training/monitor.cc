@@ -1,21 +1,15 @@
-#include "tools/cli/monitor/monitor.h"
-
-#include <gflags/gflags.h>
+#include "jobs/training/monitor.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 
-#include "tools/cli/flags.h"
-#include "tools/cli/output.h"
-#include "tools/cli/ranks.h"
-#include "tools/cli/report.h"
+#include "jobs/text/plain_text.h"
+#include "jobs/metrics/metrics_text.h"
 
-DEFINE_string(log, "", "FILE: Write the run's progress there, as JSON Lines.");
-DEFINE_string(tensorboard, "", "FOLDER: Write the run's progress there, for TensorBoard.");
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 // A file of data may well start with the member "event" too.
@@ -44,22 +38,23 @@ std::vector<Scalar> ScalarsOf(const char* prefix, const EvalReport& report) {
 
 }  // namespace
 
-bool Monitor::IsWanted() {
-  return !FLAGS_log.empty() || !FLAGS_tensorboard.empty() || !FLAGS_report.empty();
+bool Monitor::IsWanted(const TrainOptions& options) {
+  return !options.log.empty() || !options.tensorboard.empty() || !options.report.empty();
 }
 
-Monitor::Monitor(OutputPaths paths, ReportPage page) : page_(std::move(page)) {
-  if (!Ranks().leads()) return;
+Monitor::Monitor(Job& job, const TrainOptions& options, bool goes_on, OutputPaths paths, ReportPage page)
+    : report_(options.report), page_(std::move(page)) {
+  if (!job.ranks().leads()) return;
   // First, as the two files may lie in it.
-  if (!FLAGS_tensorboard.empty()) {
-    paths.ClaimFolder("--tensorboard", FLAGS_tensorboard);
-    events_.emplace("--tensorboard", JoinPath(FLAGS_tensorboard, NewEventFileName()), false);
+  if (!options.tensorboard.empty()) {
+    paths.ClaimFolder("--tensorboard", options.tensorboard);
+    events_.emplace(job, "--tensorboard", JoinPath(options.tensorboard, NewEventFileName()), false);
   }
-  if (!FLAGS_log.empty()) {
-    const bool is_log = paths.ClaimFile({"--log", "a training log", BeginsLog}, FLAGS_log);
-    log_.emplace("--log", FLAGS_log, is_log && !FLAGS_resume.empty());
+  if (!options.log.empty()) {
+    const bool is_log = paths.ClaimFile({"--log", "a training log", BeginsLog}, options.log);
+    log_.emplace(job, "--log", options.log, is_log && goes_on);
   }
-  if (!FLAGS_report.empty()) paths.ClaimFile(kReportOutput, FLAGS_report);
+  if (!options.report.empty()) paths.ClaimFile(kReportOutput, options.report);
 }
 
 bool Monitor::CountStep() {
@@ -152,12 +147,12 @@ void Monitor::AddFacts(const TrainingSummary& summary) {
 
 void Monitor::Finish(const TrainingSummary& summary) {
   if (log_) log_->Append(Event("end").Add("result", summary.Json()).Line());
-  if (!FLAGS_report.empty()) {
+  if (!report_.empty()) {
     AddFacts(summary);
-    page_.Write(FLAGS_report);
+    page_.Write(report_);
   }
   if (log_) log_->RequireWhole();
   if (events_) events_->RequireWhole();
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -5,24 +5,25 @@
 #include <vector>
 
 #include "jobs/training/trainer.h"
-#include "tools/cli/monitor/event_file.h"
-#include "tools/cli/monitor/history.h"
-#include "tools/cli/monitor/log_file.h"
-#include "tools/cli/monitor/output_paths.h"
-#include "tools/cli/monitor/report_page.h"
-#include "tools/cli/training/summary.h"
+#include "jobs/monitor/event_file.h"
+#include "jobs/monitor/history.h"
+#include "jobs/monitor/log_file.h"
+#include "jobs/monitor/output_paths.h"
+#include "jobs/monitor/report_page.h"
+#include "jobs/training/summary.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
-// Records one run of training in --log, --tensorboard and --report. Only Finish can fail. Of
+// Records one run of training for the options `log`, `tensorboard` and `report`. Only Finish can fail. Of
 // several ranks, all take notes, and the leader alone has files and finishes.
 class Monitor {
  public:
-  // Whether any of those flags is given.
-  static bool IsWanted();
+  // Whether any of those is given.
+  static bool IsWanted(const TrainOptions& options);
 
   // Refuses paths that it could not or must not write. `page` has the title and the first facts.
-  Monitor(OutputPaths paths, ReportPage page);
+  // A run that `goes_on` from an earlier one adds to its log.
+  Monitor(Job& job, const TrainOptions& options, bool goes_on, OutputPaths paths, ReportPage page);
 
   // Call after each step. Returns whether it is time for NoteTraining, which it is ever more
   // rarely.
@@ -54,6 +55,7 @@ class Monitor {
 
   std::optional<LogFile> log_;
   std::optional<LogFile> events_;
+  std::string report_;
   ReportPage page_;
   uint64_t steps_ = 0;
   Moment now_;
@@ -64,4 +66,4 @@ class Monitor {
   int64_t first_epoch_ = 0;
 };
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -1,11 +1,12 @@
-#include "tools/cli/training/summary.h"
+#include "jobs/training/summary.h"
 
 #include <cmath>
 
-#include "tools/cli/output.h"
-#include "tools/cli/report.h"
+#include "jobs/text/plain_text.h"
+#include "jobs/inspection/save_text.h"
+#include "jobs/metrics/metrics_text.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 namespace {
 
 struct OneDecimal {
@@ -81,4 +82,4 @@ JsonObject TrainingSummary::Json() const {
   return json.Add("ranks", ranks.size()).Add("by_rank", loads);
 }
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -9,7 +9,7 @@
 #include "framework/table/table.h"
 #include "jobs/metrics/eval_report.h"
 
-namespace hedgerow::cli {
+namespace hedgerow::jobs {
 
 // What there is to say of a model at the end of some epoch.
 struct EpochResult {
@@ -52,4 +52,4 @@ struct TrainingSummary {
   JsonObject Json() const;
 };
 
-}  // namespace hedgerow::cli
+}  // namespace hedgerow::jobs

@@ -29,7 +29,7 @@ bool Validates(const Program& program, const CompileOptions& options, Validating
 // The steps before a bad row stay in the model, even if a GPU took them.
 bool StepOrSettle(BatchRunner& pass, const Model& model) {
   try {
-    return pass.Step();
+    return runner.Step();
   } catch (const InputError&) {
     // Ranks settle together, and their job ends here anyway.
     if (model.cluster().alone()) model.Settle();
@@ -49,38 +49,38 @@ std::vector<Table*> TablesToStartOver(Model& model) {
   return tables;
 }
 
-void PrepareForEpochs(Table& head, const Course& course, bool begins, Cluster& cluster) {
+void PrepareForEpochs(Table& head, const EpochPlan& schedule, bool begins, Cluster& cluster) {
   if (begins) {
-    if (course.repeats_all || course.epochs == 1) DropStartingRows(head);
-    if (course.repeats_all) RestoreStartingRows(head);
+    if (schedule.repeats_all || schedule.epochs == 1) DropStartingRows(head);
+    if (schedule.repeats_all) RestoreStartingRows(head);
   }
-  if (course.epochs == 1 || (!begins && (course.repeats_all || StartingRowFloats(head) > 0)))
+  if (schedule.epochs == 1 || (!begins && (schedule.repeats_all || StartingRowFloats(head) > 0)))
     return;
   // Only release 0.1.0 reached a later epoch without them, and its rows are all that is left.
-  Require(begins || course.first_epoch > 0,
+  Require(begins || schedule.first_epoch > 0,
           "the resumed run has not kept the rows that it began with, so a second epoch would read "
           "its own labels; finish it with --epochs=1");
   KeepStartingRows(head, cluster.Sum(head.rows()) == 0);
 }
 
 // A day that ended twice would age the keys twice.
-bool EndsDayOfFile(Model& model, const Course& course, int64_t epoch, int64_t file) {
-  if (!course.day_per_file || epoch > 0) return false;
-  return !course.repeats_all || std::ranges::none_of(model.tables(), [&](const Table* table) {
+bool EndsDayOfFile(Model& model, const EpochPlan& schedule, int64_t epoch, int64_t file) {
+  if (!schedule.day_per_file || epoch > 0) return false;
+  return !schedule.repeats_all || std::ranges::none_of(model.tables(), [&](const Table* table) {
     return table->clock().WithDayBegun().day > file;
   });
 }
 
 }  // namespace
 
-void CheckCourse(const Dataset& source, const Course& course) {
+void CheckEpochPlan(const Dataset& source, const EpochPlan& schedule) {
   for (const DataFile& file : source.files) {
-    Require(course.epochs == 1 || file.size, Quoted{file.path},
-            " is a stream, which can be read only once, but there are ", course.epochs, " epochs");
-    Require(!course.day_per_file || file.size != 0, Quoted{file.path},
+    Require(schedule.epochs == 1 || file.size, Quoted{file.path},
+            " is a stream, which can be read only once, but there are ", schedule.epochs, " epochs");
+    Require(!schedule.day_per_file || file.size != 0, Quoted{file.path},
             " holds no examples, so it cannot be a day");
   }
-  Require(!MetaOf(source.schema).timed || (!course.day_per_file && !course.end_day),
+  Require(!MetaOf(source.schema).timed || (!schedule.day_per_file && !schedule.end_day),
           "the schema has a time column to end the days, so files and runs cannot end them too");
 }
 
@@ -113,64 +113,64 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
   RequireFedByData(program, plan_);
 }
 
-TrainProgress Trainer::Train(Model& model, const Dataset& source, const Course& course,
+TrainProgress Trainer::Train(Model& model, const Dataset& source, const EpochPlan& schedule,
                              Report report, const TrainWatchers& watchers) const {
-  CheckCourse(source, course);
+  CheckEpochPlan(source, schedule);
   TrainProgress progress;
   progress.position = source.start;
-  const bool begins = course.first_epoch == 0 && IsStartOfEpoch(source.start);
+  const bool begins = schedule.first_epoch == 0 && IsStartOfEpoch(source.start);
   const std::vector<Table*> heads = TablesToStartOver(model);
-  for (Table* head : heads) PrepareForEpochs(*head, course, begins, model.cluster());
-  for (progress.epoch = course.first_epoch; progress.epoch < course.epochs;) {
+  for (Table* head : heads) PrepareForEpochs(*head, schedule, begins, model.cluster());
+  for (progress.epoch = schedule.first_epoch; progress.epoch < schedule.epochs;) {
     if (progress.epoch > 0 && IsStartOfEpoch(progress.position)) {
       for (Table* head : heads) RestoreStartingRows(*head);
     }
     while (progress.position.file < std::ssize(source.files)) {
       if (progress.position.examples == 0)
         progress.position.shuffle_seed = ShuffleSeed(model.run());
-      const Stretch stretch = NextStretch(source, course, progress);
-      TrainOn(model, stretch, progress, report, watchers.validation);
+      const Segment segment = NextSegment(source, schedule, progress);
+      TrainOn(model, segment, progress, report, watchers.validation);
       if (source.IsStopped(model.cluster())) return progress;
-      if (EndsDayOfFile(model, course, progress.epoch, stretch.first_file)) {
+      if (EndsDayOfFile(model, schedule, progress.epoch, segment.first_file)) {
         progress.shrunk += EndDays(model);
       }
-      progress.position = {stretch.first_file + std::ssize(stretch.source.files), 0};
+      progress.position = {segment.first_file + std::ssize(segment.source.files), 0};
     }
     progress.position = {};
     ++progress.epoch;
     if (watchers.after_epoch && !watchers.after_epoch(progress)) break;
   }
   DropStartingRows(model);
-  if (course.end_day && !course.day_per_file) progress.shrunk += EndDays(model);
+  if (schedule.end_day && !schedule.day_per_file) progress.shrunk += EndDays(model);
   progress.finished = true;
   return progress;
 }
 
-Trainer::Stretch Trainer::NextStretch(const Dataset& source, const Course& course,
+Trainer::Segment Trainer::NextSegment(const Dataset& source, const EpochPlan& schedule,
                                       const TrainProgress& at) {
-  const auto epochs = static_cast<double>(course.epochs);
-  Stretch stretch{source, 0, static_cast<double>(at.epoch) / epochs, 1 / epochs};
-  stretch.source.start = at.position;
-  if (!course.day_per_file) return stretch;
-  stretch.first_file = at.position.file;
-  stretch.source.files = {source.files[static_cast<size_t>(at.position.file)]};
-  stretch.source.start.file = 0;
-  stretch.length /= static_cast<double>(source.files.size());
-  stretch.begin += stretch.length * static_cast<double>(at.position.file);
-  return stretch;
+  const auto epochs = static_cast<double>(schedule.epochs);
+  Segment segment{source, 0, static_cast<double>(at.epoch) / epochs, 1 / epochs};
+  segment.source.start = at.position;
+  if (!schedule.day_per_file) return segment;
+  segment.first_file = at.position.file;
+  segment.source.files = {source.files[static_cast<size_t>(at.position.file)]};
+  segment.source.start.file = 0;
+  segment.length /= static_cast<double>(source.files.size());
+  segment.begin += segment.length * static_cast<double>(at.position.file);
+  return segment;
 }
 
-void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report,
+void Trainer::TrainOn(Model& model, const Segment& segment, TrainProgress& progress, Report report,
                       ProgressiveValidation* validation) const {
   const TimedPass timed_pass(PassKind::kTraining);
-  BatchRunner pass(plan_, model, binding_, stretch.source, Purpose::kTraining);
+  BatchRunner runner(plan_, model, binding_, segment.source, Purpose::kTraining);
   BatchGatherer gathered(pass, prediction_.Fetches());
   if (validation != nullptr) validation->Restart();
   const LossTotal before = progress.losses;
   // A GPU gives a step's loss some steps later.
   std::deque<float> losses;
   std::deque<double> batches;
-  pass.Watch([&](float loss) { losses.push_back(loss); });
+  runner.Watch([&](float loss) { losses.push_back(loss); });
   const auto take_losses = [&] {
     for (; !losses.empty(); losses.pop_front(), batches.pop_front()) {
       progress.losses.examples += batches.front();
@@ -179,23 +179,23 @@ void Trainer::TrainOn(Model& model, const Stretch& stretch, TrainProgress& progr
     }
   };
   while (StepOrSettle(pass, model)) {
-    progress.examples += pass.batch().whole_examples;
-    progress.position = pass.position();
-    progress.position.file += stretch.first_file;
-    if (!loss_.empty()) batches.push_back(static_cast<double>(pass.batch().whole_examples));
+    progress.examples += runner.batch().whole_examples;
+    progress.position = runner.position();
+    progress.position.file += segment.first_file;
+    if (!loss_.empty()) batches.push_back(static_cast<double>(runner.batch().whole_examples));
     take_losses();
     if (validation != nullptr && !prediction_.tasks.empty()) {
       const Timed timed(Stage::kMetrics);
       if (gathered.Gather()) validation->Add(gathered.batch(), gathered.values());
     }
-    if (const std::optional<double> fraction = pass.Fraction()) {
-      progress.fraction = stretch.begin + *fraction * stretch.length;
+    if (const std::optional<double> fraction = runner.Fraction()) {
+      progress.fraction = segment.begin + *fraction * segment.length;
     }
     const Timed timed(Stage::kPrint);
     report(progress);
   }
   take_losses();
-  progress.shrunk += pass.shrunk();
+  progress.shrunk += runner.shrunk();
 }
 
 }  // namespace hedgerow

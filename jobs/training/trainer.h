@@ -10,7 +10,7 @@
 namespace hedgerow {
 
 // How a run goes over its data.
-struct Course {
+struct EpochPlan {
   int64_t epochs = 1;
   // A batch ends with each file, and in the first epoch so does the tables' day.
   bool day_per_file = false;
@@ -71,8 +71,8 @@ struct TrainWatchers {
   std::function<bool(const TrainProgress&)> after_epoch = nullptr;
 };
 
-// Refuses a course that cannot be run on this data.
-void CheckCourse(const Dataset& source, const Course& course);
+// Refuses a schedule that cannot be run on this data.
+void CheckEpochPlan(const Dataset& source, const EpochPlan& schedule);
 
 // Ends the day of each table.
 Removal EndDays(Model& model);
@@ -95,20 +95,20 @@ class Trainer {
   // Calls `report` after each step, when the model may be settled and saved. Ends early if the
   // source is told to stop.
   using Report = FunctionRef<void(const TrainProgress&)>;
-  TrainProgress Train(Model& model, const Dataset& source, const Course& course, Report report,
+  TrainProgress Train(Model& model, const Dataset& source, const EpochPlan& schedule, Report report,
                       const TrainWatchers& watchers = {}) const;
 
  private:
   // A run of files that batches may cross, and its share of the whole run.
-  struct Stretch {
+  struct Segment {
     Dataset source;
     int64_t first_file;
     double begin;
     double length;
   };
 
-  static Stretch NextStretch(const Dataset& source, const Course& course, const TrainProgress& at);
-  void TrainOn(Model& model, const Stretch& stretch, TrainProgress& progress, Report report,
+  static Segment NextSegment(const Dataset& source, const EpochPlan& schedule, const TrainProgress& at);
+  void TrainOn(Model& model, const Segment& segment, TrainProgress& progress, Report report,
                ProgressiveValidation* validation) const;
 
   Plan plan_;

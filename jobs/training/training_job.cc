@@ -6,6 +6,7 @@
 #include "data/schema/saved_schema.h"
 #include "framework/profile/profile.h"
 #include "jobs/export/unfinished_pruning.h"
+#include "jobs/inspection/save_text.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/metrics/metrics_text.h"
 #include "jobs/setup/data_setup.h"
@@ -115,7 +116,7 @@ bool TrainingJob::TakeResumed(const Data& data) {
 std::optional<proto::Manifest> TrainingJob::StartManifest(bool is_resumed,
                                                           const SavedModel* donor) {
   const proto::Manifest& last = model_->manifest;
-  Require(!last.serving(), model_->saved ? model_->saved->path() : "the model",
+  Require(!last.serving(), model_->Name(),
           " is a serving export, which lacks the state to resume from; --warm_start takes its "
           "weights");
   Require(options_->unset.empty() || !model_->weights,

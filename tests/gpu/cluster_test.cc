@@ -104,11 +104,11 @@ class GpuClusterOnThreads : public JoinedGpusOnThreads {
     return options;
   }
 
-  void ExpectAsOnTheCpu(const Program& program, Course course = {}) {
+  void ExpectAsOnTheCpu(const Program& program, EpochPlan schedule = {}) {
     // The last batch leaves all ranks but one no example.
     IsSimulated() ? WriteLog(23, 11) : WriteLog(2 * 511 + 1, 511);
     const double tolerance = IsSimulated() ? 1e-4 : 1e-2;
-    const Trained cpu = Train(program, {}, course);
+    const Trained cpu = Train(program, {}, schedule);
     const std::vector<float> predictions = Predict(program, *cpu.model, {});
     const EvalReport report = Evaluator(program, source_.schema, {}).Evaluate(*cpu.model, source_);
     for (int ranks = 1; ranks <= MostRanks(); ++ranks) {
@@ -116,7 +116,7 @@ class GpuClusterOnThreads : public JoinedGpusOnThreads {
         SCOPED_TRACE(StrCat("rank ", cluster.rank(), " of ", ranks));
         const CompileOptions options =
             OnGpuOf(cluster, {.note = [](const std::string& line) { ADD_FAILURE() << line; }});
-        const Trained own = Train(program, options, course);
+        const Trained own = Train(program, options, schedule);
         EXPECT_NEAR(*own.progress.loss, *cpu.progress.loss, tolerance);
         const std::vector<float> gathered = Predict(program, *own.model, options);
         if (cluster.leads()) ExpectClose(gathered, predictions, tolerance);

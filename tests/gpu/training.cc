@@ -24,10 +24,10 @@ Program GpuTrainingTest::Shipped(const std::string& name,
 
 GpuTrainingTest::Trained GpuTrainingTest::Train(const Program& program,
                                                 const CompileOptions& options,
-                                                Course course) const {
+                                                EpochPlan schedule) const {
   const Trainer trainer(program, source_.schema, options);
   Trained trained{std::make_unique<Model>(trainer.plan().graph, 1, *options.cluster), {}};
-  trained.progress = trainer.Train(*trained.model, source_, course, [](const TrainProgress&) {});
+  trained.progress = trainer.Train(*trained.model, source_, schedule, [](const TrainProgress&) {});
   return trained;
 }
 

@@ -6,7 +6,7 @@
 #include "framework/base/text.h"
 #include "framework/checkpoint/saved_model.h"
 #include "jobs/scoring/scorer.h"
-#include "jobs/setup/model_setup.h"
+#include "jobs/setup/model_settings.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/support/bits.h"
 #include "tests/support/command.h"

@@ -31,7 +31,7 @@ class ResumeOnThreads : public ::testing::Test {
 
   // Stops after every `interval` steps, and goes on from a save with another number of threads.
   // Returns the bytes of the last save.
-  std::string TrainInPieces(const Trainer& trainer, Course course, uint64_t interval,
+  std::string TrainInPieces(const Trainer& trainer, EpochPlan schedule, uint64_t interval,
                             const Sampling& sampling = {}) {
     const std::string path = folder_.Path("model");
     std::filesystem::remove_all(path);
@@ -48,7 +48,7 @@ class ResumeOnThreads : public ::testing::Test {
       source.stop = &stop;
       TrainProgress progress;
       cpu::RunWithThreads(piece % 3 + 1, [&] {
-        progress = trainer.Train(model, source, course, [&](const TrainProgress&) {
+        progress = trainer.Train(model, source, schedule, [&](const TrainProgress&) {
           stop = model.run().step % interval == 0;
         });
       });
@@ -56,7 +56,7 @@ class ResumeOnThreads : public ::testing::Test {
           ModelWriter(LocalFileSystem(), path).Save({}, model.run(), model.scope());
       if (progress.finished)
         return ReadFile(saved.path + "/manifest") + ReadFile(saved.path + "/table-0");
-      course.first_epoch = progress.epoch;
+      schedule.first_epoch = progress.epoch;
       source.start = progress.position;
     }
   }
@@ -81,10 +81,10 @@ class ResumeOnThreads : public ::testing::Test {
   }
 
   // The manifest, with its checksums of all else, after these runs of one model.
-  std::string TrainRuns(const Trainer& trainer, const std::vector<Course>& runs) {
+  std::string TrainRuns(const Trainer& trainer, const std::vector<EpochPlan>& runs) {
     Model model(trainer.plan().graph, 1);
-    for (const Course& course : runs)
-      trainer.Train(model, source_, course, [](const TrainProgress&) {});
+    for (const EpochPlan& schedule : runs)
+      trainer.Train(model, source_, schedule, [](const TrainProgress&) {});
     ModelWriter writer(LocalFileSystem(), folder_.Path("runs"));
     return ReadFile(writer.Save({}, model.run(), model.scope()).path + "/manifest");
   }
@@ -105,13 +105,13 @@ TEST_F(ResumeOnThreads, EveryOptimizerGivesTheBitsOfAnUnbrokenRun) {
   }
 }
 
-TEST_F(ResumeOnThreads, AnyPlaceInAnyCourseDoes) {
+TEST_F(ResumeOnThreads, AnyPlaceInAnyEpochPlanDoes) {
   const Trainer trainer = MakeTrainer("adagrad");
   std::set<std::string> results;
-  for (const Course course : {Course{2}, Course{2, true}, Course{2, false, true}}) {
-    const std::string unbroken = TrainInPieces(trainer, course, kNever);
-    EXPECT_TRUE(TrainInPieces(trainer, course, 1) == unbroken);
-    EXPECT_TRUE(TrainInPieces(trainer, course, 3) == unbroken);
+  for (const EpochPlan schedule : {EpochPlan{2}, EpochPlan{2, true}, EpochPlan{2, false, true}}) {
+    const std::string unbroken = TrainInPieces(trainer, schedule, kNever);
+    EXPECT_TRUE(TrainInPieces(trainer, schedule, 1) == unbroken);
+    EXPECT_TRUE(TrainInPieces(trainer, schedule, 3) == unbroken);
     results.insert(unbroken);
   }
   EXPECT_EQ(results.size(), 3);
@@ -119,8 +119,8 @@ TEST_F(ResumeOnThreads, AnyPlaceInAnyCourseDoes) {
 
 TEST_F(ResumeOnThreads, AnyPlaceInAnyEpochOfTheCtrAccessorDoes) {
   const Trainer trainer = MakeCtrTrainer();
-  for (const Course course : {Course{3}, Course{2, true}, Course{2, true, false, 0, true}}) {
-    EXPECT_TRUE(TrainInPieces(trainer, course, 1) == TrainInPieces(trainer, course, kNever));
+  for (const EpochPlan schedule : {EpochPlan{3}, EpochPlan{2, true}, EpochPlan{2, true, false, 0, true}}) {
+    EXPECT_TRUE(TrainInPieces(trainer, schedule, 1) == TrainInPieces(trainer, schedule, kNever));
   }
 }
 
@@ -128,7 +128,7 @@ TEST_F(ResumeOnThreads, RepeatingAllTheDataIsAnotherEpoch) {
   const Trainer trainer = MakeCtrTrainer();
   for (const bool days : {false, true}) {
     const std::string whole = TrainRuns(trainer, {{3, days}});
-    const Course again = {.day_per_file = days, .repeats_all = true};
+    const EpochPlan again = {.day_per_file = days, .repeats_all = true};
     EXPECT_TRUE(TrainRuns(trainer, {{2, days}, again}) == whole) << days;
     EXPECT_TRUE(TrainRuns(trainer, {{1, days}, {2, days, false, 0, true}}) == whole) << days;
     EXPECT_FALSE(TrainRuns(trainer, {{2, days}, {1, days}}) == whole) << days;
@@ -162,9 +162,9 @@ TEST_F(ResumeOnThreads, AnyPlaceInShuffledOrSplitDataDoes) {
   const Trainer trainer = MakeTrainer("adagrad");
   std::set<std::string> results;
   for (const Sampling sampling : {Sampling{20}, Sampling{0, 0.3}, Sampling{99, 0.3}}) {
-    for (const Course course : {Course{2}, Course{2, true}}) {
-      const std::string unbroken = TrainInPieces(trainer, course, kNever, sampling);
-      EXPECT_TRUE(TrainInPieces(trainer, course, 1, sampling) == unbroken);
+    for (const EpochPlan schedule : {EpochPlan{2}, EpochPlan{2, true}}) {
+      const std::string unbroken = TrainInPieces(trainer, schedule, kNever, sampling);
+      EXPECT_TRUE(TrainInPieces(trainer, schedule, 1, sampling) == unbroken);
       results.insert(unbroken);
     }
   }

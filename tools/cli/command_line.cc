@@ -1,61 +1,22 @@
 #include "tools/cli/command_line.h"
 
-#include <algorithm>
+#include <glog/logging.h>
 
-#include "executor/program/shipped_models.h"
-#include "framework/base/error.h"
-#include "tools/cli/completion.h"
-#include "tools/cli/flags.h"
+#include <algorithm>
+#include <tuple>
+
+#include "hedgerow/hedgerow.h"
+#include "tools/cli/help.h"
 #include "tools/cli/output.h"
-#include "tools/cli/version.h"
+#include "tools/cli/serve.h"
 
 namespace hedgerow::cli {
 namespace {
 
+using jobs::Command;
+
 bool AsksForHelp(const std::string& word) {
   return word == "--help" || word == "-h" || word == "-help";
-}
-
-bool TakesFiles(const Command& command) {
-  return std::ranges::any_of(FlagsOf(command), [](const std::string& flag) {
-    return FlagUsage(flag).ends_with("=FILES");
-  });
-}
-
-std::string GeneralHelp() {
-  std::vector<std::vector<std::string>> rows;
-  constexpr const char* kHeadings[] = {"Data and training", "Programs", "Saved models"};
-  std::string listing;
-  for (size_t i = 0; i < Commands().size(); ++i) {
-    const Command& command = Commands()[i];
-    rows.push_back({"", command.name, command.summary});
-    if (i + 1 < Commands().size() && Commands()[i + 1].group == command.group) continue;
-    listing +=
-        StrCat("\n", kHeadings[static_cast<size_t>(command.group)], "\n", FormatColumns(rows));
-    rows.clear();
-  }
-  return StrCat(
-      "Hedgerow trains and scores sparse models.\n\nUsage: hedgerow COMMAND ...\n", listing,
-      "\n`hedgerow COMMAND --help` gives a command's flags, and --version the release.\n"
-      "Exit status: 0 success; 2 a wrong command line, program, data or model; 1 anything "
-      "else.\n");
-}
-
-std::string CommandHelp(const Command& command) {
-  std::string help = StrCat(command.summary, "\n\nUsage: hedgerow ", command.name);
-  for (const std::string& operand : command.operands) help += " " + operand;
-  for (const std::string& flag : command.required_flags) help += " " + FlagUsage(flag);
-  help += StrCat(" [flags]\nExample: hedgerow ", command.example, "\n\n");
-  for (const std::string& flag : FlagsOf(command)) help += DescribeFlag(flag);
-  if (std::ranges::count(command.operands, "PROGRAM") > 0) {
-    help += "\nPROGRAM is a .pbtxt or .pb file, or one of the shipped models:\n  " +
-            Join(ShippedModels(), " ") + "\n";
-  }
-  if (TakesFiles(command)) {
-    help +=
-        "\nFILES is a comma-separated list of files, folders or patterns; - is standard input.\n";
-  }
-  return help;
 }
 
 const Command& FindCommand(const std::string& name) {
@@ -66,29 +27,51 @@ const Command& FindCommand(const std::string& name) {
   Refuse("unknown command ", Quoted{name}, Suggest(name, NamesOf(Commands())));
 }
 
+void SetFlag(jobs::Call& call, const jobs::Option& option, const std::string& value) {
+  const std::string name = option.spec.name;
+  jobs::Names& given = call.texts[name];
+  if (!given.empty() && !option.IsRepeatable()) {
+    Require(given.back() == value, "--", name, " is given twice, as ", Quoted{given.back()},
+            " and as ", Quoted{value},
+            option.ValueName() == "FILES" ? "; separate files with commas" : "");
+    return;
+  }
+  // An empty variable in a script must not turn --out=$DIR into saving nothing.
+  Require(!value.empty() || name == "fetch" || name == "disable_passes", "--", name,
+          " has no value");
+  given.push_back(value);
+  option.set(value);
+}
+
 // Sets the flag at the front of `words`, and returns how many words it took.
-size_t TakeFlag(const Command& command, std::span<const std::string> words) {
+size_t TakeFlag(Invocation& invocation, std::span<const std::string> words) {
   const std::string& word = words[0];
   const size_t start = word.starts_with("--") ? 2 : 1;
   const size_t equals = word.find('=');
   std::string name = word.substr(start, equals == std::string::npos ? equals : equals - start);
   std::ranges::replace(name, '-', '_');
-  std::vector<std::string> known = FlagsOf(command);
-  if (std::ranges::count(known, name) == 0) {
-    for (std::string& flag : known) flag.insert(0, "--");
-    Refuse("`", command.name, "` has no flag ", Quoted{"--" + name}, Suggest("--" + name, known));
+  jobs::Call& call = invocation.call;
+  const jobs::Option* option = call.options.Find(name);
+  if (option == nullptr) {
+    jobs::Names known;
+    for (const jobs::Option& one : call.options.options()) {
+      known.push_back(StrCat("--", one.spec.name));
+    }
+    Refuse("`", invocation.command.name, "` has no flag ", Quoted{"--" + name},
+           Suggest("--" + name, known));
   }
-  if (equals != std::string::npos || IsSwitch(name)) {
-    SetFlag(name, equals != std::string::npos ? word.substr(equals + 1) : "true");
+  if (equals != std::string::npos || IsSwitch(*option)) {
+    SetFlag(call, *option, equals != std::string::npos ? word.substr(equals + 1) : "true");
     return 1;
   }
   Require(words.size() > 1 && !words[1].starts_with("--"), "--", name, " has no value");
-  SetFlag(name, words[1]);
+  SetFlag(call, *option, words[1]);
   return 2;
 }
 
-Operands ParseArguments(const Command& command, std::span<const std::string> words) {
-  std::vector<std::string> operands;
+void ParseArguments(Invocation& invocation, std::span<const std::string> words) {
+  const Command& command = invocation.command;
+  jobs::Names& operands = invocation.call.operands;
   bool flags_ended = false;
   // Unlike other flags with a value, --profile does not take the next word for it.
   std::string after_profile;
@@ -99,7 +82,7 @@ Operands ParseArguments(const Command& command, std::span<const std::string> wor
     } else if (words[0] == "--") {
       flags_ended = true;
     } else {
-      taken = TakeFlag(command, words);
+      taken = TakeFlag(invocation, words);
       if (words[0] == "--profile" && words.size() > 1 && words[1].ends_with(".json")) {
         after_profile = words[1];
       }
@@ -107,36 +90,76 @@ Operands ParseArguments(const Command& command, std::span<const std::string> wor
     words = words.subspan(taken);
   }
   const std::string see_help = StrCat("; see `hedgerow ", command.name, " --help`");
-  const Operands& wanted = command.operands;
+  const jobs::Names& wanted = command.operands;
   if (operands.size() > wanted.size() && (wanted.empty() || !wanted.back().ends_with("..."))) {
     const Quoted extra{operands[wanted.size()]};
     Require(after_profile.empty(), "unexpected argument ", extra,
-            "; for a trace, write --profile=", Printable(after_profile));
+            "; for a trace, write --profile=", jobs::Printable(after_profile));
     Refuse("unexpected argument ", extra,
-           TakesFiles(command) ? "; separate files with commas, and quote a pattern" : see_help);
+           TakesFiles(invocation) ? "; separate files with commas, and quote a pattern" : see_help);
   }
   if (operands.size() < wanted.size() && !wanted[operands.size()].starts_with('[')) {
     Refuse("`", command.name, "` needs ", wanted[operands.size()], see_help);
   }
-  for (const std::string& flag : command.required_flags) {
-    Require(WasGiven(flag), "`", command.name, "` needs ", FlagUsage(flag), see_help);
+  for (const std::string& flag : command.required_options) {
+    Require(invocation.call.texts.contains(flag), "`", command.name, "` needs ",
+            FlagUsage(*invocation.call.options.Find(flag)), see_help);
   }
-  return operands;
 }
 
 }  // namespace
 
-Invocation ParseCommandLine(std::span<const std::string> arguments) {
+const std::vector<Command>& Commands() {
+  static const std::vector<Command> kCommands = [] {
+    std::vector<Command> commands = jobs::Commands();
+    commands.push_back(ServeCommand());
+    std::ranges::sort(commands, {}, [](auto& one) { return std::tie(one.group, one.name); });
+    return commands;
+  }();
+  return kCommands;
+}
+
+Invocation::Invocation(const Command& of) : command(of), call(of) {
+  jobs::OptionSet& flags = call.options;
+  if (command.has_json) flags.Add({"json", "Print the result as one line of JSON."}, &json);
+  flags.Add({"plugin", "FILE: Load a library of operators. Repeatable."}, &plugins);
+  // These run a program's steps, and all but `run` can share them among ranks.
+  if (flags.Find("tf32") != nullptr) {
+    flags.Add({"profile",
+               "[FILE]: Print the time of each stage and operator to standard error. With a file, "
+               "also write a Chrome trace there, for Perfetto."},
+              &profile);
+    if (flags.Find("overwrite") == nullptr) {
+      flags.Add({"overwrite", "Let a trace replace a file of another kind."}, &call.Own<bool>());
+    }
+    if (command.name != "run") {
+      flags.Add({"rank_timeout",
+                 "SECONDS: Under MPI, end the job if a rank is silent for so long. Default: 60.", 1,
+                 INT32_MAX},
+                &rank_timeout);
+    }
+  }
+  flags.Add({"v", "N: Log more of what it does to standard error, from 1 up."}, &FLAGS_v);
+}
+
+std::unique_ptr<Invocation> ParseCommandLine(std::span<const std::string> arguments) {
   if (arguments.empty()) Refuse("no command was given\n\n", Trim(GeneralHelp()));
   const std::string& first = arguments[0];
-  if (first == "--version") return {.text = DescribeVersion()};
-  if (first == "--complete") return {.text = Completions(arguments.subspan(1))};
-  if (first == "help" || AsksForHelp(first)) {
-    return {.text = arguments.size() > 1 ? CommandHelp(FindCommand(arguments[1])) : GeneralHelp()};
+  if (first == "--version") {
+    Print(StrCat("hedgerow ", api::Version(), "\n", jobs::DescribeBuild()));
+  } else if (first == "--complete") {
+    Print(Completions(arguments.subspan(1)));
+  } else if (first == "help" || AsksForHelp(first)) {
+    Print(arguments.size() > 1 ? CommandHelp(FindCommand(arguments[1])) : GeneralHelp());
+  } else if (const Command& command = FindCommand(first);
+             std::ranges::any_of(arguments, AsksForHelp)) {
+    Print(CommandHelp(command));
+  } else {
+    auto invocation = std::make_unique<Invocation>(command);
+    ParseArguments(*invocation, arguments.subspan(1));
+    return invocation;
   }
-  const Command& command = FindCommand(first);
-  if (std::ranges::any_of(arguments, AsksForHelp)) return {.text = CommandHelp(command)};
-  return {&command, ParseArguments(command, arguments.subspan(1))};
+  return nullptr;
 }
 
 }  // namespace hedgerow::cli

@@ -1,20 +1,58 @@
 #include "tools/cli/output.h"
 
-#include <array>
-#include <cerrno>
-#include <charconv>
-#include <cstdio>
-#include <system_error>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
-#include "framework/base/error.h"
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
 
 namespace hedgerow::cli {
 namespace {
 
 bool is_muted = false;
+// Notes may come from any thread.
+std::atomic<bool> shows_bar = false;
 
-[[noreturn]] void ThrowWriteFailure() {
-  throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+void WriteToStderr(const std::string& text) {
+  const std::string cleared = (shows_bar.exchange(false) ? "\r\x1b[K" : "") + text;
+  static_cast<void>(std::fwrite(cleared.data(), 1, cleared.size(), stderr));
+}
+
+bool CanRedraw() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+size_t TerminalColumns() {
+  constexpr size_t kUsual = 80;
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUsual;
+}
+
+// The bar takes what room the text leaves, as a line that wrapped could not be redrawn.
+std::string WithBar(const std::string& text, std::optional<double> fraction) {
+  constexpr size_t kLongestBar = 30;
+  constexpr size_t kFrame = 3;
+  const size_t room = TerminalColumns() - 1;
+  if (!fraction || text.size() + kFrame >= room) return text.substr(0, room);
+  std::string bar(std::min(kLongestBar, room - text.size() - kFrame), ' ');
+  std::fill_n(bar.begin(), std::lround(std::min(*fraction, 1.0) * static_cast<double>(bar.size())),
+              '=');
+  return StrCat("[", bar, "] ", text);
+}
+
+void DrawBar(const jobs::Progress& progress) {
+  WriteToStderr("\r\x1b[K" + WithBar(progress.text, progress.fraction));
+  shows_bar = true;
+}
+
+void NoteProgress(const jobs::Progress& progress) {
+  if (!progress.ends_epoch) Note(progress.text);
 }
 
 }  // namespace
@@ -23,53 +61,25 @@ void Mute() { is_muted = true; }
 
 void Print(std::string_view text) {
   if (is_muted) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) ThrowWriteFailure();
-}
-
-void Flush() {
-  if (std::fflush(stdout) != 0) ThrowWriteFailure();
+  WriteToStderr("");
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+  }
 }
 
 void Note(std::string_view line) {
+  if (!is_muted) WriteToStderr(StrCat(line, "\n"));
+}
+
+void Observe(jobs::RunOptions& run, bool as_json) {
+  constexpr double kSecondsBetweenLines = 5;
+  run.names_flags = true;
+  run.on_note = run.on_status = &Note;
+  run.on_report = [=](const jobs::Report& piece) { Print(as_json ? piece.json : piece.text); };
+  run.evaluates_epochs = false;
   if (is_muted) return;
-  const std::string text = StrCat(line, "\n");
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
-}
-
-std::string Grouped(int64_t number) {
-  std::string digits = std::to_string(number);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3)
-    digits.insert(static_cast<size_t>(at), 1, ',');
-  return digits;
-}
-
-std::string Fixed(double number, int decimals) {
-  std::array<char, 400> text{};  // room for the largest double
-  return {text.data(),
-          std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed, decimals).ptr};
-}
-
-std::string Printable(std::string_view name) {
-  const std::string quoted = StrCat(Quoted{name});
-  return quoted.size() == name.size() + 2 ? std::string(name) : quoted;
-}
-
-std::string FormatColumns(const std::vector<std::vector<std::string>>& rows) {
-  constexpr size_t kGap = 2;
-  std::vector<size_t> widths;
-  for (const std::vector<std::string>& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const std::vector<std::string>& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) {
-      text += row[i];
-      if (i + 1 < row.size()) text.append(widths[i] - row[i].size() + kGap, ' ');
-    }
-    text += '\n';
-  }
-  return text;
+  run.on_progress = CanRedraw() ? &DrawBar : &NoteProgress;
+  if (!CanRedraw()) run.progress_seconds = kSecondsBetweenLines;
 }
 
 }  // namespace hedgerow::cli

@@ -1,30 +1,20 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <string_view>
-#include <vector>
+
+#include "jobs/interface/options.h"
 
 namespace hedgerow::cli {
 
-// Results, to standard output. A failed write throws an Error.
+// Writes a result to standard output at once. A failed write throws an Error.
 void Print(std::string_view text);
-void Flush();
-
 // A line for the user, to standard error.
 void Note(std::string_view line);
-
-// From now on, Print and Note do nothing.
+// From now on, nothing is written.
 void Mute();
 
-// 1234567 as "1,234,567".
-std::string Grouped(int64_t number);
-std::string Fixed(double number, int decimals);
-
-// A name as it is if that is safe on a terminal, and otherwise quoted and escaped.
-std::string Printable(std::string_view name);
-
-// Lines whose cells line up.
-std::string FormatColumns(const std::vector<std::vector<std::string>>& rows);
+// Makes the job print its notes and its report. Its progress is a bar on a terminal, and elsewhere a
+// line now and then.
+void Observe(jobs::RunOptions& run, bool as_json);
 
 }  // namespace hedgerow::cli

@@ -1,84 +1,51 @@
 #include "tools/cli/ranks.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
-#include <memory>
 
-#include "framework/base/error.h"
 #include "framework/cluster/launch.h"
+#include "hedgerow/hedgerow.h"
 #include "kernels/cpu/parallel.h"
-#include "tools/cli/flags.h"
 #include "tools/cli/output.h"
-
-DEFINE_int64(rank_timeout, 60, "SECONDS: Under MPI, end the job if a rank is silent for so long.");
 
 namespace hedgerow::cli {
 namespace {
 
-std::unique_ptr<Cluster> joined_ranks;
-
 // Machines may differ in these. Of the files, the contents are compared.
 bool MayDifferByRank(std::string_view flag) {
-  constexpr std::string_view kFlags[] = {"threads", "cache", "plugin", "profile",
+  constexpr std::string_view kFlags[] = {"cache", "plugin", "profile",
                                          "train",   "eval",  "data",   "schema"};
   return std::ranges::count(kFlags, flag) > 0;
 }
 
 }  // namespace
 
-void JoinRanks() {
+std::unique_ptr<Cluster> JoinRanks(int64_t timeout_seconds) {
   const std::optional<Launch> launch = DetectLaunch();
-  if (!launch || launch->ranks == 1) return;
-  joined_ranks = JoinCluster(*launch, {.timeout_seconds = FLAGS_rank_timeout});
-  if (!joined_ranks->leads()) Mute();
+  if (!launch || launch->ranks == 1) return nullptr;
+  std::unique_ptr<Cluster> ranks = JoinCluster(*launch, {.timeout_seconds = timeout_seconds});
+  if (!ranks->leads()) Mute();
+  return ranks;
 }
 
-void LeaveRanks() { joined_ranks.reset(); }
-
-Cluster& Ranks() { return joined_ranks ? *joined_ranks : Cluster::Alone(); }
-
-bool WasLaunched() { return DetectLaunch().has_value(); }
-
-int ThreadsOfRank() {
-  if (Ranks().alone()) return cpu::AvailableThreads();
-  return std::max(cpu::AvailableThreads() / FindNeighbours(Ranks()).sharing_cores, 1);
+int ThreadsOfRank(Cluster& ranks) {
+  if (ranks.alone()) return cpu::AvailableThreads();
+  return std::max(cpu::AvailableThreads() / FindNeighbours(ranks).sharing_cores, 1);
 }
 
-void RequireSameCommand(const Command& command) {
-  Cluster& ranks = Ranks();
+void RequireSameCommand(Cluster& ranks, const Invocation& invocation) {
   if (ranks.alone()) return;
-  ranks.RequireSame("Hedgerow's release", HEDGEROW_VERSION);
-  ranks.RequireSame("the command", StrCat("`", command.name, "`"));
-  Require(std::ranges::count(command.optional_flags, "rank_timeout") > 0, "`", command.name,
-          "` runs as one process, but ", ranks.ranks(),
-          " ranks were launched; only train, daily, eval and predict share their work");
-  for (const auto* flags : {&command.required_flags, &command.optional_flags}) {
-    for (const std::string& flag : *flags) {
-      const std::string values =
-          MayDifferByRank(flag) ? "one" : StrCat(Quoted{Join(RepeatedFlag(flag), " ")});
-      if (flag != "threads") ranks.RequireSame("--" + flag, WasGiven(flag) ? values : "none");
-    }
-  }
-}
-
-void RequireSameContent(std::string_view what, std::string_view content) {
-  if (Ranks().alone()) return;
-  Ranks().RequireSame(what, StrCat("the checksum ", XXH3_64bits(content.data(), content.size())));
-}
-
-void RequireSameFiles(std::string_view flag, const std::vector<DataFile>& files) {
-  Cluster& ranks = Ranks();
-  if (ranks.alone()) return;
-  for (const DataFile& file : files) {
-    Require(file.size.has_value(), flag, ": ", Quoted{file.path},
-            " is a stream, but each rank must be able to read all of the data");
-  }
-  ranks.RequireSame(StrCat("the number of files of ", flag), StrCat(files.size()));
-  for (const DataFile& file : files) {
-    ranks.RequireSame(StrCat("the file ", Quoted{file.path}, " of ", flag),
-                      StrCat(Grouped(file.size.value_or(0)), " bytes with the checksum ",
-                             Fingerprint(LocalFileSystem(), file)));
+  const std::string& command = invocation.command.name;
+  const jobs::Call& call = invocation.call;
+  ranks.RequireSame("Hedgerow's release", api::Version());
+  ranks.RequireSame("the command", StrCat("`", command, "`"));
+  Require(call.options.Find("rank_timeout") != nullptr, "`", command, "` runs as one process, but ",
+          ranks.ranks(), " ranks were launched; only train, daily, eval and predict share their work");
+  for (const jobs::Option& option : call.options.options()) {
+    const std::string flag = option.spec.name;
+    if (flag == "threads" || flag == "v") continue;
+    const std::string values =
+        MayDifferByRank(flag) ? "one" : StrCat(Quoted{Join(call.TextsOf(flag), " ")});
+    ranks.RequireSame("--" + flag, call.texts.contains(flag) ? values : "none");
   }
 }
 

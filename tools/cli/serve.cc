@@ -1,80 +1,92 @@
-#include <gflags/gflags.h>
-#include <sys/resource.h>
+#include "tools/cli/serve.h"
 
-#include <csignal>
-
-#include "tools/cli/commands.h"
-#include "tools/cli/file_flags.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/output.h"
-#include "tools/cli/setup.h"
-#include "tools/cli/stop_signals.h"
+#include "hedgerow/hedgerow.h"
+#include "jobs/setup/open_data.h"
+#include "tools/cli/process.h"
 #include "tools/serve/server.h"
-
-DEFINE_string(host, "127.0.0.1", "ADDRESS: The IP address to listen on; 0.0.0.0 is all of them.");
-DEFINE_int64(port, 8000, "N: The port to listen on; 0 takes a free one.");
-DEFINE_string(poll, "0.25", "SECONDS: Look for a new save this often; 0 keeps the first.");
-DEFINE_string(timeout, "30", "SECONDS: How long a client may be idle or slow, or a request wait.");
-DEFINE_int64(max_request_bytes, 16 << 20, "N: Refuse a larger body, with 413.");
-DEFINE_int64(max_pending_bytes, 256 << 20,
-             "N: Hold at most this much of requests and responses, and refuse more with 503.");
-DEFINE_int64(max_connections, 1024, "N: Refuse more connections at once, with 503.");
 
 namespace hedgerow::cli {
 namespace {
 
-std::chrono::milliseconds SecondsFlag(const char* name, const std::string& text, double least) {
-  constexpr double kDay = 86400;
-  const double seconds = ParseDouble(text).value_or(-1);
-  Require(seconds >= least && seconds <= kDay, "--", name, " is ", Quoted{text},
-          ", but must be a number of seconds from ", least, " to ", kDay);
+struct ServeFlags {
+  serve::ServerOptions server;
+  int64_t port = server.http.port;
+  double poll = std::chrono::duration<double>(server.poll).count();
+  double timeout = std::chrono::duration<double>(server.http.timeout).count();
+};
+
+std::chrono::milliseconds Milliseconds(double seconds) {
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
-serve::HttpOptions HttpFlags() {
-  Require(FLAGS_max_pending_bytes >= FLAGS_max_request_bytes, "--max_pending_bytes is ",
-          FLAGS_max_pending_bytes, ", but must be at least --max_request_bytes, which is ",
-          FLAGS_max_request_bytes);
-  return {.host = FLAGS_host,
-          .port = static_cast<uint16_t>(FLAGS_port),
-          .max_request_bytes = FLAGS_max_request_bytes,
-          .max_pending_bytes = FLAGS_max_pending_bytes,
-          .max_connections = FLAGS_max_connections,
-          .timeout = SecondsFlag("timeout", FLAGS_timeout, 0.001)};
-}
-
-// Connections must not use up the files that a new save needs, and a closed log must not end the
-// server.
-void PrepareToServe() {
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-}
-
-void Serve(const Operands& operands) {
-  Require(FLAGS_place == "cpu", "--place is ", Quoted{FLAGS_place},
+void Serve(const jobs::Call& call, const ServeFlags& flags) {
+  Require(call.run.place.empty() || call.run.place == "cpu", "--place is ", Quoted{call.run.place},
           ", but `serve` runs only on the cpu");
-  serve::Server server(
-      {.path = operands[0],
-       .release = HEDGEROW_VERSION,
-       .http = HttpFlags(),
-       .model = {RepeatedFlag("set"), SplitNames(FLAGS_disable_passes), FileFlags()},
-       .batch_size = FLAGS_batch_size,
-       .poll = SecondsFlag("poll", FLAGS_poll, 0)});
+  serve::ServerOptions options = flags.server;
+  serve::HttpOptions& http = options.http;
+  Require(http.max_pending_bytes >= http.max_request_bytes, "--max_pending_bytes is ",
+          http.max_pending_bytes, ", but must be at least --max_request_bytes, which is ",
+          http.max_request_bytes);
+  http.port = static_cast<uint16_t>(flags.port);
+  http.timeout = Milliseconds(flags.timeout);
+  options.path = call.operands[0];
+  options.release = api::Version();
+  options.model.disabled_passes = call.run.disable_passes;
+  options.model.text = jobs::FileOptionsOf(call.options.FilesAt({}));
+  options.batch_size = call.run.batch_size.value_or(options.batch_size);
+  options.poll = Milliseconds(flags.poll);
+  serve::Server server(options);
   PrepareToServe();
-  const StopSignals signals;
-  server.Run(StopSignals::requested());
+  CatchStopSignals(true);
+  server.Run(StopRequested());
 }
 
-HEDGEROW_COMMAND(Group::kComputing, "serve", {"MODEL"},
-                 "Answer requests for predictions over HTTP, and follow the model's folder.",
-                 "serve fm.model --port=8000", {},
-                 {"port", "host", "poll", "timeout", "max_request_bytes", "max_pending_bytes",
-                  "max_connections", "batch_size", "separator", "decimal", "set", "plugin",
-                  "threads", "place", "disable_passes"},
-                 &Serve);
+void BindServe(jobs::Call& call) {
+  constexpr double kDay = 86400;
+  constexpr double kGibibyte = 1 << 30;
+  auto& flags = call.Own<ServeFlags>();
+  serve::HttpOptions& http = flags.server.http;
+  jobs::OptionSet& set = call.options;
+  set.Add({"port", "N: The port to listen on; 0 takes a free one. Default: 8000.", 0, UINT16_MAX},
+          &flags.port);
+  set.Add(
+      {"host", "ADDRESS: The IP address to listen on; 0.0.0.0 is all of them. Default: 127.0.0.1."},
+      &http.host);
+  set.Add({"poll", "SECONDS: Look for a new save this often; 0 keeps the first. Default: 0.25.", 0,
+           kDay},
+          &flags.poll);
+  set.Add({"timeout",
+           "SECONDS: How long a client may be idle or slow, or a request wait. Default: 30.", 0.001,
+           kDay},
+          &flags.timeout);
+  set.Add({"max_request_bytes", "N: Refuse a larger body, with 413. Default: 16 MiB.", 1, kGibibyte},
+          &http.max_request_bytes);
+  set.Add({"max_pending_bytes",
+           "N: Hold at most this much of requests and responses, and refuse more with 503. "
+           "Default: 256 MiB."},
+          &http.max_pending_bytes);
+  set.Add({"max_connections", "N: Refuse more connections at once, with 503. Default: 1024.", 1,
+           kGibibyte},
+          &http.max_connections);
+  DeclareServe(set, call.run);
+  DeclareOverrides(set, flags.server.model.assignments);
+  call.job = [&] {
+    Serve(call, flags);
+    return jobs::Report();
+  };
+}
 
 }  // namespace
+
+jobs::Command ServeCommand() {
+  return {.group = jobs::Command::Group::kComputing,
+          .name = "serve",
+          .operands = {"MODEL"},
+          .summary = "Answer requests for predictions over HTTP, and follow the model's folder.",
+          .example = "serve fm.model --port=8000",
+          .required_options = {},
+          .has_json = false,
+          .bind = &BindServe};
+}
+
 }  // namespace hedgerow::cli

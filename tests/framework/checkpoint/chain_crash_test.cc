@@ -29,7 +29,7 @@ Change Resuming(const std::string& name, SaveOptions options) {
             saved.LoadInto(scope, SavedModel::Parts::kAll);
             LiveADay(scope, 3);
             ModelWriter writer(files, "model", options);
-            writer.ContinueFrom(saved);
+            writer.ContinueFrom(saved.manifest().id());
             writer.Save({}, {}, scope);
           }};
 }

@@ -61,7 +61,7 @@ class CheckpointChainProperty : public ::testing::TestWithParam<uint64_t> {
     Start();
     const SavedModel saved(files_, "model");
     saved.LoadInto(scope_, SavedModel::Parts::kAll);
-    writer_->ContinueFrom(saved);
+    writer_->ContinueFrom(saved.manifest().id());
     store_ = saved_.at(saved.run().step);
   }
 

@@ -22,7 +22,7 @@ class CheckpointDelta : public ::testing::Test {
     const SavedModel saved(files_, from);
     saved.LoadInto(scope, Parts::kAll);
     ModelWriter writer(files_, "model", {.deltas = 9});
-    writer.ContinueFrom(saved);
+    writer.ContinueFrom(saved.manifest().id());
     LiveADay(scope, 50);
     const bool delta = writer.Save({}, {}, scope).delta;
     EXPECT_TRUE(ImageOf(files_, "model") == ImageOf(scope));

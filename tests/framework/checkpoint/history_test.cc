@@ -180,7 +180,7 @@ TEST(CheckpointLongChain, EndsAtTheLimitOnFiles) {
   ApplyGenerations(files, "longer", {PathOf("run", 2)});
   MergeModel(files, "longer", "longer");
   ModelWriter further(files, "longer", {.deltas = 9});
-  further.ContinueFrom(SavedModel(files, "longer"));
+  further.ContinueFrom(SavedModel(files, "longer").manifest().id());
   const std::string third = further.Save({}, {}, scope).path;
   const std::vector<std::string> all = {PathOf("run", 1), PathOf("run", 2), third};
   EXPECT_THAT([&] { ApplyGenerations(files, "copy", all); }, Refuses(third, "hedgerow merge"));

@@ -38,9 +38,9 @@ TEST_F(RanksCommand, LearnTheModelOfOneProcess) {
 
 TEST_F(RanksCommand, AnUnfinishedRunMovesFromTwoRanksToThree) {
   const std::string train = "train models/deepfm.pbtxt --train=train.tsv --json ";
-  const std::string course = "--batch_size=200 --shuffle_buffer=300 ";
-  const nlohmann::json plain = Ok("hedgerow " + train + course + "--out=plain").Json();
-  Ok(On(2, train + course + "--out=m --save_every=1 --keep=9 --deltas=3"));
+  const std::string reading = "--batch_size=200 --shuffle_buffer=300 ";
+  const nlohmann::json plain = Ok("hedgerow " + train + reading + "--out=plain").Json();
+  Ok(On(2, train + reading + "--out=m --save_every=1 --keep=9 --deltas=3"));
   Ok("hedgerow rollback m --to=2");
   const nlohmann::json rest = Ok(On(3, train + "--resume=m --out=m --deltas=3")).Json();
   EXPECT_EQ(rest["examples"], 600);

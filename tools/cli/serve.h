@@ -1,0 +1,9 @@
+#pragma once
+
+#include "jobs/commands.h"
+
+namespace hedgerow::cli {
+
+jobs::Command ServeCommand();
+
+}  // namespace hedgerow::cli
