@@ -34,7 +34,7 @@ std::unique_ptr<WritableFile> CreateLog(const SynthOptions& options) {
 std::string SchemaText(const ModelState& model) {
   Require(model.manifest.has_schema(), model.Name(),
           " has never read a data file, so it has no schema");
-  return SchemaText(model.manifest.schema());
+  return hedgerow::SchemaText(model.manifest.schema());
 }
 
 Report DescribeSchema(const Data& data, const Schema& schema, const RunOptions& run) {

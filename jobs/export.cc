@@ -9,14 +9,14 @@
 namespace hedgerow::jobs {
 namespace {
 
-Exporter OpenExporter(const Job& job, const ModelState& model, const ExportOptions& options) {
+std::unique_ptr<Exporter> OpenExporter(const Job& job, const ModelState& model, const ExportOptions& options) {
   Require(!options.out.empty(), "`export` needs --out");
   Require(!model.manifest.serving(), model.Name(), " is a serving export already");
   if (model.saved) RequireApart(model.saved->path(), options.out);
-  Exporter exporter(LocalFileSystem(), options.out, job.Saving(options.save),
+  auto exporter = std::make_unique<Exporter>(LocalFileSystem(), options.out, job.Saving(options.save),
                     ExportPrecision(options.precision));
-  exporter.RequireRoom(model.manifest);
-  exporter.Restrict(model.readers);
+  exporter->RequireRoom(model.manifest);
+  exporter->Restrict(model.readers);
   return exporter;
 }
 
@@ -59,9 +59,9 @@ Report Export(const std::string& model, const ExportOptions& options, const RunO
     }
     ModelState state;
     state.Take(SavedModel(files, model));
-    Exporter exporter = OpenExporter(job, state, options);
+    const auto exporter = OpenExporter(job, state, options);
     state.weights = LoadWhole(job, state, options.set);
-    const ExportResult result = exporter.Export(state.manifest, *state.weights);
+    const ExportResult result = exporter->Export(state.manifest, *state.weights);
     if (writer) {
       writer->ContinueFrom(state.saved->manifest().id());
       state.SaveWith(*writer, SaveKind::kSameState);
@@ -76,11 +76,11 @@ Report Export(ModelState& model, const ExportOptions& options, const RunOptions&
     return model.OnCopy(false, [&](auto& folder) { return Export(folder, options, run); });
   }
   return RunJob(options, run, [&](Job& job) {
-    Exporter exporter = OpenExporter(job, model, options);
-    if (model.weights) return job.Emit(ReportOf(exporter.Export(model.manifest, *model.weights)));
+    const auto exporter = OpenExporter(job, model, options);
+    if (model.weights) return job.Emit(ReportOf(exporter->Export(model.manifest, *model.weights)));
     // The saved weights keep their delta scores, so the model must not note this export either.
     proto::Manifest manifest = model.manifest;
-    job.Emit(ReportOf(exporter.Export(manifest, *LoadWhole(job, model, options.set))));
+    job.Emit(ReportOf(exporter->Export(manifest, *LoadWhole(job, model, options.set))));
   });
 }
 

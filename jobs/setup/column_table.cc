@@ -7,6 +7,7 @@
 #include "data/features/schema_check.h"
 #include "data/formats/float_text.h"
 #include "data/formats/frame.h"
+#include "framework/base/error.h"
 
 namespace hedgerow::jobs {
 namespace {

@@ -5,6 +5,7 @@
 #include "data/dataset.h"
 #include "data/schema/request.h"
 #include "executor/program/program.h"
+#include "proto/manifest.pb.h"
 
 // From a list of files to data with a schema, for the command line and the library alike.
 namespace hedgerow {

@@ -27,7 +27,7 @@ bool Validates(const Program& program, const CompileOptions& options, Validating
 }
 
 // The steps before a bad row stay in the model, even if a GPU took them.
-bool StepOrSettle(BatchRunner& pass, const Model& model) {
+bool StepOrSettle(BatchRunner& runner, const Model& model) {
   try {
     return runner.Step();
   } catch (const InputError&) {
@@ -164,7 +164,7 @@ void Trainer::TrainOn(Model& model, const Segment& segment, TrainProgress& progr
                       ProgressiveValidation* validation) const {
   const TimedPass timed_pass(PassKind::kTraining);
   BatchRunner runner(plan_, model, binding_, segment.source, Purpose::kTraining);
-  BatchGatherer gathered(pass, prediction_.Fetches());
+  BatchGatherer gathered(runner, prediction_.Fetches());
   if (validation != nullptr) validation->Restart();
   const LossTotal before = progress.losses;
   // A GPU gives a step's loss some steps later.
@@ -178,7 +178,7 @@ void Trainer::TrainOn(Model& model, const Segment& segment, TrainProgress& progr
       progress.loss = progress.losses.MeanSince(before);
     }
   };
-  while (StepOrSettle(pass, model)) {
+  while (StepOrSettle(runner, model)) {
     progress.examples += runner.batch().whole_examples;
     progress.position = runner.position();
     progress.position.file += segment.first_file;
