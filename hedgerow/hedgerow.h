@@ -56,6 +56,16 @@ class Program {
   // What Parse reads back.
   std::string Text() const;
 
+  struct Loss {
+    // The operator's name in an override, and the variable that holds its scores.
+    std::string name;
+    std::string scores;
+    // What its labels are: "binary", "classes" or "value".
+    std::string kind;
+  };
+  // Its operators that are losses, in order.
+  std::vector<Loss> Losses() const;
+
  private:
   friend class Model;
   Program(std::shared_ptr<const hedgerow::Program> program, std::string source)
@@ -83,8 +93,8 @@ class Model {
   // Goes on from the present state, reading `data` from its start, or from the state of `resume`.
   // If it fails or is cancelled, the steps already taken stay.
   TrainResult Train(const Data& data, const TrainOptions& options = {}, const RunOptions& run = {});
-  // Trains the model in `out` on the days that it lacks, and becomes that model. If the folder holds
-  // none, it starts from this one.
+  // Trains the model in `out` on the days that it lacks, and becomes that model. If the folder
+  // holds none, it starts from this one.
   TrainResult Daily(const Data& data, const TrainOptions& options, const RunOptions& run = {});
 
   Evaluation Evaluate(const Data& data, const RunOptions& run = {},

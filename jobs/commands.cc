@@ -114,7 +114,7 @@ const std::vector<Command>& Commands() {
        "eval fm.model --data=test.tsv", {"data"}, kJson, &BindScoring<EvalOptions, &Evaluate>},
       {kComputing, "predict", {"MODEL"}, "Print a model's prediction for each example, in order.",
        "predict fm.model --data=test.tsv",
-       {"data"}, kText, &BindScoring<PredictOptions, &PredictAsText>},
+       {"data"}, kText, &BindScoring<PredictTextOptions, &PredictAsText>},
       {kComputing, "run", {"PROGRAM"},
        "Run a program on variables fed as JSON, and print chosen variables.",
        "run toy.pbtxt --feed=steps.jsonl --fetch=loss,w", {}, kText, &Bind<FeedOptions, &Run>},

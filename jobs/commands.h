@@ -5,7 +5,8 @@
 
 #include "jobs/options/option_set.h"
 
-// The jobs by the names of their commands. The command line and Python are both made from this list.
+// The jobs by the names of their commands. The command line and Python are both made from this
+// list.
 namespace hedgerow::jobs {
 
 struct Call;

@@ -9,12 +9,13 @@
 namespace hedgerow::jobs {
 namespace {
 
-std::unique_ptr<Exporter> OpenExporter(const Job& job, const ModelState& model, const ExportOptions& options) {
+std::unique_ptr<Exporter> OpenExporter(const Job& job, const ModelState& model,
+                                       const ExportOptions& options) {
   Require(!options.out.empty(), "`export` needs --out");
   Require(!model.manifest.serving(), model.Name(), " is a serving export already");
   if (model.saved) RequireApart(model.saved->path(), options.out);
-  auto exporter = std::make_unique<Exporter>(LocalFileSystem(), options.out, job.Saving(options.save),
-                    ExportPrecision(options.precision));
+  auto exporter = std::make_unique<Exporter>(
+      LocalFileSystem(), options.out, job.Saving(options.save), ExportPrecision(options.precision));
   exporter->RequireRoom(model.manifest);
   exporter->Restrict(model.readers);
   return exporter;

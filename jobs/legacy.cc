@@ -25,9 +25,9 @@ int Choice(const char* option, const std::string& value, const Names& choices) {
 
 LegacyFiles FilesAt(const std::string& path, const std::string& parameter,
                     const std::string& layout) {
-  return {
-      path, parameter,
-      static_cast<LegacyFiles::Layout>(Choice("--layout", layout, {"auto", "dense", "csr", "csc"}))};
+  return {path, parameter,
+          static_cast<LegacyFiles::Layout>(
+              Choice("--layout", layout, {"auto", "dense", "csr", "csc"}))};
 }
 
 void FillTheRest(const Job& job, const LegacyFiles& source, const LegacyImport& imported,
@@ -121,8 +121,9 @@ Report ExportLegacy(const std::string& model, const ExportLegacyOptions& options
         static_cast<Precision>(Choice("--precision", options.precision, {"fp32", "fp64"}));
     Require(target.path != "-", "legacy files cannot go to standard output");
     const std::string folder = target.parameter.empty() ? target.path : FolderOf(target.path);
-    Require(files.Stat(folder).kind != FileInfo::Kind::kFolder || !SavedModel::Exists(files, folder),
-            folder, ": this folder holds a model, and may hold nothing else");
+    Require(
+        files.Stat(folder).kind != FileInfo::Kind::kFolder || !SavedModel::Exists(files, folder),
+        folder, ": this folder holds a model, and may hold nothing else");
     RequireApart(model, target.path);
     Scope scope = LoadVariables(SavedModel(files, model));
     const LegacyOptions legacy{precision, options.overwrite, PermissionsOfCopy(model)};

@@ -17,15 +17,14 @@ TrainResult Daily(ModelState& model, const Data& data, const TrainOptions& optio
 Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions& options,
                     const RunOptions& run);
 
-// Takes a batch, which carries the columns of PredictOptions::ids, and each fetched variable with a
-// row for each example.
+// Takes a batch, and each fetched variable with a row for each example.
 using TakeScores = FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)>;
 
 // Gives `take` the batches in order. Of several ranks, only the leader gets them.
 void Predict(const ModelState& model, const Data& data, const PredictOptions& options,
              const RunOptions& run, TakeScores take);
 // The same as tab-separated lines, in one piece of the report for each batch.
-Report PredictAsText(const ModelState& model, const Data& data, const PredictOptions& options,
+Report PredictAsText(const ModelState& model, const Data& data, const PredictTextOptions& options,
                      const RunOptions& run);
 
 // What `hedgerow schema` prints of it.

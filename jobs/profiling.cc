@@ -48,7 +48,7 @@ void ReportProfile(const Job& job, const Profile& profile, const std::string& tr
               [&] { WriteChromeTrace(profile, *LocalFileSystem().Create(trace_path)); });
   if (const int64_t dropped = profile.recorder().dropped_events(); dropped > 0) {
     job.Say(StrCat("The trace holds the first ", Grouped(kMostTraceEvents), " events, and lacks ",
-                Grouped(dropped), ". The tables cover them all."));
+                   Grouped(dropped), ". The tables cover them all."));
   }
 }
 

@@ -27,9 +27,9 @@ std::vector<Cut> CutsOf(const PruneOptions& options) {
     Require(options.ratios.empty(), "--ratio is one number, or one for each parameter, not both");
     return {{options.params, *options.ratio}};
   }
-  RefuseGiven({{"params", !options.params.empty()}, {"each", options.each}},
-              options.ratios.empty() ? "needs --ratio"
-                                     : "has no use when --ratio names the parameters");
+  RefuseGiven(
+      {{"params", !options.params.empty()}, {"each", options.each}},
+      options.ratios.empty() ? "needs --ratio" : "has no use when --ratio names the parameters");
   std::vector<Cut> cuts;
   cuts.reserve(options.ratios.size());
   for (const auto& [name, ratio] : options.ratios) cuts.push_back({{name}, ratio});
@@ -57,9 +57,10 @@ void ApplyCuts(Job& job, const std::vector<Cut>& cuts, bool each, const proto::M
     }
     for (const std::string& name : names) {
       if (cut.ratio == 1 || CountKept(scope.Get(name).parameter()).kept > 0) continue;
-      job.Warn(StrCat("Warning: ", Quoted{name},
-                  " has no weights left, so nothing passes through it; give it a lower ratio of "
-                  "its own, or leave it out of --params."));
+      job.Warn(
+          StrCat("Warning: ", Quoted{name},
+                 " has no weights left, so nothing passes through it; give it a lower ratio of "
+                 "its own, or leave it out of --params."));
     }
   }
 }
@@ -115,8 +116,8 @@ void ChangeModel(Job& job, const std::string& path, const PruneOptions& options)
   };
   job.Say("Saved " + SaveText(EditModel(LocalFileSystem(),
                                         {path, out, job.Saving(options.edit.save)}, change)));
-  job.Emit(ResultOf(SavedModel(LocalFileSystem(), out).manifest(),
-                    !cuts.empty() || options.compact, removals));
+  job.Emit(ResultOf(SavedModel(LocalFileSystem(), out).manifest(), !cuts.empty() || options.compact,
+                    removals));
 }
 
 }  // namespace

@@ -31,9 +31,9 @@ Dataset OpenScoredData(Job& job, const ModelState& model, const Data& data, cons
 }
 
 void Score(Job& job, const ModelState& model, const Data& data, const PredictOptions& options,
-           TakeScores take) {
+           const Names& carried, TakeScores take) {
   Dataset scored = OpenScoredData(job, model, data, {});
-  scored.carried = options.ids;
+  scored.carried = carried;
   const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
   scorer->IgnoreUnusedColumns(scored.schema);
   scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
@@ -93,15 +93,15 @@ Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions
 
 void Predict(const ModelState& model, const Data& data, const PredictOptions& options,
              const RunOptions& run, TakeScores take) {
-  RunJob(options, run, [&](Job& job) { Score(job, model, data, options, take); });
+  RunJob(options, run, [&](Job& job) { Score(job, model, data, options, {}, take); });
 }
 
-Report PredictAsText(const ModelState& model, const Data& data, const PredictOptions& options,
+Report PredictAsText(const ModelState& model, const Data& data, const PredictTextOptions& options,
                      const RunOptions& run) {
   return RunJob(options, run, [&](Job& job) {
     ScoreLines lines(!options.raw_ids);
     Names empty_ids = options.ids;
-    Score(job, model, data, options, [&](const Batch& batch, auto values) {
+    Score(job, model, data, options.scores, options.ids, [&](const Batch& batch, auto values) {
       for (size_t column = 0; column < empty_ids.size(); ++column) {
         for (int64_t i = 0; i < batch.examples && !empty_ids[column].empty(); ++i) {
           if (!batch.carried.at(i, column).empty()) empty_ids[column].clear();

@@ -13,7 +13,11 @@ namespace {
 class SensitivityReport {
  public:
   SensitivityReport(const Job& job, const EvalSet& eval, Model& model, std::vector<double> ratios)
-      : job_(&job), eval_(&eval), model_(&model), ratios_(std::move(ratios)), baseline_(Evaluate()) {
+      : job_(&job),
+        eval_(&eval),
+        model_(&model),
+        ratios_(std::move(ratios)),
+        baseline_(Evaluate()) {
     lines_.push_back({"pruned", "ratio", baseline_.logloss ? "log loss" : "loss", "change"});
     if (baseline_.accuracy) lines_[0].insert(lines_[0].end(), {"accuracy", "change"});
     if (baseline_.auc) lines_[0].insert(lines_[0].end(), {"AUC", "change"});

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "framework/io/text_errors.h"
 #include "executor/program/program_proto.h"
+#include "framework/io/text_errors.h"
 #include "framework/operator.h"
 
 namespace hedgerow {

@@ -72,8 +72,8 @@ OutputPaths::OutputPaths(Protected paths, bool overwrite)
 
 void OutputPaths::RequireOutsideModels(const char* flag, const std::string& path) const {
   for (const std::string& model : protected_.models) {
-    Require(!LiesInFolder(path, model), flag, ": ", Quoted{path}, " lies in ",
-            Quoted{model}, ", and a model's folder may hold nothing else");
+    Require(!LiesInFolder(path, model), flag, ": ", Quoted{path}, " lies in ", Quoted{model},
+            ", and a model's folder may hold nothing else");
   }
 }
 

@@ -4,10 +4,10 @@
 
 #include "framework/base/error.h"
 #include "framework/io/file_system.h"
+#include "jobs/metrics/metrics_text.h"
 #include "jobs/monitor/chart.h"
 #include "jobs/monitor/report_style.h"
 #include "jobs/text/plain_text.h"
-#include "jobs/metrics/metrics_text.h"
 
 namespace hedgerow::jobs {
 namespace {

@@ -14,8 +14,9 @@ constexpr OptionSpec kOut = {"out", "PATH: Where to save the result."};
 constexpr OptionSpec kOverwrite = {
     "overwrite", "Replace a `daily` model, an export, or a file of another kind."};
 constexpr OptionSpec kKeep = {
-    "keep", "N: Keep the last N states, for `rollback`. The folder remembers it; a new one keeps 2.",
-    1, INT32_MAX};
+    "keep",
+    "N: Keep the last N states, for `rollback`. The folder remembers it; a new one keeps 2.", 1,
+    INT32_MAX};
 constexpr OptionSpec kSeed = {
     "seed", "N: The source of all random numbers. 0 draws one from the system. Default: 1."};
 constexpr OptionSpec kWarmStart = {"warm_start",
@@ -33,7 +34,8 @@ constexpr OptionSpec kGroupBy = {"group_by",
 constexpr OptionSpec kReport = {"report",
                                 "FILE: Write a web page with the metrics and their curves."};
 constexpr OptionSpec kPrecision = {
-    "precision", "NAME: The export's tables: fp32, fp16 or int8. By default as its folder has them."};
+    "precision",
+    "NAME: The export's tables: fp32, fp16 or int8. By default as its folder has them."};
 constexpr OptionSpec kFetch = {"fetch", "NAMES: The variables to give, separated by commas."};
 constexpr OptionSpec kTable = {"table", "NAME: Only this table."};
 constexpr OptionSpec kText = {
@@ -43,15 +45,16 @@ constexpr OptionSpec kParameter = {
     "parameter", "NAME: Only this parameter. The path is then a file, not a folder."};
 constexpr OptionSpec kLayout = {
     "layout", "NAME: The matrices' files: dense, csr, csc, or auto for each parameter's own form."};
-constexpr OptionSpec kExpand = {
-    "expand", "Show layers, gradients, hooks and optimizers as plain operators."};
+constexpr OptionSpec kExpand = {"expand",
+                                "Show layers, gradients, hooks and optimizers as plain operators."};
 
 constexpr OptionSpec kThreads = {
     "threads", "N: Threads; by default, the cores available. No result depends on it.", 0,
     limits::kThreads};
 constexpr OptionSpec kBatchSize = {"batch_size", "N: Examples in a step. Default: 1024.", 1,
                                    limits::kBatchSize};
-constexpr OptionSpec kPlace = {"place", "PLACE: Where to compute: cpu, gpu or gpu:N. Default: cpu."};
+constexpr OptionSpec kPlace = {"place",
+                               "PLACE: Where to compute: cpu, gpu or gpu:N. Default: cpu."};
 constexpr OptionSpec kDisablePasses = {
     "disable_passes",
     "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap, memory_plan and "
@@ -139,8 +142,9 @@ void DeclareSchema(OptionSet& set, Schema& schema) {
            "COLS: Numbers, read as ln(1 + |x|) with their sign. Columns that no option names are "
            "categorical."},
           &schema.dense);
-  set.Add({"standardise", "COLS: Numbers, scaled to mean 0 and deviation 1 over the training data."},
-          &schema.standardise);
+  set.Add(
+      {"standardise", "COLS: Numbers, scaled to mean 0 and deviation 1 over the training data."},
+      &schema.standardise);
   set.Add({"buckets", "COLS: Numbers, read as categories: 32 equally full ranges."},
           &schema.buckets);
   set.Add({"categorical", "COLS: Categories, whatever they look like or were before."},
@@ -172,10 +176,10 @@ void DeclareOnlyTrain(OptionSet& set, TrainOptions& options) {
   set.Add({"end_day", "End the tables' day when the run ends."}, &options.end_day);
   set.Add({"day_per_file", "End the tables' day with each file of the training data."},
           &options.day_per_file);
-  set.Add({"patience",
-           "N: Stop after N epochs without a better evaluation, and keep the best epoch.", 1,
-           INT32_MAX},
-          &options.patience);
+  set.Add(
+      {"patience", "N: Stop after N epochs without a better evaluation, and keep the best epoch.",
+       1, INT32_MAX},
+      &options.patience);
   set.Add({"log", "FILE: Write the run's progress there, as JSON Lines."}, &options.log);
   set.Add({"tensorboard", "FOLDER: Write the run's progress there, for TensorBoard."},
           &options.tensorboard);
@@ -305,12 +309,16 @@ void Declare(OptionSet& set, EvalOptions& options, RunOptions& run) {
 }
 
 void Declare(OptionSet& set, PredictOptions& options, RunOptions& run) {
+  set.Add(kFetch, &options.fetch);
+  DeclareScoring(set, run);
+}
+
+void Declare(OptionSet& set, PredictTextOptions& options, RunOptions& run) {
   set.Add({"ids", "COLS: Columns of the data to print before each example's numbers."},
           &options.ids);
   set.Add({"raw_ids", "Put no ' before a cell of --ids that a spreadsheet would run."},
           &options.raw_ids);
-  set.Add(kFetch, &options.fetch);
-  DeclareScoring(set, run);
+  Declare(set, options.scores, run);
 }
 
 void Declare(OptionSet& set, ExportOptions& options, RunOptions& run) {
@@ -344,8 +352,9 @@ void Declare(OptionSet& set, InspectOptions& options, RunOptions& run) {
 
 void Declare(OptionSet& set, PruneOptions& options, RunOptions& run) {
   DeclareRatios(set, options);
-  set.Add({"params", "NAMES: The parameters to prune; by default, the matrices of several columns."},
-          &options.params);
+  set.Add(
+      {"params", "NAMES: The parameters to prune; by default, the matrices of several columns."},
+      &options.params);
   set.Add({"each", "Prune each parameter to the ratio, with a threshold of its own."},
           &options.each);
   set.Add({"compact", "Store as CSR each matrix that is at least half zeros."}, &options.compact);

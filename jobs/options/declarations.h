@@ -9,11 +9,15 @@ namespace hedgerow::jobs {
 // For jobs that have only `threads`.
 struct NoOptions {};
 
-// What `predict` gives for each example: these columns of the data, and then these variables.
 struct PredictOptions {
-  Names ids = {};
   // None stands for the program's output.
   Names fetch = {};
+};
+
+// For the lines that the command `predict` prints.
+struct PredictTextOptions {
+  PredictOptions scores = {};
+  Names ids = {};
   bool raw_ids = false;
 };
 
@@ -31,6 +35,7 @@ void Declare(OptionSet& set, NoOptions& options, RunOptions& run);
 void Declare(OptionSet& set, Schema& schema, RunOptions& run);
 void Declare(OptionSet& set, EvalOptions& options, RunOptions& run);
 void Declare(OptionSet& set, PredictOptions& options, RunOptions& run);
+void Declare(OptionSet& set, PredictTextOptions& options, RunOptions& run);
 void Declare(OptionSet& set, ExportOptions& options, RunOptions& run);
 void Declare(OptionSet& set, FeedOptions& options, RunOptions& run);
 void Declare(OptionSet& set, InspectOptions& options, RunOptions& run);

@@ -29,7 +29,7 @@ void RequireValid(const OptionSpec& spec, std::optional<Number> number, const st
   std::string range = std::isinf(spec.least) ? "" : " from " + bound(spec.least);
   // A bound just below 1 stands for an open one.
   if (!range.empty()) {
-    range += std::isinf(most)                  ? " up"
+    range += std::isinf(most)                   ? " up"
              : most == std::nextafter(1.0, 0.0) ? " to below 1"
                                                 : " to " + bound(most);
   }

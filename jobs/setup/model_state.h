@@ -37,8 +37,8 @@ struct ModelState {
   void Take(SavedModel model);
 
   // Starts the manifest of a run that goes on from this state or, if that is new, from the `donor`
-  // of a warm start. Lets `writer` replace that model, and refuses a folder that holds another which
-  // may not be replaced. Either pointer may be null.
+  // of a warm start. Lets `writer` replace that model, and refuses a folder that holds another
+  // which may not be replaced. Either pointer may be null.
   void HandOver(const Job& job, const SavedModel* donor, ModelWriter* writer,
                 proto::Manifest& next);
   // Gives it weights for the plan, unless it has them: the saved ones, or new ones with what fits

@@ -5,9 +5,8 @@
 #include <bit>
 #include <cmath>
 
-#include "jobs/text/plain_text.h"
 #include "jobs/metrics/metrics_text.h"
-
+#include "jobs/text/plain_text.h"
 
 namespace hedgerow::jobs {
 namespace {
@@ -42,7 +41,8 @@ bool Monitor::IsWanted(const TrainOptions& options) {
   return !options.log.empty() || !options.tensorboard.empty() || !options.report.empty();
 }
 
-Monitor::Monitor(Job& job, const TrainOptions& options, bool goes_on, OutputPaths paths, ReportPage page)
+Monitor::Monitor(Job& job, const TrainOptions& options, bool goes_on, OutputPaths paths,
+                 ReportPage page)
     : report_(options.report), page_(std::move(page)) {
   if (!job.ranks().leads()) return;
   // First, as the two files may lie in it.

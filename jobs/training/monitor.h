@@ -4,18 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "jobs/training/trainer.h"
 #include "jobs/monitor/event_file.h"
 #include "jobs/monitor/history.h"
 #include "jobs/monitor/log_file.h"
 #include "jobs/monitor/output_paths.h"
 #include "jobs/monitor/report_page.h"
 #include "jobs/training/summary.h"
+#include "jobs/training/trainer.h"
 
 namespace hedgerow::jobs {
 
-// Records one run of training for the options `log`, `tensorboard` and `report`. Only Finish can fail. Of
-// several ranks, all take notes, and the leader alone has files and finishes.
+// Records one run of training for the options `log`, `tensorboard` and `report`. Only Finish can
+// fail. Of several ranks, all take notes, and the leader alone has files and finishes.
 class Monitor {
  public:
   // Whether any of those is given.

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "jobs/text/plain_text.h"
 #include "jobs/inspection/save_text.h"
 #include "jobs/metrics/metrics_text.h"
+#include "jobs/text/plain_text.h"
 
 namespace hedgerow::jobs {
 namespace {

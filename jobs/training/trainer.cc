@@ -76,7 +76,8 @@ bool EndsDayOfFile(Model& model, const EpochPlan& schedule, int64_t epoch, int64
 void CheckEpochPlan(const Dataset& source, const EpochPlan& schedule) {
   for (const DataFile& file : source.files) {
     Require(schedule.epochs == 1 || file.size, Quoted{file.path},
-            " is a stream, which can be read only once, but there are ", schedule.epochs, " epochs");
+            " is a stream, which can be read only once, but there are ", schedule.epochs,
+            " epochs");
     Require(!schedule.day_per_file || file.size != 0, Quoted{file.path},
             " holds no examples, so it cannot be a day");
   }

@@ -107,7 +107,8 @@ class Trainer {
     double length;
   };
 
-  static Segment NextSegment(const Dataset& source, const EpochPlan& schedule, const TrainProgress& at);
+  static Segment NextSegment(const Dataset& source, const EpochPlan& schedule,
+                             const TrainProgress& at);
   void TrainOn(Model& model, const Segment& segment, TrainProgress& progress, Report report,
                ProgressiveValidation* validation) const;
 

@@ -145,7 +145,8 @@ std::optional<proto::Manifest> TrainingJob::StartManifest(bool is_resumed,
                       (!is_resumed || !ProgramChanges(before->program(), next.program()).empty() ||
                        before->settings().DebugString() != next.settings().DebugString());
   const proto::Manifest* former = before ? resumed : donated;
-  has_counts_ = former != nullptr && CountsLabels(former->program()) && CountsLabels(next.program());
+  has_counts_ =
+      former != nullptr && CountsLabels(former->program()) && CountsLabels(next.program());
   model_->manifest = std::move(next);
   return before;
 }
@@ -228,7 +229,8 @@ void TrainingJob::PrepareMonitor() {
 void TrainingJob::TrainAll() {
   proto::Manifest& manifest = model_->manifest;
   const auto& stopped_on = manifest.position().file();
-  const bool carries_on = !stopped_on.empty() && std::ranges::equal(stopped_on, Fingerprints(data_));
+  const bool carries_on =
+      !stopped_on.empty() && std::ranges::equal(stopped_on, Fingerprints(data_));
   if (!carries_on && manifest.has_position()) {
     job_->Warn(
         "The resumed run was unfinished, but on other files; these are read from their start.");
@@ -258,7 +260,8 @@ void TrainingJob::Train(const std::vector<DataFile>& files, EpochPlan plan, bool
   // The negative rate may leave nothing of a short day.
   data.sampling.may_be_empty = is_daily_;
   int64_t patience = options_->patience.value_or(0);
-  if (carries_on) AdoptPosition(*job_, *options_, model_->manifest.position(), data, plan, patience);
+  if (carries_on)
+    AdoptPosition(*job_, *options_, model_->manifest.position(), data, plan, patience);
   TrainingRun(training_, std::move(data), plan, patience, carries_on).Train();
 }
 

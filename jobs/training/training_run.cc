@@ -28,7 +28,8 @@ TrainingRun::TrainingRun(Training& training, Dataset data, const EpochPlan& plan
   evaluates_epochs_ =
       training.eval && (patience_ || is_watched) && (plan.epochs > 1 || has_baseline_);
   if (patience_ && !evaluates_epochs_) {
-    job_->Warn("Warning: --patience has no effect on one epoch; give the most to try with --epochs.");
+    job_->Warn(
+        "Warning: --patience has no effect on one epoch; give the most to try with --epochs.");
   }
   if (!evaluates_epochs_) return;
   if (const DataFile* stream = FindStream(training.eval->data().files)) {
@@ -137,8 +138,8 @@ void TrainingRun::Evaluate(const TrainProgress& progress) {
   if (!last_.evaluation) return;
   if (training_->monitor) training_->monitor->NoteEvaluation(*last_.evaluation);
   if (patience_) Judge(progress);
-  job_->Say(StrCat(progress.epoch > 0 ? StrCat("Epoch ", progress.epoch) : "The resumed model", ": ",
-                   BriefText(*last_.evaluation),
+  job_->Say(StrCat(progress.epoch > 0 ? StrCat("Epoch ", progress.epoch) : "The resumed model",
+                   ": ", BriefText(*last_.evaluation),
                    best_ && best_->epoch == progress.epoch ? " (best so far)" : ""));
 }
 

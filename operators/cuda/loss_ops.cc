@@ -1,5 +1,5 @@
-#include "kernels/cuda/primitives.h"
 #include "kernels/cuda/losses.h"
+#include "kernels/cuda/primitives.h"
 #include "operators/bad_values.h"
 #include "operators/cuda/gpu_loss.h"
 

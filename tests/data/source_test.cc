@@ -55,7 +55,7 @@ std::vector<TableExample> ExamplesOfSources(FileSystem& file_system, std::vector
 
 TEST(Source, FramesAndFilesReadAlikeInOneList) {
   MemoryFileSystem files;
-  PutFile(files, "more.csv", "item,click\nc,1\n");
+  files.Create("more.csv")->WriteAt(0, "item,click\nc,1\n");
   const DataFile frame = FileOfClicks({{"1", "a"}, {"0", "b"}});
   EXPECT_TRUE(
       ExamplesOfSources(files, {frame, ListDataFiles(files, "more.csv")[0]}, SchemaOfClicks()) ==
@@ -67,7 +67,7 @@ TEST(Source, FramesAndFilesReadAlikeInOneList) {
 TEST(Source, AFrameResumesAndIsNeverTakenForAFileOfItsName) {
   MemoryFileSystem files;
   const DataFile frame = FileOfClicks({{"1", "a"}, {"0", "b"}});
-  PutFile(files, frame.path, "click,item\n1,other\n");
+  files.Create(frame.path)->WriteAt(0, "click,item\n1,other\n");
   const ReadOptions options = {.start = {.examples = 1}, .files = {.cache = "cache"}};
   EXPECT_TRUE(ExamplesOfSources(files, {frame}, SchemaOfClicks(), options) ==
               ReadTable("click,item\n0,b\n", SchemaOfClicks()));

@@ -84,8 +84,10 @@ class CachedTable {
  private:
   CacheEntry Entry() {
     const Features features(schema_, options_);
-    return {{files_, file_, schema_, features.sources(), options_.files, Access::kRead, &features,
-             options_.purpose == Purpose::kTraining},
+    return {{{schema_, features.sources(), options_.files, Access::kRead, &features,
+              options_.purpose == Purpose::kTraining},
+             files_,
+             file_},
             options_};
   }
 

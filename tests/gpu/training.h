@@ -22,7 +22,8 @@ class GpuTrainingTest : public GpuTest {
   // `name` is that of a file in models/, and `overrides` are as for --set.
   static Program Shipped(const std::string& name, const std::vector<std::string>& overrides = {});
 
-  Trained Train(const Program& program, const CompileOptions& options, EpochPlan schedule = {}) const;
+  Trained Train(const Program& program, const CompileOptions& options,
+                EpochPlan schedule = {}) const;
   std::vector<float> Predict(const Program& program, Model& model,
                              const CompileOptions& options) const;
 

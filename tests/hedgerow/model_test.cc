@@ -141,7 +141,7 @@ TEST_F(ApiTest, SavesWhatTheCommandSavesFromFilesAndFromColumns) {
   Ok("hedgerow train deepfm --train=visits.csv --standardise=price '--cross=user*town' --seed=5 "
      "--epochs=2 --batch_size=64 --shuffle_buffer=100 --negative_rate=0.5 --set=fc1.size=8 "
      "--out=command");
-  for (const Data data : {Data(file_), Data(visits_.columns)}) {
+  for (const Data& data : {Data(file_), Data(visits_.columns)}) {
     Model model(
         Program::Load("deepfm", {"fc1.size=8"}),
         {.schema = {.standardise = {"price"}, .cross = {{"user", "town"}}, .negative_rate = 0.5},

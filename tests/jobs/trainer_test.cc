@@ -119,7 +119,8 @@ TEST_F(ResumeOnThreads, AnyPlaceInAnyEpochPlanDoes) {
 
 TEST_F(ResumeOnThreads, AnyPlaceInAnyEpochOfTheCtrAccessorDoes) {
   const Trainer trainer = MakeCtrTrainer();
-  for (const EpochPlan schedule : {EpochPlan{3}, EpochPlan{2, true}, EpochPlan{2, true, false, 0, true}}) {
+  for (const EpochPlan schedule :
+       {EpochPlan{3}, EpochPlan{2, true}, EpochPlan{2, true, false, 0, true}}) {
     EXPECT_TRUE(TrainInPieces(trainer, schedule, 1) == TrainInPieces(trainer, schedule, kNever));
   }
 }

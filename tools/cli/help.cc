@@ -93,7 +93,8 @@ bool IsSwitch(const jobs::Option& option) {
 }
 
 bool TakesFiles(const Invocation& invocation) {
-  return std::ranges::count(invocation.call.options.options(), "FILES", &jobs::Option::ValueName) > 0;
+  return std::ranges::count(invocation.call.options.options(), "FILES", &jobs::Option::ValueName) >
+         0;
 }
 
 }  // namespace hedgerow::cli

@@ -13,8 +13,8 @@ void Note(std::string_view line);
 // From now on, nothing is written.
 void Mute();
 
-// Makes the job print its notes and its report. Its progress is a bar on a terminal, and elsewhere a
-// line now and then.
+// Makes the job print its notes and its report. Its progress is a bar on a terminal, and elsewhere
+// a line now and then.
 void Observe(jobs::RunOptions& run, bool as_json);
 
 }  // namespace hedgerow::cli

@@ -12,8 +12,8 @@ namespace {
 
 // Machines may differ in these. Of the files, the contents are compared.
 bool MayDifferByRank(std::string_view flag) {
-  constexpr std::string_view kFlags[] = {"cache", "plugin", "profile",
-                                         "train",   "eval",  "data",   "schema"};
+  constexpr std::string_view kFlags[] = {"cache", "plugin", "profile", "train",
+                                         "eval",  "data",   "schema"};
   return std::ranges::count(kFlags, flag) > 0;
 }
 
@@ -39,7 +39,8 @@ void RequireSameCommand(Cluster& ranks, const Invocation& invocation) {
   ranks.RequireSame("Hedgerow's release", api::Version());
   ranks.RequireSame("the command", StrCat("`", command, "`"));
   Require(call.options.Find("rank_timeout") != nullptr, "`", command, "` runs as one process, but ",
-          ranks.ranks(), " ranks were launched; only train, daily, eval and predict share their work");
+          ranks.ranks(),
+          " ranks were launched; only train, daily, eval and predict share their work");
   for (const jobs::Option& option : call.options.options()) {
     const std::string flag = option.spec.name;
     if (flag == "threads" || flag == "v") continue;

@@ -55,12 +55,13 @@ void BindServe(jobs::Call& call) {
   set.Add({"poll", "SECONDS: Look for a new save this often; 0 keeps the first. Default: 0.25.", 0,
            kDay},
           &flags.poll);
-  set.Add({"timeout",
-           "SECONDS: How long a client may be idle or slow, or a request wait. Default: 30.", 0.001,
-           kDay},
-          &flags.timeout);
-  set.Add({"max_request_bytes", "N: Refuse a larger body, with 413. Default: 16 MiB.", 1, kGibibyte},
-          &http.max_request_bytes);
+  set.Add(
+      {"timeout", "SECONDS: How long a client may be idle or slow, or a request wait. Default: 30.",
+       0.001, kDay},
+      &flags.timeout);
+  set.Add(
+      {"max_request_bytes", "N: Refuse a larger body, with 413. Default: 16 MiB.", 1, kGibibyte},
+      &http.max_request_bytes);
   set.Add({"max_pending_bytes",
            "N: Hold at most this much of requests and responses, and refuse more with 503. "
            "Default: 256 MiB."},

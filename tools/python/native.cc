@@ -1,22 +1,21 @@
 // hedgerow._native: hedgerow/hedgerow.h for the Python package, whose _native.pyi describes it.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
-#include <future>
+#include "jobs/commands.h"
+#include "jobs/options/declarations.h"
+#include "tools/python/observer.h"
 
-#include "hedgerow/hedgerow.h"
-
-namespace hedgerow::api {
+namespace hedgerow::python {
 namespace {
 
-namespace nb = nanobind;
+using api::Data, api::Model, api::Names, api::Program, api::Report, api::RunOptions;
+using jobs::OptionSet;
 
 template <typename Number>
 using Vector = nb::ndarray<const Number, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -24,14 +23,9 @@ template <typename Number>
 using Array = nb::ndarray<nb::numpy, Number>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-// A message may quote bytes that are not UTF-8.
-nb::object Decode(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
-}
-
 void RaiseInPython(const char* type, const Error& error) {
   PyErr_SetObject(nb::module_::import_("hedgerow._errors").attr(type).ptr(),
-                  Decode(error.what()).ptr());
+                  Decode(jobs::AsKeywords(error.what())).ptr());
 }
 
 void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -44,28 +38,6 @@ void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-// Python runs its signal handlers only when a thread with the GIL asks it to. So another thread
-// does the work, and is cancelled if a handler raises. The call's notes are added to `notes`.
-template <typename Body>
-auto RunInterruptibly(RunOptions run, nb::list& notes, const Body& body) {
-  constexpr std::chrono::milliseconds kPatience(50);
-  std::atomic<bool> cancel = false;
-  std::vector<std::string> noted;
-  run.cancel = &cancel;
-  run.on_note = [&](const std::string& note) { noted.push_back(note); };
-  auto result = std::async(std::launch::async, [&] { return body(run); });
-  const auto has_ended = [&] {
-    const nb::gil_scoped_release release;
-    return result.wait_for(kPatience) == std::future_status::ready;
-  };
-  while (!has_ended()) {
-    if (!cancel && PyErr_CheckSignals() != 0) cancel = true;
-  }
-  if (cancel) throw nb::python_error();
-  for (const std::string& note : noted) notes.append(Decode(note));
-  return result.get();
-}
-
 template <typename Number>
 Array<Number> ToArray(std::vector<Number> values, std::initializer_list<size_t> shape) {
   auto* owned = new std::vector<Number>(std::move(values));
@@ -74,7 +46,7 @@ Array<Number> ToArray(std::vector<Number> values, std::initializer_list<size_t> 
   return {owned->data(), shape, owner};
 }
 
-Array<float> ToArray(Matrix matrix) {
+Array<float> ToArray(api::Matrix matrix) {
   return ToArray(std::move(matrix.values),
                  {static_cast<size_t>(matrix.rows), static_cast<size_t>(matrix.width)});
 }
@@ -92,28 +64,172 @@ struct ColumnList {
   }
   void AddCategories(const std::string& name, std::vector<std::string> names,
                      const Vector<int32_t>& codes) {
-    columns.push_back({name, Categories{std::move(names), CopyOf(codes)}});
+    columns.push_back({name, api::Categories{std::move(names), CopyOf(codes)}});
   }
 
-  Columns columns;
+  api::Columns columns;
 };
 
-Data DataOf(nb::handle data) {
-  if (nb::isinstance<Files>(data)) return *nb::cast<const Files*>(data);
-  return nb::cast<const ColumnList*>(data)->columns;
+// Sets the options that _options.native_values has prepared.
+void SetOptions(OptionSet& set, const nb::dict& values) {
+  for (const auto [name, value] : values) {
+    const jobs::Option* option = set.Find(nb::cast<std::string_view>(name));
+    if (option == nullptr) Refuse("there is no option ", Quoted{nb::cast<std::string>(name)});
+    if (nb::isinstance<nb::str>(value)) {
+      option->set(nb::cast<std::string>(value));
+    } else if (nb::isinstance<api::Files>(value)) {
+      option->set(Data(nb::cast<api::Files>(value)));
+    } else if (nb::isinstance<ColumnList>(value)) {
+      option->set(Data(nb::cast<const ColumnList&>(value).columns));
+    } else if (Names names; nb::try_cast(value, names)) {
+      option->set(names);
+    } else {
+      option->set(nb::cast<std::vector<Names>>(value));
+    }
+  }
+}
+
+using OptionHelp = std::vector<std::tuple<std::string, std::string, std::string>>;
+
+OptionHelp HelpOf(const OptionSet& set) {
+  OptionHelp help;
+  for (const jobs::Option& option : set.options()) {
+    help.emplace_back(option.spec.name, option.ValueName(), jobs::AsKeywords(option.Description()));
+  }
+  return help;
+}
+
+const jobs::Command& CommandNamed(const std::string& name) {
+  const auto found = std::ranges::find(jobs::Commands(), name, &jobs::Command::name);
+  Require(found != jobs::Commands().end(), "there is no command ", Quoted{name});
+  return *found;
+}
+
+nb::tuple RunCommand(const std::string& name, Names operands, nb::handle data,
+                     const nb::dict& values, nb::handle observer) {
+  jobs::Call call(CommandNamed(name));
+  call.operands = std::move(operands);
+  if (nb::isinstance<api::Files>(data)) call.data = nb::cast<api::Files>(data);
+  if (nb::isinstance<ColumnList>(data)) call.data = nb::cast<const ColumnList&>(data).columns;
+  SetOptions(call.options, values);
+  Report report;
+  RunObserved(call.run, observer, [&] { report = call.Run(); });
+  return ToPython(report);
+}
+
+// The options of one of Model's methods, with its data as the option "data" if it reads any.
+template <typename Options>
+struct Arguments {
+  Arguments() { Declare(set, options, run); }
+
+  void Set(const nb::dict& values) {
+    SetOptions(set, values);
+    set.Finish();
+  }
+
+  Options options;
+  RunOptions run;
+  std::optional<Data> data;
+  OptionSet set;
+};
+
+struct Training : api::TrainOptions {};
+struct Daily : api::TrainOptions {};
+void Declare(OptionSet& set, Training& options, RunOptions& run) {
+  DeclareTrain(set, options, run, /*is_daily=*/false);
+}
+void Declare(OptionSet& set, Daily& options, RunOptions& run) {
+  DeclareTrain(set, options, run, /*is_daily=*/true);
+}
+
+// Defines the method `name(values, observer)`, and `name_options()`, which describes its values.
+template <typename Options, bool kReadsData = false, typename Body>
+void DefineJob(nb::class_<Model>& model, const std::string& name, Body body) {
+  model.def(name.c_str(), [body](Model& self, const nb::dict& values, nb::handle observer) {
+    Arguments<Options> given;
+    if (kReadsData) DeclareData(given.set, "data", given.data);
+    given.Set(values);
+    std::invoke_result_t<Body, Model&, Arguments<Options>&> result;
+    RunObserved(given.run, observer, [&] { result = body(self, given); });
+    if constexpr (std::same_as<decltype(result), api::Matrix>) {
+      return ToArray(std::move(result));
+    } else {
+      return ToPython(result);
+    }
+  });
+  model.def_static((name + "_options").c_str(), [] { return HelpOf(Arguments<Options>().set); });
+}
+
+void BindJobs(nb::class_<Model>& model) {
+  constexpr bool kReadsData = true;
+  DefineJob<Training, kReadsData>(model, "train", [](Model& self, auto& given) {
+    return self.Train(given.data.value(), given.options, given.run);
+  });
+  DefineJob<Daily, kReadsData>(model, "daily", [](Model& self, auto& given) {
+    return self.Daily(given.data.value(), given.options, given.run);
+  });
+  DefineJob<api::EvalOptions, kReadsData>(model, "evaluate", [](Model& self, auto& given) {
+    return self.Evaluate(given.data.value(), given.run, given.options);
+  });
+  DefineJob<jobs::PredictOptions, kReadsData>(model, "predict", [](Model& self, auto& given) {
+    const Names& fetch = given.options.fetch;
+    Require(fetch.size() <= 1, "--fetch takes one variable");
+    return self.Fetch(fetch.empty() ? "" : fetch[0], given.data.value(), given.run);
+  });
+  DefineJob<api::ExportOptions>(model, "export", [](Model& self, auto& given) {
+    return self.Export(given.options, given.run);
+  });
+  DefineJob<api::InspectOptions>(model, "inspect", [](Model& self, auto& given) {
+    return self.Inspect(given.options, given.run);
+  });
+  DefineJob<api::PruneOptions>(model, "prune", [](Model& self, auto& given) {
+    return self.Prune(given.options, given.run);
+  });
+  DefineJob<api::ShrinkOptions>(model, "shrink", [](Model& self, auto& given) {
+    return self.Shrink(given.options, given.run);
+  });
+  DefineJob<api::ImportRowsOptions>(model, "import_rows", [](Model& self, auto& given) {
+    return self.ImportRows(given.options, given.run);
+  });
+}
+
+// For a struct whose options need no RunOptions.
+template <typename Options>
+Options OptionsFrom(const nb::dict& values) {
+  Options options;
+  OptionSet set;
+  Declare(set, options);
+  SetOptions(set, values);
+  return options;
+}
+
+template <typename Options>
+OptionHelp HelpOf() {
+  Options options;
+  OptionSet set;
+  Declare(set, options);
+  return HelpOf(set);
+}
+
+std::pair<Array<uint64_t>, Array<float>> ToArrays(FunctionRef<api::TableRows()> read) {
+  api::TableRows rows;
+  {
+    const nb::gil_scoped_release release;
+    rows = read();
+  }
+  const size_t count = rows.keys.size();
+  return {ToArray(std::move(rows.keys), {count}), ToArray(std::move(rows.weights))};
 }
 
 void BindData(nb::module_& module) {
-  nb::class_<Files>(module, "Files")
-      .def(nb::init<>())
-      .def_rw("paths", &Files::paths)
-      .def_rw("format", &Files::format)
-      .def_rw("encoding", &Files::encoding)
-      .def_rw("header", &Files::header)
-      .def_rw("separator", &Files::separator)
-      .def_rw("decimal", &Files::decimal)
-      .def_rw("max_bad_lines", &Files::max_bad_lines)
-      .def_rw("cache", &Files::cache);
+  nb::class_<api::Files>(module, "Files")
+      .def("__init__", [](api::Files* files, Names paths, const nb::dict& values) {
+        OptionSet set;
+        set.AddFileOptions();
+        set.AddFileOptions({"cache"});
+        SetOptions(set, values);
+        new (files) api::Files(set.FilesAt(std::move(paths)));
+      });
   const auto name = nb::arg("name");
   const auto values = nb::arg("values").noconvert();
   nb::class_<ColumnList>(module, "Columns")
@@ -125,114 +241,69 @@ void BindData(nb::module_& module) {
       .def("add_categories", &ColumnList::AddCategories);
 }
 
-void BindOptions(nb::module_& module) {
-  nb::class_<Schema>(module, "Schema")
-      .def_rw("label", &Schema::label)
-      .def_rw("dense", &Schema::dense)
-      .def_rw("standardise", &Schema::standardise)
-      .def_rw("buckets", &Schema::buckets)
-      .def_rw("categorical", &Schema::categorical)
-      .def_rw("ignore", &Schema::ignore)
-      .def_rw("list", &Schema::list)
-      .def_rw("id", &Schema::id)
-      .def_rw("hour", &Schema::hour)
-      .def_rw("weekday", &Schema::weekday)
-      .def_rw("time", &Schema::time)
-      .def_rw("weight", &Schema::weight)
-      .def_rw("cross", &Schema::cross)
-      .def_rw("group", &Schema::group)
-      .def_rw("positive", &Schema::positive)
-      .def_rw("positive_from", &Schema::positive_from)
-      .def_rw("negative_rate", &Schema::negative_rate)
-      .def_rw("schema", &Schema::file);
-  nb::class_<ModelOptions>(module, "ModelOptions")
-      .def(nb::init<>())
-      .def_rw("schema", &ModelOptions::schema)
-      .def_rw("seed", &ModelOptions::seed)
-      .def_rw("warm_start", &ModelOptions::warm_start);
-  nb::class_<TrainOptions>(module, "TrainOptions")
-      .def(nb::init<>())
-      .def_rw("epochs", &TrainOptions::epochs)
-      .def_rw("shuffle_buffer", &TrainOptions::shuffle_buffer)
-      .def_rw("end_day", &TrainOptions::end_day)
-      .def_rw("holdout", &TrainOptions::holdout);
-  nb::class_<SaveOptions>(module, "SaveOptions")
-      .def(nb::init<>())
-      .def_rw("keep", &SaveOptions::keep)
-      .def_rw("overwrite", &SaveOptions::overwrite);
-  nb::class_<RunOptions>(module, "RunOptions")
-      .def(nb::init<>())
-      .def_rw("batch_size", &RunOptions::batch_size)
-      .def_rw("threads", &RunOptions::threads)
-      .def_rw("place", &RunOptions::place);
-}
-
-nb::tuple Train(Model& model, nb::handle data, const TrainOptions& options, const RunOptions& run,
-                nb::list notes) {
-  const TrainResult result =
-      RunInterruptibly(run, notes, [&, examples = DataOf(data)](const RunOptions& with) {
-        return model.Train(examples, options, with);
-      });
-  return nb::make_tuple(result.examples, result.seconds, result.keys, result.loss, result.seed);
-}
-
-nb::tuple Evaluate(const Model& model, nb::handle data, const RunOptions& run, nb::list notes) {
-  const Evaluation result =
-      RunInterruptibly(run, notes, [&, examples = DataOf(data)](const RunOptions& with) {
-        return model.Evaluate(examples, with);
-      });
-  return nb::make_tuple(result.examples, result.metrics, result.by_label);
-}
-
-Array<float> Predict(const Model& model, nb::handle data, const std::optional<std::string>& fetch,
-                     const RunOptions& run, nb::list notes) {
-  return ToArray(RunInterruptibly(run, notes, [&, examples = DataOf(data)](const RunOptions& with) {
-    return fetch ? model.Fetch(*fetch, examples, with) : model.Predict(examples, with);
-  }));
-}
-
-std::pair<Array<uint64_t>, Array<float>> ReadRows(const Model& model, const std::string& name) {
-  TableRows rows;
-  {
-    const nb::gil_scoped_release release;
-    rows = model.ReadRows(name);
-  }
-  const size_t count = rows.keys.size();
-  return {ToArray(std::move(rows.keys), {count}), ToArray(std::move(rows.weights))};
-}
-
-void BindModel(nb::module_& module) {
+void BindProgram(nb::module_& module) {
+  nb::class_<Program::Loss>(module, "Loss")
+      .def_ro("name", &Program::Loss::name)
+      .def_ro("scores", &Program::Loss::scores)
+      .def_ro("kind", &Program::Loss::kind);
   nb::class_<Program>(module, "Program")
       .def_static("load", &Program::Load, WithoutGil())
       .def_static("parse", &Program::Parse)
       .def("name", &Program::name)
-      .def("text", &Program::Text);
-  nb::class_<Model>(module, "Model")
-      .def(nb::init<const Program&, ModelOptions>())
+      .def("text", &Program::Text)
+      .def("losses", &Program::Losses);
+}
+
+void BindModel(nb::module_& module) {
+  nb::class_<Model> model(module, "Model");
+  model
+      .def("__init__",
+           [](Model* self, const Program& program, const nb::dict& values) {
+             new (self) Model(program, OptionsFrom<api::ModelOptions>(values));
+           })
+      .def_static("init_options", &HelpOf<api::ModelOptions>)
       .def_static("load", &Model::Load, WithoutGil())
-      .def("train", &Train)
-      .def("evaluate", &Evaluate)
-      .def("predict", &Predict, nb::arg("data"), nb::arg("fetch").none(), nb::arg("run"),
-           nb::arg("notes"))
-      .def("save", &Model::Save, WithoutGil())
-      .def("rows", &ReadRows)
+      .def("save",
+           [](const Model& self, const std::string& folder, const nb::dict& values) {
+             const auto options = OptionsFrom<api::SaveOptions>(values);
+             const nb::gil_scoped_release release;
+             self.Save(folder, options);
+           })
+      .def_static("save_options", &HelpOf<api::SaveOptions>)
+      .def("rows",
+           [](const Model& self, const std::string& name) {
+             return ToArrays([&] { return self.ReadRows(name); });
+           })
+      .def("rows_of",
+           [](const Model& self, const std::string& column, const Names& ids,
+              const std::string& name) {
+             return ToArrays([&] { return self.RowsOf(column, ids, name); });
+           })
       .def("key", &Model::Key, WithoutGil())
       .def("labels", &Model::Labels, WithoutGil())
-      .def("program", &Model::program);
+      .def("schema", &Model::SchemaText, WithoutGil())
+      .def("program", &Model::program, WithoutGil());
+  BindJobs(model);
 }
 
 }  // namespace
-}  // namespace hedgerow::api
+}  // namespace hedgerow::python
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's signature
 NB_MODULE(_native, module) {
-  namespace api = hedgerow::api;
+  namespace python = hedgerow::python;
+  using nanobind::literals::operator""_a;
   // Models that a traceback or a daemon thread still holds at exit are no leak.
   nanobind::set_leak_warnings(false);
-  nanobind::register_exception_translator(&api::TranslateError);
-  module.def("version", &api::Version);
-  module.def("load_plugin", &api::LoadPlugin);
-  api::BindData(module);
-  api::BindOptions(module);
-  api::BindModel(module);
+  nanobind::register_exception_translator(&python::TranslateError);
+  module.def("version", &hedgerow::api::Version);
+  module.def("load_plugin", &hedgerow::api::LoadPlugin);
+  module.def("run_command", &python::RunCommand, "name"_a, "operands"_a, "data"_a.none(),
+             "values"_a, "observer"_a);
+  module.def("command_options", [](const std::string& name) {
+    return python::HelpOf(hedgerow::jobs::Call(python::CommandNamed(name)).options);
+  });
+  python::BindData(module);
+  python::BindProgram(module);
+  python::BindModel(module);
 }

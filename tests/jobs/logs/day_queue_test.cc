@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "data/batching/batch_stream.h"
 #include "executor/program/program_io.h"
 #include "jobs/logs/day_figures.h"
 #include "jobs/setup/data_setup.h"
@@ -24,7 +25,7 @@ class DayQueueTest : public ::testing::Test {
     const Program program = ReadProgram(LocalFileSystem(), SourcePath("models/lr.pbtxt"));
     source_.files = ListDataFiles(files_, "/logs");
     source_.schema =
-        SchemaOfNewModel({files_, source_.files, source_.options, &program}, nullptr, 0);
+        SchemaOfNewModel({files_, source_.files, source_.options, NeedsOf(program)}, nullptr, 0);
   }
 
   void Put(const std::string& path, std::string_view text) {

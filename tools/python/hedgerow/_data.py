@@ -1,7 +1,7 @@
 """The kinds of data that a model reads."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -10,7 +10,7 @@ import numpy.typing as npt
 from hedgerow import _native
 from hedgerow._cells import add_column, as_array, is_pandas
 from hedgerow._errors import InputError
-from hedgerow._settings import Path, fill, path_text
+from hedgerow._values import Path, path_text, scalar_text
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,18 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _as_files(data: Any) -> Files | None:
-    if isinstance(data, Files):
-        return data
-    if _is_path(data) or (isinstance(data, list | tuple) and all(map(_is_path, data))):
-        return Files(data)
-    return None
+def _are_paths(data: Any) -> bool:
+    return _is_path(data) or (isinstance(data, list | tuple) and all(map(_is_path, data)))
+
+
+def _paths(paths: Any) -> list[str]:
+    return [path_text(path) for path in ([paths] if _is_path(paths) else paths)]
+
+
+def split_labels(data: Any) -> tuple[Any, Any]:
+    """Takes a pair (X, y) apart, and gives other data with None."""
+    is_pair = isinstance(data, tuple) and len(data) == 2 and not _are_paths(data)
+    return data if is_pair else (data, None)
 
 
 def named_columns(table: Any) -> list[tuple[str, Any]]:
@@ -81,16 +87,23 @@ def _label_columns(y: Any, labels: list[str]) -> list[tuple[str, Any]]:
     return list(zip(labels, columns, strict=True))
 
 
-def native_data(data: Any, y: Any, model: _native.Model) -> _native.Files | _native.Columns:
-    """`y` may be None. Otherwise it becomes the columns that the model takes its labels from."""
-    if (files := _as_files(data)) is not None:
+def _native_files(files: Files) -> _native.Files:
+    given = {name: value for name, value in vars(files).items() if value is not None}
+    del given["paths"]
+    return _native.Files(_paths(files.paths), {name: scalar_text(given[name]) for name in given})
+
+
+def native_data(
+    data: Any, y: Any = None, labels: Callable[[], list[str]] = list
+) -> list[str] | _native.Files | _native.Columns:
+    """`y`, if any, becomes the columns that `labels` names. Plain paths come as a list."""
+    if isinstance(data, Files) or _are_paths(data):
         if y is not None:
             raise InputError("files hold their own labels, so y cannot be given with them")
-        paths: Any = [files.paths] if _is_path(files.paths) else files.paths
-        return fill(_native.Files(), vars(files) | {"paths": [path_text(path) for path in paths]})
+        return _native_files(data) if isinstance(data, Files) else _paths(data)
     named = named_columns(data)
     if y is not None:
-        named += _label_columns(y, model.labels() or ["label"])
+        named += _label_columns(y, labels() or ["label"])
     columns = _native.Columns()
     for name, values in named:
         add_column(columns, name, values)

@@ -1,8 +1,4 @@
-"""What the library raises, and how it warns."""
-
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""What the library raises, and its warning."""
 
 
 class Error(Exception):
@@ -21,14 +17,3 @@ class DataWarning(UserWarning):
     """Something in the data that may not be meant, such as a skipped line."""
 
     __module__ = "hedgerow"
-
-
-@contextmanager
-def notes_as_warnings() -> Iterator[list[str]]:
-    """Gives a list for a call's notes, and blames them on the caller of the enclosing method."""
-    notes: list[str] = []
-    try:
-        yield notes
-    finally:
-        for note in notes:
-            warnings.warn(note.removeprefix("Warning: "), DataWarning, stacklevel=4)

@@ -1,10 +1,10 @@
-"""Training, scoring and saving."""
+"""Training, scoring, editing and saving a model in memory."""
 
 import pathlib
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Unpack
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -12,133 +12,177 @@ import numpy.typing as npt
 from hedgerow import _native
 from hedgerow._cells import cell_text
 from hedgerow._data import Data, native_data
-from hedgerow._errors import notes_as_warnings
-from hedgerow._program import Overrides, Program, assignments, native_program
-from hedgerow._settings import Path, RunSettings, SchemaSettings, fill, model_options, path_text
+from hedgerow._errors import Error, InputError
+from hedgerow._keywords import Keywords
+from hedgerow._observer import Observer
+from hedgerow._program import Program, native_program
+from hedgerow._results import Evaluation, Progress, Report, Rows, TrainResult
+from hedgerow._values import Overrides, Path, assignments, path_text
 
-
-@dataclass(frozen=True)
-class TrainResult:
-    """`keys` counts the rows of all tables, and `loss` is the mean over the last epoch."""
-
-    examples: int
-    seconds: float
-    keys: int
-    loss: float | None
-    seed: int
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Metrics by name, such as `evaluation["auc"]`. With several labels, they are the means."""
-
-    examples: int
-    metrics: Mapping[str, float]
-    by_label: Mapping[str, Mapping[str, float]] = field(repr=False)
-
-    def __getitem__(self, metric: str) -> float:
-        """Raises KeyError for one that is undefined, such as the AUC where all labels are equal."""
-        return self.metrics[metric]
-
-
-class Rows(NamedTuple):
-    """A table's keys in rising order, and a row of weights for each."""
-
-    keys: npt.NDArray[np.uint64]
-    weights: npt.NDArray[np.float32]
+_JOBS = "init save train daily evaluate predict export inspect prune shrink import_rows"
+_KEYWORDS = {job: Keywords(getattr(_native.Model, f"{job}_options")()) for job in _JOBS.split()}
 
 
 class Model:
     """A program with its schema and all that it has learned.
 
-    Data is a path, a list of paths, `Files`, a frame, a dict of columns or an array. Settings mean
+    Data is a path, a list of paths, `Files`, a frame, a dict of columns or an array. Keywords mean
     what the flags of the same names do, and give the bits that the `hedgerow` command gives.
     Threads may share a model: its calls release the GIL, and those that score run side by side.
     """
 
+    @_KEYWORDS["init"].describe
     def __init__(
-        self,
-        program: Program | Path,
-        *,
-        overrides: Overrides | None = None,
-        seed: int = 1,
-        warm_start: Path | None = None,
-        **schema: Unpack[SchemaSettings],
+        self, program: Program | Path, *, overrides: Overrides | None = None, **options: Any
     ) -> None:
-        """`program` may be a file or a shipped name, such as "fm". A seed of 0 draws one.
-
-        Columns that neither `dense` nor another setting names are categorical.
-        """
-        self._native = _native.Model(
-            native_program(program, overrides), model_options(seed, warm_start, schema)
-        )
+        """`program` may be a file or a shipped name, such as "fm"."""
+        values = _KEYWORDS["init"].values(options)
+        self._adopt(_native.Model(native_program(program, overrides), values))
 
     @classmethod
     def load(cls, folder: Path, *, overrides: Overrides | None = None) -> "Model":
         """Opens a saved model or a serving export."""
         model = cls.__new__(cls)
-        model._native = _native.Model.load(path_text(folder), assignments(overrides))
+        model._adopt(_native.Model.load(path_text(folder), assignments(overrides)))
         return model
+
+    def _adopt(self, native: _native.Model) -> None:
+        self._handle = native
+        # The threads that are inside a job, and so can only call again from its callback.
+        self._callers: set[int] = set()
+
+    @property
+    def _native(self) -> _native.Model:
+        if threading.get_ident() in self._callers:
+            raise Error("a callback cannot use the model that it watches")
+        return self._handle
+
+    def _run(
+        self,
+        job: str,
+        options: Mapping[str, object],
+        data: tuple[Data, npt.ArrayLike | None] | None = None,
+        observer: Observer | None = None,
+    ) -> Any:
+        native = self._native
+        values = _KEYWORDS[job].values(options, native.labels)
+        if data is not None:
+            values["data"] = native_data(*data, native.labels)
+        with observer or Observer() as watching:
+            self._callers.add(threading.get_ident())
+            try:
+                return getattr(native, job)(values, watching)
+            finally:
+                self._callers.discard(threading.get_ident())
 
     @property
     def program(self) -> Program:
         return Program(self._native.program())
 
+    @_KEYWORDS["train"].describe
     def train(
         self,
         data: Data,
         y: npt.ArrayLike | None = None,
         *,
-        epochs: int = 1,
-        shuffle_buffer: int | None = None,
-        end_day: bool = False,
-        holdout: float | None = None,
-        **run: Unpack[RunSettings],
+        callback: Callable[[Progress], object] | None = None,
+        progress: bool | None = None,
+        **options: Any,
     ) -> TrainResult:
         """Goes on from the present state. `y` has the labels, if the data does not.
 
-        After an error or Ctrl-C, the steps already taken stay.
+        `callback` gets the `Progress` ten times a second and after each epoch. `progress` forces
+        the bar on or off. `eval` may be any data, or a pair (X, y). After an error or Ctrl-C, the
+        steps already taken stay.
         """
-        course = {
-            "epochs": epochs,
-            "shuffle_buffer": shuffle_buffer,
-            "end_day": end_day,
-            "holdout": holdout,
-        }
-        options = fill(_native.TrainOptions(), course), fill(_native.RunOptions(), run)
-        examples = native_data(data, y, self._native)
-        with notes_as_warnings() as notes:
-            return TrainResult(*self._native.train(examples, *options, notes))
+        return TrainResult(**self._run("train", options, (data, y), Observer(callback, progress)))
 
-    def evaluate(
-        self, data: Data, y: npt.ArrayLike | None = None, **run: Unpack[RunSettings]
-    ) -> Evaluation:
-        options = fill(_native.RunOptions(), run)
-        examples = native_data(data, y, self._native)
-        with notes_as_warnings() as notes:
-            return Evaluation(*self._native.evaluate(examples, options, notes))
+    @_KEYWORDS["daily"].describe
+    def daily(
+        self,
+        data: Data,
+        out: Path,
+        *,
+        callback: Callable[[Progress], object] | None = None,
+        progress: bool | None = None,
+        **options: Any,
+    ) -> TrainResult:
+        """Trains the model in `out` on the rows of its logs that it has not seen, and becomes it.
 
+        If the folder holds no model, it starts from this one. It is safe to repeat.
+        """
+        observer = Observer(callback, progress)
+        return TrainResult(**self._run("daily", options | {"out": out}, (data, None), observer))
+
+    @_KEYWORDS["evaluate"].describe
+    def evaluate(self, data: Data, y: npt.ArrayLike | None = None, **options: Any) -> Evaluation:
+        """Measures the AUC, log loss and other metrics, as `hedgerow eval` does."""
+        evaluation: Evaluation = self._run("evaluate", options, (data, y))
+        return evaluation
+
+    @_KEYWORDS["predict"].describe
     def predict(
-        self, data: Data, *, fetch: str | None = None, **run: Unpack[RunSettings]
+        self, data: Data, *, fetch: str | None = None, **options: Any
     ) -> npt.NDArray[np.float32]:
         """A number for each example, in order, or a row if the output is wider.
 
         `fetch` names another variable of the program to give, such as one tower's embedding.
         """
-        options = fill(_native.RunOptions(), run)
-        examples = native_data(data, None, self._native)
-        with notes_as_warnings() as notes:
-            values = self._native.predict(examples, fetch, options, notes)
+        options["fetch"] = [fetch] if isinstance(fetch, str) else fetch
+        values: npt.NDArray[np.float32] = self._run("predict", options, (data, None))
         return values[:, 0] if values.shape[1] == 1 else values
 
-    def save(self, folder: Path, *, keep: int | None = None, overwrite: bool = False) -> None:
-        """Makes this the folder's model, atomically, as `--out` does."""
-        options = fill(_native.SaveOptions(), {"keep": keep, "overwrite": overwrite})
-        self._native.save(path_text(folder), options)
+    @_KEYWORDS["save"].describe
+    def save(self, folder: Path, **options: Any) -> None:
+        """Makes this the folder's model, atomically."""
+        self._native.save(path_text(folder), _KEYWORDS["save"].values(options))
 
-    def rows(self, name: str | None = None) -> Rows:
-        """A copy of a table, by default the only one, or of a dense parameter."""
-        return Rows(*self._native.rows(name or ""))
+    @_KEYWORDS["export"].describe
+    def export(self, out: Path, **options: Any) -> Report:
+        """Writes what serving needs, in full or as a delta."""
+        return Report(*self._run("export", options | {"out": out}))
+
+    @_KEYWORDS["inspect"].describe
+    def inspect(self, **options: Any) -> Report:
+        """Its tables and parameters, or the row of one key."""
+        return Report(*self._run("inspect", options))
+
+    @_KEYWORDS["prune"].describe
+    def prune(self, **options: Any) -> Report:
+        """Removes its smallest weights or rows. With `out`, it saves a pruned copy instead."""
+        return Report(*self._run("prune", options))
+
+    @_KEYWORDS["shrink"].describe
+    def shrink(self, **options: Any) -> Report:
+        """Removes the keys that have long gone unseen. With `out`, it saves such a copy instead."""
+        return Report(*self._run("shrink", options))
+
+    @_KEYWORDS["import_rows"].describe
+    def import_rows(self, from_: Path, **options: Any) -> Report:
+        """Adds or replaces rows, from text or .npy. With `out`, it saves such a copy instead."""
+        return Report(*self._run("import_rows", options | {"from_": from_}))
+
+    def schema(self) -> str:
+        """What its columns are, as `hedgerow schema` prints it."""
+        return self._native.schema()
+
+    def rows(
+        self,
+        name: str | None = None,
+        *,
+        column: str | int | None = None,
+        ids: Iterable[object] | None = None,
+    ) -> Rows:
+        """A copy of a table, by default the only one, or of a dense parameter, by rising key.
+
+        With `column` and `ids`, it has a row for each of those values of the column, in their
+        order. The row of a value that the table lacks is NaN.
+        """
+        if column is None and ids is None:
+            return Rows(*self._native.rows(name or ""))
+        if column is None or ids is None or isinstance(ids, str | bytes):
+            raise InputError("give both `column` and `ids`, which is a list of that column's values")
+        return Rows(*self._native.rows_of(str(column), list(map(cell_text, ids)), name or ""))
 
     def key(self, column: str | int, value: object) -> np.uint64:
         """The key that the tables have for this value, or this bucket, hour or weekday."""
@@ -157,7 +201,9 @@ class Model:
                 path = pathlib.Path(folder, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
-            self._native = _native.Model.load(folder, [])
+            self._adopt(_native.Model.load(folder, []))
 
     def __repr__(self) -> str:
+        if threading.get_ident() in self._callers:
+            return "<hedgerow.Model, busy>"
         return f"<hedgerow.Model {self.program.name!r}>"

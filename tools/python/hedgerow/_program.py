@@ -1,33 +1,11 @@
 """Programs: what a model computes and how it learns."""
 
 import pathlib
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import Any
 
 from hedgerow import _native
 from hedgerow._errors import InputError
-from hedgerow._settings import Path, path_text
-
-# The paths and values of --set, such as {"train.optimizer.learning_rate": 0.01}.
-Overrides: TypeAlias = Mapping[str, object]
-
-
-def _override_text(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, Sequence | np.ndarray) and not isinstance(value, str):
-        return ",".join(map(_override_text, value))
-    return str(value)
-
-
-def assignments(overrides: Overrides | None) -> list[str]:
-    if overrides is not None and not isinstance(overrides, Mapping):
-        raise TypeError(f"overrides must map paths to values, but is {overrides!r}")
-    return [f"{path}={_override_text(value)}" for path, value in (overrides or {}).items()]
+from hedgerow._values import Overrides, Path, assignments, path_text
 
 
 def load_plugin(path: Path) -> None:

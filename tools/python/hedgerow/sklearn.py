@@ -1,21 +1,32 @@
-"""An estimator for scikit-learn, which must be installed to import this module."""
+"""Estimators for scikit-learn, which must be installed to import this module."""
 
+import math
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from hedgerow._data import Table, named_columns
 from hedgerow._errors import InputError
 from hedgerow._model import Model
-from hedgerow._program import Overrides, Program
-from hedgerow._settings import Names, Path, RunSettings, SchemaSettings, list_names
+from hedgerow._program import Program, native_program
+from hedgerow._values import Names, Overrides, Path, list_names
 
-__all__ = ["Classifier"]
+__all__ = ["Classifier", "Regressor"]
+
+_Columns = dict[str, Any]
+_Floats = npt.NDArray[np.float64]
+
+# A small table gets smaller batches, and then more epochs, until it has this many steps.
+_STEPS = 100
+_SMALLEST_BATCH, _LARGEST_BATCH = 16, 1024
+# Under `patience`, unless they are given.
+_MOST_EPOCHS, _HOLDOUT = 100, 0.1
 
 
 def _unused_name(name: str, taken: Iterable[str]) -> str:
@@ -25,13 +36,17 @@ def _unused_name(name: str, taken: Iterable[str]) -> str:
     return name
 
 
-class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Trains a program on a frame or an array. The parameters are those of `Model` and its `train`.
+def _weights(sample_weight: npt.ArrayLike, rows: int) -> _Floats:
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}, but y has {rows} values")
+    if not weights.any():
+        raise InputError("every sample_weight is zero, so there is nothing to learn from")
+    return weights
 
-    Unless `dense`, `standardise` or `buckets` is given, columns of floats are standardised. All
-    other columns are categorical. `column_settings` holds any further ones of `Model`,
-    such as `{"cross": "user*town"}`. After `fit`, `model_` is the `Model`.
-    """
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """Trains one `Model` for each column of targets that its subclass makes of y."""
 
     def __init__(
         self,
@@ -43,9 +58,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         buckets: Names | None = None,
         ignore: Names | None = None,
         column_settings: Mapping[str, Any] | None = None,
-        epochs: int = 1,
-        batch_size: int = 1024,
+        epochs: int | None = None,
+        batch_size: int | None = None,
         shuffle_buffer: int | None = None,
+        holdout: float | None = None,
+        patience: int | None = None,
         seed: int = 1,
         threads: int | None = None,
         place: str | None = None,
@@ -60,6 +77,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.epochs = epochs
         self.batch_size = batch_size
         self.shuffle_buffer = shuffle_buffer
+        self.holdout = holdout
+        self.patience = patience
         self.seed = seed
         self.threads = threads
         self.place = place
@@ -70,12 +89,39 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+        return hasattr(self, "models_")
 
-    def _run(self) -> RunSettings:
-        return {"threads": self.threads, "place": self.place}
+    @property
+    def model_(self) -> Model:
+        """The fitted `Model`, unless there is one for each class."""
+        if len(self.models_) != 1:
+            raise AttributeError("there is a model for each class, in `models_`")
+        return self.models_[0]
 
-    def _schema(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Release 0.1.0 pickled a single model, and had no early stopping.
+        if "model_" in state:
+            state["models_"] = [state.pop("model_")]
+        super().__setstate__({"holdout": None, "patience": None} | state)
+
+    def _columns(self, X: Any, *, reset: bool) -> _Columns:
+        if issparse(X):
+            raise InputError("sparse input is not supported; give the categories themselves")
+        has_names = hasattr(X, "columns") or isinstance(X, Mapping)
+        if not has_names:
+            # Only a check: it would turn a list's numbers into text.
+            check_array(X, dtype=None, ensure_all_finite=False)
+        if reset or not has_names:
+            validate_data(self, X, skip_check_array=True, reset=reset)
+        named = named_columns(X)
+        names = [name for name, _ in named]
+        if len(set(names)) != len(names):
+            raise InputError("two columns of X have the same name")
+        if not has_names:
+            names = getattr(self, "feature_names_in_", names)
+        return {name: values for name, (_, values) in zip(names, named, strict=True)}
+
+    def _schema(self, columns: _Columns) -> dict[str, Any]:
         own = ("dense", "standardise", "buckets", "ignore")
         schema = {name: getattr(self, name) for name in own} | dict(self.column_settings or {})
         if all(schema.get(name) is None for name in ("dense", "standardise", "buckets", "schema")):
@@ -89,60 +135,204 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 and name not in named
                 and (str(number) not in named or str(number) in columns)
             ]
-        return schema
+        return schema | {"label": [_unused_name("label", columns)]}
+
+    def _training(self, rows: int, *, is_partial: bool) -> dict[str, Any]:
+        batch_size = self.batch_size
+        if batch_size is None:
+            batch_size = min(max(rows // _STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
+        options: dict[str, Any] = {"batch_size": batch_size, "shuffle_buffer": self.shuffle_buffer}
+        if self.shuffle_buffer is None and rows < _STEPS * _LARGEST_BATCH:
+            options["shuffle_buffer"] = rows
+        if is_partial:
+            return options | {"holdout": 0}
+        if self.patience is None:
+            epochs, holdout = math.ceil(_STEPS * _SMALLEST_BATCH / rows), None
+        else:
+            epochs, holdout = _MOST_EPOCHS, _HOLDOUT
+        return options | {
+            "epochs": epochs if self.epochs is None else self.epochs,
+            "holdout": holdout if self.holdout is None else self.holdout,
+            "patience": self.patience,
+        }
+
+    def _train(
+        self,
+        program: Program | None,
+        columns: _Columns,
+        targets: list[npt.NDArray[Any]],
+        sample_weight: npt.ArrayLike | None,
+        *,
+        is_partial: bool,
+    ) -> None:
+        """Makes new models of `program`, or with None goes on with the fitted ones."""
+        rows = len(targets[0])
+        weights = np.ones(rows) if sample_weight is None else _weights(sample_weight, rows)
+        if program is None:
+            models, weight = self.models_, getattr(self, "_weight_column", None)
+            if weight is None and sample_weight is not None:
+                raise InputError("`fit` had no sample_weight, so `partial_fit` can take none")
+        else:
+            schema, weight = self._schema(columns), None
+            # A later call of partial_fit may bring weights.
+            if sample_weight is not None or (is_partial and "weight" not in schema):
+                schema["weight"] = [weight := _unused_name("weight", columns)]
+            models = [Model(program, seed=self.seed, **schema) for _ in targets]
+        data = columns if weight is None else columns | {weight: weights}
+        options = self._training(rows, is_partial=is_partial)
+        results = [
+            model.train(data, target, threads=self.threads, place=self.place, **options)
+            for model, target in zip(models, targets, strict=True)
+        ]
+        self.models_: list[Model] = models
+        self._weight_column = weight
+        self.results_ = results
+
+    def _scores(self, X: Table) -> _Floats:
+        """The models' outputs side by side."""
+        check_is_fitted(self)
+        columns = self._columns(X, reset=False)
+        return np.column_stack(
+            [m.predict(columns, threads=self.threads, place=self.place) for m in self.models_]
+        ).astype(np.float64)
+
+    def _labels(self, y: npt.ArrayLike | None) -> npt.NDArray[Any]:
+        if y is None:
+            raise InputError("this estimator requires y to be passed, but the target y is None")
+        return np.asarray(column_or_1d(y, warn=True))
+
+    def _load_program(self) -> Program:
+        return Program(native_program(self.program, self.overrides))
+
+
+class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """Trains a program on a frame or an array. The parameters are those of `Model` and its `train`.
+
+    Unless `dense`, `standardise` or `buckets` is given, columns of floats are standardised. All
+    other columns are categorical. `column_settings` holds any further ones of `Model`, such as
+    `{"cross": "user*town"}`. Epochs, batches and shuffling suit the number of rows, unless they are
+    given. `patience` stops early, on a held-out tenth of the rows unless `holdout` is given.
+
+    A binary program learns more than two classes as one model for each, against the rest. After
+    `fit`, `models_` has the models, `results_` their `TrainResult`s, and `model_` a single one.
+    """
 
     def fit(self, X: Table, y: npt.ArrayLike, sample_weight: npt.ArrayLike | None = None) -> Self:
-        """Trains a new model. More than two classes need a program with an output for each."""
-        named = named_columns(X)
-        columns = dict(named)
-        if len(columns) != len(named):
-            raise InputError("two columns of X have the same name")
-        validate_data(self, X, y, skip_check_array=True)
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
+        """Trains anew."""
+        columns, labels = self._columns(X, reset=True), self._labels(y)
+        check_classification_targets(labels)
+        return self._learn(columns, labels, np.unique(labels), sample_weight, is_partial=False)
+
+    def partial_fit(
+        self,
+        X: Table,
+        y: npt.ArrayLike,
+        classes: npt.ArrayLike | None = None,
+        sample_weight: npt.ArrayLike | None = None,
+    ) -> Self:
+        """Trains on for one epoch. The first call needs all `classes`, and settles the schema."""
+        is_fitted = self.__sklearn_is_fitted__()
+        if classes is None and not is_fitted:
+            raise InputError("the first call of partial_fit needs `classes`")
+        if is_fitted and classes is not None and set(np.unique(classes)) != set(self.classes_):
+            raise InputError(f"`classes` is {classes}, but was {self.classes_} before")
+        columns, labels = self._columns(X, reset=not is_fitted), self._labels(y)
+        check_classification_targets(labels)
+        new_classes = None if is_fitted else np.unique(np.asarray(classes))
+        return self._learn(columns, labels, new_classes, sample_weight, is_partial=True)
+
+    def _learn(
+        self,
+        columns: _Columns,
+        labels: npt.NDArray[Any],
+        new_classes: npt.NDArray[Any] | None,
+        sample_weight: npt.ArrayLike | None,
+        *,
+        is_partial: bool,
+    ) -> Self:
+        classes = self.classes_ if new_classes is None else new_classes
         if len(classes) < 2:
             raise InputError(f"y must have at least two classes, but has {len(classes)} class")
-
-        schema = self._schema(columns)
-        schema["label"] = [_unused_name("label", columns)]
-        if sample_weight is not None:
-            schema["weight"] = [weight := _unused_name("weight", columns)]
-            columns[weight] = np.asarray(sample_weight, dtype=np.float64)
-        model = Model(
-            self.program, overrides=self.overrides, seed=self.seed, **cast(SchemaSettings, schema)
-        )
-        run: RunSettings = {**self._run(), "batch_size": self.batch_size}
-        try:
-            model.train(
-                columns, codes, epochs=self.epochs, shuffle_buffer=self.shuffle_buffer, **run
-            )
-        except InputError as error:
-            if len(classes) > 2:
-                error.add_note(f"y has {len(classes)} classes, so the program must output as many.")
-            raise
-        self.classes_, self.model_ = classes, model
+        if len(strangers := labels[~np.isin(labels, classes)]) > 0:
+            raise InputError(f"y has {strangers[0]!r}, which is not among the classes {classes}")
+        codes = np.searchsorted(classes, labels)
+        program = self.models_[0].program if new_classes is None else self._load_program()
+        has_classes = any(loss.kind == "classes" for loss in program._native.losses())
+        targets = [codes]
+        if len(classes) > 2 and not has_classes:
+            targets = [(codes == code).astype(np.int64) for code in range(len(classes))]
+        start = None if new_classes is None else program
+        self._train(start, columns, targets, sample_weight, is_partial=is_partial)
+        self.classes_: npt.NDArray[Any] = classes
         return self
 
-    def predict_proba(self, X: Table) -> npt.NDArray[np.float64]:
+    def predict_proba(self, X: Table) -> _Floats:
         """A column for each of `classes_`."""
-        check_is_fitted(self)
-        named = named_columns(X)
-        columns: Any = X
-        if not hasattr(X, "columns") and not isinstance(X, Mapping):
-            validate_data(self, X, skip_check_array=True, reset=False)
-            names = getattr(self, "feature_names_in_", [name for name, _ in named])
-            columns = {name: values for name, (_, values) in zip(names, named, strict=True)}
-        scores = self.model_.predict(columns, **self._run()).astype(np.float64)
-        if scores.ndim == 1:
+        scores = self._scores(X)
+        if scores.shape[1] == 1:
             scores = np.column_stack([1 - scores, scores])
         if scores.shape[1] != len(self.classes_):
             raise InputError(
                 f"the program predicts {scores.shape[1]} classes, but y had {len(self.classes_)}"
             )
+        if len(self.models_) > 1:
+            # Every model may give 0.
+            scores += np.finfo(np.float64).tiny
+            scores /= scores.sum(axis=1, keepdims=True)
         return scores
 
     def predict(self, X: Table) -> npt.NDArray[Any]:
         """The likeliest class of each example."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
+
+
+class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Predicts a number, with the parameters of `Classifier`.
+
+    A binary program's logit is trained under `squared_loss` instead. It learns y at a mean of 0 and
+    a deviation of 1, so `predict` gives `y_mean_ + y_scale_ * model_.predict(X)`. A program that is
+    made for numbers, such as "mf", learns y as it is.
+    """
+
+    def fit(self, X: Table, y: npt.ArrayLike, sample_weight: npt.ArrayLike | None = None) -> Self:
+        """Trains anew."""
+        return self._learn(X, y, sample_weight, is_new=True, is_partial=False)
+
+    def partial_fit(
+        self, X: Table, y: npt.ArrayLike, sample_weight: npt.ArrayLike | None = None
+    ) -> Self:
+        """Trains on for one epoch. The first call settles the schema and the scale of y."""
+        is_new = not self.__sklearn_is_fitted__()
+        return self._learn(X, y, sample_weight, is_new=is_new, is_partial=True)
+
+    def _learn(
+        self,
+        X: Table,
+        y: npt.ArrayLike,
+        sample_weight: npt.ArrayLike | None,
+        *,
+        is_new: bool,
+        is_partial: bool,
+    ) -> Self:
+        columns = self._columns(X, reset=is_new)
+        values = check_array(self._labels(y), ensure_2d=False, dtype=np.float64, input_name="y")
+        program = None
+        if is_new:
+            program, mean, scale = self._load_program(), 0.0, 1.0
+            losses = program._native.losses()
+            if len(losses) == 1 and losses[0].kind == "binary":
+                swap = {f"{losses[0].name}.type": "squared_loss", "predict.output": losses[0].scores}
+                program = Program.parse(program.text, swap)
+                mean, scale = float(values.mean()), float(values.std()) or 1.0
+        else:
+            mean, scale = self.y_mean_, self.y_scale_
+        self._train(program, columns, [(values - mean) / scale], sample_weight, is_partial=is_partial)
+        self.y_mean_: float = mean
+        self.y_scale_: float = scale
+        return self
+
+    def predict(self, X: Table) -> _Floats:
+        """A number for each example."""
+        scores = self._scores(X)[:, 0]
+        return self.y_mean_ + self.y_scale_ * scores
