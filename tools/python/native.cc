@@ -7,6 +7,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "jobs/commands.h"
 #include "jobs/options/declarations.h"
 #include "tools/python/observer.h"
