@@ -122,11 +122,11 @@ def test_refuses_wrong_settings_by_name(model, visits):
         hedgerow.Model("fm", dence="price")
     with pytest.raises(TypeError, match="'epoch'"):
         model.train(visits, epoch=2)
-    with pytest.raises(hedgerow.InputError, match=r"epochs cannot be 1\.5"):
+    with pytest.raises(hedgerow.InputError, match=r"`epochs` is '1\.5'.*whole number"):
         model.train(visits, epochs=1.5)
-    with pytest.raises(hedgerow.InputError, match="seed cannot be -1"):
+    with pytest.raises(hedgerow.InputError, match="`seed` is '-1'"):
         hedgerow.Model("fm", seed=-1)
-    with pytest.raises(hedgerow.InputError, match="batch_size is 0"):
+    with pytest.raises(hedgerow.InputError, match="`batch_size` is 0"):
         model.predict(visits, batch_size=0)
 
 

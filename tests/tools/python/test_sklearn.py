@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_diabetes, load_iris, make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hedgerow
-from hedgerow.sklearn import Classifier
+from hedgerow.sklearn import Classifier, Regressor
 
 
 @pytest.fixture
@@ -40,8 +41,8 @@ def test_searches_overrides_in_a_pipeline_on_floats():
 def test_is_the_model_with_the_same_settings(examples, visits):
     X, y = examples
     model = hedgerow.Model("fm", standardise="price", cross="user*town", seed=4)
-    model.train(visits, batch_size=100)
-    classifier = Classifier(column_settings={"cross": "user*town"}, seed=4, batch_size=100)
+    model.train(visits, batch_size=16, epochs=2, shuffle_buffer=900)
+    classifier = Classifier(column_settings={"cross": "user*town"}, seed=4)
     classifier.fit(X, y)
     expected = model.predict(visits)
     for same in [X, X[X.columns[::-1]]]:
@@ -75,5 +76,66 @@ def test_refuses_targets_that_do_not_suit(examples):
     X, y = examples
     with pytest.raises(ValueError, match="two classes"):
         Classifier().fit(X, np.zeros(len(y)))
-    with pytest.raises(ValueError, match="label"):
-        Classifier().fit(X, np.arange(len(y)) % 3)
+    with pytest.raises(ValueError, match="continuous"):
+        Classifier().fit(X, np.linspace(0, 1, len(y)))
+    with pytest.raises(ValueError, match="'yes'.*not among"):
+        Classifier().partial_fit(X, y, classes=["no", "maybe"])
+
+
+@parametrize_with_checks(
+    [Classifier(), Regressor()],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "repeated rows make more steps"
+    },
+)
+@pytest.mark.filterwarnings("ignore::hedgerow.DataWarning")
+def test_passes_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_learns_several_classes_that_come_in_order():
+    X, codes = load_iris(return_X_y=True)
+    y = np.array(["setosa", "versicolor", "virginica"])[codes]
+    softmax = (
+        hedgerow.ProgramBuilder("softmax")
+        .data(label="label", dense="x")
+        .op("fc", "x", "logits", size=3)
+        .op("softmax", "logits", "prediction")
+        .op("softmax_cross_entropy", ["logits", "label"], "loss")
+        .train("loss", optimizer={"type": "adam", "learning_rate": 0.05})
+        .predict("prediction")
+        .build()
+    )
+    for program, models in [("deepfm", 3), (softmax, 1)]:
+        classifier = Classifier(program).fit(X, y)
+        assert len(classifier.models_) == models
+        assert classifier.score(X, y) > 0.9
+
+
+def test_regresses_at_any_scale():
+    X, y = load_diabetes(return_X_y=True)
+    scores = cross_val_score(Regressor(), X, y, cv=3)
+    assert scores.mean() > 0.4
+    np.testing.assert_allclose(cross_val_score(Regressor(), X, 1e9 + y * 1e4, cv=3), scores, 1e-3)
+
+
+def test_partial_fits_add_up_to_one_fit(examples):
+    X, y = examples
+    settings = {"dense": "price", "batch_size": 50, "shuffle_buffer": 0}
+    pieces = Classifier(**settings)
+    for start in range(0, 900, 300):
+        pieces.partial_fit(X[start : start + 300], y[start : start + 300], classes=["no", "yes"])
+    whole = Classifier(epochs=1, **settings).fit(X, y)
+    assert_array_equal(pieces.predict_proba(X), whole.predict_proba(X))
+
+
+def test_partial_fit_may_start_with_one_row(examples):
+    X, y = examples
+    classifier = Classifier(dense="price").partial_fit(X[:1], y[:1], classes=["no", "yes"])
+    assert classifier.partial_fit(X[1:], y[1:], sample_weight=np.ones(899)).score(X, y) > 0.7
+
+
+def test_stops_early(examples):
+    (result,) = Classifier(patience=2).fit(*examples).results_
+    assert result.epochs == result.best_epoch + 2
+    assert result.evaluation.examples == pytest.approx(90, abs=2)

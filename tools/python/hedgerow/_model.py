@@ -11,7 +11,7 @@ import numpy.typing as npt
 
 from hedgerow import _native
 from hedgerow._cells import cell_text
-from hedgerow._data import Data, native_data
+from hedgerow._data import Data, native_data, split_labels
 from hedgerow._errors import Error, InputError
 from hedgerow._keywords import Keywords
 from hedgerow._observer import Observer
@@ -21,6 +21,14 @@ from hedgerow._values import Overrides, Path, assignments, path_text
 
 _JOBS = "init save train daily evaluate predict export inspect prune shrink import_rows"
 _KEYWORDS = {job: Keywords(getattr(_native.Model, f"{job}_options")()) for job in _JOBS.split()}
+
+
+def _require_named_labels(native: _native.Model) -> None:
+    if not native.labels():
+        raise InputError(
+            "`eval` has a y, but the training data has its label among its columns; name that with "
+            "Model(label=...)"
+        )
 
 
 class Model:
@@ -65,6 +73,8 @@ class Model:
         observer: Observer | None = None,
     ) -> Any:
         native = self._native
+        if split_labels(options.get("eval"))[1] is not None and data and data[1] is None:
+            _require_named_labels(native)
         values = _KEYWORDS[job].values(options, native.labels)
         if data is not None:
             values["data"] = native_data(*data, native.labels)

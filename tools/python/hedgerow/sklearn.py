@@ -8,6 +8,7 @@ import numpy as np
 import numpy.typing as npt
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
@@ -199,7 +200,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _labels(self, y: npt.ArrayLike | None) -> npt.NDArray[Any]:
         if y is None:
             raise InputError("this estimator requires y to be passed, but the target y is None")
-        return np.asarray(column_or_1d(y, warn=True))
+        labels = np.asarray(column_or_1d(y, warn=True))
+        assert_all_finite(labels, input_name="y")
+        return labels
 
     def _load_program(self) -> Program:
         return Program(native_program(self.program, self.overrides))
