@@ -9,7 +9,7 @@
 #include "framework/io/json.h"
 #include "framework/variable/variable.h"
 
-// Variables as JSON: what `run` is fed and what it prints. docs/data.md describes both.
+// Variables as JSON: what `run` is fed and what it prints. docs/reference/data.md describes both.
 namespace hedgerow {
 
 class LineReader;

@@ -1,4 +1,4 @@
-// A user's operator, built as a plug-in. See docs/writing-an-operator.md.
+// A user's operator, built as a plug-in. See docs/guides/writing-an-operator.md.
 #include "framework/operator.h"
 
 namespace hedgerow {

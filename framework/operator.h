@@ -1,7 +1,8 @@
 #pragma once
 
 // The one header that an operator, loss, optimizer, initializer or hook needs. It brings in no
-// protobuf, glog or TBB, which keeps operators quick to compile. See docs/writing-an-operator.md.
+// protobuf, glog or TBB, which keeps operators quick to compile. See
+// docs/guides/writing-an-operator.md.
 
 #include <cmath>  // IWYU pragma: export
 

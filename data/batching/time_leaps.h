@@ -7,7 +7,7 @@
 #include <span>
 
 // Tells a pause in a log from a wrong time. Days count from 1970, and `latest` is the latest day
-// that has begun. docs/data.md gives the rules.
+// that has begun. docs/reference/data.md gives the rules.
 namespace hedgerow {
 
 // How many examples with a time are looked at on each side of one that leaps.

@@ -7,7 +7,8 @@
 namespace hedgerow {
 
 // What a new schema takes from that of the model that it is warm-started from. Without such a
-// model, or if that read another kind of data, it takes nothing. docs/schema.md has the rules.
+// model, or if that read another kind of data, it takes nothing. docs/reference/schema.md has the
+// rules.
 class InheritedSchema {
  public:
   // Both must outlive this object.

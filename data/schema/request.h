@@ -12,7 +12,7 @@
 namespace hedgerow {
 
 // The short ways to say what columns are, named as on the command line. Each entry of a list is a
-// column's name or number, or a range of those. docs/schema.md says what they do.
+// column's name or number, or a range of those. docs/reference/schema.md says what they do.
 struct ColumnFlags {
   using Names = std::vector<std::string>;
   struct Group {

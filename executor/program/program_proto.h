@@ -41,7 +41,7 @@ TableOptions ReadTable(const proto::TableDesc& message);
 // Leaves out the defaults.
 void WriteTable(const TableOptions& table, proto::TableDesc& message);
 
-// overrides.cc: applies one "PATH=VALUE" of --set, as docs/programs.md describes.
+// overrides.cc: applies one "PATH=VALUE" of --set, as docs/reference/programs.md describes.
 void ApplyOverride(std::string_view assignment, proto::ProgramDesc& program);
 
 }  // namespace hedgerow

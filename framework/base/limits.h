@@ -4,7 +4,7 @@
 
 #include "kernels/cpu/binary.h"
 
-// Input past any of these is refused. docs/limits.md lists them for users.
+// Input past any of these is refused. docs/reference/data.md lists them for users.
 namespace hedgerow::limits {
 
 inline constexpr int64_t kProgramBytes = int64_t{16} << 20;

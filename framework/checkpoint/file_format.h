@@ -9,7 +9,7 @@
 
 #include "framework/io/file_system.h"
 
-// What all files of a model share. docs/model-format.md gives them byte by byte.
+// What all files of a model share. docs/reference/model-format.md gives them byte by byte.
 struct XXH3_state_s;
 
 namespace hedgerow::checkpoint {

@@ -11,7 +11,7 @@
 
 // The CTR accessor's storage. The head is a table of width 1 that holds each key's scalar weight,
 // with its counts as slices of state. Each width of vector has a table of its own, a part of the
-// head, with rows only for the keys whose score has reached the threshold. docs/ctr-accessor.md
+// head, with rows only for the keys whose score has reached the threshold. docs/reference/tables.md
 // gives the rules.
 namespace hedgerow {
 

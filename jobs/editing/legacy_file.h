@@ -8,8 +8,8 @@
 #include "framework/tensor/sparse_format.h"
 #include "jobs/editing/rows.h"
 
-// One parameter in the file format of legacy PaddlePaddle, which docs/parameters.md lays out. A
-// file holds neither its shape nor whether it is CSR or CSC.
+// One parameter in the file format of legacy PaddlePaddle, which docs/guides/checkpoints.md lays
+// out. A file holds neither its shape nor whether it is CSR or CSC.
 namespace hedgerow {
 
 // A file that ends with its values is dense, and any other must be in the format `sparse`. The

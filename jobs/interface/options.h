@@ -43,7 +43,7 @@ struct RunOptions {
   std::function<void(const std::string&)> on_status = {};
   // Takes the job's Report in pieces, as soon as each is known. The job then returns an empty one.
   std::function<void(const Report&)> on_report = {};
-  // Called between the steps of training, every `progress_seconds` and after each epoch.
+  // Called after the first step of training, then every `progress_seconds`, and after each epoch.
   std::function<void(const Progress&)> on_progress = {};
   double progress_seconds = 0.1;
   // Whether each epoch is evaluated for `on_progress`, if there is data for that.

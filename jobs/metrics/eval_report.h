@@ -9,7 +9,7 @@
 
 namespace hedgerow {
 
-// docs/metrics.md defines these. Each is nothing where it is undefined.
+// docs/guides/metrics.md defines these. Each is nothing where it is undefined.
 struct Metrics {
   std::optional<double> auc;
   std::optional<double> grouped_auc;

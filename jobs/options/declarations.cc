@@ -201,8 +201,10 @@ void DeclareRatios(OptionSet& set, PruneOptions& options) {
         continue;
       }
       const std::string name = entry.substr(0, equals);
-      Require(options.ratios.emplace(name, NumberOf(kRatio, entry.substr(equals + 1))).second,
-              "--ratio names ", Quoted{name}, " twice");
+      const double ratio = WithContext(StrCat("for ", Quoted{name}),
+                                       [&] { return NumberOf(kRatio, entry.substr(equals + 1)); });
+      Require(options.ratios.emplace(name, ratio).second, Quoted{name},
+              " is named twice in --ratio");
     }
   };
   set.Add({kRatio, read, [&options] {

@@ -40,7 +40,7 @@ void RequireValid(const OptionSpec& spec, std::optional<Number> number, const st
 template <typename Number>
 Number ReadNumber(const OptionSpec& spec, std::string_view text) {
   const std::optional<Number> number = ParseWhole<Number>(text);
-  RequireValid(spec, number, number ? StrCat(text) : StrCat(Quoted{text}));
+  RequireValid(spec, number, StrCat(Quoted{text}));
   return *number;
 }
 

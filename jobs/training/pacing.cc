@@ -41,11 +41,7 @@ bool SaveInterval::IsDue(uint64_t step, Cluster& ranks) const {
 
 ProgressMeter::ProgressMeter(const RunOptions& run, int64_t epochs, bool resumed,
                              ProgressiveValidation& validation)
-    : run_(&run),
-      validation_(&validation),
-      epochs_(epochs),
-      resumed_(resumed),
-      next_update_(run.progress_seconds) {}
+    : run_(&run), validation_(&validation), epochs_(epochs), resumed_(resumed) {}
 
 void ProgressMeter::AfterStep(const TrainProgress& progress, uint64_t step) {
   if (!run_->on_progress) return;

@@ -51,7 +51,7 @@ class ProgressMeter {
   int64_t epochs_;
   bool resumed_;
   Clock::time_point start_ = Clock::now();
-  double next_update_;
+  double next_update_ = 0;
   // A resumed run starts above 0.
   std::optional<double> first_fraction_;
 };

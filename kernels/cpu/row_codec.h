@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-// Rows of `n` >= 1 floats in fewer bytes, as docs/model-format.md gives them. Encoding rounds to
-// nearest, ties to even, and decoding is exact. So both give the same bits on any instruction set,
-// and whether or not denormals are flushed.
+// Rows of `n` >= 1 floats in fewer bytes, as docs/reference/model-format.md gives them. Encoding
+// rounds to nearest, ties to even, and decoding is exact. So both give the same bits on any
+// instruction set, and whether or not denormals are flushed.
 namespace hedgerow::cpu {
 
 inline constexpr float kLargestFp16 = 65504;

@@ -5,7 +5,8 @@
 
 #include "kernels/math/host_device.h"
 
-// The arithmetic of the CTR accessor, for the CPU and GPUs. docs/ctr-accessor.md gives the rules.
+// The arithmetic of the CTR accessor, for the CPU and GPUs. docs/reference/tables.md gives the
+// rules.
 namespace hedgerow::ctr {
 
 // The columns of a pulled row. A pushed row has the same, with the step's shows and clicks and then

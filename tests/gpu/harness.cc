@@ -129,7 +129,7 @@ std::set<std::string> ExpectParity(const std::string& program,
                                    const std::vector<std::string>& fetches,
                                    const std::vector<std::string>& feeds, double tolerance,
                                    CompileOptions options) {
-  options.gpu.note = [](const std::string& line) { ADD_FAILURE() << line; };
+  if (!options.gpu.note) options.gpu.note = [](const std::string& line) { ADD_FAILURE() << line; };
   ProgramRunner first(program, fetches, options);
   ProgramRunner second(program, fetches, options);
   options.place = Place();

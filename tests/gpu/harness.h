@@ -46,8 +46,8 @@ std::vector<T> Download(const T* on_gpu, int64_t count) {
 void ExpectClose(std::span<const float> actual, std::span<const float> expected, double tolerance);
 
 // Runs the feeds as steps on the CPU, and twice on the GPU. Expects that nothing falls back to the
-// CPU, that the two GPU runs give the same bits, and that they match the CPU. Returns the types of
-// the operators that ran on the GPU.
+// CPU, unless the options take such notes, that the two GPU runs give the same bits, and that they
+// match the CPU. Returns the types of the operators that ran on the GPU.
 std::set<std::string> ExpectParity(const std::string& program,
                                    const std::vector<std::string>& fetches,
                                    const std::vector<std::string>& feeds = {"{}"},

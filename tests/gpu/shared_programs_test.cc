@@ -97,11 +97,17 @@ HEDGEROW_REGISTER_LOSS("test_quartic", QuarticLoss);
 
 TEST_F(SharedProgramsOnThreads, APluginsLossIsSharedWithAndWithoutWeights) {
   for (const char* inputs : {R"(["logit", "y"])", R"(["logit", "y", "w"])"}) {
-    ExpectAsOnTheCpu(StrCat(kDense, kPlainInput, kFc, R"(
+    const std::string program = StrCat(kDense, kPlainInput, kFc, R"(
       op { type: "scale" input: "y" output: "w" attr { name: "bias" f: 0.5 } }
       op { type: "test_quartic" output: "loss" input: )",
-                            inputs, " }", kSgd),
-                     kDenseFeeds);
+                                       inputs, " }", kSgd);
+    for (const int ranks : RankCountsAtHand()) {
+      CompileOptions options = OnRanks(ranks);
+      options.gpu.note = [](const std::string& line) {
+        EXPECT_THAT(line, ::testing::HasSubstr("'test_quartic"));
+      };
+      ExpectParity(program, {"loss"}, kDenseFeeds, 1e-5, options);
+    }
   }
 }
 

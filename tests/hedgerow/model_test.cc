@@ -66,6 +66,41 @@ class ApiTest : public testing::CommandTest {
   Files file_{{folder().Write("visits.csv", visits_.csv)}};
 };
 
+TEST_F(ApiTest, StopsEarlyAndReportsEachEpochAsTheCommandDoes) {
+  const nlohmann::json expected =
+      Ok("hedgerow train fm --train=visits.csv --dense=price --batch_size=8 --epochs=40 "
+         "--holdout=0.2 --patience=2 --out=command --json")
+          .Json();
+  std::vector<double> aucs;
+  const auto watch = [&](const Progress& progress) {
+    if (progress.evaluation) aucs.push_back(progress.evaluation->metrics.at("auc"));
+  };
+  Model model = NewModel();
+  const TrainResult result = model.Train(file_, {.epochs = 40, .holdout = 0.2, .patience = 2},
+                                         {.batch_size = 8, .on_progress = watch});
+  EXPECT_EQ(result.best_epoch, expected["best_epoch"].get<int64_t>());
+  ASSERT_EQ(aucs.size(), expected["epochs"]);
+  EXPECT_EQ(aucs.at(result.best_epoch.value_or(0) - 1), expected["eval"]["auc"]);
+  model.Save(Path("library"));
+  EXPECT_EQ(Diff(Path("command"), Path("library")).text, "The models are equal\n");
+}
+
+TEST_F(ApiTest, EditsAndExportsAModelInMemory) {
+  Model model = Trained();
+  model.Save(Path("model"));
+  Ok("hedgerow prune model --max_rows=9 --out=pruned; hedgerow export pruned --out=command");
+  EXPECT_THAT(model.Prune({.max_rows = 9}).text, HasSubstr("Removed 36 rows"));
+  model.Export({.out = Path("serving")});
+  EXPECT_EQ(Model::Load(Path("serving")).Predict(file_).values,
+            Printed("hedgerow predict command --data=visits.csv"));
+
+  const auto row_of_user = [&] { return Model::Load(Path("model")).RowsOf("user", {"u7"}); };
+  EXPECT_FALSE(std::isnan(row_of_user().weights.values.at(0)));
+  Erase(Path("model"), {.text = "user:u7"});
+  EXPECT_TRUE(std::isnan(row_of_user().weights.values.at(0)));
+  EXPECT_THAT([&] { Shrink(Path("model"), {.days = 0}); }, Refuses("`days` is 0"));
+}
+
 TEST_F(ApiTest, ALoadedModelTakesAnotherRateForItsTable) {
   Trained().Save(Path("model"));
   const auto rows_after = [&](const Overrides& overrides) {
@@ -258,8 +293,8 @@ TEST_F(ApiTest, RefusesWhatMakesNoTable) {
 
 TEST_F(ApiTest, RefusesWrongSettingsAndStaysUsable) {
   Model model = NewModel();
-  EXPECT_THAT([&] { model.Train(file_, {.epochs = 0}); }, Refuses("epochs is 0"));
-  EXPECT_THAT([&] { model.Train(file_, {}, {.batch_size = 0}); }, Refuses("batch_size is 0"));
+  EXPECT_THAT([&] { model.Train(file_, {.epochs = 0}); }, Refuses("`epochs` is 0"));
+  EXPECT_THAT([&] { model.Train(file_, {}, {.batch_size = 0}); }, Refuses("`batch_size` is 0"));
   EXPECT_THAT([&] { model.Train(file_, {}, {.place = "tpu"}); }, Refuses("place", "tpu"));
   EXPECT_THAT([&] { model.Train(Files{{Path("none.csv")}}); }, Refuses("none.csv"));
   const Files bad{{folder().Write("bad.csv", "click,price,shop\n1,2,a\n0,dear,b\n")}};

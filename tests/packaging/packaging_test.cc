@@ -102,7 +102,7 @@ TEST_F(PackagingTest, TheDebNeedsWhatTheManualListsAndNeitherMpiNorCuda) {
   EXPECT_THAT(depends, HasSubstr("libprotobuf"));
   EXPECT_THAT(depends, Not(ContainsRegex("mpi|cuda|cudnn|nccl|python")));
   // Whoever takes the tarball installs these by hand.
-  const std::string manual = ReadFile(SourcePath("docs/install.md"));
+  const std::string manual = ReadFile(SourcePath("docs/start/install.md"));
   for (const auto& entry : Split(depends, ',')) {
     EXPECT_THAT(manual, HasSubstr(StrCat(" ", Split(Trim(entry), ' ')[0])));
   }

@@ -13,6 +13,8 @@
 namespace hedgerow::cli {
 namespace {
 
+constexpr double kSecondsBetweenLines = 5;
+
 bool is_muted = false;
 // Notes may come from any thread.
 std::atomic<bool> shows_bar = false;
@@ -52,7 +54,7 @@ void DrawBar(const jobs::Progress& progress) {
 }
 
 void NoteProgress(const jobs::Progress& progress) {
-  if (!progress.ends_epoch) Note(progress.text);
+  if (!progress.ends_epoch && progress.seconds >= kSecondsBetweenLines) Note(progress.text);
 }
 
 }  // namespace
@@ -72,7 +74,6 @@ void Note(std::string_view line) {
 }
 
 void Observe(jobs::RunOptions& run, bool as_json) {
-  constexpr double kSecondsBetweenLines = 5;
   run.names_flags = true;
   run.on_note = run.on_status = &Note;
   run.on_report = [=](const jobs::Report& piece) { Print(as_json ? piece.json : piece.text); };

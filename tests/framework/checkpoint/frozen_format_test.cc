@@ -15,8 +15,8 @@ using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::Key;
 
-// A full save and a delta of format version 1, assembled from docs/model-format.md without the
-// library. Every release must load it, so never change these bytes.
+// A full save and a delta of format version 1, assembled from docs/reference/model-format.md
+// without the library. Every release must load it, so never change these bytes.
 std::map<std::string, std::string> VersionOneFiles() {
   std::map<std::string, std::string> files = {
       {"hedgerow-current",

@@ -48,7 +48,8 @@ std::vector<double> PlainInt8Values(const std::vector<std::byte>& row) {
   return values;
 }
 
-// The bound of docs/checkpoints.md. A scale that is rounded up grows by less than 1 part in 128.
+// The bound of docs/guides/checkpoints.md. A scale that is rounded up grows by less than 1 part in
+// 128.
 double Int8Tolerance(const std::vector<float>& values) {
   const auto [low, high] = std::ranges::minmax(values);
   const double error = std::max((double{high} - low) / 510, std::max(-low, high) / 65534.0);

@@ -75,8 +75,9 @@ TEST_F(CommandLine, OpsDescribesTheRegistry) {
 }
 
 TEST_F(CommandLine, TheManualsOperatorPageIsCurrent) {
-  EXPECT_TRUE(Ok("hedgerow ops --markdown").out == ReadFile(SourcePath("docs/operators.md")))
-      << "run: build/hedgerow ops --markdown > docs/operators.md";
+  EXPECT_TRUE(Ok("hedgerow ops --markdown").out ==
+              ReadFile(SourcePath("docs/reference/operators.md")))
+      << "run: build/hedgerow ops --markdown > docs/reference/operators.md";
 }
 
 TEST_F(CommandLine, GraphShowsThreeStages) {

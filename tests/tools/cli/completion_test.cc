@@ -24,7 +24,7 @@ TEST_F(CompletionTest, OffersCommands) {
 }
 
 TEST_F(CompletionTest, OffersOnlyTheFlagsOfTheCommand) {
-  EXPECT_EQ(Offered("hedgerow verify model --"), "--help --json --threads=");
+  EXPECT_EQ(Offered("hedgerow verify model --"), "--help --threads= --json --plugin= --v=");
   EXPECT_EQ(Offered("hedgerow train fm --epo"), "--epochs=");
   EXPECT_EQ(Offered("hedgerow trian --epo"), "");
 }

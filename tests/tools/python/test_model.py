@@ -126,7 +126,7 @@ def test_refuses_wrong_settings_by_name(model, visits):
         model.train(visits, epochs=1.5)
     with pytest.raises(hedgerow.InputError, match="`seed` is '-1'"):
         hedgerow.Model("fm", seed=-1)
-    with pytest.raises(hedgerow.InputError, match="`batch_size` is 0"):
+    with pytest.raises(hedgerow.InputError, match="`batch_size` is '0'"):
         model.predict(visits, batch_size=0)
 
 

@@ -168,7 +168,7 @@ TEST_F(Serve, TheCommandDrainsOnSigterm) {
   Ok(Train("lr"));
   ExpectRefusal("hedgerow serve nothing --port=0", {"nothing"});
   ExpectRefusal("hedgerow serve m --port=65536", {"--port", "65535"});
-  ExpectRefusal("hedgerow serve m --port=0 --timeout=0", {"--timeout", "seconds"});
+  ExpectRefusal("hedgerow serve m --port=0 --timeout=0", {"--timeout", "from 0.001"});
   benchmark::ServerProcess server(
       StrCat("'", BuildPath("hedgerow"), "' serve '", folder().Path("m"), "'"),
       folder().Path("log"));
