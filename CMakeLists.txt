@@ -45,7 +45,8 @@ set_source_files_properties(${kernel_sources} PROPERTIES
 
 set(library_dependencies
     blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json PkgConfig::xxhash
-    PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+    PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES}
+    ${CMAKE_DL_LIBS})
 
 # Compiled alone, so that a new version rebuilds nothing else.
 set(version_source ${PROJECT_SOURCE_DIR}/hedgerow/library.cc)

@@ -23,8 +23,23 @@ inline std::string_view TrimCell(std::string_view cell) {
 std::optional<double> ParseWideNumber(std::string_view cell);
 std::optional<float> ParseNumber(std::string_view cell);
 
-// A whole number from -2^63 to 2^64 - 1, as its 64 bits. It may end in a point and zeros up to
-// 2^53, as a column of floats has it.
+// From here up, a double stands for several whole numbers.
+inline constexpr int64_t kExactInADouble = int64_t{1} << 53;
+inline bool IsExactInADouble(int64_t whole) {
+  return whole > -kExactInADouble && whole < kExactInADouble;
+}
+
+// The whole number in a float's text, which has a fraction of zeros (7.0) or a signed exponent
+// (1.5e+03), and no plus or extra zero in front. Its size is capped at kExactInADouble. Frozen, as
+// keys depend on it.
+std::optional<int64_t> ParseWholeFloat(std::string_view cell);
+
+// The text in Unicode's NFC, as a view of itself or of `room`. What is not UTF-8, or is longer
+// than 4,096 bytes, stays as it is. Frozen, as keys depend on it.
+std::string_view Composed(std::string_view text, std::string& room);
+
+// A whole number from -2^63 to 2^64 - 1, as its 64 bits. Below kExactInADouble it may be a float's
+// text.
 std::optional<uint64_t> ParseId(std::string_view cell);
 
 // Whether a cell of a numeric column stands for no value: empty, NA, N/A, null, None, ? or \N.
@@ -32,8 +47,8 @@ bool IsMissing(std::string_view cell);
 
 // 0 and 1, -1 and 1, false and true, or no and yes, in any case.
 std::optional<bool> ParseTruth(std::string_view cell);
-// Whether two labels are the same word, but for their case and a final full stop, or the same
-// number.
+// Whether two labels are the same word, but for their case, their Unicode form and a final full
+// stop, or the same number.
 bool SameLabel(std::string_view a, std::string_view b);
 
 inline bool IsDigits(std::string_view text) {

@@ -52,7 +52,7 @@ struct FileOptions {
   // These two are for delimited text, and are worked out from the file if they are not set.
   std::optional<bool> header = std::nullopt;
   std::optional<char> separator = std::nullopt;
-  // The decimal mark, '.' or ','. If it is not set, a number that could have either is refused.
+  // The decimal mark, '.' or ','. If it is not set, each column's cells decide.
   std::optional<char> decimal = std::nullopt;
   // Each read of the data may skip this many bad examples.
   int64_t max_bad_lines = 0;
@@ -60,6 +60,8 @@ struct FileOptions {
   std::function<void(const std::string&)> note = nullptr;
   // A folder that keeps parsed examples for later epochs and runs. Empty for none.
   std::string cache = {};
+  // A strptime pattern for the columns of times. If empty, each column's cells decide.
+  std::string time_format = {};
 
   void Note(const std::string& text) const {
     if (note) note(text);

@@ -55,8 +55,10 @@ std::string UseOf(const FileRequest& request, const ReadOptions& options) {
 }
 
 void PackFileOptions(const FileOptions& options, std::string& out) {
-  // All are named, so that a new option cannot be overlooked. The last three change no record.
-  const auto& [format, encoding, header, separator, decimal, max_bad_lines, note, cache] = options;
+  // All are named, so that a new option cannot be overlooked. Those left out change no record.
+  const auto& [format, encoding, header, separator, decimal, max_bad_lines, note, cache,
+               time_format] = options;
+  PackText(time_format, out);
   PackText(format, out);
   PackText(encoding, out);
   PackCount(header ? 1 + static_cast<int>(*header) : 0, out);

@@ -20,6 +20,12 @@ uint64_t CrossKey(uint64_t namespace_hash, std::span<const uint64_t> keys) {
                       {reinterpret_cast<const char*>(keys.data()), keys.size_bytes()});
 }
 
+// Why a text or an id has no key.
+std::string KeyComplaint(std::string_view text) {
+  if (ParseWholeFloat(text)) return InexactComplaint(text);
+  return StrCat("is ", Quoted{text}, " and not a whole number that fits 64 bits");
+}
+
 }  // namespace
 
 void KeyList::Erase(size_t begin, size_t end) {
@@ -33,6 +39,7 @@ KeyFeature::KeyFeature(const proto::DataSchema::Column& column, const proto::Dat
                        ColumnIndex& sources, std::optional<char> decimal)
     : name_(column.name()),
       kind_(KindOf(column)),
+      rule_(schema.key_rule()),
       namespace_(cpu::HashName(column.has_namespace_() ? column.namespace_() : column.name())),
       boundaries_(column.boundaries().begin(), column.boundaries().end()),
       list_(column.list()),
@@ -94,12 +101,15 @@ uint64_t KeyFeature::Key(const Row& row) const {
   return CrossKey(namespace_, std::span(keys).first(parts_.size()));
 }
 
+std::optional<uint64_t> KeyFeature::KeyIn(uint64_t namespace_hash, std::string_view text) const {
+  return kind_ == Kind::kId ? ParseId(text) : CellKey(rule_, namespace_hash, text);
+}
+
 uint64_t KeyFeature::KeyOf(const Row& row, std::string_view text) const {
-  if (kind_ == Kind::kText) return CellKey(namespace_, text);
-  if (kind_ == Kind::kId) {
-    const std::optional<uint64_t> id = ParseId(text);
-    if (!id) reader().Refuse(row, text, "a whole number that fits 64 bits");
-    return *id;
+  if (kind_ == Kind::kText || kind_ == Kind::kId) {
+    const std::optional<uint64_t> key = KeyIn(namespace_, text);
+    if (!key) reader().Refuse(row, KeyComplaint(text));
+    return *key;
   }
   const std::optional<int64_t> number = NumberOf(row, text);
   return cpu::TextKey(namespace_, number ? std::to_string(*number) : "");
@@ -172,11 +182,9 @@ void KeyFeature::AppendOthers(const Row& row, KeyList& out) const {
     const uint64_t namespace_hash = cpu::HashName(other.name);
     ForEachItem(other.cell, separator_, [&](const Cell::Item& item) {
       if (item.text.empty()) return;
-      const std::optional<uint64_t> key =
-          kind_ == Kind::kId ? ParseId(item.text) : CellKey(namespace_hash, item.text);
-      Require(key.has_value(), "column ", Quoted{other.name}, " is ", Quoted{item.text},
-              " and not a whole number that fits 64 bits");
-      out.Add(key.value_or(0), valued_ ? item.value : 1);
+      const std::optional<uint64_t> key = KeyIn(namespace_hash, item.text);
+      if (!key) Refuse("column ", Quoted{other.name}, " ", KeyComplaint(item.text));
+      out.Add(*key, valued_ ? item.value : 1);
     });
   }
 }

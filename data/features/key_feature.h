@@ -35,8 +35,10 @@ class KeyFeature {
   // Whether every example has exactly one key, of value 1.
   bool single() const { return single_; }
   bool valued() const { return valued_; }
-  // Whether that key is just the TextKey of the reader's cell.
-  bool plain() const { return single_ && kind_ == Kind::kText; }
+  // Whether that key is just the CellKey of the reader's cell as it is written.
+  bool plain() const {
+    return single_ && kind_ == Kind::kText && rule_ == proto::DataSchema::AS_WRITTEN;
+  }
   uint64_t namespace_hash() const { return namespace_; }
   // All the columns that it reads.
   std::vector<int> sources() const;
@@ -53,6 +55,7 @@ class KeyFeature {
                 ColumnIndex& sources, std::optional<char> decimal);
   const ColumnReader& reader() const { return readers_.front(); }
   uint64_t KeyOf(const Row& row, std::string_view text) const;
+  std::optional<uint64_t> KeyIn(uint64_t namespace_hash, std::string_view text) const;
   std::optional<int64_t> NumberOf(const Row& row, std::string_view text) const;
   void AppendItem(const Row& row, Cell::Item item, KeyList& out) const;
   void AppendOwn(const Row& row, KeyList& out) const;
@@ -62,6 +65,7 @@ class KeyFeature {
 
   std::string name_;
   Kind kind_;
+  proto::DataSchema::KeyRule rule_;
   uint64_t namespace_;
   // Its own column, and then that of its values if it has one. A cross and "*" have none.
   std::vector<ColumnReader> readers_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/cells.h"
+#include "data/features/spelling.h"
 #include "data/schema/column_names.h"
 #include "framework/base/text.h"
 
@@ -32,7 +33,8 @@ LabelCounts::LabelCounts(const SchemaRequest& request, const proto::DataSchema& 
 }
 
 bool LabelCounts::Add(std::string_view text) {
-  std::string word(text);
+  std::string room;
+  std::string word(Spelling(text, room).value_or(text));
   if (commas_may_be_decimal_ && text.find(',') != text.npos) {
     std::ranges::replace(word, ',', '.');
     if (!ParseWideNumber(word)) word = text;

@@ -200,6 +200,7 @@ void CarryOver(const proto::DataSchema& saved, const FileOptions& options,
   const auto note = [&](const auto&... parts) {
     options.Note(StrCat("Warm start: ", parts..., "."));
   };
+  if (saved.has_key_rule()) schema.set_key_rule(saved.key_rule());
   for (SchemaColumn& entry : *schema.mutable_column()) {
     const SchemaColumn* former = FormerEntry(saved, entry);
     if (former == nullptr) {

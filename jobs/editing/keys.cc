@@ -58,12 +58,19 @@ uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column,
   const SchemaColumn& entry = *FindEntry(schema, *names.Named(column));
   Require(entry.cross().empty(), Quoted{entry.name()},
           " is a cross, whose keys are not made of text");
-  if (entry.role() == SchemaColumn::ID) return ParseKey(text);
+  text = TrimCell(text);
+  if (entry.role() == SchemaColumn::ID) {
+    const std::optional<uint64_t> id = ParseId(text);
+    return id ? *id : ParseKey(text);
+  }
   if (entry.has_quantiles() || entry.boundaries_size() > 0)
     RequireNumberOf("a bucket", entry, text, 0, entry.boundaries_size());
   if (entry.transform() == SchemaColumn::HOUR) RequireNumberOf("an hour", entry, text, 0, 23);
   if (entry.transform() == SchemaColumn::WEEKDAY) RequireNumberOf("a weekday", entry, text, 1, 7);
-  return CellKey(cpu::HashName(NamespaceOf(entry)), text);
+  const std::optional<uint64_t> key =
+      CellKey(schema.key_rule(), cpu::HashName(NamespaceOf(entry)), text);
+  if (!key) Refuse("the text for ", Quoted{entry.name()}, " ", InexactComplaint(text));
+  return *key;
 }
 
 uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_text) {

@@ -25,6 +25,8 @@ struct Files {
   std::optional<char> decimal = {};
   int64_t max_bad_lines = 0;
   std::string cache = {};
+  // A strptime pattern, such as "%d/%m/%Y %H:%M".
+  std::string time_format = {};
 };
 
 // Text with few distinct values: each code is an index into `names`, or negative for no value.

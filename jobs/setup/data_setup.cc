@@ -105,7 +105,12 @@ proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Ma
     whole.former = &*former;
   }
   proto::DataSchema schema = CompleteSchema(whole);
-  if (former) CarryOver(former->schema, request.options, schema);
+  if (former) {
+    CarryOver(former->schema, request.options, schema);
+  } else {
+    schema.set_key_rule(request.given.has_key_rule() ? request.given.key_rule()
+                                                     : proto::DataSchema::ONE_SPELLING);
+  }
   FitSchema(request, {.holdout = holdout}, schema, stop);
   return schema;
 }
