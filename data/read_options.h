@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "kernels/math/hash.h"
 
 namespace hedgerow {
+
+class HelperPool;
 
 // A place in a list of files: after that many examples of the file with that number, from 0.
 // Shuffled examples count from the start of that file, across the later ones, in the seed's order.
@@ -60,6 +63,8 @@ struct FileOptions {
   std::function<void(const std::string&)> note = nullptr;
   // A folder that keeps parsed examples for later epochs and runs. Empty for none.
   std::string cache = {};
+  // Lets the files share their helper programs. May be null.
+  std::shared_ptr<HelperPool> helpers = nullptr;
   // A strptime pattern for the columns of times. If empty, each column's cells decide.
   std::string time_format = {};
 

@@ -1,11 +1,36 @@
 #include "data/row.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 
 namespace hedgerow {
+
+std::string_view Cell::Spelt() const {
+  if (!std::exchange(is_spelt_, true)) {
+    std::string text;
+    value_.AppendTo(text);
+    spelling_.assign(text.begin(), text.end());
+  }
+  return {spelling_.data(), spelling_.size()};
+}
+
+void Cell::SpellItems() const {
+  std::string text;
+  std::vector<size_t> ends = {0};
+  for (const Value& value : values_) {
+    value.AppendTo(text);
+    ends.push_back(text.size());
+  }
+  spelling_.assign(text.begin(), text.end());
+  items_.clear();
+  for (size_t i = 1; i < ends.size(); ++i) {
+    items_.push_back({{spelling_.data() + ends[i - 1], ends[i] - ends[i - 1]}});
+  }
+  is_spelt_ = true;
+}
 
 Row::Row(const ColumnIndex& sources)
     : sources_(&sources),
@@ -14,6 +39,10 @@ Row::Row(const ColumnIndex& sources)
 
 void Row::Clear() {
   for (Cell& cell : cells_) cell.Clear();
+  Reuse();
+}
+
+void Row::Reuse() {
   other_count_ = 0;
   text_count_ = 0;
   last_named_ = ColumnIndex::kNone;
@@ -43,8 +72,14 @@ Cell& Row::Named(std::string_view name) {
 
 void Row::RequireShortCells() const {
   const auto check = [](std::string_view name, const Cell& cell) {
-    size_t longest = cell.text().size();
-    for (const Cell::Item& item : cell.items()) longest = std::max(longest, item.text.size());
+    size_t longest = 0;
+    for (const Value& value : cell.typed()) {
+      if (value.is_text()) longest = std::max(longest, value.text().size());
+    }
+    if (cell.typed().empty()) {
+      longest = cell.text().size();
+      for (const Cell::Item& item : cell.items()) longest = std::max(longest, item.text.size());
+    }
     Require(longest <= limits::kDataCellBytes, "column ", Quoted{name}, " is a cell of ", longest,
             " bytes, past the limit of ", limits::kDataCellBytes);
   };

@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "data/column_index.h"
+#include "data/value.h"
 
 namespace hedgerow {
 
-// What one example has in one column: nothing, one text, or a list. A null is an empty text.
+// What one example has in one column: nothing, one value, or a list. A null is an empty text. A
+// typed value is spelt only if someone asks for its text.
 class Cell {
  public:
   struct Item {
@@ -20,43 +22,66 @@ class Cell {
   };
   enum class Form : uint8_t { kAbsent, kText, kList };
 
-  void Set(std::string_view text) {
+  void Set(std::string_view text) { SetTyped(Value(text)); }
+  void SetTyped(const Value& value) {
     form_ = Form::kText;
-    text_ = text;
+    value_ = value;
+    is_spelt_ = false;
   }
   // Makes it a list, if it is not one yet.
   void BeginList() {
-    if (form_ != Form::kList) items_.clear();
+    if (form_ == Form::kList) return;
+    SetTyped(Value());
     form_ = Form::kList;
-    text_ = {};
+    items_.clear();
+    values_.clear();
   }
+  // A list has items of only one of these two kinds.
   void Add(std::string_view text, float value = 1) {
     BeginList();
     items_.push_back({text, value});
   }
+  void AddTyped(const Value& item) {
+    BeginList();
+    values_.push_back(item);
+  }
   void Clear() {
     form_ = Form::kAbsent;
-    text_ = {};
+    value_ = {};
     column = 0;
   }
 
   Form form() const { return form_; }
   // Empty unless the form is kText.
-  std::string_view text() const { return text_; }
+  std::string_view text() const { return value_.is_text() ? value_.text() : Spelt(); }
   std::span<const Item> items() const {
-    return form_ == Form::kList ? items_ : std::span<const Item>();
+    if (form_ != Form::kList) return {};
+    if (!values_.empty() && !is_spelt_) SpellItems();
+    return items_;
+  }
+  // What a typed source gave, unless that is one text: the items of a list, or a single value.
+  std::span<const Value> typed() const {
+    if (form_ == Form::kList) return values_;
+    return {&value_, value_.is_text() ? 0U : 1U};
   }
 
   // For messages: its place in the line, from 1, or 0 if it has none.
   int32_t column = 0;
 
  private:
+  std::string_view Spelt() const;
+  void SpellItems() const;
+
   Form form_ = Form::kAbsent;
-  std::string_view text_;
-  std::vector<Item> items_;
+  mutable bool is_spelt_ = false;
+  Value value_;
+  mutable std::vector<Item> items_;
+  std::vector<Value> values_;
+  // Unlike a string's, its bytes stay where they are when the cell moves.
+  mutable std::vector<char> spelling_;
 };
 
-// One example between its format and its features: text by column, whatever the format. It views
+// One example between its format and its features: cells by column, whatever the format. It views
 // the record that it came from, and keeps its memory from one example to the next.
 class Row {
  public:
@@ -69,6 +94,8 @@ class Row {
   explicit Row(const ColumnIndex& sources);
 
   void Clear();
+  // The same, but it leaves the sources' cells, for a parser that fills the same ones each time.
+  void Reuse();
 
   Cell& operator[](int source) { return cells_[static_cast<size_t>(source)]; }
   const Cell& operator[](int source) const { return cells_[static_cast<size_t>(source)]; }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +16,6 @@
 
 #include "framework/base/error.h"
 #include "framework/base/installation.h"
-#include "framework/io/unique_fd.h"
 
 namespace hedgerow {
 namespace {
@@ -52,72 +52,6 @@ int SpawnHelper(std::vector<std::string>& command, int input, int output, pid_t&
   return code;
 }
 
-class HelperOutput final : public ReadableFile {
- public:
-  HelperOutput(std::vector<std::string> command, std::string input)
-      : program_(command.front()), name_(std::move(input)) {
-    const UniqueFd file(Retry([&] { return open(name_.c_str(), O_RDONLY | O_CLOEXEC); }));
-    Require(file.get() >= 0, name_, ": cannot open: ", std::generic_category().message(errno));
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) FailTo("start", errno);
-    pipe_.emplace(ends[0]);
-    const UniqueFd output(ends[1]);
-    // A larger pipe lets the helper run ahead. It works without.
-    constexpr int kPipeBytes = 1 << 20;
-    fcntl(output.get(), F_SETPIPE_SZ, kPipeBytes);
-    const int code = SpawnHelper(command, file.get(), output.get(), process_);
-    if (code != 0) FailTo("start", code);
-  }
-
-  ~HelperOutput() override {
-    if (process_ == 0) return;
-    kill(process_, SIGKILL);
-    Reap();
-  }
-
-  const std::string& name() const override { return name_; }
-  std::optional<int64_t> Size() const override { return std::nullopt; }
-
-  int64_t Read(std::span<char> out) override {
-    const ssize_t bytes = Retry([&] { return read(pipe_->get(), out.data(), out.size()); });
-    if (bytes < 0) FailTo("read from", errno);
-    if (bytes > 0 || process_ == 0) return bytes;
-    const int status = Reap();
-    if (status == 0) return 0;
-    const std::string ending = WIFSIGNALED(status)
-                                   ? StrCat("crashed (", strsignal(WTERMSIG(status)), ")")
-                                   : StrCat("failed with status ", WEXITSTATUS(status));
-    throw Error(StrCat(name_, ": the helper program ", program_, " ", ending));
-  }
-
-  bool WaitReadable(int milliseconds) override {
-    pollfd request = {.fd = pipe_->get(), .events = POLLIN, .revents = 0};
-    return poll(&request, 1, milliseconds) > 0;
-  }
-
-  void ReadAt(int64_t /*offset*/, std::span<char> /*out*/) const override {
-    FailTo("seek in the output of", ESPIPE);
-  }
-
- private:
-  [[noreturn]] void FailTo(std::string_view action, int code) const {
-    throw Error(StrCat(name_, ": cannot ", action, " the helper program ", program_, ": ",
-                       std::generic_category().message(code)));
-  }
-
-  int Reap() {
-    const pid_t process = std::exchange(process_, 0);
-    int status = 0;
-    Retry([&] { return waitpid(process, &status, 0); });
-    return status;
-  }
-
-  std::string program_;
-  std::string name_;
-  std::optional<UniqueFd> pipe_;
-  pid_t process_ = 0;
-};
-
 }  // namespace
 
 std::optional<std::string> FindHelper(std::string_view name) {
@@ -129,9 +63,82 @@ std::optional<std::string> FindHelper(std::string_view name) {
   return std::nullopt;
 }
 
-std::unique_ptr<ReadableFile> StartHelper(std::vector<std::string> command,
-                                          const std::string& input) {
-  return std::make_unique<HelperOutput>(std::move(command), input);
+HelperProcess::HelperProcess(std::vector<std::string> command) : program_(command.front()) {
+  std::array<int, 2> ends{};
+  // Unlike a pipe, a socket can be written to without a SIGPIPE if the helper has died.
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) FailTo("start", errno);
+  requests_.emplace(ends[0]);
+  const UniqueFd input(ends[1]);
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) FailTo("start", errno);
+  replies_.emplace(ends[0]);
+  const UniqueFd output(ends[1]);
+  // A larger pipe needs fewer turns. It works without.
+  constexpr int kPipeBytes = 1 << 20;
+  fcntl(output.get(), F_SETPIPE_SZ, kPipeBytes);
+  const int code = SpawnHelper(command, input.get(), output.get(), process_);
+  if (code != 0) FailTo("start", code);
+}
+
+HelperProcess::~HelperProcess() {
+  if (!is_running()) return;
+  kill(process_, SIGKILL);
+  Reap();
+}
+
+void HelperProcess::Send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent =
+        Retry([&] { return send(requests_->get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); });
+    if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) ThrowEnding();
+    if (sent < 0) FailTo("write to", errno);
+    bytes.remove_prefix(sent);
+  }
+}
+
+void HelperProcess::Receive(std::span<char> out) {
+  while (!out.empty()) {
+    const ssize_t bytes = Retry([&] { return read(replies_->get(), out.data(), out.size()); });
+    if (bytes < 0) FailTo("read from", errno);
+    if (bytes == 0) ThrowEnding();
+    out = out.subspan(bytes);
+  }
+}
+
+bool HelperProcess::WaitReadable(int milliseconds) const {
+  pollfd request = {.fd = replies_->get(), .events = POLLIN, .revents = 0};
+  return poll(&request, 1, milliseconds) > 0;
+}
+
+void HelperProcess::FailTo(std::string_view action, int code) const {
+  throw Error(StrCat("cannot ", action, " the helper program ", program_, ": ",
+                     std::generic_category().message(code)));
+}
+
+void HelperProcess::ThrowEnding() {
+  const int status = is_running() ? Reap() : 0;
+  throw Error(StrCat("the helper program ", program_, " ",
+                     WIFSIGNALED(status) ? StrCat("crashed (", strsignal(WTERMSIG(status)), ")")
+                                         : StrCat("failed with status ", WEXITSTATUS(status))));
+}
+
+int HelperProcess::Reap() {
+  const pid_t process = std::exchange(process_, 0);
+  int status = 0;
+  Retry([&] { return waitpid(process, &status, 0); });
+  return status;
+}
+
+std::unique_ptr<HelperProcess> HelperPool::Take() {
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return nullptr;
+  std::unique_ptr<HelperProcess> helper = std::move(idle_.back());
+  idle_.pop_back();
+  return helper;
+}
+
+void HelperPool::Keep(std::unique_ptr<HelperProcess> helper) {
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(helper));
 }
 
 }  // namespace hedgerow

@@ -3,36 +3,39 @@
 #include <cstdint>
 #include <string_view>
 
-// What the helper program hedgerow-parquet writes. It has a Parquet file as its standard input.
+// How hedgerow talks to the helper program hedgerow-parquet, which it starts with kVersion as the
+// one argument. The helper answers each request on its standard input with one reply on its
+// standard output, and ends with its input.
 //
-//   hedgerow-parquet VERSION          a kColumn for each column, kRowCount, kEnd
-//   hedgerow-parquet VERSION CHOICE   a kRow for each row, kEnd
+// A message is its kind in one byte, and a text. A text is its size and then its bytes. Sizes and
+// other numbers have 64 bits, in the machine's order. An array is
 //
-// CHOICE has a '1' for each column that is wanted and a '0' for the others. kBadFile or kFailure
-// may take the place of any frame, and is then the last.
+//   the texts of its format, its name and its type's name; 1 for a UUID, or 0; its length and offset;
+//   a count and that many buffers, as texts; a count and that many children; and 1 and its
+//   dictionary, or 0
 //
-// A frame is its kind in one byte, a word with the size of its body, and the body. A word has 32
-// bits, in the machine's order. A text is a word with its size, then its bytes. A cell is a text,
-// or a word with kListBit and a count, then that many texts.
+// as in the Arrow C data interface.
 namespace hedgerow::parquet_wire {
 
 inline constexpr std::string_view kProgram = "hedgerow-parquet";
-inline constexpr std::string_view kVersion = "1";
+inline constexpr std::string_view kVersion = "2";
+inline constexpr int64_t kMostBytes = int64_t{4} << 30;
 
 enum class Kind : char {
-  // Two texts: the name and, only if its values cannot be read, the type.
-  kColumn = 'C',
-  // 64 bits.
-  kRowCount = 'N',
-  // A cell for each column that is wanted.
-  kRow = 'R',
+  // The requests. A path, which kContents answers.
+  kOpen = 'O',
+  // The numbers of the leaf columns to read, or nothing to go on. kBatch or kEnd answers them.
+  kRead = 'R',
+  kNext = 'N',
+
+  // The file's number of rows, and an empty struct with all its columns.
+  kContents = 'C',
+  // A struct with the columns that are read.
+  kBatch = 'A',
   kEnd = 'E',
-  // A message, for a fault of the file and for any other.
+  // These may answer any request. A message, for a fault of the file and for any other.
   kBadFile = 'B',
   kFailure = 'F',
 };
-
-using Word = uint32_t;
-inline constexpr Word kListBit = Word{1} << 31;
 
 }  // namespace hedgerow::parquet_wire

@@ -2,11 +2,18 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
+
+struct ArrowArrayStream;
+
+namespace hedgerow {
+class Frame;
+}  // namespace hedgerow
 
 // The examples that a job reads, and what their columns are.
 namespace hedgerow::jobs {
@@ -35,8 +42,7 @@ struct Categories {
   std::vector<int32_t> codes;
 };
 
-// It is read as the same column of a CSV file would be. NaN and "" are empty cells, and a float is
-// spelt as Python spells it, so the category 3.0 is not the category 3.
+// It is read as the same column of a CSV file would be. NaN and "" are empty cells.
 struct Column {
   std::string name;
   std::variant<std::vector<float>, std::vector<double>, std::vector<int64_t>, std::vector<uint64_t>,
@@ -47,7 +53,7 @@ struct Column {
 // Examples in memory, in columns of equal length. A model finds its columns by name.
 using Columns = std::vector<Column>;
 
-// Either kind of examples. It copies Files, but only refers to Columns, which must outlive it.
+// Any kind of examples. It copies Files, but only refers to Columns, which must outlive it.
 class Data {
  public:
   // NOLINTBEGIN(google-explicit-constructor): it only stands for its argument
@@ -55,13 +61,19 @@ class Data {
   Data(const Columns& columns) : columns_(&columns) {}
   // NOLINTEND(google-explicit-constructor)
 
-  // One of these is null.
-  const Files* files() const { return columns_ == nullptr ? &files_ : nullptr; }
+  explicit Data(std::shared_ptr<const Frame> frame) : frame_(std::move(frame)) {}
+  // Takes the record batches of an Arrow C stream, without copying them, and releases the stream.
+  static Data FromArrow(ArrowArrayStream& stream);
+
+  // All but one of these are null.
+  const Files* files() const { return columns_ == nullptr && !frame_ ? &files_ : nullptr; }
   const Columns* columns() const { return columns_; }
+  const std::shared_ptr<const Frame>& frame() const { return frame_; }
 
  private:
   Files files_;
   const Columns* columns_ = nullptr;
+  std::shared_ptr<const Frame> frame_;
 };
 
 // What the columns are, as in docs/reference/schema.md. Those that nothing names are categorical.

@@ -108,7 +108,7 @@ dom::object ParseJsonObject(std::string_view json) {
   return JsonAs<dom::object>(root, "the body");
 }
 
-void ReadShape(dom::array shape, TextTensor& tensor) {
+void ReadShape(dom::array shape, InputTensor& tensor) {
   Require(shape.size() > 0, "the shape is [], but must start with the number of rows");
   bool is_first = true;
   for (const dom::element element : shape) {
@@ -123,7 +123,7 @@ void ReadShape(dom::array shape, TextTensor& tensor) {
 }
 
 // Takes any binary data from the front of `binary`.
-void ReadInput(dom::object input, std::string_view& binary, TextTensor& tensor) {
+void ReadInput(dom::object input, std::string_view& binary, InputTensor& tensor) {
   const Datatype& type = DatatypeNamed(RequiredMember<std::string_view>(input, "datatype"));
   tensor.is_bytes = type.name == "BYTES";
   ReadShape(RequiredMember<dom::array>(input, "shape"), tensor);
@@ -145,7 +145,7 @@ void ReadInputs(dom::array inputs, std::string_view binary, InferRequest& reques
     const auto input = JsonAs<dom::object>(element, "an input");
     const auto name =
         WithContext("an input", [&] { return RequiredMember<std::string_view>(input, "name"); });
-    TextTensor& tensor = request.inputs.emplace_back();
+    InputTensor& tensor = request.inputs.emplace_back();
     tensor.name = name;
     WithContext(StrCat("input ", Quoted{name}), [&] {
       Require(names.insert(name).second, "it is given twice");

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "data/value.h"
+
 namespace hedgerow::serve {
 
 inline constexpr std::string_view kRowsInput = "rows";
@@ -13,9 +15,8 @@ inline constexpr std::string_view kPredictionOutput = "prediction";
 // The most rows of a request, and the most numbers of a response.
 inline constexpr int64_t kMostPredictions = int64_t{1} << 22;
 
-// An input of a request, with each element as the text that a data file would have for it. A
-// missing value is empty.
-class TextTensor {
+// An input of a request, whose elements keep their type.
+class InputTensor {
  public:
   std::string name;
   bool is_bytes = false;
@@ -23,14 +24,19 @@ class TextTensor {
   int64_t rows = 0;
   int64_t width = 1;
 
-  int64_t size() const { return std::ssize(ends_) - 1; }
-  std::string_view at(int64_t element) const {
-    return std::string_view(text_).substr(ends_[element], ends_[element + 1] - ends_[element]);
+  int64_t size() const { return is_bytes ? std::ssize(ends_) - 1 : std::ssize(values_); }
+  Value at(int64_t element) const {
+    if (!is_bytes) return values_[element];
+    return Value(std::string_view(text_).substr(ends_[element], ends_[element + 1] - ends_[element]));
   }
 
-  void Add(std::string_view text) { ends_.push_back(text_.append(text).size()); }
+  // It copies the text of bytes. Any other text must be a constant.
+  void Add(const Value& value) {
+    is_bytes ? ends_.push_back(text_.append(value.text()).size()) : values_.push_back(value);
+  }
 
  private:
+  std::vector<Value> values_;
   std::string text_;
   std::vector<size_t> ends_ = {0};
 };
@@ -39,7 +45,7 @@ class TextTensor {
 struct InferRequest {
   std::optional<std::string> id;
   // One or more, with distinct names and equally many rows.
-  std::vector<TextTensor> inputs;
+  std::vector<InputTensor> inputs;
   bool wants_binary = false;
 
   int64_t rows() const { return inputs.front().rows; }

@@ -1,6 +1,5 @@
 #include "jobs/serving/request_reader.h"
 
-#include "data/cells.h"
 #include "data/features/schema_check.h"
 #include "framework/base/error.h"
 
@@ -17,7 +16,6 @@ FileOptions WithDecimalOf(const proto::DataSchema& schema, FileOptions options) 
 RequestReader::RequestReader(proto::DataSchema schema, const FileOptions& options, Purpose purpose)
     : schema_(std::move(schema)),
       options_{.purpose = purpose, .files = WithDecimalOf(schema_, options)},
-      trims_cells_(schema_.format() != "jsonl" && schema_.format() != "parquet"),
       features_(schema_, options_),
       lines_(schema_, features_, options_.files),
       builder_(features_) {}
@@ -37,7 +35,7 @@ void RequestReader::AddRows(const RequestRows& part) {
   for (int64_t index = part.begin; index < part.end; ++index) {
     try {
       if (is_raw) {
-        lines_.Parse(request.inputs.front().at(index), builder_);
+        lines_.Parse(request.inputs.front().at(index).text(), builder_);
       } else {
         AddFromColumns(request, sources, index);
       }
@@ -49,7 +47,7 @@ void RequestReader::AddRows(const RequestRows& part) {
 
 std::vector<int> RequestReader::MatchColumns(const InferRequest& request) const {
   const ColumnIndex& known = features_.sources();
-  for (const TextTensor& input : request.inputs) {
+  for (const InputTensor& input : request.inputs) {
     if (features_.takes_others() || known.Find(input.name) != ColumnIndex::kNone ||
         std::ranges::count(schema_.file_column(), input.name) > 0) {
       continue;
@@ -63,30 +61,20 @@ std::vector<int> RequestReader::MatchColumns(const InferRequest& request) const 
   return WithContext("the inputs", [&] { return known.Match(NamesOf(request.inputs)); });
 }
 
-// What the training file would have had for this element.
-std::string_view RequestReader::CellText(const TextTensor& input, int64_t element, Row& row) const {
-  const std::string_view text = input.at(element);
-  if (input.is_bytes) return trims_cells_ ? TrimCell(text) : text;
-  if (options_.files.decimal != ',') return text;
-  std::string& with_comma = row.NewText().assign(text);
-  std::ranges::replace(with_comma, '.', ',');
-  return with_comma;
-}
-
 void RequestReader::AddFromColumns(const InferRequest& request, const std::vector<int>& sources,
                                    int64_t index) {
   Row& row = builder_.ClearRow();
   row.commas_may_be_decimal = true;
   for (size_t i = 0; i < sources.size(); ++i) {
-    const TextTensor& input = request.inputs[i];
+    const InputTensor& input = request.inputs[i];
     Cell& cell = sources[i] != ColumnIndex::kNone ? row[sources[i]] : row.Named(input.name);
     if (input.width == 1) {
-      cell.Set(CellText(input, index, row));
+      cell.SetTyped(input.at(index));
       continue;
     }
     cell.BeginList();
     for (int64_t item = 0; item < input.width; ++item)
-      cell.Add(CellText(input, index * input.width + item, row));
+      cell.AddTyped(input.at(index * input.width + item));
   }
   row.RequireShortCells();
   builder_.Add();

@@ -33,12 +33,10 @@ class RequestReader {
  private:
   void AddRows(const RequestRows& part);
   std::vector<int> MatchColumns(const InferRequest& request) const;
-  std::string_view CellText(const TextTensor& input, int64_t element, Row& row) const;
   void AddFromColumns(const InferRequest& request, const std::vector<int>& sources, int64_t index);
 
   proto::DataSchema schema_;
   ReadOptions options_;
-  bool trims_cells_;
   Features features_;
   LineParser lines_;
   BatchBuilder builder_;

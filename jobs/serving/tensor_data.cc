@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <utility>
 
-#include "data/formats/float_text.h"
 #include "framework/base/error.h"
 
 namespace hedgerow::serve {
@@ -30,17 +28,6 @@ Number TakeNumber(std::string_view& bytes) {
   return number;
 }
 
-// A float is spelt as it is from Parquet or from memory, and NaN is a missing value.
-template <typename Number>
-void AddNumber(Number number, TextTensor& tensor) {
-  if constexpr (std::is_floating_point_v<Number>) {
-    tensor.Add(FloatCell(number));
-  } else {
-    std::array<char, 32> digits{};
-    tensor.Add({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
-  }
-}
-
 [[noreturn]] void RefuseElement(JsonValue value, std::string_view wanted) {
   Refuse(Quoted{simdjson::minify(value)}, " is not ", wanted);
 }
@@ -49,50 +36,50 @@ template <typename Whole>
 constexpr Datatype WholeType(std::string_view name) {
   using Wide = std::conditional_t<std::is_signed_v<Whole>, int64_t, uint64_t>;
   return {name,
-          [](JsonValue value, TextTensor& tensor) {
+          [](JsonValue value, InputTensor& tensor) {
             Wide number = 0;
             if (value.get(number) != simdjson::SUCCESS || !std::in_range<Whole>(number))
               RefuseElement(value, "a whole number in the datatype's range");
-            AddNumber(number, tensor);
+            tensor.Add(Value(number));
           },
-          [](std::string_view& bytes, TextTensor& tensor) {
-            AddNumber(Wide{TakeNumber<Whole>(bytes)}, tensor);
+          [](std::string_view& bytes, InputTensor& tensor) {
+            tensor.Add(Value(TakeNumber<Whole>(bytes)));
           }};
 }
 
 template <typename Real>
 constexpr Datatype RealType(std::string_view name) {
   return {name,
-          [](JsonValue value, TextTensor& tensor) {
+          [](JsonValue value, InputTensor& tensor) {
             double number = 0;
             if (value.get(number) != simdjson::SUCCESS || std::isinf(static_cast<Real>(number)))
               RefuseElement(value, "a number in the datatype's range");
-            AddNumber(static_cast<Real>(number), tensor);
+            tensor.Add(Value(static_cast<Real>(number)));
           },
-          [](std::string_view& bytes, TextTensor& tensor) {
-            AddNumber(TakeNumber<Real>(bytes), tensor);
+          [](std::string_view& bytes, InputTensor& tensor) {
+            tensor.Add(Value(TakeNumber<Real>(bytes)));
           }};
 }
 
 constexpr auto kDatatypes = std::to_array<Datatype>({
     {"BYTES",
-     [](JsonValue value, TextTensor& tensor) {
+     [](JsonValue value, InputTensor& tensor) {
        std::string_view text;
        if (value.get(text) != simdjson::SUCCESS) RefuseElement(value, "a string");
-       tensor.Add(text);
+       tensor.Add(Value(text));
      },
-     [](std::string_view& bytes, TextTensor& tensor) {
+     [](std::string_view& bytes, InputTensor& tensor) {
        const auto length = TakeNumber<uint32_t>(bytes);
-       tensor.Add(TakeBytes(bytes, length));
+       tensor.Add(Value(TakeBytes(bytes, length)));
      }},
     {"BOOL",
-     [](JsonValue value, TextTensor& tensor) {
+     [](JsonValue value, InputTensor& tensor) {
        bool truth = false;
        if (value.get(truth) != simdjson::SUCCESS) RefuseElement(value, "true or false");
-       tensor.Add(truth ? "true" : "false");
+       tensor.Add(Value(truth));
      },
-     [](std::string_view& bytes, TextTensor& tensor) {
-       tensor.Add(TakeNumber<uint8_t>(bytes) != 0 ? "true" : "false");
+     [](std::string_view& bytes, InputTensor& tensor) {
+       tensor.Add(Value(TakeNumber<uint8_t>(bytes) != 0));
      }},
     WholeType<int8_t>("INT8"),
     WholeType<int16_t>("INT16"),
@@ -107,12 +94,12 @@ constexpr auto kDatatypes = std::to_array<Datatype>({
 });
 
 // The parser has bounded the depth.
-void AddNested(const Datatype& type, simdjson::dom::array data, TextTensor& tensor) {
+void AddNested(const Datatype& type, simdjson::dom::array data, InputTensor& tensor) {
   for (const JsonValue value : data) {
     if (simdjson::dom::array inner; value.get(inner) == simdjson::SUCCESS) {
       AddNested(type, inner, tensor);
     } else if (value.is_null()) {
-      tensor.Add("");
+      tensor.Add(Value());
     } else {
       type.add_json(value, tensor);
     }
@@ -120,7 +107,7 @@ void AddNested(const Datatype& type, simdjson::dom::array data, TextTensor& tens
 }
 
 // Rows of unequal lengths could add up to the shape, and give one example's values to the next.
-void RequireWholeRows(simdjson::dom::array data, const TextTensor& tensor) {
+void RequireWholeRows(simdjson::dom::array data, const InputTensor& tensor) {
   const auto leaves = [](const auto& self, JsonValue value) -> int64_t {
     simdjson::dom::array inner;
     if (value.get(inner) != simdjson::SUCCESS) return 1;
@@ -137,7 +124,7 @@ void RequireWholeRows(simdjson::dom::array data, const TextTensor& tensor) {
   }
 }
 
-[[noreturn]] void RethrowWithRow(const TextTensor& tensor) {
+[[noreturn]] void RethrowWithRow(const InputTensor& tensor) {
   RethrowWithContext(StrCat("row ", tensor.size() / std::max<int64_t>(tensor.width, 1)));
 }
 
@@ -150,7 +137,7 @@ const Datatype& DatatypeNamed(std::string_view name) {
   return *found;
 }
 
-void ReadJsonData(const Datatype& type, simdjson::dom::array data, TextTensor& tensor) {
+void ReadJsonData(const Datatype& type, simdjson::dom::array data, InputTensor& tensor) {
   try {
     AddNested(type, data, tensor);
   } catch (const InputError&) {
@@ -161,7 +148,7 @@ void ReadJsonData(const Datatype& type, simdjson::dom::array data, TextTensor& t
   RequireWholeRows(data, tensor);
 }
 
-void ReadBinaryData(const Datatype& type, std::string_view bytes, TextTensor& tensor) {
+void ReadBinaryData(const Datatype& type, std::string_view bytes, InputTensor& tensor) {
   try {
     while (tensor.size() < tensor.rows * tensor.width) type.add_binary(bytes, tensor);
   } catch (const InputError&) {

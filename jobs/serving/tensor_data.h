@@ -12,9 +12,9 @@ namespace hedgerow::serve {
 // or refuses it.
 struct Datatype {
   std::string_view name;
-  void (*add_json)(simdjson::dom::element value, TextTensor& tensor);
+  void (*add_json)(simdjson::dom::element value, InputTensor& tensor);
   // Takes it from the front of `bytes`.
-  void (*add_binary)(std::string_view& bytes, TextTensor& tensor);
+  void (*add_binary)(std::string_view& bytes, InputTensor& tensor);
 };
 
 // Refuses a datatype that the server does not read.
@@ -22,7 +22,7 @@ const Datatype& DatatypeNamed(std::string_view name);
 
 // These two give the tensor exactly the elements that its shape asks for, or refuse the data. JSON
 // may be flat or nested.
-void ReadJsonData(const Datatype& type, simdjson::dom::array data, TextTensor& tensor);
-void ReadBinaryData(const Datatype& type, std::string_view bytes, TextTensor& tensor);
+void ReadJsonData(const Datatype& type, simdjson::dom::array data, InputTensor& tensor);
+void ReadBinaryData(const Datatype& type, std::string_view bytes, InputTensor& tensor);
 
 }  // namespace hedgerow::serve

@@ -1,93 +1,52 @@
 #include "jobs/setup/column_table.h"
 
-#include <concepts>
-#include <set>
-
-#include "data/cells.h"
-#include "data/features/schema_check.h"
-#include "data/formats/float_text.h"
-#include "data/formats/frame.h"
 #include "framework/base/error.h"
 
 namespace hedgerow::jobs {
 namespace {
 
-template <typename Value>
-int64_t LengthOf(const std::vector<Value>& values) {
-  return std::ssize(values);
+template <typename Item>
+Array ArrayOf(const std::vector<Item>& values) {
+  const std::string_view format = std::same_as<Item, float>      ? "f"
+                                  : std::same_as<Item, double>   ? "g"
+                                  : std::same_as<Item, int32_t>  ? "i"
+                                  : std::same_as<Item, int64_t>  ? "l"
+                                  : std::same_as<Item, uint64_t> ? "L"
+                                                                 : Array::kStrings;
+  return {.format = std::string(format),
+          .length = std::ssize(values),
+          .buffers = {{}, Array::Trusted(values.data())}};
 }
 
-int64_t LengthOf(const Categories& values) {
+Array ArrayOf(const Categories& values) {
   for (const int32_t code : values.codes) {
     Require(code < std::ssize(values.names), "it has the code ", code, ", but only ",
             values.names.size(), " categories");
   }
-  return std::ssize(values.codes);
-}
-
-template <std::integral Number>
-std::string_view Spell(const std::vector<Number>& values, int64_t row, std::string& scratch) {
-  scratch.clear();
-  AppendTo(scratch, values[row]);
-  return scratch;
-}
-
-template <std::floating_point Number>
-std::string_view Spell(const std::vector<Number>& values, int64_t row, std::string& scratch) {
-  scratch = FloatCell(values[row]);
-  return scratch;
-}
-
-std::string_view Spell(const std::vector<std::string>& values, int64_t row,
-                       std::string& /*scratch*/) {
-  return values[row];
-}
-
-std::string_view Spell(const Categories& values, int64_t row, std::string& /*scratch*/) {
-  const int32_t code = values.codes[row];
-  return code < 0 ? std::string_view() : values.names[code];
-}
-
-class ColumnTable final : public Frame {
- public:
-  explicit ColumnTable(const Columns& columns);
-
-  const std::vector<std::string>& names() const override { return names_; }
-  int64_t rows() const override { return rows_; }
-  std::string_view Text(size_t column, int64_t row, std::string& scratch) const override {
-    return std::visit([&](const auto& values) { return Spell(values, row, scratch); },
-                      (*columns_)[column].values);
-  }
-
- private:
-  const Columns* columns_;
-  std::vector<std::string> names_;
-  int64_t rows_ = 0;
-};
-
-ColumnTable::ColumnTable(const Columns& columns) : columns_(&columns) {
-  Require(!columns.empty() && columns.size() <= kMostColumns, "there are ", columns.size(),
-          " columns, but must be from 1 to ", kMostColumns);
-  std::set<std::string_view> seen;
-  for (const Column& column : columns) {
-    const std::string_view name = TrimCell(column.name);
-    Require(seen.insert(name).second, "two columns are called ", Quoted{name});
-    const int64_t rows = WithContext(StrCat("column ", Quoted{name}), [&] {
-      RequireText(name);
-      return std::visit([](const auto& values) { return LengthOf(values); }, column.values);
-    });
-    if (names_.empty()) rows_ = rows;
-    names_.emplace_back(name);
-    Require(rows == rows_, "column ", Quoted{name}, " has ", rows, " values, but ",
-            Quoted{names_.front()}, " has ", rows_);
-  }
-  Require(rows_ > 0, "the columns hold no examples");
+  Array codes = ArrayOf(values.codes);
+  codes.dictionary = std::make_shared<Array>(ArrayOf(values.names));
+  return codes;
 }
 
 }  // namespace
 
-DataFile FileOfColumns(const Columns& columns) {
-  return FileOfFrame(std::make_shared<ColumnTable>(columns));
+Data Data::FromArrow(ArrowArrayStream& stream) {
+  return Data(std::make_shared<Frame>(std::vector<Frame::Chunks>{{"", ImportArrays(stream)}}));
+}
+
+std::shared_ptr<const Frame> FrameOf(const Data& data) {
+  if (data.columns() == nullptr) return data.frame();
+  std::vector<Frame::Chunks> columns;
+  columns.reserve(data.columns()->size());
+  for (const Column& column : *data.columns()) {
+    try {
+      const auto view = [](const auto& values) { return ArrayOf(values); };
+      columns.push_back({column.name, {std::visit(view, column.values)}});
+    } catch (const InputError&) {
+      RethrowWithContext(StrCat("column ", Quoted{column.name}));
+    }
+  }
+  return std::make_shared<Frame>(std::move(columns));
 }
 
 }  // namespace hedgerow::jobs

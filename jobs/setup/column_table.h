@@ -1,12 +1,12 @@
 #pragma once
 
-#include "data/file_list.h"
+#include "data/columns/frame.h"
 #include "jobs/interface/data.h"
 
 namespace hedgerow::jobs {
 
-// The entry of Dataset::files that reads a user's columns, which must outlive it. Refuses columns
-// that make no table.
-DataFile FileOfColumns(const Columns& columns);
+// Of data that is not Files. It views the data, which must outlive it. Refuses columns that make no
+// table.
+std::shared_ptr<const Frame> FrameOf(const Data& data);
 
 }  // namespace hedgerow::jobs

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "data/formats/helper_process.h"
 #include "executor/passes/compile.h"
 #include "framework/checkpoint/model_writer.h"
 #include "jobs/options/declarations.h"
@@ -23,6 +24,9 @@ class Job {
 
   const RunOptions& run() const { return *run_; }
   Cluster& ranks() const { return run_->cluster != nullptr ? *run_->cluster : Cluster::Alone(); }
+
+  // For all the files that the job reads.
+  const std::shared_ptr<HelperPool>& helpers() const { return helpers_; }
 
   // Each text is passed on once, since every epoch meets the same things. Any thread may call it.
   void Warn(const std::string& text);
@@ -46,6 +50,7 @@ class Job {
   }
 
   const RunOptions* run_;
+  std::shared_ptr<HelperPool> helpers_ = std::make_shared<HelperPool>();
   Report report_;
   std::mutex warning_;
   std::set<std::string> warned_;

@@ -68,9 +68,13 @@ Dataset ListData(Job& job, const char* option, const Data& data, const proto::Da
   if (const Files* files = data.files()) {
     listed.files = ListPaths(option, files->paths);
     listed.options = FileOptionsOf(*files);
+    listed.options.helpers = job.helpers();
     RequireSameFiles(job.ranks(), option, listed.files);
   } else {
-    listed.files = {FileOfColumns(*data.columns())};
+    const std::string& format = schema.format();
+    Require(format.empty() || FormatNamed(format).family == DataFormat::Family::kTable,
+            "the model reads ", Quoted{format}, " files, and not columns");
+    listed.files = {FileOfFrame(FrameOf(data))};
   }
   listed.options.note = [&job](const std::string& text) { job.Warn(text); };
   // The writer of a pipe that is read after training may not have started.

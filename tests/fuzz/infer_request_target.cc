@@ -44,7 +44,7 @@ void RunInferRequest(FuzzInput& input) {
   const serve::InferRequest request = serve::DecodeInferRequest(
       StrCat(input.part(0), input.part(1)),
       is_binary ? std::optional(StrCat(input.part(0).size())) : std::nullopt);
-  for (const serve::TextTensor& tensor : request.inputs)
+  for (const serve::InputTensor& tensor : request.inputs)
     Promise(tensor.size() == request.rows() * tensor.width, "each input fills its shape");
   if (request.rows() == 0) return;
   static serve::RequestReader reader(ServedSchema(), {}, Purpose::kPredicting);

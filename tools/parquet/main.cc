@@ -1,30 +1,31 @@
-// Turns a Parquet file into rows of text for hedgerow. parquet_wire.h describes its use.
+// Reads Parquet files for hedgerow, and sends it their columns. parquet_wire.h describes its use.
 #include <arrow/array.h>
+#include <arrow/c/bridge.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/compute/exec.h>
+#include <arrow/extension_type.h>
 #include <arrow/io/file.h>
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
+#include <malloc.h>
 #include <parquet/arrow/reader.h>
-#include <parquet/arrow/schema.h>
-#include <unistd.h>
+#include <parquet/metadata.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 #include <new>
 #include <stdexcept>
 
-#include "framework/base/limits.h"
-#include "tools/parquet/cell_writer.h"
+#include "data/formats/parquet_wire.h"
 
 namespace hedgerow::parquet_helper {
 namespace {
 
-using parquet::arrow::FileReader;
 using parquet_wire::Kind;
 
-// A fault of the file that is not damage.
-struct TooLarge : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+// Arrow's own allocator reserves more address space than `ulimit -v` may allow.
+arrow::MemoryPool* Pool() { return arrow::system_memory_pool(); }
 
 void Must(const arrow::Status& status) {
   if (status.IsOutOfMemory()) throw std::bad_alloc();
@@ -37,167 +38,209 @@ T Must(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-std::unique_ptr<FileReader> OpenInput() {
-  // Arrow's own allocator reserves more address space than `ulimit -v` may allow.
-  arrow::MemoryPool* const pool = arrow::system_memory_pool();
-  // Pages are read as they are needed, so that memory does not grow with the row groups.
-  parquet::ReaderProperties file_properties(pool);
-  file_properties.enable_buffered_stream();
-  file_properties.set_page_checksum_verification(true);
-  parquet::ArrowReaderProperties properties(/*use_threads=*/false);
-  properties.set_pre_buffer(false);
-  properties.set_arrow_extensions_enabled(true);
-  // Nanoseconds would overflow on dates such as 9999-12-31.
-  properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+class Reply {
+ public:
+  void Clear() { body_.clear(); }
+  void AddBytes(std::string_view bytes) { body_ += bytes; }
+  void AddNumber(int64_t number) { body_.append(reinterpret_cast<char*>(&number), sizeof number); }
 
-  parquet::arrow::FileReaderBuilder builder;
-  Must(builder.Open(Must(arrow::io::ReadableFile::Open(STDIN_FILENO, pool)), file_properties));
-  return Must(builder.memory_pool(pool)->properties(properties)->Build());
-}
+  // `values` is null for the type alone.
+  void AddStruct(const arrow::DataType& type, const arrow::ArrayData* values) {
+    ArrowSchema formats{};
+    Must(arrow::ExportType(type, &formats));
+    AddArray(formats, type, values);
+    formats.release(&formats);
+  }
 
-// The members of a struct are columns of their own.
-struct Column {
-  std::string name;
-  // Empty if its values can be read.
-  std::string unreadable_type;
-  // Its number among the file's columns of single values.
-  int leaf;
+  // Returns whether anyone still listens.
+  bool Send(Kind kind) const {
+    const auto size = static_cast<int64_t>(body_.size());
+    return std::fputc(static_cast<char>(kind), stdout) != EOF &&
+           std::fwrite(&size, sizeof size, 1, stdout) == 1 &&
+           std::fwrite(body_.data(), 1, body_.size(), stdout) == body_.size() &&
+           std::fflush(stdout) == 0;
+  }
+
+ private:
+  void AddText(std::string_view text) {
+    AddNumber(std::ssize(text));
+    AddBytes(text);
+  }
+
+  void AddArray(const ArrowSchema& formats, const arrow::DataType& type,
+                const arrow::ArrayData* values) {
+    const auto* extension = type.id() == arrow::Type::EXTENSION
+                                ? static_cast<const arrow::ExtensionType*>(&type)
+                                : nullptr;
+    const arrow::DataType& storage = extension != nullptr ? *extension->storage_type() : type;
+    AddText(formats.format);
+    AddText(formats.name != nullptr ? formats.name : "");
+    AddText(values == nullptr && storage.id() != arrow::Type::STRUCT ? type.ToString() : "");
+    AddNumber(extension != nullptr && extension->extension_name() == "arrow.uuid" ? 1 : 0);
+    AddNumber(values != nullptr ? values->length : 0);
+    AddNumber(values != nullptr ? values->offset : 0);
+    AddNumber(values != nullptr ? std::ssize(values->buffers) : 0);
+    for (size_t i = 0; values != nullptr && i < values->buffers.size(); ++i) {
+      const bool is_needless = !values->buffers[i] || (i == 0 && values->GetNullCount() == 0);
+      AddText(is_needless ? "" : std::string_view(*values->buffers[i]));
+    }
+    AddNumber(formats.n_children);
+    for (int i = 0; i < formats.n_children; ++i) {
+      AddArray(*formats.children[i], *storage.field(i)->type(),
+               values != nullptr ? values->child_data.at(i).get() : nullptr);
+    }
+    AddNumber(formats.dictionary != nullptr ? 1 : 0);
+    if (formats.dictionary == nullptr) return;
+    AddArray(*formats.dictionary, *static_cast<const arrow::DictionaryType&>(storage).value_type(),
+             values != nullptr ? values->dictionary.get() : nullptr);
+  }
+
+  std::string body_;
 };
 
-void AddColumns(const parquet::arrow::SchemaField& node, const std::string& prefix,
-                std::vector<Column>& columns) {
-  const std::string name = prefix + node.field->name();
-  const std::shared_ptr<arrow::DataType>& type = node.field->type();
-  if (type->id() == arrow::Type::STRUCT) {
-    for (const auto& child : node.children) AddColumns(child, name + ".", columns);
-    return;
-  }
-  const auto empty = arrow::MakeEmptyArray(type, arrow::system_memory_pool());
-  if (empty.ok() && CellWriterFor(**empty)) {
-    const int leaf = node.is_leaf() ? node.column_index : node.children.at(0).column_index;
-    columns.push_back({name, "", leaf});
-  } else {
-    columns.push_back({name, type->ToString(), -1});
-  }
-}
-
-std::vector<Column> ColumnsOf(const FileReader& file) {
-  std::vector<Column> columns;
-  for (const auto& node : file.manifest().schema_fields) {
-    // pandas stores an index that has no name under this one.
-    if (!node.field->name().starts_with("__index_level_")) AddColumns(node, "", columns);
-  }
-  return columns;
-}
-
-void AddLeaves(const std::shared_ptr<arrow::Array>& array, arrow::ArrayVector& leaves) {
-  if (array->type_id() != arrow::Type::STRUCT) {
-    leaves.push_back(array);
-    return;
-  }
-  const auto& members = static_cast<const arrow::StructArray&>(*array);
-  for (const auto& member : Must(members.Flatten(arrow::system_memory_pool()))) {
-    AddLeaves(member, leaves);
-  }
-}
-
-class Converter {
+// One file at a time.
+class Session {
  public:
-  explicit Converter(Output& output) : output_(&output) {}
-
-  void WriteContents(FileReader& file) {
-    for (const Column& column : ColumnsOf(file)) {
-      output_->Begin(Kind::kColumn);
-      output_->AddText(column.name);
-      output_->AddText(column.unreadable_type);
-      if (IsTooLarge()) throw TooLarge("the name or the type of a column has more than 1 MiB");
-      output_->End();
+  Kind Answer(Kind request, const std::string& body, Reply& reply) {
+    if (request == Kind::kOpen) return Open(body, reply);
+    if (!file_) throw std::runtime_error("no file is open");
+    if (request == Kind::kRead) {
+      std::vector<int64_t> leaves(body.size() / sizeof(int64_t));
+      body.copy(reinterpret_cast<char*>(leaves.data()), leaves.size() * sizeof(int64_t));
+      leaves_.assign(leaves.begin(), leaves.end());
     }
-    const int64_t rows = file.parquet_reader()->metadata()->num_rows();
-    output_->Send(Kind::kRowCount, {reinterpret_cast<const char*>(&rows), sizeof(rows)});
-  }
-
-  void WriteRows(FileReader& file, std::string_view choice) {
-    const std::vector<Column> columns = ColumnsOf(file);
-    if (choice.size() != columns.size()) throw std::runtime_error("it changed while it was read");
-    std::vector<int> leaves;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (choice[i] == '1') leaves.push_back(columns[i].leaf);
-    }
-    constexpr int64_t kBatchCells = 1 << 16;
-    file.set_batch_size(std::clamp<int64_t>(kBatchCells / (std::ssize(leaves) + 1), 64, 1024));
-    // A group at a time, as Arrow cannot join the dictionaries of two in a nested column.
-    for (int group = 0; group < file.num_row_groups(); ++group) {
-      const auto batches = Must(file.GetRecordBatchReader({group}, leaves));
-      while (const auto batch = Must(batches->Next())) WriteBatch(*batch);
-    }
-    const int64_t listed = file.parquet_reader()->metadata()->num_rows();
-    if (rows_ != listed) throw std::runtime_error("it lists " + std::to_string(listed) + " rows");
+    return Next(reply);
   }
 
   int64_t rows() const { return rows_; }
 
  private:
-  bool IsTooLarge() const { return output_->body_bytes() > limits::kDataLineBytes; }
+  Kind Open(const std::string& path, Reply& reply) {
+    batches_.reset();
+    file_.reset();
+    rows_ = group_ = 0;
+    // Pages are read as they are needed, so that memory does not grow with the row groups.
+    parquet::ReaderProperties file_properties(Pool());
+    file_properties.enable_buffered_stream();
+    file_properties.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties properties(/*use_threads=*/false);
+    properties.set_pre_buffer(false);
+    properties.set_arrow_extensions_enabled(true);
+    // Nanoseconds would overflow on dates such as 9999-12-31.
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    parquet::arrow::FileReaderBuilder builder;
+    Must(builder.Open(Must(arrow::io::ReadableFile::Open(path, Pool())), file_properties));
+    file_ = Must(builder.memory_pool(Pool())->properties(properties)->Build());
 
-  void WriteBatch(const arrow::RecordBatch& batch) {
-    Must(batch.ValidateFull());
-    arrow::ArrayVector leaves;
-    for (const auto& array : batch.columns()) AddLeaves(array, leaves);
-    std::vector<CellWriter> writers;
-    writers.reserve(leaves.size());
-    for (const auto& leaf : leaves) writers.push_back(CellWriterFor(*leaf));
-    for (int64_t row = 0; row < batch.num_rows(); ++row) {
-      output_->Begin(Kind::kRow);
-      for (const CellWriter& write : writers) write(row, *output_);
-      if (IsTooLarge()) {
-        throw TooLarge("row " + std::to_string(rows_ + 1) +
-                       " has more than 1 MiB of text, the limit");
-      }
-      output_->End();
-      ++rows_;
-    }
+    std::shared_ptr<arrow::Schema> schema;
+    Must(file_->GetSchema(&schema));
+    reply.AddNumber(Metadata().num_rows());
+    reply.AddStruct(*arrow::struct_(schema->fields()), nullptr);
+    return Kind::kContents;
   }
 
-  Output* output_;
+  const parquet::FileMetaData& Metadata() const { return *file_->parquet_reader()->metadata(); }
+
+  // As many as take a few megabytes, by what the file says of the group.
+  int64_t RowsInABatch() const {
+    constexpr double kBatchBytes = 2 << 20;
+    constexpr double kLeastValueBytes = 8;
+    const std::unique_ptr<parquet::RowGroupMetaData> group = Metadata().RowGroup(group_);
+    double bytes = 1;
+    for (const int leaf : leaves_) {
+      const auto column = group->ColumnChunk(leaf);
+      bytes += std::max(static_cast<double>(column->total_uncompressed_size()),
+                        kLeastValueBytes * static_cast<double>(column->num_values()));
+    }
+    const double rows = kBatchBytes / std::max(bytes, 1.0) * static_cast<double>(group->num_rows());
+    return static_cast<int64_t>(std::clamp(rows, 16.0, 16384.0));
+  }
+
+  Kind Next(Reply& reply) {
+    std::shared_ptr<arrow::RecordBatch> batch = batches_ ? Must(batches_->Next()) : nullptr;
+    // A group at a time, as Arrow cannot join the dictionaries of two in a nested column.
+    for (; !batch && group_ < file_->num_row_groups(); ++group_) {
+      file_->set_batch_size(RowsInABatch());
+      batches_ = Must(file_->GetRecordBatchReader({group_}, leaves_));
+      batch = Must(batches_->Next());
+    }
+    if (!batch) {
+      const int64_t listed = Metadata().num_rows();
+      if (rows_ != listed) throw std::runtime_error("it lists " + std::to_string(listed) + " rows");
+      return Kind::kEnd;
+    }
+    const std::shared_ptr<arrow::StructArray> table = Must(Lightened(batch)->ToStructArray());
+    reply.AddStruct(*table->type(), table->data().get());
+    rows_ += batch->num_rows();
+    return Kind::kBatch;
+  }
+
+  // Each batch carries its whole dictionary, so one that is longer than the batch is spelt out.
+  static std::shared_ptr<arrow::RecordBatch> Lightened(std::shared_ptr<arrow::RecordBatch> batch) {
+    arrow::compute::ExecContext context(Pool());
+    for (int i = 0; i < batch->num_columns(); ++i) {
+      const auto coded = std::dynamic_pointer_cast<arrow::DictionaryArray>(batch->column(i));
+      if (!coded || coded->dictionary()->length() <= coded->length()) continue;
+      const auto words = Must(arrow::compute::Take(*coded->dictionary(), *coded->indices(),
+                                                   arrow::compute::TakeOptions(), &context));
+      batch = Must(batch->SetColumn(i, batch->schema()->field(i)->WithType(words->type()), words));
+    }
+    return batch;
+  }
+
+  std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+  std::vector<int> leaves_;
+  int group_ = 0;
   int64_t rows_ = 0;
 };
 
-// `choice` is null for the list of columns.
-void Convert(const char* choice) {
-  Output output;
-  Converter converter(output);
-  try {
-    const std::unique_ptr<FileReader> file = OpenInput();
-    if (choice == nullptr) {
-      converter.WriteContents(*file);
-    } else {
-      converter.WriteRows(*file, choice);
-    }
-    output.Send(Kind::kEnd, "");
-  } catch (const std::bad_alloc&) {
-    output.Send(Kind::kFailure, "out of memory while reading Parquet");
-  } catch (const TooLarge& error) {
-    output.Send(Kind::kBadFile, error.what());
-  } catch (const std::exception& error) {
-    const int64_t rows = converter.rows();
-    const std::string place = rows > 0 ? " after row " + std::to_string(rows) : "";
-    output.Send(Kind::kBadFile, "the Parquet file is damaged" + place + ": " +
-                                    std::string(error.what()).substr(0, 300));
+bool ReadRequest(Kind& kind, std::string& body) {
+  int64_t size = 0;
+  if (std::fread(&kind, 1, 1, stdin) != 1 || std::fread(&size, sizeof size, 1, stdin) != 1) {
+    return false;
   }
-  output.Flush();
+  body.resize(size);
+  return std::fread(body.data(), 1, body.size(), stdin) == body.size();
+}
+
+void Serve() {
+  Session session;
+  Reply reply;
+  Kind kind{};
+  const auto fail = [&](Kind failure, const std::string& message) {
+    reply.Clear();
+    reply.AddBytes(message);
+    kind = failure;
+  };
+  for (std::string body; ReadRequest(kind, body); reply.Clear()) {
+    try {
+      kind = session.Answer(kind, body, reply);
+    } catch (const std::bad_alloc&) {
+      fail(Kind::kFailure, "out of memory while reading Parquet");
+    } catch (const std::exception& error) {
+      const int64_t rows = session.rows();
+      const std::string place = rows > 0 ? " after row " + std::to_string(rows) : "";
+      fail(Kind::kBadFile, "the Parquet file is damaged" + place + ": " + error.what());
+    }
+    if (!reply.Send(kind)) return;
+  }
 }
 
 }  // namespace
 }  // namespace hedgerow::parquet_helper
 
 int main(int argc, char** argv) {
-  if (argc < 2 || argc > 3 || argv[1] != hedgerow::parquet_wire::kVersion) {
+  if (argc != 2 || argv[1] != hedgerow::parquet_wire::kVersion) {
     static_cast<void>(std::fputs(
         "hedgerow-parquet serves only the hedgerow that it was built with, which starts it.\n",
         stderr));
     return 2;
   }
-  hedgerow::parquet_helper::Convert(argv[2]);
+  // Each batch frees what the next needs again, so malloc must not give that back to the system.
+  constexpr int kKeptBytes = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kKeptBytes);
+  mallopt(M_TRIM_THRESHOLD, 2 * kKeptBytes);
+  hedgerow::parquet_helper::Serve();
   return 0;
 }

@@ -11,6 +11,7 @@
 
 #include "jobs/commands.h"
 #include "jobs/options/declarations.h"
+#include "tools/python/columns.h"
 #include "tools/python/observer.h"
 
 namespace hedgerow::python {
@@ -20,9 +21,7 @@ using api::Data, api::Model, api::Names, api::Program, api::Report, api::RunOpti
 using jobs::OptionSet;
 
 template <typename Number>
-using Vector = nb::ndarray<const Number, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-template <typename Number>
-using Array = nb::ndarray<nb::numpy, Number>;
+using NumPyArray = nb::ndarray<nb::numpy, Number>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 void RaiseInPython(const char* type, const Error& error) {
@@ -41,36 +40,17 @@ void TranslateError(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 template <typename Number>
-Array<Number> ToArray(std::vector<Number> values, std::initializer_list<size_t> shape) {
+NumPyArray<Number> ToArray(std::vector<Number> values, std::initializer_list<size_t> shape) {
   auto* owned = new std::vector<Number>(std::move(values));
   const nb::capsule owner(
       owned, [](void* vector) noexcept { delete static_cast<std::vector<Number>*>(vector); });
   return {owned->data(), shape, owner};
 }
 
-Array<float> ToArray(api::Matrix matrix) {
+NumPyArray<float> ToArray(api::Matrix matrix) {
   return ToArray(std::move(matrix.values),
                  {static_cast<size_t>(matrix.rows), static_cast<size_t>(matrix.width)});
 }
-
-template <typename Number>
-std::vector<Number> CopyOf(const Vector<Number>& values) {
-  return {values.data(), values.data() + values.size()};
-}
-
-// Apart from the vector itself, which nanobind would copy to and from a list.
-struct ColumnList {
-  template <typename Number>
-  void AddNumbers(const std::string& name, const Vector<Number>& values) {
-    columns.push_back({name, CopyOf(values)});
-  }
-  void AddCategories(const std::string& name, std::vector<std::string> names,
-                     const Vector<int32_t>& codes) {
-    columns.push_back({name, api::Categories{std::move(names), CopyOf(codes)}});
-  }
-
-  api::Columns columns;
-};
 
 // Sets the options that _options.native_values has prepared.
 void SetOptions(OptionSet& set, const nb::dict& values) {
@@ -81,8 +61,8 @@ void SetOptions(OptionSet& set, const nb::dict& values) {
       option->set(nb::cast<std::string>(value));
     } else if (nb::isinstance<api::Files>(value)) {
       option->set(Data(nb::cast<api::Files>(value)));
-    } else if (nb::isinstance<ColumnList>(value)) {
-      option->set(Data(nb::cast<const ColumnList&>(value).columns));
+    } else if (nb::isinstance<Columns>(value)) {
+      option->set(nb::cast<const Columns&>(value).data());
     } else if (Names names; nb::try_cast(value, names)) {
       option->set(names);
     } else {
@@ -112,7 +92,7 @@ nb::tuple RunCommand(const std::string& name, Names operands, nb::handle data,
   jobs::Call call(CommandNamed(name));
   call.operands = std::move(operands);
   if (nb::isinstance<api::Files>(data)) call.data = nb::cast<api::Files>(data);
-  if (nb::isinstance<ColumnList>(data)) call.data = nb::cast<const ColumnList&>(data).columns;
+  if (nb::isinstance<Columns>(data)) call.data = nb::cast<const Columns&>(data).data();
   SetOptions(call.options, values);
   Report report;
   RunObserved(call.run, observer, [&] { report = call.Run(); });
@@ -213,7 +193,7 @@ OptionHelp HelpOf() {
   return HelpOf(set);
 }
 
-std::pair<Array<uint64_t>, Array<float>> ToArrays(FunctionRef<api::TableRows()> read) {
+std::pair<NumPyArray<uint64_t>, NumPyArray<float>> ToArrays(FunctionRef<api::TableRows()> read) {
   api::TableRows rows;
   {
     const nb::gil_scoped_release release;
@@ -232,15 +212,7 @@ void BindData(nb::module_& module) {
         SetOptions(set, values);
         new (files) api::Files(set.FilesAt(std::move(paths)));
       });
-  const auto name = nb::arg("name");
-  const auto values = nb::arg("values").noconvert();
-  nb::class_<ColumnList>(module, "Columns")
-      .def(nb::init<>())
-      .def("add_numbers", &ColumnList::AddNumbers<float>, name, values)
-      .def("add_numbers", &ColumnList::AddNumbers<double>, name, values)
-      .def("add_numbers", &ColumnList::AddNumbers<int64_t>, name, values)
-      .def("add_numbers", &ColumnList::AddNumbers<uint64_t>, name, values)
-      .def("add_categories", &ColumnList::AddCategories);
+  nb::class_<Columns>(module, "Columns").def(nb::init<const nb::iterable&, nb::handle>());
 }
 
 void BindProgram(nb::module_& module) {

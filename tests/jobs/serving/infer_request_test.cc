@@ -13,7 +13,7 @@ std::string OneInput(std::string_view datatype, std::string_view shape, std::str
 }
 
 std::vector<std::string> ElementsOf(const std::string& json, const std::string& binary = "") {
-  const serve::TextTensor tensor =
+  const serve::InputTensor tensor =
       serve::DecodeInferRequest(json + binary, StrCat(json.size())).inputs.front();
   std::vector<std::string> elements;
   elements.reserve(tensor.size());

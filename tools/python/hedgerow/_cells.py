@@ -1,14 +1,12 @@
-"""From one column of an array or a frame to the library's numbers or categories."""
+"""The columns of NumPy, pandas and Arrow, as the extension takes them."""
 
 import datetime
+import importlib
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
-
-from hedgerow import _native
-from hedgerow._errors import InputError
 
 
 def is_pandas(value: object, *kinds: str) -> bool:
@@ -45,43 +43,76 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def _add_categories(columns: _native.Columns, name: str, distinct: Any, codes: Any) -> None:
-    try:
-        texts = [cell_text(value) for value in distinct]
-        "".join(texts).encode()
-    except (UnicodeDecodeError, UnicodeEncodeError) as error:
-        raise InputError(f"column {name!r} is not valid text: {error.reason}") from None
-    columns.add_categories(name, texts, np.ascontiguousarray(codes, dtype=np.int32))
+class Parts(NamedTuple):
+    """A column as arrays that the extension can view."""
+
+    values: Any
+    # Arrow's name for their type, if it is not the one that NumPy gives them.
+    format: str | None = None
+    # A bit for each value, which is 0 if it is missing.
+    validity: npt.NDArray[np.uint8] | None = None
+    # What the values are indices into.
+    dictionary: Any = None
 
 
-def _add_array(columns: _native.Columns, name: str, values: npt.NDArray[Any]) -> None:
-    kind = values.dtype.kind
-    if values.ndim != 1:
-        raise InputError(f"column {name!r} has the shape {values.shape}, but needs one dimension")
-    if kind in "iuf":
-        small = kind == "f" and values.dtype.itemsize <= 4
-        dtype = np.float32 if small else {"i": np.int64, "u": np.uint64, "f": np.float64}[kind]
-        columns.add_numbers(name, np.require(values, dtype, ["C", "A", "E"]))
-    elif kind in "bUSM":
-        _add_categories(columns, name, *np.unique(values, return_inverse=True))
-    else:
-        _add_categories(columns, name, values, np.arange(len(values)))
+def take_apart(values: Any) -> Any:
+    """Gives the `Parts` of a column that is neither a list nor a plain array, or an Arrow stream."""
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(values, pandas.Series | pandas.Index):
+        values = values.array
+    if pandas is not None and isinstance(values, pandas.api.extensions.ExtensionArray):
+        return _pandas_parts(values)
+    if hasattr(values, "__arrow_c_stream__"):
+        return values.__arrow_c_stream__()
+    if hasattr(values, "__arrow_c_array__"):
+        return importlib.import_module("pyarrow").chunked_array([values]).__arrow_c_stream__()
+    if np.ma.isMaskedArray(values) and values.ndim == 1:
+        return _with_gaps(values.data, np.ma.getmaskarray(values))
+    return _numpy_parts(as_array(values))
 
 
-def add_column(columns: _native.Columns, name: str, values: Any) -> None:
-    if isinstance(values, list | tuple):
-        _add_categories(columns, name, values, np.arange(len(values)))
-    elif not is_pandas(values, "Series", "Index", "Categorical"):
-        _add_array(columns, name, as_array(values))
-    elif isinstance(values.dtype, np.dtype) and not _holds_only_text(values):
-        _add_array(columns, name, values.to_numpy())
-    elif values.dtype.kind == "f":
-        _add_array(columns, name, values.to_numpy(values.dtype.numpy_dtype, na_value=np.nan))
-    else:
-        codes, distinct = values.factorize()
-        _add_categories(columns, name, distinct, codes)
+def _with_gaps(values: npt.NDArray[Any], missing: npt.NDArray[np.bool_]) -> Parts:
+    return _numpy_parts(values)._replace(validity=np.packbits(~missing, bitorder="little"))
 
 
-def _holds_only_text(values: Any) -> bool:
-    """Only then may pandas find the distinct objects: it takes 1, 1.0 and True for the same."""
-    return bool(sys.modules["pandas"].api.types.infer_dtype(values) == "string")
+def _numpy_parts(values: npt.NDArray[Any], zone: str = "") -> Parts:
+    if values.ndim == 2:
+        return Parts(list(values))
+    if values.ndim > 2:
+        raise ValueError(f"has the shape {values.shape}, but needs a value or a list for each row")
+    values, kind = np.atleast_1d(values), values.dtype.kind
+    if kind == "M":
+        unit = np.datetime_data(values.dtype)[0]
+        unit = unit if unit in ("s", "ms", "us", "ns") else "s"
+        ticks = np.ascontiguousarray(values, f"datetime64[{unit}]").view(np.int64)
+        return Parts(ticks, f"ts{unit[0]}:{zone}")
+    if kind in "biuf":
+        return Parts(np.array(values, f"{kind}{min(values.dtype.itemsize, 8)}"))
+    return Parts(values.tolist() if kind in "OUST" else list(values))
+
+
+def _pandas_parts(values: Any) -> Any:
+    pandas = sys.modules["pandas"]
+    if isinstance(values, pandas.arrays.ArrowExtensionArray):
+        return values.__arrow_array__().__arrow_c_stream__()
+    if isinstance(values, pandas.Categorical):
+        return _categorical_parts(values.codes, values.categories.array)
+    if isinstance(values, pandas.arrays.DatetimeArray):
+        times = values.to_numpy(f"datetime64[{values.unit}]")
+        return _numpy_parts(times, "" if values.tz is None else "UTC")
+    if isinstance(values, pandas.arrays.NumpyExtensionArray):
+        return Parts(np.asarray(values))
+    if values.dtype.kind in "biuf" and hasattr(values.dtype, "numpy_dtype"):
+        return _with_gaps(values.to_numpy(values.dtype.numpy_dtype, na_value=0), values.isna())
+    return Parts(np.asarray(values, dtype=object))
+
+
+def _categorical_parts(codes: npt.NDArray[Any], categories: Any) -> Parts:
+    if isinstance(categories, sys.modules["pandas"].arrays.ArrowExtensionArray):
+        chunks = categories.__arrow_array__()
+        return Parts(codes, dictionary=chunks if chunks.num_chunks == 1 else chunks.combine_chunks())
+    # Python's objects are converted, so a few rows must not pay for all categories.
+    if len(codes) < len(categories):
+        used = categories.take(np.maximum(codes, 0))
+        return Parts(np.where(codes < 0, -1, np.arange(len(codes))), dictionary=used)
+    return Parts(codes, dictionary=categories)

@@ -1,14 +1,14 @@
 """The kinds of data that a model reads."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Protocol, TypeAlias
 
 import numpy.typing as npt
 
-from hedgerow import _native
-from hedgerow._cells import add_column, as_array, is_pandas
+from hedgerow import _cells, _native
+from hedgerow._cells import as_array, is_pandas
 from hedgerow._errors import InputError
 from hedgerow._values import Path, path_text, scalar_text
 
@@ -32,7 +32,7 @@ class Files:
 
 
 class Frame(Protocol):
-    """Such as a pandas DataFrame."""
+    """Such as a DataFrame of pandas or polars, or an Arrow table."""
 
     @property
     def columns(self) -> Any: ...
@@ -80,8 +80,10 @@ def named_columns(table: Any) -> list[tuple[str, Any]]:
 
 
 def _label_columns(y: Any, labels: list[str]) -> list[tuple[str, Any]]:
-    values = y if is_pandas(y, "Series") else as_array(y)
-    columns = [values] if values.ndim == 1 else [column for _, column in named_columns(y)]
+    is_column = not hasattr(y, "columns") and (
+        hasattr(y, "__arrow_c_stream__") or hasattr(y, "__arrow_c_array__") or as_array(y).ndim == 1
+    )
+    columns = [y] if is_column else [column for _, column in named_columns(y)]
     if len(columns) != len(labels):
         raise InputError(f"y has {len(columns)} columns, but the model's labels are {labels}")
     return list(zip(labels, columns, strict=True))
@@ -101,10 +103,20 @@ def native_data(
         if y is not None:
             raise InputError("files hold their own labels, so y cannot be given with them")
         return _native_files(data) if isinstance(data, Files) else _paths(data)
-    named = named_columns(data)
+    named = _pieces(data)
     if y is not None:
-        named += _label_columns(y, labels() or ["label"])
-    columns = _native.Columns()
-    for name, values in named:
-        add_column(columns, name, values)
-    return columns
+        named = [*named, *_label_columns(y, labels() or ["label"])]
+    return _native.Columns(named, _cells)
+
+
+def _pieces(table: Any) -> Iterable[tuple[object, object]]:
+    """The columns of `named_columns`, the quickest way. An Arrow stream stays whole, with no name."""
+    if isinstance(table, dict):
+        return table.items()
+    if is_pandas(table, "DataFrame"):
+        # Making a Series of each column would take longer than scoring a row.
+        if hasattr(table, "_iter_column_arrays"):
+            return zip(table.columns.tolist(), table._iter_column_arrays(), strict=True)
+    elif hasattr(table, "__arrow_c_stream__"):
+        return [("", table)]
+    return named_columns(table)

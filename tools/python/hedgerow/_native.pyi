@@ -1,5 +1,6 @@
 # The extension module. `values` are options by name, as _keywords.Keywords.values makes them.
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,12 +26,7 @@ class Files:
     def __init__(self, paths: list[str], values: _Values, /) -> None: ...
 
 class Columns:
-    def add_numbers(
-        self, name: str, values: npt.NDArray[np.float32 | np.float64 | np.int64 | np.uint64]
-    ) -> None: ...
-    def add_categories(
-        self, name: str, names: list[str], codes: npt.NDArray[np.int32], /
-    ) -> None: ...
+    def __init__(self, named: Iterable[tuple[object, object]], cells: ModuleType, /) -> None: ...
 
 class Loss:
     name: str

@@ -1,6 +1,7 @@
 """Estimators for scikit-learn, which must be installed to import this module."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -35,6 +36,18 @@ def _unused_name(name: str, taken: Iterable[str]) -> str:
     while name in lower_case:
         name += "_"
     return name
+
+
+def _holds_measures(values: Any, *, in_frame: bool) -> bool:
+    """Whether a column is of floats, other than those that a frame makes of integers with gaps."""
+    dtype = getattr(values, "dtype", getattr(values, "type", ""))
+    if not re.match("float|double|half", str(dtype), re.IGNORECASE):
+        return False
+    if not in_frame:
+        return True
+    numbers = np.asarray(values, dtype=np.float64)
+    gaps = np.isnan(numbers)
+    return not gaps.any() or bool((np.trunc(numbers) != numbers)[~gaps].any())
 
 
 def _weights(sample_weight: npt.ArrayLike, rows: int) -> _Floats:
@@ -132,7 +145,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             schema["standardise"] = [
                 name
                 for number, (name, values) in enumerate(columns.items(), 1)
-                if getattr(getattr(values, "dtype", None), "kind", None) == "f"
+                if _holds_measures(values, in_frame=hasattr(self, "feature_names_in_"))
                 and name not in named
                 and (str(number) not in named or str(number) in columns)
             ]

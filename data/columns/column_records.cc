@@ -1,0 +1,250 @@
+#include "data/columns/column_records.h"
+
+#include <algorithm>
+
+#include "data/features/batch_builder.h"
+#include "data/features/value_key.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+std::string WhyUnreadable(const std::string& source, const TypedColumn& column) {
+  return StrCat(source, ": column ", Quoted{column.name()}, " has the type ",
+                Quoted{column.unreadable_type()}, ", which cannot be read");
+}
+
+// The columns that a schema ignores are sources too.
+bool IsIgnored(const ReadRequest& request, int source) {
+  if (request.features == nullptr || request.sources.required(source)) return false;
+  return std::ranges::count(request.features->head_sources(), source) == 0;
+}
+
+int64_t RowOfRecord(std::string_view record) {
+  int64_t row = 0;
+  std::memcpy(&row, record.data(), sizeof row);
+  return row;
+}
+
+}  // namespace
+
+// Where the wanted columns go. A plain key or number goes straight into its tensor, and all else
+// through a Row.
+struct ColumnRecords::Plan {
+  struct Target {
+    // None for one of the row's others.
+    int source;
+    // Among all columns, from 1.
+    int32_t place;
+  };
+  struct Direct {
+    size_t column;
+    size_t group;
+    int feature;
+  };
+
+  void ChooseDirect(std::span<const TypedColumn> columns);
+
+  const Features* features = nullptr;
+  KeyRule rule = {};
+  std::vector<Target> targets = {};
+  std::vector<Direct> keys = {};
+  std::vector<Direct> numbers = {};
+  FeatureChoice other_features = {};
+  std::vector<size_t> other_columns = {};
+  std::vector<size_t> head_columns = {};
+};
+
+void ColumnRecords::Plan::ChooseDirect(std::span<const TypedColumn> columns) {
+  constexpr size_t kNowhere = SIZE_MAX;
+  std::vector<size_t> column_of(features->sources().size(), kNowhere);
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (targets[i].source == ColumnIndex::kNone || columns[targets[i].place - 1].is_list()) continue;
+    column_of[targets[i].source] = i;
+  }
+  for (size_t g = 0; g < features->groups().size(); ++g) {
+    const Features::Group& group = features->groups()[g];
+    FeatureChoice::OfGroup& others = other_features.groups.emplace_back();
+    for (int i = 0; i < std::ssize(group.numbers); ++i) {
+      const NumberFeature& number = group.numbers[i];
+      const size_t column = column_of[number.reader().source()];
+      const bool is_direct = number.width() == 1 && number.reads_raw() && column != kNowhere;
+      is_direct ? numbers.push_back({column, g, i}) : others.numbers.push_back(i);
+    }
+    for (int i = 0; i < std::ssize(group.fields); ++i) {
+      const bool is_plain = !group.ragged && group.fields[i].plain();
+      const size_t column = is_plain ? column_of[group.fields[i].sources()[0]] : kNowhere;
+      column != kNowhere ? keys.push_back({column, g, i}) : others.fields.push_back(i);
+    }
+  }
+  const std::vector<bool> is_read = other_features.SourcesRead(*features);
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const int source = targets[i].source;
+    if (source == ColumnIndex::kNone || is_read[source]) other_columns.push_back(i);
+    if (std::ranges::count(features->head_sources(), source) > 0) head_columns.push_back(i);
+  }
+}
+
+class ColumnRecords::Parser final : public RecordParser {
+ public:
+  Parser(std::shared_ptr<const Plan> plan, ColumnBatch batch, const Parser* last)
+      : plan_(std::move(plan)), batch_(std::move(batch)) {
+    for (size_t i = 0; i < plan_->keys.size(); ++i) {
+      const Plan::Direct& direct = plan_->keys[i];
+      Key& key = keys_.emplace_back(
+          Key{&batch_.columns[direct.column],
+              plan_->features->groups()[direct.group].fields[direct.feature].namespace_hash()});
+      const TypedColumn* words = key.column->dictionary();
+      if (words == nullptr) continue;
+      const TypedColumn* earlier = last != nullptr ? last->keys_[i].column->dictionary() : nullptr;
+      if (earlier != nullptr && earlier->Aliases(*words)) key.of_words = last->keys_[i].of_words;
+      // A few rows of a large dictionary are cheaper one by one.
+      if (!key.of_words && words->length() <= batch_.rows) key.of_words = KeysOf(*words, key.space);
+    }
+  }
+
+  void Split(std::string_view record, Row& row) const override {
+    for (size_t i = 0; i < batch_.columns.size(); ++i) Fill(i, RowOfRecord(record), row);
+  }
+
+  void SplitHead(std::string_view record, Row& row) const override {
+    if (plan_->features == nullptr) return Split(record, row);
+    for (const size_t column : plan_->head_columns) Fill(column, RowOfRecord(record), row);
+  }
+
+  void Parse(std::string_view record, BatchBuilder& builder) const override {
+    if (plan_->features == nullptr) return RecordParser::Parse(record, builder);
+    const int64_t at = RowOfRecord(record);
+    Row& row = builder.RowOf(this);
+    row.Reuse();
+    for (const size_t column : plan_->other_columns) Fill(column, at, row);
+    std::string& room = builder.scratch().text;
+    const std::vector<Features::Group>& groups = plan_->features->groups();
+    // Whatever is not plain takes the feature's own way, which also words the refusals.
+    for (const Plan::Direct& direct : plan_->numbers) {
+      const NumberFeature& feature = groups[direct.group].numbers[direct.feature];
+      const Value value = batch_.columns[direct.column].At(at, room);
+      const std::optional<double> number = value.Number();
+      if (number || (value.is_text() && value.text().empty())) {
+        // Adding 0 makes -0 into 0.
+        builder.numbers(direct.group)[feature.offset()] =
+            static_cast<float>(number.value_or(0)) + 0.0F;
+      } else {
+        Fill(direct.column, at, row);
+        feature.Read(row, builder.numbers(direct.group));
+      }
+    }
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      const Plan::Direct& direct = plan_->keys[i];
+      std::optional<uint64_t> key = KeyAt(keys_[i], at, room);
+      if (!key) {
+        Fill(direct.column, at, row);
+        key = groups[direct.group].fields[direct.feature].Key(row);
+      }
+      builder.keys(direct.group)[direct.feature] = *key;
+    }
+    builder.Add(plan_->other_features);
+  }
+
+ private:
+  struct Key {
+    const TypedColumn* column;
+    uint64_t space;
+    // Of a null, and then of each word in the column's dictionary. May be null.
+    std::shared_ptr<const std::vector<uint64_t>> of_words = nullptr;
+  };
+
+  std::optional<uint64_t> KeyOf(const Value& value, uint64_t space) const {
+    if (value.is_text() && std::ssize(value.text()) > limits::kDataCellBytes) return std::nullopt;
+    return CellKey(plan_->rule, space, value);
+  }
+
+  // Null if some word has no key.
+  std::shared_ptr<const std::vector<uint64_t>> KeysOf(const TypedColumn& words,
+                                                      uint64_t space) const {
+    auto keys = std::make_shared<std::vector<uint64_t>>();
+    keys->reserve(words.length() + 1);
+    std::string room;
+    for (int64_t i = -1; i < words.length(); ++i) {
+      const std::optional<uint64_t> key = KeyOf(i < 0 ? Value() : words.At(i, room), space);
+      if (!key) return nullptr;
+      keys->push_back(*key);
+    }
+    return keys;
+  }
+
+  std::optional<uint64_t> KeyAt(const Key& key, int64_t at, std::string& room) const {
+    if (key.of_words) return (*key.of_words)[std::max<int64_t>(key.column->IndexAt(at), -1) + 1];
+    return KeyOf(key.column->At(at, room), key.space);
+  }
+
+  void Fill(size_t column, int64_t at, Row& row) const {
+    const Plan::Target& target = plan_->targets[column];
+    const TypedColumn& values = batch_.columns[column];
+    Cell& cell = target.source == ColumnIndex::kNone ? row.Named(values.name()) : row[target.source];
+    cell.Clear();
+    cell.column = target.place;
+    values.Read(at, cell, row);
+  }
+
+  std::shared_ptr<const Plan> plan_;
+  ColumnBatch batch_;
+  // One for each of the plan's.
+  std::vector<Key> keys_;
+};
+
+void DescribeColumns(const std::string& source, std::span<const TypedColumn> columns,
+                     const FileOptions& options, const std::vector<std::string>& expected,
+                     proto::DataSchema& schema) {
+  schema.set_header(true);
+  for (const TypedColumn& column : columns) {
+    schema.add_file_column(column.name());
+    if (column.unreadable_type().empty()) continue;
+    proto::DataSchema::Column& entry = *schema.add_column();
+    entry.set_name(column.name());
+    entry.set_role(proto::DataSchema::Column::IGNORE);
+    if (std::ranges::count(expected, column.name()) > 0) continue;
+    options.Note(StrCat("Warning: ", WhyUnreadable(source, column), "; it is left out."));
+  }
+}
+
+ColumnRecords::ColumnRecords(std::string name, std::span<const TypedColumn> columns,
+                             const ReadRequest& request)
+    : name_(std::move(name)) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const TypedColumn& column : columns) names.push_back(column.name());
+  const std::vector<int> sources = WithContext(name_, [&] { return request.sources.Match(names); });
+  const bool wants_others = request.features == nullptr || request.features->takes_others();
+  const auto plan = std::make_shared<Plan>(Plan{request.features, request.schema.key_rule()});
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const bool is_readable = columns[i].unreadable_type().empty();
+    const bool is_wanted = sources[i] == ColumnIndex::kNone ? wants_others && is_readable
+                                                            : !IsIgnored(request, sources[i]);
+    if (!is_wanted) continue;
+    if (!is_readable) Refuse(WhyUnreadable(name_, columns[i]));
+    wanted_.push_back(i);
+    plan->targets.push_back({sources[i], static_cast<int32_t>(i + 1)});
+  }
+  if (plan->features != nullptr) plan->ChooseDirect(columns);
+  plan_ = plan;
+}
+
+void ColumnRecords::Begin(ColumnBatch batch, uint64_t salt) {
+  rows_ = batch.rows;
+  next_ = 0;
+  record_bytes_ = sizeof next_ + (salt != 0 ? sizeof salt : 0);
+  std::memcpy(&record_[sizeof next_], &salt, sizeof salt);
+  parser_ =
+      std::make_shared<Parser>(plan_, std::move(batch), static_cast<const Parser*>(parser_.get()));
+}
+
+std::optional<std::string_view> ColumnRecords::Take() {
+  if (is_used_up()) return std::nullopt;
+  std::memcpy(record_.data(), &next_, sizeof next_);
+  ++next_;
+  ++number_;
+  return std::string_view(record_.data(), record_bytes_);
+}
+
+}  // namespace hedgerow
