@@ -57,7 +57,7 @@ std::string UseOf(const FileRequest& request, const ReadOptions& options) {
 void PackFileOptions(const FileOptions& options, std::string& out) {
   // All are named, so that a new option cannot be overlooked. Those left out change no record.
   const auto& [format, encoding, header, separator, decimal, max_bad_lines, note, cache,
-               time_format] = options;
+               helpers, time_format] = options;
   PackText(time_format, out);
   PackText(format, out);
   PackText(encoding, out);

@@ -101,7 +101,7 @@ TEST_F(ParquetFile, RefusesDamageAndLeavesNoProcess) {
   EXPECT_THAT([&] { read(std::string(whole).replace(whole.find("second"), 1, "S")); },
               Refuses("damaged after row 1", "checksum"));
   const std::string large = StrCat(R"(a string ["x", ")", std::string(1 << 20, 'x'), "\"]");
-  EXPECT_THAT([&] { TableRows(WriteParquet("t", large)); }, Refuses("row 2", "1 MiB"));
+  EXPECT_THAT([&] { TableRows(WriteParquet("t", large)); }, Refuses("t:2", "past the limit"));
   EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
 }
 
@@ -112,14 +112,13 @@ TEST(ParquetMagic, IsNotTheStartOfAHeader) {
 }
 
 TEST(HelperProcess, OutlivesStopSignalsAndEndsWithItsReader) {
-  const TempFolder folder;
-  auto output =
-      StartHelper({"/bin/bash", "-c", "kill -INT $$; kill -TERM $$; exec cat - /dev/zero"},
-                  folder.Write("input", "x"));
-  std::string first = " ";
-  EXPECT_EQ(output->Read(first), 1);
-  EXPECT_EQ(first, "x");
-  output.reset();
+  {
+    HelperProcess helper({"/bin/bash", "-c", "kill -INT $$; kill -TERM $$; exec cat"});
+    helper.Send("x");
+    std::string first = " ";
+    helper.Receive(first);
+    EXPECT_EQ(first, "x");
+  }
   EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
 }
 

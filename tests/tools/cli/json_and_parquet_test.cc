@@ -204,6 +204,16 @@ TEST_F(ParquetCommand, FailsWithoutAWorkingHelper) {
   EXPECT_THAT(crashed.err, HasSubstr("hedgerow-parquet crashed (Killed)"));
 }
 
+TEST_F(ParquetCommand, OneHelperServesAllFiles) {
+  WriteParquet("t", parquet_columns);
+  WriteParquet("u", parquet_columns, "zstd");
+  Ok(StrCat("cp '", BuildPath("hedgerow"), "' '", BuildPath("libhedgerow.so"), "' ."));
+  folder().Write("hedgerow-parquet", StrCat("#!/bin/sh\necho >>starts\nexec '",
+                                            BuildPath("hedgerow-parquet"), "' \"$@\"\n"));
+  Ok(StrCat("chmod +x hedgerow-parquet; ./", kTrainLr, "--train=t,u --eval=t,u --epochs=2"));
+  EXPECT_EQ(Ok("wc -l <starts").out, "1\n");
+}
+
 TEST_F(ParquetCommand, CtrlCSavesTheModelAndEndsTheHelper) {
   // More than the pipe holds, so that the helper is still at work.
   const std::string ones = "[" + Join(std::vector<std::string>(100000, "1"), ",") + "]";

@@ -12,10 +12,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::hedgerow.DataWarning")
 TEXT = st.text('ab 1,;"é日\n', max_size=4)
 INTEGERS = st.integers(-(2**63), 2**63 - 1)
 VALUES_OF_DTYPE = {
-    "float64": st.floats(),
+    # Larger ones are refused as keys.
+    "float64": st.floats(-(2**52), 2**52) | st.just(np.nan),
     # NumPy writes larger ones with an exponent, unlike Python.
     "float32": st.floats(-999_999, 999_999, width=32),
-    "Float64": st.none() | st.floats(allow_nan=False),
+    "Float64": st.none() | st.floats(-(2**52), 2**52),
     "int64": INTEGERS,
     "int8": st.integers(-128, 127),
     "uint64": st.integers(0, 2**64 - 1),
@@ -99,7 +100,7 @@ def test_y_may_hold_several_labels(visits):
         (None, None, "NoneType"),
         ([], None, "empty"),
         ({"a": [1, 2], "b": [1]}, None, "'b' has 1 values"),
-        ({"a": np.zeros((2, 2))}, None, "'a' has the shape"),
+        ({"a": np.zeros((2, 2, 2))}, None, "'a' has the shape"),
         ({"a": ["\ud800"]}, None, "'a' is not valid text"),
         ({"a": []}, None, "no examples"),
         ({"a": [1]}, [[0, 1]], "y has 2 columns"),
