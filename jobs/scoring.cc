@@ -36,7 +36,13 @@ void Score(Job& job, const ModelState& model, const Data& data, const PredictOpt
   scored.carried = carried;
   const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
   scorer->IgnoreUnusedColumns(scored.schema);
-  scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+  const Unseen unseen = scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+  job.ThrowIfCancelled();
+  if (!job.ranks().leads()) return;
+  // Formatting the line would slow the callers that score one row and take no status.
+  const std::string line = job.run().on_status ? UnseenText(unseen) : "";
+  if (!line.empty()) job.Say(line + ".");
+  if (const std::string warning = MismatchWarning(unseen); !warning.empty()) job.Warn(warning);
 }
 
 TableRows CopyRows(Variable& variable, const std::vector<uint64_t>* keys) {

@@ -2,22 +2,12 @@
 
 #include <map>
 
+#include "executor/passes/data_inputs.h"
 #include "framework/base/error.h"
 #include "framework/gpu/backend.h"
 
 namespace hedgerow {
 namespace {
-
-// Returns the feed that has all the keys of a variable, or "". Views, and the operators that
-// compiler passes add, only choose among the keys of their first input.
-std::string SourceFeed(const Graph& graph, std::string name) {
-  while (const OpDesc* op = graph.Producer(name)) {
-    const OpMaker& maker = MakerOf(*op);
-    if (op->inputs.empty() || !(maker.internal() || maker.output(0).view)) return "";
-    name = op->inputs[0];
-  }
-  return name;
-}
 
 std::optional<std::vector<std::string>> FindKeyFeeds(const Graph& graph, const std::string& table) {
   std::vector<std::string> feeds;

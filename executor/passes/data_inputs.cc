@@ -179,4 +179,13 @@ void DropOnes(const std::optional<BatchMeta>& data, const std::vector<std::strin
   program.ops = std::move(kept);
 }
 
+std::string SourceFeed(const Graph& graph, std::string name) {
+  while (const OpDesc* op = graph.Producer(name)) {
+    const OpMaker& maker = MakerOf(*op);
+    if (op->inputs.empty() || !(maker.internal() || maker.output(0).view)) return "";
+    name = op->inputs[0];
+  }
+  return name;
+}
+
 }  // namespace hedgerow

@@ -19,4 +19,8 @@ void DeclareColumns(const DataDesc& binding, const std::optional<BatchMeta>& dat
 void DropOnes(const std::optional<BatchMeta>& data, const std::vector<std::string>& fetches,
               Program& program);
 
+// Returns the feed that has all the keys of a variable, or "". Views, and the operators that
+// compiler passes add, only choose among the keys of their first input.
+std::string SourceFeed(const Graph& graph, std::string name);
+
 }  // namespace hedgerow

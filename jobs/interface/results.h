@@ -31,6 +31,9 @@ struct Evaluation {
   // With several labels, the means over them.
   Metrics metrics = {};
   std::map<std::string, Metrics> by_label = {};
+  // For each categorical column that had values which the model does not know, their share. It is
+  // empty for progressive validation.
+  std::map<std::string, double> unseen = {};
 };
 
 // How far a run of training has come. For `daily`, each day is a run.

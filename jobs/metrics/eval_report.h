@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "jobs/metrics/unseen.h"
+
 namespace hedgerow {
 
 // docs/metrics.md defines these. Each is nothing where it is undefined.
@@ -79,6 +81,8 @@ struct EvalReport : Metrics {
   int64_t examples = 0;
   // None for a program with no label.
   std::vector<TaskReport> tasks;
+  // Progressive validation does not count them.
+  std::optional<Unseen> unseen;
 };
 
 }  // namespace hedgerow

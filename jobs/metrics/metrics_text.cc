@@ -44,6 +44,18 @@ std::string TaskText(const TaskReport& report, const char* indent) {
                 details.empty() ? "" : StrCat(indent, details, "\n"));
 }
 
+std::string MetricsText(const EvalReport& report) {
+  std::string text = StrCat("Evaluated on ", Grouped(report.examples), " examples");
+  if (report.tasks.empty()) return StrCat(text, ": ", BriefText(report), "\n");
+  if (report.tasks.size() == 1) return StrCat(text, ": ", TaskText(report.tasks[0], "  "));
+  text += StrCat(", as the mean of ", report.tasks.size(), " tasks: ", BriefText(report), "\n");
+  for (const TaskReport& one : report.tasks) {
+    text += StrCat("  ", Printable(one.task.label), " (", Grouped(one.examples),
+                   "): ", TaskText(one, "    "));
+  }
+  return text;
+}
+
 }  // namespace
 
 bool IsShown(const MetricField& field, const Metrics& metrics) {
@@ -62,6 +74,12 @@ std::string BriefText(const Metrics& metrics) { return ListMetrics(metrics, true
 
 JsonObject EvalJson(const EvalReport& report) {
   JsonObject json = MetricsJson(report.examples, report);
+  if (report.unseen) {
+    JsonObject shares;
+    for (const UnseenColumn& column : report.unseen->Worst())
+      shares.Add(column.name, column.share());
+    json.Add("unseen", shares);
+  }
   if (report.tasks.size() < 2) return json;
   JsonObject tasks;
   for (const TaskReport& one : report.tasks) {
@@ -75,15 +93,8 @@ std::optional<JsonObject> EvalJson(const std::optional<EvalReport>& report) {
 }
 
 std::string EvalText(const EvalReport& report) {
-  std::string text = StrCat("Evaluated on ", Grouped(report.examples), " examples");
-  if (report.tasks.empty()) return StrCat(text, ": ", BriefText(report), "\n");
-  if (report.tasks.size() == 1) return StrCat(text, ": ", TaskText(report.tasks[0], "  "));
-  text += StrCat(", as the mean of ", report.tasks.size(), " tasks: ", BriefText(report), "\n");
-  for (const TaskReport& one : report.tasks) {
-    text += StrCat("  ", Printable(one.task.label), " (", Grouped(one.examples),
-                   "): ", TaskText(one, "    "));
-  }
-  return text;
+  const std::string unseen = report.unseen ? UnseenText(*report.unseen) : "";
+  return MetricsText(report) + (unseen.empty() ? "" : unseen + "\n");
 }
 
 }  // namespace hedgerow::jobs

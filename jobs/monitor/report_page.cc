@@ -84,6 +84,22 @@ std::string EvaluationCharts(const EvalReport& report) {
   return Element("div", roc.Html() + calibration.Html(), "charts");
 }
 
+std::string UnseenTable(const EvalReport& report) {
+  if (!report.unseen) return "";
+  std::string rows;
+  for (const UnseenColumn& column : report.unseen->Worst()) {
+    rows += Element("tr", Element("td", EscapeHtml(column.name)) +
+                              Element("td", Grouped(column.values)) +
+                              Element("td", Grouped(column.unseen)) +
+                              Element("td", PercentText(column.share()))) +
+            "\n";
+  }
+  if (rows.empty()) return "";
+  const char* head = "<tr><th>column</th><th>values</th><th>unknown</th><th>share</th></tr>\n";
+  return "<h2>Values unknown to the model</h2>" +
+         Element("div", Element("table", head + rows), "card tasks");
+}
+
 std::vector<CurvePoint> TraceOf(const ReportPage& page, const std::string& tag) {
   const auto trace = page.history.find(tag);
   return trace != page.history.end() ? trace->second.Points(kTracePoints)
@@ -135,7 +151,8 @@ std::string PageHtml(const ReportPage& page) {
   const std::string title = EscapeHtml(page.title.empty() ? "model" : page.title);
   std::string body = Element("header", "<p>Hedgerow report</p>" + Element("h1", title));
   if (page.evaluation) {
-    body += Figures("Evaluation", *page.evaluation) + EvaluationCharts(*page.evaluation);
+    body += Figures("Evaluation", *page.evaluation) + EvaluationCharts(*page.evaluation) +
+            UnseenTable(*page.evaluation);
   } else if (page.progressive) {
     body += Figures("Progressive validation", *page.progressive);
   }

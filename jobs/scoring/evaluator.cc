@@ -30,7 +30,7 @@ Evaluator::Evaluator(const Program& program, const proto::DataSchema& schema,
             "block with a loss");
     outputs.push_back({program.train->loss});
   }
-  scoring_ = ScoringPlan(program, std::move(options), std::move(outputs));
+  scoring_ = ScoringPlan(program, schema, std::move(options), std::move(outputs));
 }
 
 bool Evaluator::ranks() const { return std::ranges::any_of(prediction_.tasks, &Task::ranks); }
@@ -43,6 +43,7 @@ EvalReport Evaluator::Evaluate(Model& model, const Dataset& source) const {
     ScoringContext context(scoring_, model);
     report =
         prediction_.tasks.empty() ? MeasureLoss(context, source) : MeasureTasks(context, source);
+    report.unseen = context.unseen();
     Metrics& overall = report;
     overall = model.cluster().Broadcast(overall);
     report.examples = model.cluster().Broadcast(report.examples);

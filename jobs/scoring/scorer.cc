@@ -22,7 +22,7 @@ Scorer::Scorer(const Program& program, const proto::DataSchema& schema, CompileO
     // Building the graph without fetches blames a wrong output on the block that names it.
     BuildGraph(program, options);
   }
-  scoring_ = ScoringPlan(program, std::move(options), std::move(outputs));
+  scoring_ = ScoringPlan(program, schema, std::move(options), std::move(outputs));
 }
 
 void Scorer::IgnoreUnusedColumns(proto::DataSchema& schema) const {
@@ -54,10 +54,13 @@ void Scorer::IgnoreUnusedColumns(proto::DataSchema& schema) const {
   }
 }
 
-void Scorer::Score(Model& model, const Dataset& source,
-                   FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const {
+Unseen Scorer::Score(
+    Model& model, const Dataset& source,
+    FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const {
   const TimedPass timed(PassKind::kPrediction);
-  ScoringContext(scoring_, model).Score(source, Purpose::kPredicting, take);
+  ScoringContext context(scoring_, model);
+  context.Score(source, Purpose::kPredicting, take);
+  return context.unseen();
 }
 
 void Scorer::Predict(Model& model, const Dataset& source,

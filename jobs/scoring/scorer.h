@@ -24,8 +24,8 @@ class Scorer {
 
   // Calls `take` for each batch in order, with the value of each variable. All numbers are finite.
   // With several ranks only the leader calls it, with whole batches that lack their features.
-  void Score(Model& model, const Dataset& source,
-             FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const;
+  Unseen Score(Model& model, const Dataset& source,
+               FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)> take) const;
   // The same for the first variable alone, which is FP32, with `width` numbers for each example.
   void Predict(Model& model, const Dataset& source,
                FunctionRef<void(std::span<const float> values, int64_t width)> take) const;

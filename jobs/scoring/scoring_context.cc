@@ -23,11 +23,13 @@ void RequireOneRowEach(const Lod& lod, const std::string& context, std::vector<i
 
 }  // namespace
 
-ScoringPlan::ScoringPlan(const Program& program, CompileOptions options, std::vector<Output> wanted)
+ScoringPlan::ScoringPlan(const Program& program, const proto::DataSchema& schema,
+                         CompileOptions options, std::vector<Output> wanted)
     : outputs(std::move(wanted)), binding(program.data.value_or(DataDesc())) {
   options.fetches = NamesOf(outputs);
   plan = Compile(program, options);
   RequireFedByData(program, plan);
+  lookups = ColumnLookups(plan, binding, schema);
   for (const Output& output : outputs) {
     if (output.context.empty()) continue;
     const GraphVar& var = plan.graph.Var(output.name);
@@ -46,6 +48,7 @@ void ScoringContext::Bind() {
   values_.clear();
   for (const ScoringPlan::Output& output : scoring_->outputs)
     values_.push_back(&executor_->Fetch(output.name).tensor());
+  unseen_.emplace(scoring_->lookups, *executor_);
 }
 
 ScoringContext::Values ScoringContext::Score(const Batch& batch, const BatchMeta& meta) {
@@ -55,6 +58,8 @@ ScoringContext::Values ScoringContext::Score(const Batch& batch, const BatchMeta
   executor_->Step(*inputs_);
   executor_->Wait();
   CheckOutputs(batch.examples);
+  unseen_->Clear();
+  unseen_->Add(batch.examples);
   return values_;
 }
 
@@ -65,11 +70,14 @@ void ScoringContext::Score(const Dataset& source, Purpose purpose,
   BatchRunner runner(scoring_->plan.gpus ? std::exchange(executor_, nullptr) : executor_,
                      scoring_->binding, source, purpose);
   BatchGatherer gathered(runner, NamesOf(scoring_->outputs));
+  unseen_->Clear();
   while (runner.Step()) {
     const Timed timed(purpose == Purpose::kEvaluating ? Stage::kMetrics : Stage::kPrint);
     CheckOutputs(runner.batch().examples);
+    unseen_->Add(runner.batch().examples);
     if (gathered.Gather()) take(gathered.batch(), gathered.values());
   }
+  unseen_->SumOverRanks();
 }
 
 void ScoringContext::CheckOutputs(int64_t examples) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "executor/batch_runner.h"
+#include "jobs/scoring/unseen_counter.h"
 #include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
@@ -22,12 +23,14 @@ struct ScoringPlan {
   };
 
   ScoringPlan() = default;
-  // `options` must be for scoring, and give the data's shapes. The outputs replace its fetches.
-  ScoringPlan(const Program& program, CompileOptions options, std::vector<Output> wanted);
+  // `options` must be for scoring, and give the schema's shapes. The outputs replace its fetches.
+  ScoringPlan(const Program& program, const proto::DataSchema& schema, CompileOptions options,
+              std::vector<Output> wanted);
 
   std::vector<Output> outputs;
   Plan plan;
   DataDesc binding;
+  ColumnLookups lookups;
 };
 
 // One thread's scratch for scoring: the bound operators, their temporaries and the feeds. It only
@@ -48,6 +51,9 @@ class ScoringContext {
   // several ranks only the leader calls it, with whole batches that lack their features.
   void Score(const Dataset& source, Purpose purpose, FunctionRef<void(const Batch&, Values)> take);
 
+  // The unknown values in the batch or the dataset that was scored last, on all ranks.
+  const Unseen& unseen() const { return unseen_->counts(); }
+
  private:
   void Bind();
   void CheckOutputs(int64_t examples);
@@ -56,6 +62,7 @@ class ScoringContext {
   Model* model_;
   std::shared_ptr<Executor> executor_;
   std::vector<const LoDTensor*> values_;
+  std::optional<UnseenCounter> unseen_;
   // These inputs are made for the first single batch. A dataset's runner has its own.
   std::optional<BatchInputs> inputs_;
   std::vector<int64_t> offsets_;

@@ -62,6 +62,15 @@ void Metrics::CountScored(int64_t rows, int64_t batches) {
   batches_ += batches;
 }
 
+void Metrics::CountValues(const Unseen& step) {
+  const std::scoped_lock lock(mutex_);
+  for (const UnseenColumn& column : step.columns) {
+    Values& values = values_[column.name];
+    values.all += column.values;
+    values.unseen += column.unseen;
+  }
+}
+
 void Metrics::CountUpdate(Update update) {
   const std::scoped_lock lock(mutex_);
   ++updates_[static_cast<size_t>(update)];
@@ -87,6 +96,16 @@ std::string Metrics::Page(const Gauges& gauges) const {
   page.Sample(inferences, "_count");
   page.Family("rows_total", "counter", "Rows scored.").Sample(rows_);
   page.Family("batches_total", "counter", "Steps that scored them.").Sample(batches_);
+  // Two names can give one label, which a page may have only once.
+  std::map<std::string, Values> by_label;
+  for (const auto& [name, values] : values_) {
+    Values& sum = by_label[StrCat("{column=", LabelValue(name), "}")];
+    sum = {sum.all + values.all, sum.unseen + values.unseen};
+  }
+  page.Family("values_total", "counter", "Values scored, by categorical column.");
+  for (const auto& [label, values] : by_label) page.Sample(values.all, label);
+  page.Family("unseen_values_total", "counter", "Those of them that the model did not know.");
+  for (const auto& [label, values] : by_label) page.Sample(values.unseen, label);
   page.Family("connections", "gauge", "Open connections.").Sample(gauges.connections);
   page.Family("pending_bytes", "gauge", "Bytes held for requests and responses.")
       .Sample(gauges.pending_bytes);

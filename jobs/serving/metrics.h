@@ -6,7 +6,9 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
+#include "jobs/metrics/unseen.h"
 #include "jobs/serving/protocol.h"
 
 namespace hedgerow::serve {
@@ -28,6 +30,7 @@ class Metrics {
   void CountResponse(std::string_view route, int status);
   void TimeInference(double seconds);
   void CountScored(int64_t rows, int64_t batches);
+  void CountValues(const Unseen& step);
   void CountUpdate(Update update);
 
   // In Prometheus's text format.
@@ -37,6 +40,11 @@ class Metrics {
   static constexpr auto kBucketSeconds = std::to_array<double>(
       {0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5});
 
+  struct Values {
+    int64_t all = 0;
+    int64_t unseen = 0;
+  };
+
   mutable std::mutex mutex_;
   std::map<std::pair<std::string_view, int>, int64_t> responses_;
   // The latency histogram. Its last bucket has no upper bound.
@@ -44,6 +52,8 @@ class Metrics {
   double inference_seconds_ = 0;
   int64_t rows_ = 0;
   int64_t batches_ = 0;
+  // By the column's name, so that they go on from one version of the model to the next.
+  std::unordered_map<std::string, Values> values_;
   std::array<int64_t, 3> updates_ = {};
   int64_t loaded_at_ = 0;
 };

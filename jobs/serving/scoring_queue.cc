@@ -129,6 +129,7 @@ std::vector<InferResponse> ScoringQueue::ScoreTogether(std::span<const Decoded> 
   const auto run_step = [&] {
     const std::span<const float> scored = model_->Score(step);
     predictions.insert(predictions.end(), scored.begin(), scored.end());
+    metrics_->CountValues(model_->unseen());
     step.clear();
     ++steps;
   };

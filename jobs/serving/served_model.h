@@ -46,6 +46,8 @@ class ServedModel {
   // Scores at least one row in one step. Returns info().width numbers for each row, which last
   // until the next call.
   std::span<const float> Score(std::span<const RequestRows> parts);
+  // The unknown values among the rows of the last call.
+  const Unseen& unseen() const { return context_->unseen(); }
 
  private:
   // Compiles the program and creates the model's variables, but loads no weights.

@@ -43,6 +43,10 @@ Evaluation EvaluationOf(const EvalReport& report) {
   for (const TaskReport& task : report.tasks) {
     result.by_label.emplace(task.task.label, DefinedMetrics(task));
   }
+  if (!report.unseen) return result;
+  for (const UnseenColumn& column : report.unseen->Worst()) {
+    result.unseen.emplace(column.name, column.share());
+  }
   return result;
 }
 
