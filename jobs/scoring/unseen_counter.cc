@@ -106,7 +106,8 @@ std::vector<uint8_t> UnseenCounter::Probe(const Source& source, std::span<const 
   std::vector<uint8_t> missing(keys.size(), 1);
   for (const Table* table : source.tables) {
     table->Find(keys, found_, nullptr);
-    for (size_t i = 0; i < keys.size(); ++i) missing[i] &= found_.rows[i] == nullptr ? 1 : 0;
+    for (size_t i = 0; i < keys.size(); ++i)
+      missing[i] = found_.rows[i] == nullptr ? missing[i] : 0;
   }
   return missing;
 }

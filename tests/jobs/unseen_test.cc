@@ -122,7 +122,7 @@ TEST_F(UnseenValues, PredictWarnsOnlyOfAColumnThatIsNearlyAllUnknownOnManyRows) 
 TEST_F(UnseenValues, TheServerCountsThemByColumn) {
   Ok(R"(sed -i '1s/user/us\\er/' old.csv)");
   Train("lr --list=tags");
-  const RunningServer server({.path = folder().Path("m")});
+  const RunningServer server({.path = folder().Path("m"), .release = "1"});
   const std::vector<std::string> rows = {"1,u0,i0,a|x", "1,v,i0,", "1,v,i1,b"};
   EXPECT_EQ(server.Ask(BinaryInfer("lr", rows)).status, 200);
   EXPECT_EQ(server.Ask(BinaryInfer("lr", std::vector<std::string>{"one,v,i0,"})).status, 400);
@@ -136,7 +136,7 @@ TEST_F(UnseenValues, TheServerCountsThemByColumn) {
 }
 
 TEST(UnseenLine, NamesTheWorstFewAndRoundsToNeitherEnd) {
-  Unseen unseen{.examples = 100000};
+  Unseen unseen;
   for (const int64_t count : {1, 0, 99999, 500})
     unseen.columns.push_back({StrCat("c", count), false, 100000, count});
   EXPECT_EQ(UnseenText(unseen),
