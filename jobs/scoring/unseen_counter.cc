@@ -1,7 +1,9 @@
 #include "jobs/scoring/unseen_counter.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 #include "framework/base/error.h"
 #include "kernels/cpu/key_routes.h"
@@ -9,41 +11,67 @@
 namespace hedgerow {
 namespace {
 
-// Adds, to each column's `count`, what `measure` gives for the positions of its keys.
+using Count = int64_t UnseenColumn::*;
+
+// Sums what `measure` gives for one field's cells, of which each example has one.
 template <typename Measure>
-void AddByField(const LoDTensor& keys, std::span<UnseenColumn> columns,
-                int64_t UnseenColumn::* count, const Measure& measure) {
-  const int64_t fields = std::ssize(columns);
-  const LodLevel& level = keys.lod()[1];
-  const int64_t cells = level.sequences();
-  for (int64_t field = 0; field < fields; ++field) {
-    int64_t sum = 0;
-    if (level.fixed_length == 1) {
-      // Nearly all of the time goes here, and a test for the end would be a third of it.
-      constexpr int64_t kRun = 8;
-      int64_t i = field;
-      for (; i + (kRun - 1) * fields < cells; i += kRun * fields) {
+int64_t SumOfField(const Lod& lod, int64_t field, const Measure& measure) {
+  // Nearly all of the time goes here, and testing for the end at each cell would add a third.
+  constexpr int64_t kRun = 8;
+  const int64_t fields = lod[0].fixed_length;
+  int64_t left = lod[0].sequences();
+  int64_t cell = field;
+  int64_t sum = 0;
+  for (; left >= kRun; left -= kRun, cell += kRun * fields) {
 #pragma GCC unroll kRun
-        for (int64_t j = 0; j < kRun; ++j) sum += measure(i + j * fields);
-      }
-      for (; i < cells; i += fields) sum += measure(i);
-    } else {
-      const std::vector<int64_t>& ends = *level.offsets;
-      for (int64_t cell = field; cell < cells; cell += fields) {
-        for (int64_t i = ends[cell]; i < ends[cell + 1]; ++i) sum += measure(i);
-      }
-    }
-    columns[field].*count += sum;
+    for (int64_t i = 0; i < kRun; ++i) sum += measure(cell + i * fields);
+  }
+  for (; left > 0; --left, cell += fields) sum += measure(cell);
+  return sum;
+}
+
+// For cells of any length. `before` says how many of the keys before a position count. A cell has
+// the difference between its two ends, and the sum of the differences is that between the sums.
+template <typename Before>
+void AddRagged(const Lod& lod, std::span<UnseenColumn> columns, Count count, const Before& before) {
+  const int64_t* starts = lod[1].offsets->data();
+  const auto before_cell = [&](int64_t cell) { return before(starts[cell]); };
+  int64_t begin = SumOfField(lod, 0, before_cell);
+  for (int64_t field = 0; field < std::ssize(columns); ++field) {
+    const int64_t end = SumOfField(lod, field + 1, before_cell);
+    columns[field].*count += end - std::exchange(begin, end);
   }
 }
 
-void CountValues(const LoDTensor& keys, std::span<UnseenColumn> columns) {
-  const LodLevel& level = keys.lod()[1];
-  if (level.fixed_length != 1) {
-    return AddByField(keys, columns, &UnseenColumn::values, [](int64_t /*i*/) { return 1; });
+void CountValues(const Lod& lod, std::span<UnseenColumn> columns) {
+  if (lod[1].fixed_length != 1)
+    return AddRagged(lod, columns, &UnseenColumn::values, std::identity());
+  for (UnseenColumn& column : columns) column.values += lod[0].sequences();
+}
+
+// Adds to each column's `count` the keys for whose position `counts` is true.
+template <typename Predicate>
+void CountIf(const LoDTensor& keys, std::span<UnseenColumn> columns, Count count,
+             const Predicate& counts, std::vector<int64_t>& scratch) {
+  const Lod& lod = keys.lod();
+  if (lod[1].fixed_length == 1) {
+    for (int64_t field = 0; field < std::ssize(columns); ++field)
+      columns[field].*count += SumOfField(lod, field, counts);
+    return;
   }
-  const int64_t examples = keys.lod()[0].sequences();
-  for (UnseenColumn& column : columns) column.values += examples;
+  const int64_t size = keys.size();
+  scratch.resize(size + 1);
+  int64_t* before = scratch.data();
+  int64_t sum = before[0] = 0;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < size; ++i) before[i + 1] = sum += counts(i) ? 1 : 0;
+  AddRagged(lod, columns, count, [=](int64_t i) { return before[i]; });
+}
+
+// Leaves null only the keys that another table has no row for either.
+void FillGaps(const RowLocations& other, RowLocations& found) {
+  std::ranges::transform(found.rows, other.rows, found.rows.begin(),
+                         [](float* own, float* its) { return std::max(own, its, std::less()); });
 }
 
 }  // namespace
@@ -73,42 +101,52 @@ void UnseenCounter::Add(int64_t examples) {
         std::span(counts_.columns).subspan(source.feed->first_column, source.feed->fields);
     if (source.keys->lod()[0].fixed_length != std::ssize(columns))
       throw Error(StrCat("the fields of ", Quoted{source.feed->name}, " are not the schema's"));
-    source.index != nullptr ? CountPulled(source, columns) : CountProbed(source, columns);
+    if (source.index != nullptr) {
+      CountPulled(source, columns);
+    } else {
+      CountProbed(source, columns);
+    }
   }
 }
 
 void UnseenCounter::CountPulled(const Source& source, std::span<UnseenColumn> columns) {
-  CountValues(*source.keys, columns);
+  CountValues(source.keys->lod(), columns);
   std::span<float* const> rows = source.pulled.front()->locations().rows;
-  for (const SelectedRows* other : std::span(source.pulled).subspan(1)) {
-    found_.rows.resize(rows.size());
-    std::ranges::transform(rows, other->locations().rows, found_.rows.begin(),
-                           [](float* a, float* b) { return std::max(a, b, std::less()); });
+  if (source.pulled.size() > 1) {
+    found_.rows.assign(rows.begin(), rows.end());
+    for (const SelectedRows* other : std::span(source.pulled).subspan(1))
+      FillGaps(other->locations(), found_);
     rows = found_.rows;
   }
   if (std::ranges::find(rows, nullptr) == rows.end()) return;
   const auto* index = source.index->data<int32_t>();
-  AddByField(*source.keys, columns, &UnseenColumn::unseen,
-             [=](int64_t i) { return rows[index[i]] == nullptr; });
+  const auto is_unseen = [=](int64_t i) { return rows[index[i]] == nullptr; };
+  CountIf(*source.keys, columns, &UnseenColumn::unseen, is_unseen, sums_);
 }
 
 void UnseenCounter::CountProbed(const Source& source, std::span<UnseenColumn> columns) {
-  const std::span keys(source.keys->data<uint64_t>(), static_cast<size_t>(source.keys->size()));
-  const std::vector<uint8_t> missing =
-      cluster_->alone() ? Probe(source, keys) : AskOwners(source, keys);
-  const auto is_value = [&](int64_t i) { return keys[i] != source.feed->padding; };
-  AddByField(*source.keys, columns, &UnseenColumn::values, is_value);
-  AddByField(*source.keys, columns, &UnseenColumn::unseen,
-             [&](int64_t i) { return is_value(i) ? missing[i] : 0; });
+  const LoDTensor& tensor = *source.keys;
+  const std::span keys(tensor.data<uint64_t>(), static_cast<size_t>(tensor.size()));
+  std::vector<uint8_t> missing = cluster_->alone() ? Probe(source, keys) : AskOwners(source, keys);
+  if (const std::optional<uint64_t> padding = source.feed->padding) {
+    const auto is_value = [&](int64_t i) { return keys[i] != *padding; };
+    CountIf(tensor, columns, &UnseenColumn::values, is_value, sums_);
+    for (int64_t i = 0; i < std::ssize(keys); ++i) missing[i] = is_value(i) ? missing[i] : 0;
+  } else {
+    CountValues(tensor.lod(), columns);
+  }
+  const auto is_unseen = [flags = missing.data()](int64_t i) { return flags[i] != 0; };
+  CountIf(tensor, columns, &UnseenColumn::unseen, is_unseen, sums_);
 }
 
 std::vector<uint8_t> UnseenCounter::Probe(const Source& source, std::span<const uint64_t> keys) {
-  std::vector<uint8_t> missing(keys.size(), 1);
-  for (const Table* table : source.tables) {
-    table->Find(keys, found_, nullptr);
-    for (size_t i = 0; i < keys.size(); ++i)
-      missing[i] = found_.rows[i] == nullptr ? missing[i] : 0;
+  source.tables.front()->Find(keys, found_, nullptr);
+  for (const Table* table : std::span(source.tables).subspan(1)) {
+    table->Find(keys, also_found_, nullptr);
+    FillGaps(also_found_, found_);
   }
+  std::vector<uint8_t> missing(keys.size());
+  std::ranges::transform(found_.rows, missing.begin(), std::logical_not());
   return missing;
 }
 

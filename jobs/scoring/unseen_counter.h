@@ -43,6 +43,8 @@ class UnseenCounter {
   Unseen counts_;
   // Scratch.
   RowLocations found_;
+  RowLocations also_found_;
+  std::vector<int64_t> sums_;
   KeyGroups groups_;
 };
 

@@ -149,7 +149,7 @@ TEST(UnseenLine, NamesTheWorstFewAndRoundsToNeitherEnd) {
 using UnseenOnRanks = MpiCommandTest;
 
 TEST_F(UnseenOnRanks, GiveTheSharesOfOneProcess) {
-  Ok("hedgerow train wide_deep --train=train.tsv --out=m");
+  Ok("hedgerow train wide_deep --train=train.tsv --list=C3 --out=m");
   // The last batch has one example, and so empty shares.
   const std::string flags = " m --data=test.tsv --batch_size=100";
   const nlohmann::json plain = Ok("hedgerow eval --json" + flags).Json()["unseen"];
