@@ -14,6 +14,7 @@ int ColumnIndex::Add(std::string_view name, bool required) {
     if (!is_alone) lower->second = kNone;
     names_.emplace_back(name);
     required_.push_back(false);
+    supplied_.push_back(false);
   }
   if (required) required_[static_cast<size_t>(entry->second)] = true;
   return entry->second;
@@ -44,7 +45,7 @@ std::vector<int> ColumnIndex::Match(const std::vector<std::string>& columns) con
   }
   std::vector<int> missing;
   for (int source = 0; source < size(); ++source) {
-    if (required(source) && column_of[source] == kNone) missing.push_back(source);
+    if (required_of_file(source) && column_of[source] == kNone) missing.push_back(source);
   }
   if (missing.empty()) return sources;
   std::vector<std::string> spare;

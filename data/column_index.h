@@ -24,11 +24,15 @@ class ColumnIndex {
 
   int size() const { return static_cast<int>(names_.size()); }
   const std::string& name(int source) const { return names_[static_cast<size_t>(source)]; }
-  // Whether a file that lists its columns must have it.
+  // Whether an example must have it.
   bool required(int source) const { return required_[static_cast<size_t>(source)]; }
+  // Says that something else gives the source if the file lacks it, as a partition folder does.
+  void Supply(int source) { supplied_[static_cast<size_t>(source)] = true; }
+  bool supplied(int source) const { return supplied_[static_cast<size_t>(source)]; }
+  bool required_of_file(int source) const { return required(source) && !supplied(source); }
 
   // For a file that lists its columns: the source of each, or kNone. Refuses a list that lacks a
-  // required source or has one twice.
+  // source that is required of the file, or has one twice.
   std::vector<int> Match(const std::vector<std::string>& columns) const;
 
  private:
@@ -39,6 +43,7 @@ class ColumnIndex {
 
   std::vector<std::string> names_;
   std::vector<bool> required_;
+  std::vector<bool> supplied_;
   Index exact_;
   Index lower_case_;
 };

@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <array>
@@ -24,6 +25,8 @@ class Gzip final : public Decompressor {
   Gzip& operator=(const Gzip&) = delete;
 
   int64_t Decompress(std::string_view& in, std::span<char> out) override {
+    // Tapes and block devices pad an archive with zeros.
+    if (complete_) in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
     if (complete_ && in.empty()) return 0;
     if (complete_) inflateReset(&stream_);
     stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
@@ -49,6 +52,7 @@ class Zstd final : public Decompressor {
  public:
   Zstd() {
     if (context_ == nullptr) throw std::bad_alloc();
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, kMostWindowLog);
   }
 
   int64_t Decompress(std::string_view& in, std::span<char> out) override {
@@ -57,6 +61,11 @@ class Zstd final : public Decompressor {
     ZSTD_outBuffer target = {out.data(), out.size(), 0};
     const size_t status = ZSTD_decompressStream(context_.get(), &target, &source);
     if (ZSTD_isError(status) != 0) {
+      const ZSTD_ErrorCode error = ZSTD_getErrorCode(status);
+      if (error == ZSTD_error_memory_allocation) throw std::bad_alloc();
+      Require(error != ZSTD_error_frameParameter_windowTooLarge,
+              "the zstd data is damaged, or its window is past the limit of 2^", kMostWindowLog,
+              " bytes");
       Refuse("the zstd data is damaged or unsupported: ", ZSTD_getErrorName(status));
     }
     complete_ = status == 0;
@@ -66,6 +75,9 @@ class Zstd final : public Decompressor {
   bool complete() const override { return complete_; }
 
  private:
+  // The most that `zstd --long` takes. A window uses memory only as the data fills it.
+  static constexpr int kMostWindowLog = 31;
+
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), &ZSTD_freeDCtx};
   bool complete_ = false;
 };
@@ -80,12 +92,21 @@ struct Magic {
   // Null for what cannot be read, which has a complaint instead.
   std::unique_ptr<Decompressor> (*make)() = nullptr;
   std::string_view complaint = {};
+  // The bits of the first byte that may be anything.
+  char free_bits = 0;
+
+  // Whether the two are the same as far as both go.
+  bool Agrees(std::string_view start) const {
+    const size_t size = std::min(start.size(), bytes.size());
+    return size == 0 || ((start[0] & ~free_bits) == bytes[0] &&
+                         start.substr(1, size - 1) == bytes.substr(1, size - 1));
+  }
 };
 
 constexpr auto kMagics = std::to_array<Magic>({
     {.bytes = "\x1f\x8b", .make = Make<Gzip>},
     {.bytes = "\x28\xb5\x2f\xfd", .make = Make<Zstd>},
-    {.bytes = "\x50\x2a\x4d\x18", .make = Make<Zstd>},  // the skippable frame that pzstd writes
+    {.bytes = "\x50\x2a\x4d\x18", .make = Make<Zstd>, .free_bits = 0x0f},  // a skippable frame
     {.bytes = "PK\x03\x04", .complaint = "a zip archive or a spreadsheet; give the text in it"},
     {.bytes = "BZh", .complaint = "compressed with bzip2; only gzip and zstd are read"},
     {.bytes = "\xfd\x37zXZ", .complaint = "compressed with xz; only gzip and zstd are read"},
@@ -95,13 +116,13 @@ constexpr auto kMagics = std::to_array<Magic>({
 
 bool MayBeginMagicNumber(std::string_view start) {
   return std::ranges::any_of(kMagics, [&](const Magic& magic) {
-    return magic.bytes.size() > start.size() && magic.bytes.starts_with(start);
+    return magic.bytes.size() > start.size() && magic.Agrees(start);
   });
 }
 
 std::unique_ptr<Decompressor> DecompressorFor(std::string_view start) {
   for (const Magic& magic : kMagics) {
-    if (!start.starts_with(magic.bytes)) continue;
+    if (start.size() < magic.bytes.size() || !magic.Agrees(start)) continue;
     Require(magic.make != nullptr, "the file is ", magic.complaint);
     return magic.make();
   }

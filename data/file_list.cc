@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "data/cells.h"
+#include "data/partitions.h"
 #include "data/source.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/text_hash.h"
@@ -62,8 +63,11 @@ using Kind = FileInfo::Kind;
 
 bool IsPattern(std::string_view text) { return text.find_first_of("*?[") != text.npos; }
 
-// Editors, Hadoop and Spark leave such files beside the data.
-bool IsHidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
+// Editors, Hadoop and Spark leave such files beside the data. `_c0=7` is a partition, though.
+bool IsHidden(std::string_view name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == name.npos) ||
+         name.ends_with("_$folder$");
+}
 
 std::vector<std::string> NamesIn(FileSystem& file_system, const std::string& folder) {
   std::vector<std::string> names = file_system.List(folder);
@@ -130,6 +134,7 @@ void AddEntry(FileSystem& file_system, const std::string& entry, std::vector<Dat
   for (DataFile& file : std::span(found).subspan(before)) {
     if (file.path != entry) file.listed_by = entry;
   }
+  RequireNoTableLog(file_system, std::span(found).subspan(before));
 }
 
 }  // namespace

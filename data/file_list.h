@@ -34,6 +34,12 @@ struct DataFile {
   std::string listed_by = {};
   // Set for examples that are in no file, such as a frame. `path` then only names them in messages.
   std::shared_ptr<const Source> source = nullptr;
+  // This run took the model's columns from the start of this file's list. So a column that first
+  // appears in the file is one that the user has not had the chance to ask for.
+  bool sets_columns = false;
+  // The partition columns that only tell which day the file is. A new model ignores them unless the
+  // user names them.
+  std::vector<std::string> day_columns = {};
 
   // Whether its start can be read without being lost to the next reader.
   bool can_peek() const { return size || peeked; }
@@ -52,7 +58,7 @@ std::unique_ptr<ReadableFile> OpenDataFile(FileSystem& file_system, const DataFi
 
 // Expands a comma-separated list of files, folders, patterns and `-`, keeping its order. Folders
 // and patterns give their files in natural order, day2 before day10, without those whose names
-// start with '.' or '_'. Refuses an entry that gives no file.
+// start with '.' or '_'. Refuses an entry that gives no file, or those of a table with a log.
 std::vector<DataFile> ListDataFiles(FileSystem& file_system, std::string_view files);
 
 inline constexpr std::array<std::string_view, 2> kArchiveEndings = {".gz", ".zst"};

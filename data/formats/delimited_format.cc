@@ -10,8 +10,10 @@
 #include "data/formats/criteo.h"
 #include "data/formats/delimited.h"
 #include "data/formats/delimited_lines.h"
+#include "data/formats/dialects.h"
 #include "data/formats/separators.h"
 #include "framework/base/error.h"
+#include "framework/base/limits.h"
 
 namespace hedgerow {
 namespace {
@@ -27,8 +29,6 @@ struct RowSigns {
   int known_names = 0;
   // Some cell is a number, or like others in its column.
   bool has_value = false;
-
-  bool is_header() const { return known_names > 0 || !has_value; }
 };
 
 RowSigns SignsOf(const Grid& grid, size_t row, const std::vector<std::string>& expected) {
@@ -60,6 +60,31 @@ RowSigns SignsOf(const Grid& grid, size_t row, const std::vector<std::string>& e
 
 size_t FilledCells(const Cells& cells) { return cells.size() - std::ranges::count(cells, ""); }
 
+// Whether a row of words differs from those below it as a header would: a column holds only
+// numbers there, or a few values over and over, or a cell is a usual name.
+bool StandsOut(const Grid& grid, size_t row) {
+  const Cells& cells = grid.rows[row];
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const std::string name = LowerCase(cells[column]);
+    if (name == "user" || name == "item" || name == "id" || name.ends_with("_id")) return true;
+    std::set<std::string_view> values;
+    size_t filled = 0;
+    for (const Cells& other : std::span(grid.rows).subspan(row + 1)) {
+      if (other.size() != cells.size() || IsMissing(other[column])) continue;
+      values.insert(other[column]);
+      ++filled;
+    }
+    const auto is_value = [](std::string_view cell) {
+      return ParseWideNumber(cell) || ParseTruth(cell);
+    };
+    if (!name.empty() && filled > 0 &&
+        (values.size() * 4 <= filled || std::ranges::all_of(values, is_value))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // The header's row, if there is one above the first example.
 std::optional<size_t> FindHeaderRow(const Grid& grid, const std::vector<std::string>& expected,
                                     std::optional<bool> wanted) {
@@ -83,7 +108,10 @@ std::optional<size_t> FindHeaderRow(const Grid& grid, const std::vector<std::str
     first = row;
     first_signs = signs;
   }
-  return wanted == true || first_signs.is_header() ? first : std::nullopt;
+  if (wanted == true || !first || first_signs.known_names > 0) return first;
+  // Whoever gives all columns by number has most likely a file that does not name them.
+  const bool by_number = !expected.empty() && std::ranges::all_of(expected, IsDigits);
+  return !first_signs.has_value && (!by_number || StandsOut(grid, *first)) ? first : std::nullopt;
 }
 
 // Whether the last column of a file with no header is only a separator at the end of each row. It
@@ -95,7 +123,7 @@ bool RowsEndInSeparator(const Grid& grid, DelimitedLines& text) {
   };
   if (grid.width < 3 || grid.agreeing < 2 || std::ranges::any_of(grid.rows, fills_last))
     return false;
-  text.SetSeparator(grid.separator);
+  text.SetLayout(grid.separator, grid.width);
   for (size_t lines = grid.rows.size(), bytes = 0; lines < kLines && bytes < kDescribedBytes;
        ++lines) {
     const std::optional<std::string_view> record = ReadRecord(text);
@@ -151,6 +179,20 @@ std::vector<std::string> FirstRecords(DelimitedLines& text) {
   return records;
 }
 
+std::string_view FindBareSeparator(const FileRequest& request) {
+  if (request.options.separator == kHiveSeparator.front()) return kHiveSeparator;
+  if (!MayHaveBareSeparator(request.options)) return {};
+  LineReader reader(OpenDataFile(request.file_system, request.file, request.access),
+                    request.options.encoding, limits::kDataLineBytes);
+  std::vector<std::string> lines;
+  for (size_t bytes = 0; lines.size() < kDescribedLines && bytes < kDescribedBytes;) {
+    const std::optional<std::string_view> line = ReadRecord(reader);
+    if (!line) break;
+    if (!IsEmptyRow(*line, kUsualSeparators)) bytes += lines.emplace_back(*line).size();
+  }
+  return BareSeparatorOf(lines);
+}
+
 bool HasCriteoLines(const std::vector<std::string>& lines) {
   return std::ranges::any_of(kUsualSeparators,
                              [&](char separator) { return IsCriteoLog(lines, separator); });
@@ -163,12 +205,15 @@ void DescribeCriteo(const FileRequest& /*request*/, const std::vector<std::strin
 
 void DescribeDelimited(const FileRequest& request, const std::vector<std::string>& expected,
                        proto::DataSchema& schema) {
+  const std::string_view bare = FindBareSeparator(request);
   DelimitedLines text(request);
+  if (!bare.empty()) text.SetBareSeparator(bare);
   const std::string separators = text.separators();
   const Grid grid = CutAtBestSeparator(FirstRecords(text), separators);
   Require(grid.width <= kMostColumns, text.lines().name(), ": it has more than the limit of ",
           kMostColumns, " columns");
-  schema.set_format(grid.separator == '\t' && grid.width > 1 ? "tsv" : "csv");
+  schema.set_format(grid.separator == '\t' && grid.width > 1 && bare.empty() ? "tsv" : "csv");
+  if (!bare.empty()) schema.set_file_separator(std::string(bare));
   if (grid.width > 1 && grid.separator != '\t' && grid.separator != ',')
     schema.set_file_separator(std::string(1, grid.separator));
   if (request.options.decimal == ',') schema.set_decimal_comma(true);

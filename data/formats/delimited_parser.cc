@@ -241,7 +241,11 @@ void DelimitedParser::RefuseCount(std::string_view record, int64_t found) const 
       Refuse(message, "; this line is separated by ", plural);
     }
   }
-  if (found < expected) {
+  if (record.find('\n') != record.npos) {
+    message += "; a quote joins it with the next line";
+  } else if (std::ranges::count(record, layout_.separator) + 1 == expected) {
+    message += "; a quote that starts a cell takes in the separators after it";
+  } else if (found < expected) {
     message += "; it may be cut short, lack its label, or have lost the separators of empty cells";
   } else {
     message += record.ends_with(layout_.separator) && found == expected + 1

@@ -7,6 +7,7 @@
 #include "data/formats/delimited.h"
 #include "data/formats/delimited_lines.h"
 #include "data/formats/header_finder.h"
+#include "data/formats/partition_columns.h"
 #include "data/formats/separators.h"
 #include "framework/base/error.h"
 
@@ -26,7 +27,14 @@ class UnendedLineParser final : public RecordParser {
 class DelimitedReader final : public RecordReader {
  public:
   explicit DelimitedReader(const FileRequest& request)
-      : request_(request), text_(request), separators_(text_.separators()), headers_(request) {}
+      : request_(request), text_(request), headers_(request, CountFolderColumns(request)) {
+    if (!MayHaveBareSeparator(request.options)) return;
+    text_.WatchForBareSeparator([this](std::string_view line) {
+      return BareSeparatorOf(
+          line, request_.schema,
+          {headers_.usual_columns().size(), headers_.unlabelled_columns().size()});
+    });
+  }
 
   std::optional<std::string_view> Take() override {
     while (const std::optional<std::string_view> record = text_.Take()) {
@@ -59,7 +67,8 @@ class DelimitedReader final : public RecordReader {
   // Some programs end each row with a separator. The first sound example under a header tells.
   std::string_view AsExample(std::string_view record) {
     const DelimitedLayout& layout = current_->layout();
-    if (text_.lines().number() != number()) WarnOfSwallowedLines(record);
+    if (text_.is_joined()) RequireNoSwallowedRows(record);
+    if (blank_line_ > 0 && !has_noted_blank_line_) NoteBlankLine();
     is_unended_ = false;
     if (ends_with_separator_ == false) return record;
     const std::optional<std::string_view> before = BeforeLastSeparator(record, layout.separator);
@@ -74,17 +83,25 @@ class DelimitedReader final : public RecordReader {
   }
 
   // A file that is written without quoting may still have cells that start or end with a quote.
-  void WarnOfSwallowedLines(std::string_view record) {
+  void RequireNoSwallowedRows(std::string_view record) const {
     const DelimitedLayout& layout = current_->layout();
     // Prose may well have a comma or two on each line.
-    if (has_warned_of_quotes_ || (layout.separator != '\t' && layout.columns.size() < 4)) return;
-    has_warned_of_quotes_ = std::ranges::all_of(Split(record, '\n'), [&](const std::string& line) {
-      return std::ranges::count(line, layout.separator) + 1 == std::ssize(layout.columns);
-    });
-    if (!has_warned_of_quotes_) return;
-    request_.options.Note(StrCat("Warning: ", name(), ":", number(), ": a quote makes one example ",
-                                 "of the lines up to ", text_.lines().number(),
-                                 ", though each looks like one of its own."));
+    if (layout.columns.size() < (layout.separator == '\t' ? 2 : 4)) return;
+    const auto is_row = [&](const std::string& line) {
+      return line.empty() ||
+             std::ranges::count(line, layout.separator) + 1 == std::ssize(layout.columns);
+    };
+    Require(!std::ranges::all_of(Split(record, '\n'), is_row),
+            "a quote makes one example of the lines up to ", text_.lines().number(),
+            ", though each looks like one of its own; if the quote is part of its cell, double it ",
+            "and put the cell in quotes");
+  }
+
+  void NoteBlankLine() {
+    has_noted_blank_line_ = true;
+    request_.options.Note(
+        StrCat("Warning: ", name(), ":", blank_line_, ": blank lines are no ",
+               "examples; in a file of one column, write an empty cell as \"\"."));
   }
 
   bool IsExample(std::string_view record) {
@@ -124,18 +141,22 @@ class DelimitedReader final : public RecordReader {
     request_.options.Note(StrCat(name(), ":", line, ": skipped the title ", Quoted{title}, more));
   }
 
-  // Spreadsheets write an empty row as separators. A log without labels may mean it, though.
+  // Spreadsheets write an empty row as separators, and pandas writes a row of nulls so. In a file
+  // without labels it may be the latter, and then needs its prediction.
   bool IsExampleThoughEmpty(std::string_view record, char separator) {
-    const size_t columns = current_->layout().columns.size();
-    if (columns == 1 || columns >= headers_.usual_columns().size() ||
-        CountCells(record, separator) != columns) {
-      return false;
+    const std::vector<std::string>& columns = current_->layout().columns;
+    if (columns.size() == 1) {
+      const bool is_cell = record.find('"') != record.npos;
+      if (!is_cell && blank_line_ == 0) blank_line_ = number();
+      return is_cell;
     }
+    if (!lacks_labels_ || CountCells(record, separator) != columns.size()) return false;
     if (!header_.empty() && !std::exchange(has_noted_empty_row_, true)) {
-      request_.options.Note(StrCat("Warning: ", name(), ":", number(), ": rows with only empty ",
-                                   "cells, from this one on, are taken for no examples."));
+      request_.options.Note(StrCat(name(), ":", number(),
+                                   ": rows with only empty cells, from this ",
+                                   "one on, are examples whose values are all missing."));
     }
-    return header_.empty();
+    return true;
   }
 
   // An example may hold a column's name here and there.
@@ -169,22 +190,22 @@ class DelimitedReader final : public RecordReader {
     DelimitedLayout plain = LayoutWithoutHeader(record);
     const std::vector<std::string> cells = SplitCells(record, plain.separator);
     const bool fits = cells.size() == plain.columns.size();
-    if (IsEmptyRow(record, separators_) &&
-        (!fits || request_.schema.header() || cells.size() == 1 ||
-         cells.size() == headers_.usual_columns().size())) {
+    const bool is_unlabelled = headers_.LacksLabels(plain.columns);
+    const bool wants_header = request_.options.header.value_or(request_.schema.header());
+    if (IsEmptyRow(record, text_.separators()) &&
+        (!fits || wants_header ||
+         (cells.size() == 1 ? record.find('"') == record.npos : !is_unlabelled))) {
       return false;
     }
     // A title of one word may happen to be a column's name.
-    std::optional<DelimitedLayout> named = headers_.LayoutUnder(record, separators_);
+    std::optional<DelimitedLayout> named = headers_.LayoutUnder(record, text_.separators());
     if (named && (named->columns.size() > 1 || HasAllColumns(*named))) {
       UseHeader(record, std::move(*named));
       return false;
     }
-    const bool wants_header = request_.options.header.value_or(request_.schema.header());
     // An example may have as few cells filled as a title.
-    const bool is_unlabelled = plain.columns.size() < headers_.usual_columns().size();
     const bool may_be_title = MayBeTitle(cells, plain.columns.size()) &&
-                              !(is_unlabelled ? !wants_header : HasLabels(record, plain));
+                              !(is_unlabelled && fits ? !wants_header : HasLabels(record, plain));
     if (wants_header && !may_be_title && fits && TakesAsUnnamed(record, plain))
       return header_.empty();
     if (may_be_title || wants_header) {
@@ -202,8 +223,8 @@ class DelimitedReader final : public RecordReader {
       UseHeader(record, plain);
       return true;
     }
-    if (request_.options.header || plain.columns != headers_.usual_columns() ||
-        !HasLabels(record, plain)) {
+    if (request_.options.header || !HasLabels(record, plain) ||
+        plain.columns.size() < headers_.usual_columns().size()) {
       return false;
     }
     request_.options.Note(StrCat(name(), " has no header, so its columns are taken to be in the ",
@@ -243,10 +264,15 @@ class DelimitedReader final : public RecordReader {
   DelimitedLayout LayoutWithoutHeader(std::string_view record) const {
     const std::vector<std::string>& usual = headers_.usual_columns();
     const std::vector<std::string>& unlabelled = headers_.unlabelled_columns();
-    const char separator =
-        ChooseSeparator(record, separators_, request_.schema, {usual.size()}, unlabelled.size());
+    const char separator = ChooseSeparator(record, text_.separators(), request_.schema,
+                                           {usual.size()}, unlabelled.size());
     if (unlabelled.size() < usual.size() && CountCells(record, separator) == unlabelled.size()) {
       return {separator, unlabelled, "the file's first example has"};
+    }
+    const std::vector<std::string>& all = headers_.all_columns();
+    if (all.size() > usual.size() && CountCells(record, separator) == all.size() &&
+        !BeforeLastSeparator(record, separator)) {
+      return {separator, all, "the file's first example has"};
     }
     const bool is_criteo = request_.schema.format() == criteo::kFormat;
     return {separator, usual, is_criteo ? "a Criteo log has" : "the table has"};
@@ -261,10 +287,23 @@ class DelimitedReader final : public RecordReader {
 
   void Use(DelimitedLayout layout) {
     if (current_ == nullptr) CheckTitles(layout);
-    text_.SetSeparator(layout.separator);
+    text_.SetLayout(layout.separator, layout.columns.size());
+    lacks_labels_ = headers_.LacksLabels(layout.columns);
+    if (request_.file.sets_columns && request_.training) WarnOfNewColumn(layout);
     const auto parser = std::make_shared<DelimitedParser>(request_, std::move(layout));
     current_ = parser.get();
     parser_ = parser;
+  }
+
+  void WarnOfNewColumn(const DelimitedLayout& layout) const {
+    if (request_.features != nullptr && request_.features->takes_others()) return;
+    const auto found = std::ranges::find_if(layout.columns, [&](const std::string& column) {
+      return !column.empty() && request_.sources.Find(column) == ColumnIndex::kNone &&
+             std::ranges::count(headers_.all_columns(), column) == 0;
+    });
+    if (found == layout.columns.end()) return;
+    request_.options.Note(StrCat("Warning: ", name(), ": the column ", Quoted{*found},
+                                 " is left out, as the first file lacks it."));
   }
 
   // Examples above a header must not be lost for titles.
@@ -283,7 +322,6 @@ class DelimitedReader final : public RecordReader {
 
   FileRequest request_;
   DelimitedLines text_;
-  std::string separators_;
   HeaderFinder headers_;
   std::shared_ptr<const RecordParser> parser_;
   const DelimitedParser* current_ = nullptr;
@@ -294,7 +332,10 @@ class DelimitedReader final : public RecordReader {
   // Of the record last taken.
   bool is_unended_ = false;
   bool has_noted_empty_row_ = false;
-  bool has_warned_of_quotes_ = false;
+  bool lacks_labels_ = false;
+  // The first in a file of one column, where it may have been meant as a cell.
+  int64_t blank_line_ = 0;
+  bool has_noted_blank_line_ = false;
   std::vector<std::string> titles_;
   int64_t first_title_line_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "data/cells.h"
 #include "data/formats/delimited.h"
+#include "data/formats/partition_columns.h"
 #include "data/line_reader.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
@@ -111,7 +112,7 @@ class FileSource final : public Source {
 
   std::unique_ptr<RecordReader> Open(const ReadRequest& request) const override {
     const DataFormat& format = FormatOf(*file_system_, *file_, request.schema, request.options);
-    return format.open({request, *file_system_, *file_});
+    return OpenWithPartitions(format, {request, *file_system_, *file_});
   }
 
   proto::DataSchema Describe(const FileOptions& options,
@@ -120,10 +121,10 @@ class FileSource final : public Source {
     const DataFormat& format = FormatOf(*file_system_, *file_, none, options);
     proto::DataSchema schema;
     schema.set_format(std::string(format.name));
-    if (format.describe != nullptr) {
-      format.describe({{none, ColumnIndex(), options, Access::kPeek}, *file_system_, *file_},
-                      expected, schema);
-    }
+    const ColumnIndex no_sources;
+    const FileRequest request = {{none, no_sources, options, Access::kPeek}, *file_system_, *file_};
+    if (format.describe != nullptr) format.describe(request, expected, schema);
+    DescribePartitions(format, request, expected, schema);
     return schema;
   }
 

@@ -10,12 +10,12 @@
 
 namespace hedgerow {
 
-HeaderFinder::HeaderFinder(const ReadRequest& request)
-    : usual_(FileColumnsOf(request.schema)),
+HeaderFinder::HeaderFinder(const ReadRequest& request, size_t folder_columns)
+    : all_(FileColumnsOf(request.schema)),
+      usual_(all_.begin(), all_.end() - static_cast<ptrdiff_t>(folder_columns)),
       is_criteo_(request.schema.format() == criteo::kFormat) {
-  ColumnIndex labels;
   for (const proto::DataSchema::Column& column : request.schema.column()) {
-    if (column.role() == proto::DataSchema::Column::LABEL) labels.Add(SourceOf(column), false);
+    if (column.role() == proto::DataSchema::Column::LABEL) labels_.Add(SourceOf(column), false);
   }
   const auto learn = [&](const std::string& name) {
     if (name.empty() || ParseWideNumber(name)) return false;
@@ -26,14 +26,23 @@ HeaderFinder::HeaderFinder(const ReadRequest& request)
   for (const std::string& name : usual_) {
     const int source = request.sources.Find(name);
     const bool required = source != ColumnIndex::kNone && request.sources.required(source);
-    if (required || labels.Find(name) == ColumnIndex::kNone) unlabelled_.push_back(name);
+    if (required || labels_.Find(name) == ColumnIndex::kNone) unlabelled_.push_back(name);
     learn(name);
   }
   for (int source = 0; source < request.sources.size(); ++source) {
-    if (learn(request.sources.name(source)) && request.sources.required(source)) ++wanted_;
+    if (learn(request.sources.name(source)) && request.sources.required_of_file(source)) ++wanted_;
   }
   if (wanted_ == 0) wanted_ = static_cast<size_t>(words_.size());
   for (const char byte : {' ', '"'}) first_bytes_[static_cast<uint8_t>(byte)] = true;
+}
+
+bool HeaderFinder::LacksLabels(const std::vector<std::string>& columns) const {
+  const auto is_label = [&](const std::string& name) {
+    return labels_.Find(name) != ColumnIndex::kNone;
+  };
+  // While a file is sampled, its labels are not known yet.
+  return labels_.size() > 0 ? std::ranges::none_of(columns, is_label)
+                            : columns.size() < usual_.size();
 }
 
 void HeaderFinder::Remember(std::string_view first_name) {

@@ -6,6 +6,7 @@
 
 #include "data/cells.h"
 #include "data/formats/format.h"
+#include "data/formats/forwarding_reader.h"
 #include "data/formats/jsonl_parser.h"
 #include "data/record_chunk.h"
 #include "data/row.h"
@@ -38,14 +39,21 @@ std::function<void(std::string_view)> NoteOnce(const FileOptions& options,
   };
 }
 
+[[noreturn]] void RefuseLateKey(std::string_view name) {
+  Refuse("the key ", Quoted{name}, " was not on the first lines, which set the model's columns; ",
+         "name it in --categorical, --dense or --list to read it, or in --ignore to leave it out");
+}
+
 JsonListeners JsonListenersFor(const FileRequest& request) {
   if (!request.training) return {};
   for (const auto& column : request.schema.column()) {
     if (column.source() == kOtherSources) return {};
   }
-  return {.other = NoteOnce(request.options,
-                            "was not on the first lines, which set the model's columns"),
-          .unreadable = NoteOnce(request.options, "holds an array of objects or arrays")};
+  JsonListeners listeners = {
+      .other = NoteOnce(request.options, "is not among the model's columns"),
+      .unreadable = NoteOnce(request.options, "holds an array of objects or arrays")};
+  if (request.file.sets_columns) listeners.other = RefuseLateKey;
+  return listeners;
 }
 
 // A bad line is refused or skipped in its turn.
@@ -66,7 +74,7 @@ class AbsentKeys {
   explicit AbsentKeys(const ColumnIndex& sources)
       : sources_(&sources), parser_(MakeJsonParser(sources, {})), row_(sources) {
     for (int source = 0; source < sources.size(); ++source) {
-      if (sources.required(source)) absent_.push_back(source);
+      if (sources.required_of_file(source)) absent_.push_back(source);
     }
   }
 
@@ -120,37 +128,29 @@ class AbsentKeys {
   bool has_line_ = false;
 };
 
-class JsonLinesReader final : public RecordReader {
+class JsonLinesReader final : public ForwardingReader {
  public:
   explicit JsonLinesReader(const FileRequest& request)
-      : lines_(OpenLines(request, MakeJsonParser(request.sources, JsonListenersFor(request)))),
+      : ForwardingReader(
+            OpenLines(request, MakeJsonParser(request.sources, JsonListenersFor(request)))),
         options_(&request.options),
         training_(request.training) {
     if (request.features != nullptr) absent_keys_.emplace(request.sources);
   }
 
   std::optional<std::string_view> Take() override {
-    const std::optional<std::string_view> line = has_line_ ? lines_->Take() : TakeFirst();
+    const std::optional<std::string_view> line = has_line_ ? ForwardingReader::Take() : TakeFirst();
     if (line && absent_keys_) absent_keys_->See(*line);
     if (!line && absent_keys_ && ended()) ReportAbsentKeys();
     return line;
   }
-  const std::shared_ptr<const RecordParser>& parser() const override { return lines_->parser(); }
-
-  bool ended() const override { return lines_->ended(); }
-  bool WaitReadable(int milliseconds) override { return lines_->WaitReadable(milliseconds); }
-  void Refill() override { lines_->Refill(); }
-
-  const std::string& name() const override { return lines_->name(); }
-  int64_t number() const override { return lines_->number(); }
-  int64_t position() const override { return lines_->position(); }
 
  private:
   // A wrong layout is the whole file's fault, and so is no bad line that may be skipped.
   std::optional<std::string_view> TakeFirst() {
     std::optional<std::string_view> line;
     try {
-      line = lines_->Take();
+      line = ForwardingReader::Take();
     } catch (const InputError& too_long) {
       Refuse(too_long.what(), "; if the file is one JSON array, ", kArrayRemedy, "; ",
              kPandasRemedy);
@@ -170,7 +170,6 @@ class JsonLinesReader final : public RecordReader {
     options_->Note(StrCat("Warning: ", name(), ": ", complaint));
   }
 
-  std::unique_ptr<RecordReader> lines_;
   const FileOptions* options_;
   bool training_;
   std::optional<AbsentKeys> absent_keys_;

@@ -5,6 +5,7 @@
 #include "data/cells.h"
 #include "data/formats/cell_splitter.h"
 #include "data/formats/delimited_lines.h"
+#include "data/formats/dialects.h"
 #include "data/formats/header_finder.h"
 #include "data/formats/jsonl_parser.h"
 #include "data/formats/separators.h"
@@ -55,6 +56,11 @@ LineParser::LineParser(const proto::DataSchema& schema, const Features& features
 void LineParser::AddDialects(const ReadRequest& request) {
   separators_ = AllowedSeparators({.separator = request.options.separator});
   if (!request.options.separator) separators_ += schema_->file_separator();
+  for (const std::string_view bare : kBareSeparators) {
+    if (!separators_.ends_with(bare)) continue;
+    bare_separator_ = bare;
+    separators_ = kUsualSeparators;
+  }
   const HeaderFinder names(request);
   for (const char separator : separators_) {
     const auto parser = [&](const std::vector<std::string>& columns) {
@@ -65,11 +71,16 @@ void LineParser::AddDialects(const ReadRequest& request) {
   }
 }
 
-// It may remove a separator from the end of the line, where some programs write one.
-const RecordParser& LineParser::ChooseDelimited(std::string_view& line) const {
+// It may rewrite the line by the standard, and remove a separator from its end, where some programs
+// write one.
+const RecordParser& LineParser::ChooseDelimited(std::string_view& line) {
   const size_t usual = dialects_.front().usual->layout().columns.size();
   const size_t unlabelled = dialects_.front().unlabelled->layout().columns.size();
-  const char separator = ChooseSeparator(line, separators_, *schema_, {usual, unlabelled});
+  const bool is_bare = !bare_separator_.empty() && line.find(bare_separator_) != line.npos;
+  if (is_bare) RewriteBareLine(line, bare_separator_, rewritten_);
+  if (is_bare || RewriteBackslashes(line, separators_, false, rewritten_)) line = rewritten_;
+  const char separator =
+      is_bare ? '\t' : ChooseSeparator(line, separators_, *schema_, {usual, unlabelled});
   RequireOneRecord(line, separator);
   const Dialect& dialect = dialects_[separators_.find(separator)];
   const size_t cells = CountCells(line, separator);

@@ -28,7 +28,7 @@ class LineParser {
   };
 
   void AddDialects(const ReadRequest& request);
-  const RecordParser& ChooseDelimited(std::string_view& line) const;
+  const RecordParser& ChooseDelimited(std::string_view& line);
 
   const proto::DataSchema* schema_;
   const Features* features_;
@@ -37,6 +37,9 @@ class LineParser {
   std::vector<Dialect> dialects_;
   std::shared_ptr<const RecordParser> json_;
   std::shared_ptr<const RecordParser> slots_;
+  // That of the training file or the options, if it is a bare one.
+  std::string_view bare_separator_;
+  std::string rewritten_;
   RecordChunk padded_;
 };
 

@@ -27,7 +27,8 @@ uint64_t HashIfOneSided(const Source& source, const ReadRequest& request, int64_
 }  // namespace
 
 void ScanRows(const Source& source, const ReadRequest& request, bool skip_bad,
-              FunctionRef<bool(const Row& row, int64_t number)> take) {
+              FunctionRef<bool(const Row& row, int64_t number)> take,
+              const std::function<void(const std::string&)>& skipped) {
   const std::unique_ptr<RecordReader> reader = source.Open(request);
   Row row(request.sources);
   RecordChunk padded;
@@ -38,8 +39,10 @@ void ScanRows(const Source& source, const ReadRequest& request, bool skip_bad,
       reader->parser()->Split(padded.Hold(*record), row);
       if (!take(row, examples + 1)) return;
       ++examples;
-    } catch (const InputError&) {
-      if (!skip_bad) RethrowWithContext(StrCat(reader->name(), ":", reader->number()));
+    } catch (const InputError& error) {
+      const std::string place = StrCat(reader->name(), ":", reader->number());
+      if (!skip_bad) RethrowWithContext(place);
+      if (skipped) skipped(StrCat(place, ": ", error.what()));
     }
   }
 }

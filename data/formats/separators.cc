@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "data/formats/cell_splitter.h"
+#include "data/formats/dialects.h"
 
 namespace hedgerow {
 namespace {
@@ -44,6 +45,56 @@ Grid CutAtBestSeparator(const std::vector<std::string>& lines, const std::string
                       grid.width);
   };
   return *std::ranges::max_element(grids, {}, merit);
+}
+
+std::string_view BareSeparatorOf(const std::vector<std::string>& lines) {
+  for (const std::string_view separator : kBareSeparators) {
+    std::vector<std::string> rewritten(lines.size());
+    size_t separated = 0;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      if (lines[i].find(separator) == std::string::npos) continue;
+      ++separated;
+      RewriteBareLine(lines[i], separator, rewritten[i]);
+    }
+    if (separated * 2 <= lines.size()) continue;
+    // No text holds Hive's, but two colons also occur in names and in IPv6 addresses.
+    if (separator == kHiveSeparator) return separator;
+    const Grid bare = CutLines(rewritten, '\t');
+    const Grid usual = CutAtBestSeparator(lines, std::string(kUsualSeparators));
+    const auto has_cell_first = [&](const std::string& line) {
+      return line.find_first_of(kUsualSeparators) < line.find(separator);
+    };
+    const bool is_wider = bare.width > usual.width && std::ranges::none_of(lines, has_cell_first);
+    if (usual.agreeing < bare.agreeing || (usual.agreeing == bare.agreeing && is_wider))
+      return separator;
+  }
+  return {};
+}
+
+std::string_view BareSeparatorOf(std::string_view line, const proto::DataSchema& schema,
+                                 std::initializer_list<size_t> widths) {
+  for (const std::string_view separator : kBareSeparators) {
+    const size_t cells = CountBareCells(line, separator);
+    if (cells == 1) continue;
+    const bool fits = std::ranges::count(widths, cells) > 0;
+    const bool is_models = schema.file_separator() == separator;
+    if (is_models && fits) return separator;
+    size_t most = 0;
+    bool usual_fits = false;
+    for (const char usual : kUsualSeparators) {
+      const size_t usual_cells = CountCells(line, usual);
+      most = std::max(most, usual_cells);
+      usual_fits = usual_fits || (usual_cells > 1 && std::ranges::count(widths, usual_cells) > 0);
+    }
+    // It may be the only cell of a row.
+    usual_fits = usual_fits || (separator == kTwoColons && std::ranges::count(widths, 1) > 0);
+    if (!usual_fits && (fits || is_models || cells > most)) return separator;
+  }
+  return {};
+}
+
+bool MayHaveBareSeparator(const FileOptions& options) {
+  return !options.separator && options.format != "tsv";
 }
 
 char ChooseSeparator(std::string_view record, std::string separators,

@@ -32,6 +32,15 @@ struct Grid {
 // the cells of other separators.
 Grid CutAtBestSeparator(const std::vector<std::string>& lines, const std::string& separators);
 
+// For a new model's file: the bare separator that cuts its first lines better than the usual ones
+// do. Empty if there is none.
+std::string_view BareSeparatorOf(const std::vector<std::string>& lines);
+// The same for one line of a known table, whose rows have one of `widths` cells.
+std::string_view BareSeparatorOf(std::string_view line, const proto::DataSchema& schema,
+                                 std::initializer_list<size_t> widths);
+// Whether the options leave room for one.
+bool MayHaveBareSeparator(const FileOptions& options);
+
 // For one record of a known table: takes a separator that gives one of `widths` cells, or else
 // `fallback_width` cells, or else the most. The separator of the schema's training file wins a tie.
 char ChooseSeparator(std::string_view record, std::string separators,

@@ -99,7 +99,8 @@ Suits SuitsVowpalWabbit(std::string_view line) {
   if (bar == std::string_view::npos) return Suits::kNot;
   const std::string_view head = line.substr(0, bar);
   const std::string_view body = Trim(line.substr(bar));
-  if (HasAnyOf(head, "\t;\"{") || !HasAnyOf(body, " ")) return Suits::kNot;
+  if (HasAnyOf(head, "\t;\"{\x01") || head.find("::") != head.npos || !HasAnyOf(body, " "))
+    return Suits::kNot;
   const Tokens tokens(head);
   const std::string_view first = tokens.token();
   // As in a table drawn with bars.
@@ -111,6 +112,21 @@ Suits SuitsVowpalWabbit(std::string_view line) {
   const bool is_word = IsPlainWord(first) && tokens.Peek().empty();
   const bool is_label = ParseTruth(first) || first == "shared" || (is_word && !IsBlank(body[1]));
   return is_label ? Suits::kWholly : Suits::kNot;
+}
+
+// A line with only a tag could be a row of a table that is separated by bars. A line with a label
+// among such lines shows that it is not.
+bool HasTagsAmongLabels(const FirstLines& lines) {
+  bool has_label = false;
+  for (const std::string_view line : lines) {
+    const std::string_view head = line.substr(0, line.find('|'));
+    const bool suits = SuitsVowpalWabbit(line) == Suits::kWholly;
+    const bool is_tag = head.size() < line.size() && IsPlainWord(head) && !HasAnyOf(head, " \t") &&
+                        !IsNumeral(head) && HasAnyOf(line, " ");
+    if (!suits && !is_tag) return false;
+    has_label = has_label || (suits && IsNumeral(Tokens(head).token()));
+  }
+  return has_label;
 }
 
 Suits SuitsMultiSlot(std::string_view line) {
@@ -193,7 +209,7 @@ std::string_view RecogniseSlots(const std::vector<std::string>& lines) {
     if (!Trim(line).starts_with('#') && !IsNumeral(Trim(line))) telling.emplace_back(line);
   }
   if (telling.empty()) return {};
-  if (MostSuit(telling, SuitsVowpalWabbit)) return kVowpalWabbit;
+  if (MostSuit(telling, SuitsVowpalWabbit) || HasTagsAmongLabels(telling)) return kVowpalWabbit;
   if (MostSuit(telling, SuitsLibFfm)) return kLibFfm;
   if (MostSuit(telling, SuitsPairs)) return RecognisePairs(telling);
   if (MostSuit(telling, SuitsLibSvm)) return kLibSvm;

@@ -1,7 +1,10 @@
-// [label [importance]] [tag]|[namespace[:scale]] feature[:value] ... |...
+// [label [importance [initial]]] [tag]|[namespace[:scale]] feature[:value] ... |...
+#include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "data/cells.h"
+#include "data/formats/forwarding_reader.h"
 #include "data/formats/slot_parser.h"
 #include "data/formats/slot_recognition.h"
 
@@ -45,7 +48,7 @@ int32_t ReadNamespace(std::string_view text, int32_t tokens_before, Row& row) {
     if (feature.has_colon && !IsWordValue(feature.right)) {
       name = feature.left;
       if (name.empty()) name = row.NewText().assign(std::to_string(unnamed++));
-      value *= tokens.Value(feature.right, "value");
+      if (!feature.right.empty()) value *= tokens.Value(feature.right, "value");
       if (!std::isfinite(value)) tokens.Reject(", which is too large at the scale ", scale);
     }
     if (value != 0) cell.Add(name, value);
@@ -64,13 +67,29 @@ void RequireSimpleLabel(const Tokens& tokens) {
   RequireOneLabel(tokens);
 }
 
+// `head` is what the line has before its first bar.
+bool IsTag(const Tokens& tokens, std::string_view head) {
+  const std::string_view token = tokens.token();
+  const bool touches_bar = token.data() + token.size() == head.data() + head.size();
+  return touches_bar || (token.starts_with('\'') && tokens.Peek().empty());
+}
+
+// A number that touches the bar may be meant as a label, so the parser is left to refuse that.
+bool IsUnlabelled(std::string_view line) {
+  const std::string_view head = line.substr(0, line.find('|'));
+  const Tokens tokens(head);
+  return head.size() < line.size() &&
+         (tokens.done() || (IsTag(tokens, head) && !ParseNumber(tokens.token())));
+}
+
 class VowpalWabbitParser final : public HeadFirstParser {
  public:
   explicit VowpalWabbitParser(const ReadRequest& request)
       : HeadFirstParser(request, {kLabelColumn, kWeightColumn, kTagColumn}),
         label_(request, kLabelColumn),
         weight_(request, kWeightColumn),
-        tag_(request, kTagColumn) {}
+        tag_(request, kTagColumn),
+        options_(&request.options) {}
 
  private:
   Tokens ReadHead(std::string_view line, Row& row) const override {
@@ -80,8 +99,7 @@ class VowpalWabbitParser final : public HeadFirstParser {
     Tokens tokens(line.substr(0, bar));
     for (; !tokens.done(); tokens.Advance()) {
       const std::string_view token = tokens.token();
-      const bool touches_bar = token.data() + token.size() == line.data() + bar;
-      if (touches_bar || (token.starts_with('\'') && tokens.Peek().empty())) {
+      if (IsTag(tokens, line.substr(0, bar))) {
         ReadTag(tokens, row);
       } else if (tokens.number() == 1) {
         RequireSimpleLabel(tokens);
@@ -90,8 +108,10 @@ class VowpalWabbitParser final : public HeadFirstParser {
         tokens.Reject(" and not a finite number; a tag must touch the '|' or start with a quote");
       } else if (tokens.number() == 2) {
         weight_.Set(row, token, 2);
-      } else if (tokens.number() > 3 || ParseNumber(token) != 0.0F) {
-        tokens.Reject(": an initial prediction is not supported");
+      } else if (tokens.number() > 3) {
+        tokens.Reject(": only a label, an importance and an initial prediction precede the tag");
+      } else if (ParseNumber(token) != 0.0F && !has_noted_initial_.exchange(true)) {
+        options_->Note("Warning: the lines' initial predictions are not added to the scores.");
       }
     }
     return tokens;
@@ -119,10 +139,46 @@ class VowpalWabbitParser final : public HeadFirstParser {
   FixedColumn label_;
   FixedColumn weight_;
   FixedColumn tag_;
+  const FileOptions* options_;
+  mutable std::atomic<bool> has_noted_initial_ = false;
+};
+
+// Vowpal Wabbit neither learns from a line with no label nor counts its loss.
+class LabelledLines final : public ForwardingReader {
+ public:
+  LabelledLines(std::unique_ptr<RecordReader> lines, const FileOptions& options)
+      : ForwardingReader(std::move(lines)), options_(&options) {}
+
+  std::optional<std::string_view> Take() override {
+    while (const std::optional<std::string_view> line = ForwardingReader::Take()) {
+      if (!IsUnlabelled(*line)) {
+        has_example_ = true;
+        return line;
+      }
+      if (skipped_++ == 0) first_skipped_ = number();
+    }
+    if (skipped_ > 0 && ended()) {
+      Require(has_example_, name(), ":", first_skipped_,
+              ": the label is missing, and no other line has one");
+      options_->Note(StrCat(name(), ": left out ", skipped_, skipped_ == 1 ? " line" : " lines",
+                            " with no label, from line ", first_skipped_, " on."));
+      skipped_ = 0;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const FileOptions* options_;
+  bool has_example_ = false;
+  int64_t skipped_ = 0;
+  int64_t first_skipped_ = 0;
 };
 
 std::unique_ptr<RecordReader> OpenVowpalWabbit(const FileRequest& request) {
-  return OpenLines(request, std::make_shared<VowpalWabbitParser>(request));
+  std::unique_ptr<RecordReader> lines =
+      OpenLines(request, std::make_shared<VowpalWabbitParser>(request));
+  if (!FixedColumn(request, kLabelColumn).required()) return lines;
+  return std::make_unique<LabelledLines>(std::move(lines), request.options);
 }
 
 // Any line may have an importance or a tag, however far into the file.

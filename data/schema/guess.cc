@@ -74,7 +74,10 @@ class ColumnProfile {
 // What recognising the file would not give again.
 proto::DataSchema SettingsToShow(const SchemaRequest& request, proto::DataSchema schema) {
   if (request.options.format.empty() && !request.given.has_format()) schema.clear_format();
-  if (request.given.file_column().empty() && (schema.header() || request.given.column().empty())) {
+  // With partition columns among the numbered ones, the entries would not tell their order.
+  const bool is_numbered = std::ranges::all_of(schema.file_column(), IsDigits);
+  if (request.given.file_column().empty() &&
+      (schema.header() || (request.given.column().empty() && is_numbered))) {
     schema.clear_file_column();
   }
   schema.clear_header();
@@ -108,12 +111,23 @@ std::string GuessText(const SchemaRequest& request) {
                           one_source ? sources.Add(SourceOf(entry), false) : ColumnIndex::kNone);
   }
   int64_t rows = 0;
+  const auto take = [&](const Row& row, int64_t) {
+    for (ColumnProfile& profile : profiles) profile.Add(row);
+    return ++rows < kDescribedRows;
+  };
+  int64_t bad_lines = 0;
+  std::string first_complaint;
+  const auto count_bad = [&](const std::string& complaint) {
+    if (bad_lines++ == 0) first_complaint = complaint;
+  };
   for (const DataFile& file : request.files) {
     if (!has_cells || rows == kDescribedRows) break;
-    ScanColumns(request, file, schema, sources, Access::kRead, true, [&](const Row& row, int64_t) {
-      for (ColumnProfile& profile : profiles) profile.Add(row);
-      return ++rows < kDescribedRows;
-    });
+    ScanColumns(request, file, schema, sources, Access::kRead, true, take, count_bad);
+  }
+  if (bad_lines > 0) {
+    options.Note(StrCat("Warning: left out ", bad_lines, " of ", rows + bad_lines,
+                        " rows as bad lines, which stop training unless --max_bad_lines allows ",
+                        "them. The first: ", first_complaint));
   }
 
   std::string text = StrCat(

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/formats/criteo.h"
+#include "data/schema/column_flags.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -54,6 +55,54 @@ proto::DataSchema LayoutOf(proto::DataSchema schema) {
   return schema;
 }
 
+// The columns that the flags name and the sample lacks.
+std::vector<std::string> UnsampledColumns(const SchemaRequest& request, const Sample& sample) {
+  std::vector<std::string> sampled;
+  for (const auto& [name, column] : sample.columns) sampled.push_back(name);
+  const ColumnNames names(std::move(sampled), false);
+  // These two may also name what other flags derive.
+  ColumnFlags flags = request.flags;
+  flags.crosses.clear();
+  flags.groups.clear();
+  std::vector<std::string> words = ColumnWordsOf(flags);
+  std::erase_if(words, [&](const std::string& word) {
+    return names.Named(word) != nullptr || names.Named(EndsOfRange(word).front()) != nullptr ||
+           FindEntry(request.given, word) != nullptr;
+  });
+  return words;
+}
+
+// Samples such columns from the first rows that have one of them. A stream cannot be searched, so
+// there the user is taken at their word.
+void AddLateColumns(const SchemaRequest& request, const proto::DataSchema& schema, Sample& sample) {
+  std::vector<std::string> wanted = UnsampledColumns(request, sample);
+  while (!wanted.empty()) {
+    Sampler sampler;
+    bool room = true;
+    const auto take = [&](const Row& row, int64_t) {
+      const auto is_wanted = [&](const Row::Other& other) {
+        return std::ranges::count(wanted, other.name) > 0;
+      };
+      if (sampler.sample().rows > 0 || std::ranges::any_of(row.others(), is_wanted))
+        room = sampler.Add(row);
+      return room;
+    };
+    for (const DataFile& file : request.files) {
+      if (room && file.size > 0)
+        ScanColumns(request, file, schema, ColumnIndex(), Access::kRead, true, take);
+    }
+    if (sampler.sample().rows == 0) break;
+    std::erase_if(wanted, [&](const std::string& name) {
+      sample.columns.insert(sampler.sample().columns.extract(name));
+      return sample.columns.contains(name);
+    });
+  }
+  if (std::ranges::all_of(request.files,
+                          [](const DataFile& file) { return file.size.has_value(); }))
+    return;
+  for (const std::string& name : wanted) sample.columns.try_emplace(name);
+}
+
 }  // namespace
 
 const ColumnSample& Sample::Of(std::string_view column) const {
@@ -64,12 +113,13 @@ const ColumnSample& Sample::Of(std::string_view column) const {
 
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
                  const proto::DataSchema& schema, const ColumnIndex& sources, Access access,
-                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take) {
+                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take,
+                 const std::function<void(const std::string&)>& skipped) {
   const proto::DataSchema layout = LayoutOf(schema);
   FileOptions quiet = request.options;
   quiet.note = nullptr;
-  ScanRows(*MakeSource(request.file_system, file), {layout, sources, quiet, access}, skip_bad,
-           take);
+  ScanRows(*MakeSource(request.file_system, file), {layout, sources, quiet, access}, skip_bad, take,
+           skipped);
 }
 
 void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take) {
@@ -89,7 +139,12 @@ Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema)
     ScanColumns(request, file, schema, none, Access::kPeek, true,
                 [&](const Row& row, int64_t) { return room = sampler.Add(row); });
     sampler.sample().whole = room && &file == &request.files.back();
-    if (sampler.sample().rows > 0) return std::move(sampler.sample());
+    if (Sample& sample = sampler.sample(); sample.rows > 0) {
+      const bool is_table = FormatNamed(schema.format()).family == DataFormat::Family::kTable;
+      if (is_table && schema.file_column().empty() && !sample.whole)
+        AddLateColumns(request, schema, sample);
+      return std::move(sample);
+    }
     // If all rows were bad, this says why.
     ScanColumns(request, file, schema, none, Access::kPeek, false,
                 [](const Row&, int64_t) { return false; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -43,12 +44,14 @@ struct Sample {
 // `sources` come as a row's others. It makes no notes, as training will make them.
 void ScanColumns(const SchemaRequest& request, const DataFile& file,
                  const proto::DataSchema& schema, const ColumnIndex& sources, Access access,
-                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take);
+                 bool skip_bad, FunctionRef<bool(const Row& row, int64_t number)> take,
+                 const std::function<void(const std::string&)>& skipped = nullptr);
 
 // Gives `take` the texts of a cell, as ColumnSample has them.
 void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take);
 
-// Leaves out bad rows, which training reports. Refuses data with no example.
+// Leaves out bad rows, which training reports. Refuses data with no example. In a table that does
+// not list its columns, it also seeks those that the flags name and the first rows lack.
 Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema);
 
 }  // namespace hedgerow

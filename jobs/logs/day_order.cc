@@ -6,6 +6,7 @@
 #include <set>
 
 #include "data/cells.h"
+#include "data/partitions.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -209,6 +210,21 @@ bool NamesOneDay(const DataFile& file) {
   const bool is_numbered = !stem.empty() && kDigits.find(stem.back()) != std::string_view::npos;
   stem.resize(stem.find_last_not_of("0123456789-_") + 1);
   return FindDate(file) || (is_numbered && (stem.empty() || stem == "d" || stem.ends_with("day")));
+}
+
+std::vector<std::string> DateColumnsOf(const DataFile& file) {
+  const std::vector<Partition> partitions = PartitionsOf(file);
+  for (size_t first = 0; first < partitions.size(); ++first) {
+    std::vector<std::string> columns;
+    std::string values;
+    for (const Partition& partition : std::span(partitions).subspan(first)) {
+      if (!IsDigits(partition.value.substr(0, 1))) break;
+      columns.push_back(partition.column);
+      values += partition.value + "/";
+      if (DateAt(DigitRunsOf(values))) return columns;
+    }
+  }
+  return {};
 }
 
 std::vector<std::vector<size_t>> OrderDays(const std::vector<LogName>& logs,

@@ -17,6 +17,10 @@ std::optional<int32_t> DateInPath(const DataFile& file);
 // Whether the name stands for one day, as logs/day7.csv does. web01.log and today.csv do not.
 bool NamesOneDay(const DataFile& file);
 
+// The partition columns that hold the file's date: `dt`, say, or `year`, `month` and `day`. Each
+// day has a new value there, of which a model can learn nothing for the next.
+std::vector<std::string> DateColumnsOf(const DataFile& file);
+
 struct LogName {
   DataFile file;
   // As in FileStamp.

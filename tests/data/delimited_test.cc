@@ -52,6 +52,9 @@ std::map<std::string, std::string> ShopAsPeopleSaveIt() {
       {"semicolons and decimal commas", Replaced(Replaced(table, ",", ";"), ".", ",")},
       {"Excel's separator line", "sep=;\n" + Replaced(table, ",", ";")},
       {"tabs", Replaced(table, ",", "\t")},
+      {"two colons", Replaced(table, ",", "::")},
+      {"two colons and a title", "Clicks in May\n" + Replaced(table, ",", "::")},
+      {"Hive's separator", Replaced(table, ",", "\x01")},
       {"bars", Replaced(table, ",", "|")},
       {"quotes", quoted.substr(0, quoted.size() - 1)},
       {"spaces", Replaced(table, ",", ", ")},
@@ -163,13 +166,77 @@ TEST(Delimited, ASeparatorAtTheEndOfEveryRowMakesNoColumn) {
   EXPECT_EQ(ReadTable(StrCat(kShopHeader, ended, ShopTable()), ShopSchema()).size(), 8);
 }
 
-TEST(Delimited, WarnsOfQuotesThatSwallowExamples) {
-  std::string notes;
-  const ReadOptions options = {.files = {.note = [&](const std::string& text) { notes += text; }}};
-  ReadTable(StrCat(kShopHeader, "1,\"New\nYork\",2,a\n"), ShopSchema(), options);
-  EXPECT_EQ(notes, "");
-  ReadTable(StrCat(kShopHeader, "1,\"Big,2,a\n0,Oslo,2,a\n1,5\",2,a\n"), ShopSchema(), options);
-  EXPECT_THAT(notes, ::testing::HasSubstr(":2: a quote makes one example of the lines up to 4"));
+TEST(Delimited, RefusesQuotesThatSwallowExamples) {
+  EXPECT_EQ(ReadTable(StrCat(kShopHeader, "1,\"New\nYork\",2,a\n"), ShopSchema()).size(), 1);
+  EXPECT_THAT(ReadingShop(StrCat(kShopHeader, "1,\"Big,2,a\n0,Oslo,2,a\n1,5\",2,a\n")),
+              Refuses(":2: a quote makes one example of the lines up to 4"));
+  EXPECT_THAT(ReadingShop(StrCat(kShopHeader, "1,\"Big,2,a\n0,Oslo\n1,a,2,5\"\n")),
+              Refuses(":2", "a quote joins"));
+}
+
+// The text of the column `city` in each example.
+std::vector<std::string> Cities(const std::string& text) {
+  std::vector<std::string> cities;
+  for (const TableExample& example : ReadTable(text, ShopSchema(), {.carried = {"city"}}))
+    cities.push_back(example.carried[0]);
+  return cities;
+}
+
+TEST(Delimited, ALoneQuoteInTsvIsPlainText) {
+  const auto tsv = [](const std::string& rows) { return Replaced(kShopHeader + rows, ",", "\t"); };
+  const std::string five = tsv("1,a,1,x\n0,\"Big,1,x\n1,b,1,x\n0,c,1,x\n1,5\",1,x\n");
+  EXPECT_THAT(Cities(five), ElementsAre("a", "\"Big", "b", "c", "5\""));
+  EXPECT_THAT(DescribeTable(five).file_column(), ElementsAre("click", "city", "price", "item"));
+  EXPECT_THAT(Cities(tsv("1,\"a,1,x\n\n0,\"b,1,\"x\"\n1,\",1,x")), ElementsAre("\"a", "\"b", "\""));
+  EXPECT_THAT(Cities("1\t\"a\t1\tx\n0\tb\t1\tx\n"), ElementsAre("\"a", "b"));
+  EXPECT_THAT(Cities(tsv("1,\"a\n\nb\",1,x\n0,c,1,\"x\ny\"\n")), ElementsAre("a\n\nb", "c"));
+  EXPECT_THAT(ReadingShop(tsv("1,\"a,1,x\n\n0,b,oops,x\n")), Refuses(":4", "'oops'"));
+}
+
+TEST(Delimited, ReadsSparksBackslashesWhereTheStandardMakesNoSense) {
+  const std::pair<const char*, const char*> cells[] = {
+      {R"("12\" pizza")", R"(12" pizza)"},  {R"("size 12\"")", R"(size 12")"},
+      {R"("\"a\",\"b\"")", R"("a","b")"},   {R"("a\\b \"c\"")", R"(a\b "c")"},
+      {"\"a\nb\\\" c\nd\"", "a\nb\" c\nd"}, {"\"a\\\" b\nc\"", "a\" b\nc"},
+      {R"("C:\dir\")", R"(C:\dir\)"},       {R"("say \""hi\"" now")", R"(say \"hi\" now)"},
+  };
+  for (const auto& [written, meant] : cells) {
+    EXPECT_THAT(Cities(StrCat(kShopHeader, "1,", written, ",1,\"x\"\n0,z,1,y\n")),
+                ElementsAre(meant, "z"))
+        << written;
+  }
+}
+
+TEST(Delimited, ReadsTwoColonsAndHivesSeparator) {
+  const std::string rows = "1::Up, Up (1995)::2::a|b\n0::\"Oz::3::a|b\n1::A\tB: C::4::c\n";
+  for (const std::string separator : {"::", "\x01"}) {
+    const std::string text = Replaced(rows, "::", separator);
+    const proto::DataSchema described = DescribeTable(text);
+    EXPECT_EQ(described.file_separator(), separator);
+    EXPECT_THAT(described.file_column(), ElementsAre("1", "2", "3", "4"));
+    EXPECT_THAT(Cities(text), ElementsAre("Up, Up (1995)", "\"Oz", "A\tB: C"));
+  }
+  EXPECT_EQ(DescribeTable("1::10::5::978300760\n").file_column_size(), 4);
+  EXPECT_EQ(DescribeTable("1::Toy Story::Comedy|Film Noir\n").file_column_size(), 3);
+  EXPECT_TRUE(ReadTable(Replaced("1,\\N,\\N,a\x02z\n", ",", "\x01"), ShopSchema()) ==
+              ReadTable("1,,,a|z\n", ShopSchema()));
+}
+
+TEST(Delimited, TwoColonsWithinCellsSeparateNothing) {
+  for (const char* text : {"fe80::1,1\nfe80::2,0\n", "1,a::b::c\n0,d::e::f\n", "y,a\n1,a::b\n"}) {
+    const proto::DataSchema described = DescribeTable(text);
+    EXPECT_FALSE(described.has_file_separator()) << text;
+    EXPECT_EQ(described.file_column_size(), 2) << text;
+  }
+  EXPECT_THAT(Cities("1,a::b::c::d,1,x\n"), ElementsAre("a::b::c::d"));
+}
+
+TEST(Delimited, ColumnsGivenByNumberNeedSignsOfAHeader) {
+  EXPECT_FALSE(DescribeTable("ann,book\nbob,film\n", {"1", "2"}).header());
+  for (const char* text :
+       {"who,age\nbob,31\n", "user,item\nbob,film\n", "who,kind\na,x\nb,x\nc,x\nd,x\n"}) {
+    EXPECT_TRUE(DescribeTable(text, {"1", "2"}).header()) << text;
+  }
 }
 
 TEST(Delimited, ACriteoLogIsRecognisedHoweverItIsSaved) {
@@ -231,12 +298,20 @@ TEST(Delimited, ANumberThatCouldBeReadTwoWaysNeedsAFlag) {
   EXPECT_EQ(price("0,250", std::nullopt), 0.25);
 }
 
-TEST(Delimited, AnEmptyRowThatCouldBeAnExampleIsSkippedWithAWarning) {
+TEST(Delimited, ARowOfEmptyCellsIsAnExampleWhereItLacksNoLabel) {
   std::string notes;
   const ReadOptions options = {.purpose = Purpose::kPredicting,
                                .files = {.note = [&](const std::string& note) { notes += note; }}};
-  EXPECT_EQ(ReadTable("city,price,item\na,1,b\n,,\nc,2,d\n", ShopSchema(), options).size(), 2);
+  EXPECT_EQ(ReadTable("city,price,item\na,1,b\n,,\nc,2,d\n", ShopSchema(), options).size(), 3);
   EXPECT_THAT(notes, ::testing::HasSubstr("table.csv:3: rows with only empty cells"));
+  const std::string item = R"(column { name: "y" role: LABEL } column { name: "item" })";
+  const auto examples = ReadTable("item\n7\n\"\"\n8\n\n", TableSchema(item), options);
+  ASSERT_EQ(examples.size(), 3);
+  EXPECT_THAT(examples[1].keys, ElementsAre(ElementsAre(KeyIn("item", ""))));
+  EXPECT_EQ(ReadTable("\"\"\n8\n", TableSchema("header: false " + item), options).size(), 2);
+  EXPECT_THAT(notes, ::testing::Not(::testing::HasSubstr("blank")));
+  EXPECT_EQ(ReadTable("item\n7\n\n8\n", TableSchema(item), options).size(), 2);
+  EXPECT_THAT(notes, ::testing::HasSubstr("table.csv:3: blank lines"));
 }
 
 TEST(Delimited, AnotherEncodingMustBeNamed) {

@@ -74,6 +74,32 @@ TEST(LineReader, ReadsLargeJoinedAndEmptyArchives) {
   }
 }
 
+TEST(LineReader, SkipsTheZerosThatPadGzip) {
+  const std::string zeros(40000, '\0');
+  EXPECT_EQ(LinesOf(Gzip("a\n") + zeros + Gzip("b\n") + zeros), "a\nb\n");
+  EXPECT_EQ(LinesOfTrickle(Gzip("a\n") + zeros.substr(0, 3)), "a\n");
+  EXPECT_THAT([&] { LinesOf(Gzip("a\n") + zeros + "more"); }, Refuses("damaged"));
+}
+
+TEST(LineReader, SkipsAnySkippableFrameOfZstd) {
+  for (const char first : {'\x50', '\x51', '\x5f'}) {
+    const std::string contents = first + std::string("\x2a\x4d\x18\x02\0\0\0hi", 9) + Zstd("a\n");
+    EXPECT_EQ(LinesOf(contents), "a\n");
+    EXPECT_EQ(LinesOfTrickle(contents), "a\n");
+  }
+  EXPECT_EQ(LinesOfTrickle("Q*M\n"), "Q*M\n");
+}
+
+TEST(LineReader, ReadsZstdWindowsUpToTheLimit) {
+  // A frame that gives no size, and has one raw block.
+  const auto with_window = [](int log) {
+    return std::string("\x28\xb5\x2f\xfd\0", 5) + static_cast<char>((log - 10) << 3) +
+           std::string("\x11\0\0z\n", 5);
+  };
+  EXPECT_EQ(LinesOf(with_window(28)), "z\n");
+  EXPECT_THAT([&] { LinesOf(with_window(32)); }, Refuses("window", "2^31"));
+}
+
 TEST(LineReader, RefusesBrokenArchivesAndOtherFormats) {
   for (const auto pack : {Gzip, Zstd}) {
     const std::string packed = pack(SyntheticLog(10));

@@ -132,6 +132,16 @@ TEST(LineParser, ParsesALineAsAFileOfItWouldBe) {
   EXPECT_THAT([] { ExamplesOfLine("1,a\n0,b", SchemaOfClicks()); }, Refuses("several lines"));
 }
 
+TEST(LineParser, ReadsTheDialectsOfSparkAndHive) {
+  proto::DataSchema schema = SchemaOfClicks();
+  const std::vector<TableExample> expected = ReadTable("click,item\n1,\"a,\"\"\"\n", schema);
+  EXPECT_TRUE(ExamplesOfLine(R"(1,"a,\"")", schema) == expected);
+  for (const char* separator : {"::", "\x01"}) {
+    schema.set_file_separator(separator);
+    EXPECT_TRUE(ExamplesOfLine(StrCat(1, separator, "a,\""), schema) == expected);
+  }
+}
+
 TEST(Separators, TheWidthDecidesAndThenTheTrainingFile) {
   const std::string usual(kUsualSeparators);
   proto::DataSchema schema = SchemaOfClicks();

@@ -22,6 +22,10 @@ std::vector<TextSample> DelimitedSamples() {
        "y; x; user; item\r\nno; NA; \xc3\xa9; 8",
        kPlainSchema},
       {"tsv", "item\tuser\tx\ty\n7\ta\t1.5\tyes\n8\tb\"\t-2\tno\n", kPlainSchema},
+      {"tsv", "y\tx\tuser\titem\nyes\t1\t\"a\t7\nno\t2\t\"12\\\" b\"\t8\nno\t2\tc\t\"9",
+       kPlainSchema},
+      {"csv", "y::x::user::item\nyes::1::a, b::7\nno::2::\"c::8\n", kPlainSchema},
+      {"csv", "y\1x\1user\1item\nyes\1\\N\1a\2b\1z\nno\1-2\1\"c\"\1y\n", kPlainSchema},
       {"criteo", CriteoSample()},
   };
 }

@@ -26,6 +26,7 @@ void RunLogs(FuzzInput& input) {
   for (size_t i = 0; i < input.parts().size(); i += 2) {
     listed.push_back({.path = std::string(input.part(i)), .size = 1, .listed_by = entry});
     names.push_back({listed.back()});
+    DateColumnsOf(listed.back());
     PutFile(files, "log", input.part(i + 1));
     const LogFile file(files, {"log", std::ssize(input.part(i + 1))});
     index.Find(file);

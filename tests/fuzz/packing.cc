@@ -46,6 +46,15 @@ std::string Packed(std::string_view bytes, Packing packing) {
 
 std::optional<std::string> ShortContents(std::string_view bytes) {
   constexpr size_t kMostBytes = 20000;
+  // A zstd frame may ask for a window of 2 GiB, which is more than the fuzzer lets us allocate.
+  constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
+  for (size_t at = bytes.find(kZstdMagic); at != bytes.npos && at + 5 < bytes.size();
+       at = bytes.find(kZstdMagic, at + 1)) {
+    const auto flags = static_cast<uint8_t>(bytes[at + 4]);
+    const int window_log = 10 + (static_cast<uint8_t>(bytes[at + 5]) >> 3);
+    const bool is_one_segment = (flags & 0x20) != 0;
+    if (is_one_segment ? flags >= 0x80 : window_log > 27) return std::nullopt;
+  }
   MemoryFileSystem files;
   PutFile(files, "file", bytes);
   ByteStream stream(files.Open("file"));

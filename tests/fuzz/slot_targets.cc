@@ -18,7 +18,8 @@ std::vector<TextSample> VowpalWabbitSamples() {
   return {{"vw",
            "1 2 id7|user ann city:Paris |item:2 a b:0.5\n"
            "-1 'tag | x :0.5 |label y\n"
-           "1 0.5 0 |user bob |* z:1e-3\n"}};
+           "id8|user eve\n"
+           "1 0.5 0.25 |user happy: bob |* z:1e-3\n"}};
 }
 
 std::vector<TextSample> PaddleSamples() {

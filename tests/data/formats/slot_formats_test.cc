@@ -120,11 +120,25 @@ TEST_F(SlotFormatsTest, ReadsVowpalWabbit) {
                           "a=[x]"));
 }
 
+TEST_F(SlotFormatsTest, ReadsVowpalWabbitsInitialPredictionsAndBareColons) {
+  EXPECT_THAT(Rows("vw", "1 1 0.5 'a| x\n1 | happy:\n"),
+              ElementsAre("label=1 weight=1 tag=a |=[x]", "label=1 |=[happy]"));
+}
+
+TEST_F(SlotFormatsTest, VowpalWabbitsUnlabelledLinesAreOnlyForPredicting) {
+  const char* text = "| a\n1 | b\nid7| c\n'id8 | d\n0 | e\n";
+  UseSchema("column { name: 'label' role: LABEL }", /*labels_required=*/false);
+  EXPECT_EQ(Rows("vw", text).size(), 5);
+  UseSchema("column { name: 'label' role: LABEL }", /*labels_required=*/true);
+  EXPECT_THAT(Rows("vw", text), ElementsAre("label=1 |=[b]", "label=0 |=[e]"));
+  EXPECT_THAT(Reading("vw", "| a\n| b\n"), Refuses("data:1", "label is missing"));
+}
+
 TEST_F(SlotFormatsTest, RefusesWhatVowpalWabbitHasBeyondSimpleLabels) {
   EXPECT_THAT(Reading("vw", "1:0.5 2:1 | a"), Refuses("token 1", "cost-sensitive"));
   EXPECT_THAT(Reading("vw", "shared | a"), Refuses("several lines"));
   EXPECT_THAT(Reading("vw", "1,2 | a"), Refuses("lists of labels"));
-  EXPECT_THAT(Reading("vw", "1 1 0.5 | a"), Refuses("token 3 is '0.5'", "initial prediction"));
+  EXPECT_THAT(Reading("vw", "1 1 0.5 2 | a"), Refuses("token 4 is '2'"));
   UseSchema("column { name: 'label' role: LABEL }", /*labels_required=*/true);
   EXPECT_THAT(Reading("vw", "1|a x"), Refuses("is a tag"));
 }
@@ -186,6 +200,8 @@ TEST(SlotRecognitionTest, TellsTheFormatsApart) {
       {"0:3:1 1:9:0.5", kLibFfm},
       {"1 |f 3:1 9:1\n-1 2 tag|f 4:1", kVowpalWabbit},
       {"| a b\n'id| c", kVowpalWabbit},
+      {"id1|f a\nid2|f b\n1 id3|f c\nid4|f d", kVowpalWabbit},
+      {"| a\n1 | happy:\n1 1 0.5 'a| x", kVowpalWabbit},
       {"spam |words a b\nham |words c", kVowpalWabbit},
       {"shared | a\n0:1:0.5 | b", kVowpalWabbit},
       {"2 0.5 0.1 1 7 1 0\n2 0.5 0.2 2 7 8 1 1", kMultiSlot},
@@ -212,6 +228,7 @@ TEST(SlotRecognitionTest, LeavesTablesAlone) {
            "12:30,1,a|b c\n13:45,0,c|d e",
            "1,Comedy|Film Noir\n0,Drama|War Film",
            "1\t5\tComedy|Film Noir\n0\t6\tDrama|War Film",
+           "1::Toy Story::Comedy|Film Noir",
            "1|Toy Story|x\n0|Ed Wood|y",
            "label | a | b\n1 | x | y\n0 | z | y",
            "| label | a |\n| 1 | x |",

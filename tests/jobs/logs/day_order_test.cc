@@ -68,5 +68,12 @@ TEST(DayOrder, RefusesWhatItCannotTellUnlessTheUserListsTheFiles) {
   EXPECT_EQ(Ordered("a.log.2 a.log.1"), "a.log.2 a.log.1");
 }
 
+TEST(DayOrder, FindsThePartitionColumnsThatHoldTheDate) {
+  const auto columns = [](const char* path) { return Join(DateColumnsOf({path, 1}), " "); };
+  EXPECT_EQ(columns("t/shop=7/dt=2024-03-09/hour=5/a"), "dt");
+  EXPECT_EQ(columns("t/shop=7/year=2024/month=3/day=9/a"), "year month day");
+  EXPECT_EQ(columns("t/country=DE/day=3/2024-03-09.csv"), "");
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

@@ -134,11 +134,12 @@ TEST_F(JsonLinesCommand, MissesAKeyThatNoLineHas) {
 TEST_F(JsonLinesCommand, WarnsOnceOfKeysThatAreLeftOut) {
   folder().Write("a", R"({"label": 1, "city": "x", "note": 1, "ads": [{"id": 1}]})");
   folder().Write("b", R"({"label": 0, "city": "y", "note": [{}], "late": 1, "later": 2})");
+  Ok(StrCat(kTrainLr, "--train=a --ignore=note --out=m"));
   const Outcome outcome =
-      Ok(StrCat(kTrainLr, "--train=a,b,b --epochs=2 --ignore=note --out=m 2>&1 | grep 'the key'"));
+      Ok(StrCat(kTrainLr, "--train=a,b,b --epochs=2 --resume=m 2>&1 | grep 'the key'"));
   EXPECT_THAT(Split(Trim(outcome.out), '\n'),
               ::testing::UnorderedElementsAre(HasSubstr("'ads' holds an array"),
-                                              HasSubstr("'late' was not")));
+                                              HasSubstr("'late' is not")));
   EXPECT_EQ(Ok("hedgerow predict m --data=b").err, "");
   EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=- --ignore=ads <a")).err,
               ::testing::Not(HasSubstr("ads")));
