@@ -124,7 +124,8 @@ TEST_F(JsonLinesCommand, MissesAKeyThatNoLineHas) {
   folder().Write("a", R"({"label": 1, "city": "x", "user": {"id": 1}})");
   folder().Write("b", R"({"label": 0, "cty": "x", "user": null})");
   folder().Write("c", "{\"user\": null}\n{\"city\": null}");
-  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=a,b --out=m")).err,
+  Ok(StrCat(kTrainLr, "--train=a --out=m"));
+  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=b --resume=m")).err,
               HasSubstr("b: the column 'city' is missing"));
   ExpectRefusal("hedgerow predict m --data=b", {"b: the column 'city' is missing", "'cty'"});
   EXPECT_EQ(Ok("hedgerow eval m --data=a --json").Json()["examples"], 1);
