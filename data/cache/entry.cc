@@ -9,6 +9,7 @@
 #include "data/features/packed_bytes.h"
 #include "data/formats/helper_process.h"
 #include "data/formats/parquet_wire.h"
+#include "data/partitions.h"
 #include "framework/checkpoint/file_format.h"
 #include "proto/schema.pb.h"
 
@@ -93,6 +94,11 @@ CacheEntry::CacheEntry(const FileRequest& request, const ReadOptions& options)
   // For file systems that make up their stamps.
   PackCount(Fingerprint(*file_system_, request.file), facts);
   for (const std::string& column : options.carried) PackText(column, facts);
+  // A link may lead to the file from other folders.
+  for (const Partition& partition : PartitionsOf(request.file)) {
+    PackText(partition.column, facts);
+    PackText(partition.value, facts);
+  }
   key_ = checkpoint::Checksum(facts);
 }
 

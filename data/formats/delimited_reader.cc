@@ -1,5 +1,6 @@
 // The serial stage of delimited text: finding the layout, and leaving out what is no example.
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "data/formats/cell_splitter.h"
@@ -37,14 +38,25 @@ class DelimitedReader final : public RecordReader {
   }
 
   std::optional<std::string_view> Take() override {
+    if (after_empty_rows_) return TakeHeld();
     while (const std::optional<std::string_view> record = text_.Take()) {
       try {
-        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record))
-          return AsExample(*record);
+        if (current_ != nullptr ? IsExample(*record) : IsFirstExample(*record)) {
+          if (empty_rows_.empty()) return AsExample(*record);
+          after_empty_rows_ = record;
+          break;
+        }
       } catch (const InputError&) {
         RethrowWithContext(StrCat(name(), ":", number()));
       }
       if (std::ssize(titles_) > kMostTitleLines) break;
+    }
+    if (after_empty_rows_) return TakeHeld();
+    if (!empty_rows_.empty() && ended()) {
+      request_.options.Note(StrCat("Warning: ", name(), ":", empty_rows_.front(),
+                                   ": the rows with ",
+                                   "only empty cells at the end are taken for no examples."));
+      empty_rows_.clear();
     }
     if (current_ == nullptr && !titles_.empty() &&
         (ended() || std::ssize(titles_) > kMostTitleLines)) {
@@ -60,10 +72,23 @@ class DelimitedReader final : public RecordReader {
   bool WaitReadable(int milliseconds) override { return text_.lines().WaitReadable(milliseconds); }
   void Refill() override { text_.Refill(); }
   const std::string& name() const override { return text_.lines().name(); }
-  int64_t number() const override { return text_.number(); }
+  int64_t number() const override { return empty_row_number_.value_or(text_.number()); }
   int64_t position() const override { return text_.lines().position(); }
 
  private:
+  // The empty rows that were held back, and then the example that followed them.
+  std::string_view TakeHeld() {
+    if (empty_rows_.empty()) {
+      empty_row_number_.reset();
+      return WithContext(StrCat(name(), ":", number()),
+                         [&] { return AsExample(*std::exchange(after_empty_rows_, {})); });
+    }
+    empty_row_number_ = empty_rows_.front();
+    empty_rows_.pop_front();
+    is_unended_ = false;
+    return empty_row_.assign(current_->layout().columns.size() - 1, current_->layout().separator);
+  }
+
   // Some programs end each row with a separator. The first sound example under a header tells.
   std::string_view AsExample(std::string_view record) {
     const DelimitedLayout& layout = current_->layout();
@@ -142,7 +167,8 @@ class DelimitedReader final : public RecordReader {
   }
 
   // Spreadsheets write an empty row as separators, and pandas writes a row of nulls so. In a file
-  // without labels it may be the latter, and then needs its prediction.
+  // without labels it may be the latter, and then needs its prediction. Under a header it is held
+  // back until an example follows, as spreadsheets leave many at the end.
   bool IsExampleThoughEmpty(std::string_view record, char separator) {
     const std::vector<std::string>& columns = current_->layout().columns;
     if (columns.size() == 1) {
@@ -151,12 +177,8 @@ class DelimitedReader final : public RecordReader {
       return is_cell;
     }
     if (!lacks_labels_ || CountCells(record, separator) != columns.size()) return false;
-    if (!header_.empty() && !std::exchange(has_noted_empty_row_, true)) {
-      request_.options.Note(StrCat(name(), ":", number(),
-                                   ": rows with only empty cells, from this ",
-                                   "one on, are examples whose values are all missing."));
-    }
-    return true;
+    if (!header_.empty()) empty_rows_.push_back(number());
+    return header_.empty();
   }
 
   // An example may hold a column's name here and there.
@@ -331,7 +353,11 @@ class DelimitedReader final : public RecordReader {
   std::shared_ptr<const RecordParser> unended_parser_ = std::make_shared<UnendedLineParser>();
   // Of the record last taken.
   bool is_unended_ = false;
-  bool has_noted_empty_row_ = false;
+  // The numbers of the rows that are held back, and of the one last taken.
+  std::deque<int64_t> empty_rows_;
+  std::optional<int64_t> empty_row_number_;
+  std::string empty_row_;
+  std::optional<std::string_view> after_empty_rows_;
   bool lacks_labels_ = false;
   // The first in a file of one column, where it may have been meant as a cell.
   int64_t blank_line_ = 0;

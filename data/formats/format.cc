@@ -67,6 +67,12 @@ const DataFormat& FormatByLines(FileSystem& file_system, const DataFile& file,
     }
   };
   read_up_to(1);
+  // A comment says nothing of the format.
+  while (!lines.empty() && lines.size() < kLines && IsCommentLine(lines.back())) {
+    const size_t count = lines.size();
+    read_up_to(count + 1);
+    if (lines.size() == count) break;
+  }
   const DataFormat* format = FormatOfLines(lines, true);
   if (format == nullptr && !only_tables) {
     read_up_to(kLines);

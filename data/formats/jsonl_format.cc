@@ -5,6 +5,7 @@
 #include <set>
 
 #include "data/cells.h"
+#include "data/formats/delimited.h"
 #include "data/formats/format.h"
 #include "data/formats/forwarding_reader.h"
 #include "data/formats/jsonl_parser.h"
@@ -201,9 +202,7 @@ bool HasJsonMagic(std::string_view bytes) {
 
 // Also JSON under a comment or laid out wrongly, which then gets a message of its own.
 bool HasJsonLines(const std::vector<std::string>& lines) {
-  const auto first = std::ranges::find_if_not(lines, [](const std::string& line) {
-    return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
-  });
+  const auto first = std::ranges::find_if_not(lines, IsCommentLine);
   if (first == lines.end()) return false;
   const std::string_view line = Trim(*first);
   if (!line.starts_with('{') && !line.starts_with('[')) return false;

@@ -10,7 +10,6 @@
 namespace hedgerow {
 namespace {
 
-// Numbers say nothing about a header.
 std::vector<std::string> MentionedNames(const SchemaRequest& request) {
   std::vector<std::string> names = SourcesOf(request.given);
   for (const std::string& word : ColumnWordsOf(request.flags)) {
@@ -20,7 +19,6 @@ std::vector<std::string> MentionedNames(const SchemaRequest& request) {
     const auto& former = request.former->schema.file_column();
     names.insert(names.end(), former.begin(), former.end());
   }
-  std::erase_if(names, IsDigits);
   return names;
 }
 
@@ -40,23 +38,33 @@ FileOptions OptionsForDescribing(const SchemaRequest& request) {
 void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
   if (described.header() || described.file_column().empty() || HasFixedColumns(described)) return;
   const proto::DataSchema& given = request.given;
-  std::vector<std::string> names(given.file_column().begin(), given.file_column().end());
+  // Partition columns follow the numbered ones, and have their names already.
+  const std::vector<std::string> of_folders(
+      std::ranges::find_if_not(described.file_column(), IsDigits), described.file_column().end());
+  const size_t numbered = described.file_column_size() - of_folders.size();
+  const auto of_file = [&](const auto& all) {
+    std::vector<std::string> own(all.begin(), all.end());
+    std::erase_if(own, [&](const auto& name) { return std::ranges::count(of_folders, name) > 0; });
+    return own;
+  };
+  std::vector<std::string> names = of_file(given.file_column());
   if (names.empty()) {
-    names = SourcesOf(given);
+    names = of_file(SourcesOf(given));
     if (std::ranges::all_of(names, IsDigits)) {
       if (request.former == nullptr) return;
       const proto::DataSchema& former = request.former->schema;
-      if (former.file_column_size() != described.file_column_size()) return;
-      names.assign(former.file_column().begin(), former.file_column().end());
+      names = of_file(former.file_column());
+      if (names.size() != numbered) return;
       if (former.header()) {
         request.options.Note(StrCat(request.files.front().path, " has no header, so its columns ",
                                     "are taken to be in the order of the warm start's."));
       }
     }
   }
-  Require(std::ssize(names) == described.file_column_size(), request.files.front().path,
-          " has no header and ", described.file_column_size(), " columns, but the schema names ",
-          names.size(), "; list them all in order, or give each its number, as in source: \"2\"");
+  Require(names.size() == numbered, request.files.front().path, " has no header and ", numbered,
+          " columns, but the schema names ", names.size(),
+          "; list them all in order, or give each its number, as in source: \"2\"");
+  names.insert(names.end(), of_folders.begin(), of_folders.end());
   for (SchemaColumn& entry : *described.mutable_column()) {
     const auto place = std::ranges::find(described.file_column(), entry.name());
     if (place != described.file_column().end())

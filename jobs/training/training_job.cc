@@ -7,6 +7,7 @@
 #include "framework/profile/profile.h"
 #include "jobs/export/unfinished_pruning.h"
 #include "jobs/inspection/save_text.h"
+#include "jobs/logs/day_order.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/metrics/metrics_text.h"
 #include "jobs/setup/data_setup.h"
@@ -163,6 +164,10 @@ void TrainingJob::OpenTrainingData(const Data& data, const proto::Manifest* befo
     if (request.given.SerializeAsString() == of_program.SerializeAsString()) request.given.Clear();
     RequireSameSchema(request, data_.schema);
   } else {
+    for (DataFile& file : data_.files) {
+      file.sets_columns = true;
+      if (is_daily_) file.day_columns = DateColumnsOf(file);
+    }
     data_.schema = SchemaOfNewModel(request, donor != nullptr ? &donor->manifest() : nullptr,
                                     model_->manifest.settings().holdout(), data_.stop);
     job_->ThrowIfCancelled();

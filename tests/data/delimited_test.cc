@@ -302,8 +302,9 @@ TEST(Delimited, ARowOfEmptyCellsIsAnExampleWhereItLacksNoLabel) {
   std::string notes;
   const ReadOptions options = {.purpose = Purpose::kPredicting,
                                .files = {.note = [&](const std::string& note) { notes += note; }}};
-  EXPECT_EQ(ReadTable("city,price,item\na,1,b\n,,\nc,2,d\n", ShopSchema(), options).size(), 3);
-  EXPECT_THAT(notes, ::testing::HasSubstr("table.csv:3: rows with only empty cells"));
+  EXPECT_TRUE(ReadTable("city,price,item\n,,\na,1,b\n,,\n,,\nc,2,d\n,,\n", ShopSchema(), options) ==
+              ReadTable("0,,,\n0,a,1,b\n0,,,\n0,,,\n0,c,2,d\n", ShopSchema()));
+  EXPECT_THAT(notes, ::testing::HasSubstr("table.csv:7: the rows with only empty cells"));
   const std::string item = R"(column { name: "y" role: LABEL } column { name: "item" })";
   const auto examples = ReadTable("item\n7\n\"\"\n8\n\n", TableSchema(item), options);
   ASSERT_EQ(examples.size(), 3);

@@ -113,6 +113,11 @@ TEST_F(JsonLinesCommand, ExplainsATableInOneObject) {
   EXPECT_EQ(Ok(StrCat(kTrainLr, "--train=- --json <a")).Json()["examples"], 2);
 }
 
+TEST_F(JsonLinesCommand, NamesACommentAboveTheObjects) {
+  Ok("(echo '# Monday'; cat t.jsonl) >a");
+  ExpectRefusal(StrCat(kTrainLr, "--train=a"), {"a:1", "not a JSON object"});
+}
+
 TEST_F(JsonLinesCommand, KeepsKeysApart) {
   ExpectDistinctKeys("t.jsonl");
   ExpectRefusal(
