@@ -5,6 +5,7 @@
 
 #include "data/cells.h"
 #include "data/formats/delimited.h"
+#include "data/formats/partition_columns.h"
 #include "data/line_reader.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
@@ -66,6 +67,12 @@ const DataFormat& FormatByLines(FileSystem& file_system, const DataFile& file,
     }
   };
   read_up_to(1);
+  // A comment says nothing of the format.
+  while (!lines.empty() && lines.size() < kLines && IsCommentLine(lines.back())) {
+    const size_t count = lines.size();
+    read_up_to(count + 1);
+    if (lines.size() == count) break;
+  }
   const DataFormat* format = FormatOfLines(lines, true);
   if (format == nullptr && !only_tables) {
     read_up_to(kLines);
@@ -111,7 +118,7 @@ class FileSource final : public Source {
 
   std::unique_ptr<RecordReader> Open(const ReadRequest& request) const override {
     const DataFormat& format = FormatOf(*file_system_, *file_, request.schema, request.options);
-    return format.open({request, *file_system_, *file_});
+    return OpenWithPartitions(format, {request, *file_system_, *file_});
   }
 
   proto::DataSchema Describe(const FileOptions& options,
@@ -120,10 +127,10 @@ class FileSource final : public Source {
     const DataFormat& format = FormatOf(*file_system_, *file_, none, options);
     proto::DataSchema schema;
     schema.set_format(std::string(format.name));
-    if (format.describe != nullptr) {
-      format.describe({{none, ColumnIndex(), options, Access::kPeek}, *file_system_, *file_},
-                      expected, schema);
-    }
+    const ColumnIndex no_sources;
+    const FileRequest request = {{none, no_sources, options, Access::kPeek}, *file_system_, *file_};
+    if (format.describe != nullptr) format.describe(request, expected, schema);
+    DescribePartitions(format, request, expected, schema);
     return schema;
   }
 

@@ -113,6 +113,11 @@ TEST_F(JsonLinesCommand, ExplainsATableInOneObject) {
   EXPECT_EQ(Ok(StrCat(kTrainLr, "--train=- --json <a")).Json()["examples"], 2);
 }
 
+TEST_F(JsonLinesCommand, NamesACommentAboveTheObjects) {
+  Ok("(echo '# Monday'; cat t.jsonl) >a");
+  ExpectRefusal(StrCat(kTrainLr, "--train=a"), {"a:1", "not a JSON object"});
+}
+
 TEST_F(JsonLinesCommand, KeepsKeysApart) {
   ExpectDistinctKeys("t.jsonl");
   ExpectRefusal(
@@ -124,7 +129,8 @@ TEST_F(JsonLinesCommand, MissesAKeyThatNoLineHas) {
   folder().Write("a", R"({"label": 1, "city": "x", "user": {"id": 1}})");
   folder().Write("b", R"({"label": 0, "cty": "x", "user": null})");
   folder().Write("c", "{\"user\": null}\n{\"city\": null}");
-  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=a,b --out=m")).err,
+  Ok(StrCat(kTrainLr, "--train=a --out=m"));
+  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=b --resume=m")).err,
               HasSubstr("b: the column 'city' is missing"));
   ExpectRefusal("hedgerow predict m --data=b", {"b: the column 'city' is missing", "'cty'"});
   EXPECT_EQ(Ok("hedgerow eval m --data=a --json").Json()["examples"], 1);
@@ -134,11 +140,12 @@ TEST_F(JsonLinesCommand, MissesAKeyThatNoLineHas) {
 TEST_F(JsonLinesCommand, WarnsOnceOfKeysThatAreLeftOut) {
   folder().Write("a", R"({"label": 1, "city": "x", "note": 1, "ads": [{"id": 1}]})");
   folder().Write("b", R"({"label": 0, "city": "y", "note": [{}], "late": 1, "later": 2})");
+  Ok(StrCat(kTrainLr, "--train=a --ignore=note --out=m"));
   const Outcome outcome =
-      Ok(StrCat(kTrainLr, "--train=a,b,b --epochs=2 --ignore=note --out=m 2>&1 | grep 'the key'"));
+      Ok(StrCat(kTrainLr, "--train=a,b,b --epochs=2 --resume=m 2>&1 | grep 'the key'"));
   EXPECT_THAT(Split(Trim(outcome.out), '\n'),
               ::testing::UnorderedElementsAre(HasSubstr("'ads' holds an array"),
-                                              HasSubstr("'late' was not")));
+                                              HasSubstr("'late' is not")));
   EXPECT_EQ(Ok("hedgerow predict m --data=b").err, "");
   EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=- --ignore=ads <a")).err,
               ::testing::Not(HasSubstr("ads")));
