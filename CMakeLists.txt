@@ -44,9 +44,9 @@ set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${HEDGEROW_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 
 set(library_dependencies
-    blis::serial glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json PkgConfig::xxhash
-    PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES} ${utf8proc_LINK_LIBRARIES}
-    ${CMAKE_DL_LIBS})
+    blis::serial date::date glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
+    PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES}
+    ${utf8proc_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 
 # Compiled alone, so that a new version rebuilds nothing else.
 set(version_source ${PROJECT_SOURCE_DIR}/hedgerow/library.cc)

@@ -1,4 +1,5 @@
 find_package(Protobuf REQUIRED)
+find_package(date REQUIRED)
 find_package(gflags REQUIRED)
 find_package(glog REQUIRED)
 find_package(hwy REQUIRED)

@@ -168,7 +168,8 @@ std::optional<uint64_t> ParseId(std::string_view cell) {
 }
 
 bool IsMissing(std::string_view cell) {
-  return cell.empty() || IsAnyOf(cell, {"na", "n/a", "null", "none", "?", "\\n"});
+  return cell.empty() || IsAnyOf(cell, {"na", "n/a", "null", "none", "?", "\\n", "nan", "-nan",
+                                        "nat", "#n/a", "<na>"});
 }
 
 std::optional<bool> ParseTruth(std::string_view cell) {

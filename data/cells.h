@@ -42,7 +42,8 @@ std::string_view Composed(std::string_view text, std::string& room);
 // text.
 std::optional<uint64_t> ParseId(std::string_view cell);
 
-// Whether a cell of a numeric column stands for no value: empty, NA, N/A, null, None, ? or \N.
+// Whether a cell of a numeric column stands for no value: empty, NA, N/A, #N/A, <NA>, NaN, NaT,
+// null, None, ? or \N.
 bool IsMissing(std::string_view cell);
 
 // 0 and 1, -1 and 1, false and true, or no and yes, in any case.

@@ -9,6 +9,7 @@
 
 #include "data/batching/chunk_reader.h"
 #include "data/features/schema_check.h"
+#include "data/notation_scan.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"
@@ -67,7 +68,7 @@ class BatchStream::Pipeline {
            ReadOptions options, std::span<Batch> slots, std::function<void(size_t)> prepare)
       : schema_(schema),
         options_(Checked(std::move(options), schema)),
-        features_(schema, options_),
+        features_(schema, options_, ScanNotations(file_system, files, schema, options_)),
         reader_(file_system, std::move(files), schema_, features_, options_),
         builders_(slots.size(), BatchBuilder(features_)),
         slots_(slots),

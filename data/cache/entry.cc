@@ -54,6 +54,13 @@ std::string UseOf(const FileRequest& request, const ReadOptions& options) {
   return use;
 }
 
+void PackNotation(const Notation& notation, std::string& out) {
+  const auto& [decimal, other_mark, in_any_format, time_formats] = notation;
+  PackText(StrCat(decimal.value_or(' '), static_cast<int>(other_mark), in_any_format ? "+" : "-",
+                  Join(time_formats, "\n")),
+           out);
+}
+
 void PackFileOptions(const FileOptions& options, std::string& out) {
   // All are named, so that a new option cannot be overlooked. Those left out change no record.
   const auto& [format, encoding, header, separator, decimal, max_bad_lines, note, cache,
@@ -90,6 +97,9 @@ CacheEntry::CacheEntry(const FileRequest& request, const ReadOptions& options)
   PackText(use, facts);
   PackText(request.schema.SerializeAsString(), facts);
   PackFileOptions(request.options, facts);
+  // Another file may have decided these.
+  for (const auto& [source, notation] : request.features->notations().by_source)
+    PackNotation(notation, facts);
   PackCount(info_.size, facts);
   PackNumbers(&info_.stamp, 1, facts);
   // For file systems that make up their stamps.

@@ -4,37 +4,14 @@
 #include <array>
 #include <cmath>
 
+#include "data/features/decimal_mark.h"
+#include "data/features/time_format.h"
 #include "data/features/timestamp.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/unary.h"
 
 namespace hedgerow {
 namespace {
-
-// As in 1,234,567 before any fraction: groups of three digits after a first that is not 0.
-bool HasGroupedDigits(std::string_view text, char mark, char decimal) {
-  text = text.substr(0, text.find(decimal));
-  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  const size_t first = text.find(mark);
-  if (first == 0 || first > 3 || text[0] == '0' || (text.size() - first) % 4 != 0) return false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const bool wants_mark = at >= first && (at - first) % 4 == 0;
-    if (wants_mark ? text[at] != mark : text[at] < '0' || text[at] > '9') return false;
-  }
-  return true;
-}
-
-std::optional<double> ParseWithDecimal(std::string_view text, char decimal) {
-  const char mark = decimal == '.' ? ',' : '.';
-  std::string plain(text);
-  if (const size_t last_mark = text.rfind(mark); last_mark != text.npos) {
-    if (last_mark > text.find(decimal) || !HasGroupedDigits(text, mark, decimal))
-      return std::nullopt;
-    std::erase(plain, mark);
-  }
-  std::ranges::replace(plain, decimal, '.');
-  return ParseWideNumber(plain);
-}
 
 void SignedLog(std::span<float> numbers) {
   std::array<float, 1024> logs;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
@@ -49,47 +26,83 @@ void SignedLog(std::span<float> numbers) {
 
 }  // namespace
 
+ColumnReader::ColumnReader(ColumnIndex& sources, const std::string& name, bool required,
+                           const Notations& notations)
+    : source_(sources.Add(name, required)), name_(name), notation_(notations.Of(name)) {
+  if (notation_.other_mark == Notation::OtherMark::kReadIfAlone)
+    mark_seen_ = std::make_shared<FirstSeen>();
+}
+
 std::string_view ColumnReader::OnlyItem(const Row& row) const {
   const std::span<const Cell::Item> items = CellIn(row).items();
   if (items.size() > 1) {
-    Refuse(row, StrCat("is a list of ", items.size(), " from ", Quoted{items[0].text},
-                       " on, but the schema takes one value there"));
+    Refuse(row,
+           StrCat("is a list of ", items.size(), " from ", Quoted{items[0].text},
+                  " on, but the schema takes one value there; train with --list to take several"));
   }
   return items[0].text;
 }
 
-std::optional<double> ColumnReader::Number(const Row& row, std::string_view text) const {
-  if (text.empty()) return std::nullopt;
-  const bool commas = decimal_ == ',' && row.commas_may_be_decimal;
-  std::optional<double> number = commas ? ParseWithDecimal(text, ',') : ParseWideNumber(text);
-  if (number || IsMissing(text)) return number;
-  if (EqualIgnoringCase(text, "true")) return 1;
-  if (EqualIgnoringCase(text, "false")) return 0;
-  if (commas && ParseWideNumber(text))
-    Refuse(row, text, "a number with a decimal comma; for points, give --decimal=point");
-  if (!commas) number = NumberWithCommas(row, text);
-  if (!number) Refuse(row, text, "a finite number (leave a missing one empty)");
-  return number;
+std::optional<char> ColumnReader::DecimalIn(const Row& row) const {
+  return row.commas_may_be_decimal || notation_.in_any_format ? notation_.decimal : '.';
 }
 
-std::optional<double> ColumnReader::NumberWithCommas(const Row& row, std::string_view text) const {
-  const std::optional<double> by_point = ParseWithDecimal(text, '.');
-  if (decimal_ || !row.commas_may_be_decimal) return by_point;
+std::optional<double> ColumnReader::Number(const Row& row, std::string_view text) const {
+  if (text.empty()) return std::nullopt;
+  if (const std::optional<double> number = ParseWideNumber(text)) {
+    const bool has_points = DecimalIn(row) != ',' && (!mark_seen_ || mark_seen_->Is('.'));
+    if (has_points || std::ranges::count(text, '.') == 0) return number;
+  }
+  if (IsMissing(text)) return std::nullopt;
+  if (EqualIgnoringCase(text, "true")) return 1;
+  if (EqualIgnoringCase(text, "false")) return 0;
+  return MarkedNumber(row, text);
+}
+
+double ColumnReader::MarkedNumber(const Row& row, std::string_view text) const {
+  const std::optional<char> decimal = DecimalIn(row);
+  const bool has_comma = text.find(',') != text.npos;
+  const bool has_point = text.find('.') != text.npos;
   const std::optional<double> by_comma = ParseWithDecimal(text, ',');
-  // With 1.234,5 in it, a file's 1.234 would be misread.
-  if (by_comma && (by_point || text.find('.') != text.npos)) {
+  if (by_comma && !has_comma && !has_point) return *by_comma;
+  const std::optional<double> by_point = ParseWithDecimal(text, '.');
+  if (!by_point && !by_comma) Refuse(row, text, "a finite number (leave a missing one empty)");
+  // Where each cell is read by itself, a file with 1.234,5 in it would have its 1.234 misread.
+  const bool by_cell = notation_.other_mark == Notation::OtherMark::kRead;
+  if (!decimal && by_comma && has_comma && (by_point || (by_cell && has_point))) {
     Refuse(row, StrCat("is ", Quoted{text}, ", so commas may mark fractions or thousands in this ",
                        "file; give --decimal=comma or --decimal=point"));
   }
-  return by_comma ? by_comma : by_point;
+  const char mark = by_point && by_comma ? decimal.value_or('.') : by_point ? '.' : ',';
+  if (!by_cell || decimal) RequireMark(row, text, mark);
+  return mark == '.' ? *by_point : *by_comma;
 }
 
-std::optional<int64_t> ColumnReader::Time(const Row& row, std::string_view text) const {
-  const std::optional<int64_t> seconds = ParseTimestamp(text);
-  if (!seconds && !IsMissing(text)) {
-    Refuse(row, text, "a time such as 2024-01-31 23:59:00 or 1706745540, with the year first");
+void ColumnReader::RequireMark(const Row& row, std::string_view text, char mark) const {
+  if (mark_seen_ ? mark_seen_->Agrees(mark) : mark == DecimalIn(row).value_or('.')) return;
+  Refuse(row, StrCat("is ", Quoted{text}, ", but the column is read with a decimal ",
+                     mark == '.' ? "comma" : "point", "; mend the cell, or give --decimal=",
+                     mark == '.' ? "point" : "comma", " if all the data has that"));
+}
+
+std::optional<int64_t> ColumnReader::Time(const Row& row, std::string_view text,
+                                          bool only_hour) const {
+  const std::vector<std::string>& formats = notation_.time_formats;
+  if (formats.empty()) {
+    if (const std::optional<int64_t> seconds = ParseTimestamp(text)) return seconds;
+  } else if (const std::optional<TimeReadings> time = ReadTime(formats, text)) {
+    const int64_t doubt = time->latest - time->earliest;
+    if (doubt == 0 || (only_hour && doubt % kSecondsInADay == 0)) return time->earliest;
+    Refuse(row, StrCat("is ", Quoted{text}, ", which may be on ", DateOf(DayOf(time->earliest)),
+                       " or on ", DateOf(DayOf(time->latest)), "; give its layout, as in ",
+                       "--time_format=", Quoted{formats.front()}));
   }
-  return seconds;
+  if (IsMissing(text)) return std::nullopt;
+  const bool is_usual = formats.size() != 1 || formats.front() == kIsoFormat;
+  Refuse(row, text,
+         StrCat(is_usual ? "a time such as 2024-01-31 23:59:00 or 1706745540, with the year first"
+                         : StrCat("a time in the column's layout, ", Quoted{formats.front()}),
+                "; --time_format=PATTERN names another"));
 }
 
 std::string ColumnReader::Name(const Row& row) const {

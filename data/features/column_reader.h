@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "data/cells.h"
+#include "data/features/notation.h"
 #include "data/row.h"
 #include "proto/schema.pb.h"
 
@@ -14,10 +16,8 @@ namespace hedgerow {
 // A column of a row, as features read it and as messages name it.
 class ColumnReader {
  public:
-  // `decimal` is as in FileOptions.
   ColumnReader(ColumnIndex& sources, const std::string& name, bool required,
-               std::optional<char> decimal)
-      : source_(sources.Add(name, required)), name_(name), decimal_(decimal) {}
+               const Notations& notations);
 
   int source() const { return source_; }
   const Cell& CellIn(const Row& row) const { return row[source_]; }
@@ -29,8 +29,8 @@ class ColumnReader {
   }
   // `text` is this column's cell or a part of it. Nothing if it is missing; refuses other text.
   std::optional<double> Number(const Row& row, std::string_view text) const;
-  // The same for a timestamp, in seconds since 1970.
-  std::optional<int64_t> Time(const Row& row, std::string_view text) const;
+  // The same for a timestamp, in seconds since 1970. With `only_hour` its day may be in doubt.
+  std::optional<int64_t> Time(const Row& row, std::string_view text, bool only_hour = false) const;
 
   // "column 6 (I5) is 'x' and not `expected`".
   [[noreturn]] void Refuse(const Row& row, std::string_view text, std::string_view expected) const;
@@ -39,12 +39,16 @@ class ColumnReader {
 
  private:
   std::string_view OnlyItem(const Row& row) const;
-  std::optional<double> NumberWithCommas(const Row& row, std::string_view text) const;
+  std::optional<char> DecimalIn(const Row& row) const;
+  double MarkedNumber(const Row& row, std::string_view text) const;
+  void RequireMark(const Row& row, std::string_view text, char mark) const;
   std::string Name(const Row& row) const;
 
   int source_;
   std::string name_;
-  std::optional<char> decimal_;
+  Notation notation_;
+  // Only under OtherMark::kReadIfAlone.
+  std::shared_ptr<FirstSeen> mark_seen_;
 };
 
 // A NUMBER column's transform, without its standardising.

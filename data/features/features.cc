@@ -21,8 +21,8 @@ void DescribeInputs(const Features::Group& group, InputsMeta& meta) {
 
 }  // namespace
 
-Features::Features(const proto::DataSchema& schema, const ReadOptions& options)
-    : decimal_(DecimalOf(schema, options.files.decimal)), groups_(1) {
+Features::Features(const proto::DataSchema& schema, const ReadOptions& options, Notations notations)
+    : notations_(std::move(notations)), groups_(1) {
   CheckSchema(schema);
   AddHead(schema, options);
   AddInputs(schema);
@@ -48,7 +48,7 @@ void Features::AddCarried(const std::string& name) {
 }
 
 ColumnReader Features::ReaderOf(const proto::DataSchema::Column& column, bool required) {
-  return {sources_, SourceOf(column), required, decimal_};
+  return {sources_, SourceOf(column), required, notations_};
 }
 
 void Features::AddHead(const proto::DataSchema& schema, const ReadOptions& options) {
@@ -68,7 +68,8 @@ void Features::AddHead(const proto::DataSchema& schema, const ReadOptions& optio
   };
   for (const Column& column : schema.column()) {
     if (column.role() == Column::LABEL) {
-      labels_.emplace_back(column, head_reader(column, labelled), !labelled || tasks > 1);
+      labels_.emplace_back(column, head_reader(column, labelled), !labelled || tasks > 1,
+                           labelled && notations_.rows_agree);
     } else if (column.role() == Column::WEIGHT) {
       meta_.weighted = true;
       if (labelled) weight_ = head_reader(column, purpose == Purpose::kTraining);
@@ -102,7 +103,7 @@ void Features::AddInputs(const proto::DataSchema& schema) {
       Require(group.width <= limits::kDataLineBytes, "the schema gives an example more than ",
               limits::kDataLineBytes, " numbers");
     } else {
-      group.ragged |= !group.fields.emplace_back(column, schema, sources_, decimal_).single();
+      group.ragged |= !group.fields.emplace_back(column, schema, sources_, notations_).single();
     }
   }
   DescribeInputs(groups_.front(), meta_);

@@ -40,10 +40,13 @@ class Features {
     int source = ColumnIndex::kNone;
   };
 
-  // Refuses a wrong schema. Of the options it reads the purpose, the holdout, the decimal mark and
-  // `carried`.
-  Features(const proto::DataSchema& schema, const ReadOptions& options);
+  // Refuses a wrong schema. Of the options it reads the purpose, the holdout and `carried`.
+  Features(const proto::DataSchema& schema, const ReadOptions& options, Notations notations);
+  // For rows that come one by one, and so cannot be scanned for their notations.
+  Features(const proto::DataSchema& schema, const ReadOptions& options)
+      : Features(schema, options, Notations(schema, options.files)) {}
 
+  const Notations& notations() const { return notations_; }
   const ColumnIndex& sources() const { return sources_; }
   const BatchMeta& meta() const { return meta_; }
   // The columns in no group come first.
@@ -74,7 +77,7 @@ class Features {
   void AddCarried(const std::string& name);
   float ReadWeight(const Row& row) const;
 
-  std::optional<char> decimal_;
+  Notations notations_;
   ColumnIndex sources_;
   BatchMeta meta_;
   std::vector<Group> groups_;

@@ -36,23 +36,23 @@ void KeyList::Erase(size_t begin, size_t end) {
 }
 
 KeyFeature::KeyFeature(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-                       ColumnIndex& sources, std::optional<char> decimal)
+                       ColumnIndex& sources, const Notations& notations)
     : name_(column.name()),
       kind_(KindOf(column)),
       rule_(schema.key_rule()),
       namespace_(cpu::HashName(column.has_namespace_() ? column.namespace_() : column.name())),
       boundaries_(column.boundaries().begin(), column.boundaries().end()),
       list_(column.list()),
-      separator_(column.separator()),
+      separator_(SeparatorOf(column)),
       value_separator_(column.value_separator()),
       max_length_(column.has_max_length() ? static_cast<size_t>(column.max_length()) : SIZE_MAX),
       valued_(column.valued() || column.has_value_separator() || column.has_value_source()) {
   if (kind_ == Kind::kCross) {
-    AddParts(column, schema, sources, decimal);
+    AddParts(column, schema, sources, notations);
   } else if (SourceOf(column) != kOtherSources) {
-    readers_.emplace_back(sources, SourceOf(column), true, decimal);
+    readers_.emplace_back(sources, SourceOf(column), true, notations);
     if (column.has_value_source())
-      readers_.emplace_back(sources, column.value_source(), true, decimal);
+      readers_.emplace_back(sources, column.value_source(), true, notations);
     // An empty cell of ids has no key, as none is reserved for it.
     single_ = !list_ && !valued_ && kind_ != Kind::kId;
   }
@@ -68,7 +68,7 @@ KeyFeature::Kind KeyFeature::KindOf(const proto::DataSchema::Column& column) {
 }
 
 void KeyFeature::AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-                          ColumnIndex& sources, std::optional<char> decimal) {
+                          ColumnIndex& sources, const Notations& notations) {
   for (const std::string& name : column.cross()) {
     const auto entry = std::ranges::find_if(schema.column(), [&](const auto& other) {
       return other.name() == name && IsKeyColumn(other);
@@ -80,7 +80,7 @@ void KeyFeature::AddParts(const proto::DataSchema::Column& column, const proto::
             " as a part; list that one's parts instead");
     Require(SourceOf(part) != kOtherSources || part.list(), "the cross ", Quoted{name_},
             " has the part '*', which is no column");
-    parts_.emplace_back(part, schema, sources, decimal);
+    parts_.emplace_back(part, schema, sources, notations);
   }
   single_ = std::ranges::all_of(parts_, &KeyFeature::single);
   valued_ = std::ranges::any_of(parts_, &KeyFeature::valued);
@@ -121,7 +121,7 @@ std::optional<int64_t> KeyFeature::NumberOf(const Row& row, std::string_view tex
     if (!number) return std::nullopt;
     return std::ranges::upper_bound(boundaries_, *number) - boundaries_.begin();
   }
-  const std::optional<int64_t> seconds = reader().Time(row, text);
+  const std::optional<int64_t> seconds = reader().Time(row, text, kind_ == Kind::kHour);
   if (!seconds) return std::nullopt;
   const int64_t day = DayOf(*seconds);
   if (kind_ == Kind::kHour) return (*seconds - day * kSecondsInADay) / 3600;

@@ -30,7 +30,7 @@ class KeyFeature {
 
   // Adds the columns that it reads to `sources`. The schema has the parts of a cross.
   KeyFeature(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-             ColumnIndex& sources, std::optional<char> decimal);
+             ColumnIndex& sources, const Notations& notations);
 
   // Whether every example has exactly one key, of value 1.
   bool single() const { return single_; }
@@ -52,7 +52,7 @@ class KeyFeature {
 
   static Kind KindOf(const proto::DataSchema::Column& column);
   void AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
-                ColumnIndex& sources, std::optional<char> decimal);
+                ColumnIndex& sources, const Notations& notations);
   const ColumnReader& reader() const { return readers_.front(); }
   uint64_t KeyOf(const Row& row, std::string_view text) const;
   std::optional<uint64_t> KeyIn(uint64_t namespace_hash, std::string_view text) const;

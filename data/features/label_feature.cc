@@ -8,12 +8,14 @@
 namespace hedgerow {
 
 LabelFeature::LabelFeature(const proto::DataSchema::Column& column, ColumnReader reader,
-                           bool may_be_missing)
+                           bool may_be_missing, bool one_negative)
     : column_(column), reader_(std::move(reader)), may_be_missing_(may_be_missing) {
   for (const std::string& word : column.positive()) words_[word] = 1;
   for (const std::string& word : column.negative()) words_[word] = 0;
   for (int i = 0; i < column.classes_size(); ++i) words_[column.classes(i)] = static_cast<float>(i);
   takes_bits_ = words_.empty() && !column.has_positive_from();
+  if (one_negative && column.kind() == proto::DataSchema::Column::BINARY)
+    negative_seen_ = std::make_shared<FirstSeen>();
 }
 
 std::optional<float> LabelFeature::ReadAny(const Row& row, std::string_view text) const {
@@ -50,10 +52,16 @@ float LabelFeature::ValueOfNumber(const Row& row, std::string_view text) const {
   }
   const Column::Kind kind = column_.kind();
   if (const std::optional<bool> truth = ParseTruth(text)) {
+    if (negative_seen_ && !*truth &&
+        !negative_seen_->Agrees(ParseWideNumber(text) == -1 ? '-' : '0')) {
+      reader_.Refuse(row,
+                     "holds both -1 and 0. If both count as 0, train with --positive_from=1; "
+                     "otherwise remove the examples whose label is unknown");
+    }
     if (kind == Column::BINARY || kind == Column::PROBABILITY) return *truth ? 1 : 0;
     if (!ParseWideNumber(text)) return *truth ? 1 : 0;
   }
-  // Only a comma can make a number of what ParseWideNumber refuses.
+  // Other text gets the label's own message.
   const std::optional<double> number = kind == Column::VALUE || text.find(',') != text.npos
                                            ? reader_.Number(row, text)
                                            : ParseWideNumber(text);

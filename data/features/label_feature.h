@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -10,12 +11,16 @@ namespace hedgerow {
 
 class LabelFeature {
  public:
-  LabelFeature(const proto::DataSchema::Column& column, ColumnReader reader, bool may_be_missing);
+  // With `one_negative`, a column that holds both -1 and 0 is refused.
+  LabelFeature(const proto::DataSchema::Column& column, ColumnReader reader, bool may_be_missing,
+               bool one_negative);
 
   // Nothing for a missing label, where that is allowed.
   std::optional<float> Read(const Row& row) const {
     const std::string_view text = reader_.Text(row);
-    if (takes_bits_ && text.size() == 1 && (text[0] | 1) == '1') return text[0] - '0';
+    if (takes_bits_ && text.size() == 1 && (text[0] | 1) == '1' &&
+        (!negative_seen_ || negative_seen_->Is('0') || text[0] == '1'))
+      return text[0] - '0';
     return ReadAny(row, text);
   }
 
@@ -37,6 +42,8 @@ class LabelFeature {
   std::unordered_map<std::string, float> words_;
   // Whether "0" and "1" stand for those numbers, which allows a shortcut.
   bool takes_bits_ = false;
+  // '0' or '-'. Null if both may occur.
+  std::shared_ptr<FirstSeen> negative_seen_;
 };
 
 }  // namespace hedgerow

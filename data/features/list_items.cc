@@ -25,6 +25,12 @@ std::optional<std::string_view> TakeLiteral(std::string_view& rest) {
 
 }  // namespace
 
+std::string_view SeparatorIn(std::string_view text) {
+  size_t at = 0;
+  while (at + 1 < kListSeparators.size() && text.find(kListSeparators[at]) == text.npos) ++at;
+  return kListSeparators.substr(at, 1);
+}
+
 bool SplitBrackets(std::string_view text, FunctionRef<void(std::string_view item)> take) {
   if (!text.starts_with('[') || !text.ends_with(']')) return false;
   std::string_view rest = text.substr(1, text.size() - 2);

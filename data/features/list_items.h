@@ -8,13 +8,19 @@
 
 namespace hedgerow {
 
+// What people put between the items of a list, the likeliest first.
+inline constexpr std::string_view kListSeparators = "|^,; ";
+// The first of those that the text holds, or else any.
+std::string_view SeparatorIn(std::string_view text);
+
 // Whether the text is a list as Python, NumPy or JSON writes one: ['a', 'b'], [1 2] or [].
 bool IsBracketedList(std::string_view text);
 // Gives `take` the items of such a list, without their quotes. It stops and is false at other text.
 bool SplitBrackets(std::string_view text, FunctionRef<void(std::string_view item)> take);
 
 // Visits the items of a list, or the parts of a text between separators, without the spaces around
-// them. An empty text has none, and a run of spaces is one separator.
+// them. An empty text has none, and a run of spaces is one separator. An empty separator stands
+// for SeparatorIn.
 template <typename Visit>
 void ForEachItem(const Cell& cell, std::string_view separator, const Visit& visit) {
   for (const Cell::Item& item : cell.items()) visit(Cell::Item{TrimCell(item.text), item.value});
@@ -24,6 +30,7 @@ void ForEachItem(const Cell& cell, std::string_view separator, const Visit& visi
     SplitBrackets(rest, [&](std::string_view item) { visit(Cell::Item{item}); });
     return;
   }
+  if (separator.empty()) separator = SeparatorIn(rest);
   for (size_t end = rest.find(separator); end != rest.npos; end = rest.find(separator)) {
     if (end > 0 || separator != " ") visit(Cell::Item{TrimCell(rest.substr(0, end))});
     rest.remove_prefix(end + separator.size());

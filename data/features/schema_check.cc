@@ -7,6 +7,7 @@
 
 #include "data/cells.h"
 #include "data/column_index.h"
+#include "data/features/time_format.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 
@@ -17,8 +18,8 @@ using Column = proto::DataSchema::Column;
 
 // Beside `name`, `role` and `source`.
 std::set<std::string_view> SettingsOf(const Column& column) {
-  std::set<std::string_view> keys = {
-      "group", "list", "separator", "max_length", "valued", "value_separator", "value_source"};
+  std::set<std::string_view> keys = {"group",      "list",   "separator",       "any_separator",
+                                     "max_length", "valued", "value_separator", "value_source"};
   switch (column.role()) {
     case Column::LABEL:
       if (column.kind() == Column::BINARY) return {"kind", "positive", "negative", "positive_from"};
@@ -85,6 +86,8 @@ void CheckKeySettings(const Column& column) {
       "`quantiles` is ", column.quantiles(), ", but must be from 1 to ", kMostBuckets);
   Require(column.list() || (!column.has_separator() && !column.has_max_length()),
           "`separator` and `max_length` need `list: true`");
+  Require(!column.any_separator() || (column.list() && !column.has_separator()),
+          "`any_separator` needs `list: true`, and no `separator`");
   Require(!column.has_max_length() || column.max_length() >= 1, "`max_length` must be 1 or more");
   Require(!column.has_value_separator() || !column.has_value_source(),
           "give `value_separator` or `value_source`, not both");
@@ -158,6 +161,10 @@ void CheckSchema(const proto::DataSchema& schema) {
                   column.role() != Column::LABEL || column.kind() == Column::BINARY,
               "`negative_rate` needs a binary label");
     });
+  }
+  for (const proto::DataSchema::Notation& notation : schema.notation()) {
+    if (notation.has_time_format())
+      WithContext("`time_format`", [&] { CheckTimeFormat(notation.time_format()); });
   }
   Require(ReadsOnlyPositives(schema) ||
               (schema.negative_rate() >= kLeastNegativeRate && schema.negative_rate() <= 1),

@@ -28,6 +28,11 @@ inline const std::string& SourceOf(const proto::DataSchema::Column& column) {
   return column.has_source() ? column.source() : column.name();
 }
 
+// As ForEachItem takes it.
+inline std::string_view SeparatorOf(const proto::DataSchema::Column& column) {
+  return column.any_separator() ? std::string_view() : column.separator();
+}
+
 // Whether rows with no label above 0 are no examples, in training and in evaluation.
 inline bool ReadsOnlyPositives(const proto::DataSchema& schema) {
   return schema.negative_rate() == 0;
@@ -36,6 +41,12 @@ inline bool ReadsOnlyPositives(const proto::DataSchema& schema) {
 // The decimal mark that the user has given, or else the comma that the model was trained with.
 inline std::optional<char> DecimalOf(const proto::DataSchema& schema, std::optional<char> given) {
   return !given && schema.decimal_comma() ? ',' : given;
+}
+
+// Whether a column's cells decide its decimal mark and time format together. That came with the key
+// rule, and earlier models go on reading each cell by itself.
+inline bool ReadsByColumn(const proto::DataSchema& schema) {
+  return schema.key_rule() != proto::DataSchema::AS_WRITTEN;
 }
 
 // Its `file_column`, or what stands for that.

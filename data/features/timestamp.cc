@@ -20,6 +20,12 @@ class TimeCursor {
     text_.remove_prefix(1);
     return true;
   }
+  bool SkipWord(std::string_view word) {
+    if (!EqualIgnoringCase(text_.substr(0, word.size()), word)) return false;
+    text_.remove_prefix(word.size());
+    return true;
+  }
+  void Check(bool holds) { sound_ = sound_ && holds; }
   void Expect(std::string_view any_of) { sound_ = Skip(any_of) && sound_; }
 
   // Of one digit up to `digits`.
@@ -48,34 +54,48 @@ std::optional<int64_t> DayNumber(int year, int month, int day) {
   return std::chrono::sys_days(date).time_since_epoch().count();
 }
 
-// Seconds past midnight in UTC.
-int64_t TakeTimeOfDay(TimeCursor& cursor) {
-  int64_t seconds = int64_t{cursor.Number(2, 23)} * 3600;
-  cursor.Expect(":");
-  seconds += int64_t{cursor.Number(2, 59)} * 60;
-  if (cursor.Skip(":")) seconds += cursor.Number(2, 60);
+void SkipFraction(TimeCursor& cursor) {
   if (cursor.Skip(".,")) cursor.Number(9, INT32_MAX);
-  cursor.Skip(" ");
-  const int64_t sign = cursor.Skip("+") ? 1 : cursor.Skip("-") ? -1 : 0;
-  if (sign == 0) return seconds;
-  seconds -= sign * cursor.Number(2, 23) * 3600;
-  if (cursor.Skip(":") || cursor.AtDigit()) seconds -= sign * cursor.Number(2, 59) * 60;
-  return seconds;
+  if (!cursor.Skip(" ")) cursor.SkipWord("\u202f");
 }
 
-std::optional<int64_t> ParseDate(std::string_view cell) {
-  TimeCursor cursor(cell);
-  const int year = cursor.Number(4, 9999);
-  cursor.Expect("-/");
-  const int month = cursor.Number(2, 12);
-  cursor.Expect("-/");
-  const std::optional<int64_t> day = DayNumber(year, month, cursor.Number(2, 31));
-  const int64_t seconds = cursor.Skip("Tt ") ? TakeTimeOfDay(cursor) : 0;
+// Seconds past midnight.
+int64_t TakeTimeOfDay(TimeCursor& cursor) {
+  int64_t hour = cursor.Number(2, 23);
+  cursor.Expect(":");
+  int64_t seconds = int64_t{cursor.Number(2, 59)} * 60;
+  if (cursor.Skip(":")) seconds += cursor.Number(2, 60);
+  SkipFraction(cursor);
+  if (cursor.rest().size() >= 2) {
+    if (const bool afternoon = cursor.SkipWord("pm"); afternoon || cursor.SkipWord("am")) {
+      cursor.Check(hour <= 12);
+      hour = hour % 12 + (afternoon ? 12 : 0);
+      cursor.Skip(" ");
+    }
+  }
+  return hour * 3600 + seconds;
+}
+
+// The seconds that lead to UTC.
+int64_t TakeOffset(TimeCursor& cursor) {
+  const int64_t sign = cursor.Skip("+") ? -1 : cursor.Skip("-") ? 1 : 0;
+  if (sign == 0) return 0;
+  int64_t seconds = int64_t{cursor.Number(2, 23)} * 3600;
+  if (cursor.Skip(":") || cursor.AtDigit()) seconds += int64_t{cursor.Number(2, 59)} * 60;
+  return sign * seconds;
+}
+
+std::optional<int64_t> IfEnded(const TimeCursor& cursor, int64_t seconds) {
   const std::string_view zone = cursor.rest();
-  const bool in_utc =
-      zone.empty() || EqualIgnoringCase(zone, "z") || EqualIgnoringCase(zone, "utc");
-  if (!cursor.sound() || !day || year < 1000 || !in_utc) return std::nullopt;
-  return *day * kSecondsInADay + seconds;
+  const bool in_utc = zone.empty() || EqualIgnoringCase(zone, "z") ||
+                      EqualIgnoringCase(zone, "utc") || EqualIgnoringCase(zone, "gmt");
+  return cursor.sound() && in_utc ? std::optional(seconds) : std::nullopt;
+}
+
+std::optional<int64_t> SecondsOfUnixTime(double number) {
+  if (std::abs(number) >= 1e20) return std::nullopt;
+  while (std::abs(number) >= 1e11) number /= 1000;
+  return static_cast<int64_t>(std::floor(number));
 }
 
 // As 20240131 or 24013123, which as Unix times would be in 1970.
@@ -89,13 +109,42 @@ bool MayBePackedDate(double number) {
 
 }  // namespace
 
+std::optional<int64_t> ParseIsoTime(std::string_view cell) {
+  TimeCursor cursor(cell);
+  const int year = cursor.Number(4, 9999);
+  cursor.Expect("-/");
+  const int month = cursor.Number(2, 12);
+  cursor.Expect("-/");
+  const std::optional<int64_t> day = DayNumber(year, month, cursor.Number(2, 31));
+  if (!cursor.sound() || !day || year < 1000) return std::nullopt;
+  const std::optional<int64_t> seconds = ParseAfterDate(cursor.rest());
+  return seconds ? std::optional(*day * kSecondsInADay + *seconds) : std::nullopt;
+}
+
+std::optional<int64_t> ParseUnixTime(std::string_view cell) {
+  const std::optional<double> number = ParseWideNumber(cell);
+  return number ? SecondsOfUnixTime(*number) : std::nullopt;
+}
+
+std::optional<int64_t> ParseAfterDate(std::string_view rest) {
+  TimeCursor cursor(rest.starts_with(", ") ? rest.substr(1) : rest);
+  if (!cursor.Skip("Tt ")) return IfEnded(cursor, 0);
+  int64_t seconds = TakeTimeOfDay(cursor);
+  seconds += TakeOffset(cursor);
+  return IfEnded(cursor, seconds);
+}
+
+std::optional<int64_t> ParseAfterSeconds(std::string_view rest) {
+  TimeCursor cursor(rest);
+  SkipFraction(cursor);
+  const int64_t offset = TakeOffset(cursor);
+  return IfEnded(cursor, offset);
+}
+
 std::optional<int64_t> ParseTimestamp(std::string_view cell) {
   const std::optional<double> number = ParseWideNumber(cell);
-  if (!number) return ParseDate(cell);
-  if (MayBePackedDate(*number) || std::abs(*number) >= 1e20) return std::nullopt;
-  double seconds = *number;
-  while (std::abs(seconds) >= 1e11) seconds /= 1000;
-  return static_cast<int64_t>(std::floor(seconds));
+  if (!number) return ParseIsoTime(cell);
+  return MayBePackedDate(*number) ? std::nullopt : SecondsOfUnixTime(*number);
 }
 
 int64_t DayOf(int64_t seconds) {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "data/cells.h"
-#include "data/features/timestamp.h"
+#include "data/features/time_format.h"
 #include "data/schema/column_flags.h"
 #include "data/schema/column_traits.h"
 #include "framework/base/error.h"
@@ -59,16 +59,10 @@ void WarnOfSharedIds(const SchemaRequest& request, const Sample& sample,
   }
 }
 
-// Any number passes for a Unix time, also a spreadsheet's count of days, or 202401312359.
+// Any number passes for a count of seconds.
 void WarnOfOddTimes(const SchemaRequest& request, const Sample& sample,
                     const proto::DataSchema& schema) {
-  const auto is_odd = [](const std::string& text) {
-    constexpr int64_t kYear1980 = 315'532'800;
-    constexpr int64_t kYear2100 = 4'102'444'800;
-    const int64_t seconds = ParseTimestamp(text).value_or(kYear1980);
-    return IsMissing(text) ||
-           ((seconds < kYear1980 || seconds >= kYear2100) && ParseWideNumber(text));
-  };
+  if (!request.options.time_format.empty()) return;
   std::set<std::string> sources;
   for (const SchemaColumn& entry : schema.column()) {
     if (entry.role() == SchemaColumn::TIME || entry.transform() == SchemaColumn::HOUR ||
@@ -79,10 +73,11 @@ void WarnOfOddTimes(const SchemaRequest& request, const Sample& sample,
   for (const std::string& source : sources) {
     const std::vector<std::string>& texts = sample.Of(source).texts;
     const auto first = std::ranges::find_if_not(texts, IsMissing);
-    if (first == texts.end() || !std::ranges::all_of(texts, is_odd)) continue;
+    if (first == texts.end() || LikelyTimeFormats(sample.Of(source)).front() != kSecondsFormat)
+      continue;
     request.options.Note(StrCat("Warning: the column ", Quoted{source}, " is read as Unix times, ",
-                                "which puts ", Quoted{*first}, " far from today. If it holds a ",
-                                "spreadsheet's dates, save them as 2024-01-31 23:59:00."));
+                                "which puts ", Quoted{*first}, " far from today. If it holds ",
+                                "dates, give their layout with --time_format."));
   }
 }
 

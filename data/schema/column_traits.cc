@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <ranges>
 #include <unordered_set>
 
 #include "data/cells.h"
+#include "data/features/decimal_mark.h"
 #include "data/features/list_items.h"
-#include "data/features/timestamp.h"
+#include "data/features/time_format.h"
 #include "data/schema/column_names.h"
 #include "framework/base/text.h"
 
@@ -46,9 +48,11 @@ bool NamedLikeId(std::string_view name) {
 std::vector<double> NumbersOf(const ColumnSample& column) {
   std::vector<double> numbers;
   size_t strays = 0;
-  for (std::string text : column.texts) {
-    if (column.commas_may_be_decimal) std::ranges::replace(text, ',', '.');
-    if (const std::optional<double> number = ParseWideNumber(text)) {
+  const char decimal = LikelyDecimal(column);
+  for (const std::string& text : column.texts) {
+    std::optional<double> number = decimal == '.' ? ParseWideNumber(text) : std::nullopt;
+    if (!number) number = ParseWithDecimal(text, decimal);
+    if (number) {
       numbers.push_back(*number);
     } else if (!IsMissing(text) && ++strays > column.texts.size() / 100) {
       return {};
@@ -103,10 +107,29 @@ std::optional<char> LikelySeparator(const ColumnSample& column, std::string_view
   return best;
 }
 
+char LikelyDecimal(const ColumnSample& column) {
+  DecimalVotes votes;
+  for (const std::string& text : column.texts) {
+    if (text.find(',') != text.npos) votes.Add(text);
+  }
+  return column.commas_may_be_decimal ? votes.Winner().value_or('.') : '.';
+}
+
+std::vector<std::string> LikelyTimeFormats(const ColumnSample& column) {
+  constexpr size_t kEnoughCells = 1000;
+  TimeVotes votes;
+  for (const std::string& text : column.texts | std::views::take(kEnoughCells)) {
+    if (!IsMissing(text)) votes.Add(text);
+  }
+  return votes.Winners();
+}
+
 void MakeList(const ColumnSample& column, SchemaColumn& entry) {
   entry.set_list(true);
   if (column.is_list || HasBracketedLists(column)) return;
-  const char separator = LikelySeparator(column).value_or('|');
+  const std::optional<char> shown = LikelySeparator(column);
+  const char separator = shown.value_or('|');
+  if (!shown && !entry.has_separator()) entry.set_any_separator(true);
   if (separator != '|') entry.set_separator(std::string(1, separator));
   if (AllItemsHaveValues(column, separator)) entry.set_value_separator(":");
 }
@@ -130,11 +153,18 @@ bool LooksLikeRowId(std::string_view name, const ColumnSample& column) {
 bool LooksLikeTime(std::string_view name, const ColumnSample& column) {
   if (column.is_list || column.texts.empty()) return false;
   const bool named_so = NameHas(name, {"time", "date"}) || LowerCase(name) == "ts";
-  constexpr int64_t kYear1980 = 315'532'800;
-  return std::ranges::all_of(column.texts, [&](const std::string& text) {
-    const std::optional<int64_t> seconds = ParseTimestamp(text);
-    return seconds && (!ParseWideNumber(text) || (named_so && *seconds > kYear1980));
-  });
+  const auto is_time = [&](const std::vector<std::string>& formats, const std::string& text) {
+    return ReadTime(formats, text).has_value();
+  };
+  const std::string& first = column.texts.front();
+  if (!named_so && (ParseWideNumber(first) || ParseWithDecimal(first, ','))) return false;
+  // Most columns fail on their first cell, which spares them the vote.
+  if (!is_time(UsualTimeFormats(), first)) return false;
+  const std::vector<std::string> formats = LikelyTimeFormats(column);
+  // Durations are named like times too, and may well be in a spreadsheet's range.
+  return formats.front() != kSecondsFormat && formats.front() != kSpreadsheetFormat &&
+         std::ranges::all_of(column.texts,
+                             [&](const auto& text) { return is_time(formats, text); });
 }
 
 bool HasFractions(const ColumnSample& column) {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "data/features/list_items.h"
 #include "data/schema/entries.h"
 #include "data/schema/sample.h"
 
@@ -12,7 +15,10 @@ namespace hedgerow {
 // The one among `candidates` that the most cells hold, or the first of several. A space counts
 // only if no other does.
 std::optional<char> LikelySeparator(const ColumnSample& column,
-                                    std::string_view candidates = "|^,; ");
+                                    std::string_view candidates = kListSeparators);
+// For guessing what a column is. ScanNotations decides how it is read.
+char LikelyDecimal(const ColumnSample& column);
+std::vector<std::string> LikelyTimeFormats(const ColumnSample& column);
 // Makes the entry a list, with the separators that the sample shows.
 void MakeList(const ColumnSample& column, SchemaColumn& entry);
 

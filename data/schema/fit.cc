@@ -7,6 +7,7 @@
 #include "data/features/features.h"
 #include "data/features/list_items.h"
 #include "data/formats/row_scan.h"
+#include "data/notation_scan.h"
 #include "data/schema/entries.h"
 #include "framework/base/error.h"
 #include "kernels/math/hash.h"
@@ -31,8 +32,8 @@ std::vector<double> EvenBoundaries(std::vector<double> values, int64_t buckets) 
 
 class ColumnFitter {
  public:
-  ColumnFitter(SchemaColumn& entry, ColumnIndex& sources, std::optional<char> decimal)
-      : entry_(&entry), reader_(sources, SourceOf(entry), true, decimal) {}
+  ColumnFitter(SchemaColumn& entry, ColumnIndex& sources, const Notations& notations)
+      : entry_(&entry), reader_(sources, SourceOf(entry), true, notations) {}
 
   // Reading is apart from keeping, so that a row with one bad cell counts in no column.
   void Read(const Row& row) {
@@ -42,7 +43,7 @@ class ColumnFitter {
         pending_.push_back(*number);
     };
     if (entry_->width() == 1 && !entry_->list()) return read(reader_.Text(row));
-    ForEachItem(reader_.CellIn(row), entry_->separator(),
+    ForEachItem(reader_.CellIn(row), SeparatorOf(*entry_),
                 [&](const Cell::Item& item) { read(item.text); });
   }
 
@@ -105,13 +106,16 @@ void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::Da
     return entry.role() != SchemaColumn::WEIGHT &&
            (entry.role() != SchemaColumn::LABEL || !ReadsOnlyPositives(schema));
   });
-  const Features filter(head, {.purpose = Purpose::kEvaluating, .files = request.options});
+  const ReadOptions options = {
+      .purpose = Purpose::kEvaluating, .stop = stop, .files = request.options};
+  const Features filter(head, options,
+                        ScanNotations(request.file_system, request.files, schema, options));
   ColumnIndex sources = filter.sources();
   std::vector<ColumnFitter> fitters;
   std::vector<std::string> names;
   for (SchemaColumn& entry : *schema.mutable_column()) {
     if (!NeedsFitting(entry)) continue;
-    fitters.emplace_back(entry, sources, DecimalOf(schema, request.options.decimal));
+    fitters.emplace_back(entry, sources, filter.notations());
     names.push_back(SourceOf(entry));
   }
   for (const DataFile& file : request.files) {

@@ -95,7 +95,12 @@ void DetectList(const SchemaRequest& request, const Sample& sample, const Schema
                 SchemaColumn& entry) {
   const ColumnSample& column = sample.Of(SourceOf(entry));
   const std::optional<char> separator = LikelySeparator(column);
-  if (entry.has_list() || IsDerived(entry) || !separator) return;
+  if (entry.has_list() || IsDerived(entry)) return;
+  // The first rows of a log have the shortest histories.
+  if (!separator) {
+    if (!LikelySeparator(sample.Of(SourceOf(partner)))) MakeList(column, entry);
+    return;
+  }
   if (LikelySeparator(sample.Of(SourceOf(partner)), std::string(1, *separator))) return;
   MakeList(column, entry);
   request.options.Note(StrCat("Reading the column ", Quoted{entry.name()}, " as a list, split at ",

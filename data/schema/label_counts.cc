@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "data/cells.h"
+#include "data/features/decimal_mark.h"
 #include "data/features/spelling.h"
 #include "data/schema/column_names.h"
+#include "data/schema/column_traits.h"
 #include "framework/base/text.h"
 
 namespace hedgerow {
@@ -28,17 +30,15 @@ LabelCounts::LabelCounts(const SchemaRequest& request, const proto::DataSchema& 
       schema_(&schema),
       source_(std::move(source)),
       whole_(sample.whole),
-      commas_may_be_decimal_(sample.Of(source_).commas_may_be_decimal) {
+      decimal_(request.options.decimal.value_or(LikelyDecimal(sample.Of(source_)))) {
   for (const std::string& text : sample.Of(source_).texts) Add(text);
 }
 
 bool LabelCounts::Add(std::string_view text) {
+  const std::optional<std::string> plain = PlainNumberText(text, decimal_);
+  if (text.find(',') != text.npos && plain && ParseWideNumber(*plain)) text = *plain;
   std::string room;
   std::string word(Spelling(text, room).value_or(text));
-  if (commas_may_be_decimal_ && text.find(',') != text.npos) {
-    std::ranges::replace(word, ',', '.');
-    if (!ParseWideNumber(word)) word = text;
-  }
   const std::string spelling = CommonSpelling(word);
   const bool is_new = !spellings_.contains(spelling);
   if (is_new && words_.size() == kMostLabelWords) {

@@ -54,7 +54,7 @@ class LabelCounts {
   size_t last_ = 0;
   bool whole_;
   bool overflowed_ = false;
-  bool commas_may_be_decimal_;
+  char decimal_;
 };
 
 }  // namespace hedgerow

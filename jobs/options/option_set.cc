@@ -118,6 +118,10 @@ constexpr FileOption kFileOptions[] = {
        const auto point = IsFirstAnswer("decimal", text, {"point", "."}, {"comma", ","});
        if (point) files.decimal = *point ? '.' : ',';
      }},
+    {{"time_format",
+      "PATTERN: How times are written: auto, a strptime pattern such as '%d/%m/%Y %H:%M', iso, "
+      "unix, seconds or spreadsheet."},
+     [](const std::string& text, Files& files) { files.time_format = text == "auto" ? "" : text; }},
     {kMaxBadLines,
      [](const std::string& text, Files& files) {
        files.max_bad_lines = ReadNumber<int64_t>(kMaxBadLines, text);

@@ -49,7 +49,7 @@ class OptionSet {
   void Add(Option option) { options_.push_back(std::move(option)); }
   // Those of Files that `names` has, or by default all but `cache`.
   void AddFileOptions(const Names& names = {"format", "encoding", "header", "separator", "decimal",
-                                            "max_bad_lines"});
+                                            "time_format", "max_bad_lines"});
 
   const std::vector<Option>& options() const { return options_; }
   // Null if there is none.

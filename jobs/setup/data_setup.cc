@@ -4,6 +4,7 @@
 
 #include "data/file_checks.h"
 #include "data/formats/format.h"
+#include "data/notation_scan.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
 #include "data/schema/saved_schema.h"
@@ -111,6 +112,11 @@ proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Ma
     schema.set_key_rule(request.given.has_key_rule() ? request.given.key_rule()
                                                      : proto::DataSchema::ONE_SPELLING);
   }
+  // Earlier entries give way to later ones.
+  if (former) *schema.mutable_notation() = former->schema.notation();
+  schema.mutable_notation()->MergeFrom(request.given.notation());
+  RecordNotations(request.file_system, request.files,
+                  {.purpose = Purpose::kTraining, .stop = stop, .files = request.options}, schema);
   FitSchema(request, {.holdout = holdout}, schema, stop);
   return schema;
 }

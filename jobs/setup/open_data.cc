@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "data/features/time_format.h"
 #include "data/formats/format.h"
 #include "jobs/setup/column_table.h"
 #include "jobs/setup/data_setup.h"
@@ -35,13 +36,16 @@ FileOptions FileOptionsOf(const Files& files) {
   Require(decimal == '.' || decimal == ',', "--decimal must be '.' or ','");
   Require(files.max_bad_lines >= 0, "--max_bad_lines must be at least 0");
   if (!files.format.empty()) WithContext("--format", [&] { FormatNamed(files.format); });
+  if (!files.time_format.empty())
+    WithContext("--time_format", [&] { CheckTimeFormat(files.time_format); });
   return {.format = files.format,
           .encoding = files.encoding,
           .header = files.header,
           .separator = files.separator,
           .decimal = files.decimal,
           .max_bad_lines = files.max_bad_lines,
-          .cache = files.cache};
+          .cache = files.cache,
+          .time_format = files.time_format};
 }
 
 std::vector<DataFile> ListPaths(const char* option, const std::vector<std::string>& paths) {

@@ -1,5 +1,6 @@
 #include "tests/fuzz/new_schema.h"
 
+#include "data/notation_scan.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
 #include "data/schema/guess.h"
@@ -21,6 +22,9 @@ op { type: "log_loss" input: ["logit", "label"] output: "loss" })",
 
 proto::DataSchema NewSchema(const SchemaRequest& request) {
   proto::DataSchema schema = CompleteSchema(request);
+  schema.set_key_rule(proto::DataSchema::ONE_SPELLING);
+  RecordNotations(request.file_system, request.files,
+                  {.purpose = Purpose::kTraining, .files = request.options}, schema);
   FitSchema(request, {}, schema);
   const std::string text = SchemaText(schema);
   PromiseToAccept("a printed schema", [&] {

@@ -217,7 +217,10 @@ TEST_F(SafeSchemaTest, TheDecimalCommaIsRemembered) {
     EXPECT_NE(Scores(model + " --data=marked.csv --decimal=point"), score);
   }
   folder().Write("points.csv", "y;x\n1;1.5\n");
-  ExpectRefusal("hedgerow predict m --data=points.csv", {"'1.5'", "--decimal=point"});
+  folder().Write("commas.csv", "y;x\n1;1,5\n");
+  EXPECT_EQ(Scores("m --data=points.csv"), Scores("m --data=commas.csv"));
+  ExpectRefusal("hedgerow predict m --data=points.csv --decimal=comma",
+                {"'1.5'", "--decimal=point"});
 }
 
 }  // namespace

@@ -1,0 +1,69 @@
+#include "data/features/decimal_mark.h"
+
+#include <algorithm>
+
+#include "data/cells.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr std::string_view kUnicodeMinus = "\u2212";
+
+// As in 1,234,567: groups of three digits after a first that does not start with 0.
+bool HasGroupedDigits(std::string_view whole, std::string_view mark) {
+  if (whole.starts_with('-') || whole.starts_with('+')) whole.remove_prefix(1);
+  const size_t first = whole.find(mark);
+  if (first > 3 || !IsDigits(whole.substr(0, first)) || whole[0] == '0') return false;
+  for (whole.remove_prefix(first); !whole.empty(); whole.remove_prefix(mark.size() + 3)) {
+    if (!whole.starts_with(mark) || whole.size() < mark.size() + 3) return false;
+    if (!IsDigits(whole.substr(mark.size(), 3))) return false;
+  }
+  return true;
+}
+
+void ReplaceAll(std::string_view part, std::string_view by, std::string& text) {
+  for (size_t at = text.find(part); at != text.npos; at = text.find(part, at))
+    text.replace(at, part.size(), by);
+}
+
+}  // namespace
+
+std::optional<std::string> PlainNumberText(std::string_view text, char decimal) {
+  // Enough for any number that FP32 holds, and it bounds the time that replacing takes.
+  constexpr size_t kLongestNumber = 512;
+  if (text.size() > kLongestNumber) return std::nullopt;
+  std::string plain(text);
+  ReplaceAll(kUnicodeMinus, "-", plain);
+  for (const std::string_view mark :
+       {decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"}) {
+    const size_t last = plain.rfind(mark);
+    if (last == plain.npos) continue;
+    const size_t end = plain.find(decimal);
+    if (last > end || !HasGroupedDigits(std::string_view(plain).substr(0, end), mark))
+      return std::nullopt;
+    ReplaceAll(mark, "", plain);
+  }
+  std::ranges::replace(plain, decimal, '.');
+  return plain;
+}
+
+std::optional<double> ParseWithDecimal(std::string_view text, char decimal) {
+  const std::optional<std::string> plain = PlainNumberText(text, decimal);
+  return plain ? ParseWideNumber(*plain) : std::nullopt;
+}
+
+void DecimalVotes::Add(std::string_view text) {
+  if (std::ranges::none_of(text, [](char byte) { return byte == '.' || byte == ','; })) return;
+  const bool by_point = ParseWithDecimal(text, '.').has_value();
+  const bool by_comma = ParseWithDecimal(text, ',').has_value();
+  if (by_point != by_comma) ++(by_point ? points_ : commas_);
+  has_ambiguous_ |= by_point && by_comma;
+  has_ambiguous_comma_ |= by_point && by_comma && text.find(',') != text.npos;
+}
+
+std::optional<char> DecimalVotes::Winner() const {
+  if (points_ + commas_ == 0) return std::nullopt;
+  return commas_ > points_ ? ',' : '.';
+}
+
+}  // namespace hedgerow

@@ -1,0 +1,204 @@
+#include "data/features/time_format.h"
+
+// Month names are English, whatever locale the process has.
+#define ONLY_C_LOCALE 1
+// g++ finds a variable of the library's unset where the stream has failed.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <date/date.h>
+#pragma GCC diagnostic pop
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <istream>
+
+#include "data/cells.h"
+#include "data/features/decimal_mark.h"
+#include "data/features/timestamp.h"
+#include "framework/base/error.h"
+
+namespace hedgerow {
+namespace {
+
+constexpr std::array<const char*, 6> kDatesAsNumbers = {
+    "%Y%m%d", "%y%m%d%H", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", kSpreadsheetFormat.data()};
+
+class CellBuffer final : public std::streambuf {
+ public:
+  void Hold(std::string_view text) {
+    char* begin = const_cast<char*>(text.data());
+    setg(begin, begin, begin + text.size());
+  }
+  std::string_view rest() const { return {gptr(), egptr()}; }
+};
+
+// How many digits a pattern takes that has nothing else, and otherwise 0.
+size_t DigitsOfPattern(std::string_view pattern) {
+  size_t digits = 0;
+  for (; pattern.size() >= 2 && pattern[0] == '%'; pattern.remove_prefix(2)) {
+    if (std::string_view("YymdHMS").find(pattern[1]) == pattern.npos) return 0;
+    digits += pattern[1] == 'Y' ? 4 : 2;
+  }
+  return pattern.empty() ? digits : 0;
+}
+
+std::optional<int64_t> ParsePattern(const char* pattern, std::string_view cell, int first_year,
+                                    int last_year) {
+  // Making a stream takes longer than parsing.
+  thread_local CellBuffer buffer;
+  thread_local std::istream stream(&buffer);
+  buffer.Hold(cell);
+  stream.clear();
+  date::fields<std::chrono::seconds> fields;
+  fields.has_tod = true;
+  std::chrono::minutes offset{0};
+  date::from_stream(stream, pattern, fields, static_cast<std::string*>(nullptr), &offset);
+  const int year{fields.ymd.year()};
+  if (stream.fail() || !fields.ymd.ok() || !fields.tod.in_conventional_range() ||
+      year < first_year || year > last_year) {
+    return std::nullopt;
+  }
+  const std::string_view fields_read = pattern;
+  const bool has_hour = std::ranges::any_of(std::array{"%H", "%I", "%T", "%R"}, [&](auto field) {
+    return fields_read.find(field) != fields_read.npos;
+  });
+  const std::optional<int64_t> rest =
+      has_hour ? ParseAfterSeconds(buffer.rest()) : ParseAfterDate(buffer.rest());
+  if (!rest) return std::nullopt;
+  const date::sys_seconds time = date::sys_days(fields.ymd) + fields.tod.to_duration() - offset;
+  return time.time_since_epoch().count() + *rest;
+}
+
+// A column with a gap may have been written as floats.
+std::optional<int64_t> ParseDigits(const char* pattern, size_t digits, std::string_view cell) {
+  std::string room;
+  if (const std::optional<int64_t> whole = ParseWholeFloat(cell)) cell = room = StrCat(*whole);
+  if (cell.size() != digits || !IsDigits(cell)) return std::nullopt;
+  return ParsePattern(pattern, cell, 1900, 2099);
+}
+
+std::optional<int64_t> ParseSpreadsheetDays(std::string_view cell) {
+  constexpr double kYear1955 = 20090;
+  constexpr double kYear1970 = 25569;
+  constexpr double kYear2100 = 73051;
+  // With five digits before it, either mark is the decimal one.
+  const bool has_comma = cell.size() > 5 && cell[5] == ',';
+  const double days = (has_comma ? ParseWithDecimal(cell, ',') : ParseWideNumber(cell)).value_or(0);
+  if (days < kYear1955 || days >= kYear2100) return std::nullopt;
+  return std::llround((days - kYear1970) * kSecondsInADay);
+}
+
+std::optional<int64_t> ParseTimeAs(const char* format, std::string_view cell) {
+  constexpr int64_t kYear1980 = 315'532'800;
+  constexpr int64_t kYear2100 = 4'102'444'800;
+  const std::string_view name = format;
+  if (name == kIsoFormat) return ParseIsoTime(cell);
+  if (name == kSecondsFormat) return ParseUnixTime(cell);
+  if (name == kSpreadsheetFormat) return ParseSpreadsheetDays(cell);
+  if (name == kUnixFormat) {
+    const std::optional<int64_t> seconds = ParseUnixTime(cell);
+    return seconds >= kYear1980 && seconds < kYear2100 ? seconds : std::nullopt;
+  }
+  const size_t digits = DigitsOfPattern(name);
+  return digits > 0 ? ParseDigits(format, digits, cell) : ParsePattern(format, cell, 1000, 9999);
+}
+
+std::optional<int64_t> ParseInAnyColumn(std::string_view format, std::string_view cell) {
+  // Such a pattern may have the day before the month.
+  if (format.starts_with("%Y-") || format.starts_with("%Y/")) return std::nullopt;
+  if (const std::optional<int64_t> seconds = ParseIsoTime(cell)) return seconds;
+  const auto fits = [&](const char* other) { return ParseTimeAs(other, cell).has_value(); };
+  if ((format != kIsoFormat && format != kUnixFormat) || std::ranges::any_of(kDatesAsNumbers, fits))
+    return std::nullopt;
+  return ParseUnixTime(cell);
+}
+
+}  // namespace
+
+void CheckTimeFormat(std::string_view format) {
+  Require((format.find('%') != format.npos && format != "%s") || format == kIsoFormat ||
+              format == kUnixFormat || format == kSecondsFormat || format == kSpreadsheetFormat,
+          Quoted{format}, " is not a date's pattern, such as '%d/%m/%Y %H:%M', nor iso, unix, ",
+          "seconds or spreadsheet");
+}
+
+const std::vector<std::string>& UsualTimeFormats() {
+  static const std::vector<std::string> formats = [] {
+    std::vector<std::string> all = {
+        "%d/%m/%Y",     "%m/%d/%Y",    "%d-%m-%Y",      "%m-%d-%Y",         "%d.%m.%Y",  "%Y.%m.%d",
+        "%d/%m/%y",     "%m/%d/%y",    "%y/%m/%d",      "%d-%m-%y",         "%m-%d-%y",  "%y-%m-%d",
+        "%d.%m.%y",     "%d %b %Y",    "%d-%b-%Y",      "%d-%b-%y",         "%b %d, %Y", "%b %d %Y",
+        "%a, %d %b %Y", "%d/%b/%Y:%T", "%Y%m%dT%H%M%S", "%a %b %d %T %z %Y"};
+    all.insert(all.end(), kDatesAsNumbers.begin(), kDatesAsNumbers.end());
+    all.emplace_back(kUnixFormat);
+    return all;
+  }();
+  return formats;
+}
+
+std::optional<TimeReadings> ReadTime(std::span<const std::string> formats, std::string_view cell) {
+  std::optional<TimeReadings> readings;
+  const auto add = [&](std::optional<int64_t> seconds) {
+    if (!seconds) return;
+    const TimeReadings so_far = readings.value_or(TimeReadings{*seconds, *seconds});
+    readings = {std::min(so_far.earliest, *seconds), std::max(so_far.latest, *seconds)};
+  };
+  for (const std::string& format : formats) add(ParseTimeAs(format.c_str(), cell));
+  if (!readings) add(ParseInAnyColumn(formats.front(), cell));
+  return readings;
+}
+
+TimeVotes::TimeVotes(std::string known) : known_(std::move(known)) {
+  for (const std::string& format : UsualTimeFormats()) candidates_.push_back({format});
+}
+
+void TimeVotes::Add(std::string_view cell) {
+  // A format that is so far behind is tried no more.
+  constexpr int64_t kHopelessLead = 100;
+  ++cells_;
+  if (!known_.empty() && ParseTimeAs(known_.c_str(), cell)) ++known_fits_;
+  if (ParseIsoTime(cell)) return;
+  ++voters_;
+  const bool is_number = ParseWideNumber(cell).has_value();
+  numbers_ += is_number ? 1 : 0;
+  for (Candidate& candidate : candidates_) {
+    if (candidate.fits + kHopelessLead < most_fits_) continue;
+    if (ParseTimeAs(candidate.format.data(), cell))
+      most_fits_ = std::max(most_fits_, ++candidate.fits);
+  }
+}
+
+// Any number is a count of seconds, and hardly any run of Unix times is also one of dates.
+std::vector<std::string> TimeVotes::BestFits() const {
+  const bool of_numbers = 2 * numbers_ > voters_;
+  int64_t most = of_numbers ? numbers_ - numbers_ / 10 : 1;
+  std::vector<std::string> best;
+  for (const auto& [format, fits] : std::span(candidates_).first(candidates_.size() - 1)) {
+    if (fits > most) best.clear();
+    if (fits >= most) best.emplace_back(format);
+    most = std::max(most, fits);
+  }
+  if (!best.empty()) return best;
+  if (!of_numbers) return {std::string(kIsoFormat)};
+  return {std::string(2 * candidates_.back().fits > numbers_ ? kUnixFormat : kSecondsFormat)};
+}
+
+std::vector<std::string> TimeVotes::Leaders() const {
+  if (cells_ == 0 && known_.empty()) return UsualTimeFormats();
+  const bool yields = std::ranges::count(UsualTimeFormats(), known_) > 0 &&
+                      (known_ != kUnixFormat || cells_ > 1) && cells_ > 0;
+  // A format of the user's own, or a count of seconds, stands for as long as it fits.
+  if (!known_.empty() && !yields && known_fits_ >= cells_ - cells_ / 10) return {known_};
+  return BestFits();
+}
+
+std::vector<std::string> TimeVotes::Winners() const {
+  std::vector<std::string> leaders = Leaders();
+  return std::ranges::count(leaders, known_) > 0 ? std::vector{known_} : leaders;
+}
+
+}  // namespace hedgerow
