@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/passes/compile.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 
 namespace hedgerow {
 

@@ -1,4 +1,4 @@
-#include "framework/registry/plugin.h"
+#include "framework/registry/registry.h"
 #include "hedgerow/hedgerow.h"
 
 namespace hedgerow::api {

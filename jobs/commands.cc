@@ -3,11 +3,11 @@
 #include "data/formats/helper_process.h"
 #include "data/formats/parquet_wire.h"
 #include "executor/program/shipped_models.h"
-#include "framework/cluster/network.h"
+#include "framework/cluster/launch.h"
 #include "framework/gpu/backend.h"
 #include "jobs/interface/jobs.h"
 #include "jobs/model_jobs.h"
-#include "kernels/cpu/instruction_set.h"
+#include "kernels/cpu/processor.h"
 
 namespace hedgerow::jobs {
 namespace {

@@ -1,7 +1,6 @@
 // The job `inspect`.
 #include "jobs/editing/keys.h"
 #include "jobs/editing/variables.h"
-#include "jobs/inspection/key_view.h"
 #include "jobs/inspection/model_view.h"
 #include "jobs/interface/jobs.h"
 #include "jobs/setup/job.h"

@@ -1,8 +1,7 @@
 // The jobs `import_legacy` and `export_legacy`.
 #include "executor/program/program_proto.h"
 #include "framework/io/json.h"
-#include "jobs/editing/legacy_model.h"
-#include "jobs/editing/model_edit.h"
+#include "jobs/editing/legacy_files.h"
 #include "jobs/editing/replace_file.h"
 #include "jobs/editing/variables.h"
 #include "jobs/interface/jobs.h"

@@ -3,10 +3,8 @@
 
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/pruning/mask.h"
-#include "jobs/editing/model_edit.h"
-#include "jobs/editing/row_pruning.h"
+#include "jobs/editing/pruning.h"
 #include "jobs/editing/variables.h"
-#include "jobs/editing/weight_pruning.h"
 #include "jobs/inspection/save_text.h"
 #include "jobs/interface/jobs.h"
 #include "jobs/monitor/output_paths.h"

@@ -1,7 +1,7 @@
 
 #include "jobs/sensitivity.h"
 
-#include "jobs/editing/weight_pruning.h"
+#include "jobs/editing/pruning.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/metrics/metrics_text.h"
 #include "jobs/setup/evaluation.h"

@@ -2,7 +2,7 @@
 
 #include "framework/operator.h"
 #include "kernels/cpu/text_hash.h"
-#include "kernels/math/dropout.h"
+#include "kernels/math/random.h"
 
 namespace hedgerow {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "framework/cluster/exchange.h"
-#include "framework/tensor/lod.h"
+#include "framework/tensor/shape.h"
 
 namespace hedgerow {
 

@@ -4,8 +4,8 @@
 
 #include "benchmarks/support/run.h"
 #include "framework/base/error.h"
-#include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/processor.h"
 
 int main(int argc, char** argv) {
   namespace ours = hedgerow::benchmark;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "framework/cluster/cluster.h"
-#include "framework/registry/place.h"
+#include "framework/registry/op_desc.h"
 #include "kernels/cpu/function_ref.h"
 #include "kernels/gpu/gpu.h"
 

@@ -10,7 +10,7 @@
 
 #include "executor/passes/compile.h"
 #include "executor/state/model.h"
-#include "framework/gpu/table_mirror.h"
+#include "framework/gpu/backend.h"
 
 namespace hedgerow {
 

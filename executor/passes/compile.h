@@ -8,7 +8,7 @@
 #include "executor/passes/passes.h"
 #include "executor/passes/sparse_parameters.h"
 #include "framework/cluster/cluster.h"
-#include "framework/registry/place.h"
+#include "framework/registry/op_desc.h"
 
 namespace hedgerow {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "executor/passes/rewrite.h"
-#include "framework/gpu/table_mirror.h"
+#include "framework/gpu/backend.h"
 #include "framework/update/optimizer.h"
 
 namespace hedgerow {

@@ -5,7 +5,7 @@
 #include "executor/passes/passes.h"
 #include "framework/base/error.h"
 #include "framework/pruning/mask.h"
-#include "framework/pruning/schedule.h"
+#include "framework/pruning/pruner.h"
 
 namespace hedgerow {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "framework/registry/op_desc.h"
 #include "framework/table/table.h"
-#include "framework/tensor/sparse_format.h"
+#include "framework/tensor/sparse_pattern.h"
 #include "framework/tensor/var_meta.h"
 
 // A program as plain values, each part with the place at which the user wrote it.

@@ -5,8 +5,7 @@
 
 #include "executor/passes/graph.h"
 #include "framework/cluster/cluster.h"
-#include "framework/variable/run_state.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 
 namespace hedgerow {
 

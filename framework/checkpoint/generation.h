@@ -9,7 +9,7 @@
 
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow::checkpoint {

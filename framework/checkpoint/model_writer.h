@@ -7,8 +7,7 @@
 #include "framework/checkpoint/folder_writer.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/io/file_system.h"
-#include "framework/variable/run_state.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {

@@ -5,7 +5,7 @@
 
 #include "framework/checkpoint/segment.h"
 #include "framework/checkpoint/slices.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 
 // The one file that holds all parameters: for each, a segment for its value, one for each slice of
 // its state, and one for any pattern.

@@ -8,8 +8,7 @@
 #include "framework/checkpoint/chain.h"
 #include "framework/checkpoint/missing_parameter.h"
 #include "framework/io/file_system.h"
-#include "framework/variable/run_state.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {

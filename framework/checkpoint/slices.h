@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/tensor/state_spec.h"
+#include "framework/tensor/var_meta.h"
 #include "proto/manifest.pb.h"
 
 // What parameters and tables share: weights, and named slices of state beside them.

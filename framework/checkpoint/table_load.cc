@@ -5,7 +5,7 @@
 #include "framework/base/error.h"
 #include "framework/checkpoint/shard_replay.h"
 #include "framework/checkpoint/table_file.h"
-#include "framework/tensor/buffer.h"
+#include "framework/tensor/lod_tensor.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::checkpoint {

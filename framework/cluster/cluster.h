@@ -9,10 +9,30 @@
 #include <vector>
 
 #include "framework/cluster/exchange.h"
-#include "framework/cluster/network.h"
 #include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
+
+// Moves bytes between the processes of a Cluster. The MPI module implements it. If another process
+// dies or falls silent, it ends this one with a message and status 1.
+class Network {
+ public:
+  // Waits until all ranks leave.
+  virtual ~Network() = default;
+
+  virtual int rank() const = 0;
+  virtual int ranks() const = 0;
+
+  // Sends sent[i] to rank i, and fills received[i] from it. Sender and receiver must agree on each
+  // length, and an empty buffer costs nothing. If another rank has given up, this gives up too and
+  // returns false.
+  virtual bool Swap(std::span<const std::span<const std::byte>> sent,
+                    std::span<const std::span<std::byte>> received) = 0;
+
+  // Makes the other ranks give up in the first Swap in which they expect something from this one.
+  // Returns once all have, with whatever was under way discarded, so that all may Swap again.
+  virtual void GiveUp() = 0;
+};
 
 // The processes of one job, each a rank. All make the same calls in the same order, one at a time.
 class Cluster final : public Exchange {

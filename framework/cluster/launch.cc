@@ -9,9 +9,12 @@
 
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
+#include "framework/registry/registry.h"
 
 namespace hedgerow {
 namespace {
+
+NetworkOpener installed_opener = nullptr;
 
 std::string_view EnvironmentValue(const char* name) {
   const char* value = std::getenv(name);
@@ -19,6 +22,13 @@ std::string_view EnvironmentValue(const char* name) {
 }
 
 }  // namespace
+
+void InstallNetwork(NetworkOpener open) { installed_opener = open; }
+
+void LoadMpiModule() {
+  LoadModule({"MPI", "libhedgerow_mpi.so", "Open MPI is"},
+             [] { return installed_opener != nullptr; });
+}
 
 std::optional<Launch> DetectLaunch() {
   if (EnvironmentValue("HEDGEROW_MPI") == "0") return std::nullopt;
@@ -43,7 +53,8 @@ std::unique_ptr<Cluster> JoinCluster(const Launch& launch, const NetworkOptions&
       StrCat("this process is one of ", launch.ranks, " ranks (", launch.evidence, "), but");
   std::unique_ptr<Network> network;
   try {
-    network = OpenNetwork(options);
+    LoadMpiModule();
+    network = installed_opener(options);
   } catch (const InputError& error) {
     Refuse(context, " ", error.what());
   }

@@ -49,10 +49,4 @@ CollectivesId NewCollectivesId();
 std::unique_ptr<Collectives> JoinCollectives(const CollectivesId& id, int rank, int ranks,
                                              gpu::Gpu& gpu);
 
-// connect.cc: implements GpuBackend::connect.
-std::vector<std::unique_ptr<Exchange>> ConnectGpus(std::span<gpu::Gpu* const> gpus);
-
-// join.cc: implements GpuBackend::join.
-std::unique_ptr<Exchange> JoinGpus(Cluster& cluster, gpu::Gpu& gpu);
-
 }  // namespace hedgerow

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "framework/base/error.h"
-#include "framework/cuda/table_transfer.h"
+#include "framework/cuda/table_store.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow {

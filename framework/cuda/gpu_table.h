@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "framework/cuda/table_store.h"
+#include "framework/gpu/backend.h"
 #include "framework/gpu/gpu_rows.h"
-#include "framework/gpu/table_mirror.h"
 
 namespace hedgerow {
 

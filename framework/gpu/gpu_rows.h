@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "framework/variable/variable.h"
-#include "kernels/cuda/extent.h"
 #include "kernels/gpu/gpu.h"
 
 namespace hedgerow {

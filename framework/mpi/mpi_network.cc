@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "framework/cluster/network.h"
-#include "framework/mpi/heartbeat.h"
+#include "framework/cluster/launch.h"
+#include "framework/mpi/runtime.h"
 #include "framework/registry/registry.h"
 
 namespace hedgerow::mpi {

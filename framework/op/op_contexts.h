@@ -6,7 +6,6 @@
 #include "framework/base/error.h"
 #include "framework/registry/op_desc.h"
 #include "framework/tensor/var_meta.h"
-#include "framework/variable/run_state.h"
 #include "framework/variable/variable.h"
 
 namespace hedgerow {

@@ -8,7 +8,7 @@
 #include "framework/op/op_contexts.h"
 #include "framework/op/op_maker.h"
 #include "framework/registry/registry.h"
-#include "framework/tensor/state_spec.h"
+#include "framework/tensor/var_meta.h"
 
 // An operator is a class with these members, of which the last three are optional:
 //

@@ -1,14 +1,34 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "framework/registry/attribute.h"
-#include "framework/registry/place.h"
 
 namespace hedgerow {
+
+enum class Device : uint8_t { kCpu, kGpu };
+
+// "cpu" or "gpu".
+const char* NameOf(Device device);
+// Refuses any other name.
+Device DeviceNamed(std::string_view name);
+
+// Where memory lives and kernels run.
+struct Place {
+  Device device = Device::kCpu;
+  int index = 0;
+
+  // Reads "cpu", "gpu" or "gpu:N".
+  static Place Parse(std::string_view text);
+
+  bool operator==(const Place&) const = default;
+};
+
+void AppendTo(std::string& out, Place place);
 
 // One operator of a program. An empty name among the inputs or outputs skips an optional one.
 struct OpDesc {

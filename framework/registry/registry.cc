@@ -1,9 +1,12 @@
 #include "framework/registry/registry.h"
 
-#include <algorithm>
+#include <dlfcn.h>
+#include <unistd.h>
+
 #include <utility>
 
 #include "framework/base/error.h"
+#include "framework/base/installation.h"
 
 namespace hedgerow {
 namespace {
@@ -11,6 +14,11 @@ namespace {
 std::string& RegistrationErrors() {
   static std::string errors;
   return errors;
+}
+
+std::vector<std::string>& PluginPaths() {
+  static std::vector<std::string> paths;
+  return paths;
 }
 
 }  // namespace
@@ -27,26 +35,30 @@ bool RegisterSafely(const char* name, void (*registration)()) noexcept {
 
 std::string TakeRegistrationErrors() { return std::exchange(RegistrationErrors(), {}); }
 
-void NameIndex::Add(const std::string& name) {
-  Require(Find(name) < 0, "the ", what_, " ", Quoted{name}, " is already registered");
-  names_.push_back(name);
+const std::vector<std::string>& LoadedPlugins() { return PluginPaths(); }
+
+void LoadPlugin(const std::string& path) {
+  // Without a slash, dlopen would search the system's folders instead of this one.
+  const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+  if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+    Refuse("cannot load the plug-in ", Quoted{path}, ": ", dlerror());
+  }
+  const std::string errors = TakeRegistrationErrors();
+  Require(errors.empty(), "the plug-in ", Quoted{path}, " is faulty: ", errors);
+  PluginPaths().push_back(path);
 }
 
-int NameIndex::Find(std::string_view name) const {
-  const auto found = std::ranges::find(names_, name);
-  return found == names_.end() ? -1 : static_cast<int>(found - names_.begin());
-}
-
-int NameIndex::Get(std::string_view name) const {
-  const int position = Find(name);
-  if (position < 0) Refuse("unknown ", what_, " ", Quoted{name}, Suggest(name, SortedNames()));
-  return position;
-}
-
-std::vector<std::string> NameIndex::SortedNames() const {
-  std::vector<std::string> sorted = names_;
-  std::ranges::sort(sorted);
-  return sorted;
+void LoadModule(const Module& module, FunctionRef<bool()> is_installed) {
+  if (is_installed()) return;
+  const std::string path = StrCat(LibraryFolder(), "/", module.file);
+  Require(access(path.c_str(), F_OK) == 0, "the ", module.name, " module ", path,
+          " is missing; it is built where ", module.needs, " found");
+  if (dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
+    Refuse("the ", module.name, " module cannot be loaded: ", dlerror());
+  }
+  const std::string errors = TakeRegistrationErrors();
+  Require(errors.empty() && is_installed(), "the ", module.name, " module ", path,
+          " is not of this build");
 }
 
 }  // namespace hedgerow

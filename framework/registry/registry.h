@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -8,6 +9,15 @@
 
 #include "framework/base/error.h"
 #include "framework/registry/op_desc.h"
+#include "kernels/cpu/function_ref.h"
+
+#define HEDGEROW_CONCAT_EXPANDED(a, b) a##b
+#define HEDGEROW_CONCAT(a, b) HEDGEROW_CONCAT_EXPANDED(a, b)
+
+// Evaluates an expression when the library or plug-in that holds it is loaded.
+#define HEDGEROW_AT_LOAD(name, ...)                                                      \
+  [[maybe_unused]] static const bool HEDGEROW_CONCAT(kHedgerowRegistered, __COUNTER__) = \
+      ::hedgerow::RegisterSafely(name, [] { __VA_ARGS__; })
 
 namespace hedgerow {
 
@@ -17,47 +27,38 @@ bool RegisterSafely(const char* name, void (*registration)()) noexcept;
 // Returns the faults since the last call, one a line.
 std::string TakeRegistrationErrors();
 
-// The untyped core of Registry.
-class NameIndex {
- public:
-  explicit NameIndex(const char* what) : what_(what) {}
-
-  // Refuses a name that is taken.
-  void Add(const std::string& name);
-  // The name's position in order of addition, or -1.
-  int Find(std::string_view name) const;
-  // Refuses an unknown name, and suggests the nearest.
-  int Get(std::string_view name) const;
-  std::vector<std::string> SortedNames() const;
-
- private:
-  const char* what_;
-  std::vector<std::string> names_;
-};
-
 // Entries by name. Filled as the library and plug-ins load, and only read afterwards.
 template <typename Entry>
 class Registry {
  public:
   // `what` names an entry in messages: "operator".
-  explicit Registry(const char* what) : index_(what) {}
+  explicit Registry(const char* what) : what_(what) {}
 
+  // Refuses a name that is taken.
   void Add(const std::string& name, Entry entry) {
-    index_.Add(name);
-    entries_.push_back(std::make_unique<Entry>(std::move(entry)));
+    Require(entries_.emplace(name, std::move(entry)).second, "the ", what_, " ", Quoted{name},
+            " is already registered");
   }
   const Entry* Find(std::string_view name) const {
-    const int position = index_.Find(name);
-    return position < 0 ? nullptr : entries_[static_cast<size_t>(position)].get();
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? nullptr : &found->second;
   }
+  // Refuses an unknown name, and suggests the nearest.
   const Entry& Get(std::string_view name) const {
-    return *entries_[static_cast<size_t>(index_.Get(name))];
+    if (const Entry* entry = Find(name)) return *entry;
+    Refuse("unknown ", what_, " ", Quoted{name}, Suggest(name, Names()));
   }
-  std::vector<std::string> Names() const { return index_.SortedNames(); }
+  // In sorted order.
+  std::vector<std::string> Names() const {
+    std::vector<std::string> names;
+    names.reserve(entries_.size());
+    for (const auto& entry : entries_) names.push_back(entry.first);
+    return names;
+  }
 
  private:
-  NameIndex index_;
-  std::vector<std::unique_ptr<Entry>> entries_;
+  const char* what_;
+  std::map<std::string, Entry, std::less<>> entries_;
 };
 
 // Registered classes take their attributes in a constructor, or have none.
@@ -108,12 +109,22 @@ class ComponentRegistry {
   Registry<Entry> entries_;
 };
 
+// Loads a shared library, whose registration macros then add to the registries. It stays loaded.
+// Call it before any program is compiled, from one thread.
+void LoadPlugin(const std::string& path);
+// The paths that LoadPlugin has been given.
+const std::vector<std::string>& LoadedPlugins();
+
+// An optional part of Hedgerow, whose file lies beside this library.
+struct Module {
+  const char* name;
+  const char* file;
+  // What the build needs, to complete the message "it is built where ... found".
+  const char* needs;
+};
+
+// Loads the module unless `is_installed` is true already. Throws, with the cause, if it cannot be
+// loaded or if `is_installed` is still false afterwards.
+void LoadModule(const Module& module, FunctionRef<bool()> is_installed);
+
 }  // namespace hedgerow
-
-#define HEDGEROW_CONCAT_EXPANDED(a, b) a##b
-#define HEDGEROW_CONCAT(a, b) HEDGEROW_CONCAT_EXPANDED(a, b)
-
-// Evaluates an expression when the library or plug-in that holds it is loaded.
-#define HEDGEROW_AT_LOAD(name, ...)                                                      \
-  [[maybe_unused]] static const bool HEDGEROW_CONCAT(kHedgerowRegistered, __COUNTER__) = \
-      ::hedgerow::RegisterSafely(name, [] { __VA_ARGS__; })

@@ -7,8 +7,8 @@
 
 #include "framework/table/key_stats.h"
 #include "framework/table/row_precision.h"
-#include "framework/tensor/state_spec.h"
-#include "kernels/cpu/prefetch.h"
+#include "framework/tensor/var_meta.h"
+#include "kernels/cpu/processor.h"
 
 namespace hedgerow {
 

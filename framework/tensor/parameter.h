@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "framework/tensor/lod_tensor.h"
-#include "framework/tensor/state_spec.h"
+#include "framework/tensor/var_meta.h"
 
 namespace hedgerow {
 

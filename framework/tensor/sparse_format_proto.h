@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/tensor/sparse_format.h"
+#include "framework/tensor/sparse_pattern.h"
 #include "proto/program.pb.h"
 
 namespace hedgerow {

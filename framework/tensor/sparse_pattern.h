@@ -2,14 +2,21 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "framework/tensor/shape.h"
-#include "framework/tensor/sparse_format.h"
-#include "kernels/cpu/sparse_layout.h"
+#include "kernels/cpu/sparse_gemm.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow {
+
+// Whether the entries of a sparse matrix lie row by row, or column by column.
+enum class SparseFormat : uint8_t { kCsr, kCsc };
+
+inline void AppendTo(std::string& out, SparseFormat format) {
+  out += format == SparseFormat::kCsr ? "CSR" : "CSC";
+}
 
 // Which elements of a matrix are stored. A tensor of higher rank counts as a matrix with a row for
 // each index of its first axis. A line is a row in CSR and a column in CSC; its entries are

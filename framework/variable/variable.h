@@ -1,6 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "framework/table/table.h"
 #include "framework/tensor/lod_tensor.h"
@@ -58,6 +63,41 @@ class Variable {
   std::unique_ptr<Parameter> parameter_;
   std::unique_ptr<Table> table_;
   std::unique_ptr<GpuValue> gpu_value_;
+};
+
+// Variables by name. A model's parameters and tables live in one scope; whatever runs the model
+// keeps its temporaries in a child. Names are looked up when a plan is bound, never in a step.
+class Scope {
+ public:
+  using Variables = std::map<std::string, Variable, std::less<>>;
+
+  // `parent` must outlive this scope.
+  explicit Scope(Scope* parent = nullptr) : parent_(parent) {}
+
+  // The name must be new to this scope. The variable never moves.
+  Variable& Add(const std::string& name, Variable variable);
+
+  // Looks here and then in the ancestors. Find gives null for an unknown name; Get refuses it.
+  Variable* Find(std::string_view name);
+  Variable& Get(std::string_view name);
+
+  // This scope's own, in order of name.
+  const Variables& variables() const { return variables_; }
+  Variables& variables() { return variables_; }
+
+ private:
+  Scope* parent_;
+  Variables variables_;
+};
+
+// The part of a model's state that belongs to no variable.
+struct RunState {
+  // All random numbers of a run derive from it.
+  uint64_t seed = 1;
+  // The training steps that are complete.
+  uint64_t step = 0;
+  // The latest day that a time column of the data has shown, counted from 1970.
+  std::optional<int64_t> latest_day = std::nullopt;
 };
 
 }  // namespace hedgerow

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "framework/io/file_system.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 #include "jobs/editing/rows.h"
 
 // Files of rows: NumPy arrays if the name ends in .npy, and otherwise text.
@@ -20,5 +22,11 @@ void RequireEarlierRows(const Scope& scope, FileSystem& files, const std::string
 // Changes the variable of that name only if the whole file is good.
 ImportCounts ImportRows(FileSystem& files, const std::string& path, Scope& scope,
                         const std::string& name);
+
+// Writes a line for each row: its key and weights, with tabs, in the shortest exact digits.
+void WriteTextRows(const Variable& variable, ByteSink sink);
+
+// Reads a text file with a key on each line. Keys may repeat, and `-` is standard input.
+std::vector<uint64_t> ReadKeyList(FileSystem& files, const std::string& path);
 
 }  // namespace hedgerow

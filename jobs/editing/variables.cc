@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "data/batch.h"
+#include "executor/passes/compile.h"
+#include "executor/program/program_io.h"
+#include "executor/state/model.h"
 #include "framework/base/error.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/update/lazy_rows.h"
@@ -19,6 +23,18 @@ std::vector<std::string> NamesIf(const Scope& scope, FunctionRef<bool(const Vari
 
 bool IsPartOf(const Variable& variable, const Table& head) {
   return !variable.is_parameter() && std::ranges::count(head.parts(), &variable.table()) > 0;
+}
+
+Scope LoadWithOptions(const SavedModel& saved, const std::string& path) {
+  const proto::Manifest& manifest = saved.manifest();
+  Require(!manifest.serving(), path,
+          ": this is a serving export; change the model that it came from, and export again");
+  CompileOptions options;
+  if (manifest.has_schema()) options.data = MetaOf(manifest.schema());
+  Model model(Compile(ProgramOf(manifest.program(), path), options).graph, manifest.seed());
+  saved.LoadInto(model.scope(), SavedModel::Parts::kAll);
+  SettleParameters(model.scope());
+  return std::move(model.scope());
 }
 
 }  // namespace
@@ -89,6 +105,24 @@ Slot SlotOf(const Table& table, uint64_t key) { return table.ShardOf(key).Find(k
 
 void ForEachKey(const Table& table, FunctionRef<void(const Shard::Entry&)> visit) {
   for (int64_t i = 0; i < table.shard_count(); ++i) table.shard(i).ForEach(0, visit);
+}
+
+SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
+                     FunctionRef<void(proto::Manifest&, Scope&)> change) {
+  // The writer would make it.
+  Require(files.Stat(edit.from).kind != FileInfo::Kind::kMissing, edit.from,
+          ": there is no such model folder");
+  ModelWriter writer(files, edit.target(), edit.save);
+  const SavedModel saved(files, edit.from);
+  writer.ContinueFrom(saved.manifest().id());
+  writer.RequireRoomFor(saved.manifest());
+  writer.Restrict(checkpoint::ReadersOfModel(files, edit.from));
+  Scope scope = edit.with_options ? LoadWithOptions(saved, edit.from) : LoadVariables(saved);
+  proto::Manifest manifest = saved.manifest();
+  change(manifest, scope);
+  // An edit adds nothing to the delta scores, so the next export must not go by them.
+  if (manifest.has_last_export()) manifest.mutable_last_export()->clear_id();
+  return writer.Save(std::move(manifest), saved.run(), scope);
 }
 
 }  // namespace hedgerow

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "framework/checkpoint/model_writer.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/table/shard.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
+#include "kernels/cpu/function_ref.h"
 
 // Finding one's way around the variables of a saved model.
 namespace hedgerow {
@@ -35,5 +37,22 @@ std::string DescribeShape(const Variable& variable);
 Slot SlotOf(const Table& table, uint64_t key);
 // Rows and waiting keys, in no fixed order.
 void ForEachKey(const Table& table, FunctionRef<void(const Shard::Entry&)> visit);
+
+struct ModelEdit {
+  std::string from;
+  // Empty for `from`.
+  std::string to;
+  SaveOptions save = {};
+  // Builds the variables from the saved program, so that tables have their options. That needs the
+  // program's plug-ins.
+  bool with_options = false;
+
+  const std::string& target() const { return to.empty() ? from : to; }
+};
+
+// Loads a whole model, lets `change` modify its variables and its program, and saves it.
+// No other writer can come between, and if `change` throws nothing is saved.
+SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
+                     FunctionRef<void(proto::Manifest&, Scope&)> change);
 
 }  // namespace hedgerow

@@ -9,9 +9,10 @@
 #include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
 #include "framework/pruning/mask.h"
+#include "framework/pruning/pruner.h"
 #include "framework/pruning/sparse_parameter.h"
 #include "framework/tensor/sparse_format_proto.h"
-#include "jobs/export/unfinished_pruning.h"
+#include "kernels/cpu/prune.h"
 
 namespace hedgerow {
 namespace {
@@ -72,6 +73,25 @@ std::string ReasonToStayDense(const std::string& name, Scope& scope, const Graph
 }
 
 }  // namespace
+
+std::vector<UnfinishedPruning> FindUnfinishedPruning(const Graph& graph, Scope& scope,
+                                                     uint64_t steps) {
+  std::vector<UnfinishedPruning> found;
+  for (const OpDesc& op : graph.ops()) {
+    if (!HasTrait(op, OpTrait::kPrunes)) continue;
+    std::vector<Parameter*> parameters;
+    parameters.reserve(op.inputs.size());
+    for (const std::string& name : op.inputs) parameters.push_back(&scope.Get(name).parameter());
+    const Pruner pruner(op.attrs);
+    const uint64_t steps_left = pruner.StepsLeft(*parameters[0], steps);
+    const double target = pruner.schedule().final_ratio;
+    const MaskCount count = CountKept(parameters);
+    if (steps_left > 0 && count.kept > cpu::KeptCount(count.size, target)) {
+      found.push_back({op.inputs, count.PrunedShare(), target, steps_left});
+    }
+  }
+  return found;
+}
 
 Compaction CompactParameters(proto::Manifest& manifest, Scope& scope, SparseFormat format) {
   const Plan dense = CompileSaved(manifest.program(), manifest);

@@ -1,14 +1,29 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "executor/passes/graph.h"
 #include "executor/passes/sparse_parameters.h"
-#include "framework/tensor/sparse_format.h"
-#include "framework/variable/scope.h"
+#include "framework/tensor/sparse_pattern.h"
+#include "framework/variable/variable.h"
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {
+
+// A timed schedule that has begun, and has yet to reach its ratio.
+struct UnfinishedPruning {
+  // The parameters that share its threshold.
+  std::vector<std::string> names;
+  double reached;
+  double target;
+  uint64_t steps_left;
+};
+
+// Those of the graph's `prune` operators, after `steps` steps. The scope is on the host.
+std::vector<UnfinishedPruning> FindUnfinishedPruning(const Graph& graph, Scope& scope,
+                                                     uint64_t steps);
 
 struct Compaction {
   struct Compacted {

@@ -1,12 +1,48 @@
-#include "jobs/inspection/key_view.h"
-
 #include "framework/io/json.h"
-#include "jobs/editing/table_summary.h"
+#include "framework/table/ctr_rows.h"
+#include "framework/table/key_stats.h"
 #include "jobs/editing/variables.h"
+#include "jobs/inspection/model_view.h"
 #include "jobs/text/plain_text.h"
 
 namespace hedgerow::jobs {
 namespace {
+
+// What a table holds for one key.
+struct KeyReport {
+  enum class Status : uint8_t { kAbsent, kWaiting, kRow };
+  struct Slice {
+    std::string name;
+    std::vector<float> values;
+  };
+
+  Status status = Status::kAbsent;
+  int64_t count = 0;
+  int64_t days_unseen = 0;
+  // As a lookup would read them.
+  std::vector<float> weights = {};
+  std::optional<CtrCounts> ctr = std::nullopt;
+  // As it is stored.
+  std::vector<Slice> state = {};
+};
+
+KeyReport ReportKey(const Table& table, uint64_t key) {
+  const Slot slot = SlotOf(table, key);
+  if (slot.bits() == 0) return {};
+  KeyReport report{KeyReport::Status::kWaiting, SeenCount(slot.stats().count),
+                   table.DaysUnseen(slot.stats())};
+  const float* row = slot.row();
+  if (row == nullptr) return report;
+  report.status = KeyReport::Status::kRow;
+  report.weights.resize(static_cast<size_t>(table.width()));
+  table.ReadWeights(row, report.weights.data());
+  if (HasCtrCounts(table)) report.ctr = CtrCountsOf(table, row);
+  for (const StateSpec& spec : table.layout().states()) {
+    const float* first = row + table.layout().OffsetOf(spec.name);
+    report.state.push_back({spec.name, {first, first + spec.Floats(1, table.width())}});
+  }
+  return report;
+}
 
 using Status = KeyReport::Status;
 

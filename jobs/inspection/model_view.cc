@@ -1,15 +1,76 @@
 #include "jobs/inspection/model_view.h"
 
+#include <algorithm>
+#include <array>
+#include <bit>
+
 #include "data/schema/schema_text.h"
 #include "framework/io/json.h"
 #include "framework/table/budget.h"
+#include "framework/table/key_stats.h"
 #include "framework/tensor/sparse_pattern.h"
-#include "jobs/editing/table_summary.h"
 #include "jobs/editing/variables.h"
 #include "jobs/text/plain_text.h"
 
 namespace hedgerow::jobs {
 namespace {
+
+// The keys whose value lies in [least, most].
+struct HistogramBin {
+  int64_t least = 0;
+  int64_t most = 0;
+  int64_t rows = 0;
+  int64_t waiting = 0;
+};
+
+struct TableSummary {
+  // Rows and waiting keys.
+  int64_t smallest_shard = 0;
+  int64_t largest_shard = 0;
+  // Those that are not empty among the bins 0, 1, 2-3, 4-7 and so on.
+  std::vector<HistogramBin> counts = {};
+  std::vector<HistogramBin> days_unseen = {};
+};
+
+class Histogram {
+ public:
+  void Add(uint32_t value, Slot slot) {
+    HistogramBin& bin = bins_[std::bit_width(value)];
+    ++(slot.row() != nullptr ? bin.rows : bin.waiting);
+  }
+
+  std::vector<HistogramBin> Filled() const {
+    std::vector<HistogramBin> filled;
+    int64_t end = 1;
+    for (const HistogramBin& bin : bins_) {
+      if (bin.rows + bin.waiting > 0) filled.push_back({end / 2, end - 1, bin.rows, bin.waiting});
+      end *= 2;
+    }
+    return filled;
+  }
+
+ private:
+  // One for each number of bits.
+  std::array<HistogramBin, 33> bins_{};
+};
+
+TableSummary Summarize(const Table& table) {
+  TableSummary summary{.smallest_shard = INT64_MAX};
+  for (int64_t i = 0; i < table.shard_count(); ++i) {
+    const int64_t keys = table.shard(i).rows() + table.shard(i).waiting();
+    summary.smallest_shard = std::min(summary.smallest_shard, keys);
+    summary.largest_shard = std::max(summary.largest_shard, keys);
+  }
+  Histogram counts;
+  Histogram days_unseen;
+  ForEachKey(table, [&](const Shard::Entry& entry) {
+    counts.Add(SeenCount(entry.slot.stats().count), entry.slot);
+    days_unseen.Add(table.DaysUnseen(entry.slot.stats()), entry.slot);
+  });
+  summary.counts = counts.Filled();
+  summary.days_unseen = days_unseen.Filled();
+  return summary;
+}
 
 using Lines = std::vector<std::vector<std::string>>;
 

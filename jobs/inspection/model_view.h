@@ -1,14 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "framework/checkpoint/history.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 #include "proto/manifest.pb.h"
 
-// What `inspect` prints of a whole model.
 namespace hedgerow::jobs {
+
+// What `inspect` prints of a whole model.
 
 struct ModelView {
   const proto::Manifest& manifest;
@@ -21,5 +23,10 @@ struct ModelView {
 
 std::string ModelJson(const ModelView& model);
 std::string ModelText(const ModelView& model);
+
+// What `inspect` prints of one key in each of some tables.
+
+std::string KeyJson(const Scope& scope, const std::vector<std::string>& tables, uint64_t key);
+std::string KeyText(const Scope& scope, const std::vector<std::string>& tables, uint64_t key);
 
 }  // namespace hedgerow::jobs

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "framework/io/file_system.h"
 #include "jobs/setup/job.h"
@@ -34,5 +36,19 @@ class LogFile {
   int64_t size_ = 0;
   std::optional<std::string> failure_;
 };
+
+// The bytes of TensorBoard's event files: TFRecords that each hold an Event message.
+
+struct Scalar {
+  // Valid UTF-8, such as "eval/auc".
+  std::string tag;
+  double value = 0;
+};
+
+// One that no other run has, and that sorts after those of earlier runs.
+std::string NewEventFileName();
+// The record that starts a file.
+std::string VersionRecord();
+std::string ScalarsRecord(uint64_t step, const std::vector<Scalar>& scalars);
 
 }  // namespace hedgerow::jobs

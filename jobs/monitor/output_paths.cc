@@ -6,7 +6,7 @@
 
 #include "data/formats/idx_names.h"
 #include "framework/base/error.h"
-#include "framework/registry/plugin.h"
+#include "framework/registry/registry.h"
 #include "jobs/editing/replace_file.h"
 
 namespace hedgerow::jobs {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "jobs/metrics/eval_report.h"
-#include "jobs/monitor/history.h"
+#include "jobs/monitor/chart.h"
 #include "jobs/monitor/output_paths.h"
 
 namespace hedgerow::jobs {

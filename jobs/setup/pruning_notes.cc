@@ -2,7 +2,7 @@
 
 #include "framework/base/text.h"
 #include "framework/checkpoint/parameter_file.h"
-#include "jobs/export/unfinished_pruning.h"
+#include "jobs/export/compaction.h"
 
 namespace hedgerow::jobs {
 

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/monitor/event_file.h"
-#include "jobs/monitor/history.h"
+#include "jobs/monitor/chart.h"
 #include "jobs/monitor/log_file.h"
 #include "jobs/monitor/output_paths.h"
 #include "jobs/monitor/report_page.h"

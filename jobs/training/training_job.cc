@@ -5,7 +5,7 @@
 #include "data/file_checks.h"
 #include "data/schema/saved_schema.h"
 #include "framework/profile/profile.h"
-#include "jobs/export/unfinished_pruning.h"
+#include "jobs/export/compaction.h"
 #include "jobs/inspection/save_text.h"
 #include "jobs/logs/trained_files.h"
 #include "jobs/metrics/metrics_text.h"

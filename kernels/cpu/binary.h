@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -22,5 +24,21 @@ void Binary(BinaryOp op, const float* x, const float* y, int64_t n, float* out);
 
 // Repeats `x` to fill `out_dims`.
 void Broadcast(const float* x, Dims x_dims, float* out, Dims out_dims);
+
+// The output's axes from the innermost outwards, with neighbours merged wherever both inputs walk
+// them as one. A stride of 0 broadcasts.
+struct BroadcastPlan {
+  struct Axis {
+    int64_t extent = 1;
+    int64_t x_stride = 1;
+    int64_t y_stride = 1;
+  };
+  std::array<Axis, kMaxRank> axes;
+  size_t rank = 0;
+  int64_t elements = 1;
+};
+
+// For two inputs that broadcast to `out_dims`.
+BroadcastPlan PlanBroadcast(Dims x_dims, Dims y_dims, Dims out_dims);
 
 }  // namespace hedgerow::cpu

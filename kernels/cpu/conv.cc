@@ -2,20 +2,125 @@
 
 #include <algorithm>
 
-#include "kernels/cpu/indexed_product.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/product.h"
 #include "kernels/cpu/transpose.h"
 
-namespace hedgerow::cpu {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/conv.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/vector_loops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+// A matrix product whose left operand is read in place through tables of offsets, so that a
+// convolution need not copy out its windows.
+namespace hedgerow::cpu::HWY_NAMESPACE {
 namespace {
+
+// The innermost loop holds four rows of three vectors in 12 of AVX2's 16 registers.
+constexpr int64_t kTileRows = 4;
+// This many rows of a strip of b stay in the first-level cache while all rows of a pass over them.
+constexpr int64_t kStepsAtOnce = 128;
+
+// Highway's vectors may be sizeless types, which cannot be members. So a row of a tile is three
+// variables, of which the first kVectors are in use.
+template <int kVectors>
+HWY_INLINE void LoadVectors(const float* from, Vector& first, Vector& second, Vector& third) {
+  first = hn::LoadU(Floats(), from);
+  second = kVectors > 1 ? hn::LoadU(Floats(), from + LaneCount()) : first;
+  third = kVectors > 2 ? hn::LoadU(Floats(), from + 2 * LaneCount()) : first;
+}
+
+template <int kVectors>
+HWY_INLINE void StoreVectors(Vector first, Vector second, Vector third, float* to) {
+  hn::StoreU(first, Floats(), to);
+  if (kVectors > 1) hn::StoreU(second, Floats(), to + LaneCount());
+  if (kVectors > 2) hn::StoreU(third, Floats(), to + 2 * LaneCount());
+}
+
+template <int kVectors>
+HWY_NOINLINE void AddStrip(IndexedRows<const float> a, std::span<const int64_t> steps,
+                           const float* b, int64_t rows, int64_t width, IndexedRows<float> c) {
+  for (int64_t i = 0; i < rows; i += kTileRows) {
+    // A tile that runs past the last row repeats it, and stores the same results again.
+#define HEDGEROW_EACH_ROW(step) step(0) step(1) step(2) step(3)
+#define HEDGEROW_START(r)                              \
+  const float* in##r = a[std::min(i + (r), rows - 1)]; \
+  float* out##r = c[std::min(i + (r), rows - 1)];      \
+  Vector first##r, second##r, third##r;                \
+  LoadVectors<kVectors>(out##r, first##r, second##r, third##r);
+#define HEDGEROW_ADD(r)                                    \
+  const Vector factor##r = hn::Set(Floats(), in##r[step]); \
+  first##r = hn::MulAdd(factor##r, first, first##r);       \
+  second##r = hn::MulAdd(factor##r, second, second##r);    \
+  third##r = hn::MulAdd(factor##r, third, third##r);
+#define HEDGEROW_STORE(r) StoreVectors<kVectors>(first##r, second##r, third##r, out##r);
+    HEDGEROW_EACH_ROW(HEDGEROW_START)
+    const float* b_row = b;
+#pragma GCC unroll 2
+    for (const int64_t step : steps) {
+      Vector first, second, third;
+      LoadVectors<kVectors>(b_row, first, second, third);
+      b_row += width;
+      HEDGEROW_EACH_ROW(HEDGEROW_ADD)
+    }
+    HEDGEROW_EACH_ROW(HEDGEROW_STORE)
+#undef HEDGEROW_STORE
+#undef HEDGEROW_ADD
+#undef HEDGEROW_START
+#undef HEDGEROW_EACH_ROW
+  }
+}
+
+}  // namespace
+
+int64_t RoundToVectors(int64_t columns) {
+  return (columns + LaneCount() - 1) / LaneCount() * LaneCount();
+}
+
+void AddStrips(IndexedRows<const float> a, std::span<const int64_t> steps, const float* b,
+               int64_t rows, int64_t width, IndexedRows<float> c) {
+  for (int64_t column = 0; column < width;) {
+    // A strip of one vector has too few sums to keep the multipliers busy, so four are cut 2 + 2.
+    const int64_t left = (width - column) / LaneCount();
+    const int64_t vectors = left == 4 ? 2 : std::min<int64_t>(left, 3);
+    const auto add = vectors == 3 ? AddStrip<3> : vectors == 2 ? AddStrip<2> : AddStrip<1>;
+    for (int64_t p = 0; p < std::ssize(steps); p += kStepsAtOnce) {
+      add(a, steps.subspan(p, std::min(kStepsAtOnce, std::ssize(steps) - p)),
+          b + p * width + column, rows, width, {c.data + column, c.offsets, c.stride});
+    }
+    column += vectors * LaneCount();
+  }
+}
+
+}  // namespace hedgerow::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hedgerow::cpu {
+
+HWY_EXPORT(RoundToVectors);
+HWY_EXPORT(AddStrips);
+
+namespace {
+
+// `columns`, rounded up to whole vectors.
+int64_t VectorWidth(int64_t columns) { return HWY_DYNAMIC_DISPATCH(RoundToVectors)(columns); }
+
+// c[i][j] += the sum, in order of p, of a[i][steps[p]] b[p x width + j], for i < rows and
+// j < width, on one thread. `width` is a VectorWidth, and the rows of c do not overlap. Columns do
+// not mix, so those that only fill a vector may hold anything.
+void AddIndexedProduct(IndexedRows<const float> a, std::span<const int64_t> steps, const float* b,
+                       int64_t rows, int64_t width, IndexedRows<float> c) {
+  HWY_DYNAMIC_DISPATCH(AddStrips)(a, steps, b, rows, width, c);
+}
 
 // The output pixels whose channels are transposed at a time, while they are in cache.
 constexpr int64_t kPixelBlock = 128;
 // The filter gradient is cut by taps, and then by images until there are about this many tasks.
 constexpr int64_t kTapBlock = 512;
 constexpr int64_t kGradientTasks = 16;
-
-int64_t CountBlocks(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 // How many items of so many multiply-adds make a task.
 int64_t ItemsPerTask(int64_t work) { return RowsPerTask(work / 16); }
@@ -89,7 +194,7 @@ void Convolver::Forward(const float* x, const float* filter, const float* bias, 
   }
 
   const float* padded = Pad(x);
-  const int64_t blocks = CountBlocks(pixels, kPixelBlock);
+  const int64_t blocks = BlockCount(pixels, kPixelBlock);
   const int64_t grain = ItemsPerTask(std::min(pixels, kPixelBlock) * taps * width);
   ParallelBlocks(shape_.images * shape_.groups * blocks, grain, [&](int64_t begin, int64_t end) {
     for (int64_t item = begin; item < end; ++item) {
@@ -167,7 +272,7 @@ void Convolver::FilterGradient(const float* x, const float* out_grad, float* fil
   const int64_t taps = std::ssize(taps_);
   const int64_t groups = shape_.groups;
   const int64_t width = VectorWidth(filters_);
-  const int64_t blocks = CountBlocks(taps, kTapBlock);
+  const int64_t blocks = BlockCount(taps, kTapBlock);
   // Each run of images has sums of its own: [run][group][tap][filter].
   const int64_t runs =
       std::max<int64_t>(1, std::min(kGradientTasks / (groups * blocks), shape_.images));
@@ -202,3 +307,4 @@ void Convolver::FilterGradient(const float* x, const float* out_grad, float* fil
 }
 
 }  // namespace hedgerow::cpu
+#endif

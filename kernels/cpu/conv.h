@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/cpu/aligned_floats.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/math/window.h"
 
 namespace hedgerow::cpu {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/quad.h"
+#include "kernels/cpu/processor.h"
 
 namespace hedgerow::cpu {
 namespace {

@@ -50,8 +50,7 @@ int64_t RowsPerTile(int64_t m, int64_t n, int64_t k) {
   // An even count of equal tiles keeps two threads equally busy.
   const int64_t wanted = m * n * k / kTileWork;
   const int64_t tiles = wanted < 2 ? 1 : wanted / 2 * 2;
-  const int64_t rows = (m + tiles - 1) / tiles;
-  return (rows + kTileRowMultiple - 1) / kTileRowMultiple * kTileRowMultiple;
+  return BlockCount(BlockCount(m, tiles), kTileRowMultiple) * kTileRowMultiple;
 }
 
 }  // namespace

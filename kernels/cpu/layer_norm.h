@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/cpu/column_sums.h"
+#include "kernels/cpu/reduce.h"
 #include "kernels/math/normalization.h"
 
 namespace hedgerow::cpu {

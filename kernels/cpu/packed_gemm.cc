@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/product.h"
 
 #undef HWY_TARGET_INCLUDE

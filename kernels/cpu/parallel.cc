@@ -5,7 +5,7 @@
 #include <exception>
 #include <mutex>
 
-#include "kernels/cpu/float_mode.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/recorder.h"
 
 namespace hedgerow::cpu {
@@ -54,7 +54,7 @@ void RecurringLoop::Run(int64_t tasks, FunctionRef<void(int64_t)> task) {
 }
 
 void ParallelBlocks(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> block) {
-  ParallelFor((count + grain - 1) / grain,
+  ParallelFor(BlockCount(count, grain),
               [&](int64_t i) { block(i * grain, std::min(count, (i + 1) * grain)); });
 }
 

@@ -26,6 +26,9 @@ void ParallelFor(int64_t tasks, FunctionRef<void(int64_t)> task);
 // Cuts [0, count) into blocks of `grain` and calls `block(begin, end)` for each.
 void ParallelBlocks(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> block);
 
+// How many blocks of `size` cover `count`.
+constexpr int64_t BlockCount(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
 // Streaming through fewer floats than this is not worth a task.
 inline constexpr int64_t kTaskElements = 32768;
 

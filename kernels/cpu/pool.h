@@ -48,6 +48,10 @@ void Gather(const Items& items, int64_t n, float* out);
 void SumGroups(const Items& items, const int32_t* offsets, const int32_t* order, int64_t groups,
                float* out);
 
+// SumGroups on the calling thread.
+void SumOrdered(const Items& items, const int32_t* offsets, const int32_t* order, int64_t segments,
+                float* out);
+
 // Calls body(first, last) on runs of segments with about equal numbers of items, however unevenly
 // the segments are filled. Segment s holds the items [offsets[s], offsets[s + 1]).
 template <typename Offset, typename Body>

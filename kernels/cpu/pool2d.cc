@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/quad.h"
+#include "kernels/cpu/processor.h"
 
 namespace hedgerow::cpu {
 namespace {

@@ -3,8 +3,9 @@
 #include <cstdint>
 
 #include "kernels/cpu/gemm.h"
+#include "kernels/cpu/parallel.h"
 
-// The tuned kernels behind Gemm, and what they share.
+// The tuned kernels behind Gemm and Convolver, and what they share.
 namespace hedgerow::cpu {
 
 // Element (i, j) is data[i x row_stride + j x column_stride]. One of the strides is 1.
@@ -30,7 +31,15 @@ struct Product {
   Epilogue epilogue;
 };
 
-constexpr int64_t BlockCount(int64_t count, int64_t size) { return (count + size - 1) / size; }
+// Row i starts at data[offsets[i] x stride], or with no offsets at data[i x stride].
+template <typename T>
+struct IndexedRows {
+  T* data;
+  const int64_t* offsets;
+  int64_t stride;
+
+  T* operator[](int64_t i) const { return data + (offsets != nullptr ? offsets[i] : i) * stride; }
+};
 
 // The size of the fewest equal blocks of at most `most` that cover `count`.
 constexpr int64_t EvenBlock(int64_t count, int64_t most) {

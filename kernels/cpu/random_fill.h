@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "kernels/math/dropout.h"
 #include "kernels/math/random.h"
 
 // out[i] = draw i of the stream, with the same bits on every instruction set. Each runs on the

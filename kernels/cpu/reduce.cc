@@ -71,12 +71,10 @@ int64_t Product(Dims dims) {
   return std::accumulate(dims.begin(), dims.end(), int64_t{1}, std::multiplies<>());
 }
 
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 // [outer, rows, width] -> [outer, ceil(rows / kFanIn), width]
 void ReduceLevel(ReduceOp op, const float* x, int64_t outer, int64_t rows, int64_t width,
                  float* out) {
-  const int64_t groups = CeilDiv(rows, kFanIn);
+  const int64_t groups = BlockCount(rows, kFanIn);
   const auto reduce_rows = HWY_DYNAMIC_DISPATCH(ReduceRows);
   const int64_t grain = RowsPerTask(std::min(rows, kFanIn) * width);
   ParallelBlocks(outer * groups, grain, [&](int64_t begin, int64_t end) {
@@ -118,8 +116,8 @@ void Reduce(ReduceOp op, const float* x, Dims x_dims, float* out, Dims out_dims,
     int64_t rows = 1;
     while (axis > 0 && kept[axis - 1] == 1) rows *= x_dims[--axis];
     const int64_t outer = size / (rows * width);
-    for (; rows > 1; rows = CeilDiv(rows, kFanIn), ++level) {
-      size = outer * CeilDiv(rows, kFanIn) * width;
+    for (; rows > 1; rows = BlockCount(rows, kFanIn), ++level) {
+      size = outer * BlockCount(rows, kFanIn) * width;
       if (level == 0 && size != out_size) {
         half = static_cast<size_t>(size);
         scratch.resize(std::max(scratch.size(), 2 * half));

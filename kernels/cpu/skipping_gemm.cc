@@ -2,9 +2,8 @@
 #include <atomic>
 #include <utility>
 
-#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/reduce.h"
 #include "kernels/cpu/set_bits.h"

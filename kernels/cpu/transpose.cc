@@ -1,6 +1,6 @@
 #include "kernels/cpu/transpose.h"
 
-#include "kernels/cpu/quad.h"
+#include "kernels/cpu/processor.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/transpose.cc"

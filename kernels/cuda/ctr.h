@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/bags.h"
 #include "kernels/cuda/fault.h"
-#include "kernels/cuda/sum_groups.h"
+#include "kernels/cuda/groups.h"
+#include "kernels/cuda/pool.h"
 #include "kernels/cuda/table.h"
 #include "kernels/math/ctr.h"
 

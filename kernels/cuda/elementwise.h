@@ -1,14 +1,24 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
 #include "kernels/cpu/binary.h"
 #include "kernels/cpu/unary.h"
-#include "kernels/math/dropout.h"
+#include "kernels/gpu/gpu.h"
+#include "kernels/math/random.h"
+
+namespace hedgerow::gpu {
+
+// In each of these, a NaN stays one.
+
+HEDGEROW_DEVICE float Relu(float x) { return x <= 0 ? 0 : x; }
+HEDGEROW_DEVICE float Sigmoid(float x) { return 1 / (1 + expf(-x)); }
+HEDGEROW_DEVICE float Larger(float x, float y) { return x > y || std::isnan(x) ? x : y; }
+HEDGEROW_DEVICE float Smaller(float x, float y) { return x < y || std::isnan(x) ? x : y; }
 
 // Functions named as in kernels/cpu have the same contracts.
-namespace hedgerow::gpu {
 
 void Unary(cpu::UnaryOp op, const float* x, int64_t n, float* out);
 void UnaryGrad(cpu::UnaryOp op, const float* saved, const float* out_grad, int64_t n,

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernels/cuda/extent.h"
 #include "kernels/gpu/array.h"
+#include "kernels/gpu/gpu.h"
 
 namespace hedgerow::gpu {
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "kernels/cuda/activations.h"
 #include "kernels/cuda/copy.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/gemm.h"

@@ -5,7 +5,7 @@
 #include <initializer_list>
 
 #include "kernels/cpu/function_ref.h"
-#include "kernels/cuda/extent.h"
+#include "kernels/gpu/gpu.h"
 
 // How .cu files start work on the current queue. A body is what one thread does. Threads share no
 // memory and never wait for each other, so the tests can run the same bodies on the host, in any

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/extent.h"
+#include "kernels/gpu/gpu.h"
 #include "kernels/math/lazy_decay.h"
 #include "kernels/math/optimizer_steps.h"
 

@@ -2,12 +2,36 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/bags.h"
-#include "kernels/cuda/sum_groups.h"
+#include "kernels/cuda/groups.h"
+#include "kernels/gpu/gpu.h"
 #include "kernels/math/pooling.h"
 
 // Pooling bags of rows, and its gradients. See kernels/cpu/pool.h.
 namespace hedgerow::gpu {
+
+// Bags of consecutive items, with fewer than 2^31 items in all.
+struct Bags {
+  int64_t count;
+  int64_t items;
+  // The length of every bag, if `offsets` is null.
+  int64_t length;
+  // On the GPU. Bag b holds the items [offsets[b], offsets[b + 1]).
+  const int64_t* offsets = nullptr;
+  // Each item's bag, from MapItemsToBags. Gradients need it if there are offsets.
+  const int32_t* bag_of = nullptr;
+
+  HEDGEROW_DEVICE int64_t Begin(int64_t bag) const {
+    return offsets != nullptr ? offsets[bag] : bag * length;
+  }
+  HEDGEROW_DEVICE int64_t End(int64_t bag) const { return Begin(bag + 1); }
+  HEDGEROW_DEVICE int64_t BagOf(int64_t item) const {
+    if (bag_of != nullptr) return bag_of[item];
+    return static_cast<uint32_t>(item) / static_cast<uint32_t>(length);
+  }
+};
+
+// For bags with offsets.
+void MapItemsToBags(const Bags& bags, int32_t* bag_of);
 
 // For items with an index and without weights.
 void Gather(const math::Items& items, int64_t n, float* out);

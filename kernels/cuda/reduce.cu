@@ -1,5 +1,4 @@
-#include "kernels/cpu/broadcast_plan.h"
-#include "kernels/cuda/activations.h"
+#include "kernels/cpu/binary.h"
 #include "kernels/cuda/elementwise.h"
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/reduce.h"

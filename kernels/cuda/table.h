@@ -2,10 +2,11 @@
 
 #include <cstdint>
 
-#include "kernels/cuda/extent.h"
+#include "kernels/cuda/fault.h"
+#include "kernels/gpu/gpu.h"
 #include "kernels/math/admission.h"
 #include "kernels/math/lazy_decay.h"
-#include "kernels/math/row_init.h"
+#include "kernels/math/random.h"
 
 // A hash table from any 64-bit key to a row, with linear probing. Each call takes distinct keys, so
 // no two threads ever work on one. Which slot and row a key gets depends on timing, and no result
@@ -127,5 +128,13 @@ void Refresh(const TableView& from, const TableView& to, int64_t first_slot, int
 
 // Adds to found->keys the number of keys that wait with a count.
 void CountWaiting(const TableView& table, TableCounts* found);
+
+// Copies the keys of a deduplication, and counts them: they are those of the first `capacity` that
+// `offsets` gives any occurrences.
+void TakeKeys(const uint64_t* keys, const int32_t* offsets, int64_t capacity, uint64_t* copy,
+              int32_t* count);
+
+// Raises the first of the keys that has no row. `first` is scratch.
+void RaiseFirstMissing(Keys keys, float* const* rows, uint32_t* first, FaultCell* fault);
 
 }  // namespace hedgerow::gpu

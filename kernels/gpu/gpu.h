@@ -5,9 +5,17 @@
 #include <memory>
 #include <string>
 
+// Marks a function that only kernels call.
+#ifdef __CUDACC__
+#define HEDGEROW_DEVICE __device__ __forceinline__
+#else
+#define HEDGEROW_DEVICE inline
+#endif
+
+namespace hedgerow::gpu {
+
 // A GPU as the rest of the code sees it. The CUDA module implements these classes, so nothing that
 // includes this needs CUDA. A failed call throws std::runtime_error.
-namespace hedgerow::gpu {
 
 // Pinned memory is the host's, and a GPU can read and write it too.
 enum class Memory : uint8_t { kDevice, kPinned };
@@ -91,5 +99,15 @@ class UseQueue {
 // This thread's queue. The first function throws if there is none.
 Queue& CurrentQueue();
 Queue* CurrentQueueOrNull();
+
+// A number of rows that only the GPU may know, such as a batch's distinct keys. The host sizes
+// memory and launches by the capacity, and so need not wait.
+struct Extent {
+  int64_t capacity = 0;
+  // On the GPU. Null means all of the capacity.
+  const int32_t* count = nullptr;
+
+  HEDGEROW_DEVICE int64_t Get() const { return count != nullptr ? *count : capacity; }
+};
 
 }  // namespace hedgerow::gpu

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cfloat>
+#include <cmath>
 #include <cstdint>
 
+#include "kernels/math/hash.h"
 #include "kernels/math/host_device.h"
 
-// What the losses accept as labels and weights, and make of them.
 namespace hedgerow::math {
+
+// What the losses accept as labels and weights, and make of them.
 
 HEDGEROW_HOST_DEVICE bool IsProbability(float label) { return label >= 0 && label <= 1; }
 
@@ -37,6 +40,26 @@ HEDGEROW_HOST_DEVICE float Weighed(float value, float weight) {
 // it is.
 HEDGEROW_HOST_DEVICE float PerUnitWeight(float sum, float weight) {
   return weight > 0 ? sum / weight : sum;
+}
+
+// Identifying the items of a batch, and sampling them as negatives, for the CPU and GPUs.
+
+// One key for the keys [begin, end), which depends on their order. Frozen: saved tables hold it.
+HEDGEROW_HOST_DEVICE uint64_t HashOfKeys(const uint64_t* keys, int64_t begin, int64_t end) {
+  uint64_t hash = 0;
+  for (int64_t i = begin; i < end; ++i) hash = Mix(hash + kGoldenStride) ^ keys[i];
+  return hash;
+}
+
+// Minus the logarithm of an item's chance to be in a batch, but for a constant.
+HEDGEROW_HOST_DEVICE float SamplingCorrection(const float* counts, int64_t item) {
+  return counts == nullptr ? 0.0F : -log1pf(fmaxf(counts[item], 0.0F));
+}
+
+// What is added to the score of `example` with the item of `other`.
+HEDGEROW_HOST_DEVICE float InBatchOffset(const uint64_t* keys, int64_t example, int64_t other,
+                                         float correction) {
+  return other != example && keys[other] == keys[example] ? -INFINITY : correction;
 }
 
 }  // namespace hedgerow::math

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "framework/tensor/lod_tensor.h"
-#include "kernels/cuda/bags.h"
+#include "kernels/cuda/pool.h"
 #include "kernels/gpu/array.h"
 
 namespace hedgerow {

@@ -1,7 +1,7 @@
 #include "framework/operator.h"
 #include "kernels/cpu/text_hash.h"
+#include "kernels/cuda/ranks.h"
 #include "kernels/cuda/reduce.h"
-#include "kernels/cuda/shares.h"
 #include "kernels/gpu/array.h"
 #include "operators/rank_counts.h"
 

@@ -1,4 +1,4 @@
-#include "kernels/cuda/fm.h"
+#include "kernels/cuda/interactions.h"
 #include "kernels/cuda/pool.h"
 #include "operators/cuda/bags.h"
 #include "operators/cuda/pulled_rows.h"

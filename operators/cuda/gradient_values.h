@@ -1,7 +1,7 @@
 #pragma once
 
 #include "framework/gpu/gpu_rows.h"
-#include "kernels/cuda/clip.h"
+#include "kernels/cuda/gradients.h"
 
 namespace hedgerow {
 

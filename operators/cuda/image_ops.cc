@@ -1,6 +1,5 @@
 #include "framework/operator.h"
-#include "kernels/cuda/conv.h"
-#include "kernels/cuda/pool2d_grad.h"
+#include "kernels/cuda/image.h"
 #include "kernels/cuda/primitives.h"
 #include "kernels/cuda/reduce.h"
 #include "operators/image/geometry.h"

@@ -1,6 +1,6 @@
 #include "framework/operator.h"
 #include "kernels/cuda/launch.h"
-#include "kernels/math/in_batch.h"
+#include "kernels/math/labels.h"
 
 namespace hedgerow {
 namespace {

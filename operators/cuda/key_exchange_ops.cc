@@ -1,8 +1,8 @@
 #include "framework/gpu/gpu_rows.h"
 #include "framework/operator.h"
-#include "kernels/cuda/key_routes.h"
+#include "kernels/cuda/groups.h"
 #include "kernels/cuda/pool.h"
-#include "kernels/cuda/unique.h"
+#include "kernels/cuda/ranks.h"
 #include "operators/rank_counts.h"
 
 namespace hedgerow {

@@ -1,6 +1,6 @@
+#include "kernels/cuda/gradients.h"
+#include "kernels/cuda/groups.h"
 #include "kernels/cuda/pool.h"
-#include "kernels/cuda/sparse_rows.h"
-#include "kernels/cuda/unique.h"
 #include "operators/cuda/pulled_rows.h"
 #include "operators/sparse/row_reader.h"
 

@@ -1,6 +1,6 @@
 #include "framework/cuda/gpu_table.h"
 #include "framework/operator.h"
-#include "framework/update/update_settings.h"
+#include "framework/update/optimizer.h"
 #include "kernels/cuda/optimizer_update.h"
 #include "operators/cuda/gradient_values.h"
 #include "operators/optimizer_settings.h"

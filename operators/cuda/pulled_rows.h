@@ -2,7 +2,7 @@
 
 #include "framework/gpu/gpu_rows.h"
 #include "framework/operator.h"
-#include "kernels/cuda/sum_groups.h"
+#include "kernels/cuda/groups.h"
 #include "kernels/math/pooling.h"
 
 // The GPU's side of operators/sparse/pulled_rows.h, which has the order of the ports.

@@ -1,7 +1,7 @@
 #include "operators/cuda/row_reader.h"
 
 #include "kernels/cpu/text_hash.h"
-#include "kernels/cuda/pull.h"
+#include "kernels/cuda/table.h"
 #include "operators/sparse/row_reader.h"
 
 namespace hedgerow {

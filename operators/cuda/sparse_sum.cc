@@ -1,6 +1,6 @@
 #include "operators/cuda/sparse_sum.h"
 
-#include "kernels/cuda/sparse_rows.h"
+#include "kernels/cuda/gradients.h"
 #include "operators/bad_values.h"
 #include "operators/cuda/gradient_values.h"
 

@@ -2,7 +2,7 @@
 
 #include "framework/operator.h"
 #include "kernels/cuda/fault.h"
-#include "kernels/cuda/unique.h"
+#include "kernels/cuda/groups.h"
 
 namespace hedgerow {
 

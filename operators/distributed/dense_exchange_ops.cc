@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "framework/operator.h"
-#include "kernels/cpu/aligned_floats.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/random_fill.h"
 #include "operators/dropout_draws.h"
 #include "operators/rank_counts.h"

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "framework/operator.h"
-#include "kernels/math/in_batch.h"
+#include "kernels/math/labels.h"
 
 namespace hedgerow {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "framework/operator.h"
 #include "kernels/cpu/pool.h"
-#include "kernels/cpu/sum_segments.h"
 #include "operators/sparse/row_reader.h"
 
 // What the internal operators share that work on the rows of a batch's distinct keys. Their first

@@ -1,4 +1,4 @@
-#include "kernels/math/in_batch.h"
+#include "kernels/math/labels.h"
 #include "operators/sparse/bags.h"
 
 namespace hedgerow {

@@ -1,7 +1,7 @@
 // `split` and its gradient on the rows of a batch's distinct keys, instead of on a row for each id.
 
-#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/copy.h"
+#include "kernels/cpu/processor.h"
 #include "operators/sparse/pulled_rows.h"
 
 namespace hedgerow {

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "framework/op/op_registry.h"
-#include "framework/registry/plugin.h"
 #include "tests/support/expect.h"
 #include "tests/support/temp_folder.h"
 

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "framework/tensor/lod.h"
 #include "tests/support/expect.h"
 
 namespace hedgerow::testing {

@@ -4,8 +4,7 @@
 
 #include <map>
 
-#include "framework/registry/place.h"
-#include "framework/variable/scope.h"
+#include "framework/registry/op_desc.h"
 #include "kernels/cpu/parallel.h"
 #include "tests/support/expect.h"
 #include "tests/support/tables.h"

@@ -10,9 +10,9 @@
 #include "framework/table/ageing.h"
 #include "jobs/editing/model_diff.h"
 #include "jobs/editing/rows.h"
-#include "jobs/editing/table_summary.h"
 #include "jobs/editing/variables.h"
 #include "jobs/export/serving_export.h"
+#include "jobs/inspection/model_view.h"
 #include "tests/framework/checkpoint/sample_model.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/fuzz/reseal.h"
@@ -111,14 +111,16 @@ void PutModel(FileSystem& files, const FuzzInput& input, bool reseal) {
 }
 
 void InspectSaved(FileSystem& files) {
-  ListGenerations(files, kModel);
-  const Scope scope = LoadVariables(SavedModel(files, kModel));
+  const std::vector<GenerationInfo> generations = ListGenerations(files, kModel);
+  const SavedModel saved(files, kModel);
+  const Scope scope = LoadVariables(saved);
   for (const auto& [name, variable] : scope.variables()) {
     if (variable.kind() != VarKind::kTable) continue;
-    Summarize(variable.table());
+    ModelJson({saved.manifest(), scope, {name}, generations});
     int64_t rows = 0;
-    ForEachRow(variable, [&, &table = variable.table()](uint64_t key, std::span<const float>) {
-      Promise(ReportKey(table, key).status == KeyReport::Status::kRow, "a loaded key is found");
+    ForEachRow(variable, [&, &table = name](uint64_t key, std::span<const float>) {
+      Promise(KeyJson(scope, {table}, key).find("admitted") != std::string::npos,
+              "a loaded key is found");
       ++rows;
     });
     Promise(rows == variable.table().rows(), "a table counts its rows");

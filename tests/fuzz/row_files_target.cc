@@ -2,10 +2,9 @@
 #include <algorithm>
 
 #include "framework/pruning/sparse_parameter.h"
-#include "jobs/editing/legacy_file.h"
-#include "jobs/editing/npy_header.h"
+#include "jobs/editing/legacy_files.h"
 #include "jobs/editing/row_files.h"
-#include "jobs/editing/rows_text.h"
+#include "jobs/editing/rows_npy.h"
 #include "tests/fuzz/fuzz_target.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/tables.h"

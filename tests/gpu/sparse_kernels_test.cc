@@ -1,8 +1,7 @@
 #include <random>
 
 #include "kernels/cpu/unique.h"
-#include "kernels/cuda/sum_groups.h"
-#include "kernels/cuda/unique.h"
+#include "kernels/cuda/groups.h"
 #include "tests/gpu/harness.h"
 
 namespace hedgerow::testing {

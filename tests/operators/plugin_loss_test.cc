@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "framework/registry/plugin.h"
+#include "framework/registry/registry.h"
 #include "tests/operators/gradient_check.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "framework/cluster/launch.h"
-#include "framework/registry/plugin.h"
 #include "framework/registry/registry.h"
 #include "jobs/profiling.h"
 #include "kernels/cpu/parallel.h"

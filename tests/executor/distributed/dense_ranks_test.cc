@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "framework/registry/plugin.h"
+#include "framework/registry/registry.h"
 #include "tests/executor/distributed/job.h"
 #include "tests/models/shipped_step.h"
 #include "tests/support/expect.h"

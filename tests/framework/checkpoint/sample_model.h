@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "framework/checkpoint/saved_model.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
 #include "tests/support/tables.h"
 
 namespace hedgerow::testing {

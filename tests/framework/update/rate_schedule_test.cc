@@ -1,4 +1,4 @@
-#include "framework/update/update_settings.h"
+#include "framework/update/optimizer.h"
 
 #include <gmock/gmock.h>
 

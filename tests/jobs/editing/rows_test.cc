@@ -6,9 +6,8 @@
 
 #include "framework/table/key_stats.h"
 #include "jobs/editing/keys.h"
-#include "jobs/editing/npy_header.h"
 #include "jobs/editing/row_files.h"
-#include "jobs/editing/rows_text.h"
+#include "jobs/editing/rows_npy.h"
 #include "tests/support/expect.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/tables.h"

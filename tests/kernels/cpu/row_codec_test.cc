@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/cpu/float_mode.h"
+#include "kernels/cpu/processor.h"
 #include "tests/kernels/cpu/harness.h"
 
 namespace hedgerow::testing {

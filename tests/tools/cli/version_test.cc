@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "framework/base/text.h"
-#include "kernels/cpu/instruction_set.h"
+#include "kernels/cpu/processor.h"
 #include "tests/support/command.h"
 #include "tests/support/paths.h"
 
