@@ -28,7 +28,7 @@ class Collectives {
  public:
   virtual ~Collectives() = default;
 
-  // Starts all that the current queue holds, and names the place where a transfer may follow it.
+  // Starts the current queue's work, and returns the stream on which a transfer can follow it.
   virtual void* CurrentStream() = 0;
   virtual void AllToAll(std::span<const CollectivePart> parts, int64_t item_bytes) = 0;
   virtual void AllReduce(std::span<const CollectivePart> parts, int64_t floats) = 0;
@@ -36,7 +36,7 @@ class Collectives {
   virtual void Abort() noexcept = 0;
 };
 
-// What the processes that share transfers find each other by.
+// The id by which the processes of one job find each other.
 using CollectivesId = std::array<char, 128>;
 
 // vendor/ defines these with NCCL, and the tests' simulator without.

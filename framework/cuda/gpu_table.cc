@@ -77,7 +77,7 @@ gpu::TableCounts GpuTable::ReadCounts() {
 bool GpuTable::MakeRoom(int64_t keys) {
   const int64_t cap = options_.max_keys != 0 ? options_.max_keys : INT64_MAX;
   const gpu::TableLevels& levels = *levels_.data();
-  return in_pass_ ||
+  return in_working_set_ ||
          (std::min(levels.keys + offered_ + keys, cap) <= current_->key_capacity() &&
           std::min(levels.rows + offered_ + keys, cap) <= current_->row_capacity()) ||
          Grow(keys);
@@ -156,7 +156,7 @@ void GpuTable::Build(std::span<const uint64_t> keys) {
 void GpuTable::EndPass() {
   if (next_ && current_->key_capacity() > 0) RefreshKeys(current_->view(), next_->view());
   current_ = next_ ? std::move(next_) : std::make_unique<TableStore>(format_, *options_.budget);
-  in_pass_ = true;
+  in_working_set_ = true;
   // Only now is the memory free for the next Build.
   gpu::CurrentQueue().Wait();
 }

@@ -66,11 +66,11 @@ class GpuTable final : public TableMirror {
 
   std::unique_ptr<TableStore> current_;
   std::unique_ptr<TableStore> next_;
-  // Then all keys have their places already.
-  bool in_pass_ = false;
+  // True while it holds a working set, whose keys all have slots, so that it never grows.
+  bool in_working_set_ = false;
   gpu::Array<gpu::TableLevels, gpu::Memory::kPinned> levels_;
   int64_t offered_ = 0;
-  // Where the last FindOrInsert wrote. What earlier ones found may lack the keys that it admitted.
+  // The output of the last FindOrInsert. Earlier outputs may lack the rows that it admitted.
   float* const* newest_rows_ = nullptr;
   int64_t bytes_refused_ = 0;
 

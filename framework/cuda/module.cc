@@ -139,7 +139,7 @@ class ClusterGpuExchange final : public Exchange {
   }
 
  private:
-  // An error from elsewhere leaves no transfer half begun, so the exchange outlasts it.
+  // Either all ranks start the transfer or all abort, so other errors leave the exchange usable.
   void StartOnAllRanks(FunctionRef<void()> start) {
     if (aborted_) throw Error("the exchange between the GPUs has ended with an error");
     cluster_->Barrier();

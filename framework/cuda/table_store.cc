@@ -142,7 +142,7 @@ gpu::TableView TableStore::view() const {
 void UploadEntries(std::span<const Shard::Entry> entries, const RowLayout& layout,
                    const gpu::TableView& to) {
   constexpr size_t kQueues = 3;
-  // The table may have just been made there.
+  // The current queue may still be creating the table.
   gpu::CurrentQueue().Wait();
   const size_t size = std::min(static_cast<size_t>(KeysPerChunk(to)), entries.size());
   // The chunks outlive the queues, which wait as they are destroyed.

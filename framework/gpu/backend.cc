@@ -8,10 +8,7 @@
 namespace hedgerow {
 namespace {
 
-std::optional<GpuBackend>& Installed() {
-  static std::optional<GpuBackend> backend;
-  return backend;
-}
+std::optional<GpuBackend> installed_backend;
 
 }  // namespace
 
@@ -29,12 +26,12 @@ std::optional<math::RowInit> RowInitOf(const ComponentDesc& initializer) {
   return std::nullopt;
 }
 
-void InstallGpuBackend(const GpuBackend& backend) { Installed() = backend; }
+void InstallGpuBackend(const GpuBackend& backend) { installed_backend = backend; }
 
 const GpuBackend& LoadGpuBackend() {
   LoadModule({"CUDA", "libhedgerow_cuda.so", "nvcc, cuDNN and NCCL are"},
-             [] { return Installed().has_value(); });
-  return *Installed();
+             [] { return installed_backend.has_value(); });
+  return *installed_backend;
 }
 
 }  // namespace hedgerow

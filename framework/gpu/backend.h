@@ -46,7 +46,7 @@ struct Occupancy {
 };
 
 // A GPU's copy of a host table: of all its keys, or of its working set, the keys that the next
-// batches need (a GPU "pass" in the manual). Training changes the copy alone, until WriteBack.
+// batches need. Training changes the copy alone, until WriteBack.
 // Calls use the current queue.
 class TableMirror : public GpuValue {
  public:

@@ -107,7 +107,7 @@ class FileSystem {
   virtual void SyncDirectory(const std::string& folder) = 0;
   // Takes all rights to a file or a folder from those who are not among `readers`.
   virtual void Restrict(const std::string& /*path*/, const Readers& /*readers*/) {}
-  // Null if another holds the lock.
+  // Returns null if the folder is already locked.
   virtual std::unique_ptr<FolderLock> Lock(const std::string& folder) = 0;
 };
 

@@ -38,7 +38,7 @@ inline MaskCount CountKept(Parameter& parameter) {
 // that is missing, never revives a weight, and changes nothing that is pruned that far already.
 void PruneTogether(std::span<Parameter* const> parameters, double ratio);
 
-// The names by which passes and tools know the parts of pruning.
+// The type of the pruning hook.
 inline constexpr const char* kPruningHook = "pruning";
 // Begins the name of the mask, and of each slice of a schedule's state.
 inline constexpr const char* kPruningStatePrefix = "pruning.";

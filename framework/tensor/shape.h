@@ -18,7 +18,7 @@ inline constexpr int64_t kUnknown = -1;
 // Whether two extents can turn out equal.
 constexpr bool Compatible(int64_t a, int64_t b) { return a == b || a == kUnknown || b == kUnknown; }
 
-// The extents of a tensor. Every Shape is valid: one that would pass the limits on rank or on
+// The extents of a tensor. Every Shape is valid: one that would exceed the limits on rank or on
 // elements cannot be built, so arithmetic on extents does not overflow.
 class Shape {
  public:

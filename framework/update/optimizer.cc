@@ -51,12 +51,6 @@ OptimizerOp::OptimizerOp(std::unique_ptr<Optimizer> optimizer, const Attributes&
 
 OptimizerOp::~OptimizerOp() = default;
 
-void OptimizerOp::DescribeSettings(AttrMaker& maker) { UpdateSettings::Describe(maker); }
-
-void OptimizerOp::CheckSettings(const Attributes& attrs, WeightDecay decay) {
-  UpdateSettings::Read(attrs, decay);
-}
-
 void OptimizerOp::DescribePorts(OpMaker& maker) {
   maker.AddInput("Param", "A parameter or a table.")
       .Kinds({VarKind::kTensor, VarKind::kTable})

@@ -56,61 +56,6 @@ class Optimizer {
 
 ComponentRegistry<Optimizer>& Optimizers();
 
-namespace detail {
-
-// The operator that applies an Optimizer: TYPE(Param, Grad).
-class OptimizerOp {
- public:
-  OptimizerOp(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs);
-  ~OptimizerOp();
-  OptimizerOp(const OptimizerOp&) = delete;
-  OptimizerOp& operator=(const OptimizerOp&) = delete;
-
-  static void DescribeSettings(AttrMaker& maker);
-  // Refuses settings that contradict each other.
-  static void CheckSettings(const Attributes& attrs, WeightDecay decay);
-  static void DescribePorts(OpMaker& maker);
-  void InferShape(ShapeContext& context) const;
-  std::vector<StateSpec> State(VarKind kind) const;
-  void Bind(KernelContext& context);
-  void Run(KernelContext& context);
-
- private:
-  std::unique_ptr<Updater> updater_;
-};
-
-template <typename Rule>
-struct WithCommonSettings : Rule {
-  explicit WithCommonSettings(const Attributes& attrs) : Rule(ConstructFrom<Rule>(attrs)) {
-    OptimizerOp::CheckSettings(attrs, Rule::Decay());
-  }
-  static void Describe(AttrMaker& maker) {
-    Rule::Describe(maker);
-    OptimizerOp::DescribeSettings(maker);
-  }
-};
-
-template <typename Rule>
-struct OptimizerOpOf : OptimizerOp {
-  explicit OptimizerOpOf(const Attributes& attrs)
-      : OptimizerOp(std::make_unique<Rule>(attrs), attrs) {}
-  static void Describe(OpMaker& maker) {
-    DescribePorts(maker);
-    Rule::Describe(maker);
-  }
-  void RunOnCpu(KernelContext& context) { Run(context); }
-};
-
-template <typename Rule>
-void RegisterOptimizer(const char* type) {
-  using Op = OptimizerOpOf<WithCommonSettings<Rule>>;
-  RegisterOperator<Op>(type);
-  RegisterKernel<&Op::RunOnCpu>(type, Device::kCpu, DataType::kFp32);
-  Optimizers().Add<WithCommonSettings<Rule>>(type);
-}
-
-}  // namespace detail
-
 // The learning rate as a pure function of the step, so a resumed run needs nothing else.
 class RateSchedule {
  public:
@@ -147,5 +92,57 @@ struct UpdateSettings {
   // Refuses settings that contradict each other, or the rule's `decay`.
   static UpdateSettings Read(const Attributes& attrs, WeightDecay decay);
 };
+
+namespace detail {
+
+// The operator that applies an Optimizer: TYPE(Param, Grad).
+class OptimizerOp {
+ public:
+  OptimizerOp(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs);
+  ~OptimizerOp();
+  OptimizerOp(const OptimizerOp&) = delete;
+  OptimizerOp& operator=(const OptimizerOp&) = delete;
+
+  static void DescribePorts(OpMaker& maker);
+  void InferShape(ShapeContext& context) const;
+  std::vector<StateSpec> State(VarKind kind) const;
+  void Bind(KernelContext& context);
+  void Run(KernelContext& context);
+
+ private:
+  std::unique_ptr<Updater> updater_;
+};
+
+template <typename Rule>
+struct WithCommonSettings : Rule {
+  explicit WithCommonSettings(const Attributes& attrs) : Rule(ConstructFrom<Rule>(attrs)) {
+    UpdateSettings::Read(attrs, Rule::Decay());
+  }
+  static void Describe(AttrMaker& maker) {
+    Rule::Describe(maker);
+    UpdateSettings::Describe(maker);
+  }
+};
+
+template <typename Rule>
+struct OptimizerOpOf : OptimizerOp {
+  explicit OptimizerOpOf(const Attributes& attrs)
+      : OptimizerOp(std::make_unique<Rule>(attrs), attrs) {}
+  static void Describe(OpMaker& maker) {
+    DescribePorts(maker);
+    Rule::Describe(maker);
+  }
+  void RunOnCpu(KernelContext& context) { Run(context); }
+};
+
+template <typename Rule>
+void RegisterOptimizer(const char* type) {
+  using Op = OptimizerOpOf<WithCommonSettings<Rule>>;
+  RegisterOperator<Op>(type);
+  RegisterKernel<&Op::RunOnCpu>(type, Device::kCpu, DataType::kFp32);
+  Optimizers().Add<WithCommonSettings<Rule>>(type);
+}
+
+}  // namespace detail
 
 }  // namespace hedgerow

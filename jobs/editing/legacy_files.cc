@@ -109,7 +109,7 @@ Parameter TakeSparse(Cursor& cursor, const Header& header, int64_t length, const
   return parameter;
 }
 
-// Whether it has the header of such a file, and the values that this promises.
+// Whether the file has a legacy header, and as many values as the header counts.
 bool IsLegacyFile(const ReadableFile& file) {
   const int64_t length = file.Size().value_or(0);
   Cursor cursor(file);

@@ -14,8 +14,8 @@
 
 namespace hedgerow {
 
-// One parameter in the file format of legacy PaddlePaddle, which docs/guides/checkpoints.md lays
-// out. A file holds neither its shape nor whether it is CSR or CSC.
+// Legacy PaddlePaddle stores each parameter in a file, as docs/reference/model-format.md describes.
+// A file holds neither its shape nor whether it is CSR or CSC.
 
 // A file that ends with its values is dense, and any other must be in the format `sparse`. The
 // result has the file's form. Refuses a file that does not fit, and values that are not finite
@@ -33,7 +33,7 @@ struct LegacyFiles {
   // The file of `parameter` or, where that is "", a folder of files named after parameters.
   std::string path;
   std::string parameter = {};
-  // The form of the matrices' files: nothing for that of each parameter.
+  // The form of the matrices' files. kAsStored is each parameter's own form.
   enum class Layout : uint8_t { kAsStored, kDense, kCsr, kCsc };
   Layout layout = Layout::kAsStored;
 };
@@ -42,7 +42,7 @@ struct LegacyImport {
   std::vector<std::string> loaded;
   // The parameters that have no file.
   std::vector<std::string> missing;
-  // The names in the folder that are no parameter's.
+  // The files in the folder that match no parameter.
   std::vector<std::string> ignored;
   // The dense parameters that took a mask from a sparse file, and those that lost theirs.
   std::vector<std::string> masked;
@@ -55,9 +55,9 @@ LegacyImport ImportLegacy(FileSystem& files, const LegacyFiles& source, Scope& s
 
 struct LegacyOptions {
   Precision precision = Precision::kFloat;
-  // Also replaces files that are no legacy files.
+  // Also replaces files of other kinds.
   bool overwrite = false;
-  // The permissions that the files have at most.
+  // The widest permissions that the files may get.
   std::filesystem::perms most = std::filesystem::perms::all;
 };
 

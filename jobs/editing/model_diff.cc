@@ -74,7 +74,7 @@ class TableComparison {
   TableComparison(const std::string& name, const Table& a, const Table& b)
       : a_(&a), b_(&b), diff_{name}, weights_a_(a.width()), weights_b_(b.width()) {
     for (const StateSpec& slice : SharedSlices(a.layout().states(), b.layout().states(), diff_)) {
-      // The caught-up weights stand for these.
+      // Decay stamps are skipped, because the weights are compared after decay.
       if (std::ranges::count(DecayStampSlices(), slice.name, &StateSpec::name) > 0) continue;
       slices_.push_back({a.layout().OffsetOf(slice.name), b.layout().OffsetOf(slice.name),
                          slice.Floats(1, a.width())});
@@ -152,7 +152,7 @@ bool ReadsTables(const proto::DataSchema& schema) {
          FormatNamed(schema.format()).family == DataFormat::Family::kTable;
 }
 
-// A model of one kind of table reads the others, and finds named columns in any order.
+// CSV, JSON Lines and Parquet count as one format, and the order of named columns does not matter.
 bool SameSchema(proto::DataSchema a, proto::DataSchema b) {
   const auto goes_by_place = [](const proto::DataSchema& schema) {
     return !schema.header() && schema.file_column_size() > 0;

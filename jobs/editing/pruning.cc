@@ -82,7 +82,7 @@ Removal PruneRows(Table& table, const RowLimits& limits) {
   std::vector<RankedRow> passed;
   std::vector<float> scratch;
   ForEachKey(table, [&](const Shard::Entry& entry) {
-    // A row that training has never counted came from elsewhere.
+    // A count of 0 means that the row was imported, so min_count does not apply.
     const uint32_t count = entry.slot.stats().count;
     if (count > 0 && count < limits.min_count) return doomed.push_back(entry.key);
     if (entry.slot.row() == nullptr) return;

@@ -29,7 +29,7 @@ Removal PruneRows(Table& table, const RowLimits& limits);
 
 // The parameters of those names, in order of name; for none, the matrices and tensors of several
 // columns that are not static, which leaves out biases and single outputs. Refuses an unknown,
-// repeated or static one, and refuses to give none.
+// repeated or static one, and a model with nothing to prune.
 std::vector<std::string> ChooseWeights(const proto::Manifest& manifest,
                                        std::vector<std::string> names);
 

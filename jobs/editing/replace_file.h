@@ -11,13 +11,15 @@ namespace hedgerow {
 // The folder that holds a path.
 std::string FolderOf(const std::string& path);
 
-// The permissions of a copy of what the folder holds: none for those who cannot read the folder.
+// The widest permissions for a copy of the folder's contents. Whoever cannot read the folder gets
+// none.
 std::filesystem::perms PermissionsOfCopy(const std::string& folder);
 
-// Refuses a file that is not empty, unless `is_own` finds it to be `kind`, as in "a log".
+// Refuses to replace a file that is not empty, unless `is_own` recognises it. `kind` names what was
+// expected, such as "a log".
 void RequireOwnKind(FileSystem& files, const std::string& path, std::string_view kind,
                     FunctionRef<bool()> is_own);
-// Up to 4 KiB.
+// The first 4 KiB of the file, or all of a shorter one.
 std::string StartOfFile(FileSystem& files, const std::string& path);
 
 // Writes the bytes that `produce` gives under another name, and then renames the file, so that a

@@ -24,7 +24,7 @@ bool IsNpy(std::string_view path) {
 
 using CellList = std::vector<std::string_view>;
 
-// Commas separate only where nothing else but spaces does, so a decimal comma is never misread.
+// Commas separate only in a line with no tab or semicolon, so a decimal comma is never misread.
 void SplitCells(std::string_view line, CellList& cells) {
   const auto has = [&](char byte) { return line.find(byte) != std::string_view::npos; };
   std::string_view separators = " \t";
@@ -46,7 +46,7 @@ void SplitCells(std::string_view line, CellList& cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
-// A row with a damaged key must not pass for a header, whose only numbers count its columns.
+// A header has no numbers, unless they number its columns. So a row with a damaged key is not one.
 bool IsHeader(const CellList& cells) {
   if (cells[0].find_first_of("+-.0123456789") == 0) return false;
   const auto numbered_from = [&](size_t first) {
@@ -124,8 +124,8 @@ void FormatRow(uint64_t key, std::span<const float> weights, std::string& line) 
   for (const float weight : weights) AppendTo(line += '\t', weight);
 }
 
-// Whether the file begins just as WriteTextRows writes rows of the variable's width, and has there
-// a key of the table, or all rows of the parameter.
+// Whether the file looks like an earlier export of the variable. Its first lines must be as
+// WriteTextRows writes them, and hold a key of the table or every row of the parameter.
 bool HoldsTextRows(FileSystem& files, const std::string& path, const Variable& variable) {
   constexpr int64_t kLines = 10'000;
   LineReader lines(files, path, limits::kFeedLineBytes);

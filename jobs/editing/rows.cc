@@ -65,7 +65,7 @@ ImportCounts PutInParameter(const Rows& rows, Parameter& parameter) {
   return {.replaced = std::ssize(rows.keys)};
 }
 
-// As a dense parameter whose mask is the pattern.
+// Edits a dense copy whose mask is the pattern, so a weight outside the pattern is refused.
 ImportCounts PutInSparse(const Rows& rows, Parameter& parameter) {
   Parameter dense(parameter.pattern());
   dense.value().CopyElementsFrom(parameter.value());

@@ -29,7 +29,7 @@ int64_t RowCount(const Variable& variable);
 void ForEachRow(const Variable& variable,
                 FunctionRef<void(uint64_t key, std::span<const float> weights)> visit);
 
-// The same for these keys, in their order. It passes over those that have no row.
+// The same for these keys, in their order. It skips those that have no row.
 void ForEachRowOf(const Variable& variable, std::span<const uint64_t> keys,
                   FunctionRef<void(size_t index, std::span<const float> weights)> visit);
 

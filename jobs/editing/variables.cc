@@ -109,7 +109,7 @@ void ForEachKey(const Table& table, FunctionRef<void(const Shard::Entry&)> visit
 
 SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
                      FunctionRef<void(proto::Manifest&, Scope&)> change) {
-  // The writer would make it.
+  // Checked first, because the writer would create a missing folder.
   Require(files.Stat(edit.from).kind != FileInfo::Kind::kMissing, edit.from,
           ": there is no such model folder");
   ModelWriter writer(files, edit.target(), edit.save);

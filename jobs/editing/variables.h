@@ -10,7 +10,7 @@
 #include "framework/variable/variable.h"
 #include "kernels/cpu/function_ref.h"
 
-// Finding one's way around the variables of a saved model.
+// Loading, finding and editing the variables of a saved model.
 namespace hedgerow {
 
 // All of the model's state, from its manifest alone: it needs neither the program nor a plug-in.
@@ -20,7 +20,8 @@ Scope LoadVariables(const SavedModel& saved);
 // read and edited in place.
 void SettleParameters(Scope& scope);
 
-// The table of that name or, for "", all that are not parts of others. Refuses to give none.
+// The table of that name or, for "", all that are not parts of others. Refuses a model with no
+// table.
 std::vector<std::string> ChooseTables(const Scope& scope, const std::string& name);
 
 // The table, part or dense parameter of that name or, for "", the only table.

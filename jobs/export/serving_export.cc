@@ -105,7 +105,7 @@ void AddServedVariables(const Scope& live, RowPrecision precision, Scope& served
 struct Policy {
   // Rows that are not due keep their scores.
   bool resets_only_due;
-  // And they are left as the folder has them.
+  // Rows that are not due are not written either.
   bool writes_only_due;
 };
 
@@ -154,7 +154,7 @@ proto::Manifest HeaderOf(const proto::Manifest& manifest) {
   return header;
 }
 
-// Narrow tables are FP16 in an INT8 export too.
+// The precision of the folder's export: the lowest of its tables', as narrow ones stay FP16.
 RowPrecision PrecisionIn(FileSystem& files, const std::string& folder) {
   RowPrecision precision = RowPrecision::kFp32;
   try {

@@ -46,7 +46,7 @@ class Exporter {
   // Refuses a folder that holds a model, or the exports of another `daily` model than this one,
   // which may yet be `about_to_have_days`. Export calls it; call it sooner to fail before any work.
   void RequireRoom(const proto::Manifest& manifest, bool about_to_have_days = false);
-  // A folder's first export is no more readable than that. Later ones are as the owner has left it.
+  // Limits who may read a folder's first export. Later exports keep the folder's permissions.
   void Restrict(const Readers& readers);
   void RememberKeep() { writer_.RememberKeep(); }
 
@@ -60,7 +60,7 @@ class Exporter {
 
  private:
   bool HasModel() const;
-  // What this rank sees of IsUpToDate.
+  // Whether this rank finds an export of that step, at this precision.
   bool Holds(uint64_t step) const;
   // Fills `served` from the folder's head and returns its id, if a delta can follow that.
   std::optional<uint64_t> LoadParent(const Scope& live, Scope& served);

@@ -8,97 +8,86 @@
 namespace hedgerow::jobs {
 namespace {
 
-// What a table holds for one key.
-struct KeyReport {
-  enum class Status : uint8_t { kAbsent, kWaiting, kRow };
-  struct Slice {
-    std::string name;
-    std::vector<float> values;
-  };
+using NamedValues = std::pair<std::string, std::vector<float>>;
 
-  Status status = Status::kAbsent;
-  int64_t count = 0;
-  int64_t days_unseen = 0;
-  // As a lookup would read them.
-  std::vector<float> weights = {};
-  std::optional<CtrCounts> ctr = std::nullopt;
-  // As it is stored.
-  std::vector<Slice> state = {};
-};
+const char* StatusOf(Slot slot) {
+  if (slot.bits() == 0) return "absent";
+  return slot.row() == nullptr ? "waiting" : "admitted";
+}
 
-KeyReport ReportKey(const Table& table, uint64_t key) {
-  const Slot slot = SlotOf(table, key);
-  if (slot.bits() == 0) return {};
-  KeyReport report{KeyReport::Status::kWaiting, SeenCount(slot.stats().count),
-                   table.DaysUnseen(slot.stats())};
-  const float* row = slot.row();
-  if (row == nullptr) return report;
-  report.status = KeyReport::Status::kRow;
-  report.weights.resize(static_cast<size_t>(table.width()));
-  table.ReadWeights(row, report.weights.data());
-  if (HasCtrCounts(table)) report.ctr = CtrCountsOf(table, row);
+// As a lookup would read them.
+std::vector<float> WeightsOf(const Table& table, const float* row) {
+  std::vector<float> weights(static_cast<size_t>(table.width()));
+  table.ReadWeights(row, weights.data());
+  return weights;
+}
+
+// Each slice, as it is stored.
+std::vector<NamedValues> StateOfRow(const Table& table, const float* row) {
+  std::vector<NamedValues> state;
   for (const StateSpec& spec : table.layout().states()) {
     const float* first = row + table.layout().OffsetOf(spec.name);
-    report.state.push_back({spec.name, {first, first + spec.Floats(1, table.width())}});
+    state.emplace_back(spec.name, std::vector(first, first + spec.Floats(1, table.width())));
   }
-  return report;
+  return state;
 }
 
-using Status = KeyReport::Status;
-
-const char* StatusName(Status status) {
-  if (status == Status::kAbsent) return "absent";
-  return status == Status::kWaiting ? "waiting" : "admitted";
-}
-
-JsonObject& AddRow(JsonObject& json, const KeyReport& report) {
+JsonObject WithRow(JsonObject json, const Table& table, const float* row) {
   JsonObject state;
-  for (const KeyReport::Slice& slice : report.state) state.Add(slice.name, slice.values);
-  if (report.ctr) json.Add("show", report.ctr->show).Add("click", report.ctr->click);
-  return json.Add("weights", report.weights).Add("state", state);
+  for (const auto& [name, values] : StateOfRow(table, row)) state.Add(name, values);
+  if (HasCtrCounts(table)) {
+    const CtrCounts counts = CtrCountsOf(table, row);
+    json.Add("show", counts.show).Add("click", counts.click);
+  }
+  return json.Add("weights", WeightsOf(table, row)).Add("state", state);
 }
 
 JsonObject KeyInTableJson(const Scope& scope, const Table& table, uint64_t key) {
-  const KeyReport report = ReportKey(table, key);
+  const Slot slot = SlotOf(table, key);
   JsonObject json;
-  json.Add("status", StatusName(report.status));
-  if (report.status == Status::kAbsent) return json;
-  json.Add("count", report.count).Add("days_unseen", report.days_unseen);
-  if (report.status == Status::kWaiting) return json;
-  AddRow(json, report);
+  json.Add("status", StatusOf(slot));
+  if (slot.bits() == 0) return json;
+  json.Add("count", SeenCount(slot.stats().count));
+  json.Add("days_unseen", table.DaysUnseen(slot.stats()));
+  if (slot.row() == nullptr) return json;
+  json = WithRow(json, table, slot.row());
   if (table.parts().empty()) return json;
   JsonObject parts;
   for (const std::string& name : PartNames(scope, table)) {
-    const KeyReport part = ReportKey(TableNamed(scope, name), key);
-    JsonObject row;
-    if (part.status == Status::kRow) parts.Add(name, AddRow(row, part));
+    const Table& part = TableNamed(scope, name);
+    if (const float* row = SlotOf(part, key).row()) parts.Add(name, WithRow({}, part, row));
   }
   return json.Add("parts", parts);
 }
 
-std::string RowText(const KeyReport& report) {
+std::string RowText(const Table& table, const float* row) {
   std::vector<std::vector<std::string>> lines;
   const auto add = [&](const std::string& name, const std::vector<float>& values) {
     std::string numbers;
     for (const float value : values) numbers += StrCat(numbers.empty() ? "" : " ", value);
     lines.push_back({"", Printable(name), numbers});
   };
-  add("weights", report.weights);
-  if (report.ctr) add("shows, clicks", {report.ctr->show, report.ctr->click});
-  for (const KeyReport::Slice& slice : report.state) add(slice.name, slice.values);
+  add("weights", WeightsOf(table, row));
+  if (HasCtrCounts(table)) {
+    const CtrCounts counts = CtrCountsOf(table, row);
+    add("shows, clicks", {counts.show, counts.click});
+  }
+  for (const auto& [name, values] : StateOfRow(table, row)) add(name, values);
   return FormatColumns(lines);
 }
 
 std::string KeyInTableText(const Scope& scope, const Table& table, uint64_t key) {
-  const KeyReport report = ReportKey(table, key);
-  std::string text = StatusName(report.status);
-  if (report.status == Status::kAbsent) return text + "\n";
-  text += StrCat(", count ", Grouped(report.count), ", days unseen ", report.days_unseen, "\n");
-  if (report.status == Status::kWaiting) return text;
-  text += RowText(report);
+  const Slot slot = SlotOf(table, key);
+  std::string text = StatusOf(slot);
+  if (slot.bits() == 0) return text + "\n";
+  text += StrCat(", count ", Grouped(SeenCount(slot.stats().count)), ", days unseen ",
+                 table.DaysUnseen(slot.stats()), "\n");
+  if (slot.row() == nullptr) return text;
+  text += RowText(table, slot.row());
   for (const std::string& name : PartNames(scope, table)) {
-    const KeyReport part = ReportKey(TableNamed(scope, name), key);
-    if (part.status == Status::kRow) text += StrCat("Its part ", Quoted{name}, "\n", RowText(part));
+    const Table& part = TableNamed(scope, name);
+    const float* row = SlotOf(part, key).row();
+    if (row != nullptr) text += StrCat("Its part ", Quoted{name}, "\n", RowText(part, row));
   }
   return text;
 }

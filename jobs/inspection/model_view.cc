@@ -27,7 +27,7 @@ struct TableSummary {
   // Rows and waiting keys.
   int64_t smallest_shard = 0;
   int64_t largest_shard = 0;
-  // Those that are not empty among the bins 0, 1, 2-3, 4-7 and so on.
+  // The bins that are not empty, out of 0, 1, 2-3, 4-7 and so on.
   std::vector<HistogramBin> counts = {};
   std::vector<HistogramBin> days_unseen = {};
 };

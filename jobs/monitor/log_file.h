@@ -45,7 +45,7 @@ struct Scalar {
   double value = 0;
 };
 
-// One that no other run has, and that sorts after those of earlier runs.
+// A unique name that sorts after those of earlier runs.
 std::string NewEventFileName();
 // The record that starts a file.
 std::string VersionRecord();

@@ -35,7 +35,7 @@ void RequireCreatable(const char* flag, const std::string& path) {
   }
 }
 
-// Also if they are the same.
+// A folder counts as lying in itself.
 bool LiesInFolder(const std::string& inner, const std::string& outer) {
   return Resolved(inner).starts_with(Resolved(outer));
 }

@@ -9,7 +9,7 @@
 
 namespace hedgerow::jobs {
 
-// What a job writes to a file, and how the start of an earlier one shows it.
+// A kind of output file. `begins` recognises an earlier one by its first bytes.
 struct OutputKind {
   const char* flag;
   // As in "a log".
@@ -17,7 +17,7 @@ struct OutputKind {
   bool (*begins)(std::string_view start);
 };
 
-// Checks, before any work, where a job will write what is not a model. It changes no file.
+// Checks the paths of a job's logs, reports and traces before any work. It changes no file.
 class OutputPaths {
  public:
   // What the job reads or saves. Empty paths are ignored.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -119,5 +121,16 @@ inline FloatQuad Evens(FloatQuad a, FloatQuad b) {
 inline FloatQuad Odds(FloatQuad a, FloatQuad b) {
   return __builtin_shufflevector(a, b, 1, 3, 5, 7);
 }
+
+// For each byte, the positions of its set bits, and then zeros. It turns a mask into lanes.
+alignas(64) inline constexpr auto kSetBits = [] {
+  std::array<std::array<int32_t, 8>, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (unsigned rest = byte, i = 0; rest != 0; rest &= rest - 1, ++i) {
+      table[byte][i] = std::countr_zero(rest);
+    }
+  }
+  return table;
+}();
 
 }  // namespace hedgerow::cpu

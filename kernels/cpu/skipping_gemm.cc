@@ -6,7 +6,6 @@
 #include "kernels/cpu/processor.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/reduce.h"
-#include "kernels/cpu/set_bits.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/skipping_gemm.cc"

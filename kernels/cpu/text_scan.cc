@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "kernels/cpu/set_bits.h"
+#include "kernels/cpu/processor.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/text_scan.cc"

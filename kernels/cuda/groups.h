@@ -32,7 +32,7 @@ struct UniqueScratch {
 void Unique(const uint64_t* ids, Extent extent, std::optional<uint64_t> padding,
             const UniqueOutput& out, UniqueScratch& scratch);
 
-// The occurrences of distinct keys, as either Unique gives them.
+// The occurrences of distinct keys, as Unique gives them on the CPU or a GPU.
 struct Groups {
   Extent keys;
   // The length of `index`.

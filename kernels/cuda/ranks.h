@@ -8,7 +8,7 @@
 
 namespace hedgerow::gpu {
 
-// Taking a rank's distinct keys to the ranks that own them.
+// These send a rank's distinct keys to the ranks that own them.
 
 using cpu::KeyRequest;
 

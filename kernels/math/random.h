@@ -125,8 +125,7 @@ struct RowInit {
   HEDGEROW_HOST_DEVICE float At(RandomStream row, uint64_t i) const {
     if (kind == Kind::kConstant) return first;
     if (kind == Kind::kUniform) return row.Uniform(i, first, second);
-    const float draw = row.Gaussian(i);
-    return first + second * (kind == Kind::kGaussian ? draw : row.Truncate(i, draw));
+    return first + second * (kind == Kind::kGaussian ? row.Gaussian(i) : row.TruncatedGaussian(i));
   }
 };
 
