@@ -1,6 +1,7 @@
 #include "kernels/cpu/conv.h"
 
 #include <algorithm>
+#include <span>
 
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/product.h"
@@ -20,7 +21,7 @@ namespace {
 
 // The innermost loop holds four rows of three vectors in 12 of AVX2's 16 registers.
 constexpr int64_t kTileRows = 4;
-// This many rows of a strip of b stay in the first-level cache while all rows of a pass over them.
+// This many rows of a strip of b stay in the first-level cache while every row of a uses them.
 constexpr int64_t kStepsAtOnce = 128;
 
 // Highway's vectors may be sizeless types, which cannot be members. So a row of a tile is three

@@ -116,10 +116,10 @@ void InspectSaved(FileSystem& files) {
   const Scope scope = LoadVariables(saved);
   for (const auto& [name, variable] : scope.variables()) {
     if (variable.kind() != VarKind::kTable) continue;
-    ModelJson({saved.manifest(), scope, {name}, generations});
+    jobs::ModelJson({saved.manifest(), scope, {name}, generations});
     int64_t rows = 0;
     ForEachRow(variable, [&, &table = name](uint64_t key, std::span<const float>) {
-      Promise(KeyJson(scope, {table}, key).find("admitted") != std::string::npos,
+      Promise(jobs::KeyJson(scope, {table}, key).find("admitted") != std::string::npos,
               "a loaded key is found");
       ++rows;
     });
