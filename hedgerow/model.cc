@@ -43,8 +43,20 @@ class Model::Impl {
     jobs::RethrowAsKeywords();
   }
 
-  Report OnCopy(bool edits, FunctionRef<Report(const std::string&)> job) {
-    return Alone([&](ModelState& state) { return state.OnCopy(edits, job); });
+  // Runs a job that needs a folder. With `in_memory`, the model becomes what the job leaves there.
+  Report Edit(bool in_memory, const SaveOptions& save, RunOptions run,
+              FunctionRef<Report(const std::string&, const RunOptions&)> job) {
+    return Alone([&](ModelState& state) {
+      if (in_memory) {
+        jobs::RefuseGiven({{"keep", save.keep.has_value()},
+                           {"deltas", save.deltas != 0},
+                           {"overwrite", save.overwrite}},
+                          "needs --out, as an edit in memory saves nothing");
+        // It would tell of the private copy's save.
+        run.on_status = nullptr;
+      }
+      return state.OnCopy(in_memory, [&](const std::string& folder) { return job(folder, run); });
+    });
   }
 
  private:
@@ -109,25 +121,28 @@ Report Model::Export(const ExportOptions& options, const RunOptions& run) {
 }
 
 Report Model::Inspect(const InspectOptions& options, const RunOptions& run) const {
-  return impl_->OnCopy(false, [&](auto& folder) { return jobs::Inspect(folder, options, run); });
+  return impl_->Alone([&](ModelState& state) {
+    return state.OnCopy(false, [&](auto& folder) { return jobs::Inspect(folder, options, run); });
+  });
 }
 
 Report Model::Prune(PruneOptions options, const RunOptions& run) {
   const bool edits = options.edit.out.empty() && options.sensitivity.empty();
-  return impl_->OnCopy(edits, [&](const std::string& folder) {
+  return impl_->Edit(edits, options.edit.save, run, [&](auto& folder, auto& how) {
     if (edits) options.edit.out = folder;
-    return jobs::Prune(folder, options, run);
+    return jobs::Prune(folder, options, how);
   });
 }
 
 Report Model::Shrink(const ShrinkOptions& options, const RunOptions& run) {
-  return impl_->OnCopy(options.edit.out.empty(),
-                       [&](auto& folder) { return jobs::Shrink(folder, options, run); });
+  return impl_->Edit(options.edit.out.empty(), options.edit.save, run,
+                     [&](auto& folder, auto& how) { return jobs::Shrink(folder, options, how); });
 }
 
 Report Model::ImportRows(const ImportRowsOptions& options, const RunOptions& run) {
-  return impl_->OnCopy(options.edit.out.empty(),
-                       [&](auto& folder) { return jobs::ImportRows(folder, options, run); });
+  return impl_->Edit(
+      options.edit.out.empty(), options.edit.save, run,
+      [&](auto& folder, auto& how) { return jobs::ImportRows(folder, options, how); });
 }
 
 TableRows Model::ReadRows(const std::string& name) const {

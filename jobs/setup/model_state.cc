@@ -60,6 +60,17 @@ ModelState ModelState::Open(const std::string& folder, const Overrides& override
   return state;
 }
 
+std::string ModelState::Folder() const {
+  const bool is_there =
+      saved && LocalFileSystem().Stat(saved->path()).kind != FileInfo::Kind::kMissing;
+  return is_there ? saved->path() : "";
+}
+
+std::string ModelState::Name() const {
+  const std::string folder = Folder();
+  return folder.empty() ? "the model" : folder;
+}
+
 void ModelState::Take(SavedModel model) {
   saved = std::make_shared<SavedModel>(std::move(model));
   weights.reset();
@@ -162,11 +173,17 @@ Report ModelState::OnCopy(bool edits, FunctionRef<Report(const std::string&)> jo
   // A save clears the marks that the next delta would go by.
   if (weights) last_save.reset();
   copy.Save(scratch.path(), {});
-  Report report = job(scratch.path());
+  Report report;
+  try {
+    report = job(scratch.path());
+  } catch (const InputError& error) {
+    const std::string_view message = error.what();
+    if (!message.starts_with(scratch.path())) throw;
+    Refuse(Name(), message.substr(scratch.path().size()));
+  }
   if (!edits) return report;
-  copy = Open(scratch.path(), {}, /*may_train=*/true);
-  copy.choice = choice;
-  copy.is_kept = is_kept;
+  copy.Take(SavedModel(LocalFileSystem(), scratch.path()));
+  copy.program = std::make_shared<Program>(ProgramOf(copy.manifest.program(), "the model"));
   copy.origin = origin;
   copy.last_save.reset();
   copy.is_unsaved = true;
@@ -249,8 +266,8 @@ std::unique_ptr<Model> LoadModel(Job& job, const SavedModel& saved, const Graph&
 ScratchFolder::ScratchFolder() {
   const char* given = std::getenv("TMPDIR");
   const std::string parent = given != nullptr && *given != '\0' ? given : "/tmp";
-  path_ = JoinPath(parent, "hedgerow-XXXXXX");
-  if (mkdtemp(path_.data()) == nullptr) {
+  root_ = JoinPath(parent, "hedgerow-XXXXXX");
+  if (mkdtemp(root_.data()) == nullptr) {
     const std::string reason = std::generic_category().message(errno);
     throw Error(StrCat("cannot keep a copy of the model in ", Quoted{parent}, ": ", reason,
                        "; set TMPDIR, or give --out"));
@@ -259,7 +276,7 @@ ScratchFolder::ScratchFolder() {
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  std::filesystem::remove_all(root_, ignored);
 }
 
 }  // namespace hedgerow::jobs

@@ -29,8 +29,11 @@ struct ModelState {
   static ModelState Open(const std::string& folder, const Overrides& overrides, bool may_train);
 
   bool is_new() const { return !saved && !weights; }
-  // Its folder, for messages.
-  std::string Name() const { return saved ? saved->path() : "the model"; }
+  // The folder that it is read from. It is empty if there is none, or if that is gone, as the
+  // private copy of an edit or a pickle is.
+  std::string Folder() const;
+  // For messages.
+  std::string Name() const;
   void RequireTrained() const { Require(!is_new(), "the model has not been trained"); }
 
   // Drops all that it has learned, and stands for `model` in its place.
@@ -106,7 +109,8 @@ void RequireSameModel(const Job& job, const proto::Manifest& manifest);
 std::unique_ptr<Model> LoadModel(Job& job, const SavedModel& saved, const Graph& graph,
                                  SavedModel::Parts parts, std::optional<uint64_t> seed = {});
 
-// A private folder in TMPDIR, which goes with this object.
+// A place for a model in TMPDIR, which goes with this object. It lies inside a private folder, so
+// its own permissions can say who may read what is made from it.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -114,10 +118,10 @@ class ScratchFolder {
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
 
-  const std::string& path() const { return path_; }
+  std::string path() const { return JoinPath(root_, "model"); }
 
  private:
-  std::string path_;
+  std::string root_;
 };
 
 }  // namespace hedgerow::jobs

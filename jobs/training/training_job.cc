@@ -93,8 +93,11 @@ void TrainingJob::OpenFolders(const Data& data) {
   const hedgerow::SaveOptions saving = job_->Saving(options_->save);
   if (!out.empty()) training_.writer.emplace(LocalFileSystem(), out, saving);
   if (!export_to.empty()) exporter_.emplace(LocalFileSystem(), export_to, saving, precision);
-  if (!resume_.empty() && out.empty() && export_to.empty() && !model_->is_kept) {
+  if (!out.empty() || !export_to.empty()) return;
+  if (!resume_.empty() && !model_->is_kept) {
     job_->Warn("There is no --out, so what this run learns is not saved.");
+  } else if (saving.keep || saving.deltas > 0) {
+    job_->Warn("Warning: --keep and --deltas have no effect without --out or --export.");
   }
 }
 
@@ -134,9 +137,10 @@ std::optional<proto::Manifest> TrainingJob::StartManifest(bool is_resumed,
   if (!model_->is_new()) before = std::move(model_->manifest);
   const proto::Manifest* resumed = before ? &*before : nullptr;
   const proto::Manifest* donated = donor != nullptr ? &donor->manifest() : nullptr;
-  const ProgramChoice choice = before && !is_resumed
-                                   ? ProgramChoice{.name = model_->program->file, .is_stored = true}
-                                   : model_->choice;
+  ProgramChoice choice = model_->choice;
+  if (before && !is_resumed) {
+    choice = {.name = model_->saved ? model_->Name() : model_->program->file, .is_stored = true};
+  }
   model_->program = std::make_shared<Program>(
       ChooseProgramAndSettings(*job_, choice, *options_, resumed, donated, next));
   // As text, where maps have an order.

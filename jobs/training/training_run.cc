@@ -23,11 +23,10 @@ TrainingRun::TrainingRun(Training& training, Dataset data, const EpochPlan& plan
           " needs --eval or --holdout, to compare the epochs on");
   if (training.writer) position_ = DescribeRun(data_, plan, patience);
   if (patience > 0) patience_.emplace(patience);
-  const bool is_watched =
-      training.monitor || (job_->run().on_progress && job_->run().evaluates_epochs);
+  const bool compares = plan.epochs > 1 || has_baseline_;
   evaluates_epochs_ =
-      training.eval && (patience_ || is_watched) && (plan.epochs > 1 || has_baseline_);
-  if (patience_ && !evaluates_epochs_) {
+      training.eval && (has_callback() || (compares && (patience_ || training.monitor)));
+  if (patience_ && !compares) {
     job_->Warn(
         "Warning: --patience has no effect on one epoch; give the most to try with --epochs.");
   }
@@ -114,8 +113,7 @@ bool TrainingRun::AfterEpoch(const TrainProgress& progress) {
                                      validation_.TakeRecent());
   }
   // If no choice or callback waits for it, the last epoch is saved before it is measured.
-  const bool is_awaited = best_ || (job_->run().on_progress && job_->run().evaluates_epochs);
-  if (evaluates_epochs_ && (progress.epoch < plan_.epochs || is_awaited)) {
+  if (evaluates_epochs_ && (progress.epoch < plan_.epochs || best_ || has_callback())) {
     meter_.Aside([&] { Evaluate(progress); });
   }
   meter_.AfterEpoch(progress, model.run().step, last_.evaluation);
@@ -123,10 +121,12 @@ bool TrainingRun::AfterEpoch(const TrainProgress& progress) {
 }
 
 void TrainingRun::Evaluate(const TrainProgress& progress) {
+  // A run that has nothing left to do or to choose goes on to its save, whatever happens here.
+  const bool is_finished = progress.epoch == plan_.epochs && !best_;
   try {
     last_.evaluation = training_->eval->Measure(weights());
   } catch (const std::exception& error) {
-    if (patience_) {
+    if (patience_ && !is_finished) {
       SaveUnfinished(progress);
       RethrowWithContext(StrCat("evaluating epoch ", progress.epoch));
     }
@@ -134,7 +134,10 @@ void TrainingRun::Evaluate(const TrainProgress& progress) {
     job_->Warn(StrCat("Warning: training goes on without evaluating its epochs: ", error.what()));
     evaluates_epochs_ = false;
   }
-  if (data_.IsStopped(job_->ranks())) Stop(progress);
+  if (data_.IsStopped(job_->ranks())) {
+    if (!is_finished) Stop(progress);
+    last_.evaluation.reset();
+  }
   if (!last_.evaluation) return;
   if (training_->monitor) training_->monitor->NoteEvaluation(*last_.evaluation);
   if (patience_) Judge(progress);
@@ -158,7 +161,7 @@ void TrainingRun::Judge(const TrainProgress& progress) {
 void TrainingRun::RestoreBest() {
   if (!saves()) return;
   const Timed timed(Stage::kLoad);
-  const std::string& folder = scratch_ ? scratch_->path() : training_->options.out;
+  const std::string folder = scratch_ ? scratch_->path() : training_->options.out;
   const SavedModel saved = is_draft_ ? SavedModel::Draft(LocalFileSystem(), folder).value()
                                      : SavedModel(LocalFileSystem(), folder);
   // The old weights go first, so that memory holds a single model.

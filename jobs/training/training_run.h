@@ -41,6 +41,8 @@ class TrainingRun {
 
  private:
   bool saves() const { return training_->writer || scratch_; }
+  // One that wants each epoch's evaluation.
+  bool has_callback() const { return job_->run().on_progress && job_->run().evaluates_epochs; }
   Model& weights() const { return *training_->model.weights; }
 
   TrainProgress TrainEpochs();

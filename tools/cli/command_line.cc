@@ -1,6 +1,7 @@
 #include "tools/cli/command_line.h"
 
 #include <glog/logging.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <tuple>
@@ -27,7 +28,16 @@ const Command& FindCommand(const std::string& name) {
   Refuse("unknown command ", Quoted{name}, Suggest(name, NamesOf(Commands())));
 }
 
-void SetFlag(jobs::Call& call, const jobs::Option& option, const std::string& value) {
+// A switch takes the spellings that gflags does, such as the True that a Python script writes.
+std::string PlainAnswer(const std::string& text) {
+  for (const char* word : {"true", "yes", "t", "y", "false", "no", "f", "n"}) {
+    if (strcasecmp(text.c_str(), word) == 0) return *word == 't' || *word == 'y' ? "true" : "false";
+  }
+  return text;
+}
+
+void SetFlag(jobs::Call& call, const jobs::Option& option, const std::string& text) {
+  const std::string value = option.ValueName().empty() ? PlainAnswer(text) : text;
   const std::string name = option.spec.name;
   jobs::Names& given = call.texts[name];
   if (!given.empty() && !option.IsRepeatable()) {

@@ -5,6 +5,7 @@ import pathlib
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import fields
 from functools import cache
 from os import PathLike
 from typing import Any, TypeVar
@@ -12,7 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from hedgerow import _native
-from hedgerow._data import Data, native_data
+from hedgerow._data import Data, Files, native_data
+from hedgerow._errors import Error, InputError
 from hedgerow._keywords import Keywords
 from hedgerow._observer import Observer
 from hedgerow._program import Program
@@ -33,11 +35,16 @@ def _command(function: _Function) -> _Function:
 
 @contextmanager
 def _scratch_file(name: str, lines: Iterable[str]) -> Iterator[pathlib.Path]:
+    """Errors call it by `name` alone."""
     with tempfile.TemporaryDirectory() as folder:
         path = pathlib.Path(folder, name)
         with path.open("w", encoding="utf-8") as file:
             file.writelines(lines)
-        yield path
+        try:
+            yield path
+        except Error as error:
+            error.args = (str(error).replace(str(path), name),)
+            raise
 
 
 def _call(
@@ -49,7 +56,7 @@ def _call(
     """Gives the text and the JSON of the command's report."""
     with ExitStack() as stack, Observer() as observer:
         paths = [
-            path_text(stack.enter_context(_scratch_file("program.pbtxt", [operand.text])))
+            path_text(stack.enter_context(_scratch_file("program", [operand.text])))
             if isinstance(operand, Program)
             else path_text(operand)
             for operand in operands
@@ -64,6 +71,9 @@ def schema(data: Data, **options: Any) -> str:
     native = native_data(data)
     if isinstance(native, list):
         return _call("schema", native, options)[0]
+    for field in fields(Files):
+        if options.get(field.name) is not None:
+            raise InputError(f"`{field.name}` is for data that is given by its paths")
     return _call("schema", [], options, native)[0]
 
 
@@ -98,7 +108,10 @@ def _as_list(value: object) -> object:
 @_command
 def check(program: Program | Path, **options: Any) -> str:
     """Checks a program without running it."""
-    return _call("check", [program], options)[0]
+    text = _call("check", [program], options)[0]
+    if isinstance(program, Program) and not options.get("expand"):
+        return "program" + text[text.rindex(" is valid") :]
+    return text
 
 
 @_command

@@ -2,18 +2,22 @@
 
 import difflib
 import inspect
+import os
+import reprlib
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
+from hedgerow import _native
 from hedgerow._data import native_data, split_labels
 from hedgerow._errors import InputError
-from hedgerow._values import assignments, list_names, scalar_text
+from hedgerow._values import assignments, list_names, path_text, scalar_text
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # The options whose flags have other names.
 _KEYWORDS = {"set": "overrides", "from": "from_"}
+_PATH_KINDS = ("PATH", "FILE", "FOLDER", "MODEL")
 
 
 class Keywords:
@@ -43,17 +47,33 @@ class Keywords:
         values: dict[str, object] = {}
         for keyword, value in given.items():
             if keyword not in self._options:
-                close = difflib.get_close_matches(keyword, self._options, 1)
-                hint = f"did you mean {close[0]!r}?" if close else "help() lists the keywords"
-                raise TypeError(f"there is no keyword {keyword!r} here; {hint}")
+                raise TypeError(f"there is no keyword {keyword!r} here; {self._hint(keyword)}")
             name, kind, _ = self._options[keyword]
             if value is None:
                 continue
             if kind == "FILES":
                 values[name] = native_data(*split_labels(value), labels)
+            elif kind in _PATH_KINDS and name != "unset":
+                values[name] = _path_value(keyword, value)
             else:
                 values[name] = _option_value(keyword, value)
         return values
+
+    def _hint(self, keyword: str) -> str:
+        # The flags of `train` are shared between these two.
+        for job, home in [("init", "Model(...)"), ("train", "Model.train")]:
+            if any(keyword == one[0] for one in getattr(_native.Model, f"{job}_options")()):
+                return f"it is one of {home}"
+        close = difflib.get_close_matches(keyword, self._options, 1)
+        return f"did you mean {close[0]!r}?" if close else "help() lists the keywords"
+
+
+def _path_value(keyword: str, value: object) -> str:
+    # An empty variable must not turn out=folder into saving nothing, or resume=folder into starting
+    # afresh.
+    if not isinstance(value, str | os.PathLike) or value == "":
+        raise InputError(f"`{keyword}` must be a path, but is {reprlib.repr(value)}")
+    return path_text(value)
 
 
 def _option_value(keyword: str, value: Any) -> str | list[str] | list[list[str]]:
@@ -64,9 +84,6 @@ def _option_value(keyword: str, value: Any) -> str | list[str] | list[list[str]]
             return [[str(name), *list_names(columns)] for name, columns in value.items()]
         return [f"{name}={one}" for name, one in value.items()]
     if isinstance(value, str) or not isinstance(value, Iterable):
-        # An empty variable must not turn out=folder into saving nothing.
-        if value == "" and keyword == "out":
-            raise InputError("`out` is empty")
         return scalar_text(value)
     if keyword == "cross":
         return [list_names(cross, "*") for cross in value]

@@ -21,10 +21,9 @@ _LONGEST_BAR = 30
 
 def _is_watched() -> bool:
     """Whether standard error is a terminal or a notebook, both of which can redraw a line."""
-    stream = sys.stderr
-    return stream is not None and (
-        stream.isatty() or type(stream).__module__.startswith("ipykernel")
-    )
+    # A stand-in, such as one that copies to a log, may have only `write`.
+    is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+    return is_terminal or type(sys.stderr).__module__.startswith("ipykernel")
 
 
 def _callers_level() -> int:
