@@ -82,7 +82,7 @@ def test_nothing_names_the_file_of_a_program_or_a_feed():
 def test_a_path_must_be_one(model, visits, keyword, value):
     with pytest.raises(InputError, match=f"`{keyword}` must be a path"):
         model.train(visits, **{keyword: value})
-    assert os.listdir() == ["visits.csv"]
+    assert list(Path().iterdir()) == [Path("visits.csv")]
 
 
 def test_keywords_with_no_effect_are_not_passed_over(model, visits):

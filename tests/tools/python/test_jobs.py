@@ -218,7 +218,9 @@ def test_gives_and_erases_rows_by_their_real_ids(model):
 
 
 def test_describes_data_programs_and_operators(model, visits, command):
-    assert hedgerow.schema("visits.csv", dense="price") == command("schema visits.csv --dense=price")
+    assert hedgerow.schema("visits.csv", dense="price") == command(
+        "schema visits.csv --dense=price"
+    )
     assert 'name: "price"' in hedgerow.schema(visits)
     model.save("model")
     assert model.schema() == hedgerow.schema("model") == command("schema model")
@@ -240,7 +242,7 @@ def test_messages_name_keywords(model, visits, build):
     with pytest.raises(hedgerow.InputError, match="`out=MODEL`"):
         hedgerow.prune("model", ratio=0.5)
     # A user's own text stays as it is.
-    with pytest.raises(hedgerow.InputError, match="`label`.*'a --b'"):
+    with pytest.raises(hedgerow.InputError, match=r"`label`.*'a --b'"):
         Model("fm", label=["a --b"]).train(visits)
     words = [build / "hedgerow", "train", "fm", "--train=visits.csv", "--patience=2"]
     refusal = subprocess.run(words, stderr=subprocess.PIPE, text=True, check=False).stderr
