@@ -1,11 +1,17 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "framework/op/op_registry.h"
+#include "framework/registry/attribute.h"
 #include "framework/registry/registry.h"
 #include "kernels/math/optimizer_steps.h"
+
+#define HEDGEROW_REGISTER_OPTIMIZER(type, ...) \
+  HEDGEROW_AT_LOAD(type, ::hedgerow::detail::RegisterOptimizer<__VA_ARGS__>(type))
 
 namespace hedgerow {
 
@@ -50,6 +56,43 @@ class Optimizer {
 
 ComponentRegistry<Optimizer>& Optimizers();
 
+// The learning rate as a pure function of the step, so a resumed run needs nothing else.
+class RateSchedule {
+ public:
+  static void Describe(AttrMaker& maker);
+  // Refuses a setting that the chosen schedule does not use.
+  explicit RateSchedule(const Attributes& attrs);
+
+  // The rate of the step that follows `complete_steps`. It is never above peak().
+  float At(uint64_t complete_steps) const;
+  float peak() const { return static_cast<float>(peak_); }
+
+ private:
+  enum class Kind : uint8_t { kConstant, kStep, kPolynomial, kCosine };
+
+  double AfterWarmup(uint64_t steps) const;
+
+  Kind kind_ = Kind::kConstant;
+  double peak_;
+  double final_;
+  double factor_;
+  double power_;
+  uint64_t warmup_steps_;
+  uint64_t steps_;
+};
+
+// The settings that every optimizer has, whatever its rule.
+struct UpdateSettings {
+  RateSchedule rate;
+  std::optional<float> clip_norm;
+  std::optional<float> clip_value;
+  std::optional<math::BoundsStep> bounds;
+
+  static void Describe(AttrMaker& maker);
+  // Refuses settings that contradict each other, or the rule's `decay`.
+  static UpdateSettings Read(const Attributes& attrs, WeightDecay decay);
+};
+
 namespace detail {
 
 // The operator that applies an Optimizer: TYPE(Param, Grad).
@@ -60,9 +103,6 @@ class OptimizerOp {
   OptimizerOp(const OptimizerOp&) = delete;
   OptimizerOp& operator=(const OptimizerOp&) = delete;
 
-  static void DescribeSettings(AttrMaker& maker);
-  // Refuses settings that contradict each other.
-  static void CheckSettings(const Attributes& attrs, WeightDecay decay);
   static void DescribePorts(OpMaker& maker);
   void InferShape(ShapeContext& context) const;
   std::vector<StateSpec> State(VarKind kind) const;
@@ -76,11 +116,11 @@ class OptimizerOp {
 template <typename Rule>
 struct WithCommonSettings : Rule {
   explicit WithCommonSettings(const Attributes& attrs) : Rule(ConstructFrom<Rule>(attrs)) {
-    OptimizerOp::CheckSettings(attrs, Rule::Decay());
+    UpdateSettings::Read(attrs, Rule::Decay());
   }
   static void Describe(AttrMaker& maker) {
     Rule::Describe(maker);
-    OptimizerOp::DescribeSettings(maker);
+    UpdateSettings::Describe(maker);
   }
 };
 
@@ -104,7 +144,5 @@ void RegisterOptimizer(const char* type) {
 }
 
 }  // namespace detail
-}  // namespace hedgerow
 
-#define HEDGEROW_REGISTER_OPTIMIZER(type, ...) \
-  HEDGEROW_AT_LOAD(type, ::hedgerow::detail::RegisterOptimizer<__VA_ARGS__>(type))
+}  // namespace hedgerow

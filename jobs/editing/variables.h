@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "framework/checkpoint/model_writer.h"
 #include "framework/checkpoint/saved_model.h"
 #include "framework/table/shard.h"
-#include "framework/variable/scope.h"
+#include "framework/variable/variable.h"
+#include "kernels/cpu/function_ref.h"
 
-// Finding one's way around the variables of a saved model.
+// Loading, finding and editing the variables of a saved model.
 namespace hedgerow {
 
 // All of the model's state, from its manifest alone: it needs neither the program nor a plug-in.
@@ -18,7 +20,8 @@ Scope LoadVariables(const SavedModel& saved);
 // read and edited in place.
 void SettleParameters(Scope& scope);
 
-// The table of that name or, for "", all that are not parts of others. Refuses to give none.
+// The table of that name or, for "", all that are not parts of others. Refuses a model with no
+// table.
 std::vector<std::string> ChooseTables(const Scope& scope, const std::string& name);
 
 // The table, part or dense parameter of that name or, for "", the only table.
@@ -35,5 +38,22 @@ std::string DescribeShape(const Variable& variable);
 Slot SlotOf(const Table& table, uint64_t key);
 // Rows and waiting keys, in no fixed order.
 void ForEachKey(const Table& table, FunctionRef<void(const Shard::Entry&)> visit);
+
+struct ModelEdit {
+  std::string from;
+  // Empty for `from`.
+  std::string to;
+  SaveOptions save = {};
+  // Builds the variables from the saved program, so that tables have their options. That needs the
+  // program's plug-ins.
+  bool with_options = false;
+
+  const std::string& target() const { return to.empty() ? from : to; }
+};
+
+// Loads a whole model, lets `change` modify its variables and its program, and saves it.
+// No other writer can come between, and if `change` throws nothing is saved.
+SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
+                     FunctionRef<void(proto::Manifest&, Scope&)> change);
 
 }  // namespace hedgerow

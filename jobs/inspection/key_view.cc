@@ -1,68 +1,93 @@
-#include "jobs/inspection/key_view.h"
-
 #include "framework/io/json.h"
-#include "jobs/editing/table_summary.h"
+#include "framework/table/ctr_rows.h"
+#include "framework/table/key_stats.h"
 #include "jobs/editing/variables.h"
+#include "jobs/inspection/model_view.h"
 #include "jobs/text/plain_text.h"
 
 namespace hedgerow::jobs {
 namespace {
 
-using Status = KeyReport::Status;
+using NamedValues = std::pair<std::string, std::vector<float>>;
 
-const char* StatusName(Status status) {
-  if (status == Status::kAbsent) return "absent";
-  return status == Status::kWaiting ? "waiting" : "admitted";
+const char* StatusOf(Slot slot) {
+  if (slot.bits() == 0) return "absent";
+  return slot.row() == nullptr ? "waiting" : "admitted";
 }
 
-JsonObject& AddRow(JsonObject& json, const KeyReport& report) {
+// As a lookup would read them.
+std::vector<float> WeightsOf(const Table& table, const float* row) {
+  std::vector<float> weights(static_cast<size_t>(table.width()));
+  table.ReadWeights(row, weights.data());
+  return weights;
+}
+
+// Each slice, as it is stored.
+std::vector<NamedValues> StateOfRow(const Table& table, const float* row) {
+  std::vector<NamedValues> state;
+  for (const StateSpec& spec : table.layout().states()) {
+    const float* first = row + table.layout().OffsetOf(spec.name);
+    state.emplace_back(spec.name, std::vector(first, first + spec.Floats(1, table.width())));
+  }
+  return state;
+}
+
+JsonObject WithRow(JsonObject json, const Table& table, const float* row) {
   JsonObject state;
-  for (const KeyReport::Slice& slice : report.state) state.Add(slice.name, slice.values);
-  if (report.ctr) json.Add("show", report.ctr->show).Add("click", report.ctr->click);
-  return json.Add("weights", report.weights).Add("state", state);
+  for (const auto& [name, values] : StateOfRow(table, row)) state.Add(name, values);
+  if (HasCtrCounts(table)) {
+    const CtrCounts counts = CtrCountsOf(table, row);
+    json.Add("show", counts.show).Add("click", counts.click);
+  }
+  return json.Add("weights", WeightsOf(table, row)).Add("state", state);
 }
 
 JsonObject KeyInTableJson(const Scope& scope, const Table& table, uint64_t key) {
-  const KeyReport report = ReportKey(table, key);
+  const Slot slot = SlotOf(table, key);
   JsonObject json;
-  json.Add("status", StatusName(report.status));
-  if (report.status == Status::kAbsent) return json;
-  json.Add("count", report.count).Add("days_unseen", report.days_unseen);
-  if (report.status == Status::kWaiting) return json;
-  AddRow(json, report);
+  json.Add("status", StatusOf(slot));
+  if (slot.bits() == 0) return json;
+  json.Add("count", SeenCount(slot.stats().count));
+  json.Add("days_unseen", table.DaysUnseen(slot.stats()));
+  if (slot.row() == nullptr) return json;
+  json = WithRow(json, table, slot.row());
   if (table.parts().empty()) return json;
   JsonObject parts;
   for (const std::string& name : PartNames(scope, table)) {
-    const KeyReport part = ReportKey(TableNamed(scope, name), key);
-    JsonObject row;
-    if (part.status == Status::kRow) parts.Add(name, AddRow(row, part));
+    const Table& part = TableNamed(scope, name);
+    if (const float* row = SlotOf(part, key).row()) parts.Add(name, WithRow({}, part, row));
   }
   return json.Add("parts", parts);
 }
 
-std::string RowText(const KeyReport& report) {
+std::string RowText(const Table& table, const float* row) {
   std::vector<std::vector<std::string>> lines;
   const auto add = [&](const std::string& name, const std::vector<float>& values) {
     std::string numbers;
     for (const float value : values) numbers += StrCat(numbers.empty() ? "" : " ", value);
     lines.push_back({"", Printable(name), numbers});
   };
-  add("weights", report.weights);
-  if (report.ctr) add("shows, clicks", {report.ctr->show, report.ctr->click});
-  for (const KeyReport::Slice& slice : report.state) add(slice.name, slice.values);
+  add("weights", WeightsOf(table, row));
+  if (HasCtrCounts(table)) {
+    const CtrCounts counts = CtrCountsOf(table, row);
+    add("shows, clicks", {counts.show, counts.click});
+  }
+  for (const auto& [name, values] : StateOfRow(table, row)) add(name, values);
   return FormatColumns(lines);
 }
 
 std::string KeyInTableText(const Scope& scope, const Table& table, uint64_t key) {
-  const KeyReport report = ReportKey(table, key);
-  std::string text = StatusName(report.status);
-  if (report.status == Status::kAbsent) return text + "\n";
-  text += StrCat(", count ", Grouped(report.count), ", days unseen ", report.days_unseen, "\n");
-  if (report.status == Status::kWaiting) return text;
-  text += RowText(report);
+  const Slot slot = SlotOf(table, key);
+  std::string text = StatusOf(slot);
+  if (slot.bits() == 0) return text + "\n";
+  text += StrCat(", count ", Grouped(SeenCount(slot.stats().count)), ", days unseen ",
+                 table.DaysUnseen(slot.stats()), "\n");
+  if (slot.row() == nullptr) return text;
+  text += RowText(table, slot.row());
   for (const std::string& name : PartNames(scope, table)) {
-    const KeyReport part = ReportKey(TableNamed(scope, name), key);
-    if (part.status == Status::kRow) text += StrCat("Its part ", Quoted{name}, "\n", RowText(part));
+    const Table& part = TableNamed(scope, name);
+    const float* row = SlotOf(part, key).row();
+    if (row != nullptr) text += StrCat("Its part ", Quoted{name}, "\n", RowText(part, row));
   }
   return text;
 }

@@ -2,12 +2,10 @@
 #include <atomic>
 #include <utility>
 
-#include "kernels/cpu/aligned_floats.h"
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/product.h"
 #include "kernels/cpu/reduce.h"
-#include "kernels/cpu/set_bits.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/skipping_gemm.cc"
