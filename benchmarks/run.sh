@@ -6,7 +6,7 @@
 #   tables   the memory, pauses and saves of 10 million keys; needs 3 GB of memory and 2 GB of disk
 #   pruning  dense models beside pruned ones
 #   serving  the server's latency and throughput, and deltas under load; needs 3 GB of disk
-#   python   training from Python beside the command
+#   python   frames, Parquet and single rows from Python, beside a text file
 # The exit status is 2 if a benchmark cannot run or finds a wrong result.
 # The GPU's figures come from the bundle that tools/gpu_bundle.sh packs.
 set -euo pipefail
@@ -64,10 +64,10 @@ run_peers() {
 run_python() {
   install_packages "${build_packages[@]}"
   install_package_python
-  configure "$programs" -DHEDGEROW_PYTHON="$package_python"
+  configure "$programs" -DHEDGEROW_PYTHON="$package_python" -DHEDGEROW_ARROW="$(arrow_folder)"
   compile "$programs" hedgerow
   compile "$programs" hedgerow_python
-  PYTHONPATH=$programs/python "$package_python" -B "$root/benchmarks/python/beside_binary.py" \
+  PYTHONPATH=$programs/python "$package_python" -B "$root/benchmarks/python/forms.py" \
     --binary="$programs/hedgerow" "$@"
 }
 

@@ -11,6 +11,7 @@ set_source_files_properties(${kernels} ${steps} PROPERTIES
 hedgerow_sources(fuzz_sources tests/fuzz)
 list(FILTER fuzz_sources EXCLUDE REGEX "_test\\.cc$")
 file(GLOB fuzz_support tests/support/memory_file_system.cc tests/support/tables.cc
+                       tests/support/wire_arrays.cc
                        tests/framework/checkpoint/sample_model.cc)
 hedgerow_units(fuzz_units ${fuzz_sources} ${fuzz_support})
 add_executable(hedgerow_fuzz ${fuzz_units} tests/support/paths.cc)

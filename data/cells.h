@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "data/value.h"
 #include "framework/base/text.h"
 
 // Reading the text of one cell, as people and their programs write it.
@@ -16,6 +17,10 @@ inline std::string_view TrimCell(std::string_view cell) {
   const auto may_be_space = [](unsigned char byte) { return byte <= ' '; };
   return !cell.empty() && (may_be_space(cell.front()) || may_be_space(cell.back())) ? Trim(cell)
                                                                                     : cell;
+}
+
+inline Value TrimCell(const Value& value) {
+  return value.is_text() ? Value(TrimCell(value.text())) : value;
 }
 
 // A decimal number, with any sign, fraction and exponent. Nothing for other text, or for a number

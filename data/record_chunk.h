@@ -15,7 +15,7 @@ namespace hedgerow {
 
 // What goes with the bytes of one example from reading to parsing.
 struct RecordTag {
-  // These two outlive the tag.
+  // Whoever holds the record keeps its parser alive. The name outlives the tag.
   const RecordParser* parser;
   const std::string* file;
   int64_t number;
@@ -42,9 +42,15 @@ class RecordChunk {
     size_ = end;
   }
 
+  // Keeps a record's parser until Clear. A parser of typed columns holds a batch of their values.
+  void Keep(const std::shared_ptr<const RecordParser>& parser) {
+    if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);
+  }
+
   // Keeps the memory.
   void Clear() {
     records_.clear();
+    parsers_.clear();
     size_ = 0;
   }
 
@@ -67,6 +73,7 @@ class RecordChunk {
 
  private:
   std::vector<Record> records_;
+  std::vector<std::shared_ptr<const RecordParser>> parsers_;
   std::vector<char> text_;
   int64_t size_ = 0;
 };

@@ -10,8 +10,7 @@ namespace hedgerow {
 
 std::string_view Cell::Spelt() const {
   if (!std::exchange(is_spelt_, true)) {
-    std::string text;
-    value_.AppendTo(text);
+    const std::string text = value_.Spelt();
     spelling_.assign(text.begin(), text.end());
   }
   return {spelling_.data(), spelling_.size()};

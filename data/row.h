@@ -52,7 +52,8 @@ class Cell {
   }
 
   Form form() const { return form_; }
-  // Empty unless the form is kText.
+  // These two are empty unless the form is kText.
+  const Value& value() const { return value_; }
   std::string_view text() const { return value_.is_text() ? value_.text() : Spelt(); }
   std::span<const Item> items() const {
     if (form_ != Form::kList) return {};

@@ -107,6 +107,12 @@ void Value::AppendTo(std::string& out) const {
   if (clock_ == Clock::kUtc) out += "+00:00";
 }
 
+std::string Value::Spelt() const {
+  std::string text;
+  AppendTo(text);
+  return text;
+}
+
 void Value::AppendIsoTime(std::string& out) const {
   out += DateAt(Seconds());
   if (clock_ == Clock::kDate) return;

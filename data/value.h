@@ -43,6 +43,7 @@ class Value {
 
   Type type() const { return type_; }
   bool is_text() const { return type_ == Type::kText; }
+  bool is_null() const { return is_text() && size_ == 0; }
   bool is_whole() const { return type_ == Type::kSigned || type_ == Type::kUnsigned; }
   bool is_real() const { return type_ == Type::kFloat || type_ == Type::kDouble; }
 
@@ -61,11 +62,13 @@ class Value {
     return std::nullopt;
   }
   // The same, but an FP32 number gives the double of its shortest digits, as its text would: 0.7,
-  // and not 0.699999988. That takes longer, and matters only where the result is not made FP32 again.
+  // and not 0.699999988. That takes longer, and matters only where the result is not made FP32
+  // again.
   std::optional<double> WideNumber() const;
 
   // Adds the text that pandas would write for it. Keys are made of that, so it must not change.
   void AppendTo(std::string& out) const;
+  std::string Spelt() const;
   // A time as 2024-02-29T23:00:01.5, and with a Z if it is in UTC.
   void AppendIsoTime(std::string& out) const;
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/formats/format.h"
 #include "data/schema/saved_schema.h"
 #include "framework/update/lazy_rows.h"
 #include "jobs/editing/rows.h"
@@ -11,6 +12,7 @@
 #include "jobs/model_jobs.h"
 #include "jobs/monitor/report_page.h"
 #include "jobs/scoring/score_lines.h"
+#include "jobs/setup/column_table.h"
 #include "jobs/setup/evaluation.h"
 
 namespace hedgerow::jobs {
@@ -30,13 +32,47 @@ Dataset OpenScoredData(Job& job, const ModelState& model, const Data& data, cons
   return opened;
 }
 
-void Score(Job& job, const ModelState& model, const Data& data, const PredictOptions& options,
-           const Names& carried, TakeScores take) {
+// Nothing if the data has to be read as a dataset.
+std::optional<Unseen> ScoreFewRows(Job& job, const ModelState& model, const Data& data,
+                                   const PredictOptions& options, TakeScores take) {
+  const proto::DataSchema& schema = model.manifest.schema();
+  if (data.files() != nullptr || !job.ranks().alone() || schema.column().empty() ||
+      FormatNamed(schema.format()).family != DataFormat::Family::kTable) {
+    return std::nullopt;
+  }
+  const std::shared_ptr<const Frame> frame = FrameOf(data);
+  if (frame->rows() > FrameScorer::kMostRows || job.run().batch_size) return std::nullopt;
+  const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, schema, options.fetch);
+  if (scorer->plan().gpus) return std::nullopt;
+
+  std::unique_lock lock(model.cache->mutex);
+  auto idle = model.cache->frame_scorers.extract(scorer.get());
+  lock.unlock();
+  std::unique_ptr<FrameScorer> own =
+      idle ? std::move(idle.mapped())
+           : std::make_unique<FrameScorer>(scorer, model.WeightsFor(job, scorer->plan()), schema);
+  std::optional<Unseen> unseen;
+  if (own->Score(*frame, take)) unseen = own->unseen();
+  lock.lock();
+  model.cache->frame_scorers.emplace(scorer.get(), std::move(own));
+  return unseen;
+}
+
+Unseen ScoreDataset(Job& job, const ModelState& model, const Data& data,
+                    const PredictOptions& options, const Names& carried, TakeScores take) {
   Dataset scored = OpenScoredData(job, model, data, {});
   scored.carried = carried;
   const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
   scorer->IgnoreUnusedColumns(scored.schema);
-  const Unseen unseen = scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+  return scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+}
+
+void Score(Job& job, const ModelState& model, const Data& data, const PredictOptions& options,
+           const Names& carried, TakeScores take) {
+  std::optional<Unseen> counts;
+  if (carried.empty()) counts = ScoreFewRows(job, model, data, options, take);
+  const Unseen unseen =
+      counts ? std::move(*counts) : ScoreDataset(job, model, data, options, carried, take);
   job.ThrowIfCancelled();
   if (!job.ranks().leads()) return;
   // Formatting the line would slow the callers that score one row and take no status.

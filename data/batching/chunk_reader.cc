@@ -107,7 +107,6 @@ bool ChunkReader::TakeRecords(RecordChunk& chunk) {
 
 void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
   const std::shared_ptr<const RecordParser>& parser = records_->parser();
-  if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);
   const RecordTag tag = {parser.get(), &names_[file_], records_->number()};
   const std::optional<Features::Head> head = filter_.Check(record, tag);
   if (!head) return;
@@ -120,11 +119,11 @@ void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {
                         example.number > options_->start.examples;
   if (shuffler_) {
     has_chosen_example_ |= example.chosen;
-    if (example.chosen) shuffler_->Add(record, tag, chunk);
+    if (example.chosen) shuffler_->Add(record, tag, parser, chunk);
   } else if (is_ahead && waiting_.empty() && (!example.day || example.day == settled_day_)) {
-    Place(record, example, chunk);
+    Place(record, parser, example, chunk);
   } else if (is_ahead) {
-    waiting_.push_back({std::string(record), example, recent_days_});
+    waiting_.push_back({std::string(record), parser, example, recent_days_});
   }
   if (example.day) recent_days_.Add(*example.day);
 }
@@ -162,7 +161,7 @@ bool ChunkReader::DrainWaiting(RecordChunk& chunk) {
     }
     const bool is_settled = example.day && JudgeAlone(*example.day, day_) && example.day <= day_;
     settled_day_ = is_settled ? example.day : std::nullopt;
-    Place(waiting_.front().record, example, chunk);
+    Place(waiting_.front().record, waiting_.front().parser, example, chunk);
   }
   return IsFull(chunk);
 }
@@ -184,10 +183,12 @@ std::optional<DayVerdict> ChunkReader::JudgeFirst() const {
   return JudgeAmong(*day, day_, waiting_.front().before, std::span(after).first(count));
 }
 
-void ChunkReader::Place(std::string_view record, const Example& example, RecordChunk& chunk) {
+void ChunkReader::Place(std::string_view record, const std::shared_ptr<const RecordParser>& parser,
+                        const Example& example, RecordChunk& chunk) {
   if (!example.chosen) return;
   has_chosen_example_ = true;
   chunk.Add(record, example.tag);
+  chunk.Keep(parser);
   chunk.day = day_;
   position_.file = static_cast<int64_t>(example.file);
   position_.examples = example.number;

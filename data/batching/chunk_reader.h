@@ -54,6 +54,7 @@ class ChunkReader {
   };
   struct Waiting {
     std::string record;
+    std::shared_ptr<const RecordParser> parser;
     Example example;
     RecentDays before;
   };
@@ -68,7 +69,8 @@ class ChunkReader {
   bool IsChosen(const Features::Head& head) const;
   // Judges the day of the first waiting example. Gives nothing until enough examples follow it.
   std::optional<DayVerdict> JudgeFirst() const;
-  void Place(std::string_view record, const Example& example, RecordChunk& chunk);
+  void Place(std::string_view record, const std::shared_ptr<const RecordParser>& parser,
+             const Example& example, RecordChunk& chunk);
   void OpenFile();
   void RequireAnExample() const;
 
@@ -81,9 +83,8 @@ class ChunkReader {
   std::optional<ExampleCache> cache_;
   std::optional<int64_t> total_bytes_ = 0;
 
-  // Chunks point to these two.
+  // Chunks point to these.
   std::vector<std::string> names_;
-  std::vector<std::shared_ptr<const RecordParser>> parsers_;
   size_t file_;
   int64_t examples_of_file_ = 0;
   uint64_t holdout_shift_ = 0;

@@ -4,10 +4,12 @@
 
 namespace hedgerow {
 
-void Shuffler::Add(std::string_view record, const RecordTag& tag, RecordChunk& out) {
+void Shuffler::Add(std::string_view record, const RecordTag& tag,
+                   const std::shared_ptr<const RecordParser>& parser, RecordChunk& out) {
   Held& place = held() < capacity_ ? buffer_.emplace_back() : Draw(out);
   place.bytes = record;
   place.tag = tag;
+  place.parser = parser;
 }
 
 bool Shuffler::Drain(RecordChunk& out) {
@@ -19,7 +21,10 @@ bool Shuffler::Drain(RecordChunk& out) {
 
 Shuffler::Held& Shuffler::Draw(RecordChunk& out) {
   Held& chosen = buffer_[math::ScaleToRange(random_.Bits(drawn_), buffer_.size())];
-  if (drawn_++ >= skipped_) out.Add(chosen.bytes, chosen.tag);
+  if (drawn_++ >= skipped_) {
+    out.Add(chosen.bytes, chosen.tag);
+    out.Keep(chosen.parser);
+  }
   return chosen;
 }
 

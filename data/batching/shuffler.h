@@ -19,7 +19,8 @@ class Shuffler {
       : capacity_(capacity), random_(seed), skipped_(skipped) {}
 
   // Once the buffer is full, this moves one record of it to `out`.
-  void Add(std::string_view record, const RecordTag& tag, RecordChunk& out);
+  void Add(std::string_view record, const RecordTag& tag,
+           const std::shared_ptr<const RecordParser>& parser, RecordChunk& out);
   // After the last Add: moves one record to `out`, or says that none is left.
   bool Drain(RecordChunk& out);
 
@@ -31,6 +32,7 @@ class Shuffler {
   struct Held {
     std::string bytes;
     RecordTag tag;
+    std::shared_ptr<const RecordParser> parser;
   };
 
   // Returns the place that the record leaves free.

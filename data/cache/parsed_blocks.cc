@@ -104,17 +104,15 @@ class ParsedBlocks final : public BlockSource {
     // Those with no parser are notes.
     RecordChunk items;
     std::vector<int64_t> positions;
-    std::vector<std::shared_ptr<const RecordParser>> parsers;
 
     void Clear() {
       items.Clear();
       positions.clear();
-      parsers.clear();
     }
 
     void AddRecord(std::string_view record, const RecordReader& reader) {
       const std::shared_ptr<const RecordParser>& parser = reader.parser();
-      if (parsers.empty() || parsers.back() != parser) parsers.push_back(parser);
+      items.Keep(parser);
       items.Add(record, {parser.get(), nullptr, reader.number()});
       positions.push_back(reader.position());
     }

@@ -59,7 +59,8 @@ void ColumnRecords::Plan::ChooseDirect(std::span<const TypedColumn> columns) {
   constexpr size_t kNowhere = SIZE_MAX;
   std::vector<size_t> column_of(features->sources().size(), kNowhere);
   for (size_t i = 0; i < targets.size(); ++i) {
-    if (targets[i].source == ColumnIndex::kNone || columns[targets[i].place - 1].is_list()) continue;
+    if (targets[i].source == ColumnIndex::kNone || columns[targets[i].place - 1].is_list())
+      continue;
     column_of[targets[i].source] = i;
   }
   for (size_t g = 0; g < features->groups().size(); ++g) {
@@ -125,7 +126,7 @@ class ColumnRecords::Parser final : public RecordParser {
       const NumberFeature& feature = groups[direct.group].numbers[direct.feature];
       const Value value = batch_.columns[direct.column].At(at, room);
       const std::optional<double> number = value.Number();
-      if (number || (value.is_text() && value.text().empty())) {
+      if (number || value.is_null()) {
         // Adding 0 makes -0 into 0.
         builder.numbers(direct.group)[feature.offset()] =
             static_cast<float>(number.value_or(0)) + 0.0F;
@@ -181,7 +182,8 @@ class ColumnRecords::Parser final : public RecordParser {
   void Fill(size_t column, int64_t at, Row& row) const {
     const Plan::Target& target = plan_->targets[column];
     const TypedColumn& values = batch_.columns[column];
-    Cell& cell = target.source == ColumnIndex::kNone ? row.Named(values.name()) : row[target.source];
+    Cell& cell =
+        target.source == ColumnIndex::kNone ? row.Named(values.name()) : row[target.source];
     cell.Clear();
     cell.column = target.place;
     values.Read(at, cell, row);

@@ -346,7 +346,8 @@ void TypedColumn::Read(int64_t row, Cell& cell, Row& owner) const {
   Expect(begin >= 0 && begin <= inner_->length_);
   int64_t count = scale_;
   if (ranges_ == Ranges::kOffsets) count = std::max<int64_t>(LoadWhole(at + 1, true), -1) - begin;
-  if (ranges_ == Ranges::kOffsetsAndSizes) std::memcpy(&count, more_[0].bytes + at * width_, width_);
+  if (ranges_ == Ranges::kOffsetsAndSizes)
+    std::memcpy(&count, more_[0].bytes + at * width_, width_);
   Expect(count >= 0 && count <= inner_->length_ - begin);
   Require(count <= limits::kDataLineBytes, "column ", Quoted{name_}, " is a list of ", count,
           " items, past the limit of ", limits::kDataLineBytes);

@@ -14,7 +14,8 @@ class TypedColumn {
   explicit TypedColumn(const Array& array);
 
   // Adds a column for the array or, if that is a struct, for each of its members, as "parent.name".
-  static void Flatten(const Array& array, const std::string& name, std::vector<TypedColumn>& columns);
+  static void Flatten(const Array& array, const std::string& name,
+                      std::vector<TypedColumn>& columns);
 
   const std::string& name() const { return name_; }
   int64_t length() const { return length_; }
@@ -95,7 +96,9 @@ class TypedColumn {
     const char* bits;
     int64_t offset;
 
-    bool Has(int64_t row) const { return (bits[(offset + row) / 8] >> (offset + row) % 8 & 1) != 0; }
+    bool Has(int64_t row) const {
+      return (bits[(offset + row) / 8] >> (offset + row) % 8 & 1) != 0;
+    }
   };
 
   static void Expect(bool condition) {

@@ -13,6 +13,8 @@
 namespace hedgerow {
 namespace {
 
+constexpr std::string_view kFiniteNumber = "a finite number (leave a missing one empty)";
+
 void SignedLog(std::span<float> numbers) {
   std::array<float, 1024> logs;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
   while (!numbers.empty()) {
@@ -33,21 +35,28 @@ ColumnReader::ColumnReader(ColumnIndex& sources, const std::string& name, bool r
     mark_seen_ = std::make_shared<FirstSeen>();
 }
 
-std::string_view ColumnReader::OnlyItem(const Row& row) const {
+Value ColumnReader::OnlyItem(const Row& row) const {
+  if (const std::span<const Value> typed = CellIn(row).typed(); typed.size() == 1) return typed[0];
   const std::span<const Cell::Item> items = CellIn(row).items();
   if (items.size() > 1) {
     Refuse(row,
            StrCat("is a list of ", items.size(), " from ", Quoted{items[0].text},
                   " on, but the schema takes one value there; train with --list to take several"));
   }
-  return items[0].text;
+  return items.empty() ? Value() : Value(items[0].text);
 }
 
 std::optional<char> ColumnReader::DecimalIn(const Row& row) const {
   return row.commas_may_be_decimal || notation_.in_any_format ? notation_.decimal : '.';
 }
 
-std::optional<double> ColumnReader::Number(const Row& row, std::string_view text) const {
+double ColumnReader::TypedNumber(const Row& row, const Value& value) const {
+  const std::optional<double> number = value.WideNumber();
+  if (!number) Refuse(row, value, kFiniteNumber);
+  return *number;
+}
+
+std::optional<double> ColumnReader::NumberOfText(const Row& row, std::string_view text) const {
   if (text.empty()) return std::nullopt;
   if (const std::optional<double> number = ParseWideNumber(text)) {
     const bool has_points = DecimalIn(row) != ',' && (!mark_seen_ || mark_seen_->Is('.'));
@@ -66,7 +75,7 @@ double ColumnReader::MarkedNumber(const Row& row, std::string_view text) const {
   const std::optional<double> by_comma = ParseWithDecimal(text, ',');
   if (by_comma && !has_comma && !has_point) return *by_comma;
   const std::optional<double> by_point = ParseWithDecimal(text, '.');
-  if (!by_point && !by_comma) Refuse(row, text, "a finite number (leave a missing one empty)");
+  if (!by_point && !by_comma) Refuse(row, Value(text), kFiniteNumber);
   // Where each cell is read by itself, a file with 1.234,5 in it would have its 1.234 misread.
   const bool by_cell = notation_.other_mark == Notation::OtherMark::kRead;
   if (!decimal && by_comma && has_comma && (by_point || (by_cell && has_point))) {
@@ -85,8 +94,16 @@ void ColumnReader::RequireMark(const Row& row, std::string_view text, char mark)
                      mark == '.' ? "point" : "comma", " if all the data has that"));
 }
 
-std::optional<int64_t> ColumnReader::Time(const Row& row, std::string_view text,
+std::optional<int64_t> ColumnReader::Time(const Row& row, const Value& value,
                                           bool only_hour) const {
+  if (value.type() == Value::Type::kTime) return value.Seconds();
+  // The digits of a number may be a date's.
+  return TimeOfText(row, value.is_text() ? value.text() : std::string_view(value.Spelt()),
+                    only_hour);
+}
+
+std::optional<int64_t> ColumnReader::TimeOfText(const Row& row, std::string_view text,
+                                                bool only_hour) const {
   const std::vector<std::string>& formats = notation_.time_formats;
   if (formats.empty()) {
     if (const std::optional<int64_t> seconds = ParseTimestamp(text)) return seconds;
@@ -99,7 +116,7 @@ std::optional<int64_t> ColumnReader::Time(const Row& row, std::string_view text,
   }
   if (IsMissing(text)) return std::nullopt;
   const bool is_usual = formats.size() != 1 || formats.front() == kIsoFormat;
-  Refuse(row, text,
+  Refuse(row, Value(text),
          StrCat(is_usual ? "a time such as 2024-01-31 23:59:00 or 1706745540, with the year first"
                          : StrCat("a time in the column's layout, ", Quoted{formats.front()}),
                 "; --time_format=PATTERN names another"));
@@ -114,8 +131,8 @@ std::string ColumnReader::Name(const Row& row) const {
   return StrCat("column ", place, " (", is_plain ? name_ : quoted, ")");
 }
 
-void ColumnReader::Refuse(const Row& row, std::string_view text, std::string_view expected) const {
-  Refuse(row, StrCat("is ", Quoted{text}, " and not ", expected));
+void ColumnReader::Refuse(const Row& row, const Value& value, std::string_view expected) const {
+  Refuse(row, StrCat("is ", Quoted{value.Spelt()}, " and not ", expected));
 }
 
 void ColumnReader::Refuse(const Row& row, std::string_view complaint) const {

@@ -22,23 +22,29 @@ class ColumnReader {
   int source() const { return source_; }
   const Cell& CellIn(const Row& row) const { return row[source_]; }
 
-  // Its one text, without the spaces around it. Refuses a list of several.
-  std::string_view Text(const Row& row) const {
+  // Its one value, without the spaces around a text. Refuses a list of several.
+  Value One(const Row& row) const {
     const Cell& cell = CellIn(row);
-    return TrimCell(cell.items().empty() ? cell.text() : OnlyItem(row));
+    return TrimCell(cell.form() == Cell::Form::kList ? OnlyItem(row) : cell.value());
   }
-  // `text` is this column's cell or a part of it. Nothing if it is missing; refuses other text.
-  std::optional<double> Number(const Row& row, std::string_view text) const;
+  // `value` is this column's cell or a part of it. Nothing if it is missing; refuses what is no
+  // number. Only text is subject to the column's notation.
+  std::optional<double> Number(const Row& row, const Value& value) const {
+    return value.is_text() ? NumberOfText(row, value.text()) : TypedNumber(row, value);
+  }
   // The same for a timestamp, in seconds since 1970. With `only_hour` its day may be in doubt.
-  std::optional<int64_t> Time(const Row& row, std::string_view text, bool only_hour = false) const;
+  std::optional<int64_t> Time(const Row& row, const Value& value, bool only_hour = false) const;
 
   // "column 6 (I5) is 'x' and not `expected`".
-  [[noreturn]] void Refuse(const Row& row, std::string_view text, std::string_view expected) const;
+  [[noreturn]] void Refuse(const Row& row, const Value& value, std::string_view expected) const;
   // "column 6 (I5) `complaint`".
   [[noreturn]] void Refuse(const Row& row, std::string_view complaint) const;
 
  private:
-  std::string_view OnlyItem(const Row& row) const;
+  Value OnlyItem(const Row& row) const;
+  std::optional<double> NumberOfText(const Row& row, std::string_view text) const;
+  double TypedNumber(const Row& row, const Value& value) const;
+  std::optional<int64_t> TimeOfText(const Row& row, std::string_view text, bool only_hour) const;
   std::optional<char> DecimalIn(const Row& row) const;
   double MarkedNumber(const Row& row, std::string_view text) const;
   void RequireMark(const Row& row, std::string_view text, char mark) const;

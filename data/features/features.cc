@@ -113,10 +113,10 @@ void Features::AddInputs(const proto::DataSchema& schema) {
 // A format that has no weight on a line leaves the cell absent.
 float Features::ReadWeight(const Row& row) const {
   if (!weight_ || weight_->CellIn(row).form() == Cell::Form::kAbsent) return 1;
-  const std::string_view text = weight_->Text(row);
-  const double weight = weight_->Number(row, text).value_or(-1);
+  const Value value = weight_->One(row);
+  const double weight = weight_->Number(row, value).value_or(-1);
   if (weight < 0 || !std::isfinite(static_cast<float>(weight / kept_share_))) {
-    weight_->Refuse(row, text, "a weight of 0 or more");
+    weight_->Refuse(row, value, "a weight of 0 or more");
   }
   return static_cast<float>(weight);
 }
@@ -148,7 +148,7 @@ Features::Head Features::ReadHead(const Row& row) const {
   for (const LabelFeature& label : labels_) head.negative &= label.Read(row).value_or(0) <= 0;
   if (only_positives_ && head.negative) head.weight = 0;
   if (time_) {
-    const std::optional<int64_t> seconds = time_->Time(row, time_->Text(row));
+    const std::optional<int64_t> seconds = time_->Time(row, time_->One(row));
     if (seconds) head.day = DayOf(*seconds);
   }
   return head;

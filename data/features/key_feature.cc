@@ -4,10 +4,10 @@
 #include <array>
 #include <cmath>
 
-#include "data/features/cell_key.h"
 #include "data/features/list_items.h"
 #include "data/features/schema_check.h"
 #include "data/features/timestamp.h"
+#include "data/features/value_key.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/text_hash.h"
 
@@ -21,8 +21,9 @@ uint64_t CrossKey(uint64_t namespace_hash, std::span<const uint64_t> keys) {
 }
 
 // Why a text or an id has no key.
-std::string KeyComplaint(std::string_view text) {
-  if (ParseWholeFloat(text)) return InexactComplaint(text);
+std::string KeyComplaint(const Value& value) {
+  const std::string text = value.Spelt();
+  if (IsInexactId(value) || ParseWholeFloat(text)) return InexactComplaint(text);
   return StrCat("is ", Quoted{text}, " and not a whole number that fits 64 bits");
 }
 
@@ -95,33 +96,34 @@ std::vector<int> KeyFeature::sources() const {
 }
 
 uint64_t KeyFeature::Key(const Row& row) const {
-  if (kind_ != Kind::kCross) return KeyOf(row, reader().Text(row));
+  if (kind_ != Kind::kCross) return KeyOf(row, reader().One(row));
   std::array<uint64_t, kMostCrossed> keys{};
   for (size_t i = 0; i < parts_.size(); ++i) keys[i] = parts_[i].Key(row);
   return CrossKey(namespace_, std::span(keys).first(parts_.size()));
 }
 
-std::optional<uint64_t> KeyFeature::KeyIn(uint64_t namespace_hash, std::string_view text) const {
-  return kind_ == Kind::kId ? ParseId(text) : CellKey(rule_, namespace_hash, text);
+std::optional<uint64_t> KeyFeature::KeyIn(uint64_t namespace_hash, const Value& value) const {
+  if (kind_ != Kind::kId) return CellKey(rule_, namespace_hash, value);
+  return value.is_text() ? ParseId(value.text()) : IdOf(value);
 }
 
-uint64_t KeyFeature::KeyOf(const Row& row, std::string_view text) const {
+uint64_t KeyFeature::KeyOf(const Row& row, const Value& value) const {
   if (kind_ == Kind::kText || kind_ == Kind::kId) {
-    const std::optional<uint64_t> key = KeyIn(namespace_, text);
-    if (!key) reader().Refuse(row, KeyComplaint(text));
+    const std::optional<uint64_t> key = KeyIn(namespace_, value);
+    if (!key) reader().Refuse(row, KeyComplaint(value));
     return *key;
   }
-  const std::optional<int64_t> number = NumberOf(row, text);
+  const std::optional<int64_t> number = NumberOf(row, value);
   return cpu::TextKey(namespace_, number ? std::to_string(*number) : "");
 }
 
-std::optional<int64_t> KeyFeature::NumberOf(const Row& row, std::string_view text) const {
+std::optional<int64_t> KeyFeature::NumberOf(const Row& row, const Value& value) const {
   if (kind_ == Kind::kBucket) {
-    const std::optional<double> number = reader().Number(row, text);
+    const std::optional<double> number = reader().Number(row, value);
     if (!number) return std::nullopt;
     return std::ranges::upper_bound(boundaries_, *number) - boundaries_.begin();
   }
-  const std::optional<int64_t> seconds = reader().Time(row, text, kind_ == Kind::kHour);
+  const std::optional<int64_t> seconds = reader().Time(row, value, kind_ == Kind::kHour);
   if (!seconds) return std::nullopt;
   const int64_t day = DayOf(*seconds);
   if (kind_ == Kind::kHour) return (*seconds - day * kSecondsInADay) / 3600;
@@ -141,23 +143,28 @@ void KeyFeature::AppendOwn(const Row& row, KeyList& out) const {
   const size_t begin = out.size();
   const Cell& cell = reader().CellIn(row);
   if (list_) {
-    ForEachItem(cell, separator_, [&](Cell::Item item) { AppendItem(row, item, out); });
+    ForEachValue(cell, separator_,
+                 [&](const Value& item, float value) { AppendItem(row, item, value, out); });
   } else {
-    AppendItem(row, {reader().Text(row), cell.items().empty() ? 1 : cell.items()[0].value}, out);
+    const bool has_value = cell.typed().empty() && !cell.items().empty();
+    AppendItem(row, reader().One(row), has_value ? cell.items()[0].value : 1, out);
   }
   if (readers_.size() > 1) ApplyValueColumn(row, std::span(out.values).subspan(begin));
 }
 
-void KeyFeature::AppendItem(const Row& row, Cell::Item item, KeyList& out) const {
-  const size_t mark = value_separator_.empty() ? item.text.npos : item.text.rfind(value_separator_);
-  if (mark != item.text.npos) {
-    const std::optional<float> value =
-        ParseNumber(TrimCell(item.text.substr(mark + value_separator_.size())));
-    if (!value) reader().Refuse(row, item.text, "a key and a finite number");
-    item = {TrimCell(item.text.substr(0, mark)), *value};
+void KeyFeature::AppendItem(const Row& row, Value item, float value, KeyList& out) const {
+  const std::string_view text = item.is_text() ? item.text() : "";
+  const size_t mark = value_separator_.empty() ? text.npos : text.rfind(value_separator_);
+  if (mark != text.npos) {
+    const std::optional<float> own =
+        ParseNumber(TrimCell(text.substr(mark + value_separator_.size())));
+    if (!own) reader().Refuse(row, item, "a key and a finite number");
+    item = Value(TrimCell(text.substr(0, mark)));
+    value = *own;
   }
-  const bool is_no_key = kind_ == Kind::kId ? IsMissing(item.text) : list_ && item.text.empty();
-  if (!is_no_key) out.Add(KeyOf(row, item.text), valued_ ? item.value : 1);
+  const bool is_no_key =
+      kind_ == Kind::kId ? item.is_text() && IsMissing(item.text()) : list_ && item.is_null();
+  if (!is_no_key) out.Add(KeyOf(row, item), valued_ ? value : 1);
 }
 
 // A missing value is 0.
@@ -165,8 +172,8 @@ void KeyFeature::ApplyValueColumn(const Row& row, std::span<float> values) const
   const ColumnReader& column = readers_.back();
   size_t count = 0;
   std::ranges::fill(values, 0);
-  ForEachItem(column.CellIn(row), separator_, [&](const Cell::Item& item) {
-    const auto value = static_cast<float>(column.Number(row, item.text).value_or(0));
+  ForEachValue(column.CellIn(row), separator_, [&](const Value& item, float) {
+    const auto value = static_cast<float>(column.Number(row, item).value_or(0));
     if (count < values.size()) values[count] = value;
     ++count;
   });
@@ -180,11 +187,11 @@ void KeyFeature::ApplyValueColumn(const Row& row, std::span<float> values) const
 void KeyFeature::AppendOthers(const Row& row, KeyList& out) const {
   for (const Row::Other& other : row.others()) {
     const uint64_t namespace_hash = cpu::HashName(other.name);
-    ForEachItem(other.cell, separator_, [&](const Cell::Item& item) {
-      if (item.text.empty()) return;
-      const std::optional<uint64_t> key = KeyIn(namespace_hash, item.text);
-      if (!key) Refuse("column ", Quoted{other.name}, " ", KeyComplaint(item.text));
-      out.Add(*key, valued_ ? item.value : 1);
+    ForEachValue(other.cell, separator_, [&](const Value& item, float value) {
+      if (item.is_null()) return;
+      const std::optional<uint64_t> key = KeyIn(namespace_hash, item);
+      if (!key) Refuse("column ", Quoted{other.name}, " ", KeyComplaint(item));
+      out.Add(*key, valued_ ? value : 1);
     });
   }
 }

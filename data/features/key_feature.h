@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "data/features/cell_key.h"
 #include "data/features/column_reader.h"
 
 namespace hedgerow {
@@ -35,10 +36,9 @@ class KeyFeature {
   // Whether every example has exactly one key, of value 1.
   bool single() const { return single_; }
   bool valued() const { return valued_; }
-  // Whether that key is just the CellKey of the reader's cell as it is written.
-  bool plain() const {
-    return single_ && kind_ == Kind::kText && rule_ == proto::DataSchema::AS_WRITTEN;
-  }
+  // Whether that key is just the CellKey of the reader's cell.
+  bool plain() const { return single_ && kind_ == Kind::kText; }
+  KeyRule rule() const { return rule_; }
   uint64_t namespace_hash() const { return namespace_; }
   // All the columns that it reads.
   std::vector<int> sources() const;
@@ -54,10 +54,10 @@ class KeyFeature {
   void AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
                 ColumnIndex& sources, const Notations& notations);
   const ColumnReader& reader() const { return readers_.front(); }
-  uint64_t KeyOf(const Row& row, std::string_view text) const;
-  std::optional<uint64_t> KeyIn(uint64_t namespace_hash, std::string_view text) const;
-  std::optional<int64_t> NumberOf(const Row& row, std::string_view text) const;
-  void AppendItem(const Row& row, Cell::Item item, KeyList& out) const;
+  uint64_t KeyOf(const Row& row, const Value& value) const;
+  std::optional<uint64_t> KeyIn(uint64_t namespace_hash, const Value& value) const;
+  std::optional<int64_t> NumberOf(const Row& row, const Value& value) const;
+  void AppendItem(const Row& row, Value item, float value, KeyList& out) const;
   void AppendOwn(const Row& row, KeyList& out) const;
   void AppendOthers(const Row& row, KeyList& out) const;
   void AppendCross(const Row& row, KeyList& out) const;
@@ -65,7 +65,7 @@ class KeyFeature {
 
   std::string name_;
   Kind kind_;
-  proto::DataSchema::KeyRule rule_;
+  KeyRule rule_;
   uint64_t namespace_;
   // Its own column, and then that of its values if it has one. A cross and "*" have none.
   std::vector<ColumnReader> readers_;

@@ -18,25 +18,25 @@ LabelFeature::LabelFeature(const proto::DataSchema::Column& column, ColumnReader
     negative_seen_ = std::make_shared<FirstSeen>();
 }
 
-std::optional<float> LabelFeature::ReadAny(const Row& row, std::string_view text) const {
-  if (const std::optional<float> value = ValueOfWord(text)) return value;
-  if (IsMissing(text)) {
+std::optional<float> LabelFeature::ReadAny(const Row& row, const Value& value) const {
+  if (const std::optional<float> of_word = ValueOfWord(value)) return of_word;
+  if (value.is_text() && IsMissing(value.text())) {
     if (may_be_missing_) return std::nullopt;
     if (reader_.CellIn(row).form() == Cell::Form::kAbsent) {
       reader_.Refuse(row, "is missing, and it is the label");
     }
   } else if (words_.empty()) {
-    return ValueOfNumber(row, text);
+    return ValueOfNumber(row, value);
   } else if (column_.negative().empty() && column_.classes().empty()) {
     return 0;
   }
-  reader_.Refuse(row, text, Expected());
+  reader_.Refuse(row, value, Expected());
 }
 
-std::optional<float> LabelFeature::ValueOfWord(std::string_view text) const {
+std::optional<float> LabelFeature::ValueOfWord(const Value& value) const {
   if (words_.empty()) return std::nullopt;
-  if (const auto exact = words_.find(std::string(text)); exact != words_.end())
-    return exact->second;
+  const std::string text = value.Spelt();
+  if (const auto exact = words_.find(text); exact != words_.end()) return exact->second;
   const auto same = [&](const std::string& word) { return SameLabel(word, text); };
   if (std::ranges::any_of(column_.positive(), same)) return 1;
   if (std::ranges::any_of(column_.negative(), same)) return 0;
@@ -45,32 +45,32 @@ std::optional<float> LabelFeature::ValueOfWord(std::string_view text) const {
   return found - column_.classes().begin();
 }
 
-float LabelFeature::ValueOfNumber(const Row& row, std::string_view text) const {
+float LabelFeature::ValueOfNumber(const Row& row, const Value& value) const {
   using Column = proto::DataSchema::Column;
   if (column_.has_positive_from()) {
-    return reader_.Number(row, text) >= column_.positive_from() ? 1 : 0;
+    return reader_.Number(row, value) >= column_.positive_from() ? 1 : 0;
   }
   const Column::Kind kind = column_.kind();
-  if (const std::optional<bool> truth = ParseTruth(text)) {
-    if (negative_seen_ && !*truth &&
-        !negative_seen_->Agrees(ParseWideNumber(text) == -1 ? '-' : '0')) {
+  const std::string_view text = value.is_text() ? value.text() : "";
+  std::optional<double> number = value.is_text() ? ParseWideNumber(text) : value.Number();
+  std::optional<bool> truth = ParseTruth(text);
+  if (!value.is_text() && (number == 0 || number == 1 || number == -1)) truth = number == 1;
+  if (truth) {
+    if (negative_seen_ && !*truth && !negative_seen_->Agrees(number == -1 ? '-' : '0')) {
       reader_.Refuse(row,
                      "holds both -1 and 0. If both count as 0, train with --positive_from=1; "
                      "otherwise remove the examples whose label is unknown");
     }
-    if (kind == Column::BINARY || kind == Column::PROBABILITY) return *truth ? 1 : 0;
-    if (!ParseWideNumber(text)) return *truth ? 1 : 0;
+    if (kind == Column::BINARY || kind == Column::PROBABILITY || !number) return *truth ? 1 : 0;
   }
   // Other text gets the label's own message.
-  const std::optional<double> number = kind == Column::VALUE || text.find(',') != text.npos
-                                           ? reader_.Number(row, text)
-                                           : ParseWideNumber(text);
+  if (kind == Column::VALUE || text.find(',') != text.npos) number = reader_.Number(row, value);
   const double x = number.value_or(NAN);
   constexpr double kExactInAFloat = 1 << 24;
   const bool fits = kind == Column::VALUE || x == 0 || x == 1 ||
                     (kind == Column::PROBABILITY && x > 0 && x < 1) ||
                     (kind == Column::CLASS && x > 0 && x <= kExactInAFloat && x == std::floor(x));
-  if (!fits) reader_.Refuse(row, text, Expected());
+  if (!fits) reader_.Refuse(row, value, Expected());
   return static_cast<float>(x);
 }
 

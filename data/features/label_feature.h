@@ -17,22 +17,28 @@ class LabelFeature {
 
   // Nothing for a missing label, where that is allowed.
   std::optional<float> Read(const Row& row) const {
-    const std::string_view text = reader_.Text(row);
-    if (takes_bits_ && text.size() == 1 && (text[0] | 1) == '1' &&
-        (!negative_seen_ || negative_seen_->Is('0') || text[0] == '1'))
-      return text[0] - '0';
-    return ReadAny(row, text);
+    const Value value = reader_.One(row);
+    const uint64_t bit = BitOf(value);
+    if (takes_bits_ && bit <= 1 && (bit == 1 || !negative_seen_ || negative_seen_->Is('0')))
+      return static_cast<float>(bit);
+    return ReadAny(row, value);
   }
 
   // Whether Read would give a label, and not just for lack of a list of negative words.
   bool Knows(const Row& row) const {
-    return words_.empty() ? Read(row).has_value() : ValueOfWord(reader_.Text(row)).has_value();
+    return words_.empty() ? Read(row).has_value() : ValueOfWord(reader_.One(row)).has_value();
   }
 
  private:
-  std::optional<float> ReadAny(const Row& row, std::string_view text) const;
-  std::optional<float> ValueOfWord(std::string_view text) const;
-  float ValueOfNumber(const Row& row, std::string_view text) const;
+  // More than 1 unless it is the integer or the digit 0 or 1.
+  static uint64_t BitOf(const Value& value) {
+    if (value.is_whole()) return value.bits();
+    return value.is_text() && value.text().size() == 1 ? value.text()[0] - '0' : 2;
+  }
+
+  std::optional<float> ReadAny(const Row& row, const Value& value) const;
+  std::optional<float> ValueOfWord(const Value& value) const;
+  float ValueOfNumber(const Row& row, const Value& value) const;
   std::string Expected() const;
 
   proto::DataSchema::Column column_;

@@ -38,4 +38,14 @@ void ForEachItem(const Cell& cell, std::string_view separator, const Visit& visi
   visit(Cell::Item{TrimCell(rest)});
 }
 
+// The same, but typed items stay as they are. It calls visit(item, its value).
+template <typename Visit>
+void ForEachValue(const Cell& cell, std::string_view separator, const Visit& visit) {
+  const std::span<const Value> typed = cell.typed();
+  for (const Value& item : typed) visit(TrimCell(item), 1.0F);
+  if (!typed.empty()) return;
+  ForEachItem(cell, separator,
+              [&](const Cell::Item& item) { visit(Value(item.text), item.value); });
+}
+
 }  // namespace hedgerow

@@ -20,8 +20,9 @@ NumberFeature::NumberFeature(const proto::DataSchema::Column& column, ColumnRead
       std_(column.std()) {}
 
 // A column that is standardised is transformed here, while its missing numbers are still known.
-float NumberFeature::ReadOne(const Row& row, std::string_view text) const {
-  const std::optional<double> raw = reader_.Number(row, text);
+float NumberFeature::ReadOne(const Row& row, const Value& value) const {
+  std::optional<double> raw = standardised_ ? std::nullopt : value.Number();
+  if (!raw) raw = reader_.Number(row, value);
   if (!raw) return 0;
   // Adding 0 makes -0 into 0.
   float number = static_cast<float>(*raw) + 0.0F;
@@ -29,19 +30,19 @@ float NumberFeature::ReadOne(const Row& row, std::string_view text) const {
   TransformNumbers(transform_, {&number, 1});
   const double wide = transform_ == proto::DataSchema::Column::NONE ? *raw : number;
   number = static_cast<float>((wide - mean_) / std_);
-  if (!std::isfinite(number)) reader_.Refuse(row, text, "finite once it is standardised");
+  if (!std::isfinite(number)) reader_.Refuse(row, value, "finite once it is standardised");
   return number;
 }
 
 void NumberFeature::Read(const Row& row, float* dense_row) const {
   float* out = dense_row + offset_;
   if (width_ == 1) {
-    *out = ReadOne(row, reader_.Text(row));
+    *out = ReadOne(row, reader_.One(row));
     return;
   }
   int64_t count = 0;
-  ForEachItem(reader_.CellIn(row), separator_, [&](const Cell::Item& item) {
-    if (count < width_) out[count] = ReadOne(row, item.text);
+  ForEachValue(reader_.CellIn(row), separator_, [&](const Value& item, float) {
+    if (count < width_) out[count] = ReadOne(row, item);
     ++count;
   });
   if (count == 0) std::fill_n(out, width_, 0);

@@ -29,7 +29,7 @@ class NumberFeature {
   void Finish(std::span<float> numbers) const;
 
  private:
-  float ReadOne(const Row& row, std::string_view text) const;
+  float ReadOne(const Row& row, const Value& value) const;
 
   ColumnReader reader_;
   int64_t offset_;

@@ -30,16 +30,15 @@ inline std::optional<uint64_t> CellKey(KeyRule rule, uint64_t namespace_hash, co
   if (value.is_whole() || rule != proto::DataSchema::AS_WRITTEN) {
     if (const std::optional<uint64_t> id = IdOf(value)) {
       std::array<char, 24> digits;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled below
-      const char* end = value.type() == Value::Type::kUnsigned
-                            ? std::to_chars(digits.begin(), digits.end(), *id).ptr
-                            : std::to_chars(digits.begin(), digits.end(), static_cast<int64_t>(*id)).ptr;
+      const char* end =
+          value.type() == Value::Type::kUnsigned
+              ? std::to_chars(digits.begin(), digits.end(), *id).ptr
+              : std::to_chars(digits.begin(), digits.end(), static_cast<int64_t>(*id)).ptr;
       return cpu::TextKey(namespace_hash, {digits.data(), end});
     }
     if (IsInexactId(value)) return std::nullopt;
   }
-  std::string text;
-  value.AppendTo(text);
-  return cpu::TextKey(namespace_hash, text);
+  return cpu::TextKey(namespace_hash, value.Spelt());
 }
 
 }  // namespace hedgerow

@@ -226,7 +226,12 @@ void DelimitedParser::ParseRun(const Run& run, const char* text, const int32_t* 
       cpu::HashWordCells(text, bounds, run.count, run.salts.data(), run.empty_keys.data(), keys);
   for (; left != 0; left &= left - 1) {
     const int i = std::countr_zero(left);
-    keys[i] = CellKey(group.fields[run.feature + i].namespace_hash(), CellAt(text, bounds, i));
+    const KeyFeature& field = group.fields[run.feature + i];
+    const std::string_view cell = CellAt(text, bounds, i);
+    const std::optional<uint64_t> key = CellKey(field.rule(), field.namespace_hash(), cell);
+    // The feature words the refusal.
+    if (!key) SetCell(run.column + i, cell, builder.row());
+    keys[i] = key ? *key : field.Key(builder.row());
   }
 }
 

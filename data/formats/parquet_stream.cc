@@ -54,7 +54,8 @@ class WireCursor {
       const std::string_view buffer = Text();
       array.buffers.push_back({buffer.data(), buffer.size()});
     }
-    for (int64_t count = Number(); count > 0; --count) array.children.push_back(TakeArray(depth + 1));
+    for (int64_t count = Number(); count > 0; --count)
+      array.children.push_back(TakeArray(depth + 1));
     if (Number() != 0) array.dictionary = std::make_shared<Array>(TakeArray(depth + 1));
     return array;
   }

@@ -3,7 +3,8 @@
 #include "data/columns/column_records.h"
 
 // Decodes the replies of hedgerow-parquet; see parquet_wire.h. The helper may have met a damaged
-// file, so none of its bytes is trusted, and garbled ones throw an Error. The results view the bytes.
+// file, so none of its bytes is trusted, and garbled ones throw an Error. The results view the
+// bytes.
 namespace hedgerow {
 
 struct ParquetContents {

@@ -10,8 +10,8 @@
 // A message is its kind in one byte, and a text. A text is its size and then its bytes. Sizes and
 // other numbers have 64 bits, in the machine's order. An array is
 //
-//   the texts of its format, its name and its type's name; 1 for a UUID, or 0; its length and offset;
-//   a count and that many buffers, as texts; a count and that many children; and 1 and its
+//   the texts of its format, its name and its type's name; 1 for a UUID, or 0; its length and
+//   offset; a count and that many buffers, as texts; a count and that many children; and 1 and its
 //   dictionary, or 0
 //
 // as in the Arrow C data interface.

@@ -38,13 +38,12 @@ class ColumnFitter {
   // Reading is apart from keeping, so that a row with one bad cell counts in no column.
   void Read(const Row& row) {
     pending_.clear();
-    const auto read = [&](std::string_view text) {
-      if (const std::optional<double> number = reader_.Number(row, text))
+    const auto read = [&](const Value& value, float) {
+      if (const std::optional<double> number = reader_.Number(row, value))
         pending_.push_back(*number);
     };
-    if (entry_->width() == 1 && !entry_->list()) return read(reader_.Text(row));
-    ForEachItem(reader_.CellIn(row), SeparatorOf(*entry_),
-                [&](const Cell::Item& item) { read(item.text); });
+    if (entry_->width() == 1 && !entry_->list()) return read(reader_.One(row), 1);
+    ForEachValue(reader_.CellIn(row), SeparatorOf(*entry_), read);
   }
 
   void Keep() {

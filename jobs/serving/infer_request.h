@@ -27,7 +27,8 @@ class InputTensor {
   int64_t size() const { return is_bytes ? std::ssize(ends_) - 1 : std::ssize(values_); }
   Value at(int64_t element) const {
     if (!is_bytes) return values_[element];
-    return Value(std::string_view(text_).substr(ends_[element], ends_[element + 1] - ends_[element]));
+    return Value(
+        std::string_view(text_).substr(ends_[element], ends_[element + 1] - ends_[element]));
   }
 
   // It copies the text of bytes. Any other text must be a constant.

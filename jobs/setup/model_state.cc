@@ -232,6 +232,7 @@ std::shared_ptr<Model> ModelState::WeightsFor(Job& job, const Plan& plan) const 
   for (const std::shared_ptr<Model>& model : cache->loaded) {
     if (HasStateOf(plan, *model)) return model;
   }
+  cache->frame_scorers.clear();
   std::erase_if(cache->loaded, [&](const auto& model) { return UsesAllOf(plan, *model); });
   return cache->loaded.emplace_back(
       LoadModel(job, *saved, plan.graph, SavedModel::Parts::kWeights));

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "executor/state/model.h"
-#include "jobs/scoring/scorer.h"
+#include "jobs/scoring/frame_scorer.h"
 #include "jobs/setup/job.h"
 
 namespace hedgerow::jobs {
@@ -96,6 +96,8 @@ struct ModelState {
     std::map<Names, std::shared_ptr<const Scorer>> scorers;
     // A plan keeps only the variables that it reads, so one set may not serve all plans.
     std::vector<std::shared_ptr<Model>> loaded;
+    // Those that no thread is using.
+    std::multimap<const Scorer*, std::unique_ptr<FrameScorer>> frame_scorers;
   };
   std::shared_ptr<ScoringCache> cache = std::make_shared<ScoringCache>();
 };

@@ -96,8 +96,11 @@ uint64_t HashWordCellsRun(const char* text, const int32_t* bounds, int64_t cells
   return ForCells(text, bounds, cells, [=](int64_t first, Words words, Words sizes) HWY_ATTR {
     const Words hashes = HashWords(words, hn::LoadU(WordTag(), salts + first));
     const Words if_empty = hn::LoadU(WordTag(), empty_keys + first);
-    hn::StoreU(hn::IfThenElse(hn::Eq(sizes, All(0)), if_empty, hashes), WordTag(), keys + first);
-    return hn::AndNot(All(8), sizes);
+    const auto is_empty = hn::Eq(sizes, All(0));
+    hn::StoreU(hn::IfThenElse(is_empty, if_empty, hashes), WordTag(), keys + first);
+    const Words plain = hn::AndNot(words, hn::Or(hn::ShiftLeft<1>(words), hn::ShiftLeft<3>(words)));
+    const Words marks = hn::AndNot(plain, All(0x8080808080808080));
+    return hn::IfThenZeroElse(is_empty, hn::Or(marks, hn::Xor(sizes, All(8))));
   });
 }
 

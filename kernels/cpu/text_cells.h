@@ -14,8 +14,9 @@ uint64_t ParseDigitCells(const char* text, const int32_t* bounds, int64_t cells,
 // What HashWordCells needs to know of a namespace, given its HashName.
 uint64_t WordSalt(uint64_t namespace_hash);
 
-// Usual cells have 8 bytes or none. Gives their TextKey, from the WordSalt of each cell's namespace
-// and its key for the empty text.
+// Usual cells are empty, or are 8 ASCII bytes that each have bit 4 or 6, as letters and digits do
+// and signs and points do not. Gives their TextKey, from the WordSalt of each cell's namespace and
+// its key for the empty text.
 uint64_t HashWordCells(const char* text, const int32_t* bounds, int64_t cells,
                        const uint64_t* salts, const uint64_t* empty_keys, uint64_t* keys);
 

@@ -19,7 +19,7 @@ TEST(Shuffler, MakesEveryOrderEquallyLikelyWhenAllFit) {
   for (uint64_t seed = 0; seed < 2400; ++seed) {
     Shuffler shuffler(3, seed, 0);
     RecordChunk chunk;
-    for (const char* record : {"a", "b", "c"}) shuffler.Add(record, {}, chunk);
+    for (const char* record : {"a", "b", "c"}) shuffler.Add(record, {}, nullptr, chunk);
     while (shuffler.held() > 0) shuffler.Drain(chunk);
     std::string order;
     for (const RecordChunk::Record& record : chunk.records()) order += chunk.TextOf(record);

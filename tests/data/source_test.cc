@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "data/batching/batch_stream.h"
-#include "data/formats/format.h"
 #include "data/columns/frame.h"
+#include "data/formats/format.h"
 #include "data/formats/line_parser.h"
 #include "data/formats/separators.h"
 #include "tests/data/tables.h"

@@ -198,7 +198,7 @@ Array Columns::ArrayOfAny(const Array& objects) {
     const nb::object cell = nb::borrow(ObjectAt(objects, row));
     if (!has_lists || !is_list(cell)) {
       add(cell);
-      if (has_lists && values.back().is_text() && values.back().text().empty()) values.pop_back();
+      if (has_lists && values.back().is_null()) values.pop_back();
     } else if (const auto view = ViewOf(cell, 1); view && view->format != kObjects) {
       add_array(*view);
     } else {

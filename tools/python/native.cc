@@ -124,6 +124,11 @@ void Declare(OptionSet& set, Daily& options, RunOptions& run) {
   DeclareTrain(set, options, run, /*is_daily=*/true);
 }
 
+bool HasFewRows(const std::optional<Data>& data) {
+  constexpr int64_t kMostRows = 1024;
+  return data && data->frame() && data->frame()->rows() <= kMostRows;
+}
+
 // Defines the method `name(values, observer)`, and `name_options()`, which describes its values.
 template <typename Options, bool kReadsData = false, typename Body>
 void DefineJob(nb::class_<Model>& model, const std::string& name, Body body) {
@@ -132,8 +137,10 @@ void DefineJob(nb::class_<Model>& model, const std::string& name, Body body) {
     if (kReadsData) DeclareData(given.set, "data", given.data);
     given.Set(values);
     std::invoke_result_t<Body, Model&, Arguments<Options>&> result;
-    RunObserved(given.run, observer, [&] { result = body(self, given); });
-    if constexpr (std::same_as<decltype(result), api::Matrix>) {
+    constexpr bool kPredicts = std::same_as<decltype(result), api::Matrix>;
+    const auto run = kPredicts && HasFewRows(given.data) ? RunBriefly : RunObserved;
+    run(given.run, observer, [&] { result = body(self, given); });
+    if constexpr (kPredicts) {
       return ToArray(std::move(result));
     } else {
       return ToPython(result);

@@ -70,7 +70,8 @@ nb::tuple ToPython(const api::Report& report) {
 nb::object ToPython(const std::optional<api::Evaluation>& evaluation) {
   if (!evaluation) return nb::none();
   return nb::module_::import_("hedgerow._results")
-      .attr("Evaluation")(evaluation->examples, evaluation->metrics, evaluation->by_label);
+      .attr("Evaluation")(evaluation->examples, evaluation->metrics, evaluation->by_label,
+                          evaluation->unseen);
 }
 
 nb::dict ToPython(const api::Progress& progress) {
@@ -143,6 +144,20 @@ void RunObserved(api::RunOptions& run, nb::handle observer, FunctionRef<void()> 
   }
   if (raised) std::rethrow_exception(raised);
   task.get_future().get();
+}
+
+void RunBriefly(api::RunOptions& run, nb::handle observer, FunctionRef<void()> job) {
+  std::vector<std::string> notes;
+  std::vector<std::string> lines;
+  run.on_note = [&](const std::string& text) { notes.push_back(text); };
+  if (nb::cast<bool>(observer.attr("wants_status")))
+    run.on_status = [&](const std::string& line) { lines.push_back(line); };
+  {
+    const nb::gil_scoped_release release;
+    job();
+  }
+  for (const std::string& line : lines) observer.attr("status")(Decode(line));
+  for (const std::string& note : notes) observer.attr("note")(Decode(note));
 }
 
 }  // namespace hedgerow::python

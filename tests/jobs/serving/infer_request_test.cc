@@ -17,7 +17,7 @@ std::vector<std::string> ElementsOf(const std::string& json, const std::string& 
       serve::DecodeInferRequest(json + binary, StrCat(json.size())).inputs.front();
   std::vector<std::string> elements;
   elements.reserve(tensor.size());
-  for (int64_t i = 0; i < tensor.size(); ++i) elements.emplace_back(tensor.at(i));
+  for (int64_t i = 0; i < tensor.size(); ++i) elements.push_back(tensor.at(i).Spelt());
   return elements;
 }
 

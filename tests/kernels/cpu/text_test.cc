@@ -90,7 +90,7 @@ TEST(TextKernels, HashWordCellsAgreesWithTheHashLibrary) {
   ForEachInstructionSet([] {
     std::mt19937_64 random(3);
     for (int64_t count = 8; count <= 64; ++count) {
-      const RandomLine line(count, "0123456789abcdef\x01\x80\xff", random);
+      const RandomLine line(count, "0123456789abcdefXYZ_.-\x01\x80\xff", random);
       std::vector<uint64_t> salts;
       std::vector<uint64_t> empty_keys;
       std::vector<uint64_t> expected;
@@ -105,7 +105,8 @@ TEST(TextKernels, HashWordCellsAgreesWithTheHashLibrary) {
           cpu::HashWordCells(Padded(line.text, '7').data(), Guarded(line.bounds).data(), count,
                              Guarded(salts).data(), Guarded(empty_keys).data(), keys.data());
       for (int64_t i = 0; i < count; ++i) {
-        const bool usual = line.cells[i].size() % 8 == 0;
+        const bool usual = line.cells[i].size() % 8 == 0 &&
+                           line.cells[i].find_first_of(".-\x01\x80\xff") == std::string::npos;
         ASSERT_EQ((unusual >> i & 1) == 0, usual) << line.cells[i];
         if (!usual) continue;
         EXPECT_EQ(keys.data()[i], expected[i]);

@@ -27,6 +27,7 @@ class Files:
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
+    time_format: str | None = None
     max_bad_lines: int = 0
     cache: Path | None = None
 

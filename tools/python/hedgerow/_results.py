@@ -11,11 +11,15 @@ import numpy.typing as npt
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Metrics by name, such as `evaluation["auc"]`. With several labels, they are the means."""
+    """Metrics by name, such as `evaluation["auc"]`. With several labels, they are the means.
+
+    `unseen` has, by column, the share of values that the model does not know, if there are any.
+    """
 
     examples: int
     metrics: Mapping[str, float]
     by_label: Mapping[str, Mapping[str, float]] = field(repr=False)
+    unseen: Mapping[str, float] = field(repr=False)
 
     def __getitem__(self, metric: str) -> float:
         """Raises KeyError for one that is undefined, such as the AUC where all labels are equal."""
