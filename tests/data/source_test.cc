@@ -29,10 +29,10 @@ DataFile FileOfClicks(const std::vector<std::vector<std::string>>& rows) {
   return FileOfFrame(std::make_shared<Frame>(std::move(columns)));
 }
 
-proto::DataSchema SchemaOfClicks() {
+proto::DataSchema SchemaOfClicks(const std::string& format = "csv") {
   proto::DataSchema schema = TableSchema(R"(file_column: ["click", "item"]
       column { name: "click" role: LABEL } column { name: "item" })");
-  schema.set_format("csv");
+  schema.set_format(format);
   return schema;
 }
 
@@ -65,6 +65,53 @@ TEST(Source, AFrameResumesAndIsNeverTakenForAFileOfItsName) {
   EXPECT_TRUE(ExamplesOfSources(files, {frame}, SchemaOfClicks(), options) ==
               ReadTable("click,item\n0,b\n", SchemaOfClicks()));
   EXPECT_THAT([&] { OpenDataFile(files, frame, Access::kRead); }, Refuses("needs a file"));
+  EXPECT_EQ(Fingerprint(files, frame), Fingerprint(files, FileOfClicks({{"0", "b"}, {"1", "a"}})));
+  EXPECT_NE(Fingerprint(files, frame), Fingerprint(files, FileOfClicks({{"0", "a"}, {"1", "b"}})));
+}
+
+// A format of the tests' own, with lines such as "1=>a" below the line "%%arrows".
+class ArrowParser final : public RecordParser {
+ public:
+  void Split(std::string_view record, Row& row) const override {
+    row.Named("click").Set(record.substr(0, 1));
+    row.Named("item").Set(record.substr(3));
+  }
+};
+
+bool HasArrowMagic(std::string_view bytes) { return bytes.starts_with("%%arrows"); }
+
+std::unique_ptr<RecordReader> OpenArrows(const FileRequest& request) {
+  return OpenLines(request, std::make_shared<ArrowParser>(), '%');
+}
+
+// All three claim the same files. The winner is neither the first nor the last to register.
+HEDGEROW_REGISTER_FORMAT("arrows_c",
+                         {.has_magic = HasArrowMagic, .priority = 1, .open = OpenArrows});
+HEDGEROW_REGISTER_FORMAT("arrows_b", {.has_magic = HasArrowMagic,
+                                      .priority = 1,
+                                      .open = OpenArrows,
+                                      .line_parser = MakeParser<ArrowParser>});
+HEDGEROW_REGISTER_FORMAT("arrows_a", {.has_magic = HasArrowMagic, .open = OpenArrows});
+
+TEST(FormatRegistry, ANewFormatIsRecognisedByPriorityAndNameAndRead) {
+  const std::string text = "%%arrows\n1=>a\n0=>b\n";
+  EXPECT_EQ(DescribeTable(text).format(), "arrows_b");
+  EXPECT_TRUE(ReadTable(text, SchemaOfClicks()) ==
+              ReadTable("click,item\n1,a\n0,b\n", SchemaOfClicks()));
+  EXPECT_THAT([] { AddFormat("csv", {.open = OpenArrows}); }, Refuses("'csv'", "already"));
+}
+
+std::vector<TableExample> ExamplesOfLine(const std::string& line, const proto::DataSchema& schema) {
+  const ReadOptions options = {.purpose = Purpose::kPredicting};
+  const Features features(schema, options);
+  BatchBuilder builder(features);
+  Batch batch;
+  builder.Begin(1, batch);
+  LineParser(schema, features, options.files).Parse(line, builder);
+  builder.Finish();
+  std::vector<TableExample> examples;
+  AppendExamples(batch, 0, examples);
+  return examples;
 }
 
 TEST(LineParser, ParsesALineAsAFileOfItWouldBe) {
