@@ -31,7 +31,7 @@ struct ColumnVotes {
 
   void Add(const Cell& cell) {
     const auto add = [&](const Cell::Item& item) {
-      if (marks) marks->Add(item.text);
+      if (marks && cell.typed().empty()) marks->Add(item.text);
       if (times && !IsMissing(item.text)) times->Add(item.text);
     };
     if (separator || !cell.items().empty()) return ForEachItem(cell, separator.value_or(""), add);

@@ -13,6 +13,8 @@
 namespace hedgerow {
 
 class HelperPool;
+struct TableJoin;
+using TableJoins = std::vector<TableJoin>;
 
 // A place in a list of files: after that many examples of the file with that number, from 0.
 // Shuffled examples count from the start of that file, across the later ones, in the seed's order.
@@ -67,6 +69,8 @@ struct FileOptions {
   std::shared_ptr<HelperPool> helpers = nullptr;
   // A strptime pattern for the columns of times. If empty, each column's cells decide.
   std::string time_format = {};
+  // The side tables whose columns are added to each row, in order. Null for none.
+  std::shared_ptr<const TableJoins> joins = nullptr;
 
   void Note(const std::string& text) const {
     if (note) note(text);

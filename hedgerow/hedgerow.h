@@ -21,7 +21,7 @@ using ::hedgerow::Error;
 using ::hedgerow::InputError;
 
 using jobs::Categories, jobs::Column, jobs::Columns, jobs::Data, jobs::Files, jobs::Names,
-    jobs::Overrides, jobs::Schema;
+    jobs::SideData, jobs::Overrides, jobs::Schema;
 
 using jobs::ApplyOptions, jobs::CheckOptions, jobs::EditOptions, jobs::EraseOptions,
     jobs::EvalOptions, jobs::ExportLegacyOptions, jobs::ExportOptions, jobs::ExportRowsOptions,

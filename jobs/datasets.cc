@@ -5,6 +5,7 @@
 #include "jobs/editing/replace_file.h"
 #include "jobs/interface/jobs.h"
 #include "jobs/model_jobs.h"
+#include "jobs/setup/joins.h"
 #include "jobs/setup/open_data.h"
 
 namespace hedgerow::jobs {
@@ -40,11 +41,13 @@ std::string SchemaText(const ModelState& model) {
 Report DescribeSchema(const Data& data, const Schema& schema, const RunOptions& run) {
   return RunJob(schema, run, [&](Job& job) {
     if (!IsModelFolder(data.files())) {
-      return job.Emit({GuessText(RequestFor(ListData(job, "schema", data, {}), schema, nullptr))});
+      Dataset listed = ListData(job, "schema", data, {});
+      JoinWholeTables(job, nullptr, /*is_strict=*/true, listed);
+      return job.Emit({GuessText(RequestFor(listed, schema, nullptr))});
     }
     const std::string& path = data.files()->paths[0];
-    Require(schema == Schema(), "options that describe columns are for data files, and ",
-            Quoted{path}, " is a model");
+    Require(schema == Schema() && run.join.empty(),
+            "options that describe columns are for data files, and ", Quoted{path}, " is a model");
     ModelState model;
     model.Take(SavedModel(LocalFileSystem(), path));
     job.Emit({SchemaText(model)});

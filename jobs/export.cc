@@ -5,6 +5,7 @@
 #include "jobs/logs/trained_files.h"
 #include "jobs/model_jobs.h"
 #include "jobs/monitor/output_paths.h"
+#include "jobs/setup/joins.h"
 
 namespace hedgerow::jobs {
 namespace {
@@ -17,8 +18,13 @@ std::unique_ptr<Exporter> OpenExporter(const Job& job, const ModelState& model,
   auto exporter = std::make_unique<Exporter>(
       LocalFileSystem(), options.out, job.Saving(options.save), ExportPrecision(options.precision));
   exporter->RequireRoom(model.manifest);
-  exporter->Restrict(model.readers);
+  exporter->Restrict(ReadersOfJoins(job) &= model.readers);
   return exporter;
+}
+
+// The job's own go into the export, and leave the model as it is.
+Attachments TablesToExport(Job& job, const ModelState& model) {
+  return AttachmentsOf(OpenJoins(job, model.manifest.schema(), model.SideTables()));
 }
 
 std::unique_ptr<Model> LoadWhole(Job& job, const ModelState& model, const Overrides& overrides) {
@@ -61,8 +67,9 @@ Report Export(const std::string& model, const ExportOptions& options, const RunO
     ModelState state;
     state.Take(SavedModel(files, model));
     const auto exporter = OpenExporter(job, state, options);
+    const Attachments tables = TablesToExport(job, state);
     state.weights = LoadWhole(job, state, options.set);
-    const ExportResult result = exporter->Export(state.manifest, *state.weights);
+    const ExportResult result = exporter->Export(state.manifest, *state.weights, tables);
     if (writer) {
       writer->ContinueFrom(state.saved->manifest().id());
       state.SaveWith(*writer, SaveKind::kSameState);
@@ -78,10 +85,12 @@ Report Export(ModelState& model, const ExportOptions& options, const RunOptions&
   }
   return RunJob(options, run, [&](Job& job) {
     const auto exporter = OpenExporter(job, model, options);
-    if (model.weights) return job.Emit(ReportOf(exporter->Export(model.manifest, *model.weights)));
+    const Attachments tables = TablesToExport(job, model);
+    if (model.weights)
+      return job.Emit(ReportOf(exporter->Export(model.manifest, *model.weights, tables)));
     // The saved weights keep their delta scores, so the model must not note this export either.
     proto::Manifest manifest = model.manifest;
-    job.Emit(ReportOf(exporter->Export(manifest, *LoadWhole(job, model, options.set))));
+    job.Emit(ReportOf(exporter->Export(manifest, *LoadWhole(job, model, options.set), tables)));
   });
 }
 

@@ -14,6 +14,7 @@
 #include "jobs/scoring/score_lines.h"
 #include "jobs/setup/column_table.h"
 #include "jobs/setup/evaluation.h"
+#include "jobs/setup/joins.h"
 
 namespace hedgerow::jobs {
 namespace {
@@ -29,6 +30,7 @@ Dataset OpenScoredData(Job& job, const ModelState& model, const Data& data, cons
   Dataset opened = OpenData(job, "--data", data, schema);
   RequireSameModel(job, model.manifest);
   RequireCacheOutside(data, FolderOfModel(model));
+  opened.options.joins = OpenJoins(job, schema, model.SideTables(), opened.options);
   return opened;
 }
 
@@ -37,6 +39,7 @@ std::optional<Unseen> ScoreFewRows(Job& job, const ModelState& model, const Data
                                    const PredictOptions& options, TakeScores take) {
   const proto::DataSchema& schema = model.manifest.schema();
   if (data.files() != nullptr || !job.ranks().alone() || schema.column().empty() ||
+      !job.run().join.empty() ||
       FormatNamed(schema.format()).family != DataFormat::Family::kTable) {
     return std::nullopt;
   }
@@ -50,7 +53,8 @@ std::optional<Unseen> ScoreFewRows(Job& job, const ModelState& model, const Data
   lock.unlock();
   std::unique_ptr<FrameScorer> own =
       idle ? std::move(idle.mapped())
-           : std::make_unique<FrameScorer>(scorer, model.WeightsFor(job, scorer->plan()), schema);
+           : std::make_unique<FrameScorer>(scorer, model.WeightsFor(job, scorer->plan()), schema,
+                                           model.SideTables());
   std::optional<Unseen> unseen;
   if (own->Score(*frame, take)) unseen = own->unseen();
   lock.lock();
@@ -64,7 +68,9 @@ Unseen ScoreDataset(Job& job, const ModelState& model, const Data& data,
   scored.carried = carried;
   const std::shared_ptr<const Scorer> scorer = model.ScorerFor(job, scored.schema, options.fetch);
   scorer->IgnoreUnusedColumns(scored.schema);
-  return scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+  Unseen unseen = scorer->Score(*model.WeightsFor(job, scorer->plan()), scored, take);
+  WarnOfUnmatched(job, scored, Purpose::kPredicting);
+  return unseen;
 }
 
 void Score(Job& job, const ModelState& model, const Data& data, const PredictOptions& options,
@@ -121,6 +127,7 @@ Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions
     }
     const EvalReport report = eval.Measure(*model.WeightsFor(job, eval.plan()));
     job.ThrowIfCancelled();
+    WarnOfUnmatched(job, eval.data(), Purpose::kEvaluating);
     result = EvaluationOf(report);
     if (job.ranks().leads()) job.Emit({EvalText(report), EvalJson(report).Line()});
     if (!writes_page) return;

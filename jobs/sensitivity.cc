@@ -5,6 +5,7 @@
 #include "jobs/logs/trained_files.h"
 #include "jobs/metrics/metrics_text.h"
 #include "jobs/setup/evaluation.h"
+#include "jobs/setup/joins.h"
 #include "jobs/setup/model_state.h"
 
 namespace hedgerow::jobs {
@@ -76,6 +77,7 @@ void MeasureSensitivity(Job& job, const std::string& path, const PruneOptions& o
   const ModelState model = ModelState::Open(path, {}, /*may_train=*/false);
   Dataset data = HeldOutPart(OpenData(job, "--data", *options.data, model.manifest.schema()),
                              options.holdout.value_or(0));
+  data.options.joins = OpenJoins(job, data.schema, model.SideTables(), data.options);
   RequireHeldOut(data, model.manifest);
   Names weights = ChooseWeights(model.manifest, names);
   if (const DataFile* stream = FindStream(data.files)) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "data/features/features.h"
+#include "data/features/joiner.h"
 #include "data/features/packed_bytes.h"
 #include "data/formats/helper_process.h"
 #include "data/formats/parquet_wire.h"
@@ -64,8 +65,11 @@ void PackNotation(const Notation& notation, std::string& out) {
 
 void PackFileOptions(const FileOptions& options, std::string& out) {
   // All are named, so that a new option cannot be overlooked. Those left out change no record.
-  const auto& [format, encoding, header, separator, decimal, max_bad_lines, note, cache,
-               helpers, time_format] = options;
+  const auto& [format, encoding, header, separator, decimal, max_bad_lines, note, cache, helpers,
+               time_format, joins] = options;
+  if (joins) {
+    for (const TableJoin& join : *joins) PackCount(join.table.attachment()->checksum(), out);
+  }
   PackText(time_format, out);
   PackText(format, out);
   PackText(encoding, out);

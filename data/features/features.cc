@@ -35,6 +35,10 @@ Features::Features(const proto::DataSchema& schema, const ReadOptions& options, 
     }
     takes_others_ |= source == kOtherSources && IsKeyColumn(column);
   }
+  for (const proto::DataSchema::Join& join : schema.join()) {
+    if (!takes_others_ && sources_.Find(join.key()) == ColumnIndex::kNone)
+      sources_.Add(join.key(), false);
+  }
   for (const std::string& name : options.carried) AddCarried(name);
 }
 

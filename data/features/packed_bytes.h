@@ -7,8 +7,8 @@
 
 #include "framework/base/error.h"
 
-// Numbers and texts in a cache. Only the build that wrote one reads it, so numbers lie as in
-// memory.
+// Numbers and texts in a cache or a side table. Numbers lie as in memory. Saved models hold side
+// tables, so these forms must not change.
 namespace hedgerow {
 
 template <typename Number>
@@ -30,13 +30,17 @@ inline void PackText(std::string_view text, std::string& out) {
 // Reads those back, and never past the end of its bytes.
 class Unpacker {
  public:
-  explicit Unpacker(std::string_view bytes = {}) : rest_(bytes) {}
+  // `refuse` throws, and is called in place of reading past the end.
+  explicit Unpacker(std::string_view bytes = {}, void (*refuse)() = &RefuseCache)
+      : rest_(bytes), refuse_(refuse) {}
 
   bool empty() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
   // Before room is made for that many items.
   void Expect(uint64_t count, size_t bytes_of_each) const {
     if (count > rest_.size() / bytes_of_each) [[unlikely]] {
-      throw Error("the cache has a right checksum on wrong contents; delete its folder");
+      refuse_();
+      __builtin_unreachable();
     }
   }
 
@@ -65,7 +69,12 @@ class Unpacker {
   std::string_view Text() { return Bytes(Count()); }
 
  private:
+  static void RefuseCache() {
+    throw Error("the cache has a right checksum on wrong contents; delete its folder");
+  }
+
   std::string_view rest_;
+  void (*refuse_)();
 };
 
 }  // namespace hedgerow

@@ -128,6 +128,8 @@ std::vector<std::string> FileColumnsOf(const proto::DataSchema& schema) {
   std::vector<std::string> names(schema.file_column().begin(), schema.file_column().end());
   if (!names.empty()) return names;
   std::set<std::string_view> seen;
+  for (const proto::DataSchema::Join& join : schema.join())
+    seen.insert(join.column().begin(), join.column().end());
   for (const Column& column : schema.column()) {
     const std::string& source = SourceOf(column);
     if (column.cross().empty() && source != kOtherSources && seen.insert(source).second) {

@@ -5,6 +5,7 @@
 
 #include "data/cells.h"
 #include "data/formats/delimited.h"
+#include "data/formats/joined_columns.h"
 #include "data/formats/partition_columns.h"
 #include "data/line_reader.h"
 #include "framework/base/error.h"
@@ -117,12 +118,16 @@ class FileSource final : public Source {
       : file_system_(&file_system), file_(&file) {}
 
   std::unique_ptr<RecordReader> Open(const ReadRequest& request) const override {
-    const DataFormat& format = FormatOf(*file_system_, *file_, request.schema, request.options);
-    return OpenWithPartitions(format, {request, *file_system_, *file_});
+    return OpenWithJoins(request, [&](const ReadRequest& own) {
+      if (file_->source) return file_->source->Open(own);
+      const DataFormat& format = FormatOf(*file_system_, *file_, own.schema, own.options);
+      return OpenWithPartitions(format, {own, *file_system_, *file_});
+    });
   }
 
   proto::DataSchema Describe(const FileOptions& options,
                              const std::vector<std::string>& expected) const override {
+    if (file_->source) return file_->source->Describe(options, expected);
     const proto::DataSchema none;
     const DataFormat& format = FormatOf(*file_system_, *file_, none, options);
     proto::DataSchema schema;
@@ -134,7 +139,10 @@ class FileSource final : public Source {
     return schema;
   }
 
-  uint64_t Fingerprint() const override { return hedgerow::Fingerprint(*file_system_, *file_); }
+  uint64_t Fingerprint() const override {
+    return file_->source ? file_->source->Fingerprint()
+                         : hedgerow::Fingerprint(*file_system_, *file_);
+  }
 
  private:
   FileSystem* file_system_;
@@ -172,7 +180,7 @@ const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
 }
 
 std::shared_ptr<const Source> MakeSource(FileSystem& file_system, const DataFile& file) {
-  return file.source ? file.source : std::make_shared<FileSource>(file_system, file);
+  return std::make_shared<FileSource>(file_system, file);
 }
 
 proto::DataSchema DescribeFile(FileSystem& file_system, const DataFile& file,

@@ -69,8 +69,8 @@ const DataFormat& FormatNamed(std::string_view name);
 const DataFormat& FormatOf(FileSystem& file_system, const DataFile& file,
                            const proto::DataSchema& schema, const FileOptions& options);
 
-// The entry's own source, or else one that reads its path in the format that FormatOf gives. Both
-// arguments must outlive the result and its readers.
+// Reads the entry's own source, or else its path in the format that FormatOf gives, and joins the
+// options' side tables to the rows. Both arguments must outlive the result and its readers.
 std::shared_ptr<const Source> MakeSource(FileSystem& file_system, const DataFile& file);
 
 // Source::Describe, for an entry of a list.

@@ -42,13 +42,13 @@ void RequireAKnownColumn(const Row& row, const ColumnIndex& sources) {
 
 LineParser::LineParser(const proto::DataSchema& schema, const Features& features,
                        const FileOptions& options)
-    : schema_(&schema), features_(&features) {
+    : schema_(&schema), features_(&features), joiner_(options, features.sources(), &features) {
   const DataFormat& format = FormatNamed(schema.format());
-  const ReadRequest request{schema, features.sources(), options, Access::kRead, &features};
+  const ReadRequest request{schema, joiner_.sources(), options, Access::kRead, &features};
   if (format.line_parser != nullptr) {
     slots_ = format.line_parser(request);
   } else if (format.family == DataFormat::Family::kTable) {
-    json_ = MakeJsonParser(features.sources(), {});
+    json_ = MakeJsonParser(joiner_.sources(), {});
     if (format.name != "jsonl") AddDialects(request);
   }
 }
@@ -107,7 +107,7 @@ void LineParser::Parse(std::string_view line, BatchBuilder& builder) {
             "the model reads images, which have no lines; send the input 'image'");
     Refuse("the format ", Quoted{schema_->format()}, " has no lines; send the columns as inputs");
   }
-  parser->Parse(padded_.Hold(line), builder);
+  joiner_.Parse(*parser, padded_.Hold(line), builder);
   if (parser == json_.get() && !features_->takes_others())
     RequireAKnownColumn(builder.row(), features_->sources());
 }

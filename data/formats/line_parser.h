@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/features/joiner.h"
 #include "data/formats/delimited_parser.h"
 #include "data/record_chunk.h"
 
@@ -14,11 +15,14 @@ namespace hedgerow {
 // would get. It takes no line for a header, a title or a comment, and no line affects another.
 class LineParser {
  public:
-  // All three must outlive this object. Of the options it reads only the separator.
+  // All three must outlive this object. Of the options it reads the separator and the joins.
   LineParser(const proto::DataSchema& schema, const Features& features, const FileOptions& options);
 
   // Adds the line's example to the batch, or refuses it.
   void Parse(std::string_view line, BatchBuilder& builder);
+
+  // For rows that come in another form.
+  const Joiner& joiner() const { return joiner_; }
 
  private:
   // The parsers of delimited text with one separator, for lines with and without their labels.
@@ -32,6 +36,7 @@ class LineParser {
 
   const proto::DataSchema* schema_;
   const Features* features_;
+  Joiner joiner_;
   // One dialect for each separator. These four are empty or null if the model reads no such lines.
   std::string separators_;
   std::vector<Dialect> dialects_;

@@ -5,7 +5,7 @@
 
 #include "data/cells.h"
 #include "data/formats/criteo.h"
-#include "data/formats/forwarding_reader.h"
+#include "data/formats/wrapped_parsers.h"
 #include "data/partitions.h"
 #include "framework/base/error.h"
 #include "proto/schema.pb.h"
@@ -60,31 +60,6 @@ class PartitionParser final : public RecordParser {
   std::shared_ptr<const RecordParser> inner_;
 };
 
-// A base, so that it outlives the reader that refers to it.
-struct FolderCellsOwner {
-  std::shared_ptr<const FolderCells> folders;
-};
-
-class PartitionReader final : private FolderCellsOwner, public ForwardingReader {
- public:
-  PartitionReader(std::shared_ptr<const FolderCells> cells, std::unique_ptr<RecordReader> inner)
-      : FolderCellsOwner{std::move(cells)}, ForwardingReader(std::move(inner)) {}
-
-  std::optional<std::string_view> Take() override {
-    const std::optional<std::string_view> record = ForwardingReader::Take();
-    if (record && wrapped_ != ForwardingReader::parser().get()) {
-      wrapped_ = ForwardingReader::parser().get();
-      parser_ = std::make_shared<PartitionParser>(folders, ForwardingReader::parser());
-    }
-    return record;
-  }
-  const std::shared_ptr<const RecordParser>& parser() const override { return parser_; }
-
- private:
-  const RecordParser* wrapped_ = nullptr;
-  std::shared_ptr<const RecordParser> parser_;
-};
-
 // A file whose folders give nothing that is read keeps its own parser, which is faster.
 bool IsRead(const FileRequest& request, const Partition& partition, int source) {
   const Features* features = request.features;
@@ -116,7 +91,7 @@ std::unique_ptr<RecordReader> OpenWithPartitions(const DataFormat& format,
   if (folders->cells.empty()) return format.open(request);
   const ReadRequest of_file = {request.schema, folders->sources, request.options,
                                request.access, request.features, request.training};
-  return std::make_unique<PartitionReader>(
+  return std::make_unique<WrappedParsers<PartitionParser, FolderCells>>(
       folders, format.open({of_file, request.file_system, request.file}));
 }
 

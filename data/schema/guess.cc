@@ -81,6 +81,7 @@ proto::DataSchema SettingsToShow(const SchemaRequest& request, proto::DataSchema
     schema.clear_file_column();
   }
   schema.clear_header();
+  schema.clear_join();
   return schema;
 }
 

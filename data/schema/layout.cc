@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "data/features/joiner.h"
 #include "data/formats/criteo.h"
 #include "data/schema/column_flags.h"
+#include "data/schema/joined_layout.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -35,6 +37,12 @@ FileOptions OptionsForDescribing(const SchemaRequest& request) {
   return options;
 }
 
+bool IsJoined(const FileOptions& options, const std::string& name) {
+  return options.joins && std::ranges::any_of(*options.joins, [&](const TableJoin& join) {
+           return std::ranges::count(join.table.columns(), name) > 0;
+         });
+}
+
 void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
   if (described.header() || described.file_column().empty() || HasFixedColumns(described)) return;
   const proto::DataSchema& given = request.given;
@@ -44,7 +52,9 @@ void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
   const size_t numbered = described.file_column_size() - of_folders.size();
   const auto of_file = [&](const auto& all) {
     std::vector<std::string> own(all.begin(), all.end());
-    std::erase_if(own, [&](const auto& name) { return std::ranges::count(of_folders, name) > 0; });
+    std::erase_if(own, [&](const auto& name) {
+      return std::ranges::count(of_folders, name) > 0 || IsJoined(request.options, name);
+    });
     return own;
   };
   std::vector<std::string> names = of_file(given.file_column());
@@ -80,10 +90,26 @@ bool HasFixedColumns(const proto::DataSchema& schema) {
          FormatNamed(schema.format()).family == DataFormat::Family::kImages;
 }
 
+bool IsPlainTable(const proto::DataSchema& schema) {
+  return FormatNamed(schema.format()).family == DataFormat::Family::kTable &&
+         !HasFixedColumns(schema);
+}
+
+std::vector<std::string> SampledNames(const proto::DataSchema& described, const Sample& sample) {
+  std::vector<std::string> sampled;
+  if (!described.file_column().empty()) return sampled;
+  for (const auto& [name, column] : sample.columns) sampled.push_back(name);
+  std::ranges::sort(sampled, NaturalLess);
+  return sampled;
+}
+
 ColumnNames NamesIn(const proto::DataSchema& schema, const std::vector<std::string>& others) {
   std::vector<std::string> names(schema.file_column().begin(), schema.file_column().end());
   std::unordered_set<std::string> seen(names.begin(), names.end());
-  for (const auto& more : {SourcesOf(schema), others}) {
+  std::vector<std::string> joined;
+  for (const proto::DataSchema::Join& join : schema.join())
+    joined.insert(joined.end(), join.column().begin(), join.column().end());
+  for (const auto& more : {joined, SourcesOf(schema), others}) {
     for (const std::string& name : more) {
       if (seen.insert(name).second) names.push_back(name);
     }
@@ -98,13 +124,9 @@ DataLayout FindLayout(const SchemaRequest& request) {
   proto::DataSchema described = DescribeFile(
       request.file_system, first, OptionsForDescribing(request), MentionedNames(request));
   NameColumns(request, described);
+  if (request.options.joins) DescribeJoins(request, described);
   Sample sample = HasFixedColumns(described) ? Sample() : TakeSample(request, described);
-  std::vector<std::string> sampled;
-  if (described.file_column().empty()) {
-    for (const auto& [name, column] : sample.columns) sampled.push_back(name);
-    std::ranges::sort(sampled, NaturalLess);
-  }
-  ColumnNames names = NamesIn(described, sampled);
+  ColumnNames names = NamesIn(described, SampledNames(described, sample));
   return {std::move(described), std::move(sample), std::move(names)};
 }
 

@@ -76,6 +76,8 @@ std::string SchemaSummary(const proto::DataSchema& schema) {
     names[TypeOf(entry)].push_back(entry.name());
   }
   for (std::string& type : types) type += " " + ListOf(names[type]);
+  for (const proto::DataSchema::Join& join : schema.join())
+    types.push_back(StrCat("a side table by ", Quoted{join.key()}));
   return StrCat("Reads ", Quoted{schema.format()}, " data: ", Join(types, "; "));
 }
 

@@ -1,5 +1,6 @@
 #include "framework/checkpoint/chain.h"
 
+#include <algorithm>
 #include "framework/base/error.h"
 #include "framework/checkpoint/manifest_file.h"
 #include "framework/checkpoint/parameter_file.h"
@@ -30,6 +31,14 @@ void Chain::Append(Generation generation) {
 
 std::vector<TableLayer> Chain::LayersOf(int table) const { return Layers(generations_, table); }
 
+const StoredSegment& Chain::AttachmentAt(int position) const {
+  auto holder = generations_.rbegin();
+  while (holder->manifest().attachment(position).in_parent()) ++holder;
+  const auto& listed = holder->manifest().attachment();
+  return holder->attachment_segments()[std::ranges::count(
+      listed.begin(), listed.begin() + position, false, &proto::SavedAttachment::in_parent)];
+}
+
 void RequireFollows(const Generation& generation, const Generation* previous) {
   if (!generation.is_delta()) return;
   const proto::Manifest& manifest = generation.manifest();
@@ -43,11 +52,17 @@ void RequireFollows(const Generation& generation, const Generation* previous) {
     RefuseDamaged(JoinPath(generation.path(), kManifestName),
                   "its variables are not those of its parent");
   }
+  for (int i = 0; i < manifest.attachment_size(); ++i) {
+    const proto::SavedAttachment& saved = manifest.attachment(i);
+    if (!saved.in_parent() || HasAttachment(previous->manifest(), i, saved.segment())) continue;
+    RefuseDamaged(JoinPath(generation.path(), kManifestName), "its parent lacks its side table");
+  }
 }
 
 void VerifyGenerations(std::span<const Generation> generations) {
   const proto::Manifest& manifest = generations.front().manifest();
   for (const Generation& generation : generations) {
+    VerifySegments(generation.attachment_segments());
     for (int i = 0; i < manifest.parameter_size(); ++i) {
       VerifySegments(generation.parameter_segments(i));
       LoadPattern(generation.manifest().parameter(i), generation.parameter_segments(i));

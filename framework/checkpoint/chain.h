@@ -34,6 +34,8 @@ class Chain {
   }
 
   std::vector<TableLayer> LayersOf(int table) const;
+  // The bytes of the head's attachment at `position`, in the newest generation that holds them.
+  const StoredSegment& AttachmentAt(int position) const;
 
  private:
   std::vector<Generation> generations_;

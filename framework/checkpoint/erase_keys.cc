@@ -74,7 +74,7 @@ class KeyEraser {
     FileSystem& files = folder_->files();
     const Generation generation = Open(rewrite.entry);
     proto::Manifest& manifest = rewrite.manifest;
-    generation.CopyParametersTo(files, path);
+    generation.CopyAllButTablesTo(files, path);
     for (int i = 0; i < manifest.table_size(); ++i) {
       WriteTable(generation.layer(i), i, path, *manifest.mutable_table(i));
     }

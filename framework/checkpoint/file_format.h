@@ -27,7 +27,8 @@ enum class FileKind : uint8_t {
   kManifest = 2,
   kParameters = 3,
   kTable = 4,
-  kStamps = 5
+  kStamps = 5,
+  kAttachments = 6
 };
 
 template <typename Number>

@@ -30,6 +30,19 @@ const std::string* NameOfWhole(const Scope& scope, const Table& part) {
   return nullptr;
 }
 
+void SaveAttachments(FileSystem& files, const std::string& path, const Attachments& attachments,
+                     const proto::Manifest& manifest) {
+  if (OwnAttachments(manifest).empty()) return;
+  const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kAttachments);
+  int64_t offset = kHeaderBytes;
+  for (int i = 0; i < manifest.attachment_size(); ++i) {
+    if (manifest.attachment(i).in_parent()) continue;
+    file->WriteAt(offset, attachments.at(i)->bytes());
+    offset += std::ssize(attachments[i]->bytes());
+  }
+  file->Sync();
+}
+
 }  // namespace
 
 Generation::Generation(FileSystem& files, std::string path,
@@ -58,6 +71,13 @@ Generation::Generation(FileSystem& files, std::string path,
       all.insert(all.end(), data_.back().segments.begin(), data_.back().segments.end());
     }
   }
+  listed = OwnAttachments(manifest_);
+  if (!listed.empty()) open(std::string(kAttachmentsName), FileKind::kAttachments);
+}
+
+std::span<const StoredSegment> Generation::attachment_segments() const {
+  if (data_.back().kind != FileKind::kAttachments) return {};
+  return data_.back().segments;
 }
 
 std::span<const StoredSegment> Generation::parameter_segments(int parameter) const {
@@ -78,6 +98,23 @@ uint64_t Generation::CopyTo(FileSystem& files, const std::string& path) const {
   return WriteManifest(files, JoinPath(path, kManifestName), manifest_);
 }
 
+void Generation::CopyAllButTablesTo(FileSystem& files, const std::string& path) const {
+  for (const DataFile& data : data_) {
+    if (data.kind != FileKind::kTable) CopyFile(data, files, path);
+  }
+}
+
+void DescribeAttachments(const Attachments& attachments, const proto::Manifest* parent,
+                         proto::Manifest& manifest) {
+  manifest.clear_attachment();
+  for (int i = 0; i < std::ssize(attachments); ++i) {
+    proto::SavedAttachment& saved = *manifest.add_attachment();
+    saved.mutable_segment()->set_bytes(attachments[i]->bytes().size());
+    saved.mutable_segment()->set_checksum(attachments[i]->checksum());
+    if (parent != nullptr && HasAttachment(*parent, i, saved.segment())) saved.set_in_parent(true);
+  }
+}
+
 void DescribeVariables(const Scope& scope, proto::Manifest& manifest) {
   manifest.clear_parameter();
   manifest.clear_table();
@@ -91,7 +128,8 @@ void DescribeVariables(const Scope& scope, proto::Manifest& manifest) {
 }
 
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
-                         proto::Manifest& manifest, Cluster& cluster) {
+                         proto::Manifest& manifest, const Attachments& attachments,
+                         Cluster& cluster) {
   DescribeVariables(scope, manifest);
   if (cluster.leads()) SaveParameters(files, JoinPath(path, kParametersName), scope, manifest);
   for (int i = 0; i < manifest.table_size(); ++i) {
@@ -100,6 +138,7 @@ uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope
               scope.variables().at(saved.name()).table(), manifest.has_parent(), cluster, saved);
   }
   if (!cluster.leads()) return 0;
+  SaveAttachments(files, JoinPath(path, kAttachmentsName), attachments, manifest);
   if (!manifest.has_id()) manifest.set_id(Checksum(manifest.SerializeAsString()));
   return WriteManifest(files, JoinPath(path, kManifestName), manifest);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/checkpoint/attachment.h"
 #include "framework/checkpoint/file_format.h"
 #include "framework/checkpoint/table_file.h"
 #include "framework/variable/variable.h"
@@ -28,14 +29,14 @@ class Generation {
   // `parameter` and `table` are positions in the manifest.
   std::span<const StoredSegment> parameter_segments(int parameter) const;
   TableLayer layer(int table) const { return {&manifest_.table(table), table_segments_[table]}; }
+  // Those of the manifest's attachments that are not in the parent, in order.
+  std::span<const StoredSegment> attachment_segments() const;
 
   // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
   // checksum of the manifest.
   uint64_t CopyTo(FileSystem& files, const std::string& path) const;
-  // Copies only the file of parameters.
-  void CopyParametersTo(FileSystem& files, const std::string& path) const {
-    CopyFile(data_.front(), files, path);
-  }
+  // Copies only the files of parameters and attachments.
+  void CopyAllButTablesTo(FileSystem& files, const std::string& path) const;
 
  private:
   struct DataFile {
@@ -49,7 +50,7 @@ class Generation {
 
   std::string path_;
   proto::Manifest manifest_;
-  // The parameters, and then the files of each table.
+  // The parameters, the files of each table, and then any attachments.
   std::vector<DataFile> data_;
   std::vector<std::vector<StoredSegment>> table_segments_;
   // The position of each parameter's first segment.
@@ -59,10 +60,16 @@ class Generation {
 // Lists the scope's own variables in `manifest`, in just enough detail for HaveSameLayout.
 void DescribeVariables(const Scope& scope, proto::Manifest& manifest);
 
+// Lists the attachments in `manifest`. `parent` is that of a delta's parent, and otherwise null.
+void DescribeAttachments(const Attachments& attachments, const proto::Manifest* parent,
+                         proto::Manifest& manifest);
+
 // Writes and syncs the files of a generation in an empty folder. It is a delta if `manifest` has a
 // parent. Completes `manifest`, giving it an id if it has none, and returns its checksum. With
-// several ranks, each writes its share of the tables and the leader writes the rest.
+// several ranks, each writes its share of the tables and the leader writes the rest. The
+// leader's manifest must describe the attachments already.
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
-                         proto::Manifest& manifest, Cluster& cluster = Cluster::Alone());
+                         proto::Manifest& manifest, const Attachments& attachments = {},
+                         Cluster& cluster = Cluster::Alone());
 
 }  // namespace hedgerow::checkpoint

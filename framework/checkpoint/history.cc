@@ -220,12 +220,14 @@ GenerationInfo MergeModel(FileSystem& files, const std::string& model, const std
   saved.LoadInto(scope, SavedModel::Parts::kAll);
   proto::Manifest manifest = saved.manifest();
   manifest.clear_parent();
+  const Attachments attachments = saved.LoadAttachments();
+  checkpoint::DescribeAttachments(attachments, nullptr, manifest);
 
   Pointer pointer = writer.CurrentPointer();
   // The merged save takes the place of a head that is the same state.
   if (is_head && !pointer.kept.empty()) pointer.kept.pop_back();
   const auto write = [&](const std::string& path) {
-    return checkpoint::WriteGeneration(files, path, scope, manifest);
+    return checkpoint::WriteGeneration(files, path, scope, manifest, attachments);
   };
   pointer = writer.Commit(pointer, {{false, write}});
   return HeadInfo(manifest, writer.folder(), pointer);

@@ -37,6 +37,11 @@ void CheckEntries(const proto::Manifest& manifest) {
   for (const proto::SavedParameter& saved : manifest.parameter()) check(saved);
   for (const proto::SavedTable& saved : manifest.table()) check(saved);
   for (const proto::SavedTable& saved : manifest.table()) CheckPlace(saved, manifest);
+  Require(manifest.attachment_size() == manifest.schema().join_size(),
+          "its side tables are not those of its schema");
+  Require(manifest.has_parent() ||
+              std::ranges::none_of(manifest.attachment(), &proto::SavedAttachment::in_parent),
+          "it leaves a side table to its parent, but has none");
 }
 
 }  // namespace
@@ -91,8 +96,16 @@ std::optional<uint64_t> LineageOf(const proto::Manifest& manifest) {
   return parts.empty() ? std::nullopt : std::optional(parts[0].log().start());
 }
 
+std::vector<proto::Segment> OwnAttachments(const proto::Manifest& manifest) {
+  std::vector<proto::Segment> segments;
+  for (const proto::SavedAttachment& saved : manifest.attachment()) {
+    if (!saved.in_parent()) segments.push_back(saved.segment());
+  }
+  return segments;
+}
+
 int64_t DataFileCount(const proto::Manifest& manifest) {
-  int64_t files = 1;
+  int64_t files = OwnAttachments(manifest).empty() ? 1 : 2;
   for (const proto::SavedTable& saved : manifest.table()) files += saved.files();
   return files;
 }
@@ -106,7 +119,14 @@ int64_t GenerationBytes(const proto::Manifest& manifest) {
   for (const proto::SavedTable& saved : manifest.table()) {
     for (const proto::SavedTable::Shard& shard : saved.shard()) bytes += shard.segment().bytes();
   }
+  for (const proto::Segment& segment : OwnAttachments(manifest)) bytes += segment.bytes();
   return static_cast<int64_t>(bytes);
+}
+
+bool HasAttachment(const proto::Manifest& manifest, int position, const proto::Segment& segment) {
+  if (position >= manifest.attachment_size()) return false;
+  const proto::Segment& held = manifest.attachment(position).segment();
+  return held.bytes() == segment.bytes() && held.checksum() == segment.checksum();
 }
 
 bool HaveSameLayout(const proto::Manifest& a, const proto::Manifest& b) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "framework/io/file_system.h"
 #include "proto/manifest.pb.h"
@@ -26,11 +27,17 @@ int64_t DaysOf(const proto::Manifest& manifest);
 // read a file.
 std::optional<uint64_t> LineageOf(const proto::Manifest& manifest);
 
+// The segments of the generation's file of attachments. It has no such file if there are none.
+std::vector<proto::Segment> OwnAttachments(const proto::Manifest& manifest);
+
 // How many files the generation has beside its manifest.
 int64_t DataFileCount(const proto::Manifest& manifest);
 
 // The size of all files of the manifest's generation.
 int64_t GenerationBytes(const proto::Manifest& manifest);
+
+// Whether its attachment at `position` has those bytes.
+bool HasAttachment(const proto::Manifest& manifest, int position, const proto::Segment& segment);
 
 // Whether the two have the same variables, and their tables the same slices, shards and parts, so
 // that one can be a delta of the other.

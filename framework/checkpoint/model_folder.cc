@@ -58,7 +58,8 @@ bool IsTableFile(std::string_view name) {
 }
 
 bool BelongsInGeneration(std::string_view name) {
-  return name == kManifestName || name == kParametersName || IsTableFile(name) || IsJunkFile(name);
+  return name == kManifestName || name == kParametersName || name == kAttachmentsName ||
+         IsTableFile(name) || IsJunkFile(name);
 }
 
 bool BelongsInFolder(std::string_view name) {

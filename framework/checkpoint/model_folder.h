@@ -18,6 +18,7 @@ inline constexpr std::string_view kPointerName = "hedgerow-current";
 inline constexpr std::string_view kStampsName = "hedgerow.stamps";
 inline constexpr std::string_view kManifestName = "manifest";
 inline constexpr std::string_view kParametersName = "parameters";
+inline constexpr std::string_view kAttachmentsName = "side-tables";
 // The name of a file of the table at `position` in the manifest. A table has one file for each rank
 // that saved it.
 std::string TableFileName(int position, int file = 0);

@@ -78,7 +78,7 @@ bool ModelWriter::CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& 
 }
 
 SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scope& scope,
-                             SaveKind kind) {
+                             SaveKind kind, const Attachments& attachments) {
   manifest.set_seed(run.seed);
   manifest.set_step(run.step);
   if (run.latest_day) manifest.set_latest_day(*run.latest_day);
@@ -90,9 +90,9 @@ SaveResult ModelWriter::Save(proto::Manifest manifest, const RunState& run, Scop
   SaveResult result;
   cluster.Together([&] {
     if (writer_) {
-      result = Commit(manifest, scope, kind);
+      result = Commit(manifest, scope, kind, attachments);
     } else {
-      WriteWithOthers("", false, scope, manifest);
+      WriteWithOthers("", false, scope, attachments, manifest);
     }
   });
   for (auto& [name, variable] : scope.variables()) {
@@ -113,18 +113,22 @@ void ModelWriter::NumberExport(const checkpoint::Pointer& pointer, proto::Manife
   order.set_number(std::max(held->export_order().number(), pointer.last_number) + 1);
 }
 
-SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind) {
+SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind,
+                               const Attachments& attachments) {
   RequireRoomFor(manifest);
   checkpoint::Pointer pointer = writer_->CurrentPointer();
   if (manifest.serving()) NumberExport(pointer, manifest);
   const bool unfinished = kind == SaveKind::kUnfinished;
   const bool draft = unfinished && !IsHead(pointer, current_id_) && writer_->LastFinished(pointer);
   const bool delta = CanSaveDelta(draft ? pointer.OfDrafts() : pointer, scope);
+  std::optional<proto::Manifest> parent;
+  if (delta) parent = folder_.ManifestOf((draft ? pointer.drafts : pointer.kept).back());
+  checkpoint::DescribeAttachments(attachments, parent ? &*parent : nullptr, manifest);
   if (kind == SaveKind::kFinished) pointer.drafts.clear();
   if (kind == SaveKind::kSameState && !delta && IsHead(pointer, current_id_))
     pointer.kept.pop_back();
   const auto write = [&](const std::string& path) {
-    return WriteWithOthers(path, delta, scope, manifest);
+    return WriteWithOthers(path, delta, scope, attachments, manifest);
   };
   const uint64_t number =
       writer_->Commit(pointer, {{delta, write, unfinished, draft}}, !draft).last_number;
@@ -134,13 +138,15 @@ SaveResult ModelWriter::Commit(proto::Manifest& manifest, const Scope& scope, Sa
 
 // All ranks use the leader's `path` and `delta`. Once it returns or throws, no rank is writing.
 uint64_t ModelWriter::WriteWithOthers(const std::string& path, bool delta, const Scope& scope,
+                                      const Attachments& attachments,
                                       proto::Manifest& manifest) const {
   Cluster& cluster = *options_.cluster;
   const std::string generation = cluster.BroadcastText(path);
   if (cluster.Broadcast(delta)) manifest.set_parent(parent_id_.value_or(0));
   uint64_t checksum = 0;
   cluster.Together([&] {
-    checksum = checkpoint::WriteGeneration(folder_.files(), generation, scope, manifest, cluster);
+    checksum = checkpoint::WriteGeneration(folder_.files(), generation, scope, manifest,
+                                           attachments, cluster);
   });
   return checksum;
 }

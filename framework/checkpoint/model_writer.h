@@ -79,22 +79,24 @@ class ModelWriter {
   // Whether saving a scope with these variables would now write a delta.
   bool WouldSaveDelta(const Scope& scope);
 
-  // Makes the folder's head the scope's own parameters and tables, with the rest of `manifest`.
+  // Makes the folder's head the scope's own parameters and tables, with the rest of `manifest` and
+  // an attachment for each join of its schema.
   // Whatever fails, and whenever the power does, the folder holds the old model or the new one.
   // Throws an Error for weights or state that are not finite.
   //
   // A delta holds what the tables have marked, and a save clears the marks. So with deltas allowed,
   // always pass the same scope, and let no other writer save it in between.
   SaveResult Save(proto::Manifest manifest, const RunState& run, Scope& scope,
-                  SaveKind kind = SaveKind::kState);
+                  SaveKind kind = SaveKind::kState, const Attachments& attachments = {});
 
  private:
   bool CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const;
   bool IsHead(const checkpoint::Pointer& pointer, std::optional<uint64_t> id) const;
   void NumberExport(const checkpoint::Pointer& pointer, proto::Manifest& manifest);
-  SaveResult Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind);
+  SaveResult Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind,
+                    const Attachments& attachments);
   uint64_t WriteWithOthers(const std::string& path, bool delta, const Scope& scope,
-                           proto::Manifest& manifest) const;
+                           const Attachments& attachments, proto::Manifest& manifest) const;
 
   checkpoint::ModelFolder folder_;
   // Only the leader has one.

@@ -230,6 +230,24 @@ std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts,
   return missing;
 }
 
+Attachments SavedModel::LoadAttachments(const Attachments& known) const {
+  Attachments all;
+  for (int i = 0; i < manifest().attachment_size(); ++i) {
+    const checkpoint::StoredSegment& segment = chain_.AttachmentAt(i);
+    const auto same = std::ranges::find(known, segment.checksum, &Attachment::checksum);
+    if (same != known.end()) {
+      all.push_back(*same);
+      continue;
+    }
+    std::string bytes(segment.bytes, '\0');
+    checkpoint::SegmentReader reader(segment);
+    reader.Read(bytes);
+    reader.Finish();
+    all.push_back(std::make_shared<Attachment>(std::move(bytes)));
+  }
+  return all;
+}
+
 void SavedModel::LoadVariable(const std::string& name, Variable& variable,
                               bool keep_extra_state) const {
   const Descriptions saved = Describe(manifest());

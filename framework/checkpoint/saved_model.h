@@ -55,7 +55,8 @@ class SavedModel {
 
   // Fills the scope's own parameters and empty tables by name, before any kernel is bound to them.
   // A parameter is compacted or expanded if it was saved in another form.
-  // State that the model lacks keeps its initial value. Checks every byte, skipped ones too.
+  // State that the model lacks keeps its initial value. Checks every byte of the variables, skipped
+  // ones too.
   // A variable that has another shape, or that is missing and may not be, is refused before
   // anything changes; after any other failure, discard the scope. Returns the names of the missing
   // ones.
@@ -65,6 +66,9 @@ class SavedModel {
   // Loads one variable, and checks only its bytes. A table always gets its clock, its waiting keys
   // and the state that is needed to read a row.
   void LoadVariable(const std::string& name, Variable& variable, bool keep_extra_state) const;
+
+  // Reads and checks them. Any that is among `known` is shared instead.
+  Attachments LoadAttachments(const Attachments& known = {}) const;
 
  private:
   SavedModel() = default;

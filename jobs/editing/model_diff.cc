@@ -179,6 +179,10 @@ std::vector<std::string> DifferingFields(const proto::Manifest& a, const proto::
   };
   check("program", WithoutShards(a.program()) == WithoutShards(b.program()));
   check("schema", SameSchema(a.schema(), b.schema()));
+  const auto checksum = [](const proto::SavedAttachment& saved) {
+    return saved.segment().checksum();
+  };
+  check("side_tables", std::ranges::equal(a.attachment(), b.attachment(), {}, checksum, checksum));
   check("seed", a.seed() == b.seed());
   check("step", a.step() == b.step());
   check("position", a.position().SerializeAsString() == b.position().SerializeAsString());

@@ -122,7 +122,8 @@ SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
   change(manifest, scope);
   // An edit adds nothing to the delta scores, so the next export must not go by them.
   if (manifest.has_last_export()) manifest.mutable_last_export()->clear_id();
-  return writer.Save(std::move(manifest), saved.run(), scope);
+  return writer.Save(std::move(manifest), saved.run(), scope, SaveKind::kState,
+                     saved.LoadAttachments());
 }
 
 }  // namespace hedgerow

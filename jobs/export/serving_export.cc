@@ -198,15 +198,21 @@ bool Exporter::HasModel() const {
   return options_.cluster->Broadcast(SavedModel::Exists(*files_, folder_));
 }
 
-bool Exporter::IsUpToDate(const proto::Manifest& manifest, uint64_t step) const {
+bool Exporter::IsUpToDate(const proto::Manifest& manifest, uint64_t step,
+                          const Attachments& side_tables) const {
   if (manifest.has_last_export() && !manifest.last_export().has_id()) return false;
-  return !options_.cluster->Any(!Holds(step));
+  return !options_.cluster->Any(!Holds(step, side_tables));
 }
 
-bool Exporter::Holds(uint64_t step) const {
+bool Exporter::Holds(uint64_t step, const Attachments& side_tables) const {
   try {
     const SavedModel saved(*files_, folder_);
+    const auto checksum = [](const proto::SavedAttachment& held) {
+      return held.segment().checksum();
+    };
     return saved.run().step == step &&
+           std::ranges::equal(saved.manifest().attachment(), side_tables, {}, checksum,
+                              &Attachment::checksum) &&
            std::ranges::all_of(saved.manifest().table(), [&](const proto::SavedTable& table) {
              return checkpoint::PrecisionOf(table) == PrecisionForWidth(precision_, table.width());
            });
@@ -237,7 +243,8 @@ std::optional<uint64_t> Exporter::LoadParent(const Scope& live, Scope& served) {
   }
 }
 
-ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
+ExportResult Exporter::Export(proto::Manifest& manifest, Model& model,
+                              const Attachments& side_tables) {
   RequireRoom(manifest);
   Scope served;
   AddServedVariables(model.scope(), precision_, served);
@@ -267,7 +274,8 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model) {
     *count = options_.cluster->Sum(*count);
   }
 
-  result.saved = writer_.Save(HeaderOf(manifest), model.run(), served);
+  result.saved =
+      writer_.Save(HeaderOf(manifest), model.run(), served, SaveKind::kState, side_tables);
   const int64_t deltas = is_delta ? last.deltas() + 1 : 0;
   bool is_noted = checkpoint::DaysOf(manifest) > 0;
   for (const auto& [table, rows] : written) {

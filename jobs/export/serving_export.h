@@ -52,16 +52,17 @@ class Exporter {
 
   // `manifest` is the model's. For a model with a CTR table or with days, this notes the export
   // there and resets any delta scores; save the model afterwards, to keep both.
-  ExportResult Export(proto::Manifest& manifest, Model& model);
+  ExportResult Export(proto::Manifest& manifest, Model& model, const Attachments& side_tables = {});
 
   // Whether the folder holds a readable export of a model at that step, and at this precision, and
-  // the model has not been edited since.
-  bool IsUpToDate(const proto::Manifest& manifest, uint64_t step) const;
+  // the model has not been edited since. It must have the same side tables too.
+  bool IsUpToDate(const proto::Manifest& manifest, uint64_t step,
+                  const Attachments& side_tables) const;
 
  private:
   bool HasModel() const;
-  // Whether this rank finds an export of that step, at this precision.
-  bool Holds(uint64_t step) const;
+  // Whether this rank finds an export of that step, at this precision, with those tables.
+  bool Holds(uint64_t step, const Attachments& side_tables) const;
   // Fills `served` from the folder's head and returns its id, if a delta can follow that.
   std::optional<uint64_t> LoadParent(const Scope& live, Scope& served);
 

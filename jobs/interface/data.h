@@ -76,6 +76,15 @@ class Data {
   std::shared_ptr<const Frame> frame_;
 };
 
+// A side table, as for --join: each example gains the columns of the row that has its id.
+struct SideData {
+  Data table;
+  // The examples' column with the ids.
+  std::string key;
+  // The table's, if it has another name.
+  std::string table_key = {};
+};
+
 // What the columns are, as in docs/reference/schema.md. Those that nothing names are categorical.
 struct Schema {
   // Columns' names, numbers from 1, or ranges of either.

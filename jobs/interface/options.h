@@ -55,6 +55,10 @@ struct RunOptions {
   bool names_flags = false;
   // The processes that share the job. Null is this one alone.
   Cluster* cluster = nullptr;
+
+  // Training and exporting put these in the model that they make. Scoring reads them in place of
+  // the model's own, for that call.
+  std::vector<SideData> join = {};
 };
 
 struct ModelOptions {

@@ -81,7 +81,33 @@ void DeclareComputing(OptionSet& set, RunOptions& run) {
   set.Add(kMissing, &run.load_missing_parameter_strategy);
 }
 
+void DeclareJoin(OptionSet& set, RunOptions& run) {
+  static constexpr OptionSpec kJoin = {
+      "join",
+      "FILE:KEY: Add the columns of this table to each example, by the id in the column KEY. The "
+      "model keeps them, so give it again only for a newer table. Repeatable."};
+  const auto add = [&run](Data table, const std::string& key) {
+    const size_t equals = std::min(key.find('='), key.size());
+    run.join.push_back(
+        {std::move(table), key.substr(0, equals), key.substr(std::min(equals + 1, key.size()))});
+  };
+  set.Add({kJoin, [add](const OptionValue& value) {
+             if (const auto* tables = std::get_if<std::vector<SideData>>(&value)) {
+               for (const SideData& side : *tables) add(side.table, side.key);
+               return;
+             }
+             for (const std::string& text : ListOf(kJoin, value)) {
+               // A path may hold colons too.
+               const size_t colon = text.rfind(':');
+               Require(colon != text.npos && colon > 0 && colon + 1 < text.size(), "--join is ",
+                       Quoted{text}, ", but must be FILE:KEY, as in --join=items.csv:item_id");
+               add(Files{{text.substr(0, colon)}}, text.substr(colon + 1));
+             }
+           }});
+}
+
 void DeclareScoring(OptionSet& set, RunOptions& run) {
+  DeclareJoin(set, run);
   set.Add(kBatchSize, &run.batch_size);
   set.AddFileOptions();
   set.AddFileOptions({"cache"});
@@ -264,6 +290,7 @@ void DeclareTrain(OptionSet& set, TrainOptions& options, RunOptions& run, bool i
   } else {
     DeclareOnlyTrain(set, options);
   }
+  DeclareJoin(set, run);
   set.Add(kGroupBy, &options.group_by);
   set.Add(kBatchSize, &run.batch_size);
   set.Add({"shuffle_buffer",
@@ -296,7 +323,8 @@ void Declare(OptionSet& set, NoOptions& /*options*/, RunOptions& run) {
   set.Add(kThreads, &run.threads);
 }
 
-void Declare(OptionSet& set, Schema& schema, RunOptions& /*run*/) {
+void Declare(OptionSet& set, Schema& schema, RunOptions& run) {
+  DeclareJoin(set, run);
   DeclareSchema(set, schema);
   set.AddFileOptions();
 }
@@ -326,6 +354,7 @@ void Declare(OptionSet& set, PredictTextOptions& options, RunOptions& run) {
 void Declare(OptionSet& set, ExportOptions& options, RunOptions& run) {
   set.Add(kOut, &options.out);
   set.Add(kPrecision, &options.precision);
+  DeclareJoin(set, run);
   Declare(set, options.save);
   DeclareOverrides(set, options.set);
   set.Add(kThreads, &run.threads);

@@ -17,7 +17,8 @@ struct OptionSpec {
 };
 
 // Text is read as on the command line. A list is taken item by item, so its items may hold commas.
-using OptionValue = std::variant<std::string, Names, std::vector<Names>, Data>;
+using OptionValue =
+    std::variant<std::string, Names, std::vector<Names>, Data, std::vector<SideData>>;
 
 struct Option {
   OptionSpec spec;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "data/features/joiner.h"
+#include "data/formats/joined_columns.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -20,11 +22,12 @@ bool IsKeyOfTime(const proto::DataSchema::Column& column) {
 }  // namespace
 
 FrameScorer::FrameScorer(std::shared_ptr<const Scorer> scorer, std::shared_ptr<Model> model,
-                         proto::DataSchema schema)
+                         proto::DataSchema schema, const Attachments& side_tables)
     : scorer_(std::move(scorer)),
       model_(std::move(model)),
       schema_(UsedBy(*scorer_, std::move(schema))),
       reads_times_(std::ranges::any_of(schema_.column(), IsKeyOfTime)),
+      options_{.purpose = Purpose::kPredicting, .files = {.joins = JoinsOf(schema_, side_tables)}},
       features_(schema_, options_),
       builder_(features_),
       context_(scorer_->scoring_plan(), *model_) {}
@@ -39,7 +42,8 @@ bool FrameScorer::Score(const Frame& frame,
 
 bool FrameScorer::Read(const Frame& frame) try {
   const std::unique_ptr<RecordReader> reader =
-      frame.Open({schema_, features_.sources(), options_.files, Access::kRead, &features_});
+      OpenWithJoins({schema_, features_.sources(), options_.files, Access::kRead, &features_},
+                    [&](const ReadRequest& request) { return frame.Open(request); });
   builder_.Begin(frame.rows(), batch_);
   while (const std::optional<std::string_view> record = ReadRecord(*reader))
     reader->parser()->Parse(*record, builder_);

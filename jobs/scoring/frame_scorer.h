@@ -2,6 +2,7 @@
 
 #include "data/columns/frame.h"
 #include "data/features/batch_builder.h"
+#include "framework/checkpoint/attachment.h"
 #include "jobs/scoring/scorer.h"
 
 namespace hedgerow {
@@ -13,7 +14,7 @@ class FrameScorer {
   static constexpr int64_t kMostRows = 256;
 
   FrameScorer(std::shared_ptr<const Scorer> scorer, std::shared_ptr<Model> model,
-              proto::DataSchema schema);
+              proto::DataSchema schema, const Attachments& side_tables);
   FrameScorer(const FrameScorer&) = delete;
   FrameScorer& operator=(const FrameScorer&) = delete;
 
@@ -29,7 +30,7 @@ class FrameScorer {
   std::shared_ptr<Model> model_;
   proto::DataSchema schema_;
   bool reads_times_;
-  ReadOptions options_ = {.purpose = Purpose::kPredicting};
+  ReadOptions options_;
   Features features_;
   BatchBuilder builder_;
   Batch batch_;

@@ -46,7 +46,7 @@ void RequestReader::AddRows(const RequestRows& part) {
 }
 
 std::vector<int> RequestReader::MatchColumns(const InferRequest& request) const {
-  const ColumnIndex& known = features_.sources();
+  const ColumnIndex& known = lines_.joiner().sources();
   for (const InputTensor& input : request.inputs) {
     if (features_.takes_others() || known.Find(input.name) != ColumnIndex::kNone ||
         std::ranges::count(schema_.file_column(), input.name) > 0) {
@@ -77,7 +77,7 @@ void RequestReader::AddFromColumns(const InferRequest& request, const std::vecto
       cell.AddTyped(input.at(index * input.width + item));
   }
   row.RequireShortCells();
-  builder_.Add();
+  lines_.joiner().AddExample(builder_);
 }
 
 }  // namespace hedgerow::serve

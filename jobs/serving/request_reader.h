@@ -19,7 +19,7 @@ struct RequestRows {
 // Turns requests into batches, through the features that training and `predict` use.
 class RequestReader {
  public:
-  // Of the options it reads the separator and the decimal mark.
+  // Of the options it reads the separator, the decimal mark and the joins.
   RequestReader(proto::DataSchema schema, const FileOptions& options, Purpose purpose);
   RequestReader(const RequestReader&) = delete;
   RequestReader& operator=(const RequestReader&) = delete;

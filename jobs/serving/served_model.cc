@@ -26,7 +26,8 @@ const proto::DataSchema& RequiredSchema(const proto::Manifest& manifest, const s
 }
 
 RequestReader ReaderFor(const Scorer& scorer, const Program& program, proto::DataSchema schema,
-                        const FileOptions& options) {
+                        FileOptions options, const Attachments& side_tables) {
+  options.joins = JoinsOf(schema, side_tables);
   scorer.IgnoreUnusedColumns(schema);
   const bool reads_label = program.data && scorer.plan().feeds.contains(program.data->label);
   return {std::move(schema), options, reads_label ? Purpose::kEvaluating : Purpose::kPredicting};
@@ -59,12 +60,13 @@ int64_t PredictionWidth(const Plan& plan, const PredictDesc& block) {
 }  // namespace
 
 ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& path,
-                         const ModelOptions& options)
+                         const ModelOptions& options, Attachments side_tables)
     : program_(SavedProgram(manifest, path, options.assignments)),
       scoring_program_(ScoringPartOf(manifest.program())),
       scorer_(program_, RequiredSchema(manifest, path),
               {.disabled_passes = options.disabled_passes, .densities = DensitiesOf(manifest)}),
-      reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text)),
+      side_tables_(std::move(side_tables)),
+      reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text, side_tables_)),
       batch_meta_(MetaOf(reader_.schema())),
       model_(scorer_.plan().graph, manifest.seed()),
       info_{program_.name.empty() ? "model" : program_.name, checkpoint::IdText(manifest.id()),
@@ -73,7 +75,7 @@ ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& pat
 
 ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
                          const ModelOptions& options)
-    : ServedModel(saved.manifest(), path, options) {
+    : ServedModel(saved.manifest(), path, options, saved.LoadAttachments()) {
   saved.LoadInto(model_.scope(), SavedModel::Parts::kWeights);
   model_.run() = saved.run();
   Bind();
@@ -82,7 +84,7 @@ ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
 ServedModel::ServedModel(const SavedModel& saved, const std::string& path,
                          const ModelOptions& options, const ServedModel& parent,
                          std::span<const checkpoint::Generation> deltas)
-    : ServedModel(saved.manifest(), path, options) {
+    : ServedModel(saved.manifest(), path, options, saved.LoadAttachments(parent.side_tables_)) {
   checkpoint::VerifyGenerations(deltas);
   model_.run() = saved.run();
   for (auto& [name, variable] : model_.scope().variables()) {

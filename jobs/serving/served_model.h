@@ -51,13 +51,14 @@ class ServedModel {
 
  private:
   // Compiles the program and creates the model's variables, but loads no weights.
-  ServedModel(const proto::Manifest& manifest, const std::string& path,
-              const ModelOptions& options);
+  ServedModel(const proto::Manifest& manifest, const std::string& path, const ModelOptions& options,
+              Attachments side_tables);
   void Bind();
 
   Program program_;
   std::string scoring_program_;
   Scorer scorer_;
+  Attachments side_tables_;
   RequestReader reader_;
   BatchMeta batch_meta_;
   Model model_;

@@ -96,8 +96,10 @@ proto::DataSchema GivenSchema(const std::string& path, const Program* program) {
   return {};
 }
 
-proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Manifest* warm_start,
-                                   double holdout, const std::atomic<bool>* stop) {
+proto::DataSchema SchemaOfNewModel(
+    const SchemaRequest& request, const proto::Manifest* warm_start, double holdout,
+    const std::atomic<bool>* stop,
+    const std::function<void(const proto::DataSchema&)>& before_fitting) {
   SchemaRequest whole = request;
   std::optional<FormerModel> former;
   if (warm_start != nullptr && warm_start->schema().column_size() > 0) {
@@ -115,6 +117,7 @@ proto::DataSchema SchemaOfNewModel(const SchemaRequest& request, const proto::Ma
   // Earlier entries give way to later ones.
   if (former) *schema.mutable_notation() = former->schema.notation();
   schema.mutable_notation()->MergeFrom(request.given.notation());
+  if (before_fitting) before_fitting(schema);
   RecordNotations(request.file_system, request.files,
                   {.purpose = Purpose::kTraining, .stop = stop, .files = request.options}, schema);
   FitSchema(request, {.holdout = holdout}, schema, stop);

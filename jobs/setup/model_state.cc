@@ -74,6 +74,7 @@ std::string ModelState::Name() const {
 void ModelState::Take(SavedModel model) {
   saved = std::make_shared<SavedModel>(std::move(model));
   weights.reset();
+  side_tables.clear();
   manifest = saved->manifest();
   origin = last_save = manifest.id();
   is_unsaved = false;
@@ -112,6 +113,7 @@ void ModelState::HandOver(const Job& job, const SavedModel* donor, ModelWriter* 
 
 void ModelState::Start(Job& job, const Plan& plan, const SavedModel* donor) {
   const Timed timed(Stage::kLoad);
+  side_tables = SideTables();
   cache = std::make_shared<ScoringCache>();
   if (saved) {
     const std::optional<uint64_t> seed =
@@ -138,7 +140,7 @@ CompileOptions ModelState::Compiling(const Job& job, const Program* follow) cons
 
 SaveResult ModelState::SaveWith(ModelWriter& writer, SaveKind kind) {
   const Timed timed(Stage::kSave);
-  SaveResult result = writer.Save(manifest, weights->run(), weights->scope(), kind);
+  SaveResult result = writer.Save(manifest, weights->run(), weights->scope(), kind, SideTables());
   last_save = result.id;
   VLOG(1) << "Saved " << result.bytes << " bytes in " << result.path;
   return result;
@@ -158,7 +160,7 @@ void ModelState::Save(const std::string& folder, const SaveOptions& save) {
     Scope scope;
     saved->CreateVariables(scope);
     saved->LoadInto(scope, SavedModel::Parts::kAll);
-    id = writer.Save(manifest, saved->run(), scope).id;
+    id = writer.Save(manifest, saved->run(), scope, SaveKind::kState, SideTables()).id;
   } else {
     id = SaveWith(writer, SaveKind::kState).id;
   }
@@ -205,6 +207,12 @@ Names ModelState::Labels() const {
     if (column.role() == SchemaColumn::LABEL) labels.push_back(SourceOf(column));
   }
   return labels;
+}
+
+Attachments ModelState::SideTables() const {
+  if (!side_tables.empty() || !saved || saved->manifest().attachment().empty()) return side_tables;
+  const std::lock_guard lock(cache->mutex);
+  return cache->side_tables = saved->LoadAttachments(cache->side_tables);
 }
 
 std::shared_ptr<const Scorer> ModelState::ScorerFor(const Job& job, const proto::DataSchema& schema,

@@ -61,6 +61,9 @@ struct ModelState {
   // The columns that hold labels. For a new model, those that its options or its warm start name.
   Names Labels() const;
 
+  // One for each join of its schema. Those of a saved model are read once.
+  Attachments SideTables() const;
+
   // Each way of scoring is compiled once.
   std::shared_ptr<const Scorer> ScorerFor(const Job& job, const proto::DataSchema& schema,
                                           const Names& fetches) const;
@@ -79,6 +82,8 @@ struct ModelState {
   // At most one of these is set.
   std::shared_ptr<const SavedModel> saved = nullptr;
   std::shared_ptr<Model> weights = nullptr;
+  // If there are none, SideTables asks `saved`.
+  Attachments side_tables = {};
 
   // The id of the model whose folder it may replace, and that of the save since which its tables
   // have marked their changes, which a delta may follow.
@@ -96,6 +101,7 @@ struct ModelState {
     std::map<Names, std::shared_ptr<const Scorer>> scorers;
     // A plan keeps only the variables that it reads, so one set may not serve all plans.
     std::vector<std::shared_ptr<Model>> loaded;
+    Attachments side_tables;
     // Those that no thread is using.
     std::multimap<const Scorer*, std::unique_ptr<FrameScorer>> frame_scorers;
   };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/features/joiner.h"
 #include "data/file_checks.h"
 #include "data/schema/saved_schema.h"
 #include "framework/profile/profile.h"
@@ -11,6 +12,7 @@
 #include "jobs/logs/trained_files.h"
 #include "jobs/metrics/metrics_text.h"
 #include "jobs/setup/data_setup.h"
+#include "jobs/setup/joins.h"
 #include "jobs/setup/model_settings.h"
 #include "jobs/setup/pruning_notes.h"
 #include "jobs/training/resuming.h"
@@ -166,21 +168,31 @@ void TrainingJob::OpenTrainingData(const Data& data, const proto::Manifest* befo
     // The first run's options may have overruled the program's schema, and need not be given again.
     const proto::DataSchema& of_program = before->program().data().schema();
     if (request.given.SerializeAsString() == of_program.SerializeAsString()) request.given.Clear();
+    const Attachments held = model_->SideTables();
+    data_.options.joins = OpenJoins(*job_, data_.schema, held, data_.options);
+    has_new_settings_ |= !std::ranges::equal(held, AttachmentsOf(data_.options.joins), {},
+                                             &Attachment::checksum, &Attachment::checksum);
     RequireSameSchema(request, data_.schema);
   } else {
     for (DataFile& file : data_.files) {
       file.sets_columns = true;
       if (is_daily_) file.day_columns = DateColumnsOf(file);
     }
+    JoinWholeTables(*job_, donor, /*is_strict=*/false, data_);
+    const auto keep_joined = [&](const proto::DataSchema& schema) {
+      KeepJoinedColumns(*job_, schema, data_);
+    };
     data_.schema = SchemaOfNewModel(request, donor != nullptr ? &donor->manifest() : nullptr,
-                                    model_->manifest.settings().holdout(), data_.stop);
+                                    model_->manifest.settings().holdout(), data_.stop, keep_joined);
     job_->ThrowIfCancelled();
   }
   *model_->manifest.mutable_schema() = data_.schema;
+  model_->side_tables = AttachmentsOf(data_.options.joins);
   job_->RequireSameContent("the schema", data_.schema.SerializeAsString());
 }
 
 void TrainingJob::RestrictReaders() {
+  model_->readers &= ReadersOfJoins(*job_);
   Readers readers = model_->readers &= ReadersOf(data_);
   if (training_.writer) training_.writer->Restrict(readers);
   if (!exporter_) return;
@@ -196,6 +208,7 @@ void TrainingJob::PrepareEvaluation(const CompileOptions& compile) {
     Require(options_->holdout.value_or(0) == 0,
             "--eval and --holdout both say what to evaluate on; give one");
     data = OpenData(*job_, "--eval", *options_->eval, data_.schema);
+    data.options.joins = JoinsOf(data_.schema, model_->side_tables);
     RequireTestFilesApart(data, data_);
   } else if (data_.sampling.holdout > 0 && (options_->holdout || stream == nullptr)) {
     if (stream != nullptr) {
@@ -272,6 +285,7 @@ void TrainingJob::Train(const std::vector<DataFile>& files, EpochPlan plan, bool
   if (carries_on)
     AdoptPosition(*job_, *options_, model_->manifest.position(), data, plan, patience);
   TrainingRun(training_, std::move(data), plan, patience, carries_on).Train();
+  WarnOfUnmatched(*job_, data_, Purpose::kTraining);
 }
 
 void TrainingJob::Commit(SaveKind kind) {
@@ -282,8 +296,10 @@ void TrainingJob::Commit(SaveKind kind) {
   try {
     if (exporter_) {
       const Timed timed(Stage::kSave);
-      job_->ranks().Together(
-          [&] { exported = ExportText(exporter_->Export(model_->manifest, *model_->weights)); });
+      job_->ranks().Together([&] {
+        exported =
+            ExportText(exporter_->Export(model_->manifest, *model_->weights, model_->side_tables));
+      });
     }
   } catch (const Error&) {
     if (writer) model_->SaveWith(*writer, kind);
@@ -301,7 +317,8 @@ void TrainingJob::Commit(SaveKind kind) {
 void TrainingJob::CatchUp(bool revised) {
   const uint64_t step = model_->weights->run().step;
   if (has_new_settings_) return Commit();
-  if (revised || (exporter_ && !exporter_->IsUpToDate(model_->manifest, step))) {
+  if (revised ||
+      (exporter_ && !exporter_->IsUpToDate(model_->manifest, step, model_->side_tables))) {
     return Commit(SaveKind::kSameState);
   }
   if (training_.writer) training_.writer->RememberKeep();

@@ -49,7 +49,7 @@ class TrainingJob {
   Training training_;
   std::optional<Exporter> exporter_;
   Dataset data_;
-  // The program or the settings are not those of the resumed model.
+  // The program, the settings or the side tables are not those of the resumed model.
   bool has_new_settings_ = false;
   // Its tables have counted the labels of earlier runs.
   bool has_counts_ = false;

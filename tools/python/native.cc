@@ -52,6 +52,18 @@ NumPyArray<float> ToArray(api::Matrix matrix) {
                  {static_cast<size_t>(matrix.rows), static_cast<size_t>(matrix.width)});
 }
 
+// Pairs of a key and its table.
+std::vector<api::SideData> SideTablesOf(const nb::tuple& pairs) {
+  std::vector<api::SideData> tables;
+  for (const nb::handle pair : pairs) {
+    const nb::object table = pair[1];
+    tables.push_back({nb::isinstance<Columns>(table) ? nb::cast<const Columns&>(table).data()
+                                                     : Data(nb::cast<api::Files>(table)),
+                      nb::cast<std::string>(pair[0])});
+  }
+  return tables;
+}
+
 // Sets the options that _options.native_values has prepared.
 void SetOptions(OptionSet& set, const nb::dict& values) {
   for (const auto [name, value] : values) {
@@ -63,6 +75,8 @@ void SetOptions(OptionSet& set, const nb::dict& values) {
       option->set(Data(nb::cast<api::Files>(value)));
     } else if (nb::isinstance<Columns>(value)) {
       option->set(nb::cast<const Columns&>(value).data());
+    } else if (nb::isinstance<nb::tuple>(value)) {
+      option->set(SideTablesOf(nb::cast<nb::tuple>(value)));
     } else if (Names names; nb::try_cast(value, names)) {
       option->set(names);
     } else {

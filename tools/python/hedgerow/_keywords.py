@@ -53,6 +53,8 @@ class Keywords:
                 continue
             if kind == "FILES":
                 values[name] = native_data(*split_labels(value), labels)
+            elif name == "join" and isinstance(value, Mapping):
+                values[name] = tuple((str(key), _side_table(one)) for key, one in value.items())
             elif kind in _PATH_KINDS and name != "unset":
                 values[name] = _path_value(keyword, value)
             else:
@@ -66,6 +68,11 @@ class Keywords:
                 return f"it is one of {home}"
         close = difflib.get_close_matches(keyword, self._options, 1)
         return f"did you mean {close[0]!r}?" if close else "help() lists the keywords"
+
+
+def _side_table(table: object) -> _native.Files | _native.Columns:
+    native = native_data(table)
+    return _native.Files(native, {}) if isinstance(native, list) else native
 
 
 def _path_value(keyword: str, value: object) -> str:
