@@ -53,16 +53,31 @@ Report Erase(const std::string& model, const EraseOptions& options, const RunOpt
     const std::string& table = options.edit.table;
     Removals removals;
     for (const std::string& name : ChooseTables(layout, table)) removals.push_back({name, {}});
-    const ModelEdit edit = EditOf(job, model, options.edit);
+    ModelEdit edit = EditOf(job, model, options.edit);
+    Removals side_rows;
+    if (table.empty()) {
+      edit.side_tables = [&](const proto::DataSchema& schema, Attachments& side_tables) {
+        EraseSideRows(schema, keys, side_tables);
+      };
+      Attachments of_head = saved.LoadAttachments();
+      const proto::DataSchema& schema = saved.manifest().schema();
+      for (const int64_t rows : EraseSideRows(schema, keys, of_head)) {
+        const std::string& key = schema.join(static_cast<int>(side_rows.size())).key();
+        side_rows.emplace_back(StrCat("side table ", side_rows.size() + 1, " (", key, ")"),
+                               Removal{.rows = rows});
+      }
+    }
     // Another folder needs a save, and so do the copies that deltas feed.
     if (edit.target() != model || edit.save.deltas > 0) {
       EditModel(LocalFileSystem(), edit, [&](const proto::Manifest& /*manifest*/, Scope& scope) {
         for (auto& [name, removal] : removals) removal = scope.Get(name).table().Erase(keys);
       });
     }
-    std::map<std::string, Removal> lost = EraseKeysEverywhere(
-        LocalFileSystem(), edit.target(), keys, table, {edit.save.keep, edit.save.overwrite});
+    std::map<std::string, Removal> lost =
+        EraseKeysEverywhere(LocalFileSystem(), edit.target(), keys, table,
+                            {edit.save.keep, edit.save.overwrite}, edit.side_tables);
     for (auto& [name, removal] : removals) removal += lost[name];
+    removals.insert(removals.end(), side_rows.begin(), side_rows.end());
     job.Emit(ReportOf(removals));
   });
 }

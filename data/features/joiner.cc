@@ -94,7 +94,8 @@ void Joiner::Fill(Row& row, bool counts) const {
   for (const Step& step : steps_) {
     const TableJoin& join = *step.join;
     const Cell* id = step.key != ColumnIndex::kNone ? &row[step.key] : FindOtherCell(row, join.key);
-    const std::optional<uint64_t> key = id != nullptr ? KeyOfId(*id, join.key) : std::nullopt;
+    const std::optional<uint64_t> key =
+        id != nullptr ? KeyOfId(*id, join.table.space(), join.key) : std::nullopt;
     const std::optional<std::string_view> found = key ? join.table.Find(*key) : std::nullopt;
     if (counts) join.tally->Add(found.has_value());
     if (!found) continue;

@@ -63,7 +63,7 @@ Value UnpackValue(PackedType type, Unpacker& in) {
 
 }  // namespace
 
-std::optional<uint64_t> KeyOfId(const Cell& id, std::string_view column) {
+std::optional<uint64_t> KeyOfId(const Cell& id, uint64_t space, std::string_view column) {
   Value value = id.value();
   if (id.form() == Cell::Form::kList) {
     const std::span<const Cell::Item> items = id.items();
@@ -72,12 +72,8 @@ std::optional<uint64_t> KeyOfId(const Cell& id, std::string_view column) {
     value = items.empty() ? Value() : Value(items.front().text);
   }
   if (value.is_text() && TrimCell(value.text()).empty()) return std::nullopt;
-  const std::optional<uint64_t> key = CellKey(proto::DataSchema::ONE_SPELLING, 0, value);
-  if (!key) {
-    std::string text;
-    value.AppendTo(text);
-    Refuse("column ", Quoted{column}, " ", InexactComplaint(text));
-  }
+  const std::optional<uint64_t> key = CellKey(proto::DataSchema::ONE_SPELLING, space, value);
+  if (!key) Refuse("column ", Quoted{column}, " ", InexactComplaint(value.Spelt()));
   return key;
 }
 
@@ -124,6 +120,7 @@ void UnpackRow(std::string_view row, size_t columns, FunctionRef<Cell*(size_t co
 SideTable::SideTable(std::shared_ptr<const Attachment> bytes) : attachment_(std::move(bytes)) {
   Unpacker in(attachment_->bytes(), &RefuseSideTable);
   for (uint64_t count = in.Count(); count > 0; --count) columns_.emplace_back(in.Text());
+  space_ = UnpackNumber<uint64_t>(in);
   buckets_ = in.Count();
   in.Expect(buckets_, sizeof(uint64_t));
   starts_ = in.Bytes((buckets_ + 1) * sizeof(uint64_t));
@@ -145,18 +142,29 @@ std::optional<std::string_view> SideTable::Find(uint64_t key) const {
   return std::nullopt;
 }
 
+SideTable SideTable::Without(const std::unordered_set<uint64_t>& keys) const {
+  SideTableBuilder builder;
+  for (Unpacker in(records_, &RefuseSideTable); !in.empty();) {
+    const auto key = UnpackNumber<uint64_t>(in);
+    const std::string_view row = in.Text();
+    if (!keys.contains(key)) builder.Add(key, row, 0);
+  }
+  return builder.Finish(columns_, space_);
+}
+
 std::optional<int64_t> SideTableBuilder::Add(uint64_t key, std::string_view row, int64_t line) {
   const auto [entry, is_new] = places_.try_emplace(key, Place{rows_.size(), row.size(), line});
   if (is_new) rows_ += row;
   return is_new || RowAt(entry->second) == row ? std::nullopt : std::optional(entry->second.line);
 }
 
-SideTable SideTableBuilder::Finish(const std::vector<std::string>& columns) const {
+SideTable SideTableBuilder::Finish(const std::vector<std::string>& columns, uint64_t space) const {
   std::vector<std::pair<uint64_t, Place>> rows(places_.begin(), places_.end());
   std::ranges::sort(rows, {}, [](const auto& row) { return row.first; });
   std::string bytes;
   PackCount(columns.size(), bytes);
   for (const std::string& name : columns) PackText(name, bytes);
+  PackNumbers(&space, 1, bytes);
   const uint64_t buckets = rows.size();
   PackCount(buckets, bytes);
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "data/row.h"
@@ -19,7 +20,7 @@ namespace hedgerow {
 
 // The same for all spellings of one value. Nothing for an empty id. Refuses a list of several, and
 // a float that is too large to be exact; `column` is for those messages.
-std::optional<uint64_t> KeyOfId(const Cell& id, std::string_view column);
+std::optional<uint64_t> KeyOfId(const Cell& id, uint64_t space, std::string_view column);
 
 // The cells of one row, as bytes. Add them by rising column, so that equal rows have equal bytes.
 // Empty cells take no room.
@@ -51,12 +52,16 @@ class SideTable {
   const std::shared_ptr<const Attachment>& attachment() const { return attachment_; }
   // Without the id's.
   const std::vector<std::string>& columns() const { return columns_; }
+  // The hash of its ids' namespace. It is that of the model's keys, so that `erase` finds both.
+  uint64_t space() const { return space_; }
   // The bytes of the PackedRow.
   std::optional<std::string_view> Find(uint64_t key) const;
+  SideTable Without(const std::unordered_set<uint64_t>& keys) const;
 
  private:
   std::shared_ptr<const Attachment> attachment_;
   std::vector<std::string> columns_;
+  uint64_t space_ = 0;
   uint64_t buckets_ = 0;
   std::string_view starts_;
   std::string_view records_;
@@ -68,7 +73,7 @@ class SideTableBuilder {
   std::optional<int64_t> Add(uint64_t key, std::string_view row, int64_t line);
   bool empty() const { return places_.empty(); }
   // The bytes do not depend on the order in which the rows were added.
-  SideTable Finish(const std::vector<std::string>& columns) const;
+  SideTable Finish(const std::vector<std::string>& columns, uint64_t space) const;
 
  private:
   struct Place {

@@ -30,6 +30,13 @@ bool IsDerived(const SchemaColumn& entry);
 // Null if there is none.
 const SchemaColumn* FindEntry(const proto::DataSchema& schema, std::string_view name);
 SchemaColumn* FindEntry(proto::DataSchema& schema, std::string_view name);
+// The entry of that name or, if there is none, one that has only the name.
+inline SchemaColumn EntryOrPlain(const proto::DataSchema& schema, const std::string& name) {
+  SchemaColumn entry;
+  if (const SchemaColumn* found = FindEntry(schema, name)) entry = *found;
+  entry.set_name(name);
+  return entry;
+}
 // Its name is made to differ from the others'.
 SchemaColumn& AddEntry(proto::DataSchema& schema, std::string name, const std::string& source);
 

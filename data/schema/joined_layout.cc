@@ -15,7 +15,8 @@ void RequireAMatch(const SchemaRequest& request, const TableJoin& join, const st
                    const Sample& sample) {
   const std::vector<std::string>& ids = sample.Of(key).texts;
   const auto matches = [&](const std::string& text) {
-    const std::optional<uint64_t> id = CellKey(proto::DataSchema::ONE_SPELLING, 0, text);
+    const std::optional<uint64_t> id =
+        CellKey(proto::DataSchema::ONE_SPELLING, join.table.space(), text);
     return id && join.table.Find(*id);
   };
   if (ids.empty() || std::ranges::any_of(ids, matches)) return;

@@ -11,6 +11,7 @@
 #include "data/schema/entries.h"
 #include "data/schema/layout.h"
 #include "framework/base/error.h"
+#include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
 namespace {
@@ -31,7 +32,8 @@ proto::DataSchema DescribeSideTable(const Dataset& table, const std::string& key
 
 // Packs each row that has an id, with `pack`.
 SideTableBuilder PackRows(const Dataset& table, const ReadRequest& request, const std::string& key,
-                          bool is_strict, FunctionRef<void(const Row&, PackedRow&)> pack) {
+                          uint64_t space, bool is_strict,
+                          FunctionRef<void(const Row&, PackedRow&)> pack) {
   const int id = request.sources.Find(key);
   SideTableBuilder builder;
   Row row(request.sources);
@@ -45,7 +47,7 @@ SideTableBuilder PackRows(const Dataset& table, const ReadRequest& request, cons
       try {
         row.Clear();
         reader->parser()->Split(padded.Hold(*record), row);
-        const std::optional<uint64_t> found = KeyOfId(row[id], key);
+        const std::optional<uint64_t> found = KeyOfId(row[id], space, key);
         if (!found) continue;
         packed.Clear();
         pack(row, packed);
@@ -215,11 +217,11 @@ SideTable ReadWholeTable(const Dataset& table, const std::string& key, bool is_s
     for (const auto& [column, cell] : others) packed.Add(column, *cell);
   };
   const SideTableBuilder rows =
-      PackRows(table, {described, sources, table.options}, key, is_strict, pack);
+      PackRows(table, {described, sources, table.options}, key, /*space=*/0, is_strict, pack);
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (int column = 0; column < columns.size(); ++column) names.push_back(columns.name(column));
-  return rows.Finish(names);
+  return rows.Finish(names, /*space=*/0);
 }
 
 SideTable ReadTableFor(const Dataset& table, const std::string& key,
@@ -232,7 +234,8 @@ SideTable ReadTableFor(const Dataset& table, const std::string& key,
     kept.push_back(std::move(column));
     names.push_back(name);
   }
-  if (kept.empty()) return SideTableBuilder().Finish({});
+  const uint64_t space = cpu::HashName(NamespaceOf(EntryOrPlain(schema, join.key())));
+  if (kept.empty()) return SideTableBuilder().Finish({}, space);
 
   const proto::DataSchema own = FeaturesOfTable(DescribeSideTable(table, key), schema, names);
   ReadOptions options = {.purpose = Purpose::kPredicting,
@@ -252,8 +255,9 @@ SideTable ReadTableFor(const Dataset& table, const std::string& key,
     for (size_t i = 0; i < kept.size(); ++i) kept[i].Pack(i, readers[i], row, packed);
     checker.Check(packed, row);
   };
-  return PackRows(table, {own, sources, table.options, Access::kRead, &features}, key, true, pack)
-      .Finish(names);
+  return PackRows(table, {own, sources, table.options, Access::kRead, &features}, key, space, true,
+                  pack)
+      .Finish(names, space);
 }
 
 }  // namespace hedgerow

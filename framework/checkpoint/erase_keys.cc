@@ -42,12 +42,16 @@ struct Rewrite {
   proto::Manifest manifest;
   // The keys that each table loses. Tables that lose none are left out.
   std::map<std::string, Removal> lost = {};
+  bool has_new_attachment = false;
+
+  bool changes() const { return !lost.empty() || has_new_attachment; }
 };
 
 class KeyEraser {
  public:
-  KeyEraser(const ModelFolder& folder, std::vector<uint64_t> keys, std::string table)
-      : folder_(&folder), keys_(std::move(keys)), table_(std::move(table)) {
+  KeyEraser(const ModelFolder& folder, std::vector<uint64_t> keys, std::string table,
+            AttachmentEdit edit)
+      : folder_(&folder), keys_(std::move(keys)), table_(std::move(table)), edit_(std::move(edit)) {
     std::ranges::sort(keys_);
   }
 
@@ -65,6 +69,21 @@ class KeyEraser {
         const Removal lost = Recount(generation.layer(i), held[saved.name()], saved);
         if (lost.rows + lost.waiting > 0) rewrite.lost[saved.name()] = lost;
       }
+      const Attachments edited = EditedAttachments(generation);
+      for (int i = 0; i < std::ssize(edited); ++i) {
+        proto::Segment& segment = *rewrite.manifest.mutable_attachment(i)->mutable_segment();
+        const uint64_t old_checksum = segment.checksum();
+        if (edited[i]) {
+          segment.set_bytes(edited[i]->bytes().size());
+          segment.set_checksum(edited[i]->checksum());
+        } else {
+          const bool has_parent =
+              rewrites.size() > 1 && i < rewrites.end()[-2].manifest.attachment_size();
+          if (!has_parent) RefuseDamaged(generation.path(), "its parent lacks its side table");
+          segment = rewrites.end()[-2].manifest.attachment(i).segment();
+        }
+        rewrite.has_new_attachment |= segment.checksum() != old_checksum;
+      }
     }
     return rewrites;
   }
@@ -74,11 +93,12 @@ class KeyEraser {
     FileSystem& files = folder_->files();
     const Generation generation = Open(rewrite.entry);
     proto::Manifest& manifest = rewrite.manifest;
-    generation.CopyAllButTablesTo(files, path);
+    generation.CopyParametersTo(files, path);
+    SaveAttachments(files, path, EditedAttachments(generation), manifest);
     for (int i = 0; i < manifest.table_size(); ++i) {
       WriteTable(generation.layer(i), i, path, *manifest.mutable_table(i));
     }
-    if (!rewrite.lost.empty() && manifest.has_last_export()) {
+    if (rewrite.changes() && manifest.has_last_export()) {
       manifest.mutable_last_export()->clear_id();
     }
     if (new_id) {
@@ -94,6 +114,16 @@ class KeyEraser {
 
   Generation Open(const Pointer::Entry& entry) const {
     return {folder_->files(), folder_->PathOf(entry.number), entry.manifest_checksum};
+  }
+
+  // Those that are in the parent are null.
+  Attachments EditedAttachments(const Generation& generation) const {
+    Attachments attachments;
+    auto segment = generation.attachment_segments().begin();
+    for (const proto::SavedAttachment& saved : generation.manifest().attachment())
+      attachments.push_back(saved.in_parent() ? nullptr : LoadAttachment(*segment++));
+    if (edit_) edit_(generation.manifest().schema(), attachments);
+    return attachments;
   }
 
   bool IsChosen(const proto::SavedTable& saved) const {
@@ -164,20 +194,20 @@ class KeyEraser {
   const ModelFolder* folder_;
   std::vector<uint64_t> keys_;
   std::string table_;
+  AttachmentEdit edit_;
 };
 
 // Replaces the first entry that changes, and all after it, with new generations in `added`. The
 // later ones are rewritten too, because the numbers of generations must rise.
 void Replace(const KeyEraser& eraser, std::vector<Rewrite>& rewrites, bool drafts,
              std::vector<Pointer::Entry>& entries, std::vector<NewGeneration>& added) {
-  const auto changes = [](const Rewrite& rewrite) { return !rewrite.lost.empty(); };
-  entries.resize(std::ranges::find_if(rewrites, changes) - rewrites.begin());
+  entries.resize(std::ranges::find_if(rewrites, &Rewrite::changes) - rewrites.begin());
   for (size_t i = entries.size(); i < rewrites.size(); ++i) {
     // A new id makes copies of the model that still hold the keys refuse later deltas. It is not
     // needed if the next delta erases the keys from those copies too.
     const bool mended_next =
-        i + 1 < rewrites.size() && rewrites[i + 1].entry.delta && !changes(rewrites[i + 1]);
-    const bool new_id = changes(rewrites[i]) && !mended_next;
+        i + 1 < rewrites.size() && rewrites[i + 1].entry.delta && !rewrites[i + 1].changes();
+    const bool new_id = rewrites[i].changes() && !mended_next;
     const auto write = [&eraser, &rewrites, i, new_id](const std::string& path) {
       if (rewrites[i].entry.delta) rewrites[i].manifest.set_parent(rewrites[i - 1].manifest.id());
       return eraser.Write(rewrites[i], new_id, path);
@@ -192,11 +222,12 @@ void Replace(const KeyEraser& eraser, std::vector<Rewrite>& rewrites, bool draft
 std::map<std::string, Removal> EraseKeysEverywhere(FileSystem& files, const std::string& model,
                                                    std::vector<uint64_t> keys,
                                                    const std::string& table,
-                                                   checkpoint::FolderOptions options) {
+                                                   checkpoint::FolderOptions options,
+                                                   const AttachmentEdit& edit) {
   checkpoint::ModelFolder(files, model).RequireModel();
   checkpoint::FolderWriter writer(files, model, options);
   checkpoint::Pointer pointer = writer.CurrentPointer(true);
-  const checkpoint::KeyEraser eraser(writer.folder(), std::move(keys), table);
+  const checkpoint::KeyEraser eraser(writer.folder(), std::move(keys), table, edit);
   std::vector<checkpoint::Rewrite> kept = eraser.Plan(pointer.kept);
   std::vector<checkpoint::Rewrite> drafts = eraser.Plan(pointer.drafts);
   std::vector<checkpoint::NewGeneration> added;

@@ -30,19 +30,6 @@ const std::string* NameOfWhole(const Scope& scope, const Table& part) {
   return nullptr;
 }
 
-void SaveAttachments(FileSystem& files, const std::string& path, const Attachments& attachments,
-                     const proto::Manifest& manifest) {
-  if (OwnAttachments(manifest).empty()) return;
-  const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kAttachments);
-  int64_t offset = kHeaderBytes;
-  for (int i = 0; i < manifest.attachment_size(); ++i) {
-    if (manifest.attachment(i).in_parent()) continue;
-    file->WriteAt(offset, attachments.at(i)->bytes());
-    offset += std::ssize(attachments[i]->bytes());
-  }
-  file->Sync();
-}
-
 }  // namespace
 
 Generation::Generation(FileSystem& files, std::string path,
@@ -98,10 +85,26 @@ uint64_t Generation::CopyTo(FileSystem& files, const std::string& path) const {
   return WriteManifest(files, JoinPath(path, kManifestName), manifest_);
 }
 
-void Generation::CopyAllButTablesTo(FileSystem& files, const std::string& path) const {
-  for (const DataFile& data : data_) {
-    if (data.kind != FileKind::kTable) CopyFile(data, files, path);
+std::shared_ptr<const Attachment> LoadAttachment(const StoredSegment& segment) {
+  std::string bytes(segment.bytes, '\0');
+  SegmentReader reader(segment);
+  reader.Read(bytes);
+  reader.Finish();
+  return std::make_shared<Attachment>(std::move(bytes));
+}
+
+void SaveAttachments(FileSystem& files, const std::string& path, const Attachments& attachments,
+                     const proto::Manifest& manifest) {
+  if (OwnAttachments(manifest).empty()) return;
+  const std::unique_ptr<WritableFile> file =
+      CreateWithHeader(files, JoinPath(path, kAttachmentsName), FileKind::kAttachments);
+  int64_t offset = kHeaderBytes;
+  for (int i = 0; i < manifest.attachment_size(); ++i) {
+    if (manifest.attachment(i).in_parent()) continue;
+    file->WriteAt(offset, attachments.at(i)->bytes());
+    offset += std::ssize(attachments[i]->bytes());
   }
+  file->Sync();
 }
 
 void DescribeAttachments(const Attachments& attachments, const proto::Manifest* parent,
@@ -138,7 +141,7 @@ uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope
               scope.variables().at(saved.name()).table(), manifest.has_parent(), cluster, saved);
   }
   if (!cluster.leads()) return 0;
-  SaveAttachments(files, JoinPath(path, kAttachmentsName), attachments, manifest);
+  SaveAttachments(files, path, attachments, manifest);
   if (!manifest.has_id()) manifest.set_id(Checksum(manifest.SerializeAsString()));
   return WriteManifest(files, JoinPath(path, kManifestName), manifest);
 }

@@ -35,8 +35,10 @@ class Generation {
   // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
   // checksum of the manifest.
   uint64_t CopyTo(FileSystem& files, const std::string& path) const;
-  // Copies only the files of parameters and attachments.
-  void CopyAllButTablesTo(FileSystem& files, const std::string& path) const;
+  // Copies only the file of parameters.
+  void CopyParametersTo(FileSystem& files, const std::string& path) const {
+    CopyFile(data_.front(), files, path);
+  }
 
  private:
   struct DataFile {
@@ -60,6 +62,10 @@ class Generation {
 // Lists the scope's own variables in `manifest`, in just enough detail for HaveSameLayout.
 void DescribeVariables(const Scope& scope, proto::Manifest& manifest);
 
+std::shared_ptr<const Attachment> LoadAttachment(const StoredSegment& segment);
+// Writes those that `manifest` does not leave to its parent, in the generation at `path`.
+void SaveAttachments(FileSystem& files, const std::string& path, const Attachments& attachments,
+                     const proto::Manifest& manifest);
 // Lists the attachments in `manifest`. `parent` is that of a delta's parent, and otherwise null.
 void DescribeAttachments(const Attachments& attachments, const proto::Manifest* parent,
                          proto::Manifest& manifest);

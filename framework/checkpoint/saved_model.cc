@@ -235,15 +235,7 @@ Attachments SavedModel::LoadAttachments(const Attachments& known) const {
   for (int i = 0; i < manifest().attachment_size(); ++i) {
     const checkpoint::StoredSegment& segment = chain_.AttachmentAt(i);
     const auto same = std::ranges::find(known, segment.checksum, &Attachment::checksum);
-    if (same != known.end()) {
-      all.push_back(*same);
-      continue;
-    }
-    std::string bytes(segment.bytes, '\0');
-    checkpoint::SegmentReader reader(segment);
-    reader.Read(bytes);
-    reader.Finish();
-    all.push_back(std::make_shared<Attachment>(std::move(bytes)));
+    all.push_back(same != known.end() ? *same : checkpoint::LoadAttachment(segment));
   }
   return all;
 }

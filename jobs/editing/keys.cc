@@ -4,7 +4,8 @@
 #include <charconv>
 
 #include "data/cells.h"
-#include "data/features/cell_key.h"
+#include "data/features/side_table.h"
+#include "data/features/value_key.h"
 #include "data/formats/cell_splitter.h"
 #include "data/schema/column_names.h"
 #include "data/schema/entries.h"
@@ -18,6 +19,9 @@ ColumnNames KeyColumnsOf(const proto::DataSchema& schema) {
   std::vector<std::string> known;
   for (const SchemaColumn& entry : schema.column()) {
     if (IsKeyColumn(entry)) known.push_back(entry.name());
+  }
+  for (const proto::DataSchema::Join& join : schema.join()) {
+    if (std::ranges::count(known, join.key()) == 0) known.push_back(join.key());
   }
   Require(!known.empty(), "the model reads no text columns, so give the key by its number");
   return {known, false};
@@ -55,7 +59,7 @@ uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column,
   const ColumnNames names = KeyColumnsOf(schema);
   if (names.Named(column) == nullptr)
     Refuse("the model has no text column ", Quoted{column}, names.Hint(column));
-  const SchemaColumn& entry = *FindEntry(schema, *names.Named(column));
+  const SchemaColumn entry = EntryOrPlain(schema, *names.Named(column));
   Require(entry.cross().empty(), Quoted{entry.name()},
           " is a cross, whose keys are not made of text");
   text = TrimCell(text);
@@ -85,6 +89,28 @@ uint64_t KeyOfText(const proto::Manifest& manifest, std::string_view column_and_
   if (colon == std::string_view::npos) colon = first;
   return KeyOfCell(manifest.schema(), column_and_text.substr(0, colon),
                    UnquoteCell(column_and_text.substr(colon + 1)));
+}
+
+std::vector<int64_t> EraseSideRows(const proto::DataSchema& schema,
+                                   const std::vector<uint64_t>& keys, Attachments& side_tables) {
+  std::vector<int64_t> lost(side_tables.size());
+  for (int i = 0; i < std::ssize(side_tables); ++i) {
+    if (!side_tables[i]) continue;
+    const SideTable table(side_tables[i]);
+    const bool has_numbers = EntryOrPlain(schema, schema.join(i).key()).role() == SchemaColumn::ID;
+    std::unordered_set<uint64_t> found;
+    for (const uint64_t key : keys) {
+      for (const Value& id : {Value(key), Value(static_cast<int64_t>(key))}) {
+        const uint64_t own =
+            has_numbers ? CellKey(proto::DataSchema::ONE_SPELLING, table.space(), id).value_or(0)
+                        : key;
+        if (table.Find(own)) found.insert(own);
+      }
+    }
+    lost[i] = std::ssize(found);
+    if (!found.empty()) side_tables[i] = table.Without(found).attachment();
+  }
+  return lost;
 }
 
 }  // namespace hedgerow

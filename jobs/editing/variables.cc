@@ -122,8 +122,9 @@ SaveResult EditModel(FileSystem& files, const ModelEdit& edit,
   change(manifest, scope);
   // An edit adds nothing to the delta scores, so the next export must not go by them.
   if (manifest.has_last_export()) manifest.mutable_last_export()->clear_id();
-  return writer.Save(std::move(manifest), saved.run(), scope, SaveKind::kState,
-                     saved.LoadAttachments());
+  Attachments side_tables = saved.LoadAttachments();
+  if (edit.side_tables) edit.side_tables(manifest.schema(), side_tables);
+  return writer.Save(std::move(manifest), saved.run(), scope, SaveKind::kState, side_tables);
 }
 
 }  // namespace hedgerow

@@ -47,6 +47,7 @@ struct ModelEdit {
   // Builds the variables from the saved program, so that tables have their options. That needs the
   // program's plug-ins.
   bool with_options = false;
+  AttachmentEdit side_tables = nullptr;
 
   const std::string& target() const { return to.empty() ? from : to; }
 };

@@ -1,6 +1,7 @@
 """A value means the same in any file, frame or request."""
 
 import json
+import pickle
 import re
 import subprocess
 import unicodedata
@@ -197,3 +198,37 @@ def test_many_parquet_files_read_as_one_table(model, visits):
     for trained, data in zip(models, ["parts", visits], strict=True):
         trained.train(data, batch_size=7, shuffle_buffer=100)
     assert_array_equal(models[0].predict(visits), models[1].predict(visits))
+
+
+def test_a_side_table_in_any_form_goes_with_the_model(build):
+    table = random_table(0)
+    items = table.drop_columns(["y", "item"]).append_column("item", pa.array(range(ROWS)))
+    log = pa.table({"y": table["y"], "item": items["item"]})
+    flat = hedgerow.Model("fm", **SCHEMA)
+    whole = items.append_column("y", table["y"])
+    flat.train(whole, batch_size=16)
+    expected = flat.predict(whole)
+    for name, side in forms_of(items).items():
+        model = hedgerow.Model("fm", **SCHEMA)
+        model.train(log, batch_size=16, join={"item": side})
+        assert_array_equal(model.predict(log), expected, name)
+    assert pickle.loads(pickle.dumps(model)).predict({"item": 3}) == expected[3]
+    swapped = items.set_column(items.num_columns - 1, "item", pa.array(range(ROWS)[::-1]))
+    assert model.predict({"item": 3}, join={"item": swapped}) != expected[3]
+    model.export("served")
+    with serving(build, "served") as infer:
+        assert_array_equal(infer({"item": ("FP32", list(range(ROWS)))}), expected)
+
+
+def test_a_few_rows_score_as_they_do_among_many(model, visits):
+    expected = model.predict(visits)
+    for row in range(3):
+        assert model.predict(visits.iloc[row].to_dict()) == pytest.approx(expected[row], abs=1e-6)
+    assert model.predict(visits[5:205]) == pytest.approx(expected[5:205], abs=1e-6)
+    with pytest.raises(hedgerow.InputError, match=r"columns:2.*price"):
+        model.predict(visits[:2].assign(price=["1", "cheap"]))
+
+
+def test_an_evaluation_gives_the_share_of_unknown_values(model, visits):
+    new_users = visits.assign(user=visits.user.where(visits.index % 4 > 0, "new"))
+    assert model.evaluate(new_users)["unseen"] == {"user": 0.25}
