@@ -264,7 +264,7 @@ void MakeNumber(const ColumnSample& column, SchemaColumn::Transform transform,
   if (entry.role() == SchemaColumn::NUMBER) return;
   SetRole(SchemaColumn::NUMBER, entry);
   if (transform != SchemaColumn::NONE) entry.set_transform(transform);
-  if (column.longest > 1) entry.set_width(column.longest);
+  if (const int64_t width = VectorWidth(column); width > 1) entry.set_width(width);
 }
 
 }  // namespace hedgerow

@@ -134,6 +134,16 @@ void MakeList(const ColumnSample& column, SchemaColumn& entry) {
   if (AllItemsHaveValues(column, separator)) entry.set_value_separator(":");
 }
 
+int64_t VectorWidth(const ColumnSample& column) {
+  if (column.longest != 1) return column.longest;
+  if (!HasBracketedLists(column) && CellsHolding(column, '|') < column.rows) return 1;
+  Cell first;
+  first.Set(column.texts.front());
+  int64_t items = 0;
+  ForEachItem(first, "|", [&](const Cell::Item& /*item*/) { ++items; });
+  return items;
+}
+
 bool LooksLikeList(const ColumnSample& column) {
   const std::optional<char> separator = LikelySeparator(column, "|^");
   if (column.is_list) return false;

@@ -21,6 +21,8 @@ char LikelyDecimal(const ColumnSample& column);
 std::vector<std::string> LikelyTimeFormats(const ColumnSample& column);
 // Makes the entry a list, with the separators that the sample shows.
 void MakeList(const ColumnSample& column, SchemaColumn& entry);
+// How many numbers a cell holds: as a list of its format, in brackets, or between bars.
+int64_t VectorWidth(const ColumnSample& column);
 
 // Many cells hold a separator that plain text seldom does, or all are lists in brackets.
 bool LooksLikeList(const ColumnSample& column);

@@ -167,6 +167,7 @@ bool SameSchema(proto::DataSchema a, proto::DataSchema b) {
     schema->clear_header();
     schema->clear_file_separator();
     schema->clear_decimal_comma();
+    schema->clear_notation();
     if (!order_counts) schema->clear_file_column();
   }
   return a.SerializeAsString() == b.SerializeAsString();

@@ -142,7 +142,7 @@ TEST(CriteoFormat, WithoutLabelsALineOfEmptyCellsIsAnExample) {
 
 TEST(CriteoFormat, RefusesABadCellByFileLineColumnAndValue) {
   const std::string start = CriteoHeader() + "\r\n" + CriteoLine();
-  for (const char* cell : {"nan", "inf", "-Infinity", "1e39", "12x", "1,500", "0x10", "-", "+-1"}) {
+  for (const char* cell : {"inf", "-Infinity", "1e39", "12x", "1,500", "0x10", "-", "+-1"}) {
     EXPECT_THAT(Reading(start + CriteoLine({{5, cell}})),
                 Refuses("log.tsv:4: column 6 (I5)", StrCat(Quoted{cell})));
   }

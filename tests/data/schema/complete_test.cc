@@ -142,12 +142,12 @@ TEST_F(CompleteSchemaTest, ASchemaThatNeverHeededItsLabelResumesWithAWarningAndW
 }
 
 TEST_F(CompleteSchemaTest, WarnsOfNumbersThatAreHardlyUnixTimes) {
-  for (const char* time : {"45000.5", "202401312359", "20240131235900"}) {
+  Complete("y,t\n1,NA\n0,86400\n", {.hour = {"t"}});
+  EXPECT_THAT(notes(), HasSubstr("Unix times, which puts '86400'"));
+  for (const char* time : {"45000.5", "202401312359", "20240131235900", "1706745540"}) {
     Complete(StrCat("y,t\n1,NA\n0,", time, "\n"), {.hour = {"t"}});
-    EXPECT_THAT(notes(), HasSubstr(StrCat("Unix times, which puts '", time)));
+    EXPECT_EQ(notes(), "") << time;
   }
-  Complete("y,t\n1,0\n0,1706745540\n", {.hour = {"t"}});
-  EXPECT_EQ(notes(), "");
 }
 
 TEST_F(CompleteSchemaTest, WarnsOfRowIdsAndOfNumbersReadAsCategories) {

@@ -61,8 +61,8 @@ TEST_F(JoinTest, ANewerTableReplacesTheKeptOne) {
   EXPECT_EQ(Scores("served"), expected);
   EXPECT_EQ(Scores("m"), before);
 
-  Ok("hedgerow train fm --train=log.csv --resume --out=m --join=newer.csv:item");
-  Ok("hedgerow train fm --train=newer_flat.csv --resume --out=flat");
+  Ok("hedgerow train fm --train=log.csv --resume=m --out=m --join=newer.csv:item");
+  Ok("hedgerow train fm --train=newer_flat.csv --resume=flat --out=flat");
   EXPECT_EQ(Scores("m"), Scores("flat", "newer_flat.csv"));
   Ok("hedgerow train fm --train=log.csv --warm_start=m --out=warm");
   Ok("hedgerow train fm --train=newer_flat.csv --warm_start=flat --out=warm_flat");
@@ -70,7 +70,7 @@ TEST_F(JoinTest, ANewerTableReplacesTheKeptOne) {
 }
 
 TEST_F(JoinTest, ADeltaHoldsATableOnlyIfItHasChanged) {
-  const std::string more = "hedgerow train fm --train=log.csv --resume --out=m --deltas=5";
+  const std::string more = "hedgerow train fm --train=log.csv --resume=m --out=m --deltas=5";
   Train("--out=m");
   Ok(more + " && cp -r m copy && test ! -e m/hedgerow-000002/side-tables");
   EXPECT_EQ(Scores("copy"), Scores("m"));
@@ -87,7 +87,7 @@ TEST_F(JoinTest, EraseTakesAnIdOutOfEverySavedTable) {
     SCOPED_TRACE(flag);
     Ok(StrCat("rm -rf m; hedgerow train lr --train=visits.csv --join=users.csv:user --out=m ",
               flag));
-    Ok("hedgerow train lr --train=visits.csv --resume --out=m --deltas=3; grep -rq Secret m");
+    Ok("hedgerow train lr --train=visits.csv --resume=m --out=m --deltas=3; grep -rq Secret m");
     EXPECT_THAT(Ok("hedgerow erase m --text=user:1").out,
                 HasSubstr("1 rows and 0 waiting keys from 'side table 1 (user)'"));
     Ok("hedgerow verify m && ! grep -rq Secret m && grep -rq High m");

@@ -146,7 +146,7 @@ TEST_F(JsonLinesCommand, WarnsOnceOfKeysThatAreLeftOut) {
   EXPECT_THAT(Split(Trim(outcome.out), '\n'),
               ::testing::UnorderedElementsAre(HasSubstr("'ads' holds an array"),
                                               HasSubstr("'late' is not")));
-  EXPECT_EQ(Ok("hedgerow predict m --data=b").err, "");
+  EXPECT_EQ(Ok("hedgerow predict m --data=b").err, "Values unknown to the model: city 100%.\n");
   EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=- --ignore=ads <a")).err,
               ::testing::Not(HasSubstr("ads")));
   ExpectRefusal(StrCat(kTrainLr, "--train=a --list=ads"), {"a:1", "'ads' is an array of objects"});

@@ -49,7 +49,7 @@ TEST_F(ValuesTest, AModelKeepsItsKeyRuleAndTheCacheKnowsIt) {
   Ok("hedgerow train lr --train=t.csv --cache=c --out=m");
   EXPECT_NE(ScoresOf("m", "item\n7\n"), ScoresOf("m", "item\nnew\n"));
   Ok("hedgerow train lr --train=u.csv --warm_start=first --out=warm");
-  Ok("hedgerow train lr --train=u.csv --resume --out=first");
+  Ok("hedgerow train lr --train=u.csv --resume=first --out=first");
   for (const char* model : {"first", "warm"}) {
     EXPECT_EQ(ScoresOf(model, "item\n7\n"), ScoresOf(model, "item\nnew\n")) << model;
     EXPECT_NE(ScoresOf(model, "item\n7.0\n"), ScoresOf(model, "item\nnew\n")) << model;
@@ -93,7 +93,7 @@ TEST_F(ValuesTest, ASeparatorAfterTheSampleIsUsed) {
   for (const char* model : {"lr --list=history", "din"}) {
     Ok(StrCat("rm -rf m; hedgerow train ", model, " --train=long.csv --out=m"));
     EXPECT_EQ(ScoresOf("m", "item,history\na,a^b\n"), ScoresOf("m", "item,history\na,a|b\n"));
-    EXPECT_NE(ScoresOf("m", "item,history\na,a^b\n"), ScoresOf("m", "item,history\na,new\n"));
+    EXPECT_NE(ScoresOf("m", "item,history\na,a^a\n"), ScoresOf("m", "item,history\na,new\n"));
   }
 }
 

@@ -99,7 +99,7 @@ def forms_of(table):
 
 
 @contextmanager
-def serving(build, folder):
+def serving(build, folder, name="fm"):
     words = [build / "hedgerow", "serve", folder, "--port=0"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -107,12 +107,12 @@ def serving(build, folder):
 
             def infer(inputs):
                 tensors = [
-                    {"name": name, "datatype": kind, "shape": [len(data), *width], "data": data}
-                    for name, (kind, data, *width) in inputs.items()
+                    {"name": column, "datatype": kind, "shape": [len(data), *width], "data": data}
+                    for column, (kind, data, *width) in inputs.items()
                 ]
                 body = json.dumps({"inputs": tensors}).encode()
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                with opener.open(f"{url}/v2/models/model/infer", body) as response:
+                with opener.open(f"{url}/v2/models/{name}/infer", body) as response:
                     return np.float32(json.load(response)["outputs"][0]["data"])
 
             yield infer
@@ -169,7 +169,7 @@ def test_a_gap_changes_no_other_id(build):
         with pytest.raises(hedgerow.InputError, match=r"columns:2.*item.*too large"):
             model.predict(inexact)
     model.save("model")
-    with serving(build, "model") as infer:
+    with serving(build, "model", "lr") as infer:
         assert infer({"item": ("FP32", [7])}) == alone[0]
 
 
@@ -231,4 +231,4 @@ def test_a_few_rows_score_as_they_do_among_many(model, visits):
 
 def test_an_evaluation_gives_the_share_of_unknown_values(model, visits):
     new_users = visits.assign(user=visits.user.where(visits.index % 4 > 0, "new"))
-    assert model.evaluate(new_users)["unseen"] == {"user": 0.25}
+    assert model.evaluate(new_users).unseen == {"user": 0.25}
