@@ -65,7 +65,7 @@ run_python() {
   install_packages "${build_packages[@]}"
   install_package_python
   configure "$programs" -DHEDGEROW_PYTHON="$package_python" -DHEDGEROW_ARROW="$(arrow_folder)"
-  compile "$programs" hedgerow
+  compile "$programs" hedgerow_product
   compile "$programs" hedgerow_python
   PYTHONPATH=$programs/python "$package_python" -B "$root/benchmarks/python/forms.py" \
     --binary="$programs/hedgerow" "$@"

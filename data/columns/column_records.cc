@@ -20,6 +20,12 @@ bool IsIgnored(const ReadRequest& request, int source) {
   return std::ranges::count(request.features->head_sources(), source) == 0;
 }
 
+// Such a text has no spaces to trim, and is its own spelling.
+bool IsShortWord(std::string_view text) {
+  constexpr size_t kLongest = 16;
+  return text.size() >= 2 && text.size() <= kLongest && !MayBeRespelt(text);
+}
+
 int64_t RowOfRecord(std::string_view record) {
   int64_t row = 0;
   std::memcpy(&row, record.data(), sizeof row);
@@ -41,6 +47,8 @@ struct ColumnRecords::Plan {
     size_t column;
     size_t group;
     int feature;
+    // In an example's part of the tensor.
+    int64_t offset;
   };
 
   void ChooseDirect(std::span<const TypedColumn> columns);
@@ -70,12 +78,12 @@ void ColumnRecords::Plan::ChooseDirect(std::span<const TypedColumn> columns) {
       const NumberFeature& number = group.numbers[i];
       const size_t column = column_of[number.reader().source()];
       const bool is_direct = number.width() == 1 && number.reads_raw() && column != kNowhere;
-      is_direct ? numbers.push_back({column, g, i}) : others.numbers.push_back(i);
+      is_direct ? numbers.push_back({column, g, i, number.offset()}) : others.numbers.push_back(i);
     }
     for (int i = 0; i < std::ssize(group.fields); ++i) {
       const bool is_plain = !group.ragged && group.fields[i].plain();
       const size_t column = is_plain ? column_of[group.fields[i].sources()[0]] : kNowhere;
-      column != kNowhere ? keys.push_back({column, g, i}) : others.fields.push_back(i);
+      column != kNowhere ? keys.push_back({column, g, i, i}) : others.fields.push_back(i);
     }
   }
   const std::vector<bool> is_read = other_features.SourcesRead(*features);
@@ -119,35 +127,24 @@ class ColumnRecords::Parser final : public RecordParser {
     Row& row = builder.RowOf(this);
     row.Reuse();
     for (const size_t column : plan_->other_columns) Fill(column, at, row);
-    std::string& room = builder.scratch().text;
-    const std::vector<Features::Group>& groups = plan_->features->groups();
-    // Whatever is not plain takes the feature's own way, which also words the refusals.
-    for (const Plan::Direct& direct : plan_->numbers) {
-      const NumberFeature& feature = groups[direct.group].numbers[direct.feature];
-      const Value value = batch_.columns[direct.column].At(at, room);
-      const std::optional<double> number = value.Number();
-      if (number || value.is_null()) {
-        // Adding 0 makes -0 into 0.
-        builder.numbers(direct.group)[feature.offset()] =
-            static_cast<float>(number.value_or(0)) + 0.0F;
-      } else {
-        Fill(direct.column, at, row);
-        feature.Read(row, builder.numbers(direct.group));
-      }
-    }
-    for (size_t i = 0; i < keys_.size(); ++i) {
-      const Plan::Direct& direct = plan_->keys[i];
-      std::optional<uint64_t> key = KeyAt(keys_[i], at, room);
-      if (!key) {
-        Fill(direct.column, at, row);
-        key = groups[direct.group].fields[direct.feature].Key(row);
-      }
-      builder.keys(direct.group)[direct.feature] = *key;
+    const Block& block = BlockWith(at, builder);
+    const int64_t in_block = at - block.first;
+    if (block.is_odd[in_block] != 0) {
+      ReadThroughRow(at, row, builder);
+    } else {
+      const float* number = block.numbers.data() + in_block * plan_->numbers.size();
+      for (const Plan::Direct& direct : plan_->numbers)
+        builder.numbers(direct.group)[direct.offset] = *number++;
+      const uint64_t* key = block.keys.data() + in_block * plan_->keys.size();
+      for (const Plan::Direct& direct : plan_->keys)
+        builder.keys(direct.group)[direct.offset] = *key++;
     }
     builder.Add(plan_->other_features);
   }
 
  private:
+  using Block = BatchBuilder::Scratch::Block;
+
   struct Key {
     const TypedColumn* column;
     uint64_t space;
@@ -155,9 +152,79 @@ class ColumnRecords::Parser final : public RecordParser {
     std::shared_ptr<const std::vector<uint64_t>> of_words = nullptr;
   };
 
-  std::optional<uint64_t> KeyOf(const Value& value, uint64_t space) const {
+  [[gnu::noinline]] std::optional<uint64_t> KeyOf(const Value& value, uint64_t space) const {
     if (value.is_text() && std::ssize(value.text()) > limits::kDataCellBytes) return std::nullopt;
     return CellKey(plan_->rule, space, value);
+  }
+
+  // Going down a column is several times as fast as going across many. So while rows are asked for
+  // in order, ever longer blocks of them are worked out at once.
+  const Block& BlockWith(int64_t at, BatchBuilder& builder) const {
+    constexpr int64_t kMostRows = 256;
+    constexpr int64_t kLongestSkip = 8;
+    Block& block = builder.scratch().block;
+    const int64_t past = at - (block.first + block.rows);
+    const bool goes_on = block.owner == this && at >= block.first && past < kLongestSkip;
+    if (goes_on && past < 0) return block;
+    block.owner = this;
+    block.first = at;
+    block.rows = std::min(
+        {goes_on ? 16 * block.rows : 1, kMostRows, batch_.rows - at, builder.examples_left()});
+    block.is_odd.assign(block.rows, 0);
+    FillNumbers(block, builder.scratch().text);
+    FillKeys(block, builder.scratch().text);
+    return block;
+  }
+
+  void FillNumbers(Block& block, std::string& room) const {
+    const size_t width = plan_->numbers.size();
+    block.numbers.resize(std::max(block.numbers.size(), block.rows * width));
+    for (size_t i = 0; i < width; ++i) {
+      const auto put = [&, out = &block.numbers[i]](int64_t row, const Value& value) {
+        const std::optional<double> number = value.Number();
+        if (!number && !value.is_null()) block.is_odd[row] = 1;
+        // Adding 0 makes -0 into 0.
+        out[row * width] = static_cast<float>(number.value_or(0)) + 0.0F;
+      };
+      batch_.columns[plan_->numbers[i].column].ForEach(block.first, block.rows, room, put);
+    }
+  }
+
+  void FillKeys(Block& block, std::string& room) const {
+    const size_t width = keys_.size();
+    block.keys.resize(std::max(block.keys.size(), block.rows * width));
+    for (size_t i = 0; i < width; ++i) {
+      const Key& key = keys_[i];
+      uint64_t* out = &block.keys[i];
+      if (key.of_words) {
+        for (int64_t row = 0; row < block.rows; ++row)
+          out[row * width] =
+              (*key.of_words)[std::max<int64_t>(key.column->IndexAt(block.first + row), -1) + 1];
+        continue;
+      }
+      key.column->ForEach(
+          block.first, block.rows, room, [&, space = key.space](int64_t row, const Value& value) {
+            const std::optional<uint64_t> found = value.is_text() && IsShortWord(value.text())
+                                                      ? CellKey(space, value.text())
+                                                      : KeyOf(value, space);
+            if (!found) block.is_odd[row] = 1;
+            out[row * width] = found.value_or(0);
+          });
+    }
+  }
+
+  // The features' own way takes any value, and words the refusals.
+  void ReadThroughRow(int64_t at, Row& row, BatchBuilder& builder) const {
+    const std::vector<Features::Group>& groups = plan_->features->groups();
+    for (const Plan::Direct& direct : plan_->numbers) {
+      Fill(direct.column, at, row);
+      groups[direct.group].numbers[direct.feature].Read(row, builder.numbers(direct.group));
+    }
+    for (const Plan::Direct& direct : plan_->keys) {
+      Fill(direct.column, at, row);
+      builder.keys(direct.group)[direct.offset] =
+          groups[direct.group].fields[direct.feature].Key(row);
+    }
   }
 
   // Null if some word has no key.
@@ -172,11 +239,6 @@ class ColumnRecords::Parser final : public RecordParser {
       keys->push_back(*key);
     }
     return keys;
-  }
-
-  std::optional<uint64_t> KeyAt(const Key& key, int64_t at, std::string& room) const {
-    if (key.of_words) return (*key.of_words)[std::max<int64_t>(key.column->IndexAt(at), -1) + 1];
-    return KeyOf(key.column->At(at, room), key.space);
   }
 
   void Fill(size_t column, int64_t at, Row& row) const {

@@ -38,24 +38,36 @@ class TypedColumn {
   // Makes its times text in ISO 8601.
   void SpellTimesInIso();
 
-  // A value of a column that is no list. A text may lie in `room`.
-  Value At(int64_t row, std::string& room) const {
-    if (IsNull(row)) return {};
-    const int64_t at = offset_ + row;
+  // Calls visit(i, value) for `count` rows from `first`, with i from 0. The column must be no list.
+  // A text may lie in `room`. The usual types get a loop each, in which `visit` knows its type.
+  template <typename Visit>
+  [[gnu::flatten]] void ForEach(int64_t first, int64_t count, std::string& room,
+                                const Visit& visit) const {
+    const auto loop = [&](const auto& value_at) {
+      for (int64_t i = 0; i < count; ++i)
+        IsNull(first + i) ? visit(i, Value()) : visit(i, value_at(offset_ + first + i));
+    };
     switch (layout_) {
       case Layout::kInt64:
-        return Value(Load<int64_t>(at));
+        return loop([&](int64_t at) { return Value(Load<int64_t>(at)); });
       case Layout::kDouble:
-        return Value(Load<double>(at));
+        return loop([&](int64_t at) { return Value(Load<double>(at)); });
       case Layout::kText32:
-        return TextBetween(Load<int32_t>(at), Load<int32_t>(at + 1));
+        return loop(
+            [&](int64_t at) { return TextBetween(Load<int32_t>(at), Load<int32_t>(at + 1)); });
       case Layout::kText64:
-        return TextBetween(Load<int64_t>(at), Load<int64_t>(at + 1));
+        return loop(
+            [&](int64_t at) { return TextBetween(Load<int64_t>(at), Load<int64_t>(at + 1)); });
       case Layout::kTextView:
-        return TextInView(at);
+        return loop([&](int64_t at) { return TextInView(at); });
       default:
-        return OtherAt(at, room);
+        return loop([&](int64_t at) { return OtherAt(at, room); });
     }
+  }
+  Value At(int64_t row, std::string& room) const {
+    Value result;
+    ForEach(row, 1, room, [&](int64_t /*i*/, const Value& value) { result = value; });
+    return result;
   }
   // The place of a row's value in the dictionary, or a negative number for a null.
   int64_t IndexAt(int64_t row) const { return IsNull(row) ? -1 : DictionaryIndex(offset_ + row); }

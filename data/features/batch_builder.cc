@@ -120,7 +120,7 @@ Row& BatchBuilder::RowOf(const RecordParser* parser) {
 
 void BatchBuilder::Begin(int64_t examples, Batch& batch) {
   batch_ = &batch;
-  row_owner_ = nullptr;
+  row_owner_ = scratch_.block.owner = nullptr;
   batch.examples = batch.whole_examples = examples;
   batch.label.Resize({examples, tasks_});
   batch.weight.Resize({examples, tasks_});

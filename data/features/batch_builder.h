@@ -67,9 +67,23 @@ class BatchBuilder {
   struct Scratch {
     std::vector<int32_t> positions;
     std::string text;
+    // The features of some rows, which a parser of columns has worked out ahead, row by row.
+    struct Block {
+      // Null at the start of each batch.
+      const RecordParser* owner = nullptr;
+      int64_t first = 0;
+      int64_t rows = 0;
+      std::vector<float> numbers;
+      std::vector<uint64_t> keys;
+      // 1 for a row with a value that is not plain.
+      std::vector<uint8_t> is_odd;
+    } block;
   };
   Scratch& scratch() { return scratch_; }
 
+  int64_t examples_left() const {
+    return batch_->examples - (labels_ - batch_->label.data()) / tasks_;
+  }
   // The next example's part of a group's tensors. Keys only if the group is not ragged.
   float* numbers(size_t group) { return parts_[group].numbers; }
   uint64_t* keys(size_t group) { return parts_[group].keys; }

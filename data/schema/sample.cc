@@ -1,6 +1,8 @@
 #include "data/schema/sample.h"
 
 #include <algorithm>
+#include <unordered_map>
+#include <utility>
 
 #include "data/formats/criteo.h"
 #include "data/schema/column_flags.h"
@@ -13,19 +15,13 @@ class Sampler {
  public:
   // Says whether there is room for more.
   bool Add(const Row& row) {
-    touched_.clear();
-    for (const Row::Other& other : row.others()) {
-      auto found = sample_.columns.find(other.name);
-      if (found == sample_.columns.end()) {
-        found = sample_.columns.emplace(other.name, ColumnSample()).first;
-        bytes_ += std::ssize(other.name) + int64_t{sizeof(*found)};
-      }
-      found->second.commas_may_be_decimal = row.commas_may_be_decimal;
-      Add(other.cell, found->second);
-    }
-    for (const auto& [column, texts] : touched_) {
-      ++column->rows;
-      column->longest = std::max(column->longest, texts);
+    const std::span<const Row::Other> others = row.others();
+    if (last_.size() < others.size()) last_.resize(others.size());
+    for (size_t i = 0; i < others.size(); ++i) {
+      if (last_[i] == nullptr || last_[i]->name != others[i].name)
+        last_[i] = &TallyOf(others[i].name);
+      last_[i]->column->commas_may_be_decimal = row.commas_may_be_decimal;
+      Add(others[i].cell, *last_[i]);
     }
     return ++sample_.rows < kSampleRows && bytes_ < kSampleBytes;
   }
@@ -33,20 +29,41 @@ class Sampler {
   Sample& sample() { return sample_; }
 
  private:
-  void Add(const Cell& cell, ColumnSample& column) {
+  // How many texts a column has in one row, which may name it several times.
+  struct Tally {
+    std::string_view name;
+    ColumnSample* column;
+    int64_t row = -1;
+    int64_t texts = 0;
+  };
+
+  Tally& TallyOf(std::string_view name) {
+    if (const auto found = tallies_.find(name); found != tallies_.end()) return found->second;
+    auto& entry = *sample_.columns.emplace(name, ColumnSample()).first;
+    bytes_ += std::ssize(name) + int64_t{sizeof(entry)};
+    return tallies_.emplace(entry.first, Tally{entry.first, &entry.second}).first->second;
+  }
+
+  void Add(const Cell& cell, Tally& tally) {
+    ColumnSample& column = *tally.column;
     column.is_list |= cell.form() == Cell::Form::kList;
     for (const Cell::Item& item : cell.items()) column.has_values |= item.value != 1;
     ForEachText(cell, [&](std::string_view text) {
       column.texts.emplace_back(text);
       bytes_ += std::ssize(text) + int64_t{sizeof(std::string)};
-      ++touched_[&column];
+      if (std::exchange(tally.row, sample_.rows) != sample_.rows) {
+        ++column.rows;
+        tally.texts = 0;
+      }
+      column.longest = std::max(column.longest, ++tally.texts);
     });
   }
 
   Sample sample_;
   int64_t bytes_ = 0;
-  // How many texts each column has in this row, which may name it several times.
-  std::map<ColumnSample*, int64_t> touched_;
+  std::unordered_map<std::string_view, Tally> tallies_;
+  // Those of the last row, as rows mostly name their columns in one order.
+  std::vector<Tally*> last_;
 };
 
 proto::DataSchema LayoutOf(proto::DataSchema schema) {

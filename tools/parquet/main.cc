@@ -14,7 +14,9 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <future>
 #include <new>
+#include <optional>
 #include <stdexcept>
 
 #include "data/formats/parquet_wire.h"
@@ -40,28 +42,40 @@ T Must(arrow::Result<T> result) {
 
 class Reply {
  public:
-  void Clear() { body_.clear(); }
-  void AddBytes(std::string_view bytes) { body_ += bytes; }
-  void AddNumber(int64_t number) { body_.append(reinterpret_cast<char*>(&number), sizeof number); }
+  Kind kind = Kind::kEnd;
 
-  // `values` is null for the type alone.
-  void AddStruct(const arrow::DataType& type, const arrow::ArrayData* values) {
+  void AddBytes(std::string_view bytes) { pieces_.back().own += bytes; }
+  void AddNumber(int64_t number) { AddBytes({reinterpret_cast<char*>(&number), sizeof number}); }
+
+  // `values` is null for the type alone. Its buffers are sent from where they lie.
+  void AddStruct(const arrow::DataType& type, std::shared_ptr<const arrow::ArrayData> values) {
+    kept_ = std::move(values);
     ArrowSchema formats{};
     Must(arrow::ExportType(type, &formats));
-    AddArray(formats, type, values);
+    AddArray(formats, type, kept_.get());
     formats.release(&formats);
   }
 
   // Returns whether anyone still listens.
-  bool Send(Kind kind) const {
-    const auto size = static_cast<int64_t>(body_.size());
+  bool Send() const {
+    int64_t size = 0;
+    for (const Piece& piece : pieces_) size += std::ssize(piece.own) + std::ssize(piece.buffer);
+    const auto put = [](std::string_view bytes) {
+      return bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size();
+    };
     return std::fputc(static_cast<char>(kind), stdout) != EOF &&
            std::fwrite(&size, sizeof size, 1, stdout) == 1 &&
-           std::fwrite(body_.data(), 1, body_.size(), stdout) == body_.size() &&
+           std::ranges::all_of(
+               pieces_, [&](const Piece& piece) { return put(piece.own) && put(piece.buffer); }) &&
            std::fflush(stdout) == 0;
   }
 
  private:
+  struct Piece {
+    std::string own;
+    std::string_view buffer;
+  };
+
   void AddText(std::string_view text) {
     AddNumber(std::ssize(text));
     AddBytes(text);
@@ -82,7 +96,10 @@ class Reply {
     AddNumber(values != nullptr ? std::ssize(values->buffers) : 0);
     for (size_t i = 0; values != nullptr && i < values->buffers.size(); ++i) {
       const bool is_needless = !values->buffers[i] || (i == 0 && values->GetNullCount() == 0);
-      AddText(is_needless ? "" : std::string_view(*values->buffers[i]));
+      const std::string_view bytes = is_needless ? "" : std::string_view(*values->buffers[i]);
+      AddNumber(std::ssize(bytes));
+      pieces_.back().buffer = bytes;
+      pieces_.emplace_back();
     }
     AddNumber(formats.n_children);
     for (int i = 0; i < formats.n_children; ++i) {
@@ -95,8 +112,22 @@ class Reply {
              values != nullptr ? values->dictionary.get() : nullptr);
   }
 
-  std::string body_;
+  std::vector<Piece> pieces_ = {{}};
+  std::shared_ptr<const arrow::ArrayData> kept_;
 };
+
+// Whether a column is text with a small dictionary, as far as the first row group shows. Its
+// indices are quicker to decode, send and hash than its words.
+bool HasFewWords(const parquet::FileMetaData& file, int leaf) {
+  constexpr int64_t kMostDictionaryBytes = 48 << 10;
+  const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
+  if (file.num_row_groups() == 0 || column.max_repetition_level() > 0 ||
+      !column.logical_type()->is_string())
+    return false;
+  const auto chunk = file.RowGroup(0)->ColumnChunk(leaf);
+  return chunk->has_dictionary_page() &&
+         chunk->data_page_offset() - chunk->dictionary_page_offset() <= kMostDictionaryBytes;
+}
 
 // One file at a time.
 class Session {
@@ -130,6 +161,9 @@ class Session {
     properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     parquet::arrow::FileReaderBuilder builder;
     Must(builder.Open(Must(arrow::io::ReadableFile::Open(path, Pool())), file_properties));
+    const parquet::FileMetaData& metadata = *builder.raw_reader()->metadata();
+    for (int leaf = 0; leaf < metadata.num_columns(); ++leaf)
+      properties.set_read_dictionary(leaf, HasFewWords(metadata, leaf));
     file_ = Must(builder.memory_pool(Pool())->properties(properties)->Build());
 
     std::shared_ptr<arrow::Schema> schema;
@@ -143,7 +177,7 @@ class Session {
 
   // As many as take a few megabytes, by what the file says of the group.
   int64_t RowsInABatch() const {
-    constexpr double kBatchBytes = 2 << 20;
+    constexpr double kBatchBytes = 4 << 20;
     constexpr double kLeastValueBytes = 8;
     const std::unique_ptr<parquet::RowGroupMetaData> group = Metadata().RowGroup(group_);
     double bytes = 1;
@@ -170,7 +204,7 @@ class Session {
       return Kind::kEnd;
     }
     const std::shared_ptr<arrow::StructArray> table = Must(Lightened(batch)->ToStructArray());
-    reply.AddStruct(*table->type(), table->data().get());
+    reply.AddStruct(*table->type(), table->data());
     rows_ += batch->num_rows();
     return Kind::kBatch;
   }
@@ -204,26 +238,38 @@ bool ReadRequest(Kind& kind, std::string& body) {
   return std::fread(body.data(), 1, body.size(), stdin) == body.size();
 }
 
+Reply AnswerOrFailure(Session& session, Kind request, const std::string& body) {
+  const auto failure = [](Kind kind, const std::string& message) {
+    Reply reply;
+    reply.kind = kind;
+    reply.AddBytes(message);
+    return reply;
+  };
+  try {
+    Reply reply;
+    reply.kind = session.Answer(request, body, reply);
+    return reply;
+  } catch (const std::bad_alloc&) {
+    return failure(Kind::kFailure, "out of memory while reading Parquet");
+  } catch (const std::exception& error) {
+    const int64_t rows = session.rows();
+    const std::string place = rows > 0 ? " after row " + std::to_string(rows) : "";
+    return failure(Kind::kBadFile, "the Parquet file is damaged" + place + ": " + error.what());
+  }
+}
+
+// A batch does not fit in the pipe, so the next is decoded while it waits to be read.
 void Serve() {
   Session session;
-  Reply reply;
-  Kind kind{};
-  const auto fail = [&](Kind failure, const std::string& message) {
-    reply.Clear();
-    reply.AddBytes(message);
-    kind = failure;
-  };
-  for (std::string body; ReadRequest(kind, body); reply.Clear()) {
-    try {
-      kind = session.Answer(kind, body, reply);
-    } catch (const std::bad_alloc&) {
-      fail(Kind::kFailure, "out of memory while reading Parquet");
-    } catch (const std::exception& error) {
-      const int64_t rows = session.rows();
-      const std::string place = rows > 0 ? " after row " + std::to_string(rows) : "";
-      fail(Kind::kBadFile, "the Parquet file is damaged" + place + ": " + error.what());
-    }
-    if (!reply.Send(kind)) return;
+  std::optional<Reply> ahead;
+  Kind request{};
+  for (std::string body; ReadRequest(request, body);) {
+    const Reply reply = ahead && request == Kind::kNext ? std::move(*ahead)
+                                                        : AnswerOrFailure(session, request, body);
+    ahead.reset();
+    std::future<bool> sent = std::async([&] { return reply.Send(); });
+    if (reply.kind == Kind::kBatch) ahead = AnswerOrFailure(session, Kind::kNext, "");
+    if (!sent.get()) return;
   }
 }
 
