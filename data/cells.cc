@@ -121,7 +121,8 @@ std::optional<int64_t> ParseWholeFloat(std::string_view cell) {
   const bool negative = Skip(cell, '-');
   const std::string_view first = TakeAllDigits(cell);
   if (first.empty() || (first.size() > 1 && first[0] == '0')) return std::nullopt;
-  const bool has_point = Skip(cell, '.');
+  // More zeros after a comma may be thousands.
+  const bool has_point = Skip(cell, '.') || (cell == ",0" && Skip(cell, ','));
   const std::string_view fraction = TakeAllDigits(cell);
   if (has_point ? fraction.empty() : cell.empty()) return std::nullopt;
   int64_t places = std::ssize(first);

@@ -34,9 +34,9 @@ inline bool IsExactInADouble(int64_t whole) {
   return whole > -kExactInADouble && whole < kExactInADouble;
 }
 
-// The whole number in a float's text, which has a fraction of zeros (7.0) or a signed exponent
-// (1.5e+03), and no plus or extra zero in front. Its size is capped at kExactInADouble. Frozen, as
-// keys depend on it.
+// The whole number in a float's text, which has a fraction of zeros (7.0 or 7,0) or a signed
+// exponent (1.5e+03), and no plus or extra zero in front. Its size is capped at kExactInADouble.
+// Frozen, as keys depend on it.
 std::optional<int64_t> ParseWholeFloat(std::string_view cell);
 
 // The text in Unicode's NFC, as a view of itself or of `room`. What is not UTF-8, or is longer

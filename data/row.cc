@@ -45,7 +45,7 @@ void Row::Reuse() {
   other_count_ = 0;
   text_count_ = 0;
   last_named_ = ColumnIndex::kNone;
-  commas_may_be_decimal = false;
+  commas_may_be_decimal = commas_part_cells = false;
 }
 
 Cell& Row::Named(std::string_view name) {

@@ -116,6 +116,8 @@ class Row {
 
   // In this file a comma may stand for the decimal point.
   bool commas_may_be_decimal = false;
+  // Only Split sets it.
+  bool commas_part_cells = false;
 
  private:
   const ColumnIndex* sources_;

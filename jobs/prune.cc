@@ -41,7 +41,7 @@ std::optional<RowLimits> RowLimitsOf(const PruneOptions& options) {
   }
   RowLimits limits{.min_count = options.min_count.value_or(0)};
   if (options.min_magnitude) limits.min_magnitude = *options.min_magnitude;
-  if (options.max_rows) limits.max_rows = *options.max_rows;
+  limits.max_rows = options.max_rows;
   return limits;
 }
 

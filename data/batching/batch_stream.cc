@@ -9,7 +9,7 @@
 
 #include "data/batching/chunk_reader.h"
 #include "data/features/schema_check.h"
-#include "data/notation_scan.h"
+#include "data/formats/notation_scan.h"
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "framework/checkpoint/file_format.h"

@@ -52,6 +52,7 @@ struct ColumnRecords::Plan {
   };
 
   void ChooseDirect(std::span<const TypedColumn> columns);
+  void ChooseOthers();
 
   const Features* features = nullptr;
   KeyRule rule = {};
@@ -86,6 +87,9 @@ void ColumnRecords::Plan::ChooseDirect(std::span<const TypedColumn> columns) {
       column != kNowhere ? keys.push_back({column, g, i, i}) : others.fields.push_back(i);
     }
   }
+}
+
+void ColumnRecords::Plan::ChooseOthers() {
   const std::vector<bool> is_read = other_features.SourcesRead(*features);
   for (size_t i = 0; i < targets.size(); ++i) {
     const int source = targets[i].source;
@@ -290,7 +294,10 @@ ColumnRecords::ColumnRecords(std::string name, std::span<const TypedColumn> colu
     wanted_.push_back(i);
     plan->targets.push_back({sources[i], static_cast<int32_t>(i + 1)});
   }
-  if (plan->features != nullptr) plan->ChooseDirect(columns);
+  if (plan->features != nullptr) {
+    plan->ChooseDirect(columns);
+    plan->ChooseOthers();
+  }
   plan_ = plan;
 }
 

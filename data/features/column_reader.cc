@@ -7,6 +7,7 @@
 #include "data/features/decimal_mark.h"
 #include "data/features/time_format.h"
 #include "data/features/timestamp.h"
+#include "data/features/value_key.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/unary.h"
 
@@ -97,6 +98,9 @@ void ColumnReader::RequireMark(const Row& row, std::string_view text, char mark)
 std::optional<int64_t> ColumnReader::Time(const Row& row, const Value& value,
                                           bool only_hour) const {
   if (value.type() == Value::Type::kTime) return value.Seconds();
+  if (value.type() == Value::Type::kFloat && IsInexactId(value) && !notation_.time_formats.empty())
+    Refuse(row, value,
+           "exact enough for a time, as it is in FP32; give it as an integer or in FP64");
   // The digits of a number may be a date's.
   return TimeOfText(row, value.is_text() ? value.text() : std::string_view(value.Spelt()),
                     only_hour);

@@ -45,6 +45,13 @@ std::optional<float> LabelFeature::ValueOfWord(const Value& value) const {
   return found - column_.classes().begin();
 }
 
+void LabelFeature::RequireOneNegative(const Row& row, bool is_minus_one) const {
+  if (negative_seen_->Agrees(is_minus_one ? '-' : '0')) return;
+  reader_.Refuse(row,
+                 "holds both -1 and 0. If both count as 0, train with --positive_from=1; "
+                 "otherwise remove the examples whose label is unknown");
+}
+
 float LabelFeature::ValueOfNumber(const Row& row, const Value& value) const {
   using Column = proto::DataSchema::Column;
   if (column_.has_positive_from()) {
@@ -56,11 +63,7 @@ float LabelFeature::ValueOfNumber(const Row& row, const Value& value) const {
   std::optional<bool> truth = ParseTruth(text);
   if (!value.is_text() && (number == 0 || number == 1 || number == -1)) truth = number == 1;
   if (truth) {
-    if (negative_seen_ && !*truth && !negative_seen_->Agrees(number == -1 ? '-' : '0')) {
-      reader_.Refuse(row,
-                     "holds both -1 and 0. If both count as 0, train with --positive_from=1; "
-                     "otherwise remove the examples whose label is unknown");
-    }
+    if (negative_seen_ && !*truth) RequireOneNegative(row, number == -1);
     if (kind == Column::BINARY || kind == Column::PROBABILITY || !number) return *truth ? 1 : 0;
   }
   // Other text gets the label's own message.

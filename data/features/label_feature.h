@@ -38,6 +38,7 @@ class LabelFeature {
 
   std::optional<float> ReadAny(const Row& row, const Value& value) const;
   std::optional<float> ValueOfWord(const Value& value) const;
+  void RequireOneNegative(const Row& row, bool is_minus_one) const;
   float ValueOfNumber(const Row& row, const Value& value) const;
   std::string Expected() const;
 

@@ -142,6 +142,13 @@ std::optional<std::string_view> SideTable::Find(uint64_t key) const {
   return std::nullopt;
 }
 
+bool SideTable::IsApartFrom(const SideTable& other) const {
+  for (Unpacker in(records_, &RefuseSideTable); !in.empty(); in.Text()) {
+    if (other.Find(UnpackNumber<uint64_t>(in))) return false;
+  }
+  return buckets_ > 0 && other.buckets_ > 0 && space_ == other.space_;
+}
+
 SideTable SideTable::Without(const std::unordered_set<uint64_t>& keys) const {
   SideTableBuilder builder;
   for (Unpacker in(records_, &RefuseSideTable); !in.empty();) {

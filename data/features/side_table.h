@@ -56,6 +56,8 @@ class SideTable {
   uint64_t space() const { return space_; }
   // The bytes of the PackedRow.
   std::optional<std::string_view> Find(uint64_t key) const;
+  // Whether both have rows, and no id is in both.
+  bool IsApartFrom(const SideTable& other) const;
   SideTable Without(const std::unordered_set<uint64_t>& keys) const;
 
  private:

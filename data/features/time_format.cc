@@ -24,8 +24,12 @@
 namespace hedgerow {
 namespace {
 
-constexpr std::array<const char*, 6> kDatesAsNumbers = {
-    "%Y%m%d", "%y%m%d%H", "%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", kSpreadsheetFormat.data()};
+constexpr int64_t kUnix1980 = 315'532'800;
+constexpr int64_t kUnix2100 = 4'102'444'800;
+
+constexpr std::array<const char*, 8> kDatesAsNumbers = {
+    "%Y%m%d",     "%y%m%d%H",     "%Y%m%d%H",     "%y%m%d%H%M",
+    "%Y%m%d%H%M", "%y%m%d%H%M%S", "%Y%m%d%H%M%S", kSpreadsheetFormat.data()};
 
 class CellBuffer final : public std::streambuf {
  public:
@@ -93,28 +97,33 @@ std::optional<int64_t> ParseSpreadsheetDays(std::string_view cell) {
 }
 
 std::optional<int64_t> ParseTimeAs(const char* format, std::string_view cell) {
-  constexpr int64_t kYear1980 = 315'532'800;
-  constexpr int64_t kYear2100 = 4'102'444'800;
   const std::string_view name = format;
   if (name == kIsoFormat) return ParseIsoTime(cell);
   if (name == kSecondsFormat) return ParseUnixTime(cell);
   if (name == kSpreadsheetFormat) return ParseSpreadsheetDays(cell);
   if (name == kUnixFormat) {
     const std::optional<int64_t> seconds = ParseUnixTime(cell);
-    return seconds >= kYear1980 && seconds < kYear2100 ? seconds : std::nullopt;
+    return seconds >= kUnix1980 && seconds < kUnix2100 ? seconds : std::nullopt;
   }
   const size_t digits = DigitsOfPattern(name);
   return digits > 0 ? ParseDigits(format, digits, cell) : ParsePattern(format, cell, 1000, 9999);
+}
+
+// Whether the cell speaks for the format. 1709251200 is a Unix time, and not 25 September 2017.
+bool Suggests(const char* format, std::string_view cell) {
+  if (cell.starts_with('1') && std::string_view(format) == "%y%m%d%H%M") return false;
+  return ParseTimeAs(format, cell).has_value();
 }
 
 std::optional<int64_t> ParseInAnyColumn(std::string_view format, std::string_view cell) {
   // Such a pattern may have the day before the month.
   if (format.starts_with("%Y-") || format.starts_with("%Y/")) return std::nullopt;
   if (const std::optional<int64_t> seconds = ParseIsoTime(cell)) return seconds;
-  const auto fits = [&](const char* other) { return ParseTimeAs(other, cell).has_value(); };
+  const auto fits = [&](const char* other) { return Suggests(other, cell); };
   if ((format != kIsoFormat && format != kUnixFormat) || std::ranges::any_of(kDatesAsNumbers, fits))
     return std::nullopt;
-  return ParseUnixTime(cell);
+  const std::optional<int64_t> seconds = ParseUnixTime(cell);
+  return seconds < kUnix2100 ? seconds : std::nullopt;
 }
 
 }  // namespace
@@ -129,10 +138,11 @@ void CheckTimeFormat(std::string_view format) {
 const std::vector<std::string>& UsualTimeFormats() {
   static const std::vector<std::string> formats = [] {
     std::vector<std::string> all = {
-        "%d/%m/%Y",     "%m/%d/%Y",    "%d-%m-%Y",      "%m-%d-%Y",         "%d.%m.%Y",  "%Y.%m.%d",
-        "%d/%m/%y",     "%m/%d/%y",    "%y/%m/%d",      "%d-%m-%y",         "%m-%d-%y",  "%y-%m-%d",
-        "%d.%m.%y",     "%d %b %Y",    "%d-%b-%Y",      "%d-%b-%y",         "%b %d, %Y", "%b %d %Y",
-        "%a, %d %b %Y", "%d/%b/%Y:%T", "%Y%m%dT%H%M%S", "%a %b %d %T %z %Y"};
+        "%d/%m/%Y",      "%m/%d/%Y",          "%d-%m-%Y",      "%m-%d-%Y",     "%d.%m.%Y",
+        "%Y.%m.%d",      "%d/%m/%y",          "%m/%d/%y",      "%y/%m/%d",     "%d-%m-%y",
+        "%m-%d-%y",      "%y-%m-%d",          "%d.%m.%y",      "%d %b %Y",     "%d-%b-%Y",
+        "%d-%b-%y",      "%b %d, %Y",         "%b %d %Y",      "%a, %d %b %Y", "%d/%b/%Y:%T",
+        "%Y%m%dT%H%M%S", "%a %b %d %T %z %Y", "%a %b %e %T %Y"};
     all.insert(all.end(), kDatesAsNumbers.begin(), kDatesAsNumbers.end());
     all.emplace_back(kUnixFormat);
     return all;
@@ -167,7 +177,7 @@ void TimeVotes::Add(std::string_view cell) {
   numbers_ += is_number ? 1 : 0;
   for (Candidate& candidate : candidates_) {
     if (candidate.fits + kHopelessLead < most_fits_) continue;
-    if (ParseTimeAs(candidate.format.data(), cell))
+    if (Suggests(candidate.format.data(), cell))
       most_fits_ = std::max(most_fits_, ++candidate.fits);
   }
 }
@@ -198,7 +208,10 @@ std::vector<std::string> TimeVotes::Leaders() const {
 
 std::vector<std::string> TimeVotes::Winners() const {
   std::vector<std::string> leaders = Leaders();
-  return std::ranges::count(leaders, known_) > 0 ? std::vector{known_} : leaders;
+  // Any number is a count of seconds, so that is no sign of another format.
+  const bool stays = std::ranges::count(leaders, known_) > 0 ||
+                     (!known_.empty() && leaders.front() == kSecondsFormat);
+  return stays ? std::vector{known_} : leaders;
 }
 
 }  // namespace hedgerow

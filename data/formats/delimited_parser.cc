@@ -106,6 +106,7 @@ void DelimitedParser::SetCell(int column, std::string_view text, Row& row) const
 void DelimitedParser::Split(std::string_view record, Row& row) const {
   RequireText(record);
   row.commas_may_be_decimal = true;
+  row.commas_part_cells = layout_.separator == ',';
   int found = 0;
   for (CellSplitter splitter(record, layout_.separator); !splitter.done(); ++found) {
     std::string_view text = splitter.Next();

@@ -85,6 +85,23 @@ proto::DataSchema SettingsToShow(const SchemaRequest& request, proto::DataSchema
   return schema;
 }
 
+std::string EntriesText(const proto::DataSchema& schema, std::vector<ColumnProfile>& profiles,
+                        int64_t rows) {
+  constexpr size_t kWidestAligned = 84;
+  size_t width = 0;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (const size_t size = EntryText(entry).size(); size <= kWidestAligned)
+      width = std::max(width, size);
+  }
+  std::string text;
+  for (int i = 0; i < schema.column_size(); ++i) {
+    std::string line = EntryText(schema.column(i));
+    line.resize(std::max(line.size(), width), ' ');
+    text += StrCat(line, "  # ", profiles[i].Comment(rows), "\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string GuessText(const SchemaRequest& request) {
@@ -139,18 +156,7 @@ std::string GuessText(const SchemaRequest& request) {
     text += "# No label was found: give one column the role LABEL.\n";
   }
   text += SettingsText(SettingsToShow(request, schema));
-  constexpr size_t kWidestAligned = 84;
-  size_t width = 0;
-  for (const SchemaColumn& entry : schema.column()) {
-    if (const size_t size = EntryText(entry).size(); size <= kWidestAligned)
-      width = std::max(width, size);
-  }
-  for (int i = 0; i < schema.column_size(); ++i) {
-    std::string line = EntryText(schema.column(i));
-    line.resize(std::max(line.size(), width), ' ');
-    text += StrCat(line, "  # ", profiles[i].Comment(rows), "\n");
-  }
-  return text;
+  return text + EntriesText(schema, profiles, rows);
 }
 
 }  // namespace hedgerow

@@ -75,6 +75,7 @@ proto::DataSchema LayoutOf(proto::DataSchema schema) {
 // The columns that the flags name and the sample lacks.
 std::vector<std::string> UnsampledColumns(const SchemaRequest& request, const Sample& sample) {
   std::vector<std::string> sampled;
+  sampled.reserve(sample.columns.size());
   for (const auto& [name, column] : sample.columns) sampled.push_back(name);
   const ColumnNames names(std::move(sampled), false);
   // These two may also name what other flags derive.

@@ -6,7 +6,7 @@
 
 #include "data/features/list_items.h"
 #include "data/formats/format.h"
-#include "data/notation_scan.h"
+#include "data/formats/notation_scan.h"
 #include "data/record_chunk.h"
 #include "data/schema/entries.h"
 #include "data/schema/layout.h"
@@ -26,7 +26,7 @@ proto::DataSchema DescribeSideTable(const Dataset& table, const std::string& key
   const ColumnNames names = NamesIn(described, {});
   Require(described.file_column().empty() || names.Named(key) != nullptr, filled->path,
           " has no column ", Quoted{key}, Suggest(key, names.all()),
-          ". If its ids have another name, give --join=FILE:KEY=NAME");
+          ". If its ids have another name, write the key as KEY=NAME");
   return described;
 }
 
@@ -90,6 +90,14 @@ class KeptColumn {
 
   const std::string& name() const { return name_; }
   bool is_read() const { return form_ != Form::kUnread; }
+  // Whether what this one keeps is all that the other needs.
+  bool Serves(const KeptColumn& other) const {
+    if (form_ == Form::kAsItStands || !other.is_read()) return true;
+    const bool is_as_wide =
+        form_ == other.form_ || (form_ == Form::kDoubles && other.form_ == Form::kFloats);
+    return is_as_wide && is_vector_ == other.is_vector_ &&
+           (!only_hour_ || other.only_hour_ || form_ != Form::kTime);
+  }
 
   void Pack(size_t column, const ColumnReader& reader, const Row& row, PackedRow& out) {
     if (form_ == Form::kFloats) return PackParsed(column, reader, row, floats_, out);
@@ -222,6 +230,15 @@ SideTable ReadWholeTable(const Dataset& table, const std::string& key, bool is_s
   names.reserve(columns.size());
   for (int column = 0; column < columns.size(); ++column) names.push_back(columns.name(column));
   return rows.Finish(names, /*space=*/0);
+}
+
+void RequireTableServes(const SideTable& table, const proto::DataSchema& former,
+                        const proto::DataSchema& schema) {
+  for (const std::string& name : table.columns()) {
+    Require(KeptColumn(name, former).Serves(KeptColumn(name, schema)),
+            "the model has kept the column ", Quoted{name},
+            " of its side table only for its former use; give the table again with --join");
+  }
 }
 
 SideTable ReadTableFor(const Dataset& table, const std::string& key,

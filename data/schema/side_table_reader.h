@@ -19,4 +19,9 @@ SideTable ReadWholeTable(const Dataset& table, const std::string& key, bool is_s
 SideTable ReadTableFor(const Dataset& table, const std::string& key,
                        const proto::DataSchema& schema, const proto::DataSchema::Join& join);
 
+// Refuses a table that was read for a model with the `former` schema, if parsing has lost what a
+// model with `schema` needs.
+void RequireTableServes(const SideTable& table, const proto::DataSchema& former,
+                        const proto::DataSchema& schema);
+
 }  // namespace hedgerow

@@ -4,7 +4,7 @@
 
 #include "data/file_checks.h"
 #include "data/formats/format.h"
-#include "data/notation_scan.h"
+#include "data/formats/notation_scan.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
 #include "data/schema/saved_schema.h"

@@ -72,7 +72,11 @@ std::shared_ptr<const TableJoins> OpenJoins(Job& job, const proto::DataSchema& s
     Require(old.size() == fresh.size(), "--join: the model's tables for ", Quoted{key}, " number ",
             old.size(), "; give as many, in their order, or none");
     const int position = old[std::ranges::find(fresh, i) - fresh.begin()];
-    (*joins)[position] = ReadForModel(job, given[i], like, schema, position);
+    TableJoin newer = ReadForModel(job, given[i], like, schema, position);
+    if ((*joins)[position].table.IsApartFrom(newer.table))
+      job.Warn(StrCat("Warning: ", newer.Name(), " has no ", Quoted{key},
+                      " that the model's side table has."));
+    (*joins)[position] = std::move(newer);
   }
   return joins;
 }
@@ -80,35 +84,47 @@ std::shared_ptr<const TableJoins> OpenJoins(Job& job, const proto::DataSchema& s
 void JoinWholeTables(Job& job, const SavedModel* donor, bool is_strict, Dataset& data) {
   const std::vector<SideData>& given = job.run().join;
   TableJoins joins;
+  std::vector<bool> is_placed(given.size());
+  const auto place = [&](int i) {
+    if (is_placed[i]) return;
+    is_placed[i] = true;
+    joins.push_back(ReadSideTable(job, given[i], data.options,
+                                  [&](const Dataset& table, const std::string& key) {
+                                    return ReadWholeTable(table, key, is_strict);
+                                  }));
+  };
   if (donor != nullptr && !donor->manifest().schema().join().empty()) {
-    joins = *JoinsOf(donor->manifest().schema(), donor->LoadAttachments());
-    std::erase_if(joins, [&](const TableJoin& join) {
-      return !JoinsByKey(given, &SideData::key, join.key).empty();
-    });
+    const auto held = JoinsOf(donor->manifest().schema(), donor->LoadAttachments());
+    // A table keeps its place, since a later one may go by its columns.
+    for (const TableJoin& join : *held) {
+      const std::vector<int> fresh = JoinsByKey(given, &SideData::key, join.key);
+      if (fresh.empty()) joins.push_back(join);
+      std::ranges::for_each(fresh, place);
+    }
   }
-  const auto inherited = std::ssize(joins);
-  for (const SideData& side : given) {
-    const auto read = [&](const Dataset& table, const std::string& key) {
-      return ReadWholeTable(table, key, is_strict);
-    };
-    // The donor's tables go last, since their ids may be in a table that is replaced.
-    joins.insert(joins.end() - inherited, ReadSideTable(job, side, data.options, read));
-  }
+  for (int i = 0; i < std::ssize(given); ++i) place(i);
   if (!joins.empty()) data.options.joins = std::make_shared<TableJoins>(std::move(joins));
 }
 
-void KeepJoinedColumns(Job& job, const proto::DataSchema& schema, Dataset& data) {
+void KeepJoinedColumns(Job& job, const SavedModel* donor, const proto::DataSchema& schema,
+                       Dataset& data) {
   if (!data.options.joins) return;
   const std::vector<SideData>& given = job.run().join;
   TableJoins joins = *std::exchange(data.options.joins, nullptr);
   std::erase_if(joins, [&](const TableJoin& join) {
     return JoinsByKey(schema.join(), &proto::DataSchema::Join::key, join.key).empty();
   });
-  // The whole tables go first, so that memory does not hold both forms.
-  joins.erase(joins.begin(), joins.begin() + std::ssize(given));
-  for (int i = 0; i < std::ssize(given); ++i) {
-    const TableJoin& join =
-        *joins.insert(joins.begin() + i, ReadForModel(job, given[i], data.options, schema, i));
+  for (int i = 0; i < std::ssize(joins); ++i) {
+    TableJoin& join = joins[i];
+    if (join.origin.empty()) {
+      if (donor != nullptr) RequireTableServes(join.table, donor->manifest().schema(), schema);
+      continue;
+    }
+    const size_t earlier = JoinsByKey(std::span(joins).first(i), &TableJoin::key, join.key).size();
+    const SideData& side = given[JoinsByKey(given, &SideData::key, join.key).at(earlier)];
+    // The whole table goes first, so that memory does not hold both forms.
+    join.table = SideTableBuilder().Finish({}, /*space=*/0);
+    join = ReadForModel(job, side, data.options, schema, i);
     if (join.table.columns().empty())
       job.Warn(StrCat("Warning: the model reads no column of ", join.Name(), "."));
   }

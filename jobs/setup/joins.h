@@ -11,11 +11,12 @@ namespace hedgerow::jobs {
 std::shared_ptr<const TableJoins> OpenJoins(Job& job, const proto::DataSchema& schema,
                                             const Attachments& held, const FileOptions& like = {});
 
-// For making a schema: gives the data the job's tables with all their columns, after those of a
+// For making a schema: gives the data the job's tables with all their columns, and those of a
 // warm start's `donor` that have other keys. Null is no donor. See ReadWholeTable for `is_strict`.
 void JoinWholeTables(Job& job, const SavedModel* donor, bool is_strict, Dataset& data);
 // Then leaves it what a model with that schema keeps of them.
-void KeepJoinedColumns(Job& job, const proto::DataSchema& schema, Dataset& data);
+void KeepJoinedColumns(Job& job, const SavedModel* donor, const proto::DataSchema& schema,
+                       Dataset& data);
 
 // What a model saves of them.
 Attachments AttachmentsOf(const std::shared_ptr<const TableJoins>& joins);

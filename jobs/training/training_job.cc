@@ -180,7 +180,7 @@ void TrainingJob::OpenTrainingData(const Data& data, const proto::Manifest* befo
     }
     JoinWholeTables(*job_, donor, /*is_strict=*/false, data_);
     const auto keep_joined = [&](const proto::DataSchema& schema) {
-      KeepJoinedColumns(*job_, schema, data_);
+      KeepJoinedColumns(*job_, donor, schema, data_);
     };
     data_.schema = SchemaOfNewModel(request, donor != nullptr ? &donor->manifest() : nullptr,
                                     model_->manifest.settings().holdout(), data_.stop, keep_joined);

@@ -22,7 +22,9 @@ void CheckSpelling(std::string_view cell) {
   const std::optional<std::string_view> spelling = Spelling(cell, room);
   Promise(MayBeRespelt(cell) || spelling == cell, "plain text is its own spelling");
   if (!spelling || !ParseWholeFloat(cell)) return;
-  Promise(ParseWideNumber(cell) == ParseWideNumber(*spelling), "a number keeps its value");
+  const std::optional<double> number =
+      cell.ends_with(",0") ? ParseWithDecimal(cell, ',') : ParseWideNumber(cell);
+  Promise(number == ParseWideNumber(*spelling), "a number keeps its value");
   Promise(ParseId(cell) == ParseId(*spelling), "an id is the same in both spellings");
 }
 

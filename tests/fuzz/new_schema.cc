@@ -1,6 +1,6 @@
 #include "tests/fuzz/new_schema.h"
 
-#include "data/notation_scan.h"
+#include "data/formats/notation_scan.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
 #include "data/schema/guess.h"

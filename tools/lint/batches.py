@@ -14,7 +14,8 @@ _WITH_ARROW = ("tools/parquet/", "tests/parquet_writer/")
 
 # Formatted code starts a declaration of namespace scope in the first column.
 _DECLARATION = re.compile(
-    r"^(?:(?:struct|class|enum class|enum|concept) (\w+)\b(?!;)|\w[^(={\n]*[ *&](\w+)(?:\(| =|\{|\[))",
+    r"^(?:(?:struct|class|enum class|enum|concept) (\w+)\b(?!;)"
+    r"|\w[^(={\n]*[ *&](\w+)(?:\(| =|\{|\[))",
     re.MULTILINE,
 )
 _DEFINITION = re.compile(

@@ -160,6 +160,25 @@ Array Columns::ArrayOfObjects(const Array& objects) {
   return texts ? std::move(*texts) : ArrayOfAny(objects);
 }
 
+void Columns::AddNumbers(const Array& view, std::vector<Value>& values) {
+  std::string room;
+  TypedColumn(view).ForEach(0, view.length, room,
+                            [&](int64_t /*i*/, const Value& value) { values.push_back(value); });
+  kept_.pop_back();
+}
+
+void Columns::AddValue(nb::object cell, std::vector<Value>& values) {
+  std::optional<Value> value = PlainValueOf(cell.ptr());
+  if (!value) {
+    const std::optional<Array> number = ViewOf(cell, 0);
+    if (number && number->format != kObjects) return AddNumbers(*number, values);
+    cell = cells_.attr("cell_text")(cell);
+    value = Value(Utf8Of(cell));
+  }
+  values.push_back(*value);
+  if (value->is_text() && !value->text().empty()) kept_.push_back(std::move(cell));
+}
+
 // If any cell is a list, all are: a missing value is then an empty one.
 Array Columns::ArrayOfAny(const Array& objects) {
   struct Converted {
@@ -169,23 +188,6 @@ Array Columns::ArrayOfAny(const Array& objects) {
   const auto converted = std::make_shared<Converted>();
   std::vector<Value>& values = converted->values;
   values.reserve(objects.length);
-  std::string room;
-  const auto add_array = [&](const Array& array) {
-    const TypedColumn column(array);
-    for (int64_t i = 0; i < array.length; ++i) values.push_back(column.At(i, room));
-    kept_.pop_back();
-  };
-  const auto add = [&](nb::object cell) {
-    std::optional<Value> value = PlainValueOf(cell.ptr());
-    if (!value) {
-      const std::optional<Array> number = ViewOf(cell, 0);
-      if (number && number->format != kObjects) return add_array(*number);
-      cell = cells_.attr("cell_text")(cell);
-      value = Value(Utf8Of(cell));
-    }
-    values.push_back(*value);
-    if (value->is_text() && !value->text().empty()) kept_.push_back(std::move(cell));
-  };
   const auto is_list = [](nb::handle cell) {
     return IsList(cell) || std::string_view(Py_TYPE(cell.ptr())->tp_name) == "numpy.ndarray";
   };
@@ -197,12 +199,12 @@ Array Columns::ArrayOfAny(const Array& objects) {
   for (int64_t row = 0; row < objects.length; ++row) {
     const nb::object cell = nb::borrow(ObjectAt(objects, row));
     if (!has_lists || !is_list(cell)) {
-      add(cell);
+      AddValue(cell, values);
       if (has_lists && values.back().is_null()) values.pop_back();
     } else if (const auto view = ViewOf(cell, 1); view && view->format != kObjects) {
-      add_array(*view);
+      AddNumbers(*view, values);
     } else {
-      for (const nb::handle item : nb::tuple(cell)) add(nb::borrow(item));
+      for (const nb::handle item : nb::tuple(cell)) AddValue(nb::borrow(item), values);
     }
     if (has_lists) converted->offsets.push_back(std::ssize(values));
   }

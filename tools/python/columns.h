@@ -25,6 +25,9 @@ class Columns {
   std::optional<Array> ViewOf(nb::handle values, int dimensions);
   Array ArrayOfObjects(const Array& objects);
   Array ArrayOfAny(const Array& objects);
+  void AddValue(nb::object cell, std::vector<Value>& values);
+  // Copies the values of the last result of ViewOf, and lets go of it.
+  void AddNumbers(const Array& view, std::vector<Value>& values);
 
   nb::handle cells_;
   // What the frame views.

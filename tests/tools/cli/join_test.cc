@@ -107,6 +107,12 @@ TEST_F(JoinTest, ALaterTableGoesByAColumnOfAnEarlierOneAndHoldsVectors) {
   Ok("hedgerow train lr --train=two.csv --dense=v --out=m --join=short.csv:item "
      "--join=brands.jsonl:brand=name");
   EXPECT_EQ(Scores("m", "two.csv"), Scores("whole", "two.jsonl"));
+  Ok("hedgerow train lr --train=two.jsonl --warm_start=whole --out=warm_whole");
+  for (const char* table : {"short.csv:item", "brands.jsonl:brand=name"}) {
+    Ok(StrCat("rm -rf warm; hedgerow train lr --train=two.csv --warm_start=m --out=warm --join=",
+              table));
+    EXPECT_EQ(Scores("warm", "two.csv"), Scores("warm_whole", "two.jsonl"));
+  }
 }
 
 TEST_F(JoinTest, MistakesAreRefusedByTheirCause) {
@@ -125,6 +131,14 @@ TEST_F(JoinTest, MistakesAreRefusedByTheirCause) {
   Train("--out=m");
   ExpectRefusal("hedgerow predict m --data=log.csv --join=twice.csv:item",
                 {"twice.csv", "'brand'"});
+  for (const char* flag : {"--weekday=added", "--categorical=price"}) {
+    const std::string warm = StrCat("hedgerow train fm --train=log.csv --warm_start=m ", flag);
+    ExpectRefusal(warm, {"former use", "--join"});
+    Ok(warm + " --join=items.csv:item");
+  }
+  EXPECT_THAT(
+      Ok("sed 's/^[0-9]/x&/' items.csv >x.csv; hedgerow export m --out=e --join=x.csv:item").err,
+      HasSubstr("x.csv has no 'item' that"));
   ExpectRefusal("cut -d, -f1,2 log.csv | hedgerow predict m --data=-", {"'item'"});
 }
 

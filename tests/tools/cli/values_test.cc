@@ -33,6 +33,7 @@ TEST_F(ValuesTest, AValueHasOneKey) {
   EXPECT_EQ(ScoresOf("m", "item\n7.0\n8e+00\nKo\xcc\x88ln\n"), clean);
   EXPECT_EQ(ScoresOf("m", "{\"item\":7.0}\n{\"item\":\"8 \"}\n{\"item\":\"Ko\\u0308ln \"}\n"),
             clean);
+  EXPECT_EQ(ScoresOf("m", "item;x\n7,0;a\n8,0;a\nK\xc3\xb6ln;a\n"), clean);
   EXPECT_NE(ScoresOf("m", "item\n007\n"), ScoresOf("m", "item\n7\n"));
   EXPECT_EQ(Ok("hedgerow inspect m --text=item:7.0").out,
             Ok("hedgerow inspect m --text=item:7").out);
@@ -64,6 +65,8 @@ TEST_F(ValuesTest, AFileInOtherLayoutsGetsTheSameScores) {
   for (const char* text :
        {"price,t\n1250,2024-04-03 09:00\n2.5,2024-03-28 14:30\n",
         "price,t\n\"1,250\",4/3/2024 9:00 AM\n2.5,3/28/2024 2:30 PM\n",
+        "price,t\n1250,2404030900\n2.5,2403281430\n",
+        "price,t\n1250,Wed Apr  3 09:00:00 2024\n2.5,Thu Mar 28 14:30:00 2024\n",
         "price,t\n1250.0,45385.375\n2.5,45379.604\n",
         "{\"price\":\"1.250\",\"t\":2024040309}\n{\"price\":\"2,5\",\"t\":2024032814}\n"}) {
     folder().Write("other", text);
@@ -73,6 +76,10 @@ TEST_F(ValuesTest, AFileInOtherLayoutsGetsTheSameScores) {
   EXPECT_THAT(scores, ::testing::EndsWith(ScoresOf("m", "price;t\n1.250;03/04/2024 09:00\n")));
   EXPECT_EQ(ScoresOf("m", "{\"price\":1.125,\"t\":\"2024-04-03\"}\n"),
             ScoresOf("m", "price;t\n1,125;2024-04-03\n"));
+  EXPECT_EQ(ScoresOf("m", "price,t\n1.125,2024-04-03\n"),
+            ScoresOf("m", "price;t\n1,125;2024-04-03\n"));
+  folder().Write("odd", "price,t\n1,20240309143000123\n");
+  ExpectRefusal("hedgerow predict m --data=odd", {"odd:2", "--time_format"});
 }
 
 TEST_F(ValuesTest, TheTimeFormatOfTheFlagIsRemembered) {

@@ -75,7 +75,9 @@ def forms_of(table):
     frame.assign(**{name: table[name].to_pylist() for name in lists}).to_csv(
         "pandas.csv", index=False
     )
-    polars.with_columns(pl.col(lists).cast(pl.List(pl.String)).list.join("|")).write_csv("polars.csv")
+    polars.with_columns(pl.col(lists).cast(pl.List(pl.String)).list.join("|")).write_csv(
+        "polars.csv"
+    )
     polars.write_ndjson("polars.jsonl")
     pq.write_table(table, "arrow.parquet", row_group_size=17)
     frame.astype({"town": "category"}).to_parquet("pandas.parquet")
@@ -91,6 +93,11 @@ def forms_of(table):
         "pandas on Arrow": pieces.to_pandas(types_mapper=pd.ArrowDtype),
         "polars": polars,
         "polars, categories": polars.cast({"town": pl.Categorical}),
+        "polars, lazy": polars.lazy(),
+        "polars, objects": polars.with_columns(
+            pl.Series("town", table["town"].to_pylist(), dtype=pl.Object),
+            pl.col("item").cast(pl.Int128),
+        ),
         "polars' series": polars.to_dict(),
         "Arrow": pieces,
         "Arrow's arrays": {name: table[name].combine_chunks() for name in table.column_names},
@@ -218,6 +225,19 @@ def test_a_side_table_in_any_form_goes_with_the_model(build):
     model.export("served")
     with serving(build, "served") as infer:
         assert_array_equal(infer({"item": ("FP32", list(range(ROWS)))}), expected)
+
+
+def test_an_estimator_joins_a_side_table(visits):
+    users = pd.DataFrame({"user": visits.user.unique()}).assign(team=lambda x: x.index % 3)
+    flat = visits[["user"]].merge(users, how="left")
+    joined = Classifier(join={"user": users}).fit(visits[["user"]], visits.click)
+    expected = Classifier().fit(flat, visits.click).predict_proba(flat)
+    assert_array_equal(joined.predict_proba(visits[["user"]]), expected)
+
+
+def test_a_time_in_fp32_is_refused():
+    with pytest.raises(hedgerow.InputError, match="FP32"):
+        hedgerow.Model("lr", hour="t").train({"t": np.float32([1.7e9, 1.71e9])}, [0, 1])
 
 
 def test_a_few_rows_score_as_they_do_among_many(model, visits):

@@ -78,7 +78,7 @@ def test_refuses_targets_that_do_not_suit(examples):
         Classifier().fit(X, np.zeros(len(y)))
     with pytest.raises(ValueError, match="continuous"):
         Classifier().fit(X, np.linspace(0, 1, len(y)))
-    with pytest.raises(ValueError, match="'yes'.*not among"):
+    with pytest.raises(ValueError, match=r"'yes'.*not among"):
         Classifier().partial_fit(X, y, classes=["no", "maybe"])
 
 

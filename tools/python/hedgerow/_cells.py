@@ -15,6 +15,16 @@ def is_pandas(value: object, *kinds: str) -> bool:
     return pandas is not None and isinstance(value, tuple(getattr(pandas, kind) for kind in kinds))
 
 
+def is_polars(value: object, kind: str) -> bool:
+    polars = sys.modules.get("polars")
+    return polars is not None and isinstance(value, getattr(polars, kind))
+
+
+def lacks_arrow_type(dtype: object) -> bool:
+    """Whether polars would export such a column as pointers, or in a format of its own."""
+    return type(dtype).__name__ in ("Object", "Int128", "UInt128")
+
+
 def as_array(values: Any) -> npt.NDArray[Any]:
     """A list's values keep their own types, as the spelling of each must not depend on the rest."""
     if np.ma.isMaskedArray(values):
@@ -56,12 +66,14 @@ class Parts(NamedTuple):
 
 
 def take_apart(values: Any) -> Any:
-    """Gives the `Parts` of a column that is neither a list nor a plain array, or an Arrow stream."""
+    """The `Parts` or the Arrow stream of a column that is neither a list nor a plain array."""
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(values, pandas.Series | pandas.Index):
         values = values.array
     if pandas is not None and isinstance(values, pandas.api.extensions.ExtensionArray):
         return _pandas_parts(values)
+    if is_polars(values, "Series") and lacks_arrow_type(values.dtype):
+        return Parts(values.to_list())
     if hasattr(values, "__arrow_c_stream__"):
         return values.__arrow_c_stream__()
     if hasattr(values, "__arrow_c_array__"):
@@ -110,7 +122,9 @@ def _pandas_parts(values: Any) -> Any:
 def _categorical_parts(codes: npt.NDArray[Any], categories: Any) -> Parts:
     if isinstance(categories, sys.modules["pandas"].arrays.ArrowExtensionArray):
         chunks = categories.__arrow_array__()
-        return Parts(codes, dictionary=chunks if chunks.num_chunks == 1 else chunks.combine_chunks())
+        return Parts(
+            codes, dictionary=chunks if chunks.num_chunks == 1 else chunks.combine_chunks()
+        )
     # Python's objects are converted, so a few rows must not pay for all categories.
     if len(codes) < len(categories):
         used = categories.take(np.maximum(codes, 0))

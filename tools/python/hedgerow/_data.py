@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy.typing as npt
 
 from hedgerow import _cells, _native
-from hedgerow._cells import as_array, is_pandas
+from hedgerow._cells import as_array, is_pandas, is_polars, lacks_arrow_type
 from hedgerow._errors import InputError
 from hedgerow._values import Path, path_text, scalar_text
 
@@ -111,13 +111,17 @@ def native_data(
 
 
 def _pieces(table: Any) -> Iterable[tuple[object, object]]:
-    """The columns of `named_columns`, the quickest way. An Arrow stream stays whole, with no name."""
+    """Like `named_columns`, but quicker. An Arrow stream stays whole, with no name."""
     if isinstance(table, dict):
         return table.items()
     if is_pandas(table, "DataFrame"):
         # Making a Series of each column would take longer than scoring a row.
         if hasattr(table, "_iter_column_arrays"):
             return zip(table.columns.tolist(), table._iter_column_arrays(), strict=True)
+    elif is_polars(table, "LazyFrame"):
+        return _pieces(table.collect())
+    elif is_polars(table, "DataFrame") and any(map(lacks_arrow_type, table.dtypes)):
+        return named_columns(table)
     elif hasattr(table, "__arrow_c_stream__"):
         return [("", table)]
     return named_columns(table)

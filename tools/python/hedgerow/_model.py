@@ -191,7 +191,9 @@ class Model:
         if column is None and ids is None:
             return Rows(*self._native.rows(name or ""))
         if column is None or ids is None or isinstance(ids, str | bytes):
-            raise InputError("give both `column` and `ids`, which is a list of that column's values")
+            raise InputError(
+                "give both `column` and `ids`, which is a list of that column's values"
+            )
         return Rows(*self._native.rows_of(str(column), list(map(cell_text, ids)), name or ""))
 
     def key(self, column: str | int, value: object) -> np.uint64:

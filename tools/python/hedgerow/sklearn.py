@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -13,7 +13,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from hedgerow._data import Table, named_columns
+from hedgerow._data import Data, Table, named_columns
 from hedgerow._errors import InputError
 from hedgerow._model import Model
 from hedgerow._program import Program, native_program
@@ -22,7 +22,7 @@ from hedgerow._values import Names, Overrides, Path, list_names
 __all__ = ["Classifier", "Regressor"]
 
 _Columns = dict[str, Any]
-_Floats = npt.NDArray[np.float64]
+_Floats: TypeAlias = npt.NDArray[np.float64]
 
 # A small table gets smaller batches, and then more epochs, until it has this many steps.
 _STEPS = 100
@@ -72,6 +72,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         buckets: Names | None = None,
         ignore: Names | None = None,
         column_settings: Mapping[str, Any] | None = None,
+        join: Mapping[str, Data] | None = None,
         epochs: int | None = None,
         batch_size: int | None = None,
         shuffle_buffer: int | None = None,
@@ -88,6 +89,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.buckets = buckets
         self.ignore = ignore
         self.column_settings = column_settings
+        self.join = join
         self.epochs = epochs
         self.batch_size = batch_size
         self.shuffle_buffer = shuffle_buffer
@@ -113,10 +115,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return self.models_[0]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Release 0.1.0 pickled a single model, and had no early stopping.
+        # Release 0.1.0 pickled a single model, and had no early stopping or joins.
         if "model_" in state:
             state["models_"] = [state.pop("model_")]
-        super().__setstate__({"holdout": None, "patience": None} | state)
+        super().__setstate__({"holdout": None, "patience": None, "join": None} | state)
 
     def _columns(self, X: Any, *, reset: bool) -> _Columns:
         if issparse(X):
@@ -194,6 +196,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             models = [Model(program, seed=self.seed, **schema) for _ in targets]
         data = columns if weight is None else columns | {weight: weights}
         options = self._training(rows, is_partial=is_partial)
+        options["join"] = self.join
         results = [
             model.train(data, target, threads=self.threads, place=self.place, **options)
             for model, target in zip(models, targets, strict=True)
@@ -338,12 +341,17 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
             program, mean, scale = self._load_program(), 0.0, 1.0
             losses = program._native.losses()
             if len(losses) == 1 and losses[0].kind == "binary":
-                swap = {f"{losses[0].name}.type": "squared_loss", "predict.output": losses[0].scores}
+                swap = {
+                    f"{losses[0].name}.type": "squared_loss",
+                    "predict.output": losses[0].scores,
+                }
                 program = Program.parse(program.text, swap)
                 mean, scale = float(values.mean()), float(values.std()) or 1.0
         else:
             mean, scale = self.y_mean_, self.y_scale_
-        self._train(program, columns, [(values - mean) / scale], sample_weight, is_partial=is_partial)
+        self._train(
+            program, columns, [(values - mean) / scale], sample_weight, is_partial=is_partial
+        )
         self.y_mean_: float = mean
         self.y_scale_: float = scale
         return self

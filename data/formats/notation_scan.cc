@@ -1,4 +1,4 @@
-#include "data/notation_scan.h"
+#include "data/formats/notation_scan.h"
 
 #include <algorithm>
 #include <set>
@@ -118,11 +118,7 @@ class NotationScan {
       Notation& notation = decided.by_source[source] = known_.Of(source);
       if (votes.times && options_.files.time_format.empty())
         notation.time_formats = votes.times->Winners();
-      if (!votes.marks || options_.files.decimal) continue;
-      const std::optional<char> own = votes.marks->Winner();
-      notation.other_mark = own ? Notation::OtherMark::kRefused : Notation::OtherMark::kReadIfAlone;
-      notation.in_any_format = own && !delimited_;
-      if (own || of_file) notation.decimal = own ? own : of_file;
+      if (votes.marks && !options_.files.decimal) DecideMark(*votes.marks, of_file, notation);
     }
     return decided;
   }
@@ -148,6 +144,21 @@ class NotationScan {
   }
 
  private:
+  void DecideMark(const DecimalVotes& marks, std::optional<char> of_file,
+                  Notation& notation) const {
+    const std::optional<char> own = marks.Winner();
+    notation.other_mark = own ? Notation::OtherMark::kRefused : Notation::OtherMark::kReadIfAlone;
+    notation.in_any_format = own && !delimited_;
+    // Decimal commas seldom go with commas between cells, unless they did in training.
+    const bool trained_so = schema_->format() == "csv" && !schema_->has_file_separator();
+    if (own || of_file) {
+      notation.decimal = own ? own : of_file;
+    } else if (commas_part_cells_ && !trained_so && notation.decimal == ',' &&
+               !marks.has_ambiguous_comma()) {
+      notation.decimal = '.';
+    }
+  }
+
   // Chooses the columns to ask, and says whether there are any. Frames, Parquet and the formats
   // that only programs write have no decimal commas to look for.
   bool Choose(const DataFile& file) {
@@ -202,6 +213,7 @@ class NotationScan {
       return;
     }
     delimited_ |= row.commas_may_be_decimal;
+    commas_part_cells_ |= row.commas_part_cells;
     for (const auto& [source, votes] : asked_) votes->Add(row[votes->source]);
   }
 
@@ -246,6 +258,7 @@ class NotationScan {
   int64_t rows_ = 0;
   // The rows have Row::commas_may_be_decimal.
   bool delimited_ = false;
+  bool commas_part_cells_ = false;
 };
 
 }  // namespace
