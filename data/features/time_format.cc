@@ -109,17 +109,17 @@ std::optional<int64_t> ParseTimeAs(const char* format, std::string_view cell) {
   return digits > 0 ? ParseDigits(format, digits, cell) : ParsePattern(format, cell, 1000, 9999);
 }
 
-// Whether the cell speaks for the format. 1709251200 is a Unix time, and not 25 September 2017.
-bool Suggests(const char* format, std::string_view cell) {
-  if (cell.starts_with('1') && std::string_view(format) == "%y%m%d%H%M") return false;
-  return ParseTimeAs(format, cell).has_value();
+// For a format that is only a guess. 1709251200 is a Unix time, and not 25 September 2017.
+std::optional<int64_t> GuessTimeAs(const char* format, std::string_view cell) {
+  if (cell.starts_with('1') && std::string_view(format) == "%y%m%d%H%M") return std::nullopt;
+  return ParseTimeAs(format, cell);
 }
 
 std::optional<int64_t> ParseInAnyColumn(std::string_view format, std::string_view cell) {
   // Such a pattern may have the day before the month.
   if (format.starts_with("%Y-") || format.starts_with("%Y/")) return std::nullopt;
   if (const std::optional<int64_t> seconds = ParseIsoTime(cell)) return seconds;
-  const auto fits = [&](const char* other) { return Suggests(other, cell); };
+  const auto fits = [&](const char* other) { return GuessTimeAs(other, cell).has_value(); };
   if ((format != kIsoFormat && format != kUnixFormat) || std::ranges::any_of(kDatesAsNumbers, fits))
     return std::nullopt;
   const std::optional<int64_t> seconds = ParseUnixTime(cell);
@@ -157,7 +157,8 @@ std::optional<TimeReadings> ReadTime(std::span<const std::string> formats, std::
     const TimeReadings so_far = readings.value_or(TimeReadings{*seconds, *seconds});
     readings = {std::min(so_far.earliest, *seconds), std::max(so_far.latest, *seconds)};
   };
-  for (const std::string& format : formats) add(ParseTimeAs(format.c_str(), cell));
+  const auto parse = formats.size() == 1 ? ParseTimeAs : GuessTimeAs;
+  for (const std::string& format : formats) add(parse(format.c_str(), cell));
   if (!readings) add(ParseInAnyColumn(formats.front(), cell));
   return readings;
 }
@@ -177,7 +178,7 @@ void TimeVotes::Add(std::string_view cell) {
   numbers_ += is_number ? 1 : 0;
   for (Candidate& candidate : candidates_) {
     if (candidate.fits + kHopelessLead < most_fits_) continue;
-    if (Suggests(candidate.format.data(), cell))
+    if (GuessTimeAs(candidate.format.data(), cell))
       most_fits_ = std::max(most_fits_, ++candidate.fits);
   }
 }
