@@ -57,7 +57,8 @@ std::optional<int64_t> ParsePattern(const char* pattern, std::string_view cell, 
   thread_local std::istream stream(&buffer);
   buffer.Hold(cell);
   stream.clear();
-  date::fields<std::chrono::seconds> fields;
+  // Where seconds cannot be read, the library would round an unset number to whole ones.
+  date::fields<std::chrono::duration<double>> fields;
   fields.has_tod = true;
   std::chrono::minutes offset{0};
   date::from_stream(stream, pattern, fields, static_cast<std::string*>(nullptr), &offset);
@@ -73,7 +74,9 @@ std::optional<int64_t> ParsePattern(const char* pattern, std::string_view cell, 
   const std::optional<int64_t> rest =
       has_hour ? ParseAfterSeconds(buffer.rest()) : ParseAfterDate(buffer.rest());
   if (!rest) return std::nullopt;
-  const date::sys_seconds time = date::sys_days(fields.ymd) + fields.tod.to_duration() - offset;
+  const date::sys_seconds time =
+      date::sys_days(fields.ymd) +
+      std::chrono::floor<std::chrono::seconds>(fields.tod.to_duration()) - offset;
   return time.time_since_epoch().count() + *rest;
 }
 
@@ -105,6 +108,9 @@ std::optional<int64_t> ParseTimeAs(const char* format, std::string_view cell) {
     const std::optional<int64_t> seconds = ParseUnixTime(cell);
     return seconds >= kUnix1980 && seconds < kUnix2100 ? seconds : std::nullopt;
   }
+  // Python's fraction, and an offset after it, are read as the rest of any cell is.
+  if (const size_t fraction = name.find(".%f"); fraction != name.npos)
+    return ParsePattern(std::string(name.substr(0, fraction)).c_str(), cell, 1000, 9999);
   const size_t digits = DigitsOfPattern(name);
   return digits > 0 ? ParseDigits(format, digits, cell) : ParsePattern(format, cell, 1000, 9999);
 }
@@ -133,6 +139,13 @@ void CheckTimeFormat(std::string_view format) {
               format == kUnixFormat || format == kSecondsFormat || format == kSpreadsheetFormat,
           Quoted{format}, " is not a date's pattern, such as '%d/%m/%Y %H:%M', nor iso, unix, ",
           "seconds or spreadsheet");
+  // The library would take a field's width, and overflow on a long one.
+  for (size_t at = format.find('%'); at != format.npos; at = format.find('%', at + 2)) {
+    const std::string_view field = format.substr(at, 2);
+    Require(field.size() == 2 &&
+                std::string_view("aAbBdDefFhHIjmMnpRStTyYzZ%").find(field[1]) != format.npos,
+            Quoted{format}, " has the field ", Quoted{field}, ", which cannot be read");
+  }
 }
 
 const std::vector<std::string>& UsualTimeFormats() {

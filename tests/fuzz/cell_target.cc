@@ -30,6 +30,7 @@ void CheckSpelling(std::string_view cell) {
 
 // The first part is the time format that training saw.
 void RunCells(FuzzInput& input) {
+  if (!input.part(0).empty()) CheckTimeFormat(input.part(0));
   TimeVotes times{std::string(input.part(0))};
   for (const std::string_view cell : input.parts()) times.Add(cell);
   const std::vector<std::string> formats = times.Winners();

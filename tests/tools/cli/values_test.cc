@@ -87,6 +87,10 @@ TEST_F(ValuesTest, TheTimeFormatOfTheFlagIsRemembered) {
   ExpectRefusal("hedgerow train lr --train=t.csv --weekday=t", {"t.csv:2", "--time_format"});
   ExpectRefusal("hedgerow train lr --train=t.csv --weekday=t --time_format=dd/mm/yyyy",
                 {"--time_format", "'dd/mm/yyyy'"});
+  ExpectRefusal("hedgerow train lr --train=t.csv --weekday=t --time_format=%28888888888M",
+                {"'%2'"});
+  Ok("sed 's/2024/& 10:00:00.250/' t.csv | hedgerow train lr --train=- --weekday=t "
+     "--time_format='%d/%m/%Y %H:%M:%S.%f'");
   Ok("hedgerow train lr --train=t.csv --weekday=t --time_format=%d/%m/%Y --out=m");
   Ok("hedgerow train lr --train=t.csv --warm_start=m --out=warm");
   for (const char* model : {"m", "warm"}) {
