@@ -60,8 +60,7 @@ std::optional<int64_t> ParsePattern(const char* pattern, std::string_view cell, 
   // Where seconds cannot be read, the library would round an unset number to whole ones.
   date::fields<std::chrono::duration<double>> fields;
   fields.has_tod = true;
-  std::chrono::minutes offset{0};
-  date::from_stream(stream, pattern, fields, static_cast<std::string*>(nullptr), &offset);
+  date::from_stream<char>(stream, pattern, fields, static_cast<std::string*>(nullptr));
   const int year{fields.ymd.year()};
   if (stream.fail() || !fields.ymd.ok() || !fields.tod.in_conventional_range() ||
       year < first_year || year > last_year) {
@@ -74,10 +73,35 @@ std::optional<int64_t> ParsePattern(const char* pattern, std::string_view cell, 
   const std::optional<int64_t> rest =
       has_hour ? ParseAfterSeconds(buffer.rest()) : ParseAfterDate(buffer.rest());
   if (!rest) return std::nullopt;
-  const date::sys_seconds time =
-      date::sys_days(fields.ymd) +
-      std::chrono::floor<std::chrono::seconds>(fields.tod.to_duration()) - offset;
+  const date::sys_seconds time = date::sys_days(fields.ymd) +
+                                 std::chrono::floor<std::chrono::seconds>(fields.tod.to_duration());
   return time.time_since_epoch().count() + *rest;
+}
+
+size_t FindField(std::string_view pattern, std::string_view field) {
+  size_t at = pattern.find('%');
+  while (at != pattern.npos && pattern.substr(at, 2) != field) at = pattern.find('%', at + 2);
+  return at;
+}
+
+// Fractions and offsets are kept from the library, which has no %f, and overflows on a bad %z.
+std::optional<int64_t> ParseWrittenDate(const char* format, std::string_view cell) {
+  const std::string_view pattern = format;
+  const size_t zone = FindField(pattern, "%z");
+  if (const size_t end =
+          std::min(pattern.find(".%f"), pattern.ends_with("%z") ? zone : pattern.npos);
+      end != pattern.npos)
+    return ParseWrittenDate(std::string(pattern.substr(0, end)).c_str(), cell);
+  if (zone == pattern.npos) return ParsePattern(format, cell, 1000, 9999);
+  const size_t sign = cell.find_last_of("+-");
+  if (sign == cell.npos) return std::nullopt;
+  const size_t after = std::min(cell.find(' ', sign), cell.size());
+  const std::optional<int64_t> offset = ParseAfterSeconds(cell.substr(sign, after - sign));
+  if (!offset) return std::nullopt;
+  const std::optional<int64_t> local =
+      ParseWrittenDate(StrCat(pattern.substr(0, zone), pattern.substr(zone + 2)).c_str(),
+                       StrCat(cell.substr(0, sign), cell.substr(after)));
+  return local ? std::optional(*local + *offset) : std::nullopt;
 }
 
 // A column with a gap may have been written as floats.
@@ -108,11 +132,8 @@ std::optional<int64_t> ParseTimeAs(const char* format, std::string_view cell) {
     const std::optional<int64_t> seconds = ParseUnixTime(cell);
     return seconds >= kUnix1980 && seconds < kUnix2100 ? seconds : std::nullopt;
   }
-  // Python's fraction, and an offset after it, are read as the rest of any cell is.
-  if (const size_t fraction = name.find(".%f"); fraction != name.npos)
-    return ParsePattern(std::string(name.substr(0, fraction)).c_str(), cell, 1000, 9999);
   const size_t digits = DigitsOfPattern(name);
-  return digits > 0 ? ParseDigits(format, digits, cell) : ParsePattern(format, cell, 1000, 9999);
+  return digits > 0 ? ParseDigits(format, digits, cell) : ParseWrittenDate(format, cell);
 }
 
 // For a format that is only a guess. 1709251200 is a Unix time, and not 25 September 2017.
@@ -139,6 +160,9 @@ void CheckTimeFormat(std::string_view format) {
               format == kUnixFormat || format == kSecondsFormat || format == kSpreadsheetFormat,
           Quoted{format}, " is not a date's pattern, such as '%d/%m/%Y %H:%M', nor iso, unix, ",
           "seconds or spreadsheet");
+  constexpr size_t kLongestPattern = 100;
+  Require(format.size() <= kLongestPattern, "the pattern is longer than ", kLongestPattern,
+          " bytes");
   // The library would take a field's width, and overflow on a long one.
   for (size_t at = format.find('%'); at != format.npos; at = format.find('%', at + 2)) {
     const std::string_view field = format.substr(at, 2);

@@ -67,6 +67,7 @@ TEST_F(ValuesTest, AFileInOtherLayoutsGetsTheSameScores) {
         "price,t\n\"1,250\",4/3/2024 9:00 AM\n2.5,3/28/2024 2:30 PM\n",
         "price,t\n1250,2404030900\n2.5,2403281430\n",
         "price,t\n1250,Wed Apr  3 09:00:00 2024\n2.5,Thu Mar 28 14:30:00 2024\n",
+        "price,t\n1250,Wed Apr 03 11:00:00 +0200 2024\n2.5,Thu Mar 28 09:30:00 -0500 2024\n",
         "price,t\n1250.0,45385.375\n2.5,45379.604\n",
         "{\"price\":\"1.250\",\"t\":2024040309}\n{\"price\":\"2,5\",\"t\":2024032814}\n"}) {
     folder().Write("other", text);
