@@ -56,10 +56,15 @@ class Reply {
     formats.release(&formats);
   }
 
-  // Returns whether anyone still listens.
-  bool Send() const {
+  int64_t Size() const {
     int64_t size = 0;
     for (const Piece& piece : pieces_) size += std::ssize(piece.own) + std::ssize(piece.buffer);
+    return size;
+  }
+
+  // Returns whether anyone still listens.
+  bool Send() const {
+    const int64_t size = Size();
     const auto put = [](std::string_view bytes) {
       return bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size();
     };
@@ -121,8 +126,9 @@ class Reply {
 bool HasFewWords(const parquet::FileMetaData& file, int leaf) {
   constexpr int64_t kMostDictionaryBytes = 48 << 10;
   const parquet::ColumnDescriptor& column = *file.schema()->Column(leaf);
-  if (file.num_row_groups() == 0 || column.max_repetition_level() > 0 ||
-      !column.logical_type()->is_string())
+  constexpr int64_t kFewestRows = 1000;
+  if (file.num_rows() < kFewestRows || file.num_row_groups() == 0 ||
+      column.max_repetition_level() > 0 || !column.logical_type()->is_string())
     return false;
   const auto chunk = file.RowGroup(0)->ColumnChunk(leaf);
   return chunk->has_dictionary_page() &&
@@ -258,8 +264,9 @@ Reply AnswerOrFailure(Session& session, Kind request, const std::string& body) {
   }
 }
 
-// A batch does not fit in the pipe, so the next is decoded while it waits to be read.
+// A long batch does not fit in the pipe, so the next is decoded while it waits to be read.
 void Serve() {
+  constexpr int64_t kLongReplyBytes = 1 << 20;
   Session session;
   std::optional<Reply> ahead;
   Kind request{};
@@ -267,8 +274,10 @@ void Serve() {
     const Reply reply = ahead && request == Kind::kNext ? std::move(*ahead)
                                                         : AnswerOrFailure(session, request, body);
     ahead.reset();
-    std::future<bool> sent = std::async([&] { return reply.Send(); });
-    if (reply.kind == Kind::kBatch) ahead = AnswerOrFailure(session, Kind::kNext, "");
+    const bool is_long = reply.kind == Kind::kBatch && reply.Size() > kLongReplyBytes;
+    const auto send = [&] { return reply.Send(); };
+    std::future<bool> sent = is_long ? std::async(send) : std::async(std::launch::deferred, send);
+    if (is_long) ahead = AnswerOrFailure(session, Kind::kNext, "");
     if (!sent.get()) return;
   }
 }
