@@ -148,8 +148,8 @@ class Completion {
   // Adds what the user need not say, as the data does.
   void FitToFormat(SchemaColumn& entry) const {
     const ColumnSample& column = layout_.sample.Of(SourceOf(entry));
-    if (entry.role() == SchemaColumn::NUMBER && !entry.has_width() && VectorWidth(column) > 1) {
-      entry.set_width(VectorWidth(column));
+    if (entry.role() == SchemaColumn::NUMBER && !entry.has_width()) {
+      if (const int64_t width = VectorWidth(column); width > 1) entry.set_width(width);
     }
     if (!IsKeyColumn(entry) || IsDerived(entry) || HasFixedColumns(schema_)) return;
     if (format_->has_ids && !entry.has_role() && !entry.has_namespace_())

@@ -99,13 +99,17 @@ std::vector<int64_t> EraseSideRows(const proto::DataSchema& schema,
     const SideTable table(side_tables[i]);
     const bool has_numbers = EntryOrPlain(schema, schema.join(i).key()).role() == SchemaColumn::ID;
     std::unordered_set<uint64_t> found;
+    const auto seek = [&](uint64_t key) {
+      if (table.Find(key)) found.insert(key);
+    };
     for (const uint64_t key : keys) {
-      for (const Value& id : {Value(key), Value(static_cast<int64_t>(key))}) {
-        const uint64_t own =
-            has_numbers ? CellKey(proto::DataSchema::ONE_SPELLING, table.space(), id).value_or(0)
-                        : key;
-        if (table.Find(own)) found.insert(own);
+      if (!has_numbers) {
+        seek(key);
+        continue;
       }
+      // The table has hashed the id's digits, which may have been signed.
+      for (const Value& id : {Value(key), Value(static_cast<int64_t>(key))})
+        seek(CellKey(proto::DataSchema::ONE_SPELLING, table.space(), id).value_or(0));
     }
     lost[i] = std::ssize(found);
     if (!found.empty()) side_tables[i] = table.Without(found).attachment();
