@@ -75,9 +75,20 @@ struct InputsMeta : Inputs<VarMeta> {
   bool valued = false;
 };
 
+// What a schema has recorded of a label, if a program has asked for it.
+struct LabelMeta {
+  // Otherwise it lies from 0 to 1, or is a class.
+  bool is_value = false;
+  std::optional<double> mean = std::nullopt;
+  double std = 1;
+  // Empty unless it is a class.
+  std::vector<double> class_shares = {};
+};
+
 struct BatchMeta : InputsMeta {
   // The weights have the same meta.
   VarMeta label;
+  std::vector<LabelMeta> labels;
   // If this is false, every weight is 1.
   bool weighted = false;
   // Whether a TIME column says when the tables' days end.

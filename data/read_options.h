@@ -111,6 +111,8 @@ struct ReadOptions {
   std::optional<int64_t> latest_day = std::nullopt;
   // Every rank gets the same number of batches, with the same days and positions.
   BatchShare share = {};
+  // What is read of a stream is kept for the next reader.
+  bool peeks = false;
 
   bool stopped() const { return stop != nullptr && *stop; }
 };

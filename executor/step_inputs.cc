@@ -22,6 +22,18 @@ void FillOnesFor(const LoDTensor& keys, LoDTensor& values) {
   std::fill_n(values.data(), values.size(), 1);
 }
 
+void FeedNoColumns(int64_t examples, const Inputs<Variable*>& variables) {
+  using Offsets = std::vector<int64_t>;
+  LoDTensor keys;
+  keys.meta().dtype = DataType::kInt64;
+  keys.meta().lod.Push({.offsets = std::make_shared<Offsets>(examples + 1), .fixed_length = 0});
+  keys.meta().lod.Push({.offsets = std::make_shared<Offsets>(1)});
+  keys.Resize({0});
+  FeedShared(keys, variables.sparse);
+  if (variables.dense != nullptr) variables.dense->tensor().Resize({examples, 0});
+  if (variables.values != nullptr) FillOnesFor(keys, variables.values->tensor());
+}
+
 }  // namespace
 
 std::vector<std::string> StepInputs::Names(const Plan& plan) {
@@ -97,6 +109,10 @@ BatchInputs::BatchInputs(const Plan& plan, const Model& model, const DataDesc& b
     if (group != binding.groups.end())
       groups_.push_back({i, variables_of(*group), meta.groups[i].valued});
   }
+  for (const GroupDesc& group : binding.groups) {
+    if (std::ranges::count(meta.groups, group.name, &InputsMeta::name) == 0)
+      empty_groups_.push_back(variables_of(group));
+  }
 }
 
 void BatchInputs::Load(const Batch& batch) {
@@ -112,6 +128,7 @@ void BatchInputs::Load(const Batch& batch) {
       FillOnesFor(tensors.sparse, group.variables.values->tensor());
     }
   }
+  for (const Inputs<Variable*>& variables : empty_groups_) FeedNoColumns(batch.examples, variables);
   Prepare();
 }
 

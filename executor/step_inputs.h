@@ -71,6 +71,8 @@ class BatchInputs : public StepInputs {
   Variable* label_;
   Variable* weight_;
   std::vector<Group> groups_;
+  // Those of the program's groups that have no columns.
+  std::vector<Inputs<Variable*>> empty_groups_;
 };
 
 }  // namespace hedgerow

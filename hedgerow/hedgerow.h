@@ -24,11 +24,11 @@ using jobs::Categories, jobs::Column, jobs::Columns, jobs::Data, jobs::Files, jo
     jobs::SideData, jobs::Overrides, jobs::Schema;
 
 using jobs::ApplyOptions, jobs::CheckOptions, jobs::EditOptions, jobs::EraseOptions,
-    jobs::EvalOptions, jobs::ExportLegacyOptions, jobs::ExportOptions, jobs::ExportRowsOptions,
-    jobs::FeedOptions, jobs::GraphOptions, jobs::ImportLegacyOptions, jobs::ImportRowsOptions,
-    jobs::InspectOptions, jobs::MergeOptions, jobs::ModelOptions, jobs::OpsOptions,
-    jobs::PruneOptions, jobs::RollbackOptions, jobs::RunOptions, jobs::SaveOptions,
-    jobs::ShrinkOptions, jobs::SynthOptions, jobs::TrainOptions;
+    jobs::EvalOptions, jobs::ExplainOptions, jobs::ExportLegacyOptions, jobs::ExportOptions,
+    jobs::ExportRowsOptions, jobs::FeedOptions, jobs::GraphOptions, jobs::ImportLegacyOptions,
+    jobs::ImportRowsOptions, jobs::InspectOptions, jobs::MergeOptions, jobs::ModelOptions,
+    jobs::OpsOptions, jobs::PruneOptions, jobs::RollbackOptions, jobs::RunOptions,
+    jobs::SaveOptions, jobs::ShrinkOptions, jobs::SynthOptions, jobs::TrainOptions;
 
 using jobs::Cancelled, jobs::Evaluation, jobs::Matrix, jobs::Progress, jobs::Report,
     jobs::TableRows, jobs::TrainResult;
@@ -56,11 +56,14 @@ class Program {
   // What Parse reads back.
   std::string Text() const;
 
+  // Whether it chooses its own epochs by the size of the data.
+  bool HasSchedule() const;
+
   struct Loss {
     // The operator's name in an override, and the variable that holds its scores.
     std::string name;
     std::string scores;
-    // What its labels are: "binary", "classes" or "value".
+    // What its labels are: "binary", "classes" or "value", or "any" if it follows the label.
     std::string kind;
   };
   // Its operators that are losses, in order.
@@ -99,6 +102,9 @@ class Model {
 
   Evaluation Evaluate(const Data& data, const RunOptions& run = {},
                       const EvalOptions& options = {}) const;
+  // Each column's importance, on data that the model has not been trained on.
+  Report Explain(const Data& data, const ExplainOptions& options = {},
+                 const RunOptions& run = {}) const;
   // A row for each example, in order. The data needs no label.
   Matrix Predict(const Data& data, const RunOptions& run = {}) const;
   // The same for another FP32 variable of the program, such as one tower's embedding.

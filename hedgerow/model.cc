@@ -94,6 +94,11 @@ Evaluation Model::Evaluate(const Data& data, const RunOptions& run,
   return impl_->Shared([&](auto& state) { return jobs::Evaluate(state, data, options, run); });
 }
 
+Report Model::Explain(const Data& data, const ExplainOptions& options,
+                      const RunOptions& run) const {
+  return impl_->Shared([&](auto& state) { return jobs::Explain(state, data, options, run); });
+}
+
 Matrix Model::Predict(const Data& data, const RunOptions& run) const {
   return Fetch("", data, run);
 }

@@ -112,6 +112,8 @@ const std::vector<Command>& Commands() {
        {"train", "out"}, kJson, &BindTraining<true>},
       {kComputing, "eval", {"MODEL"}, "Measure a model's AUC, log loss and other metrics.",
        "eval fm.model --data=test.tsv", {"data"}, kJson, &BindScoring<EvalOptions, &Evaluate>},
+      {kComputing, "explain", {"MODEL"}, "Measure how much each column matters to a model.",
+       "explain auto.model --data=test.csv", {"data"}, kJson, &BindScoring<ExplainOptions, &Explain>},
       {kComputing, "predict", {"MODEL"}, "Print a model's prediction for each example, in order.",
        "predict fm.model --data=test.tsv",
        {"data"}, kText, &BindScoring<PredictTextOptions, &PredictAsText>},
@@ -124,7 +126,7 @@ const std::vector<Command>& Commands() {
       {kComputing, "synth", {}, "Write a Criteo-shaped click log with a planted signal.",
        "synth --rows=1000000 --out=train.tsv", {}, kText, &BindSynth},
       {kComputing, "train", {"PROGRAM"}, "Train a program's model on data files.",
-       "train models/fm.pbtxt --train=train.tsv --eval=test.tsv --out=fm.model",
+       "train auto --train=table.csv --label=churn --out=auto.model",
        {"train"}, kJson, &BindTraining<false>},
 
       {kPrograms, "check", {"PROGRAM"}, "Check a program without running it.",

@@ -1,6 +1,6 @@
 // The jobs on data alone: `schema` and `synth`.
 #include "data/formats/synth.h"
-#include "data/schema/guess.h"
+#include "data/schema/guess_text.h"
 #include "data/schema/schema_text.h"
 #include "jobs/editing/replace_file.h"
 #include "jobs/interface/jobs.h"

@@ -48,6 +48,11 @@ Report Erase(const std::string& model, const EraseOptions& options, const RunOpt
       keys.push_back(
           WithContext("--text", [&] { return KeyOfText(saved.manifest(), options.text); }));
     }
+    for (const proto::DataSchema::Column& entry : saved.manifest().schema().column()) {
+      if (entry.cross().empty()) continue;
+      job.Warn(StrCat("Warning: crosses such as ", Quoted{entry.name()}, " have keys of their own, which stay."));
+      break;
+    }
     Scope layout;
     saved.CreateVariables(layout);
     const std::string& table = options.edit.table;

@@ -52,7 +52,7 @@ LegacyImport ImportIntoProgram(Job& job, const std::string& path, const LegacyFi
   CompileOptions compile;
   if (options.data) {
     const Dataset data = ListData(job, "--data", *options.data, {});
-    *manifest.mutable_schema() = SchemaOfNewModel(RequestFor(data, {}, &program), nullptr, 0);
+    *manifest.mutable_schema() = SchemaOfNewModel(RequestFor(data, {}, &program), nullptr);
     compile.data = MetaOf(manifest.schema());
   }
   Model model(BuildGraph(program, compile), job.ChooseSeed(options.seed));

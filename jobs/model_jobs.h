@@ -17,6 +17,9 @@ TrainResult Daily(ModelState& model, const Data& data, const TrainOptions& optio
 Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions& options,
                     const RunOptions& run);
 
+Report Explain(const ModelState& model, const Data& data, const ExplainOptions& options,
+               const RunOptions& run);
+
 // Takes a batch, and each fetched variable with a row for each example.
 using TakeScores = FunctionRef<void(const Batch&, std::span<const LoDTensor* const>)>;
 

@@ -1,4 +1,4 @@
-// The jobs that read a model's weights: `eval`, `predict`, and the reading of rows.
+// The jobs that read a model's weights: `eval`, `explain`, `predict`, and the reading of rows.
 #include <algorithm>
 #include <cmath>
 
@@ -87,6 +87,12 @@ void Score(Job& job, const ModelState& model, const Data& data, const PredictOpt
   if (const std::string warning = MismatchWarning(unseen); !warning.empty()) job.Warn(warning);
 }
 
+ReportPage PageOf(const ModelState& model, const EvalSet& eval) {
+  return {.title = model.program->name,
+          .facts = {{"Model", model.saved ? model.saved->path() : "in memory"},
+                    {"Evaluated on", eval.Describe()}}};
+}
+
 TableRows CopyRows(Variable& variable, const std::vector<uint64_t>* keys) {
   if (variable.is_parameter()) SettleDecay(variable.parameter());
   const int64_t width = RowWidth(variable);
@@ -131,13 +137,36 @@ Evaluation Evaluate(const ModelState& model, const Data& data, const EvalOptions
     result = EvaluationOf(report);
     if (job.ranks().leads()) job.Emit({EvalText(report), EvalJson(report).Line()});
     if (!writes_page) return;
-    const ReportPage page{.title = model.program->name,
-                          .facts = {{"Model", model.saved ? model.saved->path() : "in memory"},
-                                    {"Evaluated on", eval.Describe()}},
-                          .evaluation = report};
+    ReportPage page = PageOf(model, eval);
+    page.evaluation = report;
+    page.importance = eval.Explain(job, *model.program, *model.WeightsFor(job, eval.plan()));
     page.Write(options.report);
   });
   return result;
+}
+
+Report Explain(const ModelState& model, const Data& data, const ExplainOptions& options,
+               const RunOptions& run) {
+  return RunJob(options, run, [&](Job& job) {
+    Require(job.ranks().alone(), "`explain` runs in one process");
+    Dataset part = OpenScoredData(job, model, data, options.label);
+    part = HeldOutPart(part, options.holdout.value_or(HeldOutShare(part, model.manifest)));
+    RequireHeldOut(part, model.manifest);
+    if (!options.report.empty()) {
+      OutputPaths({.data = part.files, .models = {FolderOfModel(model)}}, options.overwrite)
+          .ClaimFile(kReportOutput, options.report);
+    }
+    const CompileOptions compile = model.Compiling(job, nullptr);
+    const EvalSet eval(*model.program, part, compile, "");
+    const Importance importance =
+        MeasureImportance(*model.program, *model.WeightsFor(job, eval.plan()), part, compile);
+    job.ThrowIfCancelled();
+    job.Emit({ImportanceText(importance), ImportanceJson(importance).Line()});
+    if (options.report.empty()) return;
+    ReportPage page = PageOf(model, eval);
+    page.importance = importance;
+    page.Write(options.report);
+  });
 }
 
 void Predict(const ModelState& model, const Data& data, const PredictOptions& options,

@@ -211,6 +211,7 @@ TrainResult Daily(ModelState& model, const Data& data, const TrainOptions& optio
                {"end_day", options.end_day.has_value()},
                {"day_per_file", options.day_per_file.has_value()},
                {"patience", options.patience.has_value()},
+               {"stop_on", !options.stop_on.empty()},
                {"log", !options.log.empty()},
                {"tensorboard", !options.tensorboard.empty()},
                {"report", !options.report.empty()},

@@ -49,6 +49,7 @@ class Fc {
     const bool linear = activation_ == "none";
     chain("matmul", {Weights(builder, 1, "w", {shape.RowElements(), size_})}, linear && !bias_);
     if (bias_) chain("add", {Weights(builder, 2, "b", {size_})}, linear);
+    if (!bias_) builder.OmitParameter("b");
     if (!linear) chain(activation_, {}, true);
   }
 

@@ -98,6 +98,30 @@ class Values : public Initializer {
   std::vector<double> values_;
 };
 
+template <bool kLogOdds>
+class FromLabel : public FillConstant {
+ public:
+  explicit FromLabel(const Attributes& attrs) : FillConstant({{"value", ValueOf(attrs)}}) {}
+
+  static void Describe(AttrMaker& maker) {
+    maker.AddComment(kLogOdds ? "Starts a bias at the base rate: ln(p / (1 - p)), where p is the "
+                                "label's mean at the start of the data. Without such a rate, at 0."
+                              : "Starts a bias at the label's mean at the start of the data, or "
+                                "without data at 0.");
+    maker.AddAttr<int64_t>("label", "Which label, from 0.").SetDefault(int64_t{0}).AtLeast(0);
+    maker.AddAttr<double>("label_mean", "The compiler sets it.").Optional();
+    maker.AddAttr<bool>("label_is_value", "The compiler sets it.").SetDefault(false);
+  }
+
+ private:
+  static double ValueOf(const Attributes& attrs) {
+    const double mean = attrs.GetOptional<double>("label_mean").value_or(0);
+    if (!kLogOdds) return mean;
+    const bool is_rate = !attrs.Get<bool>("label_is_value") && mean > 0 && mean < 1;
+    return is_rate ? std::log(mean / (1 - mean)) : 0;
+  }
+};
+
 enum class Fan : uint8_t { kInAndOut, kIn };
 enum class Distribution : uint8_t { kUniform, kNormal };
 
@@ -142,6 +166,8 @@ HEDGEROW_REGISTER_INITIALIZER("uniform_random", UniformRandom);
 HEDGEROW_REGISTER_INITIALIZER("gaussian_random", GaussianRandom<false>);
 HEDGEROW_REGISTER_INITIALIZER("truncated_gaussian_random", GaussianRandom<true>);
 HEDGEROW_REGISTER_INITIALIZER("values", Values);
+HEDGEROW_REGISTER_INITIALIZER("label_mean", FromLabel<false>);
+HEDGEROW_REGISTER_INITIALIZER("label_log_odds", FromLabel<true>);
 HEDGEROW_REGISTER_INITIALIZER("xavier_uniform", FanScaled<Fan::kInAndOut, Distribution::kUniform>);
 HEDGEROW_REGISTER_INITIALIZER("xavier_normal", FanScaled<Fan::kInAndOut, Distribution::kNormal>);
 HEDGEROW_REGISTER_INITIALIZER("he_uniform", FanScaled<Fan::kIn, Distribution::kUniform>);

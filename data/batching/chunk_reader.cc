@@ -73,8 +73,9 @@ ChunkReader::Progress ChunkReader::Advance(RecordChunk& chunk,
 void ChunkReader::OpenFile() {
   const DataFile& file = files_[file_];
   const bool training = options_->purpose == Purpose::kTraining || options_->sampling.holdout > 0;
-  const ReadRequest request = {
-      *schema_, features_->sources(), options_->files, Access::kRead, features_, training};
+  const ReadRequest request = {*schema_,        features_->sources(),
+                               options_->files, options_->peeks ? Access::kPeek : Access::kRead,
+                               features_,       training};
   holdout_shift_ = HoldoutShift(*file_system_, file, *schema_, options_->files, options_->sampling);
   if (cache_ && !file.source) records_ = cache_->Open({request, *file_system_, file});
   if (!records_) records_ = MakeSource(*file_system_, file)->Open(request);

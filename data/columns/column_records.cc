@@ -184,13 +184,15 @@ class ColumnRecords::Parser final : public RecordParser {
     const size_t width = plan_->numbers.size();
     block.numbers.resize(std::max(block.numbers.size(), block.rows * width));
     for (size_t i = 0; i < width; ++i) {
+      const Plan::Direct& direct = plan_->numbers[i];
+      const float gap = plan_->features->groups()[direct.group].numbers[direct.feature].gap();
       const auto put = [&, out = &block.numbers[i]](int64_t row, const Value& value) {
         const std::optional<double> number = value.Number();
         if (!number && !value.is_null()) block.is_odd[row] = 1;
         // Adding 0 makes -0 into 0.
-        out[row * width] = static_cast<float>(number.value_or(0)) + 0.0F;
+        out[row * width] = static_cast<float>(number.value_or(gap)) + 0.0F;
       };
-      batch_.columns[plan_->numbers[i].column].ForEach(block.first, block.rows, room, put);
+      batch_.columns[direct.column].ForEach(block.first, block.rows, room, put);
     }
   }
 

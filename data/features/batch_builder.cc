@@ -157,42 +157,41 @@ void BatchBuilder::BeginPart(const Features::Group& group, Part& part) const {
   }
 }
 
-void BatchBuilder::Add(const FeatureChoice& choice) {
-  features_->ReadLabels(row_, labels_, weights_);
+void BatchBuilder::Add(const Row& row, const FeatureChoice& choice) {
+  features_->ReadLabels(row, labels_, weights_);
   labels_ += tasks_;
   weights_ += tasks_;
   for (size_t i = 0; i < parts_.size(); ++i) {
     const Features::Group& group = features_->groups()[i];
     Part& part = parts_[i];
-    for (const int number : choice.groups[i].numbers)
-      group.numbers[number].Read(row_, part.numbers);
+    for (const int number : choice.groups[i].numbers) group.numbers[number].Read(row, part.numbers);
     part.numbers += group.width;
     if (group.ragged) {
       for (const KeyFeature& field : group.fields) {
-        field.Append(row_, part.ragged_keys);
+        field.Append(row, part.ragged_keys);
         part.field_ends->push_back(static_cast<int64_t>(part.ragged_keys.size()));
       }
       RequireBatchFits(part.field_ends->back());
     } else {
       for (const int field : choice.groups[i].fields)
-        part.keys[field] = group.fields[field].Key(row_);
+        part.keys[field] = group.fields[field].Key(row);
       part.keys += group.fields.size();
     }
   }
-  for (const Features::Carried& column : features_->carried()) Carry(column);
+  for (const Features::Carried& column : features_->carried()) Carry(row, column);
 }
 
-void BatchBuilder::Carry(const Features::Carried& column) {
-  if (column.source != ColumnIndex::kNone && row_[column.source].items().empty()) {
-    return batch_->carried.Add(row_[column.source].text());
+void BatchBuilder::Carry(const Row& row, const Features::Carried& column) {
+  if (column.source != ColumnIndex::kNone && row[column.source].items().empty()) {
+    return batch_->carried.Add(row[column.source].text());
   }
   std::string joined;
   const auto join = [&](const Cell& cell) {
     if (!cell.text().empty()) joined.append(cell.text()) += '|';
     for (const Cell::Item& item : cell.items()) joined.append(item.text) += '|';
   };
-  if (column.source != ColumnIndex::kNone) join(row_[column.source]);
-  for (const Row::Other& other : row_.others()) {
+  if (column.source != ColumnIndex::kNone) join(row[column.source]);
+  for (const Row::Other& other : row.others()) {
     if (EqualIgnoringCase(other.name, column.name)) join(other.cell);
   }
   if (!joined.empty()) joined.pop_back();
@@ -209,21 +208,10 @@ void BatchBuilder::Finish() {
 
 void BatchBuilder::FinishNumbers(const Features::Group& group, LoDTensor& dense) {
   const auto like_first = [&](const auto& number) { return number.FinishesLike(group.numbers[0]); };
-  if (group.width > 0 && std::ranges::all_of(group.numbers, like_first)) {
-    return group.numbers[0].Finish({dense.data(), static_cast<size_t>(dense.size())});
-  }
-  for (const NumberFeature& number : group.numbers) {
-    const int64_t width = number.width();
-    float* first = dense.data() + number.offset();
-    gathered_.resize(batch_->examples * width);
-    for (int64_t row = 0; row < batch_->examples; ++row) {
-      std::copy_n(first + row * group.width, width, &gathered_[row * width]);
-    }
-    number.Finish(gathered_);
-    for (int64_t row = 0; row < batch_->examples; ++row) {
-      std::copy_n(&gathered_[row * width], width, first + row * group.width);
-    }
-  }
+  const std::span<float> all(dense.data(), static_cast<size_t>(dense.size()));
+  if (group.width > 0 && std::ranges::all_of(group.numbers, like_first))
+    return group.numbers[0].Transform(all);
+  for (const NumberFeature& number : group.numbers) number.Finish(all, group.width, gathered_);
 }
 
 void BatchBuilder::FinishRagged(const Features::Group& group, Part& part) const {
@@ -244,7 +232,7 @@ void BatchBuilder::PackLast(std::string& out) const {
     const Features::Group& group = features_->groups()[i];
     const Part& part = parts_[i];
     const size_t fields = group.fields.size();
-    PackNumbers(part.numbers - group.width, group.width, out);
+    PackNumbers(part.numbers - group.width, group.width - group.flags, out);
     if (group.ragged) {
       PackLastFields(fields, HasValues(*features_, i), *part.field_ends, part.ragged_keys, out);
     } else {
@@ -266,7 +254,7 @@ void BatchBuilder::AddPacked(Unpacker& in) {
     const Features::Group& group = features_->groups()[i];
     Part& part = parts_[i];
     const size_t fields = group.fields.size();
-    in.Numbers(group.width, part.numbers);
+    in.Numbers(group.width - group.flags, part.numbers);
     part.numbers += group.width;
     if (group.ragged) {
       UnpackFields(fields, HasValues(*features_, i), in, *part.field_ends, part.ragged_keys);

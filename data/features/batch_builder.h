@@ -48,9 +48,11 @@ class BatchBuilder {
 
   void Begin(int64_t examples, Batch& batch);
   // Adds the example that is in the row.
-  void Add() { Add(all_); }
+  void Add() { Add(row_, all_); }
+  // The same from a row of the caller's own.
+  void Add(const Row& row) { Add(row, all_); }
   // The same, where the caller has written the other features of the example itself.
-  void Add(const FeatureChoice& choice);
+  void Add(const FeatureChoice& choice) { Add(row_, choice); }
   // Call it once all examples are added.
   void Finish();
 
@@ -98,10 +100,11 @@ class BatchBuilder {
   };
 
   static void RequireBatchFits(int64_t elements);
+  void Add(const Row& row, const FeatureChoice& choice);
   void BeginPart(const Features::Group& group, Part& part) const;
   void FinishNumbers(const Features::Group& group, LoDTensor& dense);
   void FinishRagged(const Features::Group& group, Part& part) const;
-  void Carry(const Features::Carried& column);
+  void Carry(const Row& row, const Features::Carried& column);
 
   const Features* features_;
   FeatureChoice all_;

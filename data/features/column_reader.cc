@@ -30,8 +30,11 @@ void SignedLog(std::span<float> numbers) {
 }  // namespace
 
 ColumnReader::ColumnReader(ColumnIndex& sources, const std::string& name, bool required,
-                           const Notations& notations)
-    : source_(sources.Add(name, required)), name_(name), notation_(notations.Of(name)) {
+                           const Notations& notations, bool text_as_gap)
+    : source_(sources.Add(name, required)),
+      name_(name),
+      notation_(notations.Of(name)),
+      text_as_gap_(text_as_gap) {
   if (notation_.other_mark == Notation::OtherMark::kReadIfAlone)
     mark_seen_ = std::make_shared<FirstSeen>();
 }
@@ -51,10 +54,10 @@ std::optional<char> ColumnReader::DecimalIn(const Row& row) const {
   return row.commas_may_be_decimal || notation_.in_any_format ? notation_.decimal : '.';
 }
 
-double ColumnReader::TypedNumber(const Row& row, const Value& value) const {
+std::optional<double> ColumnReader::TypedNumber(const Row& row, const Value& value) const {
   const std::optional<double> number = value.WideNumber();
-  if (!number) Refuse(row, value, kFiniteNumber);
-  return *number;
+  if (!number && !text_as_gap_) Refuse(row, value, kFiniteNumber);
+  return number;
 }
 
 std::optional<double> ColumnReader::NumberOfText(const Row& row, std::string_view text) const {
@@ -66,6 +69,8 @@ std::optional<double> ColumnReader::NumberOfText(const Row& row, std::string_vie
   if (IsMissing(text)) return std::nullopt;
   if (EqualIgnoringCase(text, "true")) return 1;
   if (EqualIgnoringCase(text, "false")) return 0;
+  if (text_as_gap_ && !ParseWithDecimal(text, '.') && !ParseWithDecimal(text, ','))
+    return std::nullopt;
   return MarkedNumber(row, text);
 }
 
@@ -118,7 +123,7 @@ std::optional<int64_t> ColumnReader::TimeOfText(const Row& row, std::string_view
                        " or on ", DateOf(DayOf(time->latest)), "; give its layout, as in ",
                        "--time_format=", Quoted{formats.front()}));
   }
-  if (IsMissing(text)) return std::nullopt;
+  if (IsMissing(text) || text_as_gap_) return std::nullopt;
   const bool is_usual = formats.size() != 1 || formats.front() == kIsoFormat;
   Refuse(row, Value(text),
          StrCat(is_usual ? "a time such as 2024-01-31 23:59:00 or 1706745540, with the year first"

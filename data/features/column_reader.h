@@ -17,7 +17,7 @@ namespace hedgerow {
 class ColumnReader {
  public:
   ColumnReader(ColumnIndex& sources, const std::string& name, bool required,
-               const Notations& notations);
+               const Notations& notations, bool text_as_gap = false);
 
   int source() const { return source_; }
   const Cell& CellIn(const Row& row) const { return row[source_]; }
@@ -28,7 +28,7 @@ class ColumnReader {
     return TrimCell(cell.form() == Cell::Form::kList ? OnlyItem(row) : cell.value());
   }
   // `value` is this column's cell or a part of it. Nothing if it is missing; refuses what is no
-  // number. Only text is subject to the column's notation.
+  // number, unless that is a gap too. Only text is subject to the column's notation.
   std::optional<double> Number(const Row& row, const Value& value) const {
     return value.is_text() ? NumberOfText(row, value.text()) : TypedNumber(row, value);
   }
@@ -43,7 +43,7 @@ class ColumnReader {
  private:
   Value OnlyItem(const Row& row) const;
   std::optional<double> NumberOfText(const Row& row, std::string_view text) const;
-  double TypedNumber(const Row& row, const Value& value) const;
+  std::optional<double> TypedNumber(const Row& row, const Value& value) const;
   std::optional<int64_t> TimeOfText(const Row& row, std::string_view text, bool only_hour) const;
   std::optional<char> DecimalIn(const Row& row) const;
   double MarkedNumber(const Row& row, std::string_view text) const;
@@ -53,6 +53,7 @@ class ColumnReader {
   int source_;
   std::string name_;
   Notation notation_;
+  bool text_as_gap_;
   // Only under OtherMark::kReadIfAlone.
   std::shared_ptr<FirstSeen> mark_seen_;
 };

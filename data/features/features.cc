@@ -19,6 +19,24 @@ void DescribeInputs(const Features::Group& group, InputsMeta& meta) {
   meta.valued = std::ranges::any_of(group.fields, &KeyFeature::valued);
 }
 
+void PlaceFlags(Features::Group& group) {
+  for (NumberFeature& number : group.numbers) {
+    if (!number.has_flag()) continue;
+    number.PutFlagAt(group.width++);
+    ++group.flags;
+  }
+}
+
+LabelMeta MetaOfLabel(const proto::DataSchema::Column& column) {
+  LabelMeta meta{.is_value = column.kind() == proto::DataSchema::Column::VALUE,
+                 .class_shares = {column.class_share().begin(), column.class_share().end()}};
+  if (column.has_mean()) {
+    meta.mean = column.mean();
+    meta.std = column.std();
+  }
+  return meta;
+}
+
 }  // namespace
 
 Features::Features(const proto::DataSchema& schema, const ReadOptions& options, Notations notations)
@@ -52,7 +70,7 @@ void Features::AddCarried(const std::string& name) {
 }
 
 ColumnReader Features::ReaderOf(const proto::DataSchema::Column& column, bool required) {
-  return {sources_, SourceOf(column), required, notations_};
+  return {sources_, SourceOf(column), required, notations_, column.text_as_gap()};
 }
 
 void Features::AddHead(const proto::DataSchema& schema, const ReadOptions& options) {
@@ -74,8 +92,10 @@ void Features::AddHead(const proto::DataSchema& schema, const ReadOptions& optio
     if (column.role() == Column::LABEL) {
       labels_.emplace_back(column, head_reader(column, labelled), !labelled || tasks > 1,
                            labelled && notations_.rows_agree);
+      meta_.labels.push_back(MetaOfLabel(column));
     } else if (column.role() == Column::WEIGHT) {
       meta_.weighted = true;
+      if (column.has_mean()) weight_divisor_ = column.mean();
       if (labelled) weight_ = head_reader(column, purpose == Purpose::kTraining);
     } else if (column.role() == Column::TIME) {
       meta_.timed = true;
@@ -110,6 +130,7 @@ void Features::AddInputs(const proto::DataSchema& schema) {
       group.ragged |= !group.fields.emplace_back(column, schema, sources_, notations_).single();
     }
   }
+  for (Group& group : groups_) PlaceFlags(group);
   DescribeInputs(groups_.front(), meta_);
   for (size_t i = 0; i < meta_.groups.size(); ++i) DescribeInputs(groups_[i + 1], meta_.groups[i]);
 }
@@ -118,7 +139,7 @@ void Features::AddInputs(const proto::DataSchema& schema) {
 float Features::ReadWeight(const Row& row) const {
   if (!weight_ || weight_->CellIn(row).form() == Cell::Form::kAbsent) return 1;
   const Value value = weight_->One(row);
-  const double weight = weight_->Number(row, value).value_or(-1);
+  const double weight = weight_->Number(row, value).value_or(-1) / weight_divisor_;
   if (weight < 0 || !std::isfinite(static_cast<float>(weight / kept_share_))) {
     weight_->Refuse(row, value, "a weight of 0 or more");
   }

@@ -19,7 +19,9 @@ class Features {
   struct Group {
     std::vector<NumberFeature> numbers;
     std::vector<KeyFeature> fields;
+    // The dense input's columns, and how many of them, at its end, are flags of gaps.
     int64_t width = 0;
+    int64_t flags = 0;
     // Whether some field is not single.
     bool ragged = false;
   };
@@ -89,6 +91,7 @@ class Features {
   bool takes_others_ = false;
   bool only_positives_ = false;
   double kept_share_ = 1;
+  double weight_divisor_ = 1;
 };
 
 }  // namespace hedgerow

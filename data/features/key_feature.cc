@@ -20,6 +20,15 @@ uint64_t CrossKey(uint64_t namespace_hash, std::span<const uint64_t> keys) {
                       {reinterpret_cast<const char*>(keys.data()), keys.size_bytes()});
 }
 
+// One large value would otherwise outweigh all other keys of its example.
+float Tamed(double value) {
+  constexpr double kLinearUpTo = 2;
+  const double size = std::abs(value);
+  return static_cast<float>(
+      size <= kLinearUpTo ? value
+                          : std::copysign(kLinearUpTo + std::log10(size / kLinearUpTo), value));
+}
+
 // Why a text or an id has no key.
 std::string KeyComplaint(const Value& value) {
   const std::string text = value.Spelt();
@@ -51,12 +60,21 @@ KeyFeature::KeyFeature(const proto::DataSchema::Column& column, const proto::Dat
   if (kind_ == Kind::kCross) {
     AddParts(column, schema, sources, notations);
   } else if (SourceOf(column) != kOtherSources) {
-    readers_.emplace_back(sources, SourceOf(column), true, notations);
+    readers_.emplace_back(sources, SourceOf(column), true, notations, column.text_as_gap());
     if (column.has_value_source())
       readers_.emplace_back(sources, column.value_source(), true, notations);
     // An empty cell of ids has no key, as none is reserved for it.
     single_ = !list_ && !valued_ && kind_ != Kind::kId;
   }
+  if (column.has_value_scale()) value_scale_ = column.value_scale();
+  if (kind_ != Kind::kText && kind_ != Kind::kId && kind_ != Kind::kCross) NumberKeys();
+}
+
+void KeyFeature::NumberKeys() {
+  constexpr size_t kLastHour = 23;
+  for (size_t number = 0; number <= std::max(boundaries_.size(), kLastHour); ++number)
+    numbered_keys_.push_back(cpu::TextKey(namespace_, std::to_string(number)));
+  numbered_keys_.push_back(cpu::TextKey(namespace_, ""));
 }
 
 KeyFeature::Kind KeyFeature::KindOf(const proto::DataSchema::Column& column) {
@@ -65,6 +83,7 @@ KeyFeature::Kind KeyFeature::KindOf(const proto::DataSchema::Column& column) {
   if (column.cross_size() > 0) return Kind::kCross;
   if (column.has_quantiles() || column.boundaries_size() > 0) return Kind::kBucket;
   if (column.transform() == Column::HOUR) return Kind::kHour;
+  if (column.transform() == Column::MONTH) return Kind::kMonth;
   return column.transform() == Column::WEEKDAY ? Kind::kWeekday : Kind::kText;
 }
 
@@ -114,7 +133,7 @@ uint64_t KeyFeature::KeyOf(const Row& row, const Value& value) const {
     return *key;
   }
   const std::optional<int64_t> number = NumberOf(row, value);
-  return cpu::TextKey(namespace_, number ? std::to_string(*number) : "");
+  return number ? numbered_keys_[*number] : numbered_keys_.back();
 }
 
 std::optional<int64_t> KeyFeature::NumberOf(const Row& row, const Value& value) const {
@@ -127,6 +146,7 @@ std::optional<int64_t> KeyFeature::NumberOf(const Row& row, const Value& value) 
   if (!seconds) return std::nullopt;
   const int64_t day = DayOf(*seconds);
   if (kind_ == Kind::kHour) return (*seconds - day * kSecondsInADay) / 3600;
+  if (kind_ == Kind::kMonth) return MonthOf(day);
   // Day 0 was a Thursday.
   return (day % 7 + 10) % 7 + 1;
 }
@@ -137,6 +157,8 @@ void KeyFeature::Append(const Row& row, KeyList& out) const {
   const size_t begin = out.size();
   readers_.empty() ? AppendOthers(row, out) : AppendOwn(row, out);
   if (out.size() - begin > max_length_) out.Erase(begin, out.size() - max_length_);
+  if (!value_scale_ || !valued_) return;
+  for (float& value : std::span(out.values).subspan(begin)) value = Tamed(value / *value_scale_);
 }
 
 void KeyFeature::AppendOwn(const Row& row, KeyList& out) const {

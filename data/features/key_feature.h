@@ -48,7 +48,7 @@ class KeyFeature {
   void Append(const Row& row, KeyList& out) const;
 
  private:
-  enum class Kind : uint8_t { kText, kId, kBucket, kHour, kWeekday, kCross };
+  enum class Kind : uint8_t { kText, kId, kBucket, kHour, kWeekday, kMonth, kCross };
 
   static Kind KindOf(const proto::DataSchema::Column& column);
   void AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
@@ -58,6 +58,7 @@ class KeyFeature {
   std::optional<uint64_t> KeyIn(uint64_t namespace_hash, const Value& value) const;
   std::optional<int64_t> NumberOf(const Row& row, const Value& value) const;
   void AppendItem(const Row& row, Value item, float value, KeyList& out) const;
+  void NumberKeys();
   void AppendOwn(const Row& row, KeyList& out) const;
   void AppendOthers(const Row& row, KeyList& out) const;
   void AppendCross(const Row& row, KeyList& out) const;
@@ -71,6 +72,9 @@ class KeyFeature {
   std::vector<ColumnReader> readers_;
   std::vector<KeyFeature> parts_;
   std::vector<double> boundaries_;
+  // The keys of the buckets or of a time's part, by their number. The last is that of a gap.
+  std::vector<uint64_t> numbered_keys_;
+  std::optional<double> value_scale_;
   bool list_;
   std::string separator_;
   std::string value_separator_;

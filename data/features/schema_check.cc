@@ -18,18 +18,27 @@ using Column = proto::DataSchema::Column;
 
 // Beside `name`, `role` and `source`.
 std::set<std::string_view> SettingsOf(const Column& column) {
-  std::set<std::string_view> keys = {"group",      "list",   "separator",       "any_separator",
-                                     "max_length", "valued", "value_separator", "value_source"};
+  std::set<std::string_view> keys = {"group",           "list",         "separator",
+                                     "any_separator",   "max_length",   "valued",
+                                     "value_separator", "value_source", "value_scale"};
   switch (column.role()) {
     case Column::LABEL:
-      if (column.kind() == Column::BINARY) return {"kind", "positive", "negative", "positive_from"};
-      if (column.kind() == Column::CLASS) return {"kind", "classes"};
-      return {"kind"};
+      if (column.kind() == Column::CLASS) return {"kind", "classes", "class_share"};
+      if (column.kind() != Column::BINARY) return {"kind", "mean", "std"};
+      return {"kind", "positive", "negative", "positive_from", "mean", "std"};
+    case Column::WEIGHT:
+      return {"mean"};
     case Column::NUMBER:
-      return {"group", "transform", "width", "separator", "standardise", "mean", "std"};
+      if (IsRanked(column)) {
+        return {"group",      "transform", "width",       "separator",
+                "boundaries", "quantiles", "text_as_gap", "fit_on_sample"};
+      }
+      return {"group", "transform", "width", "separator", "standardise", "mean",
+              "std",   "min",       "max",   "gap_flag",  "text_as_gap", "fit_on_sample"};
     case Column::TEXT:
       if (column.cross_size() > 0) return {"group", "namespace", "cross"};
-      keys.insert({"transform", "namespace", "boundaries", "quantiles"});
+      keys.insert(
+          {"transform", "namespace", "boundaries", "quantiles", "text_as_gap", "fit_on_sample"});
       return keys;
     case Column::ID:
       return keys;
@@ -57,14 +66,12 @@ void CheckSettingsFitRole(const Column& column) {
   }
 }
 
-bool IsOfTime(const Column& column) {
-  return column.transform() == Column::HOUR || column.transform() == Column::WEEKDAY;
+void RequireScale(const char* name, double value) {
+  Require(std::isnormal(static_cast<float>(value)) && value > 0, "`", name,
+          "` must be finite and above 0");
 }
 
-void CheckNumberSettings(const Column& column) {
-  Require(!IsOfTime(column), "HOUR and WEEKDAY make keys, so they need the role TEXT");
-  Require(column.width() >= 1 && column.width() <= limits::kDataLineBytes, "its width is ",
-          column.width(), ", but must be from 1 to ", limits::kDataLineBytes);
+void CheckMoments(const Column& column) {
   Require(column.has_mean() == column.has_std(), "give both `mean` and `std`, or neither");
   Require(
       !column.has_std() || (std::isfinite(static_cast<float>(column.mean())) &&
@@ -72,18 +79,38 @@ void CheckNumberSettings(const Column& column) {
       "`mean` must be finite, and `std` finite and above 0");
 }
 
-void CheckKeySettings(const Column& column) {
+void CheckBoundaries(const Column& column) {
   const auto& boundaries = column.boundaries();
-  const bool has_buckets = !boundaries.empty() || column.has_quantiles();
-  Require(column.transform() == Column::NONE || IsOfTime(column), "the transform ",
-          Column::Transform_Name(column.transform()), " needs the role NUMBER");
-  Require(!has_buckets || !IsOfTime(column), "it cannot have both buckets and a transform");
   Require(std::ranges::all_of(boundaries, [](double x) { return std::isfinite(x); }) &&
               std::ranges::adjacent_find(boundaries, std::greater_equal()) == boundaries.end(),
           "its boundaries must be finite, and rise");
   Require(
       !column.has_quantiles() || (column.quantiles() >= 1 && column.quantiles() <= kMostBuckets),
       "`quantiles` is ", column.quantiles(), ", but must be from 1 to ", kMostBuckets);
+}
+
+void CheckNumberSettings(const Column& column) {
+  Require(!IsOfTime(column) || IsRanked(column),
+          "HOUR, WEEKDAY and MONTH make keys, so they need the role TEXT");
+  Require(column.width() >= 1 && column.width() <= limits::kDataLineBytes, "its width is ",
+          column.width(), ", but must be from 1 to ", limits::kDataLineBytes);
+  Require(column.width() == 1 || !column.gap_flag(), "`gap_flag` needs the width 1");
+  Require(!IsRanked(column) || column.has_quantiles() || !column.boundaries().empty(),
+          "a rank needs `quantiles` or `boundaries`");
+  Require(column.has_min() == column.has_max() && column.min() <= column.max() &&
+              (column.has_std() || !column.has_min()),
+          "`min` and `max` go together, in that order, and need `mean` and `std`");
+  CheckMoments(column);
+  CheckBoundaries(column);
+}
+
+void CheckKeySettings(const Column& column) {
+  const bool has_buckets = !column.boundaries().empty() || column.has_quantiles();
+  Require(column.transform() == Column::NONE || (IsOfTime(column) && !IsRanked(column)),
+          "the transform ", Column::Transform_Name(column.transform()), " needs the role NUMBER");
+  Require(!has_buckets || !IsOfTime(column), "it cannot have both buckets and a transform");
+  CheckBoundaries(column);
+  if (column.has_value_scale()) RequireScale("value_scale", column.value_scale());
   Require(column.list() || (!column.has_separator() && !column.has_max_length()),
           "`separator` and `max_length` need `list: true`");
   Require(!column.any_separator() || (column.list() && !column.has_separator()),
@@ -100,6 +127,8 @@ void CheckKeySettings(const Column& column) {
 }
 
 void CheckLabelSettings(const Column& column) {
+  CheckMoments(column);
+  for (const double share : column.class_share()) RequireScale("class_share", share);
   Require(!column.has_positive_from() || column.positive_size() + column.negative_size() == 0,
           "give `positive_from` or words, not both");
   Require(std::isfinite(column.positive_from()), "`positive_from` must be finite");
@@ -119,6 +148,7 @@ void CheckSchemaColumn(const Column& column) {
   Require(!column.separator().empty(), "`separator` is empty");
   if (column.role() == Column::NUMBER) CheckNumberSettings(column);
   if (column.role() == Column::LABEL) CheckLabelSettings(column);
+  if (column.role() == Column::WEIGHT && column.has_mean()) RequireScale("mean", column.mean());
   if (IsKeyColumn(column)) CheckKeySettings(column);
 }
 
@@ -140,8 +170,8 @@ std::vector<std::string> FileColumnsOf(const proto::DataSchema& schema) {
 }
 
 bool NeedsFitting(const Column& column) {
-  if (column.role() == Column::NUMBER) return column.standardise() && !column.has_std();
-  return column.role() == Column::TEXT && column.quantiles() > 1 && column.boundaries().empty();
+  if (column.role() == Column::NUMBER && column.standardise()) return !column.has_std();
+  return column.role() != Column::IGNORE && column.quantiles() > 1 && column.boundaries().empty();
 }
 
 void CheckSchema(const proto::DataSchema& schema) {

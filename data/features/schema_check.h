@@ -28,6 +28,18 @@ inline const std::string& SourceOf(const proto::DataSchema::Column& column) {
   return column.has_source() ? column.source() : column.name();
 }
 
+// Whether its feature is a part of a timestamp, or the rank of one.
+inline bool IsOfTime(const proto::DataSchema::Column& column) {
+  using Column = proto::DataSchema::Column;
+  return column.transform() == Column::HOUR || column.transform() == Column::WEEKDAY ||
+         column.transform() == Column::MONTH || column.transform() == Column::TIME_RANK;
+}
+
+inline bool IsRanked(const proto::DataSchema::Column& column) {
+  using Column = proto::DataSchema::Column;
+  return column.transform() == Column::RANK || column.transform() == Column::TIME_RANK;
+}
+
 // As ForEachItem takes it.
 inline std::string_view SeparatorOf(const proto::DataSchema::Column& column) {
   return column.any_separator() ? std::string_view() : column.separator();

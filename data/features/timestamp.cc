@@ -151,6 +151,11 @@ int64_t DayOf(int64_t seconds) {
   return std::chrono::floor<std::chrono::days>(std::chrono::seconds(seconds)).count();
 }
 
+int64_t MonthOf(int64_t day) {
+  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
+  return unsigned{date.month()};
+}
+
 std::string DateOf(int64_t day) {
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
   const auto part = [](unsigned number) { return StrCat(number < 10 ? "-0" : "-", number); };

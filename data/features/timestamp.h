@@ -26,6 +26,8 @@ std::optional<int64_t> ParseTimestamp(std::string_view cell);
 
 // Days since 1970.
 int64_t DayOf(int64_t seconds);
+// From 1.
+int64_t MonthOf(int64_t day);
 // Such a day as 2024-01-31.
 std::string DateOf(int64_t day);
 

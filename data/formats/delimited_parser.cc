@@ -92,6 +92,8 @@ void DelimitedParser::AdoptRun(Run run) {
     run.salts.push_back(cpu::WordSalt(hash));
     run.empty_keys.push_back(cpu::TextKey(hash, ""));
   }
+  for (int i = 0; run.of_numbers && i < run.count; ++i)
+    run.marks_gaps |= features_->groups()[run.group].numbers[run.feature + i].gap() != 0;
   runs_.push_back(std::move(run));
 }
 
@@ -219,6 +221,9 @@ void DelimitedParser::ParseRun(const Run& run, const char* text, const int32_t* 
       const int i = std::countr_zero(left);
       SetCell(run.column + i, CellAt(text, bounds, i), builder.row());
       group.numbers[run.feature + i].Read(builder.row(), numbers);
+    }
+    for (int i = 0; run.marks_gaps && i < run.count; ++i) {
+      if (bounds[i + 1] == bounds[i] + 1) first[i] = group.numbers[run.feature + i].gap();
     }
     return;
   }

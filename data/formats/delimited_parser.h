@@ -38,6 +38,8 @@ class DelimitedParser final : public RecordParser {
     int column;
     int feature;
     int count;
+    // Some of its numbers tell a gap from 0.
+    bool marks_gaps = false;
     std::vector<uint64_t> salts = {};
     std::vector<uint64_t> empty_keys = {};
   };

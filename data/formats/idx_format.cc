@@ -57,7 +57,7 @@ class IdxParser final : public RecordParser {
 void RequireFitsSchema(const IdxFile& file, const proto::DataSchema& schema) {
   Require(schema.column_size() == 2 && schema.column(0).role() == Column::LABEL &&
               schema.column(1).role() == Column::NUMBER && !schema.column(1).has_std() &&
-              schema.column(1).group().empty(),
+              !IsRanked(schema.column(1)) && schema.column(1).group().empty(),
           "the data schema does not have the columns of the idx format");
   const Column& image = schema.column(1);
   Require(file.width() == image.width(), file.name(), " has ", file.width(),

@@ -43,6 +43,7 @@ bool HoldsNumbers(const proto::DataSchema::Column& column) {
   using Column = proto::DataSchema::Column;
   switch (column.role()) {
     case Column::NUMBER:
+      return !IsOfTime(column);
     case Column::WEIGHT:
       return true;
     case Column::LABEL:
@@ -57,8 +58,7 @@ bool HoldsNumbers(const proto::DataSchema::Column& column) {
 
 bool HoldsTimes(const proto::DataSchema::Column& column) {
   using Column = proto::DataSchema::Column;
-  return column.role() == Column::TIME ||
-         (column.role() == Column::TEXT && column.transform() != Column::NONE);
+  return column.role() == Column::TIME || (column.role() != Column::IGNORE && IsOfTime(column));
 }
 
 std::map<std::string, ColumnVotes> ColumnsToDecide(const proto::DataSchema& schema,

@@ -5,7 +5,6 @@
 
 #include "data/cells.h"
 #include "data/features/time_format.h"
-#include "data/schema/column_flags.h"
 #include "data/schema/column_traits.h"
 #include "framework/base/error.h"
 
@@ -18,12 +17,6 @@ const ModelNeeds::Group& GroupOf(const ModelNeeds& needs, const SchemaColumn& en
 }
 
 bool IsWeight(const SchemaColumn& entry) { return entry.role() == SchemaColumn::WEIGHT; }
-
-// "the column 'a' looks" or "the columns 'a' and 'b' look".
-std::string ColumnsLook(const std::vector<std::string>& names) {
-  return names.size() == 1 ? StrCat("the column ", ListOf(names), " looks")
-                           : StrCat("the columns ", ListOf(names), " look");
-}
 
 // As a shell takes it.
 std::string FlagFor(const char* flag, const std::vector<std::string>& names) {
@@ -65,10 +58,7 @@ void WarnOfOddTimes(const SchemaRequest& request, const Sample& sample,
   if (!request.options.time_format.empty()) return;
   std::set<std::string> sources;
   for (const SchemaColumn& entry : schema.column()) {
-    if (entry.role() == SchemaColumn::TIME || entry.transform() == SchemaColumn::HOUR ||
-        entry.transform() == SchemaColumn::WEEKDAY) {
-      sources.insert(SourceOf(entry));
-    }
+    if (entry.role() == SchemaColumn::TIME || IsOfTime(entry)) sources.insert(SourceOf(entry));
   }
   for (const std::string& source : sources) {
     const std::vector<std::string>& texts = sample.Of(source).texts;
@@ -145,40 +135,24 @@ void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
   }
 }
 
-void WarnOfLikelyTypes(const SchemaRequest& request, const DataLayout& layout,
-                       const std::set<std::string>& unmentioned, const proto::DataSchema& schema) {
+void WarnOfLikelyTypes(const SchemaRequest& request, const Sample& sample,
+                       const proto::DataSchema& schema) {
   if (FormatNamed(schema.format()).family != DataFormat::Family::kTable) return;
-  std::vector<std::string> row_ids, numbers, times, lists;
-  const bool criteo = HasCriteoNames(layout.names);
+  std::vector<std::string> row_ids;
+  const bool drops = request.needs() != nullptr && request.needs()->drop_row_ids;
   for (const SchemaColumn& entry : schema.column()) {
-    if (!IsKeyColumn(entry) || IsDerived(entry)) continue;
-    const std::string& source = SourceOf(entry);
-    const ColumnSample& column = layout.sample.Of(source);
-    const bool by_default = unmentioned.contains(entry.name());
-    if (by_default && (criteo ? LowerCase(source).starts_with('i') : LooksContinuous(column))) {
-      numbers.push_back(source);
-    } else if (by_default && LooksLikeTime(source, column)) {
-      times.push_back(source);
-    } else if (by_default && !entry.list() && LooksLikeList(column)) {
-      lists.push_back(source);
-    } else if (!entry.list() && LooksLikeRowId(source, column)) {
-      row_ids.push_back(source);
-    }
+    if (drops || !IsKeyColumn(entry) || IsDerived(entry) || entry.list()) continue;
+    if (LooksLikeRowId(SourceOf(entry), sample.Of(SourceOf(entry))))
+      row_ids.push_back(SourceOf(entry));
   }
-  const auto warn = [&](const std::vector<std::string>& names, const char* like, const char* flag,
-                        const char* rest) {
-    if (names.empty()) return;
-    request.options.Note(
-        StrCat("Warning: ", ColumnsLook(names), " like ", like, "; ", FlagFor(flag, names), rest));
-  };
-  warn(row_ids, "a row id, with a new value in every row", "--ignore", " leaves that out.");
-  warn(numbers, "numbers, but each value is read as a category", "--dense",
-       " reads numbers, and --buckets ranges of them.");
-  warn(times, "times, but each value is read as a category", "--hour",
-       " reads the hour; see also --weekday, --time and --ignore.");
-  warn(lists, "lists, but each cell is read as one category", "--list", " splits them.");
-  WarnOfSharedIds(request, layout.sample, schema);
-  WarnOfOddTimes(request, layout.sample, schema);
+  if (!row_ids.empty()) {
+    request.options.Note(StrCat("Warning: the column", row_ids.size() > 1 ? "s " : " ",
+                                ListOf(row_ids), row_ids.size() > 1 ? " look" : " looks",
+                                " like a row id, with a new value in every row; ",
+                                FlagFor("--ignore", row_ids), " leaves that out."));
+  }
+  WarnOfSharedIds(request, sample, schema);
+  WarnOfOddTimes(request, sample, schema);
 }
 
 }  // namespace hedgerow

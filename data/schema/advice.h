@@ -1,8 +1,5 @@
 #pragma once
 
-#include <set>
-#include <string>
-
 #include "data/schema/layout.h"
 
 // Checks that a schema, its data and a model suit each other.
@@ -20,9 +17,9 @@ void RequireValuesRead(const SchemaRequest& request, const Sample& sample,
 void WarnOfUnread(const SchemaRequest& request, const Sample& sample,
                   const proto::DataSchema& schema);
 
-// Warns of categorical columns that look like row ids, and of the `unmentioned` ones that look like
-// numbers, times or lists.
-void WarnOfLikelyTypes(const SchemaRequest& request, const DataLayout& layout,
-                       const std::set<std::string>& unmentioned, const proto::DataSchema& schema);
+// Warns of categorical columns that look like row ids, of id columns that share rows, and of times
+// that are far from today.
+void WarnOfLikelyTypes(const SchemaRequest& request, const Sample& sample,
+                       const proto::DataSchema& schema);
 
 }  // namespace hedgerow

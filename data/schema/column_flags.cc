@@ -10,8 +10,6 @@
 namespace hedgerow {
 namespace {
 
-constexpr int64_t kUsualQuantiles = 32;
-
 struct RoleFlag {
   const char* name;
   ColumnFlags::Names ColumnFlags::* columns;

@@ -10,6 +10,8 @@
 
 namespace hedgerow {
 
+inline constexpr int64_t kUsualQuantiles = 32;
+
 // Changes and adds entries as the flags say, but for the groups and the labels' words. An entry
 // that is already as a flag says stays as it is, so that doing this twice changes nothing.
 void ApplyColumnFlags(const ColumnFlags& flags, const ColumnNames& names, const Sample& sample,

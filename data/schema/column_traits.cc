@@ -1,9 +1,11 @@
 #include "data/schema/column_traits.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <functional>
 #include <ranges>
+#include <set>
 #include <unordered_set>
 
 #include "data/cells.h"
@@ -16,17 +18,6 @@
 namespace hedgerow {
 namespace {
 
-// So few different numbers serve well as categories.
-constexpr size_t kFewValues = 20;
-
-size_t DistinctTexts(const ColumnSample& column, size_t enough = SIZE_MAX) {
-  std::unordered_set<std::string_view> seen;
-  for (size_t i = 0; i < column.texts.size() && seen.size() < enough; ++i) {
-    seen.insert(column.texts[i]);
-  }
-  return seen.size();
-}
-
 int64_t CellsHolding(const ColumnSample& column, char separator) {
   return std::ranges::count_if(
       column.texts, [&](const std::string& text) { return text.find(separator) != text.npos; });
@@ -38,27 +29,29 @@ bool NameHas(std::string_view name, std::initializer_list<const char*> parts) {
                              [&](const char* part) { return lower.find(part) != lower.npos; });
 }
 
-bool NamedLikeId(std::string_view name) {
-  const std::string lower = LowerCase(name);
-  return lower.ends_with("id") || lower.starts_with("id_") ||
-         NameHas(name, {"code", "zip", "index", "unnamed"});
+// The parts of "userId", "USER_ID" or "user id", in lower case.
+std::vector<std::string> WordsOf(std::string_view name) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const auto letter = static_cast<unsigned char>(name[i]);
+    const bool is_hump = in_word && std::isupper(letter) != 0 &&
+                         std::islower(static_cast<unsigned char>(name[i - 1])) != 0;
+    const bool is_letter = std::isalnum(letter) != 0;
+    if (is_letter && (!in_word || is_hump)) words.emplace_back();
+    if (is_letter) words.back() += static_cast<char>(std::tolower(letter));
+    in_word = is_letter;
+  }
+  return words;
 }
 
-// Empty unless all but a few strays are numbers or missing.
-std::vector<double> NumbersOf(const ColumnSample& column) {
-  std::vector<double> numbers;
-  size_t strays = 0;
-  const char decimal = LikelyDecimal(column);
-  for (const std::string& text : column.texts) {
-    std::optional<double> number = decimal == '.' ? ParseWideNumber(text) : std::nullopt;
-    if (!number) number = ParseWithDecimal(text, decimal);
-    if (number) {
-      numbers.push_back(*number);
-    } else if (!IsMissing(text) && ++strays > column.texts.size() / 100) {
-      return {};
-    }
-  }
-  return numbers;
+bool NamedLikeId(std::string_view name) {
+  static const std::set<std::string, std::less<>> kEndings = {
+      "id",   "ids", "uid",     "uuid",     "key",  "code",  "zip",    "zipcode", "postcode",
+      "user", "sku", "unnamed", "rownames", "item", "rowid", "userid", "itemid",  "movieid"};
+  const std::vector<std::string> words = WordsOf(name);
+  return !words.empty() && (kEndings.contains(words.back()) || words.front() == "id" ||
+                            (words.size() == 1 && words.front() == "index"));
 }
 
 bool EndsInValue(std::string_view item) {
@@ -81,11 +74,9 @@ bool HasBracketedLists(const ColumnSample& column) {
   return !column.texts.empty() && std::ranges::all_of(column.texts, IsBracketedList);
 }
 
-// A few counts or prices may all differ by chance. Row numbers are in order, or leave few gaps.
-bool IsFewScatteredNumbers(const ColumnSample& column) {
-  constexpr int64_t kFewRows = 1000;
+// Counts and prices may all differ by chance. Row numbers are in order, or leave few gaps.
+bool IsScatteredNumbers(const ColumnSample& column) {
   constexpr double kLargestAmount = 1e9;
-  if (column.rows >= kFewRows) return false;
   const std::vector<double> numbers = NumbersOf(column);
   if (std::ranges::is_sorted(numbers) || std::ranges::is_sorted(numbers, std::greater())) {
     return false;
@@ -105,6 +96,30 @@ std::optional<char> LikelySeparator(const ColumnSample& column, std::string_view
     most = std::max(most, cells);
   }
   return best;
+}
+
+size_t DistinctTexts(const ColumnSample& column, size_t enough) {
+  std::unordered_set<std::string_view> seen;
+  for (size_t i = 0; i < column.texts.size() && seen.size() < enough; ++i) {
+    seen.insert(column.texts[i]);
+  }
+  return seen.size();
+}
+
+std::vector<double> NumbersOf(const ColumnSample& column) {
+  std::vector<double> numbers;
+  size_t strays = 0;
+  const char decimal = LikelyDecimal(column);
+  for (const std::string& text : column.texts) {
+    std::optional<double> number = decimal == '.' ? ParseWideNumber(text) : std::nullopt;
+    if (!number) number = ParseWithDecimal(text, decimal);
+    if (number) {
+      numbers.push_back(*number);
+    } else if (!IsMissing(text) && ++strays > column.texts.size() / 100) {
+      return {};
+    }
+  }
+  return numbers;
 }
 
 char LikelyDecimal(const ColumnSample& column) {
@@ -155,46 +170,48 @@ bool LooksLikeRowId(std::string_view name, const ColumnSample& column) {
   // In a short file, the ids of users may well all differ.
   const int64_t enough_rows = NamedLikeId(name) ? 20 : 50;
   if (column.longest != 1 || column.rows < enough_rows) return false;
-  if (!NamedLikeId(name) && IsFewScatteredNumbers(column)) return false;
+  if (!NamedLikeId(name) && IsScatteredNumbers(column)) return false;
   return DistinctTexts(column) >= column.texts.size() - column.texts.size() / 1000 &&
          !HasFractions(column);
 }
 
-bool LooksLikeTime(std::string_view name, const ColumnSample& column) {
-  if (column.is_list || column.texts.empty()) return false;
-  const bool named_so = NameHas(name, {"time", "date"}) || LowerCase(name) == "ts";
-  const auto is_time = [&](const std::vector<std::string>& formats, const std::string& text) {
-    return ReadTime(formats, text).has_value();
-  };
-  const std::string& first = column.texts.front();
-  if (!named_so && (ParseWideNumber(first) || ParseWithDecimal(first, ','))) return false;
-  // Most columns fail on their first cell, which spares them the vote.
-  if (!is_time(UsualTimeFormats(), first)) return false;
+int64_t CountOddTimes(const ColumnSample& column) {
   const std::vector<std::string> formats = LikelyTimeFormats(column);
+  return std::ranges::count_if(column.texts, [&](const std::string& text) {
+    return !IsMissing(text) && !ReadTime(formats, text);
+  });
+}
+
+bool LooksLikeTime(std::string_view name, const ColumnSample& column) {
+  constexpr size_t kFirstCells = 5;
+  const bool named_so = NameHas(name, {"time", "date"}) || LowerCase(name) == "ts";
+  const auto is_time = [&](const std::string& text) {
+    return (named_so || (!ParseWideNumber(text) && !ParseWithDecimal(text, ','))) &&
+           ReadTime(UsualTimeFormats(), text);
+  };
+  // Most columns fail on their first cells, which spares them the vote.
+  auto first = column.texts | std::views::filter(std::not_fn(IsMissing)) | std::views::take(kFirstCells);
+  if (column.is_list || std::ranges::none_of(first, is_time)) return false;
   // Durations are named like times too, and may well be in a spreadsheet's range.
-  return formats.front() != kSecondsFormat && formats.front() != kSpreadsheetFormat &&
-         std::ranges::all_of(column.texts,
-                             [&](const auto& text) { return is_time(formats, text); });
+  const std::string format = LikelyTimeFormats(column).front();
+  return format != kSecondsFormat && format != kSpreadsheetFormat &&
+         CountOddTimes(column) <= std::ssize(column.texts) / 100;
 }
 
 bool HasFractions(const ColumnSample& column) {
   return std::ranges::any_of(NumbersOf(column), [](double x) { return x != std::floor(x); });
 }
 
-bool LooksContinuous(const ColumnSample& column) {
-  return HasFractions(column) && DistinctTexts(column, kFewValues + 1) > kFewValues;
-}
-
-bool LooksLikeCounts(std::string_view name, const ColumnSample& column) {
-  constexpr double kLargestUsualCount = 10'000;
+bool MayBeCounts(std::string_view name, const ColumnSample& column) {
+  constexpr double kLargestCount = 1e15;
+  const auto is_padded = [](const std::string& text) {
+    return text.size() > 1 && text[0] == '0' && IsDigits(text);
+  };
+  if (NamedLikeId(name) || std::ranges::any_of(column.texts, is_padded)) return false;
   const std::vector<double> numbers = NumbersOf(column);
   const auto small =
-      std::ranges::count_if(numbers, [](double x) { return x <= kLargestUsualCount; });
-  const bool padded = std::ranges::any_of(column.texts, [](const std::string& text) {
-    return text.size() > 1 && text[0] == '0' && IsDigits(text);
-  });
-  return 2 * small > std::ssize(numbers) && !padded && !NamedLikeId(name) &&
-         !NameHas(name, {"user", "item"}) && DistinctTexts(column, kFewValues + 1) > kFewValues;
+      std::ranges::count_if(numbers, [](double x) { return std::abs(x) < kLargestCount; });
+  return 2 * small > std::ssize(numbers) && !LooksLikeRowId(name, column);
 }
 
 }  // namespace hedgerow

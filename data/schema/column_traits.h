@@ -16,6 +16,10 @@ namespace hedgerow {
 // only if no other does.
 std::optional<char> LikelySeparator(const ColumnSample& column,
                                     std::string_view candidates = kListSeparators);
+// It stops counting at `enough`.
+size_t DistinctTexts(const ColumnSample& column, size_t enough = SIZE_MAX);
+// Empty unless all but a few strays are numbers or missing.
+std::vector<double> NumbersOf(const ColumnSample& column);
 // For guessing what a column is. ScanNotations decides how it is read.
 char LikelyDecimal(const ColumnSample& column);
 std::vector<std::string> LikelyTimeFormats(const ColumnSample& column);
@@ -28,12 +32,13 @@ int64_t VectorWidth(const ColumnSample& column);
 bool LooksLikeList(const ColumnSample& column);
 // No value repeats, so that a model can learn nothing from it.
 bool LooksLikeRowId(std::string_view name, const ColumnSample& column);
+// The cells that are neither missing nor times in the column's layout.
+int64_t CountOddTimes(const ColumnSample& column);
+// All but a few strays are times.
 bool LooksLikeTime(std::string_view name, const ColumnSample& column);
 // Most of its texts are numbers, and some are not written as whole ones.
 bool HasFractions(const ColumnSample& column);
-// Many different numbers, with fractions among them.
-bool LooksContinuous(const ColumnSample& column);
-// Many different whole numbers that are small, under a name that does not suggest an id.
-bool LooksLikeCounts(std::string_view name, const ColumnSample& column);
+// Its whole numbers have neither the name nor the look of ids.
+bool MayBeCounts(std::string_view name, const ColumnSample& column);
 
 }  // namespace hedgerow

@@ -7,9 +7,11 @@
 #include "data/schema/column_flags.h"
 #include "data/schema/column_traits.h"
 #include "data/schema/groups.h"
+#include "data/schema/guess.h"
 #include "data/schema/inherited_schema.h"
 #include "data/schema/labels.h"
 #include "data/schema/layout.h"
+#include "data/schema/prepare.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -40,6 +42,7 @@ class Completion {
     ApplyColumnFlags(inherited_.Flags(), layout_.names, layout_.sample, schema_);
     ChooseUsualLabel(*request_, layout_.names, layout_.sample, schema_);
     AddTheRest();
+    if (IsPlainTable(schema_)) GuessTypes(*request_, layout_, unmentioned_, schema_);
     for (SchemaColumn& entry : *schema_.mutable_column()) FitToFormat(entry);
     inherited_.Reconcile(schema_);
     RequireLabelUnread(schema_);
@@ -51,10 +54,11 @@ class Completion {
     RequireProgramSuits(*request_, schema_);
     KeepToPositives(*request_, schema_);
     RequireValuesRead(*request_, layout_.sample, schema_);
+    PrepareNumbers(*request_, schema_);
     CheckSchema(schema_);
     WarnOfUnread(*request_, layout_.sample, schema_);
     IgnoreUnread();
-    WarnOfLikelyTypes(*request_, layout_, unmentioned_, schema_);
+    WarnOfLikelyTypes(*request_, layout_.sample, schema_);
     // Entries that have changed no longer tell the order of a Criteo log's columns.
     const std::vector<std::string>& all = layout_.names.all();
     if (HasFixedColumns(schema_) && IsTable() && SourcesOf(schema_) != all) {
@@ -117,31 +121,10 @@ class Completion {
       unmentioned_.insert(entry.name());
       if (format_->has_ids && HasFractions(layout_.sample.Of(name))) {
         MakeNumber(layout_.sample.Of(name), SchemaColumn::NONE, entry);
-      } else if (!request_->model && IsTable()) {
-        Guess(entry);
       }
     }
     if (format_->family == DataFormat::Family::kOpenSlots) {
       unmentioned_.insert(AddEntry(schema_, "other", std::string(kOtherSources)).name());
-    }
-  }
-
-  // A flag that is given lists all columns of its kind.
-  void Guess(SchemaColumn& entry) {
-    const std::string name = SourceOf(entry);
-    const ColumnSample& column = layout_.sample.Of(name);
-    const ColumnFlags& flags = request_->flags;
-    if (HasCriteoNames(layout_.names)) {
-      if (flags.dense.empty() && LowerCase(name).starts_with('i'))
-        MakeNumber(column, SchemaColumn::LOG, entry);
-    } else if (LooksLikeTime(name, column)) {
-      if (EntriesWithRole(schema_, SchemaColumn::TIME).empty()) SetRole(SchemaColumn::TIME, entry);
-    } else if (LooksLikeList(column)) {
-      if (flags.list.empty()) MakeList(column, entry);
-    } else if (flags.dense.empty() &&
-               (HasFractions(column) || (!column.is_list && !LooksLikeRowId(name, column) &&
-                                         LooksLikeCounts(name, column)))) {
-      MakeNumber(column, SchemaColumn::SIGNED_LOG, entry);
     }
   }
 
@@ -183,7 +166,7 @@ class Completion {
     for (const SchemaColumn& entry : schema_.column())
       crossed.insert(entry.cross().begin(), entry.cross().end());
     for (SchemaColumn& entry : *schema_.mutable_column()) {
-      if (unmentioned_.contains(entry.name()) && !entry.has_group() &&
+      if (unmentioned_.contains(entry.name()) && IsKeyColumn(entry) && !entry.has_group() &&
           !crossed.contains(entry.name())) {
         SetRole(SchemaColumn::IGNORE, entry);
       }

@@ -9,8 +9,7 @@
 namespace hedgerow {
 
 bool IsDerived(const SchemaColumn& entry) {
-  return IsBucketed(entry) || entry.cross_size() > 0 || entry.transform() == SchemaColumn::HOUR ||
-         entry.transform() == SchemaColumn::WEEKDAY;
+  return IsBucketed(entry) || entry.cross_size() > 0 || IsOfTime(entry);
 }
 
 const SchemaColumn* FindEntry(const proto::DataSchema& schema, std::string_view name) {

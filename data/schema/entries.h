@@ -16,7 +16,7 @@ inline bool IsFeature(const SchemaColumn& entry) {
   return IsKeyColumn(entry) || entry.role() == SchemaColumn::NUMBER;
 }
 inline bool IsBucketed(const SchemaColumn& entry) {
-  return entry.has_quantiles() || entry.boundaries_size() > 0;
+  return !IsRanked(entry) && (entry.has_quantiles() || entry.boundaries_size() > 0);
 }
 inline bool HasValues(const SchemaColumn& entry) {
   return entry.valued() || entry.has_value_separator() || entry.has_value_source();
@@ -24,7 +24,7 @@ inline bool HasValues(const SchemaColumn& entry) {
 inline const std::string& NamespaceOf(const SchemaColumn& entry) {
   return entry.has_namespace_() ? entry.namespace_() : entry.name();
 }
-// Whether its keys are worked out from cells: a bucket, an hour, a weekday or a cross.
+// Whether its keys are worked out from cells: a bucket, a part of a time or a cross.
 bool IsDerived(const SchemaColumn& entry);
 
 // Null if there is none.

@@ -1,14 +1,13 @@
 #include "data/schema/fit.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
-#include "data/features/column_reader.h"
-#include "data/features/features.h"
 #include "data/features/list_items.h"
-#include "data/formats/notation_scan.h"
-#include "data/formats/row_scan.h"
 #include "data/schema/entries.h"
+#include "data/schema/example_scan.h"
+#include "data/schema/sample.h"
 #include "framework/base/error.h"
 #include "kernels/math/hash.h"
 
@@ -30,115 +29,199 @@ std::vector<double> EvenBoundaries(std::vector<double> values, int64_t buckets) 
   return boundaries;
 }
 
+// `values` is not empty, and is reordered.
+double Quantile(std::vector<double>& values, double share) {
+  const auto at = values.begin() + static_cast<int64_t>(share * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, at);
+  return *at;
+}
+
+// The range outside which a number is wild: ten times as far from the median as nine in ten of the
+// numbers that differ from it. For a normal distribution that is 16 deviations.
+std::pair<double, double> Fences(std::vector<double> values) {
+  constexpr double kReach = 10;
+  const double median = Quantile(values, 0.5);
+  std::erase(values, median);
+  if (values.empty()) return {-FLT_MAX, FLT_MAX};
+  for (double& value : values) value = std::abs(value - median);
+  const double reach = kReach * Quantile(values, 0.9);
+  return {median - reach, median + reach};
+}
+
+// Welford's method.
+struct Moments {
+  double count = 0;
+  double mean = 0;
+  double squares = 0;
+
+  void Add(double value) {
+    const double step = value - mean;
+    mean += step / ++count;
+    squares += step * (value - mean);
+  }
+};
+
 class ColumnFitter {
  public:
   ColumnFitter(SchemaColumn& entry, ColumnIndex& sources, const Notations& notations)
-      : entry_(&entry), reader_(sources, SourceOf(entry), true, notations) {}
+      : entry_(&entry), reader_(sources, SourceOf(entry), true, notations, entry.text_as_gap()) {}
 
-  // Reading is apart from keeping, so that a row with one bad cell counts in no column.
-  void Read(const Row& row) {
-    pending_.clear();
+  // A column that is mostly empty needs more of the sample.
+  bool Takes(const ExampleScan::Place& place) const {
+    return place.is_early || !entry_->fit_on_sample() ||
+           (place.number <= kSampleRows && 2 * moments_.count < kFirstExamples);
+  }
+
+  void Take(const Row& row) {
     const auto read = [&](const Value& value, float) {
-      if (const std::optional<double> number = reader_.Number(row, value))
-        pending_.push_back(*number);
+      if (const std::optional<double> number =
+              NumberOrDays(reader_, entry_->transform(), row, value))
+        Keep(*number);
     };
     if (entry_->width() == 1 && !entry_->list()) return read(reader_.One(row), 1);
     ForEachValue(reader_.CellIn(row), SeparatorOf(*entry_), read);
   }
 
-  void Keep() {
-    for (const double number : pending_) {
-      ++count_;
-      entry_->standardise() ? KeepMoments(number) : KeepValue(number);
-    }
-  }
-
   void Finish() {
-    if (entry_->standardise()) {
-      const double deviation = count_ > 0 ? std::sqrt(squares_ / static_cast<double>(count_)) : 0;
-      entry_->set_mean(mean_);
-      // A constant column has nothing to scale.
-      entry_->set_std(std::isnormal(static_cast<float>(deviation)) ? deviation : 1);
-      return;
+    if (entry_->standardise()) return FinishMoments();
+    std::vector<double> boundaries = EvenBoundaries(values_, entry_->quantiles());
+    if (IsRanked(*entry_) && !boundaries.empty()) {
+      const auto [low, high] = Fences(values_);
+      boundaries.insert(boundaries.begin(), {std::max(least_, low), std::min(most_, high)});
+      // Ranks are worked out in FP32.
+      for (double& boundary : boundaries) boundary = static_cast<float>(boundary);
+      std::ranges::sort(boundaries);
+      boundaries.erase(std::unique(boundaries.begin(), boundaries.end()), boundaries.end());
     }
-    const std::vector<double> boundaries = EvenBoundaries(std::move(values_), entry_->quantiles());
     entry_->mutable_boundaries()->Assign(boundaries.begin(), boundaries.end());
     if (boundaries.empty()) entry_->set_quantiles(1);
   }
 
  private:
-  // Welford's method.
-  void KeepMoments(double number) {
-    auto narrow = static_cast<float>(number);
-    TransformNumbers(entry_->transform(), std::span(&narrow, 1));
-    const double value = entry_->transform() == SchemaColumn::NONE ? number : narrow;
-    const double step = value - mean_;
-    mean_ += step / static_cast<double>(count_);
-    squares_ += step * (value - mean_);
+  void Keep(double number) {
+    if (entry_->transform() != SchemaColumn::NONE) {
+      auto narrow = static_cast<float>(number);
+      TransformNumbers(entry_->transform(), std::span(&narrow, 1));
+      number = narrow;
+    }
+    moments_.Add(number);
+    least_ = std::min(least_, number);
+    most_ = std::max(most_, number);
+    KeepValue(number);
+  }
+
+  void FinishMoments() {
+    if (!values_.empty()) {
+      const auto [low, high] = Fences(values_);
+      entry_->set_min(low);
+      entry_->set_max(high);
+      if (least_ < low || most_ > high) {
+        moments_ = {};
+        for (const double value : values_) moments_.Add(std::clamp(value, low, high));
+      }
+    }
+    const double deviation = std::sqrt(moments_.squares / std::max(moments_.count, 1.0));
+    entry_->set_mean(moments_.mean);
+    // A constant column has nothing to scale.
+    entry_->set_std(std::isnormal(static_cast<float>(deviation)) ? deviation : 1);
   }
 
   // A reservoir, whose draws depend only on the count.
   void KeepValue(double number) {
-    if (count_ <= kQuantileValues) return values_.push_back(number);
-    const auto count = static_cast<uint64_t>(count_);
+    if (moments_.count <= kQuantileValues) return values_.push_back(number);
+    const auto count = static_cast<uint64_t>(moments_.count);
     const uint64_t place = math::ScaleToRange(math::Mix(count * math::kGoldenStride), count);
     if (place < values_.size()) values_[place] = number;
   }
 
   SchemaColumn* entry_;
   ColumnReader reader_;
-  std::vector<double> pending_;
-  int64_t count_ = 0;
-  double mean_ = 0;
-  double squares_ = 0;
+  Moments moments_;
+  double least_ = INFINITY;
+  double most_ = -INFINITY;
   std::vector<double> values_;
 };
 
+// Finds the `value_scale` of a column of keys, on the sample.
+class ValueFitter {
+ public:
+  ValueFitter(SchemaColumn& entry, const proto::DataSchema& schema, ExampleScan& scan)
+      : entry_(&entry), feature_(entry, schema, scan.sources(), scan.notations()) {}
+
+  void Take(const Row& row) {
+    if (std::ssize(sizes_) >= kQuantileValues) return;
+    keys_.Erase(0, keys_.size());
+    feature_.Append(row, keys_);
+    for (const float value : keys_.values) {
+      if (value != 0) sizes_.push_back(std::abs(value));
+    }
+  }
+
+  // Values stay as they are unless nearly all are large, or nearly all tiny.
+  void Finish() {
+    constexpr double kLarge = 2;
+    constexpr double kTiny = 0.01;
+    entry_->set_value_scale(1);
+    if (sizes_.empty()) return;
+    const double high = Quantile(sizes_, 0.9);
+    if ((Quantile(sizes_, 0.1) > kLarge || high < kTiny) && std::isnormal(static_cast<float>(high)))
+      entry_->set_value_scale(high);
+  }
+
+ private:
+  SchemaColumn* entry_;
+  KeyFeature feature_;
+  KeyList keys_;
+  std::vector<double> sizes_;
+};
+
+bool NeedsValueScale(const SchemaRequest& request, const SchemaColumn& entry) {
+  return request.needs() != nullptr && request.needs()->robust && IsKeyColumn(entry) &&
+         HasValues(entry) && !entry.has_value_scale() && request.FormerOf(entry) == nullptr;
+}
+
+void RequireFiles(const SchemaRequest& request, const std::vector<std::string>& names) {
+  for (const DataFile& file : request.files) {
+    Require(file.size || names.empty(), "fitting ", ListOf(names), " reads the data twice, but ",
+            Quoted{file.path},
+            " is a stream. Give a file; or use --dense, which fits nothing; or write "
+            "`fit_on_sample: true` in a schema");
+  }
+}
+
 }  // namespace
 
-void FitSchema(const SchemaRequest& request, const Sampling& sampling, proto::DataSchema& schema,
-               const std::atomic<bool>* stop) {
-  if (std::ranges::none_of(schema.column(), NeedsFitting)) return;
-  // What decides which rows are examples, and so which numbers --holdout goes by.
-  proto::DataSchema head = schema;
-  EraseEntries(head, [&](const SchemaColumn& entry) {
-    return entry.role() != SchemaColumn::WEIGHT &&
-           (entry.role() != SchemaColumn::LABEL || !ReadsOnlyPositives(schema));
-  });
-  const ReadOptions options = {
-      .purpose = Purpose::kEvaluating, .stop = stop, .files = request.options};
-  const Features filter(head, options,
-                        ScanNotations(request.file_system, request.files, schema, options));
-  ColumnIndex sources = filter.sources();
+void FitSchema(const SchemaRequest& request, proto::DataSchema& schema) {
+  const auto is_fitted = [&](const SchemaColumn& entry) {
+    return NeedsFitting(entry) || NeedsValueScale(request, entry);
+  };
+  if (std::ranges::none_of(schema.column(), is_fitted)) return;
+  ExampleScan scan(request, schema);
   std::vector<ColumnFitter> fitters;
-  std::vector<std::string> names;
+  std::vector<ValueFitter> value_fitters;
+  std::vector<std::string> on_all;
   for (SchemaColumn& entry : *schema.mutable_column()) {
+    if (NeedsValueScale(request, entry)) value_fitters.emplace_back(entry, schema, scan);
     if (!NeedsFitting(entry)) continue;
-    fitters.emplace_back(entry, sources, filter.notations());
-    names.push_back(SourceOf(entry));
+    fitters.emplace_back(entry, scan.sources(), scan.notations());
+    if (!entry.fit_on_sample()) on_all.push_back(SourceOf(entry));
   }
-  for (const DataFile& file : request.files) {
-    Require(file.size.has_value(), "fitting ", ListOf(names), " reads the data twice, but ",
-            Quoted{file.path},
-            " is a stream. Give a file; or use --dense, which fits nothing; or write `mean` and "
-            "`std`, or `boundaries`, in a schema");
-  }
-  FileOptions quiet = request.options;
-  quiet.note = nullptr;
-  for (const DataFile& file : request.files) {
-    const uint64_t shift = HoldoutShift(request.file_system, file, schema, quiet, sampling);
-    int64_t examples = 0;
-    ScanRows(*MakeSource(request.file_system, file), {schema, sources, quiet},
-             quiet.max_bad_lines > 0, [&](const Row& row, int64_t) {
-               if (stop != nullptr && *stop) return false;
-               if (filter.ReadHead(row).weight == 0) return true;
-               for (ColumnFitter& fitter : fitters) fitter.Read(row);
-               if (!sampling.Takes(++examples, shift)) return true;
-               for (ColumnFitter& fitter : fitters) fitter.Keep();
-               return true;
-             });
-  }
+  RequireFiles(request, on_all);
+  const auto take = [&](const Row& row, const ExampleScan::Place& place) {
+    for (ColumnFitter& fitter : fitters) {
+      if (fitter.Takes(place)) fitter.Take(row);
+    }
+    for (ValueFitter& fitter : value_fitters) {
+      if (place.is_early) fitter.Take(row);
+    }
+    ExampleScan::Place next = place;
+    next.is_early &= ++next.number <= kFirstExamples;
+    const auto takes = [&](const ColumnFitter& fitter) { return fitter.Takes(next); };
+    return next.is_early || std::ranges::any_of(fitters, takes);
+  };
+  on_all.empty() ? scan.Run(ExampleScan::Cells::kAll, take) : scan.RunOnAll(take);
   for (ColumnFitter& fitter : fitters) fitter.Finish();
+  for (ValueFitter& fitter : value_fitters) fitter.Finish();
 }
 
 }  // namespace hedgerow

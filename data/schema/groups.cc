@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "data/schema/column_flags.h"
 #include "data/schema/column_traits.h"
+#include "data/schema/example_scan.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -155,7 +157,8 @@ void FillGroups(const SchemaRequest& request, const Sample& sample, proto::DataS
     if (IsFeature(entry) && !entry.has_group()) spare.push_back(entry.name());
   }
   for (const ModelNeeds::Group& group : needs->groups) {
-    if (!MembersOf(schema, group.name).empty()) continue;
+    if (!MembersOf(schema, group.name).empty() || group.best_crosses || group.from_values > 0)
+      continue;
     const Members usual = UsualMembers(group, schema);
     Require(!usual.empty(), request.model->file, " needs columns for its group ",
             Quoted{group.name}, "; name them with --group=", group.name, "=COLS",
@@ -165,6 +168,39 @@ void FillGroups(const SchemaRequest& request, const Sample& sample, proto::DataS
   for (const ModelNeeds::Group& group : needs->groups) {
     if (!group.shares_keys_with.empty()) ShareKeys(request, sample, group, schema);
   }
+}
+
+void GroupByValues(const SchemaRequest& request, proto::DataSchema& schema) {
+  if (request.needs() == nullptr) return;
+  for (const ModelNeeds::Group& group : request.needs()->groups) {
+    if (group.from_values <= 0 || !MembersOf(schema, group.name).empty()) continue;
+    ExampleScan scan(request, schema);
+    const Members entries = KeysOf(schema, "");
+    std::vector<KeyFeature> features;
+    for (const SchemaColumn* entry : entries)
+      features.emplace_back(*entry, schema, scan.sources(), scan.notations());
+    std::vector<std::unordered_set<uint64_t>> seen(entries.size());
+    KeyList list;
+    // A column that is sorted shows few values at first.
+    scan.Run(ExampleScan::Cells::kAll, [&](const Row& row, const ExampleScan::Place& place) {
+      for (size_t i = 0; i < entries.size(); ++i) {
+        if (std::ssize(seen[i]) >= group.from_values) continue;
+        list.Erase(0, list.size());
+        features[i].Append(row, list);
+        seen[i].insert(list.keys.begin(), list.keys.end());
+      }
+      return place.number < 10 * kSampleRows;
+    });
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (std::ssize(seen[i]) >= group.from_values) entries[i]->set_group(group.name);
+    }
+  }
+}
+
+bool IsUsualInGroup(const ModelNeeds& needs, std::string_view column) {
+  return std::ranges::any_of(needs.groups, [&](const ModelNeeds::Group& group) {
+    return std::ranges::count(group.usual_columns, LooseName(column), LooseName) > 0;
+  });
 }
 
 }  // namespace hedgerow

@@ -15,4 +15,10 @@ void ApplyGroupFlags(const SchemaRequest& request, const ColumnNames& names,
 // between groups. Refuses a group that stays empty.
 void FillGroups(const SchemaRequest& request, const Sample& sample, proto::DataSchema& schema);
 
+// Fills each group that has `from_values` and no members. The schema has been fitted.
+void GroupByValues(const SchemaRequest& request, proto::DataSchema& schema);
+
+// Whether a group of the program takes this column unless the user names others.
+bool IsUsualInGroup(const ModelNeeds& needs, std::string_view column);
+
 }  // namespace hedgerow

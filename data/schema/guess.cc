@@ -1,162 +1,277 @@
 #include "data/schema/guess.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "data/cells.h"
-#include "data/features/list_items.h"
-#include "data/schema/column_names.h"
-#include "data/schema/complete.h"
+#include "data/features/time_format.h"
+#include "data/features/timestamp.h"
+#include "data/schema/column_flags.h"
+#include "data/schema/column_traits.h"
 #include "data/schema/distinct_counter.h"
-#include "data/schema/sample.h"
-#include "data/schema/schema_text.h"
-#include "framework/base/text.h"
+#include "data/schema/example_scan.h"
+#include "data/schema/groups.h"
+#include "framework/base/error.h"
 #include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
 namespace {
 
-class ColumnProfile {
- public:
-  ColumnProfile(const SchemaColumn& entry, int source) : entry_(&entry), source_(source) {}
+// So few different whole numbers need only one reading.
+constexpr size_t kFewValues = 20;
+// A value with this many examples in the sample does well enough without its neighbours' bucket.
+constexpr int64_t kEnoughExamples = 50;
+// A column with a larger share of different values than this has too few repeats to learn from.
+constexpr double kMostlyDistinct = 0.9;
 
-  void Add(const Row& row) {
-    if (source_ == ColumnIndex::kNone) return;
-    const Cell& cell = row[source_];
-    bool any = false;
-    const auto add = [&](std::string_view text) {
-      if (IsMissing(text)) return;
-      any = true;
-      const bool valued = entry_->has_value_separator();
-      AddValue(valued ? text.substr(0, text.rfind(entry_->value_separator())) : text);
-    };
-    if (entry_->list()) {
-      ForEachItem(cell, entry_->separator(), [&](const Cell::Item& item) { add(item.text); });
-    } else {
-      ForEachText(cell, add);
+// What the program takes of one column.
+struct Room {
+  bool numbers = true;
+  bool keys = true;
+  // A number may come both as itself and as a bucket.
+  bool both = true;
+  bool ranks = false;
+  // The column is a member of a group, and so takes no second reading.
+  bool is_member = false;
+};
+
+bool ShowsTimeOfDay(const ColumnSample& column) {
+  const std::vector<std::string> formats = LikelyTimeFormats(column);
+  return std::ranges::any_of(column.texts, [&](const std::string& text) {
+    const std::optional<TimeReadings> time = ReadTime(formats, text);
+    return time && time->earliest % kSecondsInADay != 0;
+  });
+}
+
+// Whether neighbours are alike, as in a sorted or grouped file. Its start then says little of the
+// rest.
+bool ComeInRuns(const std::vector<double>& numbers) {
+  const size_t far = numbers.size() / 2;
+  size_t nearer = 0;
+  size_t farther = 0;
+  for (size_t i = 0; i + far + 1 < numbers.size(); ++i) {
+    const double to_next = std::abs(numbers[i + 1] - numbers[i]);
+    const double to_far = std::abs(numbers[i + far] - numbers[i]);
+    nearer += to_next < to_far ? 1 : 0;
+    farther += to_next > to_far ? 1 : 0;
+  }
+  constexpr size_t kChance = 50;
+  return nearer > 2 * farther + kChance;
+}
+
+class Guesser {
+ public:
+  Guesser(const SchemaRequest& request, const DataLayout& layout, proto::DataSchema& schema)
+      : request_(&request), needs_(request.needs()), layout_(&layout), schema_(&schema) {
+    for (const ColumnFlags::Group& group : request.flags.groups) {
+      for (const std::string& word : group.columns) {
+        // A word may name an entry, and ApplyGroupFlags refuses one that names nothing.
+        if (FindEntry(schema, word) != nullptr && layout.names.Named(word) == nullptr) continue;
+        for (const auto& match :
+             WithContext("--group", [&] { return layout.names.Resolve({word}); }))
+          group_of_[match.name] = group.name;
+      }
     }
-    filled_ += any ? 1 : 0;
   }
 
-  std::string Comment(int64_t rows) {
-    if (source_ == ColumnIndex::kNone || rows == 0) return TypeOf(*entry_);
-    const int64_t distinct = distinct_.Count();
-    // Rounded up, so that only a full column shows 0.
-    const int64_t tenths = (1000 * (rows - filled_) + rows - 1) / rows;
-    std::string text =
-        StrCat(TypeOf(*entry_), ": ", distinct_.exact() ? "" : "about ", distinct, " distinct, ",
-               tenths / 10, tenths % 10 > 0 ? StrCat(".", tenths % 10) : "", "% missing");
-    for (const std::string& example : examples_) {
-      text += StrCat(&example == examples_.data() ? "; " : ", ", Quoted{example});
+  void Guess(const std::string& name) {
+    SchemaColumn& entry = *FindEntry(*schema_, name);
+    const std::string source = SourceOf(entry);
+    const ColumnSample& column = layout_->sample.Of(source);
+    const std::optional<Room> room = RoomFor(source);
+    if (!room || entry.role() != SchemaColumn::TEXT || IsJoinKey(source)) return;
+    if (column.is_list || LooksLikeList(column)) {
+      GuessList(*room, column, entry);
+    } else if (HasCriteoNames(layout_->names)) {
+      if (room->numbers && LowerCase(source).starts_with('i'))
+        MakeNumber(column, SchemaColumn::LOG, entry);
+    } else if (LooksLikeTime(source, column)) {
+      if (room->keys && !IsCrossed(name)) SplitTime(*room, column, entry);
+    } else if (HasFractions(column)) {
+      ReadAsNumber(*room, column, entry);
+    } else if (!room->is_member) {
+      GuessCategory(*room, column, entry);
     }
-    return text;
+  }
+
+  // The sample may have been too short to show that values repeat.
+  void DropUnrepeated() {
+    if (!layout_->sample.whole && !unrepeated_.empty()) KeepThoseThatRepeat();
+    for (const std::string& name : unrepeated_) {
+      SchemaColumn& entry = *FindEntry(*schema_, name);
+      if (FindEntry(*schema_, name + ".number") == nullptr) {
+        SetRole(SchemaColumn::IGNORE, entry);
+      } else {
+        EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
+      }
+    }
   }
 
  private:
-  void AddValue(std::string_view text) {
-    constexpr size_t kExamples = 3;
-    constexpr size_t kLongestExample = 24;
-    distinct_.Add(cpu::HashName(text));
-    if (examples_.size() == kExamples) return;
-    size_t size = std::min(text.size(), kLongestExample);
-    // Not within a character of UTF-8.
-    while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-    const std::string example = StrCat(text.substr(0, size), size < text.size() ? "..." : "");
-    if (std::ranges::count(examples_, example) == 0) examples_.push_back(example);
+  // Nothing for a column that is to stay as it is.
+  std::optional<Room> RoomFor(const std::string& source) const {
+    const auto member = group_of_.find(source);
+    const bool is_member = member != group_of_.end();
+    if (needs_ == nullptr) return Room{.is_member = is_member};
+    if (!is_member && IsUsualInGroup(*needs_, source)) return std::nullopt;
+    const ModelNeeds::Group* reads = &needs_->ungrouped;
+    for (const ModelNeeds::Group& group : needs_->groups) {
+      if (!is_member) break;
+      const bool is_own = group.name == member->second;
+      // Groups that share keys match column by column.
+      if (is_own ? !group.shares_keys_with.empty() : group.shares_keys_with == member->second)
+        return std::nullopt;
+      if (is_own) reads = &group;
+    }
+    const bool ranks = needs_->rank_bins > 0;
+    return Room{.numbers = reads->dense && !reads->has_fixed_width,
+                .keys = reads->sparse,
+                .both = needs_->robust && reads->sparse && !ranks,
+                .ranks = ranks,
+                .is_member = is_member};
   }
 
-  const SchemaColumn* entry_;
-  int source_;
-  int64_t filled_ = 0;
-  DistinctCounter distinct_;
-  std::vector<std::string> examples_;
+  bool IsJoinKey(const std::string& source) const {
+    return std::ranges::count(schema_->join(), source, &proto::DataSchema::Join::key) > 0;
+  }
+
+  bool IsCrossed(const std::string& name) const {
+    return std::ranges::any_of(schema_->column(), [&](const SchemaColumn& entry) {
+      return std::ranges::count(entry.cross(), name) > 0;
+    });
+  }
+
+  // Lists of fractions that all have one length are a vector.
+  static void GuessList(const Room& room, const ColumnSample& column, SchemaColumn& entry) {
+    const bool is_vector = column.is_list && !column.has_values && HasFractions(column) &&
+                           std::ssize(column.texts) == column.rows * column.longest;
+    if (is_vector && room.numbers) return MakeNumber(column, SchemaColumn::SIGNED_LOG, entry);
+    if (!column.is_list) MakeList(column, entry);
+  }
+
+  void SplitTime(const Room& room, const ColumnSample& column, const SchemaColumn& entry) {
+    const std::string name = entry.name();
+    const std::string source = SourceOf(entry);
+    EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
+    const bool has_strays = CountOddTimes(column) > 0;
+    const auto add = [&](const char* suffix, SchemaColumn::Transform part) -> SchemaColumn& {
+      SchemaColumn& added = AddEntry(*schema_, name + suffix, source);
+      added.set_transform(part);
+      if (has_strays) added.set_text_as_gap(true);
+      return added;
+    };
+    if (ShowsTimeOfDay(column)) add(".hour", SchemaColumn::HOUR);
+    add(".weekday", SchemaColumn::WEEKDAY);
+    add(".month", SchemaColumn::MONTH);
+    if (room.ranks && room.numbers)
+      add(".time", SchemaColumn::TIME_RANK).set_role(SchemaColumn::NUMBER);
+  }
+
+  void Describe(const ColumnSample& column, bool may_be_text, SchemaColumn& entry) const {
+    const std::vector<double> numbers = NumbersOf(column);
+    const auto is_file = [](const DataFile& file) { return file.size.has_value(); };
+    if (layout_->sample.rows <= kFirstExamples || !ComeInRuns(numbers) ||
+        !std::ranges::all_of(request_->files, is_file))
+      entry.set_fit_on_sample(true);
+    const int64_t gaps = std::ranges::count_if(column.texts, IsMissing);
+    if (may_be_text || std::ssize(numbers) + gaps < std::ssize(column.texts))
+      entry.set_text_as_gap(true);
+  }
+
+  void MakeScaledNumber(const ColumnSample& column, bool may_be_text, SchemaColumn& entry) const {
+    MakeNumber(column, SchemaColumn::SIGNED_LOG, entry);
+    entry.set_standardise(true);
+    Describe(column, may_be_text, entry);
+  }
+
+  const std::string& AddBuckets(const ColumnSample& column, bool may_be_text,
+                                const std::string& source) {
+    SchemaColumn& buckets = AddEntry(*schema_, source + ".bucket", source);
+    buckets.set_quantiles(kUsualQuantiles);
+    Describe(column, may_be_text, buckets);
+    return buckets.name();
+  }
+
+  void ReadAsNumber(const Room& room, const ColumnSample& column, SchemaColumn& entry) {
+    const std::string name = entry.name();
+    const std::string source = SourceOf(entry);
+    if (room.numbers) MakeScaledNumber(column, false, entry);
+    if (!room.keys || (room.numbers && !room.both && !IsCrossed(name))) return;
+    if (!room.numbers)
+      EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
+    const std::string buckets = AddBuckets(column, false, source);
+    for (SchemaColumn& other : *schema_->mutable_column())
+      std::ranges::replace(*other.mutable_cross(), name, buckets);
+  }
+
+  void GuessCategory(const Room& room, const ColumnSample& column, SchemaColumn& entry) {
+    const std::string name = entry.name();
+    const std::string source = SourceOf(entry);
+    const bool drops = needs_ != nullptr && needs_->drop_row_ids && !IsCrossed(name);
+    if (drops && LooksLikeRowId(source, column)) return unrepeated_.push_back(name);
+    if (!MayBeCounts(source, column)) return;
+    const size_t distinct = DistinctTexts(column);
+    // Ranks keep each of a few values apart, and also their order.
+    if (room.numbers && !IsCrossed(name) && (!room.keys || (room.ranks && distinct <= kFewValues)))
+      return MakeScaledNumber(column, true, entry);
+    if (distinct <= kFewValues) return;
+    const bool is_thin = column.rows < kEnoughExamples * static_cast<int64_t>(distinct);
+    if (room.both && is_thin && distinct > kUsualQuantiles) AddBuckets(column, true, source);
+    if (!room.numbers) return;
+    MakeScaledNumber(column, true, AddEntry(*schema_, name + ".number", source));
+    if (drops && static_cast<double>(distinct) > kMostlyDistinct * static_cast<double>(column.rows))
+      unrepeated_.push_back(name);
+  }
+
+  void KeepThoseThatRepeat() {
+    constexpr int64_t kMostRows = 1'000'000;
+    struct Tally {
+      int source;
+      DistinctCounter distinct = {};
+      int64_t values = 0;
+    };
+    ColumnIndex sources;
+    std::map<std::string, Tally> tallies;
+    for (const std::string& name : unrepeated_)
+      tallies.emplace(name, Tally{sources.Add(SourceOf(*FindEntry(*schema_, name)), false)});
+    int64_t rows = 0;
+    const auto take = [&](const Row& row, int64_t) {
+      for (auto& [name, tally] : tallies) {
+        ForEachText(row[tally.source], [&own = tally](std::string_view text) {
+          own.distinct.Add(cpu::HashName(text));
+          ++own.values;
+        });
+      }
+      return ++rows < kMostRows;
+    };
+    for (const DataFile& file : request_->files) {
+      if (file.size > 0 && rows < kMostRows)
+        ScanColumns(*request_, file, *schema_, sources, Access::kRead, true, take);
+    }
+    std::erase_if(unrepeated_, [&](const std::string& name) {
+      Tally& tally = tallies.at(name);
+      return static_cast<double>(tally.distinct.Count()) <
+             kMostlyDistinct * static_cast<double>(tally.values);
+    });
+  }
+
+  const SchemaRequest* request_;
+  const ModelNeeds* needs_;
+  const DataLayout* layout_;
+  proto::DataSchema* schema_;
+  std::map<std::string, std::string> group_of_;
+  // The entries whose keys are to be dropped.
+  std::vector<std::string> unrepeated_;
 };
-
-// What recognising the file would not give again.
-proto::DataSchema SettingsToShow(const SchemaRequest& request, proto::DataSchema schema) {
-  if (request.options.format.empty() && !request.given.has_format()) schema.clear_format();
-  // With partition columns among the numbered ones, the entries would not tell their order.
-  const bool is_numbered = std::ranges::all_of(schema.file_column(), IsDigits);
-  if (request.given.file_column().empty() &&
-      (schema.header() || (request.given.column().empty() && is_numbered))) {
-    schema.clear_file_column();
-  }
-  schema.clear_header();
-  schema.clear_join();
-  return schema;
-}
-
-std::string EntriesText(const proto::DataSchema& schema, std::vector<ColumnProfile>& profiles,
-                        int64_t rows) {
-  constexpr size_t kWidestAligned = 84;
-  size_t width = 0;
-  for (const SchemaColumn& entry : schema.column()) {
-    if (const size_t size = EntryText(entry).size(); size <= kWidestAligned)
-      width = std::max(width, size);
-  }
-  std::string text;
-  for (int i = 0; i < schema.column_size(); ++i) {
-    std::string line = EntryText(schema.column(i));
-    line.resize(std::max(line.size(), width), ' ');
-    text += StrCat(line, "  # ", profiles[i].Comment(rows), "\n");
-  }
-  return text;
-}
 
 }  // namespace
 
-std::string GuessText(const SchemaRequest& request) {
-  // The warnings also go into the text, where they are at hand while editing.
-  std::string warnings;
-  FileOptions options = request.options;
-  options.note = [&](const std::string& text) {
-    warnings += StrCat("# ", Join(Split(text, '\n'), " "), "\n");
-    request.options.Note(text);
-  };
-  proto::DataSchema schema = CompleteSchema(
-      {request.file_system, request.files, options, request.model, request.given, request.flags});
-  // So that a column that goes by its number can be given a name.
-  for (SchemaColumn& entry : *schema.mutable_column()) {
-    if (schema.header() || schema.file_column().empty() || entry.has_source()) continue;
-    if (IsDigits(entry.name())) entry.set_source(entry.name());
-  }
-
-  ColumnIndex sources;
-  std::vector<ColumnProfile> profiles;
-  const bool has_cells = FormatNamed(schema.format()).family != DataFormat::Family::kImages;
-  for (const SchemaColumn& entry : schema.column()) {
-    const bool one_source = has_cells && entry.cross().empty() && SourceOf(entry) != kOtherSources;
-    profiles.emplace_back(entry,
-                          one_source ? sources.Add(SourceOf(entry), false) : ColumnIndex::kNone);
-  }
-  int64_t rows = 0;
-  const auto take = [&](const Row& row, int64_t) {
-    for (ColumnProfile& profile : profiles) profile.Add(row);
-    return ++rows < kDescribedRows;
-  };
-  int64_t bad_lines = 0;
-  std::string first_complaint;
-  const auto count_bad = [&](const std::string& complaint) {
-    if (bad_lines++ == 0) first_complaint = complaint;
-  };
-  for (const DataFile& file : request.files) {
-    if (!has_cells || rows == kDescribedRows) break;
-    ScanColumns(request, file, schema, sources, Access::kRead, true, take, count_bad);
-  }
-  if (bad_lines > 0) {
-    options.Note(StrCat("Warning: left out ", bad_lines, " of ", rows + bad_lines,
-                        " rows as bad lines, which stop training unless --max_bad_lines allows ",
-                        "them. The first: ", first_complaint));
-  }
-
-  std::string text = StrCat(
-      "# A guess for ", schema.format(), " data",
-      has_cells ? StrCat(rows == kDescribedRows ? ", from its first " : " of ", rows, " rows") : "",
-      ". Edit it, and give it to --schema or put it in data { schema { } }.\n", warnings);
-  if (std::ranges::count(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role) == 0) {
-    text += "# No label was found: give one column the role LABEL.\n";
-  }
-  text += SettingsText(SettingsToShow(request, schema));
-  return text + EntriesText(schema, profiles, rows);
+void GuessTypes(const SchemaRequest& request, const DataLayout& layout,
+                const std::set<std::string>& open, proto::DataSchema& schema) {
+  Guesser guesser(request, layout, schema);
+  for (const std::string& name : open) guesser.Guess(name);
+  guesser.DropUnrepeated();
 }
 
 }  // namespace hedgerow

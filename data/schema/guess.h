@@ -1,17 +1,16 @@
 #pragma once
 
-#include <cstdint>
+#include <set>
 #include <string>
 
-#include "data/schema/request.h"
+#include "data/schema/layout.h"
 
 namespace hedgerow {
 
-// A guess describes at most so many rows.
-inline constexpr int64_t kDescribedRows = 1'000'000;
-
-// The text of the request's schema, for people to edit. Comments give each column's type, number
-// of distinct values, missing share and examples. It uses up a stream.
-std::string GuessText(const SchemaRequest& request);
+// Gives the `open` entries of a table, which are plain text so far, the types that the sample shows
+// and the program can read. A column may get further entries. docs/reference/schema.md has the
+// rules.
+void GuessTypes(const SchemaRequest& request, const DataLayout& layout,
+                const std::set<std::string>& open, proto::DataSchema& schema);
 
 }  // namespace hedgerow

@@ -33,6 +33,9 @@ class LabelSettler {
     if (flags.positive.empty() && !flags.positive_from) return;
     label_->clear_kind();
     label_->clear_classes();
+    label_->clear_class_share();
+    label_->clear_mean();
+    label_->clear_std();
     label_->clear_negative();
     label_->clear_positive_from();
     label_->mutable_positive()->Assign(flags.positive.begin(), flags.positive.end());
@@ -49,6 +52,8 @@ class LabelSettler {
       return;
     }
     if (!request_->model) return GuessWords();
+    if (use_.follows_label && use_.loss == LabelUse::Loss::kOther && !label_->has_kind())
+      return FollowLabel();
     if (!label_->has_kind()) {
       if (const SchemaColumn::Kind kind = ChooseKind(); kind != SchemaColumn::BINARY)
         label_->set_kind(kind);
@@ -100,14 +105,64 @@ class LabelSettler {
   void GuessWords() {
     if (label_->has_kind()) return;
     counts_->ReadUntil([&] { return counts_->words().size() > 1; });
-    LabelWords two = OthersThan({}, 2);
+    const LabelWords two = OthersThan({}, 2);
     if (two.size() != 2 || std::ranges::all_of(two, IsTruthWord) || Mostly(IsNumberWord)) return;
+    ChooseRarer(two);
+  }
+
+  void ChooseRarer(LabelWords two) {
     const auto count = [&](const std::string& word) {
       return counts_->CountIf([&](const std::string& text) { return text == word; });
     };
     if (count(two[0]) < count(two[1])) std::swap(two[0], two[1]);
     label_->add_negative(two[0]);
     label_->add_positive(two[1]);
+  }
+
+  // A few whole numbers in a row are classes, unless the label's name speaks of an amount.
+  bool LooksLikeClassNumbers(const LabelWords& words) const {
+    constexpr size_t kMostClasses = 20;
+    const std::string name = LowerCase(label_->name());
+    for (const char* word : {"rating", "score", "star", "quality", "count", "num", "amount"}) {
+      if (name.find(word) != name.npos) return false;
+    }
+    std::vector<double> numbers;
+    for (const std::string& word : words) numbers.push_back(ParseWideNumber(word).value_or(0));
+    std::ranges::sort(numbers);
+    const auto skips = [](double a, double b) { return b != a + 1; };
+    return numbers.size() <= kMostClasses && std::abs(numbers[0]) <= 1 &&
+           numbers[0] == std::floor(numbers[0]) &&
+           std::ranges::adjacent_find(numbers, skips) == numbers.end();
+  }
+
+  // For a loss that takes any kind. A third class may come late, so few words are all counted.
+  void FollowLabel() {
+    constexpr size_t kManyNumbers = 100;
+    counts_->ReadUntil([&] { return counts_->words().size() > kManyNumbers; });
+    LabelWords words = counts_->SortedTexts();
+    std::erase_if(words, IsMissing);
+    const bool numbers = std::ranges::all_of(words, IsNumberWord);
+    if (words.size() <= 2 && std::ranges::all_of(words, IsTruthWord)) return CheckTruths();
+    if (words.size() == 2 && numbers) {
+      std::ranges::sort(words, {}, [](const std::string& word) { return ParseWideNumber(word); });
+      label_->add_negative(words[0]);
+      return label_->add_positive(words[1]);
+    }
+    if (words.size() == 2) return ChooseRarer(words);
+    const bool is_value = Mostly(IsNumberWord) && !(numbers && LooksLikeClassNumbers(words));
+    label_->set_kind(is_value ? SchemaColumn::VALUE : SchemaColumn::CLASS);
+    if (!is_value) SettleClasses();
+  }
+
+  // A loss that takes any number of classes needs them all listed.
+  void ListClasses() {
+    constexpr size_t kMostClasses = 1000;
+    counts_->ReadUntil([&] { return counts_->words().size() > kMostClasses; });
+    LabelWords words = counts_->SortedTexts();
+    std::erase_if(words, IsMissing);
+    Require(words.size() > 1 && words.size() <= kMostClasses, Holds(), ", but needs from 2 to ",
+            kMostClasses, " classes");
+    label_->mutable_classes()->Assign(words.begin(), words.end());
   }
 
   // Beside 0, a -1 is mostly a third class or a label that is unknown.
@@ -238,6 +293,10 @@ class LabelSettler {
   }
 
   void SettleClasses() {
+    if (use_.follows_label && label_->classes().empty()) {
+      if (!use_.classes) return ListClasses();
+      for (int64_t i = 0; i < *use_.classes; ++i) label_->add_classes(StrCat(i));
+    }
     if (label_->classes().empty()) {
       const std::optional<int64_t> numbered = NumberedClasses();
       if (numbered && *numbered <= use_.classes.value_or(*numbered)) return;

@@ -18,6 +18,8 @@ struct LabelUse {
   // Of kClasses, where an `fc` layer gives the logits: its size, and its name if it has one.
   std::optional<int64_t> classes = std::nullopt;
   std::string layer = {};
+  // The loss and its width follow the label, as far as the above leave them open.
+  bool follows_label = false;
 };
 
 // What a model wants of its data. A schema is made to suit this, so that data/ need know no
@@ -33,6 +35,10 @@ struct ModelNeeds {
     std::vector<std::string> usual_columns = {};
     // The group whose keys it shares column by column, or empty.
     std::string shares_keys_with = {};
+    std::optional<int64_t> best_crosses = std::nullopt;
+    int64_t from_values = 0;
+    // The program declares how many numbers it takes.
+    bool has_fixed_width = false;
   };
 
   // Names the model in messages.
@@ -45,6 +51,13 @@ struct ModelNeeds {
   std::vector<Group> groups = {};
   // The schema that the model comes with, if any.
   std::optional<proto::DataSchema> schema = std::nullopt;
+
+  // As in a program's `data`.
+  bool robust = false;
+  int64_t rank_bins = 0;
+  bool drop_row_ids = false;
+  // It starts from the labels' means.
+  bool reads_label_means = false;
 
   // The number of labels, if the model declares it.
   std::optional<size_t> declared_labels = std::nullopt;

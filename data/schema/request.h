@@ -60,9 +60,22 @@ struct SchemaRequest {
   ColumnFlags flags = {};
   // Its schema fills in what `given` and `flags` leave open. May be null.
   const FormerModel* former = nullptr;
+  // How training will read the files. Once `stop` is true, scans of them end early.
+  int64_t batch_size = 1024;
+  double holdout = 0;
+  bool file_is_day = false;
+  const std::atomic<bool>* stop = nullptr;
 
   // Null if there is no model, or it reads no data.
   const ModelNeeds* needs() const { return model && model->reads_data ? &*model : nullptr; }
+  // The warm start's entry of that name and role, or null.
+  const proto::DataSchema::Column* FormerOf(const proto::DataSchema::Column& entry) const {
+    if (former == nullptr) return nullptr;
+    for (const proto::DataSchema::Column& other : former->schema.column()) {
+      if (other.name() == entry.name() && other.role() == entry.role()) return &other;
+    }
+    return nullptr;
+  }
 };
 
 }  // namespace hedgerow

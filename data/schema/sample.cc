@@ -148,24 +148,31 @@ void ForEachText(const Cell& cell, FunctionRef<void(std::string_view text)> take
 }
 
 Sample TakeSample(const SchemaRequest& request, const proto::DataSchema& schema) {
+  // A guess needs more than the few rows of a short first file.
+  constexpr int64_t kFewRows = 1000;
   const ColumnIndex none;
+  Sampler sampler;
+  Sample& sample = sampler.sample();
+  bool room = true;
   for (const DataFile& file : request.files) {
+    if (sample.rows > 0 && (!room || sample.rows >= kFewRows || request.file_is_day || !file.size))
+      break;
     Require(file.can_peek(), request.files.front().path,
             " holds no examples to make a schema from");
-    Sampler sampler;
-    bool room = true;
     ScanColumns(request, file, schema, none, Access::kPeek, true,
                 [&](const Row& row, int64_t) { return room = sampler.Add(row); });
-    sampler.sample().whole = room && &file == &request.files.back();
-    if (Sample& sample = sampler.sample(); sample.rows > 0) {
-      const bool is_table = FormatNamed(schema.format()).family == DataFormat::Family::kTable;
-      if (is_table && schema.file_column().empty() && !sample.whole)
-        AddLateColumns(request, schema, sample);
-      return std::move(sample);
-    }
+    sample.whole = room && &file == &request.files.back();
     // If all rows were bad, this says why.
-    ScanColumns(request, file, schema, none, Access::kPeek, false,
-                [](const Row&, int64_t) { return false; });
+    if (sample.rows == 0) {
+      ScanColumns(request, file, schema, none, Access::kPeek, false,
+                  [](const Row&, int64_t) { return false; });
+    }
+  }
+  if (sample.rows > 0) {
+    const bool is_table = FormatNamed(schema.format()).family == DataFormat::Family::kTable;
+    if (is_table && schema.file_column().empty() && !sample.whole)
+      AddLateColumns(request, schema, sample);
+    return std::move(sample);
   }
   const std::string& path = request.files.front().path;
   if (request.files.size() > 1) Refuse("the ", request.files.size(), " files hold no examples");

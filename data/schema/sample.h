@@ -29,7 +29,7 @@ struct ColumnSample {
   bool commas_may_be_decimal = false;
 };
 
-// The first rows of the first file that has any.
+// The first rows of the first file that has any and, while they are few, of the next files.
 struct Sample {
   std::map<std::string, ColumnSample, std::less<>> columns;
   int64_t rows = 0;

@@ -68,6 +68,7 @@ SchemaColumn Completed(SchemaColumn entry, const SchemaColumn& saved) {
   if (entry.positive_size() > 0) merged.clear_positive();
   if (entry.negative_size() > 0) merged.clear_negative();
   if (entry.classes_size() > 0) merged.clear_classes();
+  if (entry.class_share_size() > 0) merged.clear_class_share();
   merged.MergeFrom(entry);
   if (saved.quantiles() == 1 && entry.has_quantiles()) merged.set_quantiles(1);
   return merged;
@@ -87,6 +88,8 @@ void RequireSameEntries(const proto::DataSchema& now, const proto::DataSchema& s
     const SchemaColumn* before = FindEntry(saved, entry.name());
     if (before == nullptr && entry.role() == SchemaColumn::IGNORE) continue;
     if (before == nullptr) RefuseChange("the model has no column ", Quoted{entry.name()});
+    // The program has made ranks of all numbers, however they were asked for.
+    if (IsRanked(*before) && entry.role() == SchemaColumn::NUMBER) continue;
     if (Meaning(entry) == Meaning(*before)) continue;
     RefuseChange("the model has ", Meaning(*before), ", but this run asks for ", Meaning(entry));
   }
@@ -155,6 +158,8 @@ void CarryFitted(const SchemaColumn& former, SchemaColumn& entry) {
   if (entry.standardise() && former.standardise()) {
     entry.set_mean(former.mean());
     entry.set_std(former.std());
+    if (former.has_min()) entry.set_min(former.min());
+    if (former.has_max()) entry.set_max(former.max());
   } else if (entry.has_quantiles() && entry.quantiles() == former.quantiles()) {
     *entry.mutable_boundaries() = former.boundaries();
   }
@@ -164,6 +169,11 @@ void CarryFitted(const SchemaColumn& former, SchemaColumn& entry) {
 std::string Choices(SchemaColumn entry) {
   if (EqualIgnoringCase(SourceOf(entry), entry.name())) entry.clear_source();
   if (entry.has_quantiles()) entry.clear_boundaries();
+  if (!IsFeature(entry)) {
+    entry.clear_mean();
+    entry.clear_std();
+    entry.clear_class_share();
+  }
   return Meaning(entry);
 }
 

@@ -3,6 +3,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <map>
+#include <set>
 
 #include "data/schema/column_names.h"
 #include "framework/base/error.h"
@@ -19,6 +20,27 @@ std::string OneLine(const google::protobuf::Message& message) {
   std::string line;
   printer.PrintToString(message, &line);
   return std::string(Trim(line));
+}
+
+enum class Reading : uint8_t { kNumber, kCategory, kBoth, kDate, kList, kCross, kNone };
+
+std::optional<Reading> ReadingOf(const SchemaColumn& entry) {
+  if (entry.role() == SchemaColumn::IGNORE) return Reading::kNone;
+  if (!IsFeature(entry)) return std::nullopt;
+  if (IsOfTime(entry)) return Reading::kDate;
+  if (entry.role() == SchemaColumn::NUMBER || IsBucketed(entry)) return Reading::kNumber;
+  if (entry.cross_size() > 0) return Reading::kCross;
+  return entry.list() ? Reading::kList : Reading::kCategory;
+}
+
+std::string LabelText(const SchemaColumn& label) {
+  std::string text = StrCat(Quoted{label.name()});
+  if (label.kind() == SchemaColumn::VALUE) return text + ", a number";
+  if (label.classes_size() > 0)
+    return StrCat(text, ", with the classes ",
+                  ListOf({label.classes().begin(), label.classes().end()}));
+  if (label.positive().empty()) return text;
+  return StrCat(text, ", where 1 is ", ListOf({label.positive().begin(), label.positive().end()}));
 }
 
 }  // namespace
@@ -79,6 +101,30 @@ std::string SchemaSummary(const proto::DataSchema& schema) {
   for (const proto::DataSchema::Join& join : schema.join())
     types.push_back(StrCat("a side table by ", Quoted{join.key()}));
   return StrCat("Reads ", Quoted{schema.format()}, " data: ", Join(types, "; "));
+}
+
+std::string ColumnsText(const proto::DataSchema& schema) {
+  std::vector<std::string> sources;
+  std::map<std::string, std::set<Reading>> readings;
+  std::string text = "Columns (--categorical, --dense and --ignore overrule a guess):";
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() == SchemaColumn::LABEL) text += "\n  label: " + LabelText(entry);
+    const std::optional<Reading> reading = ReadingOf(entry);
+    if (!reading) continue;
+    if (!readings.contains(SourceOf(entry))) sources.push_back(SourceOf(entry));
+    readings[SourceOf(entry)].insert(*reading);
+  }
+  std::map<Reading, std::vector<std::string>> columns;
+  for (const std::string& source : sources) {
+    const std::set<Reading>& own = readings[source];
+    const bool both = own.contains(Reading::kNumber) && own.contains(Reading::kCategory);
+    columns[both ? Reading::kBoth : *own.begin()].push_back(source);
+  }
+  constexpr const char* kTitles[] = {
+      "numbers", "categories", "numbers and categories", "dates", "lists", "crosses", "left out"};
+  for (const auto& [reading, names] : columns)
+    text += StrCat("\n  ", kTitles[static_cast<int>(reading)], ": ", ListOf(names));
+  return text;
 }
 
 std::string TypeOf(const SchemaColumn& entry) {

@@ -20,6 +20,9 @@ std::string SchemaText(const proto::DataSchema& schema);
 // One line with the format and, for each type, the columns.
 std::string SchemaSummary(const proto::DataSchema& schema);
 
+// A few lines on how each column of the file is read.
+std::string ColumnsText(const proto::DataSchema& schema);
+
 // "label", "number", "text", "id", "list", "time" and so on.
 std::string TypeOf(const SchemaColumn& entry);
 

@@ -112,6 +112,8 @@ class KeptColumn {
 
   // Standardising and buckets go by more digits than a float has.
   static Form FormFor(const SchemaColumn& entry) {
+    if (entry.text_as_gap()) return Form::kAsItStands;
+    if (entry.transform() == SchemaColumn::TIME_RANK) return Form::kTime;
     if (entry.role() == SchemaColumn::NUMBER)
       return entry.standardise() || entry.has_std() ? Form::kDoubles : Form::kFloats;
     if (!IsKeyColumn(entry) || !IsDerived(entry) || !entry.cross().empty() || entry.list() ||

@@ -34,7 +34,7 @@ class LayerExpansion : public GraphBuilder<LayerBuilder> {
   const OpDesc& op() const override { return source(); }
 
   std::string AddParameter(std::string_view suffix, const Shape& shape) override {
-    const std::string name = StrCat(op().name.empty() ? Output(0) : op().name, ".", suffix);
+    const std::string name = NameOf(suffix);
     Require(shape.elements() != kUnknown, "its parameter ", Quoted{name}, " would have the shape ",
             shape, "; every extent must be known");
     if (!graph().Has(name)) {
@@ -58,12 +58,26 @@ class LayerExpansion : public GraphBuilder<LayerBuilder> {
   }
 
   std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) override {
+    return AddParameter(suffix, shape, ComponentDesc{"fill_constant", {{"value", initial}}});
+  }
+
+  std::string AddParameter(std::string_view suffix, const Shape& shape,
+                           ComponentDesc initializer) override {
     std::string name = AddParameter(suffix, shape);
     std::optional<ParamDesc>& param = graph().Var(name).param;
-    if (param && !param->initializer) {
-      param->initializer = ComponentDesc{"fill_constant", {{"value", initial}}, op().location};
-    }
+    initializer.location = op().location;
+    if (param && !param->initializer) param->initializer = std::move(initializer);
     return name;
+  }
+
+  void OmitParameter(std::string_view suffix) override {
+    const std::string name = NameOf(suffix);
+    if (graph().Has(name) && !graph().Var(name).has_shape) graph().Remove(name);
+  }
+
+ private:
+  std::string NameOf(std::string_view suffix) const {
+    return StrCat(op().name.empty() ? Output(0) : op().name, ".", suffix);
   }
 };
 

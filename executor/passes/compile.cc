@@ -2,6 +2,7 @@
 
 #include "executor/passes/data_inputs.h"
 #include "executor/passes/distribution.h"
+#include "executor/passes/label_use.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/placement.h"
 #include "framework/profile/profile.h"
@@ -123,6 +124,7 @@ const std::vector<std::string>& OptionalPasses() {
 
 Graph BuildGraph(Program program, const CompileOptions& options) {
   DeclareCtrParts(program);
+  TellLabels(options.data, program);
   CheckNames(program);
   if (!options.keeps_ones) DropOnes(options.data, options.fetches, program);
   Graph graph = DeclareVariables(program, options.data);

@@ -32,9 +32,9 @@ BatchMeta FeedableBatch(const DataDesc& binding, const Graph& graph) {
   return meta;
 }
 
-const InputsMeta& MetaOfGroup(const BatchMeta& meta, const GroupDesc& group,
-                              const DataDesc& binding) {
+InputsMeta MetaOfGroup(const BatchMeta& meta, const GroupDesc& group, const DataDesc& binding) {
   const auto found = std::ranges::find(meta.groups, group.name, &InputsMeta::name);
+  if (found == meta.groups.end() && group.fills_itself()) return FeedableInputs(group.name, 0, 0);
   Require(found != meta.groups.end(), binding.location, ": `data`: no column is in the group ",
           Quoted{group.name}, "; name some with --group=", group.name, "=COLS");
   return *found;

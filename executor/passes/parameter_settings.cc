@@ -24,13 +24,7 @@ void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
             " has no such setting");
     update.attrs.Set(name, value);
   }
-  if (!param.rate_multiplier) return;
-  update.attrs = maker.Resolve(update.attrs);
-  for (const char* name : {"learning_rate", "final_learning_rate"}) {
-    if (const std::optional<double> rate = update.attrs.GetOptional<double>(name)) {
-      update.attrs.Set(name, *rate * *param.rate_multiplier);
-    }
-  }
+  if (param.rate_multiplier) MultiplyRates(*param.rate_multiplier, update);
 }
 
 // Whether the operator copes with an input whose rows have yet to catch up with their decay.
@@ -41,6 +35,14 @@ bool CopesWithLazyDecay(const OpDesc& op, size_t input, const Graph& graph) {
 }
 
 }  // namespace
+
+void MultiplyRates(double factor, OpDesc& update) {
+  update.attrs = Optimizers().MakerOf(update.type).Resolve(update.attrs);
+  for (const char* name : {"learning_rate", "final_learning_rate"}) {
+    if (const std::optional<double> rate = update.attrs.GetOptional<double>(name))
+      update.attrs.Set(name, *rate * factor);
+  }
+}
 
 void AdaptUpdate(OpDesc& update, Graph& graph) {
   const GraphVar& var = graph.Var(update.inputs[0]);

@@ -58,13 +58,14 @@ void JoinPruningGroups(Graph& graph);
 // updates.cc: adds the hooks' operators at the start of the step and around each optimizer
 // operator.
 void AddHooks(Graph& graph);
-// Adds an optimizer, with its hooks and any clipping, for each parameter that has a gradient and no
-// optimizer operator.
+// Adds an optimizer, with its hooks and any clipping or average, for each parameter that has a
+// gradient and no optimizer operator.
 void AddOptimizers(const TrainDesc& train, Graph& graph);
 
 // parameter_settings.cc: gives an optimizer operator its variable's own settings, and a
 // dense gradient if it must step every row.
 void AdaptUpdate(OpDesc& update, Graph& graph);
+void MultiplyRates(double factor, OpDesc& update);
 // Marks the dense parameters that decay with a sparse gradient, and that nothing reads whole.
 void ChooseLazyDecay(Graph& graph);
 

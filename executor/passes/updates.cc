@@ -60,6 +60,15 @@ void AddUpdate(OpDesc update, const std::string& context, Graph& graph) {
   });
 }
 
+void Anneal(int64_t steps, OpDesc& update) {
+  constexpr double kLastShare = 0.02;
+  const auto rate =
+      Optimizers().MakerOf(update.type).Resolve(update.attrs).Get<double>("learning_rate");
+  update.attrs.Set("schedule", std::string("cosine"));
+  update.attrs.Set("schedule_steps", steps);
+  update.attrs.Set("final_learning_rate", kLastShare * rate);
+}
+
 // An optimizer operator for each parameter that has a gradient and no such operator yet.
 std::vector<OpDesc> MissingUpdates(const TrainDesc& train, const Graph& graph) {
   std::set<std::string> updated;
@@ -111,11 +120,18 @@ void AddOptimizers(const TrainDesc& train, Graph& graph) {
             ": 'clip_global_norm' has nothing to clip, as `train` adds no optimizer");
     ClipTogether(updates, *train.clip_global_norm, train.location, graph);
   }
-  for (const OpDesc& op : updates) {
-    AddUpdate(
-        op,
-        StrCat(op.location, ": variable ", Quoted{op.inputs[0]}, ": optimizer ", Quoted{op.type}),
-        graph);
+  for (OpDesc& op : updates) {
+    const std::string name = op.inputs[0];
+    if (train.anneal_steps > 0 && op.attrs.Find("schedule") == nullptr)
+      Anneal(train.anneal_steps, op);
+    if (train.rate_multiplier) MultiplyRates(*train.rate_multiplier, op);
+    AddUpdate(op, StrCat(op.location, ": variable ", Quoted{name}, ": optimizer ", Quoted{op.type}),
+              graph);
+    // A parameter that is stepped by rows would cost all of its rows.
+    if (train.average && graph.Var(GradientName(name)).meta.kind == VarKind::kTensor &&
+        !graph.Var(name).param->sparse) {
+      graph.Add({"follow_average", {name}, {}, {{"share", *train.average}}, "", train.location});
+    }
   }
 }
 

@@ -148,16 +148,9 @@ OpDesc ReadOp(const proto::OpDesc& message, const Source& source) {
 }
 
 TrainDesc ReadTrain(const proto::TrainDesc& message, const Source& source) {
-  TrainDesc train{message.loss(), std::nullopt, source.location()};
-  Require(!train.loss.empty(), train.location, ": `train` names no loss");
+  TrainDesc train = TrainFromProto(message, source.location());
   if (message.has_optimizer()) {
     train.optimizer = Component(message.optimizer(), source.Field(message, "optimizer"));
-  }
-  if (message.has_clip_global_norm()) {
-    const double limit = message.clip_global_norm();
-    Require(limit > 0 && limit <= std::numeric_limits<float>::max(), train.location,
-            ": 'clip_global_norm' is ", limit, ", but must be a finite FP32 number above 0");
-    train.clip_global_norm = limit;
   }
   return train;
 }

@@ -62,6 +62,11 @@ struct GroupDesc {
   std::string values;
   std::vector<std::string> usual_columns;
   std::string shares_keys_with;
+  std::optional<int64_t> best_crosses = std::nullopt;
+  int64_t from_values = 0;
+
+  // A new model's data decides what it holds, which may be nothing.
+  bool fills_itself() const { return best_crosses || from_values > 0; }
 };
 
 struct DataDesc {
@@ -75,9 +80,23 @@ struct DataDesc {
   std::vector<GroupDesc> groups = {};
   // Null if the program has none.
   std::shared_ptr<const proto::DataSchema> schema = nullptr;
+  bool robust = false;
+  int64_t rank_bins = 0;
+  bool drop_row_ids = false;
 
   // Every variable that it fills.
   std::vector<std::string> Variables() const;
+};
+
+// 0 stands for a setting that it leaves open.
+struct ScheduleDesc {
+  int64_t from_examples = 0;
+  int64_t batch_size = 0;
+  int64_t epochs = 0;
+  double holdout = 0;
+  int64_t patience = 0;
+  std::vector<std::string> set = {};
+  int64_t anneal_epochs = 0;
 };
 
 struct TrainDesc {
@@ -85,6 +104,12 @@ struct TrainDesc {
   std::optional<ComponentDesc> optimizer;
   std::string location;
   std::optional<double> clip_global_norm = std::nullopt;
+  std::optional<double> rate_multiplier = std::nullopt;
+  std::optional<double> average = std::nullopt;
+  // By rising size.
+  std::vector<ScheduleDesc> schedules = {};
+  std::string stop_on = {};
+  int64_t anneal_steps = 0;
 };
 
 struct PredictDesc {

@@ -35,6 +35,10 @@ void WriteComponent(const ComponentDesc& component, google::protobuf::Message& m
 DataDesc DataFromProto(const proto::DataDesc& message, const std::string& location);
 proto::DataDesc DataToProto(const DataDesc& data);
 
+// train_proto.cc: a program's `train` block, but for its optimizer.
+TrainDesc TrainFromProto(const proto::TrainDesc& message, const std::string& location);
+proto::TrainDesc TrainToProto(const TrainDesc& train);
+
 // table_proto.cc: a variable's `table` block. Refuses settings that are out of range or that
 // contradict each other.
 TableOptions ReadTable(const proto::TableDesc& message);

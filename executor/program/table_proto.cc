@@ -134,6 +134,9 @@ TableOptions ReadTable(const proto::TableDesc& message) {
             "a table takes shrink_days or delete_after_unseen_days, but not both");
     table.ctr = std::make_shared<const CtrOptions>(ReadCtr(message.ctr()));
   }
+  table.counts_labels = message.counts_labels();
+  Require(!table.counts_labels || !message.has_ctr(),
+          "a table takes counts_labels or `ctr`, but not both");
   ReadBudget(message, table);
   return table;
 }
@@ -149,6 +152,7 @@ void WriteTable(const TableOptions& table, proto::TableDesc& message) {
   }
   if (table.shrink_days != 0) message.set_shrink_days(table.shrink_days);
   if (table.ctr != nullptr) WriteCtr(*table.ctr, *message.mutable_ctr());
+  if (table.counts_labels) message.set_counts_labels(true);
   if (table.max_keys != 0) message.set_max_keys(table.max_keys);
   if (table.max_bytes != 0) message.set_max_bytes(table.max_bytes);
   if (table.evict_by != defaults.evict_by)

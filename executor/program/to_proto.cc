@@ -49,10 +49,7 @@ proto::ProgramDesc ToProto(const Program& program) {
   for (const VarDesc& var : program.vars) WriteVar(var, *message.add_var());
   for (const OpDesc& op : program.ops) WriteOp(op, *message.add_op());
   if (program.train) {
-    message.mutable_train()->set_loss(program.train->loss);
-    if (const std::optional<double>& limit = program.train->clip_global_norm) {
-      message.mutable_train()->set_clip_global_norm(*limit);
-    }
+    *message.mutable_train() = TrainToProto(*program.train);
     if (program.train->optimizer) {
       WriteComponent(*program.train->optimizer, *message.mutable_train()->mutable_optimizer());
     }

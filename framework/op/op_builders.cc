@@ -7,6 +7,15 @@ void OpBuilder::AddOp(std::string type, std::vector<std::string> inputs,
   AddOp(std::move(type), std::move(inputs), std::move(outputs), {});
 }
 
+std::vector<std::string> OpBuilder::ApplyForParts(const std::string& type,
+                                                  std::vector<std::string> inputs,
+                                                  int64_t outputs) {
+  std::vector<std::string> names(outputs);
+  for (std::string& name : names) name = NewName(type);
+  AddOp(type, std::move(inputs), names);
+  return names;
+}
+
 std::string OpBuilder::Apply(const std::string& type, std::vector<std::string> inputs,
                              const Attributes& attrs) {
   std::string output = NewName(type);

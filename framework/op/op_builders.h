@@ -24,6 +24,10 @@ class OpBuilder {
   std::string Apply(const std::string& type, std::vector<std::string> inputs,
                     const Attributes& attrs = {});
 
+  // The same for one with that many outputs.
+  std::vector<std::string> ApplyForParts(const std::string& type, std::vector<std::string> inputs,
+                                         int64_t outputs);
+
   // The type and shape of any variable defined so far.
   virtual const VarMeta& Meta(const std::string& name) const = 0;
 
@@ -62,6 +66,11 @@ class LayerBuilder : public OpRewriter {
   virtual std::string AddParameter(std::string_view suffix, const Shape& shape) = 0;
   // The same for one whose elements start at `initial`, unless the program has an initializer.
   virtual std::string AddParameter(std::string_view suffix, const Shape& shape, double initial) = 0;
+  // The same with any initializer.
+  virtual std::string AddParameter(std::string_view suffix, const Shape& shape,
+                                   ComponentDesc initializer) = 0;
+  // Lets the program declare a parameter that the layer's settings leave out.
+  virtual void OmitParameter(std::string_view suffix) = 0;
 };
 
 // Replaces an operator with what one rank runs, where several share each batch. See

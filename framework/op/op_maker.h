@@ -83,6 +83,7 @@ enum class OpTrait : uint8_t {
   kPrunes,          // It narrows the masks of its inputs, by a PruningSchedule in its attributes.
   kHoldsMask,       // It keeps the pruned weights of its first input at zero.
   kKeepsKeysApart,  // Ranks may each run it on their own keys of tables and sparse gradients.
+  kFollowsLabel,    // The compiler gives it the attributes of DescribeLabelFacts.
   kJoinsShares,     // Its form on ranks takes any parts, and gives every rank the whole result.
 };
 

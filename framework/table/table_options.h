@@ -35,6 +35,7 @@ struct TableOptions {
   bool is_static = false;
   // Its `ranks` divides `shards`.
   KeyShare share = {};
+  bool counts_labels = false;
 };
 
 }  // namespace hedgerow

@@ -71,6 +71,7 @@ uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column,
     RequireNumberOf("a bucket", entry, text, 0, entry.boundaries_size());
   if (entry.transform() == SchemaColumn::HOUR) RequireNumberOf("an hour", entry, text, 0, 23);
   if (entry.transform() == SchemaColumn::WEEKDAY) RequireNumberOf("a weekday", entry, text, 1, 7);
+  if (entry.transform() == SchemaColumn::MONTH) RequireNumberOf("a month", entry, text, 1, 12);
   const std::optional<uint64_t> key =
       CellKey(schema.key_rule(), cpu::HashName(NamespaceOf(entry)), text);
   if (!key) Refuse("the text for ", Quoted{entry.name()}, " ", InexactComplaint(text));

@@ -79,7 +79,7 @@ struct SaveOptions {
 
 // For `train` and `daily`. Each refuses the fields that only the other has.
 struct TrainOptions {
-  // By default 1, or those of the unfinished run that is resumed.
+  // By default those of the unfinished run that is resumed, or of the program's schedule, or 1.
   std::optional<int64_t> epochs = {};
   // By default the one that the model was last given, or else the program's.
   std::optional<int64_t> shuffle_buffer = {};
@@ -103,12 +103,21 @@ struct TrainOptions {
   std::string report = {};
   bool keep_partial_day = false;
   bool accept_day = false;
+  // By default the one that the model was last given, or else the program's.
+  std::string stop_on = {};
 };
 
 struct EvalOptions {
   std::optional<double> holdout = {};
   Names label = {};
   std::string group_by = {};
+  std::string report = {};
+  bool overwrite = false;
+};
+
+struct ExplainOptions {
+  std::optional<double> holdout = {};
+  Names label = {};
   std::string report = {};
   bool overwrite = false;
 };

@@ -133,9 +133,25 @@ void RequireHeldOut(const Dataset& dataset, const proto::Manifest& manifest) {
   }
 }
 
+double HeldOutShare(const Dataset& dataset, const proto::Manifest& model) {
+  const std::vector<Overlap> overlaps = FindOverlaps(dataset, model);
+  if (overlaps.empty()) return 0;
+  double share = 1;
+  for (const Overlap& overlap : overlaps) {
+    for (const int log : overlap.logs) share = std::min(share, model.log(log).holdout());
+  }
+  if (share == 0) {
+    dataset.options.Note(
+        StrCat("Warning: the model has been trained on ", Quoted{overlaps.front().path},
+               ", so columns with many values will seem to matter more than they do."));
+  }
+  return share;
+}
+
 bool CountsLabels(const proto::ProgramDesc& program) {
-  return std::ranges::any_of(program.var(),
-                             [](const proto::VarDesc& var) { return var.table().has_ctr(); });
+  return std::ranges::any_of(program.var(), [](const proto::VarDesc& var) {
+    return var.table().has_ctr() || var.table().counts_labels();
+  });
 }
 
 bool RepeatsAll(const Dataset& dataset, const proto::Manifest& model) {
@@ -154,7 +170,7 @@ bool RepeatsAll(const Dataset& dataset, const proto::Manifest& model) {
           " beside other rows, so its examples would read their own; leave it out, or go back with "
           "`hedgerow rollback` and give more --epochs");
   dataset.options.Note(
-      "The model has had this data before, so its tables with the CTR accessor start over, as in "
+      "The model has had this data before, so its tables that count labels start over, as in "
       "another epoch.");
   return true;
 }

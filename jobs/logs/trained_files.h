@@ -26,4 +26,8 @@ bool CountsLabels(const proto::ProgramDesc& program);
 // Refuses data that repeats only some of it, as those examples would read their own labels.
 bool RepeatsAll(const Dataset& dataset, const proto::Manifest& model);
 
+// The share that the model has held out of all those files, or 0. It warns if the model has been
+// trained on the whole of one.
+double HeldOutShare(const Dataset& dataset, const proto::Manifest& model);
+
 }  // namespace hedgerow

@@ -76,6 +76,22 @@ struct TaskReport : Metrics {
   std::vector<CurvePoint> calibration_curve;
 };
 
+// How much worse a model gets when one column's cells are shuffled among the examples (Breiman
+// 2001).
+struct Importance {
+  struct Column {
+    std::string name;
+    double rise;
+  };
+
+  // The metric that rises, and its value with no column shuffled.
+  const MetricField* metric;
+  double baseline = 0;
+  int64_t examples = 0;
+  // The most important first.
+  std::vector<Column> columns = {};
+};
+
 // Each of its own metrics is the mean over the tasks that have it.
 struct EvalReport : Metrics {
   int64_t examples = 0;

@@ -97,4 +97,24 @@ std::string EvalText(const EvalReport& report) {
   return MetricsText(report) + (unseen.empty() ? "" : unseen + "\n");
 }
 
+std::string ImportanceText(const Importance& importance) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(importance.columns.size());
+  for (const Importance::Column& column : importance.columns)
+    rows.push_back({"  " + Printable(column.name), Fixed(column.rise, 5)});
+  return StrCat("On ", Grouped(importance.examples), " examples the ", importance.metric->title,
+                " is ", Fixed(importance.baseline, 5), ". Shuffling a column adds:\n",
+                FormatColumns(rows));
+}
+
+JsonObject ImportanceJson(const Importance& importance) {
+  JsonObject rises;
+  for (const Importance::Column& column : importance.columns) rises.Add(column.name, column.rise);
+  return JsonObject()
+      .Add("examples", importance.examples)
+      .Add("metric", importance.metric->key)
+      .Add("baseline", importance.baseline)
+      .Add("importance", rises);
+}
+
 }  // namespace hedgerow::jobs

@@ -20,4 +20,7 @@ bool IsShown(const MetricField& field, const Metrics& metrics);
 // The one metric to show beside a loss, or null.
 const MetricField* HeadlineOf(const Metrics& metrics);
 
+std::string ImportanceText(const Importance& importance);
+JsonObject ImportanceJson(const Importance& importance);
+
 }  // namespace hedgerow::jobs

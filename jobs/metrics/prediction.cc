@@ -77,7 +77,7 @@ bool LossIsSummed(const Program& program) {
     if (op.outputs.empty()) continue;
     if (reduction != nullptr ? *reduction == AttrValue("sum")
                              : combines && std::ranges::any_of(op.inputs, is_summed)) {
-      summed.insert(op.outputs[0]);
+      summed.insert(op.outputs.back());
     }
   }
   return program.train && summed.contains(program.train->loss);

@@ -1,6 +1,7 @@
 #include "jobs/monitor/report_page.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "framework/base/error.h"
 #include "framework/io/file_system.h"
@@ -100,6 +101,24 @@ std::string UnseenTable(const EvalReport& report) {
          Element("div", Element("table", head + rows), "card tasks");
 }
 
+std::string ImportanceBars(const Importance& importance) {
+  constexpr size_t kMostBars = 30;
+  std::string rows;
+  for (const Importance::Column& column : importance.columns | std::views::take(kMostBars)) {
+    const double share = column.rise > 0 ? column.rise / importance.columns.front().rise : 0;
+    rows += Element("tr", StrCat(Element("td", EscapeHtml(column.name)),
+                                 Element("td", Figure(column.rise)),
+                                 "<td class='bar s0'><div style='width:", Fixed(100 * share, 1),
+                                 "%'></div></td>")) +
+            "\n";
+  }
+  if (rows.empty()) return "";
+  const std::string head = StrCat("<tr><th>column</th><th>", importance.metric->title,
+                                  " added by shuffling it</th><th></th></tr>\n");
+  return "<h2>Importance of the columns</h2>" +
+         Element("div", Element("table", head + rows), "card tasks");
+}
+
 std::vector<CurvePoint> TraceOf(const ReportPage& page, const std::string& tag) {
   const auto trace = page.history.find(tag);
   return trace != page.history.end() ? trace->second.Points(kTracePoints)
@@ -156,6 +175,7 @@ std::string PageHtml(const ReportPage& page) {
   } else if (page.progressive) {
     body += Figures("Progressive validation", *page.progressive);
   }
+  if (page.importance) body += ImportanceBars(*page.importance);
   std::string facts;
   for (const auto& [name, value] : page.facts) facts += Term(name, value) + "\n";
   body += TrainingCharts(page) + "<h2>The run</h2>" + Element("dl", facts, "card facts");

@@ -22,6 +22,7 @@ struct ReportPage {
   std::optional<EvalReport> evaluation = std::nullopt;
   // Shown if there is no evaluation.
   std::optional<EvalReport> progressive = std::nullopt;
+  std::optional<Importance> importance = std::nullopt;
   History history = {};
   // The examples that had been trained on by the end of the best epoch.
   std::optional<double> best_at = std::nullopt;

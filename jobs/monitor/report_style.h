@@ -37,6 +37,8 @@ th, td { padding: 5px 8px; text-align: right }
 th { font-size: 13px; font-weight: normal }
 td { border-top: 1px solid var(--rule) }
 th:first-child, td:first-child { text-align: left }
+.bar { width: 50% }
+.bar div { height: 12px; background: currentColor }
 ul { display: flex; flex-wrap: wrap; gap: 0 16px; list-style: none; margin: 4px 0; padding: 0 }
 li[class]::before { content: ""; display: inline-block; width: 16px; margin: 0 6px 3px 0;
                     border-top: 3px solid }

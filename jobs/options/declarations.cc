@@ -196,7 +196,8 @@ void DeclareSchema(OptionSet& set, Schema& schema) {
 
 void DeclareOnlyTrain(OptionSet& set, TrainOptions& options) {
   set.Add({"resume", "MODEL: Start from all of this model's state."}, &options.resume);
-  set.Add({"epochs", "N: How often to read the training data. Default: 1.", 1, INT32_MAX},
+  set.Add({"epochs", "N: How often to read the training data. Default: 1, or the program's.", 1,
+           INT32_MAX},
           &options.epochs);
   set.Add(kHoldout, &options.holdout);
   set.Add({"end_day", "End the tables' day when the run ends."}, &options.end_day);
@@ -206,6 +207,8 @@ void DeclareOnlyTrain(OptionSet& set, TrainOptions& options) {
       {"patience", "N: Stop after N epochs without a better evaluation, and keep the best epoch.",
        1, INT32_MAX},
       &options.patience);
+  set.Add({"stop_on", "METRIC: What --patience goes by, such as auc, logloss, pr_auc or rmse."},
+          &options.stop_on);
   set.Add({"log", "FILE: Write the run's progress there, as JSON Lines."}, &options.log);
   set.Add({"tensorboard", "FOLDER: Write the run's progress there, for TensorBoard."},
           &options.tensorboard);
@@ -336,6 +339,16 @@ void Declare(OptionSet& set, EvalOptions& options, RunOptions& run) {
   set.Add(kReport, &options.report);
   set.Add(kOverwrite, &options.overwrite);
   DeclareScoring(set, run);
+}
+
+void Declare(OptionSet& set, ExplainOptions& options, RunOptions& run) {
+  set.Add(kHoldout, &options.holdout);
+  set.Add(kLabel, &options.label);
+  set.Add(kReport, &options.report);
+  set.Add(kOverwrite, &options.overwrite);
+  DeclareJoin(set, run);
+  set.AddFileOptions();
+  set.Add(kThreads, &run.threads);
 }
 
 void Declare(OptionSet& set, PredictOptions& options, RunOptions& run) {

@@ -34,6 +34,7 @@ void DeclareServe(OptionSet& set, RunOptions& run);
 void Declare(OptionSet& set, NoOptions& options, RunOptions& run);
 void Declare(OptionSet& set, Schema& schema, RunOptions& run);
 void Declare(OptionSet& set, EvalOptions& options, RunOptions& run);
+void Declare(OptionSet& set, ExplainOptions& options, RunOptions& run);
 void Declare(OptionSet& set, PredictOptions& options, RunOptions& run);
 void Declare(OptionSet& set, PredictTextOptions& options, RunOptions& run);
 void Declare(OptionSet& set, ExportOptions& options, RunOptions& run);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/features/joiner.h"
+#include "data/features/schema_check.h"
 #include "data/formats/joined_columns.h"
 #include "framework/base/error.h"
 
@@ -14,11 +15,6 @@ proto::DataSchema UsedBy(const Scorer& scorer, proto::DataSchema schema) {
   return schema;
 }
 
-bool IsKeyOfTime(const proto::DataSchema::Column& column) {
-  return column.transform() == proto::DataSchema::Column::HOUR ||
-         column.transform() == proto::DataSchema::Column::WEEKDAY;
-}
-
 }  // namespace
 
 FrameScorer::FrameScorer(std::shared_ptr<const Scorer> scorer, std::shared_ptr<Model> model,
@@ -26,7 +22,7 @@ FrameScorer::FrameScorer(std::shared_ptr<const Scorer> scorer, std::shared_ptr<M
     : scorer_(std::move(scorer)),
       model_(std::move(model)),
       schema_(UsedBy(*scorer_, std::move(schema))),
-      reads_times_(std::ranges::any_of(schema_.column(), IsKeyOfTime)),
+      reads_times_(std::ranges::any_of(schema_.column(), IsOfTime)),
       options_{.purpose = Purpose::kPredicting, .files = {.joins = JoinsOf(schema_, side_tables)}},
       features_(schema_, options_),
       builder_(features_),

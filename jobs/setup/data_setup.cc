@@ -5,8 +5,11 @@
 #include "data/file_checks.h"
 #include "data/formats/format.h"
 #include "data/formats/notation_scan.h"
+#include "data/schema/best_crosses.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
+#include "data/schema/groups.h"
+#include "data/schema/label_survey.h"
 #include "data/schema/saved_schema.h"
 #include "data/schema/schema_text.h"
 #include "executor/passes/label_use.h"
@@ -68,10 +71,21 @@ ModelNeeds NeedsOf(const Program& program) {
   needs.label = !data.label.empty();
   needs.weight = !data.weight.empty();
   needs.ungrouped = {"", !data.dense.empty(), !data.sparse.empty(), !data.values.empty()};
+  const auto is_declared = [&](const std::string& name) {
+    return std::ranges::any_of(program.vars, [&](const VarDesc& var) {
+      return var.name == name && var.has_shape && var.meta.shape.RowElements() != kUnknown;
+    });
+  };
+  needs.ungrouped.has_fixed_width = is_declared(data.dense);
   for (const GroupDesc& group : data.groups) {
     needs.groups.push_back({group.name, !group.dense.empty(), !group.sparse.empty(),
-                            !group.values.empty(), group.usual_columns, group.shares_keys_with});
+                            !group.values.empty(), group.usual_columns, group.shares_keys_with,
+                            group.best_crosses, group.from_values, is_declared(group.dense)});
   }
+  needs.robust = data.robust;
+  needs.rank_bins = data.rank_bins;
+  needs.drop_row_ids = data.drop_row_ids;
+  needs.reads_label_means = ReadsLabelMeans(program);
   if (data.schema) needs.schema = *data.schema;
   needs.declared_labels = DeclaredLabels(program);
   // Labels can be split only by an operator with an output for each.
@@ -97,8 +111,7 @@ proto::DataSchema GivenSchema(const std::string& path, const Program* program) {
 }
 
 proto::DataSchema SchemaOfNewModel(
-    const SchemaRequest& request, const proto::Manifest* warm_start, double holdout,
-    const std::atomic<bool>* stop,
+    const SchemaRequest& request, const proto::Manifest* warm_start,
     const std::function<void(const proto::DataSchema&)>& before_fitting) {
   SchemaRequest whole = request;
   std::optional<FormerModel> former;
@@ -119,8 +132,12 @@ proto::DataSchema SchemaOfNewModel(
   schema.mutable_notation()->MergeFrom(request.given.notation());
   if (before_fitting) before_fitting(schema);
   RecordNotations(request.file_system, request.files,
-                  {.purpose = Purpose::kTraining, .stop = stop, .files = request.options}, schema);
-  FitSchema(request, {.holdout = holdout}, schema, stop);
+                  {.purpose = Purpose::kTraining, .stop = request.stop, .files = request.options},
+                  schema);
+  FitSchema(whole, schema);
+  RecordLabels(whole, schema);
+  GroupByValues(whole, schema);
+  ChooseCrosses(whole, schema);
   return schema;
 }
 

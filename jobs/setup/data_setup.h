@@ -24,11 +24,10 @@ ModelNeeds NeedsOf(const Program& program);
 proto::DataSchema GivenSchema(const std::string& path, const Program* program);
 
 // The completed and fitted schema. `warm_start` is the manifest of a model whose weights will be
-// taken, or null. Once `stop` is true, fitting ends early and the result is of no use. If it is
-// set, `before_fitting` gets the schema once its entries are chosen.
+// taken, or null. Once the request's `stop` is true, fitting ends early and the result is of no
+// use. If it is set, `before_fitting` gets the schema once its entries are chosen.
 proto::DataSchema SchemaOfNewModel(
-    const SchemaRequest& request, const proto::Manifest* warm_start, double holdout,
-    const std::atomic<bool>* stop = nullptr,
+    const SchemaRequest& request, const proto::Manifest* warm_start,
     const std::function<void(const proto::DataSchema&)>& before_fitting = nullptr);
 
 }  // namespace hedgerow

@@ -1,5 +1,7 @@
 #include "jobs/setup/evaluation.h"
 
+#include "data/formats/format.h"
+
 namespace hedgerow::jobs {
 namespace {
 
@@ -17,7 +19,7 @@ Evaluation::Metrics DefinedMetrics(const Metrics& metrics) {
 
 EvalSet::EvalSet(const Program& program, Dataset data, const CompileOptions& options,
                  const std::string& group_by)
-    : evaluator_(program, data.schema, options), data_(std::move(data)) {
+    : evaluator_(program, data.schema, options), data_(std::move(data)), options_(options) {
   if (group_by.empty()) return;
   Require(evaluator_.ranks(), "--group_by measures an AUC, which needs a binary label");
   data_.carried = {group_by};
@@ -36,6 +38,16 @@ EvalReport EvalSet::Measure(Model& model) const {
                               Quoted{data_.carried[0]}, " occurs with both labels."));
   }
   return report;
+}
+
+std::optional<Importance> EvalSet::Explain(const Job& job, const Program& program,
+                                           Model& model) const {
+  if (!job.ranks().alone() || FindStream(data_.files) != nullptr ||
+      !PredictsLabels(program, data_.schema) ||
+      FormatNamed(data_.schema.format()).family == DataFormat::Family::kImages) {
+    return std::nullopt;
+  }
+  return MeasureImportance(program, model, data_, options_);
 }
 
 Evaluation EvaluationOf(const EvalReport& report) {

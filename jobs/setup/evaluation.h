@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/scoring/evaluator.h"
+#include "jobs/scoring/importance.h"
 #include "jobs/setup/open_data.h"
 
 namespace hedgerow::jobs {
@@ -21,10 +22,14 @@ class EvalSet {
 
   // If the job is cancelled meanwhile, the result is of a part of the data.
   EvalReport Measure(Model& model) const;
+  // For a report. Nothing where that cannot be had: on several ranks, of a stream, of images, or
+  // without a label.
+  std::optional<Importance> Explain(const Job& job, const Program& program, Model& model) const;
 
  private:
   Evaluator evaluator_;
   Dataset data_;
+  CompileOptions options_;
 };
 
 Evaluation EvaluationOf(const EvalReport& report);

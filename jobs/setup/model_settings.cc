@@ -44,7 +44,8 @@ void KeepHistory(const proto::Manifest& saved, proto::Manifest& next) {
   if (saved.has_days()) next.set_days(saved.days());
   if (saved.has_last_export()) *next.mutable_last_export() = saved.last_export();
   if (saved.has_settings()) *next.mutable_settings() = saved.settings();
-  if (saved.position().holdout() > 0) Choose({.holdout = saved.position().holdout()}, next);
+  if (saved.position().holdout() > 0 && !saved.position().ends_on_all())
+    Choose({.holdout = saved.position().holdout()}, next);
   if (saved.log().empty() && saved.step() > 0 && !saved.has_position()) next.add_log();
 }
 
@@ -121,7 +122,9 @@ void Choose(const ReadingChoices& choices, proto::Manifest& manifest) {
   if (choices.holdout) settings.set_holdout(*choices.holdout);
   if (choices.holdout == 0) settings.clear_holdout();
   if (choices.batch_size) settings.set_batch_size(*choices.batch_size);
-  if (choices.batch_size == Dataset().batch_size) settings.clear_batch_size();
+  if (!choices.stop_on.empty()) settings.set_stop_on(choices.stop_on);
+  if (choices.batch_size == Dataset().batch_size && manifest.program().train().schedule().empty())
+    settings.clear_batch_size();
   if (choices.shuffle_buffer) settings.set_shuffle_buffer(*choices.shuffle_buffer);
   DropEmptySettings(manifest);
 }

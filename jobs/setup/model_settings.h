@@ -45,6 +45,7 @@ struct ReadingChoices {
   std::optional<double> holdout = std::nullopt;
   std::optional<int64_t> batch_size = std::nullopt;
   std::optional<int64_t> shuffle_buffer = std::nullopt;
+  std::string stop_on = {};
 };
 void Choose(const ReadingChoices& choices, proto::Manifest& manifest);
 // Sets the batch size and the sampling.

@@ -94,6 +94,9 @@ Dataset OpenData(Job& job, const char* option, const Data& data, const proto::Da
 
 SchemaRequest RequestFor(const Dataset& data, const Schema& schema, const Program* program) {
   SchemaRequest request{*data.file_system, data.files, data.options};
+  request.batch_size = data.batch_size;
+  request.holdout = data.sampling.holdout;
+  request.stop = data.stop;
   if (program != nullptr) request.model = NeedsOf(*program);
   request.given = GivenSchema(schema.file, program);
   request.flags = {.label = schema.label,

@@ -131,16 +131,17 @@ void Monitor::AddFacts(const TrainingSummary& summary) {
   const EpochResult& result = summary.result;
   page_.facts.insert(
       page_.facts.end(),
-      {{"Epochs",
-        StrCat(summary.epochs,
-               summary.chose_best ? StrCat("; kept the best, number ", result.epoch) : "")},
+      {{"Epochs", StrCat(summary.epochs, summary.stopped_on != nullptr
+                                             ? StrCat("; kept the best, number ", result.epoch)
+                                             : "")},
        {"Examples", StrCat(Grouped(summary.examples), " in ", Fixed(summary.seconds, 2), " s (",
                            Grouped(std::llround(summary.Rate())), " a second)")},
        {"Keys", Grouped(result.keys)},
        {"Seed", StrCat(summary.seed)}});
   page_.evaluation = result.evaluation;
   page_.progressive = result.progressive;
-  if (summary.chose_best && !epoch_ends_.empty()) {
+  page_.importance = summary.importance;
+  if (summary.stopped_on != nullptr && !epoch_ends_.empty()) {
     page_.best_at = static_cast<double>(epoch_ends_.at(result.epoch - first_epoch_));
   }
 }

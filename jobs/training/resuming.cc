@@ -4,6 +4,7 @@
 
 #include "executor/program/program_io.h"
 #include "executor/program/shipped_models.h"
+#include "jobs/metrics/patience.h"
 #include "jobs/setup/model_settings.h"
 #include "jobs/setup/open_data.h"
 
@@ -80,6 +81,7 @@ void SayWhatIsKept(const Job& job, const Overrides& given, const ReadingChoices&
   add("batch_size", settings.has_batch_size() && !choices.batch_size, settings.batch_size());
   add("shuffle_buffer", settings.has_shuffle_buffer() && !choices.shuffle_buffer,
       settings.shuffle_buffer());
+  add("stop_on", settings.has_stop_on() && choices.stop_on.empty(), settings.stop_on());
   if (!kept.empty()) job.Say("Kept from the model: " + Join(kept, " "));
 }
 
@@ -145,7 +147,9 @@ Program ChooseProgramAndSettings(Job& job, const ProgramChoice& choice, const Tr
                                  proto::Manifest& manifest) {
   Program program = ChooseProgram(job, choice, options.unset, resumed, manifest);
   SetProgram(program, manifest);
-  const ReadingChoices choices{options.holdout, job.run().batch_size, options.shuffle_buffer};
+  const ReadingChoices choices{options.holdout, job.run().batch_size, options.shuffle_buffer,
+                               options.stop_on};
+  if (!options.stop_on.empty()) WithContext("--stop_on", [&] { MetricNamed(options.stop_on); });
   Choose(choices, manifest);
   SayWhatIsKept(job, choice.set, choices, manifest.settings());
   if (resumed != nullptr) {

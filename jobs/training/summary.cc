@@ -35,13 +35,19 @@ std::string TrainingSummary::Text() const {
   std::string text = StrCat("Trained on ", Grouped(examples), " examples in ", Fixed(seconds, 2),
                             " s (", Grouped(std::llround(Rate())), " a second)");
   if (ranks.size() > 1) text += StrCat(" on ", ranks.size(), " ranks");
-  if (chose_best) {
+  if (stopped_on != nullptr) {
     text += result.epoch > 0
                 ? StrCat("\nKept the best of ", epochs, " epochs, number ", result.epoch)
                 : StrCat("\nKept the resumed model, as none of ", epochs, " epochs beat it");
   }
   text += StrCat(": ", result.loss ? StrCat("loss ", Fixed(*result.loss, 5), ", ") : "",
                  Grouped(result.keys), " keys\n");
+  if (stopped_on != nullptr)
+    text += StrCat("The epochs were compared by ", stopped_on->title, "\n");
+  if (last_epochs > 0) {
+    text += StrCat("Then trained for ", last_epochs,
+                   " more on all examples; the held-out figures are from before\n");
+  }
   if (result.progressive) {
     text += StrCat("Progressive validation",
                    result.epoch > 1 ? ", on examples seen in earlier epochs: " : ": ",
@@ -62,7 +68,8 @@ JsonObject TrainingSummary::Json() const {
   json.Add("examples", examples)
       .Add("examples_per_second", OneDecimal{Rate()})
       .Add("epochs", epochs)
-      .Add("best_epoch", chose_best ? std::optional(result.epoch) : std::nullopt)
+      .Add("best_epoch", stopped_on != nullptr ? std::optional(result.epoch) : std::nullopt)
+      .Add("stop_on", stopped_on != nullptr ? std::optional(stopped_on->key) : std::nullopt)
       .Add("loss", result.loss)
       .Add("keys", result.keys)
       .Add("shrunk", removed(result.shrunk))

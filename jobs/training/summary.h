@@ -42,7 +42,12 @@ struct TrainingSummary {
   uint64_t seed = 0;
   // Of the last epoch, or of the best.
   EpochResult result;
-  bool chose_best = false;
+  // Set if the best epoch was chosen.
+  const MetricField* stopped_on = nullptr;
+  // The epochs on all examples that followed the best.
+  int64_t last_epochs = 0;
+  // For the report.
+  std::optional<Importance> importance;
   // None in a plain run.
   std::vector<RankLoad> ranks;
 

@@ -7,6 +7,7 @@
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/starting_rows.h"
+#include "framework/update/average.h"
 #include "kernels/math/random.h"
 
 namespace hedgerow {
@@ -42,11 +43,20 @@ bool IsStartOfEpoch(const DataPosition& position) {
 }
 
 // The CTR accessor's rows hold the labels of the examples so far: outright in their clicks, and
-// well enough in their weights and in having earned a vector. So each epoch starts them over.
+// well enough in their weights and in having earned a vector. Those of label statistics hold
+// nothing else. So each epoch starts them over.
 std::vector<Table*> TablesToStartOver(Model& model) {
   std::vector<Table*> tables = model.tables();
-  std::erase_if(tables, [](const Table* t) { return !IsCtrHead(*t) || t->options().is_static; });
+  std::erase_if(tables, [](const Table* t) {
+    return (!IsCtrHead(*t) && !t->options().counts_labels) || t->options().is_static;
+  });
   return tables;
+}
+
+void ForEachParameter(Model& model, void (*change)(Parameter&)) {
+  for (auto& [name, variable] : model.scope().variables()) {
+    if (variable.is_parameter()) change(variable.parameter());
+  }
 }
 
 void PrepareForEpochs(Table& head, const EpochPlan& schedule, bool begins, Cluster& cluster) {
@@ -122,7 +132,9 @@ TrainProgress Trainer::Train(Model& model, const Dataset& source, const EpochPla
   const bool begins = schedule.first_epoch == 0 && IsStartOfEpoch(source.start);
   const std::vector<Table*> heads = TablesToStartOver(model);
   for (Table* head : heads) PrepareForEpochs(*head, schedule, begins, model.cluster());
+  if (begins) ForEachParameter(model, &RestartAverage);
   for (progress.epoch = schedule.first_epoch; progress.epoch < schedule.epochs;) {
+    ForEachParameter(model, &HideAverage);
     if (progress.epoch > 0 && IsStartOfEpoch(progress.position)) {
       for (Table* head : heads) RestoreStartingRows(*head);
     }
@@ -139,9 +151,10 @@ TrainProgress Trainer::Train(Model& model, const Dataset& source, const EpochPla
     }
     progress.position = {};
     ++progress.epoch;
+    ForEachParameter(model, &ShowAverage);
     if (watchers.after_epoch && !watchers.after_epoch(progress)) break;
   }
-  DropStartingRows(model);
+  if (!schedule.goes_on) DropStartingRows(model);
   if (schedule.end_day && !schedule.day_per_file) progress.shrunk += EndDays(model);
   progress.finished = true;
   return progress;

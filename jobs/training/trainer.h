@@ -19,9 +19,11 @@ struct EpochPlan {
   // From 0. Dataset::start applies to this epoch.
   int64_t first_epoch = 0;
   // The model has been trained before, and only on examples that this run reads again. So the
-  // CTR accessor's tables start empty, and the days that it has had do not end again. A run that
+  // tables that count labels start empty, and the days that it has had do not end again. A run that
   // carries on must have the value that it began with.
   bool repeats_all = false;
+  // More epochs will follow in another run, so the tables keep their starting rows.
+  bool goes_on = false;
 };
 
 // Losses, each times the examples that it is the mean of.

@@ -4,7 +4,10 @@
 
 #include "data/features/joiner.h"
 #include "data/file_checks.h"
+#include "data/schema/layout.h"
 #include "data/schema/saved_schema.h"
+#include "data/schema/schema_text.h"
+#include "executor/program/program_io.h"
 #include "framework/profile/profile.h"
 #include "jobs/export/compaction.h"
 #include "jobs/inspection/save_text.h"
@@ -34,6 +37,23 @@ bool IsPrunedAsAsked(const proto::Manifest& before, const Training& training) {
   return std::ranges::none_of(ProgramChanges(before.program(), now), prunes) &&
          FindUnfinishedPruning(training.trainer->plan().graph, model.scope(), model.run().step)
              .empty();
+}
+
+// A new model of `daily` is fitted on its first day, whatever later logs are there already.
+void PutOldestFirst(std::vector<DataFile>& files) try {
+  std::vector<LogName> logs;
+  for (const DataFile& file : files) {
+    if (!file.size) return;
+    logs.push_back({file, LocalFileSystem().Stat(file.path).stamp.modified});
+  }
+  std::vector<DataFile> ordered;
+  for (const std::vector<size_t>& day : OrderDays(logs, files)) {
+    for (const size_t position : day) ordered.push_back(files[position]);
+  }
+  files = std::move(ordered);
+} catch (const InputError&) {
+  // The queue of days refuses such names, unless it finds that they are copies.
+  return;
 }
 
 // Whoever names one file for both means it. A folder may hold the test file by mistake.
@@ -66,14 +86,7 @@ TrainingJob::TrainingJob(Job& job, ModelState& model, const Data& data, const Tr
   const std::optional<proto::Manifest> before = StartManifest(is_resumed, warm_start);
   const CompileOptions compile = model.Compiling(job, model.program.get());
   OpenTrainingData(data, before ? &*before : nullptr, warm_start);
-  training_.trainer = std::make_unique<Trainer>(
-      *model.program, data_.schema, compile,
-      Monitor::IsWanted(options) ? Validating::kOnCpuOrOneGpu : Validating::kOnCpu);
-
-  ApplySettings(model.manifest.settings(), *model.program, data_);
-  // `daily` reads no file that `train` has held rows out of, and all rows of the others.
-  if (is_daily) data_.sampling.holdout = 0;
-  RequireHeldOut(data_, model.manifest);
+  PrepareTrainer(compile);
   RestrictReaders();
   PrepareEvaluation(compile);
   if (Monitor::IsWanted(options)) PrepareMonitor();
@@ -182,13 +195,62 @@ void TrainingJob::OpenTrainingData(const Data& data, const proto::Manifest* befo
     const auto keep_joined = [&](const proto::DataSchema& schema) {
       KeepJoinedColumns(*job_, donor, schema, data_);
     };
-    data_.schema = SchemaOfNewModel(request, donor != nullptr ? &donor->manifest() : nullptr,
-                                    model_->manifest.settings().holdout(), data_.stop, keep_joined);
+    request.holdout = is_daily_ ? 0 : model_->manifest.settings().holdout();
+    request.file_is_day = is_daily_ || options_->day_per_file.value_or(false);
+    const std::vector<DataFile> listed = data_.files;
+    if (is_daily_) PutOldestFirst(data_.files);
+    data_.schema =
+        SchemaOfNewModel(request, donor != nullptr ? &donor->manifest() : nullptr, keep_joined);
+    data_.files = listed;
     job_->ThrowIfCancelled();
+    if (IsPlainTable(data_.schema)) job_->Say(ColumnsText(data_.schema));
   }
   *model_->manifest.mutable_schema() = data_.schema;
   model_->side_tables = AttachmentsOf(data_.options.joins);
   job_->RequireSameContent("the schema", data_.schema.SerializeAsString());
+}
+
+bool TrainingJob::CarriesOn() const {
+  const auto& stopped_on = model_->manifest.position().file();
+  return !stopped_on.empty() && std::ranges::equal(stopped_on, Fingerprints(data_));
+}
+
+void TrainingJob::PrepareTrainer(const CompileOptions& compile) {
+  const Program& program = *model_->program;
+  const proto::Manifest& manifest = model_->manifest;
+  schedule_ =
+      ChooseSchedule(program, data_, *options_, manifest, is_daily_, !is_daily_ && CarriesOn());
+  training_.trainer = std::make_unique<Trainer>(
+      schedule_.set.empty() ? program : ProgramOf(manifest.program(), program.file, schedule_.set),
+      data_.schema, compile,
+      Monitor::IsWanted(*options_) ? Validating::kOnCpuOrOneGpu : Validating::kOnCpu);
+
+  ApplySettings(manifest.settings(), program, data_);
+  data_.batch_size = schedule_.batch_size.value_or(data_.batch_size);
+  // `daily` reads no file that `train` has held rows out of, and all rows of the others.
+  if (is_daily_) data_.sampling.holdout = 0;
+  RequireHeldOut(data_, manifest);
+  training_.ends_on_all = schedule_.holdout > 0;
+}
+
+// A stream is not held up for a sample that nothing else needs.
+void TrainingJob::MixIfSorted(Dataset& data) {
+  const std::optional<DataDesc>& binding = model_->program->data;
+  const bool is_late = FindStream(data.files) != nullptr &&
+                       (model_->weights->run().step > 0 || HasFixedColumns(data.schema));
+  if (!binding || !binding->robust || binding->label.empty() || is_late ||
+      model_->manifest.settings().has_shuffle_buffer() || data.files.front().skipped_lines > 0) {
+    return;
+  }
+  const int64_t buffer = BufferIfSorted(data);
+  if (buffer == 0) return;
+  if (MetaOf(data.schema).timed) {
+    return job_->Warn(
+        "Warning: the data is sorted by label, which ruins a model, and --time keeps it from being "
+        "shuffled.");
+  }
+  data.sampling.shuffle_buffer = buffer;
+  job_->Say("The data is sorted by label, so it is shuffled; --shuffle_buffer=0 keeps its order.");
 }
 
 void TrainingJob::RestrictReaders() {
@@ -210,6 +272,8 @@ void TrainingJob::PrepareEvaluation(const CompileOptions& compile) {
     data = OpenData(*job_, "--eval", *options_->eval, data_.schema);
     data.options.joins = JoinsOf(data_.schema, model_->side_tables);
     RequireTestFilesApart(data, data_);
+  } else if (training_.ends_on_all) {
+    data = HeldOutPart(data_, schedule_.holdout);
   } else if (data_.sampling.holdout > 0 && (options_->holdout || stream == nullptr)) {
     if (stream != nullptr) {
       Refuse("--holdout reads the data twice, but ", Quoted{stream->path}, " is a stream");
@@ -250,15 +314,13 @@ void TrainingJob::PrepareMonitor() {
 
 void TrainingJob::TrainAll() {
   proto::Manifest& manifest = model_->manifest;
-  const auto& stopped_on = manifest.position().file();
-  const bool carries_on =
-      !stopped_on.empty() && std::ranges::equal(stopped_on, Fingerprints(data_));
+  const bool carries_on = CarriesOn();
   if (!carries_on && manifest.has_position()) {
     job_->Warn(
         "The resumed run was unfinished, but on other files; these are read from their start.");
     GiveUpRun(manifest);
   }
-  const EpochPlan plan{.epochs = options_->epochs.value_or(1),
+  const EpochPlan plan{.epochs = schedule_.epochs,
                        .day_per_file = options_->day_per_file.value_or(false),
                        .end_day = options_->end_day.value_or(false),
                        .repeats_all = has_counts_ && RepeatsAll(data_, manifest)};
@@ -281,9 +343,13 @@ void TrainingJob::Train(const std::vector<DataFile>& files, EpochPlan plan, bool
   data.files = files;
   // The negative rate may leave nothing of a short day.
   data.sampling.may_be_empty = is_daily_;
-  int64_t patience = options_->patience.value_or(0);
-  if (carries_on)
+  if (training_.ends_on_all) data.sampling.holdout = schedule_.holdout;
+  int64_t patience = schedule_.patience;
+  if (carries_on) {
     AdoptPosition(*job_, *options_, model_->manifest.position(), data, plan, patience);
+  } else {
+    MixIfSorted(data);
+  }
   TrainingRun(training_, std::move(data), plan, patience, carries_on).Train();
   WarnOfUnmatched(*job_, data_, Purpose::kTraining);
 }
@@ -345,8 +411,10 @@ TrainResult TrainingJob::Finish() {
   if (job_->ranks().leads()) {
     job_->Emit({evaluation ? EvalText(*evaluation) : "", summary.Json().Line()});
     if (training_.monitor) {
-      WithContext(training_.writer ? "the model is saved" : "training has finished",
-                  [&] { training_.monitor->Finish(summary); });
+      WithContext(training_.writer ? "the model is saved" : "training has finished", [&] {
+        training_.Explain();
+        training_.monitor->Finish(summary);
+      });
     }
   }
   return {.examples = summary.examples,
@@ -355,7 +423,8 @@ TrainResult TrainingJob::Finish() {
           .loss = summary.result.loss,
           .seed = summary.seed,
           .epochs = summary.epochs,
-          .best_epoch = summary.chose_best ? std::optional(summary.result.epoch) : std::nullopt,
+          .best_epoch =
+              summary.stopped_on != nullptr ? std::optional(summary.result.epoch) : std::nullopt,
           .progressive = EvaluationOf(summary.result.progressive),
           .evaluation = EvaluationOf(evaluation)};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/export/serving_export.h"
+#include "jobs/training/schedule.h"
 #include "jobs/training/training_run.h"
 
 namespace hedgerow::jobs {
@@ -37,6 +38,11 @@ class TrainingJob {
   // Starts the model's next manifest, and returns the one before, if there is one.
   std::optional<proto::Manifest> StartManifest(bool is_resumed, const SavedModel* donor);
   void OpenTrainingData(const Data& data, const proto::Manifest* before, const SavedModel* donor);
+  // Whether the resumed run is unfinished, and was on the same files.
+  bool CarriesOn() const;
+  // Chooses how to go over the data, and compiles the steps.
+  void PrepareTrainer(const CompileOptions& compile);
+  void MixIfSorted(Dataset& data);
   void RestrictReaders();
   void PrepareEvaluation(const CompileOptions& compile);
   void PrepareMonitor();
@@ -49,6 +55,7 @@ class TrainingJob {
   Training training_;
   std::optional<Exporter> exporter_;
   Dataset data_;
+  Schedule schedule_;
   // The program, the settings or the side tables are not those of the resumed model.
   bool has_new_settings_ = false;
   // Its tables have counted the labels of earlier runs.

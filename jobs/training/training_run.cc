@@ -6,6 +6,25 @@
 
 namespace hedgerow::jobs {
 
+namespace {
+
+// Null for the default.
+const MetricField* StopMetric(const Training& training) {
+  const std::string& chosen = training.model.manifest.settings().stop_on();
+  if (!chosen.empty()) return &MetricNamed(chosen);
+  const std::optional<TrainDesc>& train = training.model.program->train;
+  if (!train || train->stop_on.empty()) return nullptr;
+  return WithContext(StrCat(train->location, ": 'stop_on'"),
+                     [&] { return &MetricNamed(train->stop_on); });
+}
+
+}  // namespace
+
+void Training::Explain() {
+  if (eval && !options.report.empty() && !summary.importance)
+    summary.importance = eval->Explain(job, *model.program, *model.weights);
+}
+
 TrainingRun::TrainingRun(Training& training, Dataset data, const EpochPlan& plan, int64_t patience,
                          bool carries_on)
     : training_(&training),
@@ -22,7 +41,9 @@ TrainingRun::TrainingRun(Training& training, Dataset data, const EpochPlan& plan
           training.options.patience ? "--patience" : "the resumed run has --patience, which",
           " needs --eval or --holdout, to compare the epochs on");
   if (training.writer) position_ = DescribeRun(data_, plan, patience);
-  if (patience > 0) patience_.emplace(patience);
+  if (training.writer && training.ends_on_all) position_.set_ends_on_all(true);
+  if (patience > 0) patience_.emplace(patience, StopMetric(training));
+  Require(patience > 0 || training.options.stop_on.empty(), "--stop_on needs --patience");
   const bool compares = plan.epochs > 1 || has_baseline_;
   evaluates_epochs_ =
       training.eval && (has_callback() || (compares && (patience_ || training.monitor)));
@@ -59,9 +80,11 @@ void TrainingRun::Train() {
   summary.examples += progress.examples;
   summary.seconds += meter_.Seconds();
   summary.epochs = progress.epoch;
-  summary.chose_best = patience_.has_value();
+  if (patience_) summary.stopped_on = &patience_->metric();
   summary.result = best_.value_or(last_);
   if (summary.result.epoch != last_.epoch) RestoreBest();
+  if (training_->ends_on_all && best_ && saves()) EndOnAll();
+  DropStartingRows(weights());
   // The next save is then a full one, with the id of a model that was saved only once.
   if (best_ && training_->writer) training_->writer->StartAfresh();
   if (scratch_) training_->model.last_save.reset();
@@ -77,6 +100,7 @@ TrainProgress TrainingRun::TrainEpochs() {
   EpochPlan steps = plan_;
   // It is the best epoch's day that ends.
   steps.end_day = false;
+  steps.goes_on = true;
   training_->interval.Restart();
   try {
     return training_->trainer->Train(
@@ -148,10 +172,15 @@ void TrainingRun::Evaluate(const TrainProgress& progress) {
 
 void TrainingRun::Judge(const TrainProgress& progress) {
   const EvalReport& report = *last_.evaluation;
-  if (!best_ && !report.auc && training_->eval->ranks()) {
+  if (!best_ && !report.auc && training_->eval->ranks() && StopMetric(*training_) == nullptr) {
     job_->Warn("The AUC is undefined, as all labels are equal, so --patience goes by the loss.");
   }
-  if (!patience_->Judge(progress.epoch, report)) return;
+  try {
+    if (!patience_->Judge(progress.epoch, report)) return;
+  } catch (const InputError&) {
+    if (progress.epoch < plan_.epochs) SaveUnfinished(progress);
+    throw;
+  }
   if (saves() && progress.epoch < plan_.epochs) {
     Save(training_->writer ? *training_->writer : *scratch_writer_, progress);
   }
@@ -168,7 +197,29 @@ void TrainingRun::RestoreBest() {
   training_->model.weights.reset();
   training_->model.weights =
       LoadModel(*job_, saved, training_->trainer->plan().graph, SavedModel::Parts::kAll);
-  DropStartingRows(weights());
+}
+
+// The held-out examples need about as long as the moving average spans to enter the model. Nothing
+// is saved meanwhile, so a run that is cut short repeats these epochs.
+void TrainingRun::EndOnAll() {
+  constexpr int64_t kBestPerLast = 5;
+  training_->Explain();
+  TrainingSummary& summary = training_->summary;
+  summary.last_epochs = 1 + best_->epoch / kBestPerLast;
+  Dataset all = data_;
+  all.start = {};
+  all.sampling.holdout = 0;
+  EpochPlan plan = plan_;
+  plan.end_day = false;
+  plan.first_epoch = best_->epoch;
+  plan.epochs = best_->epoch + summary.last_epochs;
+  const double before = meter_.Seconds();
+  const TrainProgress progress =
+      training_->trainer->Train(weights(), all, plan, [](const TrainProgress&) {});
+  if (!progress.finished) Stop(progress);
+  summary.examples += progress.examples;
+  summary.seconds += meter_.Seconds() - before;
+  summary.result.keys = weights().keys();
 }
 
 void TrainingRun::SaveUnfinished(const TrainProgress& progress) {

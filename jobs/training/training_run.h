@@ -22,8 +22,13 @@ struct Training {
   // Under `patience`, the model as it is now competes with the epochs to come.
   bool is_contender = false;
   bool has_stepped = false;
+  // The held-out share is the program's, and is trained on once it has chosen the best epoch.
+  bool ends_on_all = false;
   // Called before each save in the middle of a run, with what the run has measured so far.
   std::function<void(const TrainProgress&, const std::optional<EvalReport>&)> before_save = {};
+
+  // Measures the columns' importance if a report wants it, unless that is done.
+  void Explain();
 };
 
 // The epochs over one list of files, with all that happens between their steps.
@@ -53,6 +58,7 @@ class TrainingRun {
   void Evaluate(const TrainProgress& progress);
   void Judge(const TrainProgress& progress);
   void RestoreBest();
+  void EndOnAll();
   // Does nothing while a better model is saved.
   void SaveUnfinished(const TrainProgress& progress);
   void Save(ModelWriter& writer, const TrainProgress& progress);

@@ -110,6 +110,12 @@ void Binary(BinaryOp op, const float* x, const float* y, int64_t n, float* out) 
   Binary(op, x, dims, y, dims, out, dims);
 }
 
+void MoveTowards(const float* x, float share, int64_t n, float* average) {
+  ParallelBlocks(n, kTaskElements, [=](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) average[i] += share * (x[i] - average[i]);
+  });
+}
+
 void Broadcast(const float* x, Dims x_dims, float* out, Dims out_dims) {
   Binary(BinaryOp::kSecond, out, out_dims, x, x_dims, out, out_dims);
 }

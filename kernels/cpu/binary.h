@@ -22,6 +22,9 @@ void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dim
 // The same for three arrays of n elements.
 void Binary(BinaryOp op, const float* x, const float* y, int64_t n, float* out);
 
+// average += share (x - average)
+void MoveTowards(const float* x, float share, int64_t n, float* average);
+
 // Repeats `x` to fill `out_dims`.
 void Broadcast(const float* x, Dims x_dims, float* out, Dims out_dims);
 

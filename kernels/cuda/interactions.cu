@@ -98,10 +98,10 @@ void FmInteraction(const math::Items& items, const Bags& bags, Array<float>& scr
   (wide ? InteractPacks<kWide> : InteractPacks<1>)(items, bags, scratch, out, sums);
 }
 
-void ScalePairs(const Bags& bags, float partners, const float* x, float* out) {
+void ScalePairs(const Bags& bags, math::PairScale scale, const float* x, float* out) {
   Launch(
       {bags.count}, HEDGEROW_BODY(int64_t bag) {
-        out[bag] = x[bag] * math::PairScale(partners, bags.End(bag) - bags.Begin(bag));
+        out[bag] = x[bag] * scale.Of(bags.End(bag) - bags.Begin(bag));
       });
 }
 

@@ -16,8 +16,8 @@ namespace hedgerow::gpu {
 void FmInteraction(const math::Items& items, const Bags& bags, Array<float>& scratch, float* out,
                    float* sums);
 
-// out[b] = x[b] math::PairScale(partners, the length of bag b). `out` may be `x`.
-void ScalePairs(const Bags& bags, float partners, const float* x, float* out);
+// out[b] = x[b] scale.Of(the length of bag b). `out` may be `x`.
+void ScalePairs(const Bags& bags, math::PairScale scale, const float* x, float* out);
 
 // What both gradients read. `rows` has a row for each item in the first, and each key in the
 // second.

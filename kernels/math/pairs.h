@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "kernels/math/host_device.h"
@@ -23,10 +24,16 @@ HEDGEROW_HOST_DEVICE constexpr int64_t PairIndex(int64_t i, int64_t j) {
   return i > j ? PairCount(i) + j : PairCount(j) + i;
 }
 
-// The factor for the pairs of a bag, so that each of its items weighs as if it had `partners`
-// others. It is exactly 1 where it has that many.
-HEDGEROW_HOST_DEVICE float PairScale(float partners, int64_t items) {
-  return items < 2 ? 1 : partners / static_cast<float>(items - 1);
-}
+// The factor for the pairs of a bag. With a falloff of 1, each of its items then weighs as if it
+// had `partners` others, and the factor is exactly 1 where it has that many.
+struct PairScale {
+  float partners;
+  float falloff;
+
+  HEDGEROW_HOST_DEVICE float Of(int64_t items) const {
+    const auto others = static_cast<float>(items - 1);
+    return items < 2 ? 1 : partners / (falloff == 1 ? others : powf(others, falloff));
+  }
+};
 
 }  // namespace hedgerow::math

@@ -9,7 +9,7 @@ namespace {
 class GpuInteraction {
  public:
   explicit GpuInteraction(const Attributes& attrs)
-      : partners_(static_cast<float>(attrs.Get<int64_t>("partners"))) {}
+      : scale_{static_cast<float>(attrs.Get<int64_t>("partners")), attrs.Get<float>("falloff")} {}
 
   void Interact(KernelContext& context) {
     const LoDTensor& x = context.Input(0);
@@ -43,13 +43,13 @@ class GpuInteraction {
  private:
   void Forward(const math::Items& items, const gpu::Bags& bags, float* out, float* sums) {
     gpu::FmInteraction(items, bags, partials_, out, sums);
-    if (partners_ != 0) gpu::ScalePairs(bags, partners_, out, out);
+    if (scale_.partners != 0) gpu::ScalePairs(bags, scale_, out, out);
   }
 
   const float* Scaled(const gpu::Bags& bags, const float* out_grad) {
-    if (partners_ == 0) return out_grad;
+    if (scale_.partners == 0) return out_grad;
     float* scaled = scaled_.Reserve(bags.count);
-    gpu::ScalePairs(bags, partners_, out_grad, scaled);
+    gpu::ScalePairs(bags, scale_, out_grad, scaled);
     return scaled;
   }
 
@@ -59,7 +59,7 @@ class GpuInteraction {
     return finder_.Find(x.lod(), 0);
   }
 
-  float partners_;
+  math::PairScale scale_;
   GpuBagFinder finder_;
   gpu::Array<float> scaled_;
   gpu::Array<float> partials_;

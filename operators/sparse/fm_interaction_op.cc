@@ -18,16 +18,17 @@ Shape InteractionShape(const VarMeta& x) {
 class Interaction {
  public:
   explicit Interaction(const Attributes& attrs)
-      : partners_(static_cast<float>(attrs.Get<int64_t>("partners"))) {}
+      : scale_{static_cast<float>(attrs.Get<int64_t>("partners")), attrs.Get<float>("falloff")} {}
 
  protected:
   static void DescribeAttrs(OpMaker& maker) {
     maker
         .AddAttr<int64_t>("partners",
                           "If not 0, the sum of an example with n rows is multiplied by "
-                          "`partners` / (n - 1), so that one learning rate suits any n.")
+                          "`partners` / (n - 1)^`falloff`, so that one learning rate suits any n.")
         .SetDefault(int64_t{0})
         .AtLeast(0);
+    maker.AddAttr<float>("falloff", "See `partners`.").SetDefault(1).AtLeast(0).AtMost(2);
   }
 
   static cpu::Items ItemsOf(const LoDTensor& x) { return {x.data(), x.shape().back()}; }
@@ -46,12 +47,12 @@ class Interaction {
 
   void Forward(const cpu::Items& items, cpu::Bags bags, float* out, float* sums) const {
     cpu::FmInteraction(items, bags, out, sums);
-    if (partners_ != 0) Scale(bags, out, out);
+    if (scale_.partners != 0) Scale(bags, out, out);
   }
 
   // The gradient of the sums before they were scaled.
   const float* Scaled(cpu::Bags bags, const float* out_grad) {
-    if (partners_ == 0) return out_grad;
+    if (scale_.partners == 0) return out_grad;
     scaled_.Resize({bags.count});
     Scale(bags, out_grad, scaled_.data());
     return scaled_.data();
@@ -59,12 +60,17 @@ class Interaction {
 
  private:
   void Scale(cpu::Bags bags, const float* x, float* out) const {
+    int64_t last_items = 0;
+    float factor = 1;
     for (int64_t b = 0; b < bags.count; ++b) {
-      out[b] = x[b] * math::PairScale(partners_, bags.offsets[b + 1] - bags.offsets[b]);
+      const int64_t items = bags.offsets[b + 1] - bags.offsets[b];
+      if (items != last_items) factor = scale_.Of(items);
+      last_items = items;
+      out[b] = x[b] * factor;
     }
   }
 
-  float partners_;
+  math::PairScale scale_;
   BagFinder finder_;
   LoDTensor sums_;
   LoDTensor scaled_;

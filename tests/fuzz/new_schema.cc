@@ -3,7 +3,7 @@
 #include "data/formats/notation_scan.h"
 #include "data/schema/complete.h"
 #include "data/schema/fit.h"
-#include "data/schema/guess.h"
+#include "data/schema/guess_text.h"
 #include "data/schema/schema_text.h"
 #include "executor/program/program_io.h"
 #include "jobs/setup/data_setup.h"
@@ -25,7 +25,7 @@ proto::DataSchema NewSchema(const SchemaRequest& request) {
   schema.set_key_rule(proto::DataSchema::ONE_SPELLING);
   RecordNotations(request.file_system, request.files,
                   {.purpose = Purpose::kTraining, .files = request.options}, schema);
-  FitSchema(request, {}, schema);
+  FitSchema(request, schema);
   const std::string text = SchemaText(schema);
   PromiseToAccept("a printed schema", [&] {
     Promise(SchemaText(ParseSchema(text, "printed")) == text, "a schema reads back");

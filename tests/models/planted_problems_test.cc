@@ -74,10 +74,13 @@ const auto kProblems = ::testing::Values(
             "--set=fc1.size=32 --set=fc2.size=16 --set=fc3.size=16"},
     Planted{"dcn_v2", "user,item,label", "--set=fc1.size=1 --set=fc2.size=1"},
     Planted{"dlrm", "user,item,label", "--set=bottom1.size=2 --set=fc1.size=16 --set=fc2.size=8"},
+    Planted{"final_mlp", "user,item,label",
+            "--set=context.size=2 --set=fc1.size=40 --set=embeddings.param.optimizer.l2=0.01 "
+            "--set=train.schedule.anneal_epochs=0"},
     Planted{"ffm", "user,item,label", ""},
     Planted{
         "din", "item,history,label",
-        "--set=unit1.size=16 --set=fc1.size=8 --set=fc2.size=4 "
+        "--set=unit1.size=16 --set=fc1.size=16 --set=fc2.size=8 "
         "--set=train.optimizer.learning_rate=0.01 --set=items.param.optimizer.learning_rate=0.3"},
     Planted{"mmoe", "user,item,a,b", "--label=a,b --set=experts.size=32 --set=each.shape=0,1,4,8"},
     Planted{"mf", "user,item,label", ""},

@@ -15,6 +15,8 @@ class CallSource {
   Call Next(const std::string& type, const OpMaker& maker) {
     Call call{type, {}};
     on_images_ = type.starts_with("conv") || type.starts_with("pool2d");
+    of_ranks_ = type.starts_with("piecewise_linear");
+    of_members_ = of_ranks_ || type.starts_with("member_matmul");
     for (const PortSpec& port : maker.inputs()) {
       if (port.optional && Below(2) == 0) break;
       for (int64_t i = port.variadic ? Below(3) : 0; i >= 0; --i)
@@ -35,6 +37,8 @@ class CallSource {
     if (port.kinds.front() == VarKind::kTable) return TableOf(1 + Below(2));
     Shape shape;
     for (int64_t axes = Below(4); axes > 0; --axes) shape = shape.Append((Below(5) + 1) / 2);
+    if (of_members_) shape = ImageShape(port.name == "X" && of_ranks_ ? 2 : 3);
+    if (port.name == "Lines") shape = shape.With(1, 2);
     if (on_images_) shape = ImageShape(port.name == "Bias" ? 1 : 4);
     Offsets lod;
     if (shape.rank() > 0 && Below(2) == 0) lod.push_back({0, Below(shape[0] + 1), shape[0]});
@@ -60,6 +64,8 @@ class CallSource {
 
   std::mt19937_64 random_{1};
   bool on_images_ = false;
+  bool of_ranks_ = false;
+  bool of_members_ = false;
 };
 
 // Nothing if the call is refused.
@@ -91,6 +97,8 @@ TEST(AnyInput, IsRefusedOrGivesOneResultHoweverMuchIsKnown) {
     const OpInfo& info = Operators().Get(type);
     // Operators on parameters have tests of their own.
     if (info.maker.internal() || info.maker.outputs().empty() || type == "mask_gradient") continue;
+    // Its fields must all have one length, which no random LoD shows before the step.
+    if (type == "label_statistics") continue;
     if (type.starts_with("ctr_") || type.starts_with("standardize_columns")) continue;
     CallSource source;
     int accepted = 0;

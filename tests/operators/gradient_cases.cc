@@ -200,6 +200,7 @@ void AddSequences(Cases& cases) {
   for (const LoDTensor& x : {Bags({5, 3}), NestedBags({5, 2}), Floats({2, 3, 2})}) {
     cases.emplace_back(Call{"fm_interaction", {x}});
     cases.emplace_back(Call{"fm_interaction", {x}, {{"partners", 3}}});
+    cases.emplace_back(Call{"fm_interaction", {x}, {{"partners", 3}, {"falloff", 1.5}}});
   }
   // The counts get no gradient even where they are kept, which differences would contradict.
   for (const char* type : {"cvm", "fused_seqpool_cvm"}) {
@@ -230,6 +231,34 @@ void AddInteractions(Cases& cases) {
                                 {"add", {"a", "offsets"}, {"logits"}},
                                 {"softmax_cross_entropy", {"logits", "right"}, {"y"}}})
                       .Fixing("c"));
+}
+
+void AddTabular(Cases& cases) {
+  const LoDTensor ranks = Floats({4, 2}, {0, 0.3F, -1, 0.55F, 1, 0.31F, 0.9F, -1});
+  cases.push_back(GradientCase({"piecewise_linear", {ranks, Floats({2, 3, 2}), Floats({2, 2, 2})}})
+                      .Fixing("a")
+                      .KnownWidths());
+  cases.push_back(GradientCase({"number_embedding", {ranks}, {{"size", 2}, {"bins", 3}}})
+                      .Fixing("a")
+                      .KnownWidths());
+  cases.push_back(
+      GradientCase({"member_matmul", {Floats({3, 2, 4}), Floats({2, 4, 3})}}).KnownWidths());
+  for (const Shape& shape : {Shape{3, 4}, Shape{3, 2, 4}}) {
+    cases.push_back(GradientCase({"ensemble_fc", {Floats(shape)}, {{"members", 2}, {"size", 3}}})
+                        .KnownWidths());
+  }
+  cases.push_back(GradientCase({"feature_gate", {Floats({3, 4}), Floats({3, 2})}}).KnownWidths());
+  using Means = std::vector<double>;
+  for (const Attributes& facts : {Attributes{}, Attributes{{"label_means", Means{0.2, 0.3, 0.5}}},
+                                  Attributes{{"label_means", Means{3}}, {"label_std", 2.0}}}) {
+    // The comparison makes labels of 0 and 1.
+    cases.push_back(GradientCase({Floats({3, 2, 4}), Floats({3, 1})},
+                                 {{"neg", {"b"}, {"minus"}},
+                                  {"less", {"b", "minus"}, {"label"}},
+                                  {"label_head", {"a", "label"}, {"prediction", "y"}, facts}})
+                        .Fixing("b")
+                        .KnownWidths());
+  }
 }
 
 void AddTables(Cases& cases) {
@@ -281,6 +310,7 @@ std::vector<GradientCase> GradientCases() {
   AddImages(cases);
   AddSequences(cases);
   AddInteractions(cases);
+  AddTabular(cases);
   AddTables(cases);
   return cases;
 }

@@ -18,6 +18,10 @@ const std::map<std::string, std::string> kWithoutGradient = {
     {"fill_like", "reads no values"},
     {"sequence_hash", "gives keys"},
     {"in_batch_negatives", "reads only keys and counts"},
+    {"label_terms", "reads only labels and weights"},
+    {"shrunk_means", "reads only counts"},
+    {"sequence_key", "gives keys"},
+    {"follow_average", "has no output"},
     {"check_finite", "has no output"},
     {"shrink", "has no output"},
     {"end_day", "has no output"},
@@ -41,8 +45,9 @@ const std::set<std::string> kInternal = {
     "return_rows",      "send_gradient"};
 
 // Their gradient holds counts and is averaged, so it is no derivative. tests/operators/ctr checks
-// it against a plain model.
-const std::set<std::string> kCheckedApart = {"ctr_lookup", "ctr_lookup_grad"};
+// it against a plain model. The statistics of labels have no gradient, and first_run_test.cc has
+// them.
+const std::set<std::string> kCheckedApart = {"ctr_lookup", "ctr_lookup_grad", "label_statistics"};
 
 std::vector<std::string> Uncovered(const std::vector<GradientCase>& cases) {
   std::set<std::string> checked;

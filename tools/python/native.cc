@@ -174,6 +174,9 @@ void BindJobs(nb::class_<Model>& model) {
   DefineJob<api::EvalOptions, kReadsData>(model, "evaluate", [](Model& self, auto& given) {
     return self.Evaluate(given.data.value(), given.run, given.options);
   });
+  DefineJob<api::ExplainOptions, kReadsData>(model, "explain", [](Model& self, auto& given) {
+    return self.Explain(given.data.value(), given.options, given.run);
+  });
   DefineJob<jobs::PredictOptions, kReadsData>(model, "predict", [](Model& self, auto& given) {
     const Names& fetch = given.options.fetch;
     Require(fetch.size() <= 1, "--fetch takes one variable");
@@ -246,6 +249,7 @@ void BindProgram(nb::module_& module) {
       .def_static("parse", &Program::Parse)
       .def("name", &Program::name)
       .def("text", &Program::Text)
+      .def("has_schedule", &Program::HasSchedule)
       .def("losses", &Program::Losses);
 }
 

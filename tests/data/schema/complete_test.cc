@@ -150,12 +150,11 @@ TEST_F(CompleteSchemaTest, WarnsOfNumbersThatAreHardlyUnixTimes) {
   }
 }
 
-TEST_F(CompleteSchemaTest, WarnsOfRowIdsAndOfNumbersReadAsCategories) {
+TEST_F(CompleteSchemaTest, WarnsOfRowIds) {
   const std::string text = Rows("y,row,price,user", 100,
                                 [](int i) { return StrCat(i % 2, ",", i, ",", i, ".5,", i / 2); });
   Complete(text);
   EXPECT_THAT(notes(), HasSubstr("--ignore=row "));
-  EXPECT_THAT(notes(), HasSubstr("--dense=price "));
   EXPECT_THAT(notes(), Not(HasSubstr("user")));
   Complete(text, {.ignore = {"row"}, .dense = {"price"}});
   EXPECT_EQ(notes(), "");

@@ -18,9 +18,10 @@ class FitSchemaTest : public SchemaFixture {
  protected:
   proto::DataSchema Fitted(const std::vector<std::string>& texts, const ColumnFlags& flags,
                            const std::string& given = "", const Sampling& sampling = {}) {
-    const SchemaRequest request = Request(texts, flags, given);
+    SchemaRequest request = Request(texts, flags, given);
+    request.holdout = sampling.holdout;
     proto::DataSchema schema = CompleteSchema(request);
-    FitSchema(request, sampling, schema);
+    FitSchema(request, schema);
     return schema;
   }
   SchemaColumn Quartiles(int rows, const std::function<int(int)>& value) {

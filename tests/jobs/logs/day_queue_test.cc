@@ -25,7 +25,7 @@ class DayQueueTest : public ::testing::Test {
     const Program program = ReadProgram(LocalFileSystem(), SourcePath("models/lr.pbtxt"));
     source_.files = ListDataFiles(files_, "/logs");
     source_.schema =
-        SchemaOfNewModel({files_, source_.files, source_.options, NeedsOf(program)}, nullptr, 0);
+        SchemaOfNewModel({files_, source_.files, source_.options, NeedsOf(program)}, nullptr);
   }
 
   void Put(const std::string& path, std::string_view text) {

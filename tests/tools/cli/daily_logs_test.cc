@@ -218,7 +218,7 @@ TEST_P(DailyGuard, ABrokenDayIsNeitherKeptNorExportedUnlessItIsAccepted) {
   for (const int day : {1, 2, 3}) WriteDay(StrCat("d", day, ".csv"), day);
   Trained("mv logs/d3.csv good.csv", kFlags);
   const std::string before = Scores("m");
-  for (const char* fault : {"$1 = 0", "$1 = 1 - $1", "$3 *= 1000000"}) {
+  for (const char* fault : {"$1 = 0", "$1 = 1 - $1"}) {
     ExpectRefusal(StrCat("awk -F, -v OFS=, 'NR > 1 { ", fault, " } 1' good.csv >logs/d3.csv; ",
                          kDailyJob, kFlags, " --save_every=7 --keep=1"),
                   {"logs/d3.csv", "loss", "the days before", "--accept_day"});

@@ -95,7 +95,8 @@ TEST_F(JsonLinesCommand, GivesTheModelOfTheCsvThatPandasWrites) {
 )");
   folder().Write("a.jsonl", R"({"y":1,"new":true,"paid":0,"tags":["a, b","it's",null],"ids":[1,2]}
 {"y":0,"new":false,"paid":1,"tags":[],"ids":[2,3]})");
-  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=a.csv --out=plain")).err, HasSubstr("--list=ids,tags"));
+  EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=a.csv --out=plain")).err,
+              HasSubstr("lists: 'ids' and 'tags'"));
   Ok(StrCat(kTrainLr, "--train=a.csv --dense=paid --list=tags,ids --out=csv"));
   Ok(StrCat(kTrainLr, "--train=a.jsonl --dense=paid --out=jsonl"));
   EXPECT_EQ(Ok("hedgerow diff csv jsonl").out, "The models are equal\n");
@@ -148,7 +149,7 @@ TEST_F(JsonLinesCommand, WarnsOnceOfKeysThatAreLeftOut) {
                                               HasSubstr("'late' is not")));
   EXPECT_EQ(Ok("hedgerow predict m --data=b").err, "Values unknown to the model: city 100%.\n");
   EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=- --ignore=ads <a")).err,
-              ::testing::Not(HasSubstr("ads")));
+              ::testing::Not(HasSubstr("Warning")));
   ExpectRefusal(StrCat(kTrainLr, "--train=a --list=ads"), {"a:1", "'ads' is an array of objects"});
 }
 
@@ -185,7 +186,7 @@ TEST_F(ParquetCommand, LeavesOutAColumnThatItCannotRead) {
   WriteParquet("t", "label int8 [1, 0]\ncity int8 [1, 2]\ncounts map [[], null]");
   EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=t")).err, HasSubstr("'counts' has the type"));
   EXPECT_THAT(Ok(StrCat(kTrainLr, "--train=t --ignore=counts")).err,
-              ::testing::Not(HasSubstr("counts")));
+              ::testing::Not(HasSubstr("column 'counts'")));
   ExpectRefusal(StrCat(kTrainLr, "--train=t --dense=counts"), {"'counts' has the type", "map<"});
 }
 

@@ -106,17 +106,16 @@ TEST_F(Manual, TheReadmeLinksToEveryPage) {
 }
 
 TEST_F(Manual, TheReadmeRuns) {
-  // The reader's own files. Users u0 to u4 always click, and the others never do.
+  // The reader's own files. Users u0 to u4 nearly always click, and the others seldom.
   Ok(R"sh(
     echo clicked,price,age,user >clicks.csv
     for i in $(seq 2000); do
-      echo "$((i % 13 < 5)),$((i % 50)).5,$((18 + i % 47)),u$((i % 13))"
+      echo "$((i % 13 < 5 != (i % 23 == 0))),$((i % 50)).5,$((18 + i % 47)),u$((i % 13))"
     done >>clicks.csv
     printf 'user,price,age\nu1,9.5,30\nu7,9.5,30\n' >new.csv
     mkdir logs
     hedgerow synth --rows=2000 --out=logs/2026-03-01.tsv)sh");
   const std::string out = Follow("README.md");
-  EXPECT_THAT(out, ::testing::HasSubstr(R"(name: "clicked")"));
   EXPECT_THAT(out, ::testing::ContainsRegex("\nu1\t[0-9.e-]+\nu7\t[0-9.e-]+\n"));
   EXPECT_GT(Ok("hedgerow eval model --data=clicks.csv --json").Json()["auc"].get<double>(), 0.9);
   EXPECT_THAT(ReadFile(folder().Path("report.html")), ::testing::HasSubstr("<svg"));

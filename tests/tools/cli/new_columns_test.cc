@@ -19,7 +19,7 @@ TEST_F(NewColumns, AFirstRowOfWordsIsAnExampleIfColumnsGoByNumber) {
 }
 
 TEST_F(NewColumns, ALateKeyStopsTheRunUntilAFlagNamesIt) {
-  folder().Write("a", "{\"y\":1,\"a\":1}\n{\"y\":0,\"a\":2}\n");
+  Ok(R"(for i in {1..500}; do echo '{"y":1,"a":1}'; echo '{"y":0,"a":2}'; done >a)");
   folder().Write("b", R"({"y":1,"a":1,"late":"x"})");
   ExpectRefusal(StrCat(kLr, "--train=a,b"), {"b:1", "'late'", "--categorical", "--ignore"});
   Ok(StrCat(kLr, "--train=a,b --ignore=late --out=without"));

@@ -78,7 +78,7 @@ TEST_F(RankFaults, RanksThatDisagreeAreRefused) {
 }
 
 TEST_F(RankFaults, FilesThatDifferOnlyBetweenTheirSamplesAreRefused) {
-  Ok("hedgerow synth --rows=20000 --out=a.tsv; sed '777y/0123456789/1032547698/' a.tsv >b.tsv");
+  Ok("hedgerow synth --rows=20000 --out=a.tsv; sed '1777y/0123456789/1032547698/' a.tsv >b.tsv");
   ExpectOneRefusal(
       OnTwo("train models/lr.pbtxt --train=a.tsv", "train models/lr.pbtxt --train=b.tsv"),
       "disagree on the data");

@@ -183,7 +183,8 @@ TEST_F(SafeFolder, UnderPatienceTheResumedModelIsTheOneToBeat) {
   Ok("hedgerow train lr --train=logs/d1.csv --out=m --ignore=row; "
      "awk -F, -v OFS=, 'NR > 1 { $1 = 1 - $1 } 1' logs/d1.csv >worse.csv");
   const std::string before = Scores("m");
-  const std::string resume = "hedgerow train lr --resume=m --eval=logs/d1.csv --patience=2 ";
+  const std::string resume =
+      "hedgerow train lr --resume=m --eval=logs/d1.csv --patience=2 --stop_on=loss ";
   for (const char* flags : {"--out=m --epochs=9", "--out=new"}) {
     EXPECT_EQ(JsonOf(StrCat(resume, "--train=worse.csv --batch_size=10 ", flags))["best_epoch"], 0);
   }

@@ -44,7 +44,7 @@ TEST_F(SafeOutputsTest, Rows) {
   const std::string command = "export_rows m --out=";
   ExpectToReplaceOnlyItsOwn(command, "1\t0.5\n2\t0.25\n");
   ExpectToReplaceOnlyItsOwn(command, Ok("hedgerow " + command + "- | sed 's/$/\t1/'").out);
-  ExpectToReplaceOnlyItsOwn(command, "0\t0.5\n1\t0.25\n");
+  ExpectToReplaceOnlyItsOwn(command, "0\t0.5\n1\t0.25\n2\t1\n");
   Ok("hedgerow train fm --train=t.csv --dense=x,click --label=u --positive=a --out=wider;"
      "hedgerow export_rows wider --table=linear.w --out=dense.npy");
   ExpectToReplaceOnlyItsOwn(command, ReadFile(folder().Path("dense.npy")), "out.npy");

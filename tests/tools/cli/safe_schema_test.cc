@@ -64,7 +64,7 @@ TEST_F(SafeSchemaTest, FlagsOverruleTheColumnsThatTheyNameAndChangesArePrinted) 
   for (const char* part :
        {"'age' was NUMBER, and is now TEXT", "'age.bucket' is gone", "'age.bucket*user' is gone",
         "'leak' was IGNORE", "rate was 0.5", R"(is now column { name: "tags" role: TEXT })",
-        R"(is now column { name: "price" role: NUMBER transform: SIGNED_LOG })"}) {
+        R"(is now column { name: "price" role: NUMBER transform: SIGNED_LOG gap)"}) {
     EXPECT_THAT(notes, HasSubstr(part));
   }
   EXPECT_THAT(SchemaOf("next"), HasSubstr("t.hour"));
@@ -75,8 +75,8 @@ TEST_F(SafeSchemaTest, AWrittenSchemaOverrulesItsColumnsAndKeepsTheirPlaces) {
   folder().Write("s", R"(column { name: "b" role: NUMBER })");
   Train("lr --train=t.csv --dense=a,b --out=m");
   Train("lr --train=t.csv --warm_start=m --schema=s --out=next");
-  EXPECT_THAT(SchemaOf("next"), HasSubstr(R"("a" role: NUMBER transform: SIGNED_LOG }
-column { name: "b" role: NUMBER }
+  EXPECT_THAT(SchemaOf("next"), HasSubstr(R"("a" role: NUMBER transform: SIGNED_LOG gap_flag: true }
+column { name: "b" role: NUMBER gap_flag: true }
 )"));
 }
 

@@ -41,7 +41,7 @@ TEST_F(SchemaCommandTest, CountsThatDifferByChanceAreNoRowId) {
   for (int i = 0; i < 60; ++i) text += StrCat(i % 2, ",", i * 3571 % 5003, ",", i * 7 % 60, "\n");
   folder().Write("counts.csv", text);
   const std::string guess = Ok("hedgerow schema counts.csv").out;
-  EXPECT_THAT(guess, HasSubstr(R"(name: "views" role: NUMBER)"));
+  EXPECT_THAT(guess, HasSubstr(R"(name: "views.number" role: NUMBER)"));
   EXPECT_THAT(guess, HasSubstr("the column 'shuffled' looks like a row id"));
 }
 
@@ -51,7 +51,7 @@ TEST_F(SchemaCommandTest, TheGuessDescribesTheColumnsAndTrainsUnchanged) {
   EXPECT_THAT(guess.out, HasSubstr("# number: 30 distinct, 0% missing; '0.5', '1.5', '2.5'\n"));
   EXPECT_THAT(guess.out, HasSubstr(R"(# text: 2 distinct, 25% missing; 'Bad\x0aEms', 'Köln')"));
   EXPECT_THAT(guess.out, HasSubstr("# list: 5 distinct"));
-  EXPECT_THAT(guess.out, HasSubstr("# time: "));
+  EXPECT_THAT(guess.out, HasSubstr("# weekday: "));
   EXPECT_THAT(guess.err, HasSubstr("'row' looks like a row id"));
 
   Train("--train=t.csv --schema=guess --out=flag");
@@ -106,7 +106,7 @@ TEST_F(SchemaCommandTest, ATableWithCriteosNamesGivesTheModelOfTheLog) {
 }
 
 TEST_F(SchemaCommandTest, ResumingKeepsTheSchemaAndItsFittedNumbers) {
-  folder().Write("day2.csv", "y,new,price,row,when,city,tags\nspam,n,900,1,x,y,z\n");
+  folder().Write("day2.csv", "y,new,price,row,when,city,tags\nspam,n,900,1,,y,z\n");
   const std::string flags = " --positive=spam --standardise=price --ignore=row";
   Train("--train=t.csv --out=m" + flags);
   const std::string schema = Ok("hedgerow schema m").out;

@@ -152,7 +152,7 @@ TEST_F(SparkText, AFlagFindsAKeyThatTheSampleLacks) {
   Ok(train + "--train=a --categorical=late --out=m");
   EXPECT_THAT(Ok("hedgerow inspect m --text=late:z").out, HasSubstr("admitted"));
   EXPECT_THAT(Ok("cat a | " + train + "--train=- --ignore=late").err,
-              ::testing::Not(HasSubstr("late")));
+              ::testing::Not(HasSubstr("Warning")));
   ExpectRefusal(train + "--train=a --ignore=lat", {"no column 'lat'"});
 }
 

@@ -59,12 +59,12 @@ def test_python_has_every_command_and_flag(command):
 def test_stops_early_and_logs_as_the_command_does(visits, command):
     expected = json.loads(
         command(
-            "train fm --train=visits.csv --dense=price --batch_size=16 --holdout=0.2 --epochs=60 "
-            "--patience=2 --out=command --json"
+            "train fm --train=visits.csv --dense=price --batch_size=16 --holdout=0.2 --epochs=200 "
+            "--patience=2 --stop_on=logloss --out=command --json"
         )
     )
-    assert expected["best_epoch"] < expected["epochs"] < 60
-    options = {"batch_size": 16, "holdout": 0.2, "epochs": 60, "patience": 2}
+    assert expected["best_epoch"] < expected["epochs"] < 200
+    options = {"batch_size": 16, "holdout": 0.2, "epochs": 200, "patience": 2, "stop_on": "loss"}
     files = {"out": "python", "log": "log.jsonl", "tensorboard": "events", "report": "page.html"}
     for more in [{}, files]:
         model = Model("fm", dense="price")

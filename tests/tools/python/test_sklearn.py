@@ -40,9 +40,9 @@ def test_searches_overrides_in_a_pipeline_on_floats():
 
 def test_is_the_model_with_the_same_settings(examples, visits):
     X, y = examples
-    model = hedgerow.Model("fm", standardise="price", cross="user*town", seed=4)
+    model = hedgerow.Model("fm", cross="user*town", seed=4)
     model.train(visits, batch_size=16, epochs=2, shuffle_buffer=900)
-    classifier = Classifier(column_settings={"cross": "user*town"}, seed=4)
+    classifier = Classifier("fm", column_settings={"cross": "user*town"}, seed=4)
     classifier.fit(X, y)
     expected = model.predict(visits)
     for same in [X, X[X.columns[::-1]]]:
@@ -112,6 +112,16 @@ def test_learns_several_classes_that_come_in_order():
         assert classifier.score(X, y) > 0.9
 
 
+def test_the_default_is_the_commands_auto(examples, visits):
+    X, y = examples
+    model = hedgerow.Model("auto")
+    model.train(visits)
+    classifier = Classifier().fit(X, y)
+    assert_array_equal(classifier.predict_proba(X)[:, 1], model.predict(visits))
+    importance = classifier.model_.explain(X, y == "yes")["importance"]
+    assert set(importance) == set(X.columns)
+
+
 def test_regresses_at_any_scale():
     X, y = load_diabetes(return_X_y=True)
     scores = cross_val_score(Regressor(), X, y, cv=3)
@@ -125,7 +135,7 @@ def test_partial_fits_add_up_to_one_fit(examples):
     pieces = Classifier(**settings)
     for start in range(0, 900, 300):
         pieces.partial_fit(X[start : start + 300], y[start : start + 300], classes=["no", "yes"])
-    whole = Classifier(epochs=1, **settings).fit(X, y)
+    whole = Classifier("fm", epochs=1, **settings).fit(X, y)
     assert_array_equal(pieces.predict_proba(X), whole.predict_proba(X))
 
 
@@ -136,6 +146,6 @@ def test_partial_fit_may_start_with_one_row(examples):
 
 
 def test_stops_early(examples):
-    (result,) = Classifier(patience=2).fit(*examples).results_
+    (result,) = Classifier("fm", patience=2).fit(*examples).results_
     assert result.epochs == result.best_epoch + 2
     assert result.evaluation.examples == pytest.approx(90, abs=2)

@@ -22,8 +22,8 @@ def linear_term(p: Parameters, table: str, batch: Batch) -> Tensor:
     return weights.sum(1) + p.linear("linear", batch.columns.numbers)
 
 
-def scaled_pairs(vectors: Tensor, partners: int) -> Tensor:
-    return sum_of_pairs(vectors) * partners / max(vectors.shape[-2] - 1, 1)
+def scaled_pairs(vectors: Tensor, partners: int, falloff: float = 1) -> Tensor:
+    return sum_of_pairs(vectors) * partners / float(max(vectors.shape[-2] - 1, 1) ** falloff)
 
 
 def lr(p: Parameters, batches: Batches) -> Tensor:
@@ -32,7 +32,7 @@ def lr(p: Parameters, batches: Batches) -> Tensor:
 
 def fm(p: Parameters, batches: Batches) -> Tensor:
     batch = batches[-1]
-    pairs = [scaled_pairs(rows[:, 1:], 12) for rows in p.features("embeddings", batch.columns)]
+    pairs = [scaled_pairs(rows[:, 1:], 23, 1.2) for rows in p.features("embeddings", batch.columns)]
     return click_loss(linear_term(p, "embeddings", batch) + torch.stack(pairs)[:, None], batch)
 
 

@@ -78,6 +78,12 @@ def schema(data: Data, **options: Any) -> str:
 
 
 @_command
+def explain(model: Path, data: Data, **options: Any) -> Report:
+    """Each column's importance to a saved model, on data that it has not been trained on."""
+    return Report(*_call("explain", [model], options | {"data": data}))
+
+
+@_command
 def synth(**options: Any) -> str:
     """Writes a Criteo-shaped click log with a planted signal to `out`, or else returns it."""
     return _call("synth", [], options)[0]

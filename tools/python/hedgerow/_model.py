@@ -19,7 +19,7 @@ from hedgerow._program import Program, native_program
 from hedgerow._results import Evaluation, Progress, Report, Rows, TrainResult
 from hedgerow._values import Overrides, Path, assignments, path_text
 
-_JOBS = "init save train daily evaluate predict export inspect prune shrink import_rows"
+_JOBS = "init save train daily evaluate explain predict export inspect prune shrink import_rows"
 _KEYWORDS = {job: Keywords(getattr(_native.Model, f"{job}_options")()) for job in _JOBS.split()}
 
 
@@ -129,6 +129,11 @@ class Model:
         """Measures the AUC, log loss and other metrics, as `hedgerow eval` does."""
         evaluation: Evaluation = self._run("evaluate", options, (data, y))
         return evaluation
+
+    @_KEYWORDS["explain"].describe
+    def explain(self, data: Data, y: npt.ArrayLike | None = None, **options: Any) -> Report:
+        """Each column's importance, on data that the model has not been trained on."""
+        return Report(*self._run("explain", options, (data, y)))
 
     @_KEYWORDS["predict"].describe
     def predict(

@@ -1,7 +1,6 @@
 """Estimators for scikit-learn, which must be installed to import this module."""
 
 import math
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Self, TypeAlias
 
@@ -17,14 +16,16 @@ from hedgerow._data import Data, Table, named_columns
 from hedgerow._errors import InputError
 from hedgerow._model import Model
 from hedgerow._program import Program, native_program
-from hedgerow._values import Names, Overrides, Path, list_names
+from hedgerow._values import Names, Overrides, Path
 
 __all__ = ["Classifier", "Regressor"]
 
 _Columns = dict[str, Any]
 _Floats: TypeAlias = npt.NDArray[np.float64]
 
-# A small table gets smaller batches, and then more epochs, until it has this many steps.
+_DEFAULT = "auto"
+# Under a program with no schedule, a small table gets smaller batches, and then more epochs, until
+# it has this many steps.
 _STEPS = 100
 _SMALLEST_BATCH, _LARGEST_BATCH = 16, 1024
 # Under `patience`, unless they are given.
@@ -36,18 +37,6 @@ def _unused_name(name: str, taken: Iterable[str]) -> str:
     while name in lower_case:
         name += "_"
     return name
-
-
-def _holds_measures(values: Any, *, in_frame: bool) -> bool:
-    """Whether a column is of floats, other than those that a frame makes of integers with gaps."""
-    dtype = getattr(values, "dtype", getattr(values, "type", ""))
-    if not re.match("float|double|half", str(dtype), re.IGNORECASE):
-        return False
-    if not in_frame:
-        return True
-    numbers = np.asarray(values, dtype=np.float64)
-    gaps = np.isnan(numbers)
-    return not gaps.any() or bool((np.trunc(numbers) != numbers)[~gaps].any())
 
 
 def _weights(sample_weight: npt.ArrayLike, rows: int) -> _Floats:
@@ -64,7 +53,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        program: Program | Path = "fm",
+        program: Program | Path = _DEFAULT,
         *,
         overrides: Overrides | None = None,
         dense: Names | None = None,
@@ -140,20 +129,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _schema(self, columns: _Columns) -> dict[str, Any]:
         own = ("dense", "standardise", "buckets", "ignore")
         schema = {name: getattr(self, name) for name in own} | dict(self.column_settings or {})
-        if all(schema.get(name) is None for name in ("dense", "standardise", "buckets", "schema")):
-            roles = ("categorical", "ignore", "list", "id", "hour", "weekday", "time", "weight")
-            given = (schema[role] for role in roles if schema.get(role) is not None)
-            named = {name for names in given for name in list_names(names)}
-            schema["standardise"] = [
-                name
-                for number, (name, values) in enumerate(columns.items(), 1)
-                if _holds_measures(values, in_frame=hasattr(self, "feature_names_in_"))
-                and name not in named
-                and (str(number) not in named or str(number) in columns)
-            ]
         return schema | {"label": [_unused_name("label", columns)]}
 
-    def _training(self, rows: int, *, is_partial: bool) -> dict[str, Any]:
+    def _training(self, program: Program, rows: int, *, is_partial: bool) -> dict[str, Any]:
+        if program._native.has_schedule():
+            given = ("batch_size", "shuffle_buffer", "epochs", "holdout", "patience")
+            once = {"epochs": 1, "holdout": 0, "patience": None} if is_partial else {}
+            return {name: getattr(self, name) for name in given} | once
         batch_size = self.batch_size
         if batch_size is None:
             batch_size = min(max(rows // _STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
@@ -195,7 +177,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 schema["weight"] = [weight := _unused_name("weight", columns)]
             models = [Model(program, seed=self.seed, **schema) for _ in targets]
         data = columns if weight is None else columns | {weight: weights}
-        options = self._training(rows, is_partial=is_partial)
+        options = self._training(models[0].program, rows, is_partial=is_partial)
         options["join"] = self.join
         results = [
             model.train(data, target, threads=self.threads, place=self.place, **options)
@@ -220,17 +202,29 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         assert_all_finite(labels, input_name="y")
         return labels
 
-    def _load_program(self) -> Program:
-        return Program(native_program(self.program, self.overrides))
+    def _load_program(self, head: Mapping[str, object], *, is_partial: bool) -> Program:
+        """`head` has the settings for a loss that follows the label."""
+        # The default must see all rows first, to rank the numbers and to keep labels from leaking.
+        name = "fm" if is_partial and self.program == _DEFAULT else self.program
+        program = Program(native_program(name, self.overrides))
+        settings = {
+            f"{loss.name}.{key}": value
+            for loss in program._native.losses()
+            if loss.kind == "any"
+            for key, value in head.items()
+        }
+        return Program.parse(program.text, settings) if settings else program
 
 
 class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Trains a program on a frame or an array. The parameters are those of `Model` and its `train`.
 
-    Unless `dense`, `standardise` or `buckets` is given, columns of floats are standardised. All
-    other columns are categorical. `column_settings` holds any further ones of `Model`, such as
-    `{"cross": "user*town"}`. Epochs, batches and shuffling suit the number of rows, unless they are
-    given. `patience` stops early, on a held-out tenth of the rows unless `holdout` is given.
+    The columns' types are guessed as the command does, and `dense`, `standardise`, `buckets` and
+    `ignore` overrule that. `column_settings` holds any further ones of `Model`, such as
+    `{"categorical": "zip"}`. Epochs, batches and shuffling suit the number of rows, unless they are
+    given. The default program stops early by itself. Under another, `patience` does, on a held-out
+    tenth of the rows unless `holdout` is given. If `partial_fit` starts the model, the default
+    program is "fm", which learns in one pass.
 
     A binary program learns more than two classes as one model for each, against the rest. After
     `fit`, `models_` has the models, `results_` their `TrainResult`s, and `model_` a single one.
@@ -275,8 +269,14 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         if len(strangers := labels[~np.isin(labels, classes)]) > 0:
             raise InputError(f"y has {strangers[0]!r}, which is not among the classes {classes}")
         codes = np.searchsorted(classes, labels)
-        program = self.models_[0].program if new_classes is None else self._load_program()
-        has_classes = any(loss.kind == "classes" for loss in program._native.losses())
+        if new_classes is None:
+            program = self.models_[0].program
+        else:
+            head = {"label": "classes", "size": len(classes)}
+            program = self._load_program(
+                head if len(classes) > 2 else {"label": "binary"}, is_partial=is_partial
+            )
+        has_classes = any(loss.kind in ("classes", "any") for loss in program._native.losses())
         targets = [codes]
         if len(classes) > 2 and not has_classes:
             targets = [(codes == code).astype(np.int64) for code in range(len(classes))]
@@ -311,7 +311,7 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     A binary program's logit is trained under `squared_loss` instead. It learns y at a mean of 0 and
     a deviation of 1, so `predict` gives `y_mean_ + y_scale_ * model_.predict(X)`. A program that is
-    made for numbers, such as "mf", learns y as it is.
+    made for numbers, such as "auto" or "mf", learns y as it is.
     """
 
     def fit(self, X: Table, y: npt.ArrayLike, sample_weight: npt.ArrayLike | None = None) -> Self:
@@ -338,7 +338,8 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         values = check_array(self._labels(y), ensure_2d=False, dtype=np.float64, input_name="y")
         program = None
         if is_new:
-            program, mean, scale = self._load_program(), 0.0, 1.0
+            program = self._load_program({"label": "value"}, is_partial=is_partial)
+            mean, scale = 0.0, 1.0
             losses = program._native.losses()
             if len(losses) == 1 and losses[0].kind == "binary":
                 swap = {
