@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Usage: benchmarks/run.sh NAME [ARGUMENT...]
 # Builds what the benchmark NAME needs, runs it, and prints its figures. NAME --help says more.
-#   peers    training, scoring, lookups and reading beside other software, which it installs (6 GB)
-#   kernels  the table and the hot kernels, with Google Benchmark
-#   tables   the memory, pauses and saves of 10 million keys; needs 3 GB of memory and 2 GB of disk
-#   pruning  dense models beside pruned ones
-#   serving  the server's latency and throughput, and deltas under load; needs 3 GB of disk
-#   python   frames, Parquet and single rows from Python, beside a text file
+#   peers      training, scoring, lookups and reading beside other software, which it installs (6 GB)
+#   first_run  `auto` beside CatBoost and LightGBM on real tables; takes 15 minutes
+#   kernels    the table and the hot kernels, with Google Benchmark
+#   tables     the memory, pauses and saves of 10 million keys; needs 3 GB of memory and 2 GB of disk
+#   pruning    dense models beside pruned ones
+#   serving    the server's latency and throughput, and deltas under load; needs 3 GB of disk
+#   python     frames, Parquet and single rows from Python, beside a text file
 # The exit status is 2 if a benchmark cannot run or finds a wrong result.
 # The GPU's figures come from the bundle that tools/gpu_bundle.sh packs.
 set -euo pipefail
@@ -61,6 +62,13 @@ run_peers() {
   PYTHONPYCACHEPREFIX=$venv/pycache "$venv/bin/python" -m peers "$@"
 }
 
+run_first_run() {
+  local venv=${XDG_CACHE_HOME:-$HOME/.cache}/hedgerow/first_run/venv
+  "$root/tools/build.sh" --cpu >&2
+  install_python_packages "$root/benchmarks/first_run/requirements.txt" "$venv"
+  PYTHONPATH=$root/benchmarks:$root/tools "$venv/bin/python" -B -m first_run "$@"
+}
+
 run_python() {
   install_packages "${build_packages[@]}"
   install_package_python
@@ -73,6 +81,7 @@ run_python() {
 
 case ${1-} in
   peers) run_peers "${@:2}" ;;
+  first_run) run_first_run "${@:2}" ;;
   kernels)
     build_targets micro_benchmarks
     "$programs/micro_benchmarks" "${@:2}"

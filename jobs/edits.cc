@@ -50,7 +50,8 @@ Report Erase(const std::string& model, const EraseOptions& options, const RunOpt
     }
     for (const proto::DataSchema::Column& entry : saved.manifest().schema().column()) {
       if (entry.cross().empty()) continue;
-      job.Warn(StrCat("Warning: crosses such as ", Quoted{entry.name()}, " have keys of their own, which stay."));
+      job.Warn(StrCat("Warning: crosses such as ", Quoted{entry.name()},
+                      " have keys of their own, which stay."));
       break;
     }
     Scope layout;

@@ -190,7 +190,8 @@ bool LooksLikeTime(std::string_view name, const ColumnSample& column) {
            ReadTime(UsualTimeFormats(), text);
   };
   // Most columns fail on their first cells, which spares them the vote.
-  auto first = column.texts | std::views::filter(std::not_fn(IsMissing)) | std::views::take(kFirstCells);
+  auto first =
+      column.texts | std::views::filter(std::not_fn(IsMissing)) | std::views::take(kFirstCells);
   if (column.is_list || std::ranges::none_of(first, is_time)) return false;
   // Durations are named like times too, and may well be in a spreadsheet's range.
   const std::string format = LikelyTimeFormats(column).front();

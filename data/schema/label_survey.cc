@@ -88,7 +88,8 @@ LabelSurvey SurveyLabels(const SchemaRequest& request, const proto::DataSchema& 
   std::vector<float> weights(labels.size());
   Order order;
   const auto looks_sorted = [&] {
-    return !survey.labels.empty() && (order.is_constant() || order.is_turning() || order.is_sorted());
+    return !survey.labels.empty() &&
+           (order.is_constant() || order.is_turning() || order.is_sorted());
   };
   // A format that needs no sample is not held up for one.
   const int64_t most = HasFixedColumns(schema) ? kFirstExamples : kSampleRows;

@@ -1,0 +1,1 @@
+"""`hedgerow train auto` beside CatBoost and LightGBM on real tables, all with their defaults."""
