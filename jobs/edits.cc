@@ -32,28 +32,35 @@ void EmitRows(Job& job, const Variable& variable) {
   job.Emit(piece);
 }
 
+constexpr char kNeedsKeys[] = "`erase` needs --keys=IDS, --text=COLUMN:TEXT or --from=FILE";
+
+std::vector<uint64_t> KeysToErase(const EraseOptions& options, const proto::Manifest& manifest) {
+  std::vector<uint64_t> keys;
+  if (!options.from.empty()) keys = ReadKeyList(LocalFileSystem(), options.from);
+  for (const std::string& key : options.keys)
+    keys.push_back(WithContext("--keys", [&] { return ParseKey(key); }));
+  if (!options.text.empty())
+    keys.push_back(WithContext("--text", [&] { return KeyOfText(manifest, options.text); }));
+  Require(!keys.empty(), kNeedsKeys);
+  return keys;
+}
+
+void WarnOfCrosses(Job& job, const proto::DataSchema& schema) {
+  for (const proto::DataSchema::Column& entry : schema.column()) {
+    if (entry.cross().empty()) continue;
+    return job.Warn(StrCat("Warning: crosses such as ", Quoted{entry.name()},
+                           " have keys of their own, which stay."));
+  }
+}
+
 }  // namespace
 
 Report Erase(const std::string& model, const EraseOptions& options, const RunOptions& run) {
   return RunJob(options, run, [&](Job& job) {
-    std::vector<uint64_t> keys;
-    if (!options.from.empty()) keys = ReadKeyList(LocalFileSystem(), options.from);
-    for (const std::string& key : options.keys) {
-      keys.push_back(WithContext("--keys", [&] { return ParseKey(key); }));
-    }
-    Require(!keys.empty() || !options.text.empty(),
-            "`erase` needs --keys=IDS, --text=COLUMN:TEXT or --from=FILE");
+    Require(!options.keys.empty() || !options.text.empty() || !options.from.empty(), kNeedsKeys);
     const SavedModel saved(LocalFileSystem(), model);
-    if (!options.text.empty()) {
-      keys.push_back(
-          WithContext("--text", [&] { return KeyOfText(saved.manifest(), options.text); }));
-    }
-    for (const proto::DataSchema::Column& entry : saved.manifest().schema().column()) {
-      if (entry.cross().empty()) continue;
-      job.Warn(StrCat("Warning: crosses such as ", Quoted{entry.name()},
-                      " have keys of their own, which stay."));
-      break;
-    }
+    const std::vector<uint64_t> keys = KeysToErase(options, saved.manifest());
+    WarnOfCrosses(job, saved.manifest().schema());
     Scope layout;
     saved.CreateVariables(layout);
     const std::string& table = options.edit.table;

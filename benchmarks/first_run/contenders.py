@@ -9,9 +9,9 @@ from typing import Any
 import catboost
 import lightgbm
 import pandas as pd
-from checks.product import hedgerow, hedgerow_json
 from sklearn import metrics
 
+from checks.product import hedgerow, hedgerow_json
 from first_run.tables import Table
 
 

@@ -26,6 +26,22 @@ void ReplaceAll(std::string_view part, std::string_view by, std::string& text) {
     text.replace(at, part.size(), by);
 }
 
+// Takes it from either end of a number, with the space between them.
+bool StripUnit(std::string_view unit, std::string& text) {
+  if (text.ends_with(unit)) {
+    text.erase(text.size() - unit.size());
+    for (const std::string_view space : {" ", "\u00a0", "\u202f"}) {
+      if (text.ends_with(space)) text.erase(text.size() - space.size());
+    }
+    return true;
+  }
+  const size_t start = text.starts_with('-') ? 1 : 0;
+  if (text.compare(start, unit.size(), unit) != 0) return false;
+  text.erase(start, unit.size());
+  if (text[start] == ' ') text.erase(start, 1);
+  return true;
+}
+
 }  // namespace
 
 std::optional<std::string> PlainNumberText(std::string_view text, char decimal) {
@@ -34,6 +50,10 @@ std::optional<std::string> PlainNumberText(std::string_view text, char decimal) 
   if (text.size() > kLongestNumber) return std::nullopt;
   std::string plain(text);
   ReplaceAll(kUnicodeMinus, "-", plain);
+  const bool is_percent = StripUnit("%", plain);
+  for (const std::string_view currency : {"$", "\u20ac", "\u00a3", "\u00a5", "\u20b9"}) {
+    if (!is_percent && StripUnit(currency, plain)) break;
+  }
   for (const std::string_view mark :
        {decimal == '.' ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2019"}) {
     const size_t last = plain.rfind(mark);
@@ -44,7 +64,7 @@ std::optional<std::string> PlainNumberText(std::string_view text, char decimal) 
     ReplaceAll(mark, "", plain);
   }
   std::ranges::replace(plain, decimal, '.');
-  return plain;
+  return is_percent ? plain + "e-2" : plain;
 }
 
 std::optional<double> ParseWithDecimal(std::string_view text, char decimal) {

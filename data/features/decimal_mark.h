@@ -9,7 +9,8 @@
 namespace hedgerow {
 
 // The text with a decimal point, an ASCII minus and no grouping. Thousands may be grouped by the
-// other mark, by a space or by an apostrophe. Nothing if the groups are not of three digits.
+// other mark, by a space or by an apostrophe. Nothing if the groups are not of three digits. A
+// currency sign is dropped, and a percent sign becomes an exponent.
 std::optional<std::string> PlainNumberText(std::string_view text, char decimal);
 std::optional<double> ParseWithDecimal(std::string_view text, char decimal);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/features/decimal_mark.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -37,7 +38,12 @@ std::optional<float> LabelFeature::ValueOfWord(const Value& value) const {
   if (words_.empty()) return std::nullopt;
   const std::string text = value.Spelt();
   if (const auto exact = words_.find(text); exact != words_.end()) return exact->second;
-  const auto same = [&](const std::string& word) { return SameLabel(word, text); };
+  // A schema that was guessed has the plain spelling of a number with a comma.
+  const bool has_comma = text.find(',') != text.npos;
+  const auto same = [&](const std::string& word) {
+    return SameLabel(word, text) || (has_comma && (PlainNumberText(text, ',') == word ||
+                                                   PlainNumberText(text, '.') == word));
+  };
   if (std::ranges::any_of(column_.positive(), same)) return 1;
   if (std::ranges::any_of(column_.negative(), same)) return 0;
   const auto found = std::ranges::find_if(column_.classes(), same);

@@ -91,6 +91,8 @@ float NumberFeature::Finished(float raw, float transformed) const {
 
 void NumberFeature::Finish(std::span<float> dense, int64_t dense_width,
                            std::vector<float>& scratch) const {
+  // As large as other numbers' inputs get, so that its weight counts as soon as theirs.
+  constexpr float kGap = 3;
   const int64_t rows = std::ssize(dense) / dense_width;
   scratch.resize(rows * width_);
   for (int64_t row = 0; row < rows; ++row) {
@@ -101,7 +103,7 @@ void NumberFeature::Finish(std::span<float> dense, int64_t dense_width,
   Transform(scratch);
   for (int64_t row = 0; row < rows; ++row) {
     float* own = &dense[row * dense_width + offset_];
-    if (has_flag_) dense[row * dense_width + flag_offset_] = std::isnan(*own) ? 1 : 0;
+    if (has_flag_) dense[row * dense_width + flag_offset_] = std::isnan(*own) ? kGap : 0;
     for (int64_t i = 0; i < width_; ++i) own[i] = Finished(own[i], scratch[row * width_ + i]);
   }
 }

@@ -151,8 +151,8 @@ class Guesser {
   }
 
   void SplitTime(const Room& room, const ColumnSample& column, const SchemaColumn& entry) {
-    const std::string name = entry.name();
-    const std::string source = SourceOf(entry);
+    // Copies, as the entry is erased.
+    const auto [name, source] = std::pair(entry.name(), SourceOf(entry));
     EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
     const bool has_strays = CountOddTimes(column) > 0;
     const auto add = [&](const char* suffix, SchemaColumn::Transform part) -> SchemaColumn& {

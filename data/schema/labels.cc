@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "data/cells.h"
+#include "data/features/decimal_mark.h"
 #include "data/schema/entries.h"
 #include "data/schema/label_counts.h"
 #include "framework/base/error.h"
@@ -13,8 +15,11 @@ namespace {
 
 using LabelWords = std::vector<std::string>;
 
+constexpr size_t kFewClasses = 20;
+
 bool IsTruthWord(const std::string& text) { return ParseTruth(text).has_value(); }
-bool IsNumberWord(const std::string& text) { return ParseWideNumber(text).has_value(); }
+std::optional<double> NumberOfWord(const std::string& text) { return ParseWithDecimal(text, '.'); }
+bool IsNumberWord(const std::string& text) { return NumberOfWord(text).has_value(); }
 bool IsFractionWord(const std::string& text) {
   const double number = ParseWideNumber(text).value_or(0);
   return number > 0 && number < 1;
@@ -31,19 +36,14 @@ class LabelSettler {
   void TakeFlags() {
     const ColumnFlags& flags = request_->flags;
     if (flags.positive.empty() && !flags.positive_from) return;
-    label_->clear_kind();
-    label_->clear_classes();
-    label_->clear_class_share();
-    label_->clear_mean();
-    label_->clear_std();
-    label_->clear_negative();
-    label_->clear_positive_from();
+    Forget();
     label_->mutable_positive()->Assign(flags.positive.begin(), flags.positive.end());
     if (flags.positive_from) label_->set_positive_from(*flags.positive_from);
     words_from_flag_ = true;
   }
 
   void Settle() {
+    if (use_.follows_label && IsInherited() && !StillFits()) Forget();
     if (label_->positive_size() > 0) return SettlePositive();
     if (label_->has_positive_from()) return CheckThreshold();
     if (counts_->total() == 0) {
@@ -63,6 +63,59 @@ class LabelSettler {
   }
 
  private:
+  void Forget() {
+    label_->clear_kind();
+    label_->clear_classes();
+    label_->clear_class_share();
+    label_->clear_mean();
+    label_->clear_std();
+    label_->clear_negative();
+    label_->clear_positive();
+    label_->clear_positive_from();
+  }
+
+  // Whether the label's statistics are those of the warm start's model.
+  bool IsInherited() const {
+    return (label_->has_mean() && label_->mean() == Former().mean()) ||
+           (label_->class_share_size() > 0 && Former().class_share_size() > 0);
+  }
+
+  // Whether these labels are of the inherited kind, and for numbers of about its scale.
+  bool StillFits() const {
+    if (label_->has_positive_from() || counts_->words().size() < 2) return true;
+    if (label_->kind() == SchemaColumn::VALUE) {
+      const int64_t near = counts_->CountIf([&](const std::string& text) {
+        const std::optional<double> number = NumberOfWord(text);
+        return number && std::abs(*number - label_->mean()) < 3 * label_->std();
+      });
+      return 2 * near > counts_->total() && Spread() > label_->std() / 10 && !AllAre(IsTruthWord);
+    }
+    if (label_->positive_size() > 0 && label_->negative().empty()) return true;
+    LabelWords known(label_->classes().begin(), label_->classes().end());
+    known.insert(known.end(), label_->positive().begin(), label_->positive().end());
+    known.insert(known.end(), label_->negative().begin(), label_->negative().end());
+    return AllAre([&](const std::string& text) {
+      return known.empty() ? IsTruthWord(text) : IsAmong(known, text);
+    });
+  }
+
+  // Gaps apart.
+  bool AllAre(const std::function<bool(const std::string&)>& such) const {
+    return std::ranges::all_of(counts_->words(), [&](const LabelCounts::Word& word) {
+      return IsMissing(word.text) || such(word.text);
+    });
+  }
+
+  double Spread() const {
+    double least = HUGE_VAL;
+    double most = -HUGE_VAL;
+    for (const LabelCounts::Word& word : counts_->words()) {
+      least = std::min(least, NumberOfWord(word.text).value_or(least));
+      most = std::max(most, NumberOfWord(word.text).value_or(most));
+    }
+    return most - least;
+  }
+
   std::string Subject() const { return StrCat("the label ", Quoted{label_->name()}); }
   std::string Holds() const { return StrCat(Subject(), " holds ", ListOf(counts_->SortedTexts())); }
   bool Mostly(bool (*such)(const std::string&)) const {
@@ -121,7 +174,6 @@ class LabelSettler {
 
   // A few whole numbers in a row are classes, unless the label's name speaks of an amount.
   bool LooksLikeClassNumbers(const LabelWords& words) const {
-    constexpr size_t kMostClasses = 20;
     const std::string name = LowerCase(label_->name());
     for (const char* word : {"rating", "score", "star", "quality", "count", "num", "amount"}) {
       if (name.find(word) != name.npos) return false;
@@ -130,7 +182,7 @@ class LabelSettler {
     for (const std::string& word : words) numbers.push_back(ParseWideNumber(word).value_or(0));
     std::ranges::sort(numbers);
     const auto skips = [](double a, double b) { return b != a + 1; };
-    return numbers.size() <= kMostClasses && std::abs(numbers[0]) <= 1 &&
+    return numbers.size() <= kFewClasses && std::abs(numbers[0]) <= 1 &&
            numbers[0] == std::floor(numbers[0]) &&
            std::ranges::adjacent_find(numbers, skips) == numbers.end();
   }
@@ -144,12 +196,17 @@ class LabelSettler {
     const bool numbers = std::ranges::all_of(words, IsNumberWord);
     if (words.size() <= 2 && std::ranges::all_of(words, IsTruthWord)) return CheckTruths();
     if (words.size() == 2 && numbers) {
-      std::ranges::sort(words, {}, [](const std::string& word) { return ParseWideNumber(word); });
+      std::ranges::sort(words, {}, [](const std::string& word) { return NumberOfWord(word); });
       label_->add_negative(words[0]);
       return label_->add_positive(words[1]);
     }
     if (words.size() == 2) return ChooseRarer(words);
-    const bool is_value = Mostly(IsNumberWord) && !(numbers && LooksLikeClassNumbers(words));
+    // Among a few numbers, a common word such as "5+" makes them all classes.
+    const int64_t others = counts_->CountIf(
+        [](const std::string& text) { return !IsNumberWord(text) && !IsMissing(text); });
+    const bool is_value =
+        numbers ? !LooksLikeClassNumbers(words)
+                : Mostly(IsNumberWord) && (words.size() > kFewClasses || counts_->IsStray(others));
     label_->set_kind(is_value ? SchemaColumn::VALUE : SchemaColumn::CLASS);
     if (!is_value) SettleClasses();
   }
@@ -256,7 +313,7 @@ class LabelSettler {
   void CheckThreshold() {
     const auto reached = [&] {
       return counts_->CountIf([&](const std::string& text) {
-        return ParseWideNumber(text) >= label_->positive_from();
+        return NumberOfWord(text) >= label_->positive_from();
       }) > 0;
     };
     const bool known =

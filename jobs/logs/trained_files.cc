@@ -148,6 +148,12 @@ double HeldOutShare(const Dataset& dataset, const proto::Manifest& model) {
   return share;
 }
 
+bool HasHadAny(const Dataset& dataset, const proto::Manifest& model) {
+  proto::Manifest with_begun = model;
+  if (model.has_position()) GiveUpRun(with_begun);
+  return !FindOverlaps(dataset, with_begun).empty();
+}
+
 bool CountsLabels(const proto::ProgramDesc& program) {
   return std::ranges::any_of(program.var(), [](const proto::VarDesc& var) {
     return var.table().has_ctr() || var.table().counts_labels();

@@ -20,6 +20,9 @@ void GiveUpRun(proto::Manifest& model);
 // holdout of a file that it was trained on entirely only gets a warning.
 void RequireHeldOut(const Dataset& dataset, const proto::Manifest& manifest);
 
+// Whether the model has been trained on any of these files.
+bool HasHadAny(const Dataset& dataset, const proto::Manifest& model);
+
 // Whether a table of the program has the CTR accessor.
 bool CountsLabels(const proto::ProgramDesc& program);
 // For a model whose tables count labels: whether the data repeats all that they have counted.

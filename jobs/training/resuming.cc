@@ -74,7 +74,7 @@ void SayWhatIsKept(const Job& job, const Overrides& given, const ReadingChoices&
       kept.push_back("--set=" + Printable(assignment));
     }
   }
-  const auto add = [&](const char* name, bool is_kept, auto value) {
+  const auto add = [&](const char* name, bool is_kept, const auto& value) {
     if (is_kept) kept.push_back(StrCat("--", name, "=", value));
   };
   add("holdout", settings.has_holdout() && !choices.holdout, settings.holdout());

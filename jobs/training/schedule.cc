@@ -4,6 +4,7 @@
 
 #include "data/formats/format.h"
 #include "data/schema/label_survey.h"
+#include "jobs/logs/trained_files.h"
 #include "jobs/setup/model_settings.h"
 #include "jobs/setup/open_data.h"
 #include "jobs/text/plain_text.h"
@@ -37,6 +38,28 @@ bool IsStream(const std::optional<Data>& data) {
          FindStream(ListPaths("--eval", data->files()->paths)) != nullptr;
 }
 
+void ChooseEpochs(const ScheduleDesc& own, const Dataset& data, const TrainOptions& options,
+                  const proto::Manifest& manifest, bool carries_on, Schedule& chosen) {
+  const int64_t most = options.epochs.value_or(std::max<int64_t>(own.epochs, 1));
+  const int64_t patience = options.patience.value_or(own.patience);
+  const double kept_holdout = manifest.settings().holdout();
+  const bool is_given = options.eval ? !IsStream(options.eval) : kept_holdout > 0;
+  const bool is_open = !options.eval && !options.holdout && kept_holdout == 0 &&
+                       (!carries_on || manifest.position().ends_on_all());
+  if (is_open && own.holdout > 0 && patience > 0 && (most > 1 || carries_on)) {
+    if (!carries_on && HasHadAny(data, manifest)) {
+      return data.options.Note(StrCat(
+          "The model has been trained on this data, so none of it can tell when to stop. It gets ",
+          chosen.epochs == 1 ? "one more epoch." : "all of its --epochs."));
+    }
+    chosen.holdout = own.holdout;
+  }
+  const bool validates = is_given || chosen.holdout > 0;
+  if (validates && most > 1) chosen.patience = patience;
+  // With nothing to tell when to stop, the most epochs would overfit.
+  chosen.epochs = validates || options.epochs || own.patience == 0 ? most : own.patience;
+}
+
 }  // namespace
 
 Schedule ChooseSchedule(const Program& program, const Dataset& data, const TrainOptions& options,
@@ -64,17 +87,7 @@ Schedule ChooseSchedule(const Program& program, const Dataset& data, const Train
     return chosen;
   }
 
-  const int64_t most = options.epochs.value_or(std::max<int64_t>(own.epochs, 1));
-  const int64_t patience = options.patience.value_or(own.patience);
-  const bool is_given = options.eval ? !IsStream(options.eval) : settings.holdout() > 0;
-  const bool is_open = !options.eval && !options.holdout && settings.holdout() == 0 &&
-                       (!carries_on || manifest.position().ends_on_all());
-  if (is_open && own.holdout > 0 && patience > 0 && (most > 1 || carries_on))
-    chosen.holdout = own.holdout;
-  const bool validates = is_given || chosen.holdout > 0;
-  if (validates && most > 1) chosen.patience = patience;
-  // With nothing to tell when to stop, the most epochs would overfit.
-  chosen.epochs = validates || options.epochs || own.patience == 0 ? most : own.patience;
+  ChooseEpochs(own, data, options, manifest, carries_on, chosen);
   const int64_t epochs =
       carries_on && !options.epochs ? manifest.position().epochs() : chosen.epochs;
   if (own.anneal_epochs > 0 && epochs > 1 && program.train->anneal_steps == 0) {

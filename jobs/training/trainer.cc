@@ -73,6 +73,16 @@ void PrepareForEpochs(Table& head, const EpochPlan& schedule, bool begins, Clust
   KeepStartingRows(head, cluster.Sum(head.rows()) == 0);
 }
 
+// Returns the tables that each epoch starts over.
+std::vector<Table*> PrepareModel(Model& model, const EpochPlan& schedule,
+                                 const DataPosition& start) {
+  const bool begins = schedule.first_epoch == 0 && IsStartOfEpoch(start);
+  std::vector<Table*> heads = TablesToStartOver(model);
+  for (Table* head : heads) PrepareForEpochs(*head, schedule, begins, model.cluster());
+  if (begins) ForEachParameter(model, &RestartAverage);
+  return heads;
+}
+
 // A day that ended twice would age the keys twice.
 bool EndsDayOfFile(Model& model, const EpochPlan& schedule, int64_t epoch, int64_t file) {
   if (!schedule.day_per_file || epoch > 0) return false;
@@ -129,10 +139,7 @@ TrainProgress Trainer::Train(Model& model, const Dataset& source, const EpochPla
   CheckEpochPlan(source, schedule);
   TrainProgress progress;
   progress.position = source.start;
-  const bool begins = schedule.first_epoch == 0 && IsStartOfEpoch(source.start);
-  const std::vector<Table*> heads = TablesToStartOver(model);
-  for (Table* head : heads) PrepareForEpochs(*head, schedule, begins, model.cluster());
-  if (begins) ForEachParameter(model, &RestartAverage);
+  const std::vector<Table*> heads = PrepareModel(model, schedule, source.start);
   for (progress.epoch = schedule.first_epoch; progress.epoch < schedule.epochs;) {
     ForEachParameter(model, &HideAverage);
     if (progress.epoch > 0 && IsStartOfEpoch(progress.position)) {

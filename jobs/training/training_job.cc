@@ -286,7 +286,8 @@ void TrainingJob::PrepareEvaluation(const CompileOptions& compile) {
   data.batch_size = Dataset().batch_size;
   const EvalSet& eval =
       training_.eval.emplace(*model_->program, std::move(data), compile, options_->group_by);
-  WithContext(options_->eval ? "--eval" : "--holdout", [&] { CheckFirstBatch(eval.data()); });
+  const char* flag = training_.ends_on_all ? "--train" : "--holdout";
+  WithContext(options_->eval ? "--eval" : flag, [&] { CheckFirstBatch(eval.data()); });
   Require(!ReadsStandardInput(data_) || !ReadsStandardInput(eval.data()),
           "--train and --eval cannot both read standard input");
 }

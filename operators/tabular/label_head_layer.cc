@@ -19,7 +19,10 @@ class LabelHead {
     maker.AddInput("X", "[rows, members, in], or [rows, in] for one member.");
     maker.AddInput("Label", "[rows, 1].");
     maker.AddInput("Weight", "Like Label: a factor for each loss, or else 1.").Optional();
-    maker.AddInput("Offset", "[rows, 1]: added to all scores.").Optional();
+    maker
+        .AddInput("Offset",
+                  "[rows, 1]: added to all scores, for a number in eighths of its deviation.")
+        .Optional();
     maker.AddOutput("Prediction", "[rows, 1], or for classes [rows, classes].");
     maker.AddOutput("Loss", "The mean of the members' losses.");
     maker.AddAttr<std::string>("reduction", "How a member's losses of the examples combine.")
@@ -62,6 +65,7 @@ class LabelHead {
         builder.AddParameter("w", {shape[1], shape[2], label_.width()},
                              {"uniform_random", {{"min", -bound}, {"max", bound}}});
     std::vector<double> start;
+    start.reserve(label_.means.size());
     for (const double mean : label_.means)
       start.push_back(label_.std ? 0 : std::log(label_.has_classes() ? mean : mean / (1 - mean)));
     const std::string b =
@@ -75,8 +79,10 @@ class LabelHead {
                             {{"axis", 2}, {"keep_dims", true}});
     std::string scores = builder.Apply("add", {product, b});
     if (builder.Input(3).empty()) return scores;
-    return builder.Apply(
-        "add", {scores, builder.Apply("reshape", {builder.Input(3)}, {{"shape", Ints{0, 1, 1}}})});
+    std::string offset = builder.Apply("reshape", {builder.Input(3)}, {{"shape", Ints{0, 1, 1}}});
+    // Squared loss does not level off as log loss does, so steps that suit that one overshoot.
+    if (label_.std) offset = builder.Apply("scale", {offset}, {{"scale", 0.125}});
+    return builder.Apply("add", {scores, offset});
   }
 
   void AddLoss(LayerBuilder& builder, const std::string& scores) const {

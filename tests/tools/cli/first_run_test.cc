@@ -97,6 +97,25 @@ TEST_F(SoundModels, AGapIsNotZero) {
   EXPECT_EQ(Metric("auc", "lr --standardise=x1"), 1);
 }
 
+TEST_F(SoundModels, ANumberOutweighsTheNoiseOfCategories) {
+  Write("click,a,b,x", 50'000,
+        [&] { return StrCat(Below(2) == 0 ? "1," : "0,", "a", Below(100), ",b", Below(50), ","); });
+  Ok("sed -i '/^1/s/$/0/' train.csv test.csv");
+  EXPECT_GT(Metric("auc", "fm --dense=x"), 0.99);
+}
+
+TEST_F(FirstRun, PricesAndPercentagesAreNumbers) {
+  Write("click,price,rate", 400, [&] {
+    const int price = Below(900);
+    return StrCat(price > 400 ? 1 : 0, ",\"$", 1 + price / 100, ",", 100 + price % 100, ".50\",",
+                  Below(90), ".5%");
+  });
+  const nlohmann::json with_signs = Measured("lr");
+  Ok("sed -E -i 's/\"[$](.),(.*)\"/\\1\\2/; s/%/e-2/' train.csv test.csv");
+  EXPECT_EQ(with_signs, Measured("lr"));
+  EXPECT_THAT(Ok("cat train.csv").out, Not(HasSubstr("$")));
+}
+
 TEST_F(SoundModels, OneWildNumberDoesNoHarm) {
   Write("click,a,b,x", 12'000, [&] {
     const int x = Below(1000);
@@ -180,6 +199,50 @@ TEST_F(AutoModel, LearnsANumberOfAnyScale) {
   });
   // The label's deviation is 130,000.
   EXPECT_LT(Metric("rmse", "auto"), 40'000);
+}
+
+TEST_F(AutoModel, LearnsANumberFromManyColumns) {
+  constexpr int kColumns = 40;
+  std::string header = "y";
+  for (int i = 0; i < kColumns; ++i) header += StrCat(",c", i);
+  Write(header, 1200, [&] {
+    const int y = Below(3);
+    std::string row = StrCat(y * 10, ",k", y);
+    for (int i = 1; i < kColumns; ++i) row += StrCat(",v", Below(4) == 0 ? Below(60) : 0);
+    return row;
+  });
+  // The label's deviation is 8.
+  EXPECT_LT(Metric("rmse", "auto --epochs=4"), 4);
+}
+
+TEST_F(AutoModel, TakesLabelsAsTheyAreWritten) {
+  using Labels = std::vector<std::string>;
+  for (const Labels& labels : {Labels{"\"1,5\"", "\"2,5\""}, {"5%", "10%"}, {"1", "2", "3+"}}) {
+    Write("y,kind", 120, [&] {
+      const int kind = Below(static_cast<int>(labels.size()));
+      return StrCat(labels[kind], ",k", kind);
+    });
+    EXPECT_EQ(Metric("accuracy", "auto --epochs=10"), 1) << labels[0];
+  }
+}
+
+TEST_F(AutoModel, AWarmStartGuessesAnotherKindOfLabelAnew) {
+  Write("y,kind", 200, [&] { return StrCat(Below(900) * 1000, ",k", Below(2)); });
+  Ok("hedgerow train auto --train=train.csv --epochs=1 --out=m");
+  Write("y,kind", 200, [&] { return Below(2) == 0 ? "yes,k0" : "no,k1"; });
+  EXPECT_EQ(Metric("auc", "auto --warm_start=m --epochs=5"), 1);
+  Write("y,kind", 200, [&] { return Below(2) == 0 ? StrCat(Below(9) / 100.0, ",k0") : "3.5,k1"; });
+  EXPECT_LT(Metric("rmse", "auto --warm_start=m --epochs=10"), 0.5);
+}
+
+TEST_F(AutoModel, HoldsOutNoRowThatItHasBeenTrainedOn) {
+  Write("click,a,b", 200, [&] { return Planted(); });
+  const std::string train = "hedgerow train auto --train=train.csv --out=m --json ";
+  Ok(train + "--epochs=2");
+  const Outcome again = Ok(train + "--resume=m");
+  EXPECT_THAT(again.err, HasSubstr("one more epoch"));
+  EXPECT_EQ(again.Json()["examples"], 200);
+  EXPECT_TRUE(again.Json()["eval"].is_null());
 }
 
 TEST_F(AutoModel, LearnsClassesFromIdsWithManyValues) {
