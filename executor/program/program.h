@@ -97,6 +97,7 @@ struct ScheduleDesc {
   int64_t patience = 0;
   std::vector<std::string> set = {};
   int64_t anneal_epochs = 0;
+  bool with_patience = false;
 };
 
 struct TrainDesc {

@@ -24,7 +24,7 @@ ScheduleDesc ReadSchedule(const proto::TrainDesc::Schedule& message) {
   return {message.from_examples(), message.batch_size(),
           message.epochs(),        message.holdout(),
           message.patience(),      {message.set().begin(), message.set().end()},
-          message.anneal_epochs()};
+          message.anneal_epochs(), message.with_patience()};
 }
 
 void WriteSchedule(const ScheduleDesc& schedule, proto::TrainDesc::Schedule& message) {
@@ -34,6 +34,7 @@ void WriteSchedule(const ScheduleDesc& schedule, proto::TrainDesc::Schedule& mes
   if (schedule.holdout != 0) message.set_holdout(schedule.holdout);
   if (schedule.patience != 0) message.set_patience(schedule.patience);
   if (schedule.anneal_epochs != 0) message.set_anneal_epochs(schedule.anneal_epochs);
+  if (schedule.with_patience) message.set_with_patience(true);
   message.mutable_set()->Assign(schedule.set.begin(), schedule.set.end());
 }
 

@@ -65,8 +65,11 @@ void ChooseEpochs(const ScheduleDesc& own, const Dataset& data, const TrainOptio
 Schedule ChooseSchedule(const Program& program, const Dataset& data, const TrainOptions& options,
                         const proto::Manifest& manifest, bool is_daily, bool carries_on) {
   Schedule chosen{.epochs = options.epochs.value_or(1), .patience = options.patience.value_or(0)};
-  if (!program.train || program.train->schedules.empty()) return chosen;
-  const std::vector<ScheduleDesc>& all = program.train->schedules;
+  if (!program.train) return chosen;
+  std::vector<ScheduleDesc> all = program.train->schedules;
+  if (options.patience.value_or(carries_on ? manifest.position().patience() : 0) == 0)
+    std::erase_if(all, [](const ScheduleDesc& schedule) { return schedule.with_patience; });
+  if (all.empty()) return chosen;
   const int64_t examples = CountRecords(data, all.back().from_examples);
   const auto past = std::ranges::upper_bound(all, examples, {}, &ScheduleDesc::from_examples);
   if (past == all.begin()) return chosen;

@@ -175,6 +175,14 @@ TEST_F(FirstRun, StopsOnTheMetricThatIsAskedFor) {
   ExpectRefusal(run + "lr --stop_on=grouped_auc", {"--group_by"});
 }
 
+TEST_F(FirstRun, OnlyARunThatStopsEarlyGivesASmallFmDecay) {
+  Write("click,a,b", 400, [&] { return Planted(); });
+  const std::string l2 = " --set=embeddings.param.optimizer.l2=";
+  EXPECT_EQ(Measured("fm --epochs=3"), Measured("fm --epochs=3" + l2 + "0"));
+  EXPECT_NE(Measured("fm --epochs=3 --patience=2"),
+            Measured("fm --epochs=3 --patience=2" + l2 + "0"));
+}
+
 TEST_F(FirstRun, ExplainRanksTheColumnsAndTheReportDrawsThem) {
   Write("click,a,b,<i>", 4000, [&] { return StrCat(Planted(), ",n", Below(5)); });
   Ok("hedgerow train lr --train=train.csv --epochs=4 --holdout=0.25 --out=m --report=page");
