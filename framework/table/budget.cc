@@ -8,6 +8,7 @@
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
 #include "framework/table/key_stats.h"
+#include "framework/table/probe.h"
 #include "framework/table/shard.h"
 #include "framework/table/starting_rows.h"
 #include "kernels/cpu/parallel.h"
@@ -30,36 +31,68 @@ int64_t RowBytes(const Table& table) {
 // unique and breaks ties without favouring small keys.
 using Priority = __uint128_t;
 
+constexpr Priority kHighest = ~Priority{0};
+
 struct Candidate {
   Priority priority;
+  uint64_t key;
   // What evicting it saves.
   int64_t cost;
 };
 
+// A shard's keys of lowest priority. All its others have at least `bound`.
+struct Lowest {
+  std::vector<Candidate> candidates;
+  Priority bound = kHighest;
+
+  void KeepAtMost(size_t count) {
+    if (candidates.size() <= count) return;
+    const auto end = candidates.begin() + static_cast<ptrdiff_t>(count);
+    std::ranges::nth_element(candidates, end, {}, &Candidate::priority);
+    bound = end->priority;
+    candidates = {candidates.begin(), end};
+  }
+};
+
 // Evicts keys until `excess` is saved. It counts bytes if `bytes` is set, and otherwise rows, so
-// that waiting keys stay.
+// that waiting keys stay. The shards' shortlists spare it most scans, and change no result.
 class Eviction {
  public:
   Eviction(Table& table, Cluster& cluster, bool bytes, int64_t excess)
-      : table_(&table), cluster_(&cluster), bytes_(bytes), excess_(excess) {
+      : table_(&table),
+        cluster_(&cluster),
+        bytes_(bytes),
+        excess_(excess),
+        lowest_(static_cast<size_t>(table.shard_count())) {
     if (table.options().evict_by == EvictBy::kScore) scores_.emplace(table);
   }
 
-  Removal Run() const {
+  Removal Run() {
     // Hashing spreads the least valuable keys evenly, so a few from each shard are nearly always
-    // enough.
+    // enough. As many again are left for later evictions.
     const int64_t keys = bytes_ ? excess_ / RowBytes(*table_) : excess_;
-    int64_t per_shard = keys / table_->shard_count() * 5 / 4 + 32;
+    int64_t per_shard = 2 * keys / table_->shard_count() + 32;
     std::optional<Priority> last;
-    for (; !last; per_shard *= 2) last = FindLastToEvict(static_cast<size_t>(per_shard));
-    return table_->EraseIf([&](uint64_t key, KeyStats stats, const float* row) {
-      return (bytes_ || row != nullptr) && PriorityOf(key, stats, row) <= *last;
+    for (bool scans = false; !last; scans = true, per_shard *= 2) {
+      cpu::ParallelFor(table_->shard_count(), [&](int64_t shard) {
+        std::optional<Shard::Shortlist>& list = table_->shard(shard).shortlist();
+        const bool serves = !scans && list && list->has_waiting == bytes_;
+        Lowest& own = lowest_[shard] = serves ? Revisit(shard, *list) : Scan(shard);
+        if (!serves || std::ssize(own.candidates) > 2 * per_shard) own.KeepAtMost(per_shard);
+      });
+      last = FindLastToEvict();
+    }
+    const Removal removal = table_->EraseByShard([&](int64_t shard, std::vector<uint64_t>& gone) {
+      for (const Candidate& candidate : lowest_[shard].candidates) {
+        if (candidate.priority <= *last) gone.push_back(candidate.key);
+      }
     });
+    // A score can fall by rounding, as its row catches up with the decay.
+    if (!scores_) cpu::ParallelFor(table_->shard_count(), [&](int64_t i) { Shortlist(i, *last); });
+    return removal;
   }
 
  private:
-  static constexpr Priority kHighest = ~Priority{0};
-
   Priority PriorityOf(uint64_t key, KeyStats stats, const float* row) const {
     const uint64_t day = stats.day();
     // Positive floats sort as their bits do. A waiting key has no score.
@@ -69,54 +102,103 @@ class Eviction {
     return Priority{by_age ? day << 32 | merit : merit << 32 | day} << 64 | math::Mix(key);
   }
 
-  // The priority of the last key to evict. It is empty if `per_shard` candidates from each shard
-  // are too few to tell.
-  std::optional<Priority> FindLastToEvict(size_t per_shard) const {
-    std::vector<std::vector<Candidate>> lowest(static_cast<size_t>(table_->shard_count()));
-    std::vector<Priority> first_omitted(lowest.size(), kHighest);
-    cpu::ParallelFor(table_->shard_count(), [&](int64_t shard) {
-      std::vector<Candidate> all = CandidatesOf(shard);
-      const auto end = all.begin() + static_cast<ptrdiff_t>(std::min(per_shard, all.size()));
-      std::ranges::nth_element(all, end, {}, &Candidate::priority);
-      if (end != all.end()) first_omitted[static_cast<size_t>(shard)] = end->priority;
-      lowest[static_cast<size_t>(shard)].assign(all.begin(), end);
-    });
-    std::vector<Candidate> merged;
-    for (const std::vector<Candidate>& part : lowest)
-      merged.insert(merged.end(), part.begin(), part.end());
-    std::ranges::sort(merged, {}, &Candidate::priority);
-    const Priority last = LowestThatSuffices(std::move(merged));
-    if (cluster_->Any(last > std::ranges::min(first_omitted))) return std::nullopt;
+  void Consider(int64_t shard, const Shard::Entry& entry, Lowest& lowest) const {
+    const float* row = entry.slot.row();
+    if (!bytes_ && row == nullptr) return;
+    const Priority priority = PriorityOf(entry.key, entry.slot.stats(), row);
+    if (priority < lowest.bound)
+      lowest.candidates.push_back({priority, entry.key, bytes_ ? BytesOf(shard, entry) : 1});
+  }
+
+  Lowest Scan(int64_t shard) const {
+    Lowest lowest;
+    table_->shard(shard).ForEach(
+        scores_ ? table_->layout().floats() : 0,
+        [&](const Shard::Entry& entry) { Consider(shard, entry, lowest); });
+    return lowest;
+  }
+
+  Lowest Revisit(int64_t shard, const Shard::Shortlist& list) const {
+    Lowest lowest{{}, list.bound};
+    lowest.candidates.reserve(list.keys.size());
+    const std::span<const Shard> shards(&table_->shard(0), lowest_.size());
+    for (std::span rest(list.keys); !rest.empty();) {
+      const std::span keys = rest.first(std::min<size_t>(rest.size(), Probe::kMostKeys));
+      const Probe probe(shards, keys);
+      for (int64_t i = 0; i < std::ssize(keys); ++i) Consider(shard, {keys[i], probe[i]}, lowest);
+      rest = rest.subspan(keys.size());
+    }
+    return lowest;
+  }
+
+  void Shortlist(int64_t shard, Priority last_evicted) const {
+    Shard::Shortlist list{lowest_[shard].bound, bytes_};
+    list.keys.reserve(2 * lowest_[shard].candidates.size());
+    for (const Candidate& candidate : lowest_[shard].candidates) {
+      if (candidate.priority > last_evicted) list.keys.push_back(candidate.key);
+    }
+    table_->shard(shard).shortlist() = std::move(list);
+  }
+
+  // The lowest priority at which evicting saves enough, or nothing if the candidates are too few to
+  // tell. It is a quickselect in all shards at once, so no rank need see another's candidates.
+  std::optional<Priority> FindLastToEvict() {
+    std::vector<std::span<Candidate>> open;
+    open.reserve(lowest_.size());
+    for (Lowest& own : lowest_) open.emplace_back(own.candidates);
+    std::vector<size_t> below(open.size());
+    Priority last = kHighest;
+    int64_t needed = excess_;
+    while (const std::optional<Priority> pivot = ChoosePivot(open)) {
+      int64_t saved = 0;
+      for (size_t i = 0; i < open.size(); ++i) below[i] = Partition(open[i], *pivot, saved);
+      saved = cluster_->Sum(saved);
+      const bool suffices = saved >= needed;
+      if (suffices) last = *pivot;
+      if (!suffices) needed -= saved;
+      for (size_t i = 0; i < open.size(); ++i) {
+        open[i] = suffices ? open[i].first(below[i]) : open[i].subspan(below[i]);
+        // The pivot is settled. It came first in its shard, and is there still.
+        if (!open[i].empty() && open[i].front().priority == *pivot) open[i] = open[i].subspan(1);
+      }
+    }
+    if (cluster_->Any(last > std::ranges::min_element(lowest_, {}, &Lowest::bound)->bound))
+      return std::nullopt;
     return last;
   }
 
-  // The lowest priority at which evicting saves enough, or kHighest if none does. It bisects, so
-  // that no rank need see another's candidates.
-  Priority LowestThatSuffices(std::vector<Candidate> sorted) const {
-    for (size_t i = 1; i < sorted.size(); ++i) sorted[i].cost += sorted[i - 1].cost;
-    Priority low = 0;
-    for (Priority high = kHighest; low < high;) {
-      const Priority middle = low + (high - low) / 2;
-      const auto kept = std::ranges::upper_bound(sorted, middle, {}, &Candidate::priority);
-      if (cluster_->Sum(kept == sorted.begin() ? 0 : std::prev(kept)->cost) >= excess_) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
+  // Moves those up to the pivot to the front, adds up their costs, and returns their number. It has
+  // no branch, as none could be predicted.
+  static size_t Partition(std::span<Candidate> candidates, Priority pivot, int64_t& costs) {
+    size_t count = 0;
+    for (Candidate& candidate : candidates) {
+      const bool is_below = candidate.priority <= pivot;
+      costs += is_below ? candidate.cost : 0;
+      std::swap(candidate, candidates[count]);
+      count += is_below ? 1 : 0;
     }
-    return low;
+    return count;
   }
 
-  std::vector<Candidate> CandidatesOf(int64_t shard) const {
-    std::vector<Candidate> all;
-    const int64_t floats = scores_ ? table_->layout().floats() : 0;
-    table_->shard(shard).ForEach(floats, [&](const Shard::Entry& entry) {
-      const float* row = entry.slot.row();
-      if (!bytes_ && row == nullptr) return;
-      all.push_back(
-          {PriorityOf(entry.key, entry.slot.stats(), row), bytes_ ? BytesOf(shard, entry) : 1});
-    });
-    return all;
+  // One of the open candidates of any rank, which it moves to the front of its shard's.
+  std::optional<Priority> ChoosePivot(std::span<const std::span<Candidate>> open) const {
+    const std::span<Candidate> most = std::ranges::max(open, {}, &std::span<Candidate>::size);
+    const int64_t rank = cluster_->rank();
+    for (int64_t owner = 0; owner < cluster_->ranks(); ++owner) {
+      const bool gives = rank == owner && !most.empty();
+      if (!cluster_->Any(gives)) continue;
+      // Any place will do, as long as an order left by earlier rounds does not favour it.
+      if (gives)
+        std::swap(most.front(),
+                  most[math::ScaleToRange(most.back().key * math::kGoldenStride, most.size())]);
+      const Priority own = gives ? most.front().priority : 0;
+      const auto half = [&](int shift) {
+        return Priority{static_cast<uint64_t>(cluster_->Sum(static_cast<int64_t>(own >> shift)))};
+      };
+      const Priority high = half(64);
+      return high << 64 | half(0);
+    }
+    return std::nullopt;
   }
 
   int64_t BytesOf(int64_t shard, const Shard::Entry& entry) const {
@@ -133,6 +215,7 @@ class Eviction {
   Cluster* cluster_;
   bool bytes_;
   int64_t excess_;
+  std::vector<Lowest> lowest_;
   std::optional<CtrRows> scores_;
 };
 

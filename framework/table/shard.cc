@@ -31,16 +31,21 @@ float* Shard::Admit(uint64_t key, bool known, KeyStats stats) {
   auto* row = reinterpret_cast<float*>(TakeRow() + sizeof(KeyStats));
   Store(key, known, Slot(row));
   ++rows_;
+  if (shortlist_ && !(known && shortlist_->has_waiting)) shortlist_->keys.push_back(key);
   StatsOf(row) = stats;
   layout_->InitializeState(row);
   return row;
 }
 
-void Shard::Wait(uint64_t key, bool known, KeyStats stats) { Store(key, known, Slot(stats)); }
+void Shard::Wait(uint64_t key, bool known, KeyStats stats) {
+  Store(key, known, Slot(stats));
+  if (shortlist_ && shortlist_->has_waiting && !known) shortlist_->keys.push_back(key);
+}
 
 Slot Shard::Erase(uint64_t key, uint32_t interval) {
   const Slot slot = Find(key);
   if (slot.bits() == 0) return slot;
+  shortlist_.reset();
   if (!slot.stats().IsNewIn(interval)) erased_.push_back(key);
   index_.Erase(key);
   if (float* row = slot.row()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -64,6 +65,15 @@ class alignas(64) Shard {
   const std::vector<uint64_t>& erased() const { return erased_; }
   void ForgetErased() { erased_ = std::vector<uint64_t>(); }
 
+  // The keys that the next eviction need look at: all others have at least the priority `bound`.
+  // New keys join it. Training only raises a priority; any other change must drop the list.
+  struct Shortlist {
+    __uint128_t bound = 0;
+    bool has_waiting = false;
+    std::vector<uint64_t> keys = {};
+  };
+  std::optional<Shortlist>& shortlist() { return shortlist_; }
+
   void Reserve(int64_t keys) { index_.Reserve(keys); }
   // Gives a new shard the keys of another, with their stats and all that the next delta needs.
   // `copy_row` sets the weights and the state.
@@ -88,6 +98,7 @@ class alignas(64) Shard {
   std::byte* free_rows_ = nullptr;
   int64_t rows_ = 0;
   std::vector<uint64_t> erased_;
+  std::optional<Shortlist> shortlist_;
 };
 
 }  // namespace hedgerow

@@ -253,6 +253,7 @@ void Table::Overwrite(std::span<const uint64_t> keys, const uint32_t* counts,
     misses_->List(begin, block, Probe(shards_, block), std::span(all).first(block.size()));
   });
   misses_->Insert([&](Shard& shard, const Misses::Miss& miss) {
+    shard.shortlist().reset();
     const Slot slot(miss.slot);
     const bool known = slot.bits() != 0;
     KeyStats stats = known ? slot.stats() : KeyStats::New(0, clock_.day, interval_);

@@ -134,6 +134,8 @@ class Table {
   Removal Erase(std::span<const uint64_t> keys);
   // `should_erase` is called from several threads, with a null row for a waiting key.
   Removal EraseIf(FunctionRef<bool(uint64_t key, KeyStats stats, const float* row)> should_erase);
+  // `list` is called from several threads, once for each shard, and adds the keys to erase there.
+  Removal EraseByShard(FunctionRef<void(int64_t shard, std::vector<uint64_t>& keys)> list);
   // How many keys this object has erased in all.
   const Removal& erased() const { return erased_; }
 

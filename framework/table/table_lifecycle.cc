@@ -11,6 +11,7 @@ void Table::SetClock(const TableClock& clock) {
   Require(clock.day <= KeyStats::kLastDay, "the day ", clock.day, " is past the limit of ",
           KeyStats::kLastDay);
   clock_ = clock;
+  for (Shard& shard : shards_) shard.shortlist().reset();
   decay_stamp_ = math::DecayStamp::Of(clock.decay);
   for (Table* part : parts_) {
     part->clock_.day = clock.day;
@@ -31,6 +32,7 @@ void Table::AddPart(Table& part) {
 
 float* Table::Put(uint64_t key, uint32_t count, uint32_t day) {
   Shard& shard = ShardOf(key);
+  shard.shortlist().reset();
   const Slot slot = shard.Find(key);
   KeyStats stats = slot.bits() != 0 ? slot.stats() : KeyStats::New(0, day, interval_);
   stats.count = count;
@@ -61,17 +63,25 @@ Removal Table::Erase(std::span<const uint64_t> keys) {
 }
 
 Removal Table::EraseIf(FunctionRef<bool(uint64_t, KeyStats, const float*)> should_erase) {
-  ++version_;
-  for (Table* part : parts_) ++part->version_;
-  std::vector<Removal> by_shard(shards_.size());
-  cpu::ParallelFor(shard_count(), [&](int64_t i) {
-    std::vector<uint64_t> keys;
+  return EraseByShard([&](int64_t i, std::vector<uint64_t>& keys) {
     shard(i).ForEach(options_.ctr != nullptr ? layout_.floats() : 0,
                      [&](const Shard::Entry& entry) {
                        if (should_erase(entry.key, entry.slot.stats(), entry.slot.row()))
                          keys.push_back(entry.key);
                      });
-    for (const uint64_t key : keys) by_shard[static_cast<size_t>(i)] += EraseFromShard(i, key);
+  });
+}
+
+Removal Table::EraseByShard(FunctionRef<void(int64_t, std::vector<uint64_t>&)> list) {
+  ++version_;
+  for (Table* part : parts_) ++part->version_;
+  std::vector<Removal> by_shard(shards_.size());
+  cpu::ParallelFor(shard_count(), [&](int64_t i) {
+    std::vector<uint64_t> keys;
+    list(i, keys);
+    Removal own;
+    for (const uint64_t key : keys) own += EraseFromShard(i, key);
+    by_shard[static_cast<size_t>(i)] = own;
   });
   Removal removal;
   for (const Removal& part : by_shard) removal += part;

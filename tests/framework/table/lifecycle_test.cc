@@ -168,6 +168,35 @@ TEST(TableBudgetOnThreads, TheChoiceDependsOnlyOnTheContents) {
   }
 }
 
+TEST(TableBudget, ShortlistsEvictWhatAScanWould) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 12; ++round) {
+    const TableOptions options{.shards = 1 + round % 4,
+                               .admission = {.count_filter = round % 2 == 0 ? 0U : 2U},
+                               .max_keys = round % 3 != 0 ? 600 : 0,
+                               .max_bytes = round % 3 != 1 ? 30'000 : 0,
+                               .evict_by = round < 6 ? EvictBy::kAge : EvictBy::kCount};
+    Table listing(1, options, nullptr);
+    Table scanning(1, options, nullptr);
+    for (int step = 0; step < 100; ++step) {
+      std::set<uint64_t> drawn;
+      for (int i = 0; i < 150; ++i) drawn.insert(random() % (1 + random() % 4000));
+      const std::vector<uint64_t> keys(drawn.begin(), drawn.end());
+      const uint64_t event = random() % 30;
+      for (Table* table : {&listing, &scanning}) {
+        See(*table, keys);
+        if (event == 0) EndDay(*table);
+        if (event == 1) table->Erase(std::span(keys).first(20));
+        if (event == 2) *table->Put(keys[0], 0, 0) = 0;
+      }
+      for (int64_t i = 0; i < scanning.shard_count(); ++i) scanning.shard(i).shortlist().reset();
+      ASSERT_EQ(EnforceBudget(listing).waiting, EnforceBudget(scanning).waiting);
+      ASSERT_EQ(KeysOf(listing), KeysOf(scanning)) << "round " << round << ", step " << step;
+    }
+    EXPECT_GT(listing.erased().rows + listing.erased().waiting, 1000);
+  }
+}
+
 TEST(TableBudget, FindsTheLeastValuableEvenInOneShard) {
   Table table(1, {.shards = 8, .max_keys = 2000, .evict_by = EvictBy::kCount}, nullptr);
   std::vector<uint64_t> keys = Range(0, 4000);
