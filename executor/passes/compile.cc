@@ -94,7 +94,7 @@ std::optional<Sharing> SharingOf(const Plan& plan) {
 
 FusionOptions FusionOptionsFor(const Program& program, const CompileOptions& options,
                                const Plan& plan) {
-  FusionOptions fusion{options.scoring};
+  FusionOptions fusion{options.scoring, !plan.gpus};
   // Only a data file is sure to give values that go with the ids.
   if (plan.gpus || !options.data || !program.data) return fusion;
   fusion.values_of_ids[program.data->sparse] = program.data->values;

@@ -35,6 +35,7 @@ class Fuser {
   std::optional<OpDesc> Rewrite(const OpDesc& op) {
     if (op.type == "sequence_pool") return FusePool(op);
     if (op.type == "fm_interaction") return FuseFm(op);
+    if (op.type == "ffm_interaction") return FuseFfm(op);
     if (op.type == "gather_rows_grad") return FuseRowGradients(op);
     if (op.type == "add")
       return FuseBias(op, Writer(*graph_, op.inputs[0], "matmul") != nullptr ? 0 : 1);
@@ -80,27 +81,38 @@ class Fuser {
     return StandIn(fm, "fm_rows", inputs, {fm.outputs[0], sums}, fm.attrs);
   }
 
-  // The gradient of a `mul` is another, and then a reduce_like that here has nothing to sum.
-  std::optional<OpDesc> FuseValuedFmGradient(const OpDesc& op) const {
+  std::optional<OpDesc> FuseFfm(const OpDesc& ffm) const {
+    const std::vector<std::string> inputs = ValuedRows(ffm.inputs[0]);
+    if (inputs.empty() || !options_->on_cpu) return std::nullopt;
+    return StandIn(ffm, "ffm_rows", inputs, ffm.outputs);
+  }
+
+  // The gradient of an interaction, perhaps through that of a `mul` by the ids' values. That is
+  // another `mul`, and then a reduce_like that here has nothing to sum.
+  std::optional<OpDesc> FusePairsGradient(const OpDesc& op) const {
     const OpDesc* reduce = Writer(*graph_, op.inputs[4], "reduce_like");
     const OpDesc* product = reduce != nullptr ? Writer(*graph_, reduce->inputs[0], "mul") : nullptr;
-    if (product == nullptr) return std::nullopt;
-    const OpDesc* backward = Writer(*graph_, product->inputs[0], "fm_interaction_grad");
-    if (backward == nullptr || !fm_sums_.contains(backward->inputs[0]) ||
-        changes_.Outdate(*backward) ||
-        ValuedRows(backward->inputs[0]) !=
-            std::vector{op.inputs[0], op.inputs[1], product->inputs[1]}) {
+    const std::string& gradient = product != nullptr ? product->inputs[0] : op.inputs[4];
+    const OpDesc* fm = Writer(*graph_, gradient, "fm_interaction_grad");
+    const OpDesc* backward = fm != nullptr ? fm : Writer(*graph_, gradient, "ffm_interaction_grad");
+    std::vector<std::string> rows = {op.inputs[0], op.inputs[1]};
+    if (product != nullptr) rows.push_back(product->inputs[1]);
+    if (backward == nullptr || changes_.Outdate(*backward) ||
+        !(fm != nullptr ? fm_sums_.contains(fm->inputs[0]) : options_->on_cpu) ||
+        ValuedRows(backward->inputs[0]) != rows) {
       return std::nullopt;
     }
     std::vector<std::string> inputs(op.inputs.begin(), op.inputs.begin() + 4);
-    inputs.insert(inputs.end(),
-                  {backward->inputs[1], fm_sums_.at(backward->inputs[0]), product->inputs[1]});
-    return StandIn(*backward, "fm_rows_grad", inputs, op.outputs, backward->attrs);
+    inputs.push_back(backward->inputs[1]);
+    if (fm != nullptr) inputs.push_back(fm_sums_.at(fm->inputs[0]));
+    if (product != nullptr) inputs.push_back(rows.back());
+    return StandIn(*backward, fm != nullptr ? "fm_rows_grad" : "ffm_rows_grad", inputs, op.outputs,
+                   backward->attrs);
   }
 
   std::optional<OpDesc> FuseRowGradients(const OpDesc& op) const {
     // gather_rows_grad(Pulled, Index, Offsets, Order, Out@GRAD)
-    if (std::optional<OpDesc> valued = FuseValuedFmGradient(op)) return valued;
+    if (std::optional<OpDesc> pairs = FusePairsGradient(op)) return pairs;
     const OpDesc* backward = graph_->Producer(op.inputs[4]);
     if (backward == nullptr || backward->inputs.empty() || backward->outputs[0] != op.inputs[4]) {
       return std::nullopt;
@@ -116,10 +128,6 @@ class Fuser {
     if (backward->type == "sequence_pool_grad" &&
         backward->attrs.Get<std::string>("pool") != "max") {
       return StandIn(*backward, "pool_rows_grad", inputs, op.outputs, backward->attrs);
-    }
-    if (backward->type == "fm_interaction_grad" && fm_sums_.contains(rows)) {
-      inputs.push_back(fm_sums_.at(rows));
-      return StandIn(*backward, "fm_rows_grad", inputs, op.outputs, backward->attrs);
     }
     return std::nullopt;
   }

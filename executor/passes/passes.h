@@ -82,6 +82,7 @@ void SplitRowsEarly(Graph& graph);
 
 struct FusionOptions {
   bool scoring = false;
+  bool on_cpu = false;
   // The feed of values that has the rows and the LoD of each feed of ids, for the CPU's kernels.
   std::map<std::string, std::string> values_of_ids = {};
 };

@@ -63,7 +63,8 @@ class RowStreamer {
       return nullptr;
     }
     const bool can_wait = writer->type == "gather_rows_grad" || writer->type == "pool_rows_grad" ||
-                          writer->type == "fm_rows_grad" || writer->type == "split_rows_grad";
+                          writer->type == "fm_rows_grad" || writer->type == "ffm_rows_grad" ||
+                          writer->type == "split_rows_grad";
     // A parameter may have changed by then.
     const auto is_state = [&](const std::string& name) {
       return !name.empty() && graph_->Var(name).role == Role::kState;

@@ -11,14 +11,15 @@ namespace {
 
 // One example, at the columns of each vector from `column` on that fill a `Lanes`. All pairs across
 // two fields are one product of two sums, so the cost grows with items x fields, not items^2.
-template <typename Lanes>
+template <typename Lanes, bool kPlain>
 class ExampleStrip {
  public:
   ExampleStrip(const FieldAwareRows& x, int64_t example, int64_t column)
-      : rows_(x.rows),
+      : items_(x.items),
         offsets_(x.bags.offsets + example * x.fields),
+        first_(example * x.fields),
         fields_(x.fields),
-        size_(x.size),
+        size_(x.items.width / x.fields),
         column_(column) {}
 
   Lanes Pairs() const {
@@ -27,7 +28,7 @@ class ExampleStrip {
       Lanes pairs = {};
       for (int64_t g = 0; g < f; ++g) pairs += Sum(f, g) * Sum(g, f);
       Lanes earlier = {};
-      for (int64_t i = offsets_[f]; i < offsets_[f + 1]; ++i) {
+      for (int64_t i = offsets_[f]; !kPlain && i < offsets_[f + 1]; ++i) {
         pairs += Vector(i, f) * earlier;
         earlier += Vector(i, f);
       }
@@ -42,46 +43,77 @@ class ExampleStrip {
         const Lanes partners = Sum(g, f);
         for (int64_t i = offsets_[f]; i < offsets_[f + 1]; ++i) {
           const Lanes gradient = (f == g ? partners - Vector(i, f) : partners) * out_grad;
-          std::memcpy(rows_grad + Position(i, g), &gradient, sizeof(gradient));
+          std::memcpy(rows_grad + i * items_.width + Column(g), &gradient, sizeof(gradient));
         }
       }
     }
   }
 
- private:
-  int64_t Position(int64_t item, int64_t towards) const {
-    return (item * fields_ + towards) * size_ + column_;
+  // Adds the gradient of the row that one item of field `f` was read from.
+  void AddGradient(int64_t item, int64_t f, float out_grad, float* row_grad) const {
+    const float weight = math::WeightOf(items_.weights, item);
+    const auto add = [&](int64_t g, Lanes partners) {
+      Lanes sum = Load(row_grad + Column(g));
+      sum += kPlain ? partners * out_grad : partners * out_grad * weight;
+      std::memcpy(row_grad + Column(g), &sum, sizeof(sum));
+    };
+    for (int64_t g = 0; g < f; ++g) add(g, Sum(g, f));
+    if (!kPlain) add(f, Sum(f, f) - Vector(item, f));
+    for (int64_t g = f + 1; g < fields_; ++g) add(g, Sum(g, f));
   }
 
+ private:
+  static Lanes Load(const float* from) {
+    Lanes lanes = {};
+    std::memcpy(&lanes, from, sizeof(lanes));
+    return lanes;
+  }
+
+  int64_t Column(int64_t towards) const { return towards * size_ + column_; }
+
   Lanes Vector(int64_t item, int64_t towards) const {
-    Lanes vector = {};
-    std::memcpy(&vector, rows_ + Position(item, towards), sizeof(vector));
-    return vector;
+    const int64_t row = kPlain || items_.index != nullptr ? items_.index[item] : item;
+    if (!kPlain && row < 0) return Lanes{};
+    const Lanes vector = Load(items_.rows + row * items_.width + Column(towards));
+    return kPlain ? vector : vector * math::WeightOf(items_.weights, item);
   }
 
   Lanes Sum(int64_t field, int64_t towards) const {
+    if (kPlain) return Vector(first_ + field, towards);
     Lanes sum = {};
     for (int64_t i = offsets_[field]; i < offsets_[field + 1]; ++i) sum += Vector(i, towards);
     return sum;
   }
 
-  const float* rows_;
+  Items items_;
   const int64_t* offsets_;
+  int64_t first_;
   int64_t fields_;
   int64_t size_;
   int64_t column_;
 };
 
-// Calls visit(example, strip) for all strips of each example, in order.
+template <bool kPlain, typename Visit>
+void ForEachStripOf(const FieldAwareRows& x, int64_t example, const Visit& visit) {
+  const int64_t size = x.items.width / x.fields;
+  int64_t column = 0;
+  for (; column + 4 <= size; column += 4)
+    visit(ExampleStrip<FloatQuad, kPlain>(x, example, column));
+  for (; column < size; ++column) visit(ExampleStrip<float, kPlain>(x, example, column));
+}
+
+// Calls `visit` for all strips of an example, in order.
+template <typename Visit>
+void ForEachStripOf(const FieldAwareRows& x, int64_t example, const Visit& visit) {
+  x.is_plain ? ForEachStripOf<true>(x, example, visit) : ForEachStripOf<false>(x, example, visit);
+}
+
 template <typename Visit>
 void ForEachExampleStrip(const FieldAwareRows& x, const Visit& visit) {
-  const int64_t grain = RowsPerTask(x.fields * x.fields * x.size / 2);
+  const int64_t grain = RowsPerTask(x.fields * x.items.width / 2);
   ParallelBlocks(x.bags.count / x.fields, grain, [&](int64_t begin, int64_t end) {
-    for (int64_t e = begin; e < end; ++e) {
-      int64_t column = 0;
-      for (; column + 4 <= x.size; column += 4) visit(e, ExampleStrip<FloatQuad>(x, e, column));
-      for (; column < x.size; ++column) visit(e, ExampleStrip<float>(x, e, column));
-    }
+    for (int64_t e = begin; e < end; ++e)
+      ForEachStripOf(x, e, [&](const auto& strip) { visit(e, strip); });
   });
 }
 
@@ -89,6 +121,14 @@ float AddLanes(float value) { return value; }
 float AddLanes(FloatQuad quad) { return (quad[0] + quad[1]) + (quad[2] + quad[3]); }
 
 }  // namespace
+
+bool ArePlain(const Items& items, Bags bags) {
+  bool are = items.index != nullptr;
+  for (int64_t b = 0; b < bags.count && are; ++b)
+    are = bags.offsets[b + 1] == b + 1 && items.index[b] >= 0 &&
+          math::WeightOf(items.weights, b) == 1;
+  return are;
+}
 
 void FfmInteraction(const FieldAwareRows& x, float* out) {
   std::fill_n(out, x.bags.count / x.fields, 0.0F);
@@ -98,6 +138,18 @@ void FfmInteraction(const FieldAwareRows& x, float* out) {
 void FfmInteractionGrad(const FieldAwareRows& x, const float* out_grad, float* rows_grad) {
   ForEachExampleStrip(
       x, [&](int64_t e, const auto& strip) { strip.StoreGradients(out_grad[e], rows_grad); });
+}
+
+void FfmRowGrad(const FieldAwareRows& x, std::span<const int32_t> occurrences,
+                const int32_t* bag_of, const float* out_grad, float* row_grad) {
+  std::fill_n(row_grad, x.items.width, 0.0F);
+  const auto fields = static_cast<int32_t>(x.fields);
+  for (const int32_t item : occurrences) {
+    const int32_t example = bag_of[item] / fields;
+    ForEachStripOf(x, example, [&](const auto& strip) {
+      strip.AddGradient(item, bag_of[item] % fields, out_grad[example], row_grad);
+    });
+  }
 }
 
 }  // namespace hedgerow::cpu

@@ -1,24 +1,33 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "kernels/cpu/pool.h"
 
 // The pairwise term of a field-aware factorization machine.
 namespace hedgerow::cpu {
 
+// Whether each bag is one indexed row of weight 1, as most tables give.
+bool ArePlain(const Items& items, Bags bags);
+
 struct FieldAwareRows {
-  // For each item, a vector of `size` floats for each field.
-  const float* rows;
-  int64_t size;
+  // Each item is a vector for each field.
+  Items items;
   // Bag e x fields + f holds the items in field f of example e. There is at least one field.
   Bags bags;
   int64_t fields;
+  bool is_plain = ArePlain(items, bags);
 };
 
 // out[e] = the sum, over all pairs of items of example e, of the dot product of each one's vector
 // for the field of the other.
 void FfmInteraction(const FieldAwareRows& x, float* out);
 void FfmInteractionGrad(const FieldAwareRows& x, const float* out_grad, float* rows_grad);
+
+// The gradient of one indexed row, from the items that read it. `bag_of` gives each item's bag. It
+// runs on the calling thread.
+void FfmRowGrad(const FieldAwareRows& x, std::span<const int32_t> occurrences,
+                const int32_t* bag_of, const float* out_grad, float* row_grad);
 
 }  // namespace hedgerow::cpu

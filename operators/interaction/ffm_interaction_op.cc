@@ -3,6 +3,7 @@
 #include "kernels/cpu/ffm.h"
 #include "operators/interaction/shapes.h"
 #include "operators/sparse/bags.h"
+#include "operators/sparse/pulled_rows.h"
 
 namespace hedgerow {
 namespace {
@@ -27,10 +28,20 @@ class FieldAware {
   cpu::FieldAwareRows RowsOf(const LoDTensor& x) {
     const Shape& shape = x.shape();
     const int64_t fields = FieldsOf(x.meta());
-    return {x.data(), shape.back() / fields,
+    return {{x.data(), shape.back()},
             shape.rank() == 3 ? finder_.Equal(shape[0] * fields, 1) : finder_.Find(x.lod(), 1),
             fields};
   }
+
+  // The same from Pulled, Index, and the input of weights. There must be some ids.
+  cpu::FieldAwareRows PulledRows(const KernelContext& context, size_t weights) {
+    cpu::Items items = pulled::ItemsOf(context);
+    items.weights = context.InputData(weights);
+    const VarMeta rows = RowsMeta(context.Input(1).meta(), items.width);
+    return {items, finder_.Find(rows.lod, 1), FieldsOf(rows)};
+  }
+
+  BagFinder& finder() { return finder_; }
 
  private:
   BagFinder finder_;
@@ -87,6 +98,65 @@ struct FfmInteractionGrad : FieldAware {
   }
 };
 
+struct FfmRows : FieldAware {
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("gather_rows and ffm_interaction, fused.");
+    pulled::DescribeInputs(maker);
+    maker.AddInput("Weights", "A factor for each id.").Optional();
+    maker.AddOutput("Out", "As from ffm_interaction.");
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.SetOutput(0, {OutputShape(pulled::GatheredMeta(context))});
+  }
+
+  void Run(KernelContext& context) {
+    if (context.Input(1).size() == 0) {
+      std::fill_n(context.OutputData(0), context.Output(0).size(), 0.0F);
+    } else {
+      cpu::FfmInteraction(PulledRows(context, 2), context.OutputData(0));
+    }
+  }
+};
+
+class FfmRowsGrad : public FieldAware {
+ public:
+  explicit FfmRowsGrad(const Attributes& attrs) : writer_(attrs) {}
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("ffm_interaction_grad and gather_rows_grad, fused.");
+    pulled::DescribeGradientPorts(maker);
+    maker.AddInput("Weights", "As for ffm_rows.").Optional();
+  }
+
+  static void InferShape(ShapeContext& context) {
+    pulled::InferGradient(context, OutputShape(pulled::GatheredMeta(context)));
+  }
+
+  void Run(KernelContext& context) {
+    const auto* offsets = context.Input(2).data<int32_t>();
+    if (context.Input(1).size() == 0)
+      return writer_.Write(context, {[](int64_t, int64_t, float*) {}, offsets});
+    x_ = PulledRows(context, 5);
+    const auto* order = context.Input(3).data<int32_t>();
+    const int32_t* bag_of = finder().BagOfItems(cpu::PoolMode::kSum, x_->bags, nullptr, nullptr);
+    const float* out_grad = context.InputData(4);
+    const auto make = [=, &x = *x_](int64_t first, int64_t last, float* out) {
+      for (int64_t key = first; key < last; ++key, out += x.items.width)
+        cpu::FfmRowGrad(x, {order + offsets[key], order + offsets[key + 1]}, bag_of, out_grad, out);
+    };
+    writer_.Write(context, {make, offsets});
+  }
+
+ private:
+  pulled::GradientWriter writer_;
+  std::optional<cpu::FieldAwareRows> x_;
+};
+
+HEDGEROW_REGISTER_OPERATOR("ffm_rows", FfmRows);
+HEDGEROW_REGISTER_KERNEL("ffm_rows", kCpu, float, &FfmRows::Run);
+HEDGEROW_REGISTER_OPERATOR("ffm_rows_grad", FfmRowsGrad);
+HEDGEROW_REGISTER_KERNEL("ffm_rows_grad", kCpu, float, &FfmRowsGrad::Run);
 HEDGEROW_REGISTER_OPERATOR("ffm_interaction", FfmInteraction);
 HEDGEROW_REGISTER_KERNEL("ffm_interaction", kCpu, float, &FfmInteraction::Run);
 HEDGEROW_REGISTER_OPERATOR("ffm_interaction_grad", FfmInteractionGrad);

@@ -21,6 +21,8 @@ const std::map<std::string, std::string> kOnlyOnTheCpu = {
     {"erase_keys", "table upkeep scans the host's copy"},
     {"lookup_sparse_table", "a pass always lowers it"},
     {"lookup_sparse_table_grad", "a pass always lowers it"},
+    {"ffm_rows", "only the CPU fuses it"},
+    {"ffm_rows_grad", "only the CPU fuses it"},
     {"follow_average", "it has no GPU kernel yet"},
     {"label_terms", "it has no GPU kernel yet"},
     {"member_matmul", "it has no GPU kernel yet"},

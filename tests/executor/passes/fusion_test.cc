@@ -10,16 +10,26 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-class FusedFm : public CommandTest, public ::testing::WithParamInterface<const char*> {
+struct Pairs {
+  const char* kind;
+  const char* shape;
+  const char* factors;
+};
+void PrintTo(const Pairs& pairs, std::ostream* out) { *out << pairs.kind << pairs.factors[2]; }
+
+class FusedFm : public CommandTest, public ::testing::WithParamInterface<Pairs> {
  protected:
   FusedFm() {
-    folder().Write("fm.pbtxt", StrCat(R"(
+    folder().Write("fm.pbtxt",
+                   StrCat(R"(
         data { label: "label" sparse: "ids" values: "values" }
-        var { name: "t" type: SELECTED_ROWS shape: [-1, 11] param {} }
+        var { name: "t" type: SELECTED_ROWS shape: )",
+                          GetParam().shape, R"( param {} }
         op { type: "lookup_sparse_table" input: ["t", "ids"] output: "rows" }
         op { type: "mul" input: )",
-                                      GetParam(), R"( output: "scaled" }
-        op { type: "fm_interaction" input: "scaled" output: "logit" }
+                          GetParam().factors, R"( output: "scaled" }
+        op { type: ")",
+                          GetParam().kind, R"(_interaction" input: "scaled" output: "logit" }
         op { type: "sigmoid" input: "logit" output: "prediction" }
         op { type: "log_loss" input: ["logit", "label"] output: "loss" }
         train { loss: "loss" optimizer { type: "adagrad" learning_rate: 0.1 } }
@@ -46,8 +56,15 @@ TEST_P(FusedFm, MakesNoRowForEachIdThatHasNone) {
   ExpectFusedToTheBit("a.csv");
 }
 
+TEST_P(FusedFm, TakesFieldsWithAnyNumberOfIds) {
+  folder().Write("a.ffm", "1 0:1:0.3 0:7:1 2:9:-0.7\n0 1:2:1 2:7:0.9\n1\n0 0:1:1 1:2:1 2:9:1\n");
+  ExpectFusedToTheBit("a.ffm");
+}
+
 INSTANTIATE_TEST_SUITE_P(EitherOrder, FusedFm,
-                         ::testing::Values(R"(["rows", "values"])", R"(["values", "rows"])"));
+                         ::testing::Values(Pairs{"fm", "[-1, 11]", R"(["rows", "values"])"},
+                                           Pairs{"fm", "[-1, 11]", R"(["values", "rows"])"},
+                                           Pairs{"ffm", "[-1, -1, 5]", R"(["rows", "values"])"}));
 
 TEST(Fusion, TakesABiasOnTheLeftIntoTheProduct) {
   ProgramRunner runner(R"(

@@ -91,7 +91,7 @@ class FfmProblem {
 
  private:
   cpu::FieldAwareRows rows() const {
-    return {x_.data(), size_, {offsets_.data(), std::ssize(offsets_) - 1}, fields_};
+    return {{x_.data(), size_ * fields_}, {offsets_.data(), std::ssize(offsets_) - 1}, fields_};
   }
 
   int64_t fields_;
