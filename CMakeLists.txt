@@ -45,7 +45,7 @@ set_source_files_properties(${kernel_sources} PROPERTIES
 
 set(library_dependencies
     blis::serial date::date glog::glog hwy::hwy hwy::hwy_contrib nlohmann_json::nlohmann_json
-    PkgConfig::xxhash PkgConfig::zstd TBB::tbb ZLIB::ZLIB ${simdjson_LINK_LIBRARIES}
+    PkgConfig::xxhash PkgConfig::zstd TBB::tbb PkgConfig::isal ${simdjson_LINK_LIBRARIES}
     ${utf8proc_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
 
 # Compiled alone, so that a new version rebuilds nothing else.

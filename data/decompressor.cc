@@ -1,7 +1,6 @@
 #include "data/decompressor.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -16,36 +15,43 @@ namespace {
 
 class Gzip final : public Decompressor {
  public:
-  Gzip() {
-    constexpr int kGzipWrapper = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipWrapper) != Z_OK) throw std::bad_alloc();
-  }
-  ~Gzip() override { inflateEnd(&stream_); }
-  Gzip(const Gzip&) = delete;
-  Gzip& operator=(const Gzip&) = delete;
+  Gzip() { BeginMember(); }
 
   int64_t Decompress(std::string_view& in, std::span<char> out) override {
     // Tapes and block devices pad an archive with zeros.
-    if (complete_) in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
-    if (complete_ && in.empty()) return 0;
-    if (complete_) inflateReset(&stream_);
-    stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
-    stream_.avail_in = static_cast<uInt>(in.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(out.data());
-    stream_.avail_out = static_cast<uInt>(out.size());
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      Refuse("the gzip data is damaged: ", stream_.msg != nullptr ? stream_.msg : zError(status));
+    if (complete()) in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
+    if (complete() && in.empty()) return 0;
+    if (complete()) {
+      Require(in[0] == '\x1f', "the gzip data is damaged: other bytes follow its end");
+      BeginMember();
     }
-    complete_ = status == Z_STREAM_END;
-    in.remove_prefix(in.size() - stream_.avail_in);
-    return std::ssize(out) - stream_.avail_out;
+    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(in.data()));
+    state_.avail_in = static_cast<uint32_t>(in.size());
+    state_.next_out = reinterpret_cast<uint8_t*>(out.data());
+    state_.avail_out = static_cast<uint32_t>(out.size());
+    // isal_inflate would misread a header that comes in pieces.
+    int status = has_header_ ? ISAL_DECOMP_OK : isal_read_gzip_header(&state_, &header_);
+    has_header_ = status == ISAL_DECOMP_OK;
+    if (has_header_) status = isal_inflate(&state_);
+    Require(
+        status >= 0, "the gzip data is damaged: ",
+        status == ISAL_INCORRECT_CHECKSUM ? "its checksum does not match" : "it cannot be decoded");
+    in.remove_prefix(in.size() - state_.avail_in);
+    return std::ssize(out) - state_.avail_out;
   }
-  bool complete() const override { return complete_; }
+  bool complete() const override { return state_.block_state == ISAL_BLOCK_FINISH; }
 
  private:
-  z_stream stream_{};
-  bool complete_ = false;
+  void BeginMember() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    isal_gzip_header_init(&header_);
+    has_header_ = false;
+  }
+
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  bool has_header_ = false;
 };
 
 class Zstd final : public Decompressor {

@@ -74,6 +74,23 @@ TEST(LineReader, ReadsLargeJoinedAndEmptyArchives) {
   }
 }
 
+TEST(LineReader, ReadsAGzipHeaderWithAllItsFieldsInAnyPieces) {
+  const std::string plain = Gzip("a\n");
+  // With an extra field, a name and a comment.
+  const std::string member = plain.substr(0, 3) + '\x1c' + plain.substr(4, 6) +
+                             std::string("\x06\0BC\x02\0xyname\0note\0", 18) + plain.substr(10);
+  EXPECT_EQ(LinesOf(member + member), "a\na\n");
+  EXPECT_EQ(LinesOfTrickle(member + member), "a\na\n");
+  for (size_t size = 2; size < member.size(); ++size)
+    EXPECT_THAT([&] { LinesOf(member + member.substr(0, size)); }, Refuses("truncated")) << size;
+  for (const size_t from_end : {1, 5}) {
+    std::string damaged = member;
+    damaged[damaged.size() - from_end] ^= 1;
+    EXPECT_THAT([&] { LinesOf(damaged); }, Refuses("checksum"));
+    EXPECT_THAT([&] { LinesOfTrickle(damaged); }, Refuses("checksum"));
+  }
+}
+
 TEST(LineReader, SkipsTheZerosThatPadGzip) {
   const std::string zeros(40000, '\0');
   EXPECT_EQ(LinesOf(Gzip("a\n") + zeros + Gzip("b\n") + zeros), "a\nb\n");

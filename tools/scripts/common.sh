@@ -8,6 +8,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config libprotobuf-dev protobuf-compiler libgflags-dev
   libgoogle-glog-dev libtbb-dev libhwy-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev libzstd-dev
   libblis-serial-dev libsimdjson-dev libboost-dev libutf8proc-dev libhowardhinnant-date-dev
+  libisal-dev
 )
 benchmark_packages=(libbenchmark-dev robin-map-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
