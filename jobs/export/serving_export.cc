@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <mutex>
 
 #include "framework/base/error.h"
 #include "framework/checkpoint/manifest_file.h"
@@ -12,33 +13,34 @@
 #include "framework/table/ctr_rows.h"
 #include "framework/table/shard.h"
 #include "framework/update/lazy_rows.h"
+#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 namespace {
 
-float* RowOf(const Table& table, uint64_t key) { return table.ShardOf(key).Find(key).row(); }
-
-// Copies rows from a table in training to its served form. Rows stay raw, beside the clocks, so
-// that a decay of all of them changes none.
+// Copies one shard's rows from a table in training to its served form. Rows stay raw, beside the
+// clocks, so that a decay of all of them changes none.
 class RowMirror {
  public:
-  RowMirror(const Table& live, Table& served)
-      : live_(&live), served_(&served), encoded_(served.layout().weight_bytes()) {
+  RowMirror(const Table& live, Table& served, int64_t shard)
+      : live_(&live.shard(shard)),
+        served_(&served),
+        shard_(&served.shard(shard)),
+        encoded_(served.layout().weight_bytes()) {
     for (const StateSpec& spec : served.layout().states()) {
       runs_.push_back({live.layout().OffsetOf(spec.name), served.layout().OffsetOf(spec.name),
                        spec.Floats(1, live.width())});
     }
-    served.SetClock({.decay = live.clock().decay, .log_count_decay = live.clock().log_count_decay});
     // Keys come in order of hash, and would pile up in an index that had to grow for them.
-    for (int64_t i = 0; i < live.shard_count(); ++i) served.shard(i).Reserve(live.shard(i).rows());
+    shard_->Reserve(live_->rows());
   }
 
   // Returns whether the served table changed.
   bool Copy(uint64_t key) {
-    const float* from = RowOf(*live_, key);
-    const float* old = RowOf(*served_, key);
-    if (from == nullptr) return old != nullptr && served_->Erase({&key, 1}).rows > 0;
-    const std::span weights(from, static_cast<size_t>(live_->width()));
+    const float* from = live_->Find(key).row();
+    float* old = shard_->Find(key).row();
+    if (from == nullptr) return shard_->Erase(key, /*interval=*/0).row() != nullptr;
+    const std::span weights(from, static_cast<size_t>(served_->width()));
     RequireEncodable(served_->layout().precision(), weights, key);
     EncodeWeights(served_->layout().precision(), weights, encoded_.data());
     const auto same = [&](const Run& run) {
@@ -49,7 +51,8 @@ class RowMirror {
         std::ranges::all_of(runs_, same)) {
       return false;
     }
-    float* to = served_->Put(key, 0, 0);
+    float* to = old != nullptr ? old : shard_->Admit(key, /*known=*/false, {});
+    served_->MarkChanged(to);
     std::memcpy(to, encoded_.data(), encoded_.size());
     for (const Run& run : runs_) std::copy_n(from + run.from, run.floats, to + run.to);
     return true;
@@ -62,8 +65,9 @@ class RowMirror {
     int64_t floats;
   };
 
-  const Table* live_;
-  Table* served_;
+  const Shard* live_;
+  const Table* served_;
+  Shard* shard_;
   // The slices of state.
   std::vector<Run> runs_;
   std::vector<std::byte> encoded_;
@@ -117,23 +121,34 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
     return row != nullptr && (!ctr || ctr->KeepsForServing(row));
   };
   const auto is_stale = [&](uint64_t key, KeyStats /*stats*/, const float* /*row*/) {
-    return !is_served(RowOf(live, key));
+    return !is_served(live.ShardOf(key).Find(key).row());
   };
   result.rows_removed += served.EraseIf(is_stale).rows;
-  std::vector<RowMirror> mirrors = {{live, served}};
-  for (size_t i = 0; i < live.parts().size(); ++i)
-    mirrors.emplace_back(*live.parts()[i], *served.parts()[i]);
+  const auto copy_clock = [](const Table& from, Table& to) {
+    to.SetClock({.decay = from.clock().decay, .log_count_decay = from.clock().log_count_decay});
+  };
+  copy_clock(live, served);
+  for (size_t i = 0; i < live.parts().size(); ++i) copy_clock(*live.parts()[i], *served.parts()[i]);
   std::vector<float*> written;
-  for (int64_t shard = 0; shard < live.shard_count(); ++shard) {
+  std::mutex mutex;
+  cpu::ParallelFor(live.shard_count(), [&](int64_t shard) {
+    std::vector<RowMirror> mirrors = {{live, served, shard}};
+    for (size_t i = 0; i < live.parts().size(); ++i)
+      mirrors.emplace_back(*live.parts()[i], *served.parts()[i], shard);
+    std::vector<float*> own;
+    int64_t changed = 0;
     live.shard(shard).ForEach(live.layout().floats(), [&](const Shard::Entry& entry) {
       float* row = entry.slot.row();
       if (!is_served(row)) return;
       const bool due = !ctr || ctr->IsDueForDelta(row);
       if (!due && policy.writes_only_due) return;
-      if (CopyAll(mirrors, entry.key)) ++result.rows_written;
-      if (ctr && (due || !policy.resets_only_due)) written.push_back(row);
+      if (CopyAll(mirrors, entry.key)) ++changed;
+      if (ctr && (due || !policy.resets_only_due)) own.push_back(row);
     });
-  }
+    const std::lock_guard lock(mutex);
+    result.rows_written += changed;
+    written.insert(written.end(), own.begin(), own.end());
+  });
   result.rows += served.rows();
   return written;
 }
