@@ -168,6 +168,14 @@ TEST(TableBudgetOnThreads, TheChoiceDependsOnlyOnTheContents) {
   }
 }
 
+// Sees `keys`, and for a few values of `event` also changes the table in another way.
+void SeeAndChange(Table& table, const std::vector<uint64_t>& keys, uint64_t event) {
+  See(table, keys);
+  if (event == 0) EndDay(table);
+  if (event == 1) table.Erase(std::span(keys).first(20));
+  if (event == 2) *table.Put(keys[0], 0, 0) = 0;
+}
+
 TEST(TableBudget, ShortlistsEvictWhatAScanWould) {
   std::mt19937_64 random(1);
   for (int round = 0; round < 12; ++round) {
@@ -183,12 +191,8 @@ TEST(TableBudget, ShortlistsEvictWhatAScanWould) {
       for (int i = 0; i < 150; ++i) drawn.insert(random() % (1 + random() % 4000));
       const std::vector<uint64_t> keys(drawn.begin(), drawn.end());
       const uint64_t event = random() % 30;
-      for (Table* table : {&listing, &scanning}) {
-        See(*table, keys);
-        if (event == 0) EndDay(*table);
-        if (event == 1) table->Erase(std::span(keys).first(20));
-        if (event == 2) *table->Put(keys[0], 0, 0) = 0;
-      }
+      SeeAndChange(listing, keys, event);
+      SeeAndChange(scanning, keys, event);
       for (int64_t i = 0; i < scanning.shard_count(); ++i) scanning.shard(i).shortlist().reset();
       ASSERT_EQ(EnforceBudget(listing).waiting, EnforceBudget(scanning).waiting);
       ASSERT_EQ(KeysOf(listing), KeysOf(scanning)) << "round " << round << ", step " << step;
