@@ -3,6 +3,7 @@
 # Builds what the benchmark NAME needs, runs it, and prints its figures. NAME --help says more.
 #   peers      training, scoring, lookups and reading beside other software, which it installs (6 GB)
 #   first_run  `auto` beside CatBoost and LightGBM on real tables; takes 15 minutes
+#   costs      each model, reader, flag and command beside a plain run; needs 4 GB of disk
 #   kernels    the table and the hot kernels, with Google Benchmark
 #   tables     the memory, pauses and saves of 10 million keys; needs 3 GB of memory and 2 GB of disk
 #   pruning    dense models beside pruned ones
@@ -82,6 +83,12 @@ run_python() {
 case ${1-} in
   peers) run_peers "${@:2}" ;;
   first_run) run_first_run "${@:2}" ;;
+  costs)
+    "$root/tools/build.sh" --cpu >&2
+    make_work_folder
+    PYTHONPATH=$root/benchmarks python3 -B -m costs --binary="$programs/hedgerow" --folder="$work" \
+      "${@:2}"
+    ;;
   kernels)
     build_targets micro_benchmarks
     "$programs/micro_benchmarks" "${@:2}"

@@ -1,0 +1,1 @@
+"""What each model, reader, flag and command costs, beside a plain run of our own."""
