@@ -34,7 +34,8 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
     total_bytes_ =
         total_bytes_ && file.size ? std::optional(*total_bytes_ + *file.size) : std::nullopt;
   }
-  if (!options.files.cache.empty()) cache_.emplace(options);
+  if (!options.files.cache.empty() || (options.files.max_bad_lines > 0 && !options.peeks))
+    cache_.emplace(options);
   if (options.sampling.shuffle_buffer > 0) {
     Require(!ends_days_,
             "a time column ends the days in the order of the files, so they cannot be shuffled; "
@@ -144,17 +145,19 @@ bool ChunkReader::DrainWaiting(RecordChunk& chunk) {
     if (!verdict) return false;
     const Example& example = waiting_.front().example;
     const auto complaint = [&](const char* fault) {
-      return StrCat(example.tag.Place(), ": the time is on ", DateOf(example.day.value_or(0)),
-                    fault);
+      return StrCat("the time is on ", DateOf(example.day.value_or(0)), fault);
     };
     if (verdict == DayVerdict::kLoneLeap) {
-      filter_.SkipBadLine(complaint(
-          ", a lone leap away from the times around it (mend it, or sort the log by time)"));
+      filter_.SkipBadLine(
+          example.tag,
+          complaint(
+              ", a lone leap away from the times around it (mend it, or sort the log by time)"));
       continue;
     }
     if (verdict == DayVerdict::kOutOfOrder && !std::exchange(has_noted_disorder_, true)) {
-      options_->files.Note("Warning: " + complaint(", days out of order; such examples count as of "
-                                                   "the current day."));
+      options_->files.Note("Warning: " + example.tag.Place() + ": " +
+                           complaint(", days out of order; such examples count as of "
+                                     "the current day."));
     }
     if (verdict == DayVerdict::kBeginsDay && example.chosen) {
       if (!chunk.records().empty()) return true;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "data/features/batch_builder.h"
@@ -10,8 +11,8 @@
 namespace hedgerow {
 
 // Finds the records to leave out before they are gathered, so that they do not shift the batches: a
-// file with skipped lines gives the clean file's model. Each record is then parsed twice, so this
-// does nothing unless some may be left out.
+// file with skipped lines gives the clean file's model. A record that is not packed is then parsed
+// twice, so this does nothing unless some may be left out.
 class ExampleFilter {
  public:
   // Both must outlive this object.
@@ -23,7 +24,7 @@ class ExampleFilter {
   }
 
   // Counts a bad line, or refuses it if no more may be skipped.
-  void SkipBadLine(const std::string& complaint);
+  void SkipBadLine(const RecordTag& tag, std::string_view fault);
 
   // Tells the user what was skipped since the last call.
   void Report();
@@ -31,7 +32,9 @@ class ExampleFilter {
 
  private:
   std::optional<Features::Head> CheckRecord(std::string_view record, const RecordTag& tag);
-  Features::Head HeadOf(std::string_view record, const RecordParser& parser);
+  // As PackedHead. A complaint lasts until the next call.
+  std::variant<Features::Head, std::string_view> HeadOf(std::string_view record,
+                                                        const RecordParser& parser);
   std::string FirstComplaints() const;
 
   const Features* features_;
@@ -40,6 +43,7 @@ class ExampleFilter {
   RecordChunk padded_;
   BatchBuilder builder_;
   Batch batch_;
+  std::string complaint_;
   int64_t bad_lines_ = 0;
   int64_t weightless_ = 0;
   std::vector<std::string> complaints_;

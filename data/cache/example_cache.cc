@@ -24,7 +24,7 @@ size_t BlockSlotsFor(int64_t batch_size) {
 
 class ExampleCache::Records final : public RecordReader {
  public:
-  Records(ExampleCache& cache, const FileRequest& request, CacheEntry entry)
+  Records(ExampleCache& cache, const FileRequest& request, std::optional<CacheEntry> entry)
       : cache_(&cache), request_(request), entry_(std::move(entry)) {}
 
   void ReadSaved(std::unique_ptr<BlockSource> saved) {
@@ -81,10 +81,10 @@ class ExampleCache::Records final : public RecordReader {
   // Reads the file from its start, so as to write the whole entry again.
   void TurnToFile(const Error& damage) {
     cache_->NoteDamage(damage);
-    Require(taken_ == 0 || entry_.IsFileUnchanged(), name(),
+    Require(taken_ == 0 || entry_->IsFileUnchanged(), name(),
             ": the file changed while its cache was read, and the rest of that is damaged");
     repeated_ = taken_;
-    ParseFile(cache_->StartWriting(request_.file_system, entry_));
+    ParseFile(cache_->StartWriting(request_.file_system, *entry_));
   }
 
   void Keep(const CacheBlock& block) {
@@ -99,7 +99,7 @@ class ExampleCache::Records final : public RecordReader {
 
   ExampleCache* cache_;
   FileRequest request_;
-  CacheEntry entry_;
+  std::optional<CacheEntry> entry_;
   std::shared_ptr<const RecordParser> parser_ = PackedParser();
   std::unique_ptr<EntryWriter> writer_;
   std::optional<BlockQueue> blocks_;
@@ -118,16 +118,22 @@ ExampleCache::ExampleCache(const ReadOptions& options)
     : options_(&options), slots_(BlockSlotsFor(options.batch_size)) {}
 
 std::unique_ptr<RecordReader> ExampleCache::Open(const FileRequest& request) {
+  const bool has_folder = !options_->files.cache.empty();
   if (!request.file.size) {
-    options_->files.Note("Standard input and pipes are read without the cache.");
+    if (has_folder) options_->files.Note("Standard input and pipes are read without the cache.");
     return nullptr;
   }
   // They are binary already, and would grow fourfold.
   if (FormatNamed(request.schema.format()).family == DataFormat::Family::kImages) {
-    options_->files.Note("IDX files are read without the cache.");
+    if (has_folder) options_->files.Note("IDX files are read without the cache.");
     return nullptr;
   }
   if (request.file.size == 0) return nullptr;
+  if (!has_folder) {
+    auto records = std::make_unique<Records>(*this, request, std::nullopt);
+    records->ParseFile(nullptr);
+    return records;
+  }
   std::optional<CacheEntry> entry;
   std::unique_ptr<BlockSource> saved;
   try {

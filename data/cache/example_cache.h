@@ -12,7 +12,8 @@ class EntryWriter;
 
 // The cache of parsed examples in FileOptions::cache, for one read of some files. It takes the
 // place of a format's reader, so holdout and shuffling work as without it. A fault of the cache
-// gives a note, and the file itself is read.
+// gives a note, and the file itself is read. With no folder it keeps nothing, but still lets all
+// threads parse ahead of the reader, which then knows the bad lines.
 class ExampleCache {
  public:
   // The options must outlive this object, and this object its readers.

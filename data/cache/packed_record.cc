@@ -91,12 +91,11 @@ const std::shared_ptr<const RecordParser>& PackedParser() {
   return kParser;
 }
 
-Features::Head PackedHead(std::string_view record, bool whole) {
+std::variant<Features::Head, std::string_view> PackedHead(std::string_view record, bool whole) {
   Unpacker in(record);
   const PackedStart start = UnpackStart(in);
-  Require((start.flags & (whole ? kBad : kBadHead)) == 0,
-          whole ? start.complaint : start.head_complaint);
-  return start.head;
+  if ((start.flags & (whole ? kBad : kBadHead)) == 0) return start.head;
+  return whole ? start.complaint : start.head_complaint;
 }
 
 }  // namespace hedgerow

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "data/features/batch_builder.h"
 
@@ -31,7 +32,7 @@ class RecordPacker {
 // The one parser of packed records. They have no cells, so it cannot Split.
 const std::shared_ptr<const RecordParser>& PackedParser();
 
-// Refuses a record with a bad head, or with `whole` one that is bad anywhere.
-Features::Head PackedHead(std::string_view record, bool whole);
+// The head or else the complaint against it. With `whole`, that against any part of the record.
+std::variant<Features::Head, std::string_view> PackedHead(std::string_view record, bool whole);
 
 }  // namespace hedgerow
