@@ -12,6 +12,7 @@
 
 #include "framework/base/error.h"
 #include "kernels/cpu/text_scan.h"
+#include "kernels/cpu/text_words.h"
 
 namespace hedgerow {
 namespace {
@@ -101,20 +102,13 @@ std::strong_ordering CompareNaturally(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::optional<double> ParseWideNumber(std::string_view cell) {
+double ParseNumberOrNan(std::string_view cell) {
+  if (uint64_t whole = 0; cpu::ParseDigits(cell, whole)) return static_cast<double>(whole);
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
-  if (error != std::errc() || end != cell.end() || !std::isfinite(static_cast<float>(value))) {
-    return std::nullopt;
-  }
-  return value;
-}
-
-// Through a double, so that a number too small for FP32 is 0 and not out of range.
-std::optional<float> ParseNumber(std::string_view cell) {
-  const std::optional<double> value = ParseWideNumber(cell);
-  return value ? std::optional(static_cast<float>(*value)) : std::nullopt;
+  const bool is_number = error == std::errc() && end == cell.end();
+  return is_number && std::isfinite(static_cast<float>(value)) ? value : NAN;
 }
 
 std::optional<int64_t> ParseWholeFloat(std::string_view cell) {
@@ -152,6 +146,7 @@ std::string_view Composed(std::string_view text, std::string& room) {
 }
 
 std::optional<uint64_t> ParseId(std::string_view cell) {
+  if (uint64_t id = 0; cpu::ParseDigits(cell, id)) return id;
   const std::string_view whole_cell = cell;
   const bool negative = cell.starts_with('-');
   if (negative || cell.starts_with('+')) cell.remove_prefix(1);
@@ -169,6 +164,7 @@ std::optional<uint64_t> ParseId(std::string_view cell) {
 }
 
 bool IsMissing(std::string_view cell) {
+  if (cell.size() > 4 || (!cell.empty() && IsDecimalDigit(cell[0]))) return false;
   return cell.empty() || IsAnyOf(cell, {"na", "n/a", "null", "none", "?", "\\n", "nan", "-nan",
                                         "nat", "#n/a", "<na>"});
 }

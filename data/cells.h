@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,20 +14,31 @@
 namespace hedgerow {
 
 // Trim, for text that seldom needs it.
-inline std::string_view TrimCell(std::string_view cell) {
+[[gnu::always_inline]] inline std::string_view TrimCell(std::string_view cell) {
   const auto may_be_space = [](unsigned char byte) { return byte <= ' '; };
   return !cell.empty() && (may_be_space(cell.front()) || may_be_space(cell.back())) ? Trim(cell)
                                                                                     : cell;
 }
 
-inline Value TrimCell(const Value& value) {
+[[gnu::always_inline]] inline Value TrimCell(const Value& value) {
   return value.is_text() ? Value(TrimCell(value.text())) : value;
 }
 
-// A decimal number, with any sign, fraction and exponent. Nothing for other text, or for a number
-// that is not finite in FP32.
-std::optional<double> ParseWideNumber(std::string_view cell);
-std::optional<float> ParseNumber(std::string_view cell);
+// A decimal number, with any sign, fraction and exponent. NaN for other text, or for a number that
+// is not finite in FP32.
+double ParseNumberOrNan(std::string_view cell);
+
+inline std::optional<double> UnlessNan(double number) {
+  return std::isnan(number) ? std::nullopt : std::optional(number);
+}
+inline std::optional<double> ParseWideNumber(std::string_view cell) {
+  return UnlessNan(ParseNumberOrNan(cell));
+}
+// Through a double, so that a number too small for FP32 is 0 and not out of range.
+inline std::optional<float> ParseNumber(std::string_view cell) {
+  const double number = ParseNumberOrNan(cell);
+  return std::isnan(number) ? std::nullopt : std::optional(static_cast<float>(number));
+}
 
 // From here up, a double stands for several whole numbers.
 inline constexpr int64_t kExactInADouble = int64_t{1} << 53;

@@ -34,7 +34,7 @@ void Cell::SpellItems() const {
 Row::Row(const ColumnIndex& sources)
     : sources_(&sources),
       cells_(static_cast<size_t>(sources.size())),
-      successors_(cells_.size() + 1, ColumnIndex::kNone) {}
+      successors_(cells_.size() + 1) {}
 
 void Row::Clear() {
   for (Cell& cell : cells_) cell.Clear();
@@ -48,15 +48,13 @@ void Row::Reuse() {
   commas_may_be_decimal = commas_part_cells = false;
 }
 
-Cell& Row::Named(std::string_view name) {
-  if (last_named_ != ColumnIndex::kNone && sources_->name(last_named_) == name) {
+Cell& Row::Seek(std::string_view name) {
+  if (last_named_ != ColumnIndex::kNone && cpu::SameText(sources_->name(last_named_), name))
     return (*this)[last_named_];
-  }
-  int& successor = successors_[last_named_ + 1];
-  const bool foreseen = successor != ColumnIndex::kNone && sources_->name(successor) == name;
-  if (const int source = foreseen ? successor : sources_->Find(name);
-      source != ColumnIndex::kNone) {
-    last_named_ = successor = source;
+  if (const int source = sources_->Find(name); source != ColumnIndex::kNone) {
+    Successor& next = successors_[last_named_ + 1];
+    next.name = name;
+    last_named_ = next.source = source;
     return (*this)[source];
   }
   if (other_count_ > 0 && others_[other_count_ - 1].name == name) {

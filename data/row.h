@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "data/column_index.h"
 #include "data/value.h"
+#include "kernels/cpu/text_words.h"
 
 namespace hedgerow {
 
@@ -22,14 +24,19 @@ class Cell {
   };
   enum class Form : uint8_t { kAbsent, kText, kList };
 
-  void Set(std::string_view text) { SetTyped(Value(text)); }
+  void Set(std::string_view text) {
+    form_ = Form::kText;
+    // In place, here and in Add: copying what was just written stalls the processor.
+    std::construct_at(&value_, text);
+    is_spelt_ = false;
+  }
   void SetTyped(const Value& value) {
     form_ = Form::kText;
     value_ = value;
     is_spelt_ = false;
   }
   // Makes it a list, if it is not one yet.
-  void BeginList() {
+  [[gnu::always_inline]] void BeginList() {
     if (form_ == Form::kList) return;
     SetTyped(Value());
     form_ = Form::kList;
@@ -37,9 +44,11 @@ class Cell {
     values_.clear();
   }
   // A list has items of only one of these two kinds.
-  void Add(std::string_view text, float value = 1) {
+  [[gnu::always_inline]] void Add(std::string_view text, float value = 1) {
     BeginList();
-    items_.push_back({text, value});
+    Item& item = items_.emplace_back();
+    item.text = text;
+    item.value = value;
   }
   void AddTyped(const Value& item) {
     BeginList();
@@ -103,7 +112,11 @@ class Row {
   // The cell of the source with that name, or else one of `others`. Two such calls in a row with
   // the same name give the same cell. The name must last as long as the record, and the result
   // lasts until the next call.
-  Cell& Named(std::string_view name);
+  [[gnu::always_inline]] Cell& Named(std::string_view name) {
+    const Successor& next = successors_[last_named_ + 1];
+    if (next.source == ColumnIndex::kNone || !cpu::SameText(next.name, name)) return Seek(name);
+    return (*this)[last_named_ = next.source];
+  }
 
   // The cells that are no source's, in the record's order. A name may occur several times.
   std::span<const Other> others() const { return std::span(others_).first(other_count_); }
@@ -120,6 +133,13 @@ class Row {
   bool commas_part_cells = false;
 
  private:
+  struct Successor {
+    int source = ColumnIndex::kNone;
+    std::string name;
+  };
+
+  Cell& Seek(std::string_view name);
+
   const ColumnIndex* sources_;
   std::vector<Cell> cells_;
   std::vector<Other> others_;
@@ -127,7 +147,7 @@ class Row {
   std::deque<std::string> texts_;
   size_t text_count_ = 0;
   // Records mostly name their columns in one order: for each source, the one that followed it last.
-  std::vector<int> successors_;
+  std::vector<Successor> successors_;
   int last_named_ = -1;
 };
 

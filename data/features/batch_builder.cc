@@ -167,10 +167,7 @@ void BatchBuilder::Add(const Row& row, const FeatureChoice& choice) {
     for (const int number : choice.groups[i].numbers) group.numbers[number].Read(row, part.numbers);
     part.numbers += group.width;
     if (group.ragged) {
-      for (const KeyFeature& field : group.fields) {
-        field.Append(row, part.ragged_keys);
-        part.field_ends->push_back(static_cast<int64_t>(part.ragged_keys.size()));
-      }
+      KeyFeature::AppendAll(group.fields, row, part.ragged_keys, *part.field_ends);
       RequireBatchFits(part.field_ends->back());
     } else {
       for (const int field : choice.groups[i].fields)

@@ -54,23 +54,22 @@ std::optional<char> ColumnReader::DecimalIn(const Row& row) const {
   return row.commas_may_be_decimal || notation_.in_any_format ? notation_.decimal : '.';
 }
 
-std::optional<double> ColumnReader::TypedNumber(const Row& row, const Value& value) const {
+double ColumnReader::TypedNumber(const Row& row, const Value& value) const {
   const std::optional<double> number = value.WideNumber();
   if (!number && !text_as_gap_) Refuse(row, value, kFiniteNumber);
-  return number;
+  return number.value_or(NAN);
 }
 
-std::optional<double> ColumnReader::NumberOfText(const Row& row, std::string_view text) const {
-  if (text.empty()) return std::nullopt;
-  if (const std::optional<double> number = ParseWideNumber(text)) {
+double ColumnReader::NumberOfText(const Row& row, std::string_view text) const {
+  if (text.empty()) return NAN;
+  if (const double number = ParseNumberOrNan(text); !std::isnan(number)) {
     const bool has_points = DecimalIn(row) != ',' && (!mark_seen_ || mark_seen_->Is('.'));
     if (has_points || std::ranges::count(text, '.') == 0) return number;
   }
-  if (IsMissing(text)) return std::nullopt;
+  if (IsMissing(text)) return NAN;
   if (EqualIgnoringCase(text, "true")) return 1;
   if (EqualIgnoringCase(text, "false")) return 0;
-  if (text_as_gap_ && !ParseWithDecimal(text, '.') && !ParseWithDecimal(text, ','))
-    return std::nullopt;
+  if (text_as_gap_ && !ParseWithDecimal(text, '.') && !ParseWithDecimal(text, ',')) return NAN;
   return MarkedNumber(row, text);
 }
 

@@ -9,6 +9,7 @@
 #include "data/cells.h"
 #include "data/features/notation.h"
 #include "data/row.h"
+#include "kernels/cpu/text_words.h"
 #include "proto/schema.pb.h"
 
 namespace hedgerow {
@@ -23,14 +24,20 @@ class ColumnReader {
   const Cell& CellIn(const Row& row) const { return row[source_]; }
 
   // Its one value, without the spaces around a text. Refuses a list of several.
-  Value One(const Row& row) const {
+  [[gnu::always_inline]] Value One(const Row& row) const {
     const Cell& cell = CellIn(row);
     return TrimCell(cell.form() == Cell::Form::kList ? OnlyItem(row) : cell.value());
   }
   // `value` is this column's cell or a part of it. Nothing if it is missing; refuses what is no
   // number, unless that is a gap too. Only text is subject to the column's notation.
   std::optional<double> Number(const Row& row, const Value& value) const {
-    return value.is_text() ? NumberOfText(row, value.text()) : TypedNumber(row, value);
+    return UnlessNan(NumberOrNan(row, value));
+  }
+  [[gnu::always_inline]] double NumberOrNan(const Row& row, const Value& value) const {
+    if (!value.is_text()) return TypedNumber(row, value);
+    uint64_t whole = 0;
+    return cpu::ParseDigits(value.text(), whole) ? static_cast<double>(whole)
+                                                 : NumberOfText(row, value.text());
   }
   // The same for a timestamp, in seconds since 1970. With `only_hour` its day may be in doubt.
   std::optional<int64_t> Time(const Row& row, const Value& value, bool only_hour = false) const;
@@ -42,8 +49,8 @@ class ColumnReader {
 
  private:
   Value OnlyItem(const Row& row) const;
-  std::optional<double> NumberOfText(const Row& row, std::string_view text) const;
-  std::optional<double> TypedNumber(const Row& row, const Value& value) const;
+  double NumberOfText(const Row& row, std::string_view text) const;
+  double TypedNumber(const Row& row, const Value& value) const;
   std::optional<int64_t> TimeOfText(const Row& row, std::string_view text, bool only_hour) const;
   std::optional<char> DecimalIn(const Row& row) const;
   double MarkedNumber(const Row& row, std::string_view text) const;
@@ -57,6 +64,16 @@ class ColumnReader {
   // Only under OtherMark::kReadIfAlone.
   std::shared_ptr<FirstSeen> mark_seen_;
 };
+
+// How many of the rising boundaries are at most the number. It does not branch on the data.
+template <typename Real>
+int64_t CountUpTo(std::span<const Real> boundaries, Real number) {
+  if (boundaries.empty()) return 0;
+  size_t low = 0;
+  for (size_t size = boundaries.size(); size > 1; size -= size / 2)
+    low = boundaries[low + size / 2] <= number ? low + size / 2 : low;
+  return static_cast<int64_t>(low) + (boundaries[low] <= number ? 1 : 0);
+}
 
 // A NUMBER column's transform, without its standardising.
 void TransformNumbers(proto::DataSchema::Column::Transform transform, std::span<float> numbers);

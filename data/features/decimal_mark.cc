@@ -68,6 +68,11 @@ std::optional<std::string> PlainNumberText(std::string_view text, char decimal) 
 }
 
 std::optional<double> ParseWithDecimal(std::string_view text, char decimal) {
+  if (const std::optional<double> number = ParseWideNumber(text)) {
+    if (decimal == '.' || text.find('.') == text.npos) return number;
+    // A point can group thousands only if three digits follow it.
+    if (text.size() - text.find('.') != 4 || text.starts_with("0.")) return std::nullopt;
+  }
   const std::optional<std::string> plain = PlainNumberText(text, decimal);
   return plain ? ParseWideNumber(*plain) : std::nullopt;
 }

@@ -10,6 +10,7 @@
 #include "data/features/value_key.h"
 #include "framework/base/error.h"
 #include "kernels/cpu/text_hash.h"
+#include "kernels/cpu/text_words.h"
 
 namespace hedgerow {
 namespace {
@@ -66,6 +67,8 @@ KeyFeature::KeyFeature(const proto::DataSchema::Column& column, const proto::Dat
     // An empty cell of ids has no key, as none is reserved for it.
     single_ = !list_ && !valued_ && kind_ != Kind::kId;
   }
+  takes_plain_items_ =
+      list_ && readers_.size() == 1 && value_separator_.empty() && !column.has_max_length();
   if (column.has_value_scale()) value_scale_ = column.value_scale();
   if (kind_ != Kind::kText && kind_ != Kind::kId && kind_ != Kind::kCross) NumberKeys();
 }
@@ -115,7 +118,10 @@ std::vector<int> KeyFeature::sources() const {
 }
 
 uint64_t KeyFeature::Key(const Row& row) const {
-  if (kind_ != Kind::kCross) return KeyOf(row, reader().One(row));
+  return kind_ != Kind::kCross ? KeyOf(row, reader().One(row)) : KeyOfCross(row);
+}
+
+uint64_t KeyFeature::KeyOfCross(const Row& row) const {
   std::array<uint64_t, kMostCrossed> keys{};
   for (size_t i = 0; i < parts_.size(); ++i) keys[i] = parts_[i].Key(row);
   return CrossKey(namespace_, std::span(keys).first(parts_.size()));
@@ -126,22 +132,35 @@ std::optional<uint64_t> KeyFeature::KeyIn(uint64_t namespace_hash, const Value& 
   return value.is_text() ? ParseId(value.text()) : IdOf(value);
 }
 
-uint64_t KeyFeature::KeyOf(const Row& row, const Value& value) const {
+[[gnu::always_inline]] inline bool KeyFeature::HasPlainKey(std::string_view text,
+                                                           uint64_t& key) const {
+  if (kind_ == Kind::kId) return cpu::ParseDigits(text, key);
+  if (kind_ != Kind::kText || MayBeRespelt(text)) return false;
+  key = CellKey(namespace_, text);
+  return true;
+}
+
+[[gnu::always_inline]] inline uint64_t KeyFeature::KeyOf(const Row& row, const Value& value) const {
+  if (kind_ == Kind::kBucket) {
+    const double number = reader().NumberOrNan(row, value);
+    return std::isnan(number) ? numbered_keys_.back()
+                              : numbered_keys_[CountUpTo(std::span(boundaries_), number)];
+  }
+  if (uint64_t key = 0; value.is_text() && HasPlainKey(value.text(), key)) return key;
+  return UnusualKeyOf(row, value);
+}
+
+uint64_t KeyFeature::UnusualKeyOf(const Row& row, const Value& value) const {
   if (kind_ == Kind::kText || kind_ == Kind::kId) {
     const std::optional<uint64_t> key = KeyIn(namespace_, value);
     if (!key) reader().Refuse(row, KeyComplaint(value));
     return *key;
   }
-  const std::optional<int64_t> number = NumberOf(row, value);
-  return number ? numbered_keys_[*number] : numbered_keys_.back();
+  const std::optional<int64_t> part = PartOfTime(row, value);
+  return part ? numbered_keys_[*part] : numbered_keys_.back();
 }
 
-std::optional<int64_t> KeyFeature::NumberOf(const Row& row, const Value& value) const {
-  if (kind_ == Kind::kBucket) {
-    const std::optional<double> number = reader().Number(row, value);
-    if (!number) return std::nullopt;
-    return std::ranges::upper_bound(boundaries_, *number) - boundaries_.begin();
-  }
+std::optional<int64_t> KeyFeature::PartOfTime(const Row& row, const Value& value) const {
   const std::optional<int64_t> seconds = reader().Time(row, value, kind_ == Kind::kHour);
   if (!seconds) return std::nullopt;
   const int64_t day = DayOf(*seconds);
@@ -151,14 +170,46 @@ std::optional<int64_t> KeyFeature::NumberOf(const Row& row, const Value& value) 
   return (day % 7 + 10) % 7 + 1;
 }
 
+void KeyFeature::AppendAll(std::span<const KeyFeature> fields, const Row& row, KeyList& out,
+                           std::vector<int64_t>& ends) {
+  for (const KeyFeature& field : fields) {
+    if (!field.AppendPlainItems(row, out)) field.Append(row, out);
+    ends.push_back(static_cast<int64_t>(out.size()));
+  }
+}
+
+// A short way for the lists of slot formats. False, with `out` as it was, for anything unusual.
+[[gnu::always_inline]] inline bool KeyFeature::AppendPlainItems(const Row& row,
+                                                                KeyList& out) const {
+  if (!takes_plain_items_) return false;
+  const Cell& cell = reader().CellIn(row);
+  if (cell.form() == Cell::Form::kText || !cell.typed().empty()) return false;
+  const size_t begin = out.size();
+  for (const Cell::Item& item : cell.items()) {
+    uint64_t key = 0;
+    if (const std::string_view text = TrimCell(item.text);
+        text.empty() || !HasPlainKey(text, key)) {
+      out.Erase(begin, out.size());
+      return false;
+    }
+    out.Add(key, valued_ ? Scaled(item.value) : 1);
+  }
+  return true;
+}
+
+inline float KeyFeature::Scaled(float value) const {
+  if (!value_scale_ || (value == 1 && *value_scale_ == 1)) return value;
+  return Tamed(value / *value_scale_);
+}
+
 void KeyFeature::Append(const Row& row, KeyList& out) const {
   if (single_) return out.Add(Key(row), 1);
   if (kind_ == Kind::kCross) return AppendCross(row, out);
   const size_t begin = out.size();
   readers_.empty() ? AppendOthers(row, out) : AppendOwn(row, out);
   if (out.size() - begin > max_length_) out.Erase(begin, out.size() - max_length_);
-  if (!value_scale_ || !valued_) return;
-  for (float& value : std::span(out.values).subspan(begin)) value = Tamed(value / *value_scale_);
+  if (!valued_) return;
+  for (float& value : std::span(out.values).subspan(begin)) value = Scaled(value);
 }
 
 void KeyFeature::AppendOwn(const Row& row, KeyList& out) const {

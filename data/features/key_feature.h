@@ -16,7 +16,7 @@ struct KeyList {
   std::vector<float> values;
 
   size_t size() const { return keys.size(); }
-  void Add(uint64_t key, float value) {
+  [[gnu::always_inline]] void Add(uint64_t key, float value) {
     keys.push_back(key);
     values.push_back(value);
   }
@@ -46,6 +46,9 @@ class KeyFeature {
   // The one key of a feature that is single.
   uint64_t Key(const Row& row) const;
   void Append(const Row& row, KeyList& out) const;
+  // Appends the keys of each field, and to `ends` the size of `out` after each.
+  static void AppendAll(std::span<const KeyFeature> fields, const Row& row, KeyList& out,
+                        std::vector<int64_t>& ends);
 
  private:
   enum class Kind : uint8_t { kText, kId, kBucket, kHour, kWeekday, kMonth, kCross };
@@ -54,9 +57,16 @@ class KeyFeature {
   void AddParts(const proto::DataSchema::Column& column, const proto::DataSchema& schema,
                 ColumnIndex& sources, const Notations& notations);
   const ColumnReader& reader() const { return readers_.front(); }
+  // A short way to the key of a trimmed text of the usual kind. False for any other.
+  bool HasPlainKey(std::string_view text, uint64_t& key) const;
+  // A text must be trimmed.
   uint64_t KeyOf(const Row& row, const Value& value) const;
+  uint64_t UnusualKeyOf(const Row& row, const Value& value) const;
+  uint64_t KeyOfCross(const Row& row) const;
   std::optional<uint64_t> KeyIn(uint64_t namespace_hash, const Value& value) const;
-  std::optional<int64_t> NumberOf(const Row& row, const Value& value) const;
+  std::optional<int64_t> PartOfTime(const Row& row, const Value& value) const;
+  bool AppendPlainItems(const Row& row, KeyList& out) const;
+  float Scaled(float value) const;
   void AppendItem(const Row& row, Value item, float value, KeyList& out) const;
   void NumberKeys();
   void AppendOwn(const Row& row, KeyList& out) const;
@@ -81,6 +91,7 @@ class KeyFeature {
   size_t max_length_;
   bool valued_;
   bool single_ = false;
+  bool takes_plain_items_ = false;
 };
 
 }  // namespace hedgerow

@@ -4,20 +4,11 @@
 
 #include "data/features/list_items.h"
 #include "data/features/schema_check.h"
-#include "data/features/timestamp.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
 
 using Column = proto::DataSchema::Column;
-
-std::optional<double> NumberOrDays(const ColumnReader& reader, Column::Transform transform,
-                                   const Row& row, const Value& value) {
-  if (transform != Column::TIME_RANK) return reader.Number(row, value);
-  const std::optional<int64_t> seconds = reader.Time(row, value);
-  if (!seconds) return std::nullopt;
-  return static_cast<double>(*seconds) / kSecondsInADay;
-}
 
 NumberFeature::NumberFeature(const Column& column, ColumnReader reader, int64_t offset)
     : reader_(std::move(reader)),
@@ -41,14 +32,14 @@ float NumberFeature::Scaling::Of(double x) const {
 }
 
 float NumberFeature::ReadOne(const Row& row, const Value& value) const {
-  std::optional<double> raw = reads_raw_ ? value.Number() : std::nullopt;
-  if (!raw) raw = NumberOrDays(reader_, transform_, row, value);
-  if (!raw) return gap();
+  double raw = reads_raw_ && !value.is_text() ? value.Number().value_or(NAN) : NAN;
+  if (std::isnan(raw)) raw = NumberOrDays(reader_, transform_, row, value);
+  if (std::isnan(raw)) return gap();
   // Adding 0 makes -0 into 0.
-  float number = static_cast<float>(*raw) + 0.0F;
+  float number = static_cast<float>(raw) + 0.0F;
   if (reads_raw_ || !scaling_) return number;
   Transform({&number, 1});
-  number = scaling_->Of(transform_ == Column::NONE ? *raw : number);
+  number = scaling_->Of(transform_ == Column::NONE ? raw : number);
   if (!std::isfinite(number)) reader_.Refuse(row, value, "finite once it is standardised");
   return number;
 }
@@ -73,10 +64,8 @@ void NumberFeature::Read(const Row& row, float* dense_row) const {
 float NumberFeature::RankOf(float number) const {
   if (boundaries_.size() < 2 || number <= boundaries_.front()) return 0;
   if (number >= boundaries_.back()) return 1;
-  // The comparisons above leave a boundary on each side. This search does not branch on the data.
-  const float* low = boundaries_.data();
-  for (size_t size = boundaries_.size(); size > 1; size -= size / 2)
-    low += low[size / 2] <= number ? size / 2 : 0;
+  // The comparisons above leave a boundary on each side.
+  const float* low = boundaries_.data() + CountUpTo(std::span(boundaries_), number) - 1;
   const double within = (double{number} - low[0]) / (double{low[1]} - low[0]);
   return static_cast<float>((static_cast<double>(low - boundaries_.data()) + within) /
                             static_cast<double>(boundaries_.size() - 1));

@@ -7,13 +7,18 @@
 #include <vector>
 
 #include "data/features/column_reader.h"
+#include "data/features/timestamp.h"
 
 namespace hedgerow {
 
-// A cell or an item of a column of numbers, or under TIME_RANK its days since 1970.
-std::optional<double> NumberOrDays(const ColumnReader& reader,
-                                   proto::DataSchema::Column::Transform transform, const Row& row,
-                                   const Value& value);
+// A cell or an item of a column of numbers, or under TIME_RANK its days since 1970. A gap is NaN.
+inline double NumberOrDays(const ColumnReader& reader,
+                           proto::DataSchema::Column::Transform transform, const Row& row,
+                           const Value& value) {
+  if (transform != proto::DataSchema::Column::TIME_RANK) return reader.NumberOrNan(row, value);
+  const std::optional<int64_t> seconds = reader.Time(row, value);
+  return seconds ? static_cast<double>(*seconds) / kSecondsInADay : NAN;
+}
 
 // A NUMBER column: `width` neighbours in each row of a dense tensor, from `offset` on.
 class NumberFeature {

@@ -17,10 +17,10 @@ namespace {
 using Column = proto::DataSchema::Column;
 
 // Beside `name`, `role` and `source`.
-std::set<std::string_view> SettingsOf(const Column& column) {
-  std::set<std::string_view> keys = {"group",           "list",         "separator",
-                                     "any_separator",   "max_length",   "valued",
-                                     "value_separator", "value_source", "value_scale"};
+std::vector<std::string_view> SettingsOf(const Column& column) {
+  std::vector<std::string_view> keys = {"group",           "list",         "separator",
+                                        "any_separator",   "max_length",   "valued",
+                                        "value_separator", "value_source", "value_scale"};
   switch (column.role()) {
     case Column::LABEL:
       if (column.kind() == Column::CLASS) return {"kind", "classes", "class_share"};
@@ -37,8 +37,8 @@ std::set<std::string_view> SettingsOf(const Column& column) {
               "std",   "min",       "max",   "gap_flag",  "text_as_gap", "fit_on_sample"};
     case Column::TEXT:
       if (column.cross_size() > 0) return {"group", "namespace", "cross"};
-      keys.insert(
-          {"transform", "namespace", "boundaries", "quantiles", "text_as_gap", "fit_on_sample"});
+      keys.insert(keys.end(), {"transform", "namespace", "boundaries", "quantiles", "text_as_gap",
+                               "fit_on_sample"});
       return keys;
     case Column::ID:
       return keys;
@@ -50,19 +50,20 @@ std::set<std::string_view> SettingsOf(const Column& column) {
 void CheckSettingsFitRole(const Column& column) {
   // So that changing one word leaves a column out.
   if (column.role() == Column::IGNORE) return;
-  std::set<std::string_view> allowed = SettingsOf(column);
-  allowed.insert({"name", "role", "source"});
+  std::vector<std::string_view> allowed = SettingsOf(column);
+  allowed.insert(allowed.end(), {"name", "role", "source"});
   std::vector<const google::protobuf::FieldDescriptor*> given;
   Column::GetReflection()->ListFields(column, &given);
   for (const auto* field : given) {
     const bool is_idle = (field->name() == "transform" && column.transform() == Column::NONE) ||
                          (field->name() == "width" && column.width() == 1);
-    Require(is_idle || allowed.contains(field->name()), "`", field->name(), "` does not apply to ",
-            column.cross_size() > 0 && column.role() == Column::TEXT
-                ? "a cross"
-                : StrCat("the role ", Column::Role_Name(column.role())),
-            column.role() == Column::LABEL ? StrCat(" of kind ", Column::Kind_Name(column.kind()))
-                                           : "");
+    if (is_idle || std::ranges::count(allowed, field->name()) > 0) continue;
+    Refuse("`", field->name(), "` does not apply to ",
+           column.cross_size() > 0 && column.role() == Column::TEXT
+               ? "a cross"
+               : StrCat("the role ", Column::Role_Name(column.role())),
+           column.role() == Column::LABEL ? StrCat(" of kind ", Column::Kind_Name(column.kind()))
+                                          : "");
   }
 }
 

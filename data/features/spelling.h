@@ -10,7 +10,7 @@
 namespace hedgerow {
 
 // False only for text that is its own Spelling: ASCII with no sign, point or other punctuation.
-inline bool MayBeRespelt(std::string_view text) {
+[[gnu::always_inline]] inline bool MayBeRespelt(std::string_view text) {
   // A byte's top bit ends up set if it was, or if the byte has neither bit 6 nor bit 4.
   const auto marks = [&]<typename Word>(Word word, size_t at) -> uint64_t {
     std::memcpy(&word, text.data() + at, sizeof(word));

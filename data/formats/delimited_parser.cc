@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "data/features/cell_key.h"
 #include "data/formats/cell_splitter.h"
@@ -29,7 +30,9 @@ std::string_view CellAt(const char* text, const int32_t* bounds, int column) {
 DelimitedParser::DelimitedParser(const ReadRequest& request, DelimitedLayout layout)
     : layout_(std::move(layout)),
       features_(request.features),
-      sources_(request.sources.Match(layout_.columns)) {
+      sources_(request.sources.Match(layout_.columns)),
+      all_columns_(sources_.size()) {
+  std::iota(all_columns_.begin(), all_columns_.end(), 0);
   if (features_ != nullptr && features_->takes_others()) features_ = nullptr;
   if (features_ == nullptr) return;
   PlanRuns();
@@ -97,7 +100,7 @@ void DelimitedParser::AdoptRun(Run run) {
   runs_.push_back(std::move(run));
 }
 
-void DelimitedParser::SetCell(int column, std::string_view text, Row& row) const {
+inline void DelimitedParser::SetCell(int column, std::string_view text, Row& row) const {
   const int source = sources_[column];
   if (source == ColumnIndex::kNone && features_ != nullptr) return;
   Cell& cell = source != ColumnIndex::kNone ? row[source] : row.Named(layout_.columns[column]);
@@ -106,6 +109,7 @@ void DelimitedParser::SetCell(int column, std::string_view text, Row& row) const
 }
 
 void DelimitedParser::Split(std::string_view record, Row& row) const {
+  if (SplitPlain(record, all_columns_, row)) return;
   RequireText(record);
   row.commas_may_be_decimal = true;
   row.commas_part_cells = layout_.separator == ',';
@@ -128,21 +132,28 @@ void DelimitedParser::Split(std::string_view record, Row& row) const {
 
 // Every rank does this for every line, so a plain one has only its head's cells cut out.
 void DelimitedParser::SplitHead(std::string_view record, Row& row) const {
+  if (!SplitPlain(record, head_columns_, row)) Split(record, row);
+}
+
+// Fills the cells of those columns. False, with the row as it was, unless the line is plain.
+bool DelimitedParser::SplitPlain(std::string_view record, const std::vector<int>& columns,
+                                 Row& row) const {
   constexpr int kMostBounds = 256;
-  if (head_columns_.empty() || head_columns_.back() >= kMostBounds ||
+  if (columns.empty() || columns.back() >= kMostBounds ||
       std::ssize(record) > limits::kDataCellBytes || !IsPlain(record)) {
-    return Split(record, row);
+    return false;
   }
   std::array<int32_t, 1 + kMostBounds + cpu::kTextPadding> bounds;
   bounds[0] = -1;
-  const int64_t found =
-      1 + cpu::FindSeparators(record.data(), std::ssize(record), layout_.separator,
-                              head_columns_.back() + 1, &bounds[1]);
-  if (found != std::ssize(sources_)) return Split(record, row);
-  if (found == head_columns_.back() + 1) bounds[found] = static_cast<int32_t>(record.size());
+  const int64_t found = 1 + cpu::FindSeparators(record.data(), std::ssize(record),
+                                                layout_.separator, columns.back() + 1, &bounds[1]);
+  if (found != std::ssize(sources_)) return false;
+  if (found == columns.back() + 1) bounds[found] = static_cast<int32_t>(record.size());
   row.commas_may_be_decimal = true;
-  for (const int column : head_columns_)
+  row.commas_part_cells = layout_.separator == ',';
+  for (const int column : columns)
     SetCell(column, CellAt(record.data(), bounds.data(), column), row);
+  return true;
 }
 
 // Whether its cells need no trimming, unquoting or checking.

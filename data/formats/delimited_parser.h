@@ -47,6 +47,7 @@ class DelimitedParser final : public RecordParser {
   std::vector<Run> SingleColumnRuns() const;
   void PlanRuns();
   void AdoptRun(Run run);
+  bool SplitPlain(std::string_view record, const std::vector<int>& columns, Row& row) const;
   bool IsPlain(std::string_view record) const;
   bool Tidy(std::string_view record, std::vector<int32_t>& bounds, std::string& tidy) const;
   void SetCell(int column, std::string_view text, Row& row) const;
@@ -59,6 +60,7 @@ class DelimitedParser final : public RecordParser {
   const Features* features_;
   // The source of each column, or ColumnIndex::kNone.
   std::vector<int> sources_;
+  std::vector<int> all_columns_;
   std::vector<Run> runs_;
   // The features that are in no run, and the columns that must go into the row.
   FeatureChoice other_features_;

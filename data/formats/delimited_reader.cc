@@ -10,6 +10,7 @@
 #include "data/formats/header_finder.h"
 #include "data/formats/partition_columns.h"
 #include "data/formats/separators.h"
+#include "data/record_chunk.h"
 #include "framework/base/error.h"
 
 namespace hedgerow {
@@ -259,8 +260,9 @@ class DelimitedReader final : public RecordReader {
     const Features* features = request_.features;
     if (features == nullptr || !features->has_labels()) return false;
     try {
+      RecordChunk padded;
       Row row(request_.sources);
-      DelimitedParser(request_, layout).Split(record, row);
+      DelimitedParser(request_, layout).Split(padded.Hold(record), row);
       return features->KnowsLabels(row);
     } catch (const InputError&) {
       return false;
@@ -279,7 +281,7 @@ class DelimitedReader final : public RecordReader {
           [&] { request_.sources.Match(SplitCells(line, plain.separator)); });
     }
     Row row(request_.sources);
-    DelimitedParser(request_, plain).Split(line, row);
+    DelimitedParser(request_, plain).Split(RecordChunk().Hold(line), row);
     Refuse("the line ", Quoted{line}, " is neither a header nor an example");
   }
 

@@ -9,6 +9,7 @@
 #include "framework/base/error.h"
 #include "framework/base/limits.h"
 #include "kernels/cpu/text_scan.h"
+#include "kernels/cpu/text_words.h"
 
 namespace hedgerow {
 namespace {
@@ -56,7 +57,10 @@ class JsonWalk {
   // `parent` is the object's column name, and null for the record itself.
   void ReadObject(ondemand::object object, const std::string_view* parent, int depth) {
     RequireDepth(depth);
-    for (ondemand::field field : object) {
+    for (auto member : object) {
+      // A copy would cost more than reading it.
+      if (member.error() != simdjson::SUCCESS) throw simdjson::simdjson_error(member.error());
+      ondemand::field& field = member.value_unsafe();
       std::string_view name = KeyOf(field);
       if (parent != nullptr) name = row_->NewText().append(*parent).append(".").append(name);
       Require(std::ssize(name) <= limits::kNameBytes, "the key ", Quoted{name}, " has more than ",
@@ -77,7 +81,7 @@ class JsonWalk {
     Require(depth <= limits::kNesting, "the JSON is nested more than ", limits::kNesting, " deep");
   }
 
-  void ReadMember(std::string_view name, ondemand::value& value, int depth) {
+  [[gnu::always_inline]] void ReadMember(std::string_view name, ondemand::value& value, int depth) {
     const std::string_view token = TokenOf(value);
     if (token == "{") {
       AllowObject(name);
@@ -147,7 +151,7 @@ class JsonWalk {
     }
   }
 
-  Cell& NewCell(std::string_view name, bool has_value) {
+  [[gnu::always_inline]] Cell& NewCell(std::string_view name, bool has_value) {
     Cell& cell = row_->Named(name);
     Require(cell.form() == Cell::Form::kAbsent, "the key ", Quoted{name}, " occurs twice");
     const bool is_other = !row_->others().empty() && &cell == &row_->others().back().cell;
@@ -155,17 +159,16 @@ class JsonWalk {
     return cell;
   }
 
-  std::string_view KeyOf(ondemand::field& field) {
+  [[gnu::always_inline]] std::string_view KeyOf(ondemand::field& field) {
     // simdjson has made sure that every string ends.
     const char* const begin = field.key().raw();
-    const char* end = begin;
-    while (*end != '"' && *end != '\\') ++end;
+    const char* const end = begin + cpu::FindAnyOf<'"', '\\'>({begin, record_.end()});
     if (*end == '"') return {begin, end};
     const std::string_view unescaped = field.unescaped_key();
     return row_->NewText().assign(unescaped);
   }
 
-  std::string_view TextOf(ondemand::value& value, std::string_view token) {
+  [[gnu::always_inline]] std::string_view TextOf(ondemand::value& value, std::string_view token) {
     if (token.starts_with('"')) return StringOf(value, token);
     if (IsJsonNumber(token) || token == "true" || token == "false") return token;
     // Python writes these three, and pandas means a missing value by NaN.
@@ -175,7 +178,7 @@ class JsonWalk {
   }
 
   std::string_view StringOf(ondemand::value& value, std::string_view token) {
-    if (token.find('\\') == std::string_view::npos) {
+    if (cpu::FindAnyOf<'\\'>(token) == token.size()) {
       return {value.get_raw_json_string().value().raw(), token.size() - 2};
     }
     std::string_view unescaped;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -10,6 +9,7 @@
 #include "data/cells.h"
 #include "data/row.h"
 #include "framework/base/error.h"
+#include "kernels/cpu/text_words.h"
 
 namespace hedgerow {
 
@@ -17,8 +17,8 @@ inline bool IsBlank(char byte) { return byte == ' ' || byte == '\t'; }
 
 // The two sides of a text's first colon. With no colon, all of it is on the left.
 struct ColonPair {
-  explicit ColonPair(std::string_view text) {
-    const auto colon = static_cast<size_t>(std::ranges::find(text, ':') - text.begin());
+  [[gnu::always_inline]] explicit ColonPair(std::string_view text) {
+    const size_t colon = cpu::FindAnyOf<':'>(text);
     has_colon = colon < text.size();
     left = text.substr(0, colon);
     if (has_colon) right = text.substr(colon + 1);
@@ -33,7 +33,8 @@ struct ColonPair {
 class Tokens {
  public:
   // Stands on the first token. `before` is how many the line has ahead of `text`.
-  explicit Tokens(std::string_view text, int32_t before = 0) : rest_(text), number_(before) {
+  [[gnu::always_inline]] explicit Tokens(std::string_view text, int32_t before = 0)
+      : rest_(text), number_(before) {
     Advance();
   }
 
@@ -42,12 +43,11 @@ class Tokens {
   // From 1. Once done, that of the last token.
   int32_t number() const { return number_; }
 
-  void Advance() {
+  [[gnu::always_inline]] void Advance() {
     const char* const end = rest_.data() + rest_.size();
     const char* first = rest_.data();
     while (first != end && IsBlank(*first)) ++first;
-    const char* last = first;
-    while (last != end && !IsBlank(*last)) ++last;
+    const char* const last = first + cpu::FindAnyOf<' ', '\t'>({first, end});
     token_ = {first, last};
     rest_ = {last, end};
     if (first != last) ++number_;
@@ -57,15 +57,14 @@ class Tokens {
 
   // These refuse a part of this token that is no whole number of 64 bits, or no finite number.
   void RequireId(std::string_view part, std::string_view what) const {
-    constexpr size_t kDigitsThatAlwaysFit = 19;
-    if (part.size() > kDigitsThatAlwaysFit || !IsDigits(part)) RequireUnusualId(part, what);
+    if (uint64_t id = 0; !cpu::ParseDigits(part, id)) RequireUnusualId(part, what);
   }
   float Value(std::string_view part, std::string_view what) const {
     return part == "1" ? 1 : ParseValue(part, what);
   }
 
   // The row's list for a slot, which messages place at the token that began it.
-  Cell& ListIn(Row& row, std::string_view slot) const {
+  [[gnu::always_inline]] Cell& ListIn(Row& row, std::string_view slot) const {
     Cell& cell = row.Named(slot);
     if (cell.column == 0) cell.column = number_;
     cell.BeginList();

@@ -129,8 +129,8 @@ class VowpalWabbitParser final : public HeadFirstParser {
   void ReadSlots(std::string_view line, Tokens tokens, Row& row) const override {
     RequireText(line);
     int32_t count = tokens.number();
-    for (size_t bar = line.find('|'); bar != std::string_view::npos;) {
-      const size_t next = line.find('|', bar + 1);
+    for (size_t bar = line.find('|'); bar < line.size();) {
+      const size_t next = bar + 1 + cpu::FindAnyOf<'|'>(line.substr(bar + 1));
       count = ReadNamespace(line.substr(bar, next - bar), count, row);
       bar = next;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "data/cells.h"
 #include "data/schema/advice.h"
 #include "data/schema/column_flags.h"
 #include "data/schema/column_traits.h"
@@ -103,6 +104,28 @@ class Completion {
     }
   }
 
+  // The slots to leave to "*". A field costs every example time, whether it has keys there or not.
+  std::set<std::string> RareSlots() const {
+    constexpr size_t kCommonest = 256;
+    constexpr int64_t kRowsForEachUse = 10;
+    const auto rows = [&](const std::string& name) { return layout_.sample.Of(name).rows; };
+    std::vector<std::string> names = layout_.names.all();
+    if (names.size() <= kCommonest || !request_->flags.groups.empty()) return {};
+    std::ranges::sort(names, NaturalLess);
+    std::ranges::stable_sort(names, std::greater(), rows);
+    std::set<std::string> rare;
+    for (const std::string& name : std::span(names).subspan(kCommonest)) {
+      const bool is_number = format_->has_ids && HasFractions(layout_.sample.Of(name));
+      const bool is_in_group = request_->model && IsUsualInGroup(*request_->model, name);
+      if (rows(name) * kRowsForEachUse < layout_.sample.rows && !is_number && !is_in_group)
+        rare.insert(name);
+    }
+    for (const SchemaColumn& entry : schema_.column()) {
+      for (const std::string& part : entry.cross()) rare.erase(part);
+    }
+    return rare;
+  }
+
   void AddTheRest() {
     const std::vector<std::string> sources = SourcesOf(schema_);
     std::set<std::string> used(sources.begin(), sources.end());
@@ -110,6 +133,8 @@ class Completion {
       return SourceOf(entry) == kOtherSources;
     });
     if (has_rest) return;
+    if (format_->family == DataFormat::Family::kOpenSlots) used.merge(RareSlots());
+    EntryIndex entries(schema_);
     for (const std::string& name : layout_.names.all()) {
       if (!used.insert(name).second) continue;
       if (name.empty() || name == kOtherSources) {
@@ -117,14 +142,14 @@ class Completion {
                                             : "Ignoring the column '*'.");
         continue;
       }
-      SchemaColumn& entry = AddEntry(schema_, name, name);
+      SchemaColumn& entry = entries.Add(name, name);
       unmentioned_.insert(entry.name());
       if (format_->has_ids && HasFractions(layout_.sample.Of(name))) {
         MakeNumber(layout_.sample.Of(name), SchemaColumn::NONE, entry);
       }
     }
     if (format_->family == DataFormat::Family::kOpenSlots) {
-      unmentioned_.insert(AddEntry(schema_, "other", std::string(kOtherSources)).name());
+      unmentioned_.insert(entries.Add("other", std::string(kOtherSources)).name());
     }
   }
 

@@ -27,11 +27,34 @@ SchemaColumn* FindEntry(proto::DataSchema& schema, std::string_view name) {
 }
 
 SchemaColumn& AddEntry(proto::DataSchema& schema, std::string name, const std::string& source) {
-  while (FindEntry(schema, name) != nullptr) name += '_';
-  SchemaColumn& entry = *schema.add_column();
+  return EntryIndex(schema).Add(std::move(name), source);
+}
+
+EntryIndex::EntryIndex(proto::DataSchema& schema) : schema_(&schema) {
+  for (SchemaColumn& entry : *schema.mutable_column()) by_name_.emplace(entry.name(), &entry);
+}
+
+SchemaColumn* EntryIndex::Find(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? found->second : nullptr;
+}
+
+SchemaColumn& EntryIndex::Add(std::string name, const std::string& source) {
+  while (by_name_.contains(name)) name += '_';
+  SchemaColumn& entry = *schema_->add_column();
   entry.set_name(name);
   if (!source.empty() && source != name) entry.set_source(source);
+  by_name_.emplace(std::move(name), &entry);
   return entry;
+}
+
+void EntryIndex::Erase(const std::string& name) {
+  if (const auto node = by_name_.extract(name)) erased_.insert(node.mapped());
+}
+
+void EntryIndex::Sweep() {
+  EraseEntries(*schema_, [&](const SchemaColumn& entry) { return erased_.contains(&entry); });
+  erased_.clear();
 }
 
 std::vector<SchemaColumn*> EntriesWithRole(proto::DataSchema& schema, SchemaColumn::Role role) {

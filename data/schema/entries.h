@@ -2,6 +2,8 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "data/features/schema_check.h"
@@ -42,10 +44,33 @@ SchemaColumn& AddEntry(proto::DataSchema& schema, std::string name, const std::s
 
 template <typename Predicate>
 void EraseEntries(proto::DataSchema& schema, const Predicate& unwanted) {
-  for (int i = schema.column_size() - 1; i >= 0; --i) {
-    if (unwanted(schema.column(i))) schema.mutable_column()->DeleteSubrange(i, 1);
+  std::vector<bool> goes;
+  for (const SchemaColumn& entry : schema.column()) goes.push_back(unwanted(entry));
+  auto& entries = *schema.mutable_column();
+  int kept = 0;
+  for (int i = 0; i < entries.size(); ++i) {
+    if (!goes[i]) entries.SwapElements(kept++, i);
   }
+  entries.DeleteSubrange(kept, entries.size() - kept);
 }
+
+// FindEntry and AddEntry in constant time, for work on every column. While it is in use, entries
+// come and go only through it.
+class EntryIndex {
+ public:
+  explicit EntryIndex(proto::DataSchema& schema);
+
+  SchemaColumn* Find(const std::string& name) const;
+  SchemaColumn& Add(std::string name, const std::string& source);
+  // The entry is found no more, but stays in the schema until Sweep.
+  void Erase(const std::string& name);
+  void Sweep();
+
+ private:
+  proto::DataSchema* schema_;
+  std::unordered_map<std::string, SchemaColumn*> by_name_;
+  std::unordered_set<const SchemaColumn*> erased_;
+};
 
 std::vector<SchemaColumn*> EntriesWithRole(proto::DataSchema& schema, SchemaColumn::Role role);
 

@@ -6,6 +6,7 @@
 #include "data/formats/notation_scan.h"
 #include "data/schema/sample.h"
 #include "framework/base/error.h"
+#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 namespace {
@@ -39,6 +40,16 @@ ReadOptions OptionsOf(const SchemaRequest& request) {
   return options;
 }
 
+// Says whether more may follow.
+bool Fill(ChunkReader& reader, const ReadOptions& options, RecordChunk& chunk) {
+  while (!options.stopped()) {
+    const ChunkReader::Progress progress = reader.Advance(chunk, std::nullopt);
+    if (progress == ChunkReader::Progress::kFull) return true;
+    if (progress == ChunkReader::Progress::kEnded) break;
+  }
+  return false;
+}
+
 }  // namespace
 
 ExampleScan::ExampleScan(const SchemaRequest& request, proto::DataSchema schema)
@@ -68,7 +79,40 @@ void ExampleScan::Run(Cells cells, Take take) const {
   }
 }
 
-void ExampleScan::RunOnAll(Take take) const { Read(files_, Cells::kAll, take); }
+void ExampleScan::RunOnAll(TakeInPart take, FunctionRef<void()> end_stretch) const {
+  // Bounds the memory of a stretch of wide rows.
+  constexpr int64_t kMostCells = 1 << 18;
+  ReadOptions options = options_;
+  options.batch_size = std::max(kMostCells / std::max(features_.sources().size(), 16), kParts);
+  ChunkReader reader(*file_system_, files_, schema_, features_, options);
+  std::vector<Row> rows(kParts, Row(features_.sources()));
+  RecordChunk chunk;
+  RecordChunk next;
+  bool has_more = true;
+  do {
+    std::swap(chunk, next);
+    next.Clear();
+    const std::span<const RecordChunk::Record> records = chunk.records();
+    // The last task reads on, so that a fault there comes after those of the parts.
+    cpu::ParallelFor(kParts + 1, [&](int64_t part) {
+      if (part == kParts) {
+        has_more = has_more && Fill(reader, options, next);
+        return;
+      }
+      for (size_t i = records.size() * part / kParts; i < records.size() * (part + 1) / kParts;
+           ++i) {
+        try {
+          rows[part].Clear();
+          records[i].tag.parser->Split(chunk.TextOf(records[i]), rows[part]);
+          take(rows[part], part);
+        } catch (const InputError&) {
+          RethrowWithContext(records[i].tag.Place());
+        }
+      }
+    });
+    end_stretch();
+  } while ((has_more || !next.records().empty()) && !options_.stopped());
+}
 
 void ExampleScan::Read(const std::vector<DataFile>& files, Cells cells, Take take) const {
   ChunkReader reader(*file_system_, files, schema_, features_, options_);
@@ -77,9 +121,7 @@ void ExampleScan::Read(const std::vector<DataFile>& files, Cells cells, Take tak
   std::optional<int64_t> first_day;
   int64_t number = 0;
   for (bool ended = false; !ended && !options_.stopped();) {
-    const ChunkReader::Progress progress = reader.Advance(chunk, std::nullopt);
-    ended = progress == ChunkReader::Progress::kEnded;
-    if (!ended && progress != ChunkReader::Progress::kFull) continue;
+    ended = !Fill(reader, options_, chunk);
     if (number == 0) first_day = chunk.day;
     const int64_t short_end = number == 0 ? std::ssize(chunk.records()) % kFirstExamples : 0;
     for (const RecordChunk::Record& record : chunk.records()) {

@@ -10,7 +10,7 @@ namespace hedgerow {
 // on how its data is cut into files or runs.
 inline constexpr int64_t kFirstExamples = 1024;
 
-// Reads the examples that training would, in order and on this thread, for what is worked out
+// Reads the examples that training would, for what is worked out
 // before it.
 class ExampleScan {
  public:
@@ -33,11 +33,16 @@ class ExampleScan {
   };
   enum class Cells : uint8_t { kAll, kOfLabels };
   using Take = FunctionRef<bool(const Row& row, const Place& place)>;
-  // Gives `take` each example until it returns false. Of a stream it reads only the sample, and of
-  // days in files only the first. It ends at a fault of the data, which training reports.
+  // Gives `take` each example, in order and on this thread, until it returns false. Of a stream it
+  // reads only the sample, and of days in files only the first. It ends at a fault of the data,
+  // which training reports.
   void Run(Cells cells, Take take) const;
-  // The same for all days, and it refuses a fault.
-  void RunOnAll(Take take) const;
+
+  static constexpr int64_t kParts = 16;
+  using TakeInPart = FunctionRef<void(const Row& row, int64_t part)>;
+  // Reads all days of the files, and refuses a fault. A stretch of examples is cut in order into
+  // kParts parts, which several threads give to `take`. `end_stretch` follows each.
+  void RunOnAll(TakeInPart take, FunctionRef<void()> end_stretch) const;
 
  private:
   void Read(const std::vector<DataFile>& files, Cells cells, Take take) const;

@@ -9,6 +9,7 @@
 #include "data/schema/example_scan.h"
 #include "data/schema/sample.h"
 #include "framework/base/error.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/math/hash.h"
 
 namespace hedgerow {
@@ -66,20 +67,34 @@ class ColumnFitter {
   ColumnFitter(SchemaColumn& entry, ColumnIndex& sources, const Notations& notations)
       : entry_(&entry), reader_(sources, SourceOf(entry), true, notations, entry.text_as_gap()) {}
 
+  bool is_on_sample() const { return entry_->fit_on_sample(); }
   // A column that is mostly empty needs more of the sample.
   bool Takes(const ExampleScan::Place& place) const {
-    return place.is_early || !entry_->fit_on_sample() ||
-           (place.number <= kSampleRows && 2 * moments_.count < kFirstExamples);
+    return is_on_sample() &&
+           (place.is_early || (place.number <= kSampleRows && 2 * moments_.count < kFirstExamples));
   }
 
-  void Take(const Row& row) {
+  // Several threads may call it.
+  void Read(const Row& row, std::vector<double>& numbers) const {
     const auto read = [&](const Value& value, float) {
-      if (const std::optional<double> number =
-              NumberOrDays(reader_, entry_->transform(), row, value))
-        Keep(*number);
+      const double number = NumberOrDays(reader_, entry_->transform(), row, value);
+      if (!std::isnan(number)) numbers.push_back(number);
     };
     if (entry_->width() == 1 && !entry_->list()) return read(reader_.One(row), 1);
     ForEachValue(reader_.CellIn(row), SeparatorOf(*entry_), read);
+  }
+
+  // Empties `numbers`.
+  void Take(std::vector<double>& numbers) {
+    if (entry_->transform() != SchemaColumn::NONE) {
+      narrow_.resize(numbers.size());
+      std::ranges::transform(numbers, narrow_.begin(),
+                             [](double x) { return static_cast<float>(x); });
+      TransformNumbers(entry_->transform(), narrow_);
+      std::ranges::copy(narrow_, numbers.begin());
+    }
+    for (const double number : numbers) Keep(number);
+    numbers.clear();
   }
 
   void Finish() {
@@ -99,11 +114,6 @@ class ColumnFitter {
 
  private:
   void Keep(double number) {
-    if (entry_->transform() != SchemaColumn::NONE) {
-      auto narrow = static_cast<float>(number);
-      TransformNumbers(entry_->transform(), std::span(&narrow, 1));
-      number = narrow;
-    }
     moments_.Add(number);
     least_ = std::min(least_, number);
     most_ = std::max(most_, number);
@@ -140,7 +150,21 @@ class ColumnFitter {
   double least_ = INFINITY;
   double most_ = -INFINITY;
   std::vector<double> values_;
+  std::vector<float> narrow_;
 };
+
+void FitOnAll(const ExampleScan& scan, const std::vector<ColumnFitter*>& fitters) {
+  using Numbers = std::vector<std::vector<double>>;
+  std::vector<Numbers> parts(ExampleScan::kParts, Numbers(fitters.size()));
+  const auto read = [&](const Row& row, int64_t part) {
+    for (size_t i = 0; i < fitters.size(); ++i) fitters[i]->Read(row, parts[part][i]);
+  };
+  scan.RunOnAll(read, [&] {
+    cpu::ParallelFor(std::ssize(fitters), [&](int64_t i) {
+      for (Numbers& part : parts) fitters[i]->Take(part[i]);
+    });
+  });
+}
 
 // Finds the `value_scale` of a column of keys, on the sample.
 class ValueFitter {
@@ -207,9 +231,12 @@ void FitSchema(const SchemaRequest& request, proto::DataSchema& schema) {
     if (!entry.fit_on_sample()) on_all.push_back(SourceOf(entry));
   }
   RequireFiles(request, on_all);
+  std::vector<double> numbers;
   const auto take = [&](const Row& row, const ExampleScan::Place& place) {
     for (ColumnFitter& fitter : fitters) {
-      if (fitter.Takes(place)) fitter.Take(row);
+      if (!fitter.Takes(place)) continue;
+      fitter.Read(row, numbers);
+      fitter.Take(numbers);
     }
     for (ValueFitter& fitter : value_fitters) {
       if (place.is_early) fitter.Take(row);
@@ -219,8 +246,14 @@ void FitSchema(const SchemaRequest& request, proto::DataSchema& schema) {
     const auto takes = [&](const ColumnFitter& fitter) { return fitter.Takes(next); };
     return next.is_early || std::ranges::any_of(fitters, takes);
   };
-  on_all.empty() ? scan.Run(ExampleScan::Cells::kAll, take) : scan.RunOnAll(take);
-  for (ColumnFitter& fitter : fitters) fitter.Finish();
+  std::vector<ColumnFitter*> unsampled;
+  for (ColumnFitter& fitter : fitters) {
+    if (!fitter.is_on_sample()) unsampled.push_back(&fitter);
+  }
+  if (!unsampled.empty()) FitOnAll(scan, unsampled);
+  if (unsampled.size() < fitters.size() + value_fitters.size())
+    scan.Run(ExampleScan::Cells::kAll, take);
+  cpu::ParallelFor(std::ssize(fitters), [&](int64_t i) { fitters[i].Finish(); });
   for (ValueFitter& fitter : value_fitters) fitter.Finish();
 }
 

@@ -63,11 +63,18 @@ bool ComeInRuns(const std::vector<double>& numbers) {
 class Guesser {
  public:
   Guesser(const SchemaRequest& request, const DataLayout& layout, proto::DataSchema& schema)
-      : request_(&request), needs_(request.needs()), layout_(&layout), schema_(&schema) {
+      : request_(&request),
+        needs_(request.needs()),
+        layout_(&layout),
+        schema_(&schema),
+        entries_(schema),
+        has_criteo_names_(HasCriteoNames(layout.names)) {
+    for (const SchemaColumn& entry : schema.column())
+      crossed_.insert(entry.cross().begin(), entry.cross().end());
     for (const ColumnFlags::Group& group : request.flags.groups) {
       for (const std::string& word : group.columns) {
         // A word may name an entry, and ApplyGroupFlags refuses one that names nothing.
-        if (FindEntry(schema, word) != nullptr && layout.names.Named(word) == nullptr) continue;
+        if (entries_.Find(word) != nullptr && layout.names.Named(word) == nullptr) continue;
         for (const auto& match :
              WithContext("--group", [&] { return layout.names.Resolve({word}); }))
           group_of_[match.name] = group.name;
@@ -76,14 +83,14 @@ class Guesser {
   }
 
   void Guess(const std::string& name) {
-    SchemaColumn& entry = *FindEntry(*schema_, name);
+    SchemaColumn& entry = *entries_.Find(name);
     const std::string source = SourceOf(entry);
     const ColumnSample& column = layout_->sample.Of(source);
     const std::optional<Room> room = RoomFor(source);
     if (!room || entry.role() != SchemaColumn::TEXT || IsJoinKey(source)) return;
     if (column.is_list || LooksLikeList(column)) {
       GuessList(*room, column, entry);
-    } else if (HasCriteoNames(layout_->names)) {
+    } else if (has_criteo_names_) {
       if (room->numbers && LowerCase(source).starts_with('i'))
         MakeNumber(column, SchemaColumn::LOG, entry);
     } else if (LooksLikeTime(source, column)) {
@@ -97,15 +104,17 @@ class Guesser {
 
   // The sample may have been too short to show that values repeat.
   void DropUnrepeated() {
+    entries_.Sweep();
     if (!layout_->sample.whole && !unrepeated_.empty()) KeepThoseThatRepeat();
     for (const std::string& name : unrepeated_) {
-      SchemaColumn& entry = *FindEntry(*schema_, name);
-      if (FindEntry(*schema_, name + ".number") == nullptr) {
+      SchemaColumn& entry = *entries_.Find(name);
+      if (entries_.Find(name + ".number") == nullptr) {
         SetRole(SchemaColumn::IGNORE, entry);
       } else {
-        EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
+        entries_.Erase(name);
       }
     }
+    entries_.Sweep();
   }
 
  private:
@@ -136,11 +145,7 @@ class Guesser {
     return std::ranges::count(schema_->join(), source, &proto::DataSchema::Join::key) > 0;
   }
 
-  bool IsCrossed(const std::string& name) const {
-    return std::ranges::any_of(schema_->column(), [&](const SchemaColumn& entry) {
-      return std::ranges::count(entry.cross(), name) > 0;
-    });
-  }
+  bool IsCrossed(const std::string& name) const { return crossed_.contains(name); }
 
   // Lists of fractions that all have one length are a vector.
   static void GuessList(const Room& room, const ColumnSample& column, SchemaColumn& entry) {
@@ -153,10 +158,10 @@ class Guesser {
   void SplitTime(const Room& room, const ColumnSample& column, const SchemaColumn& entry) {
     // Copies, as the entry is erased.
     const auto [name, source] = std::pair(entry.name(), SourceOf(entry));
-    EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
+    entries_.Erase(name);
     const bool has_strays = CountOddTimes(column) > 0;
     const auto add = [&](const char* suffix, SchemaColumn::Transform part) -> SchemaColumn& {
-      SchemaColumn& added = AddEntry(*schema_, name + suffix, source);
+      SchemaColumn& added = entries_.Add(name + suffix, source);
       added.set_transform(part);
       if (has_strays) added.set_text_as_gap(true);
       return added;
@@ -187,7 +192,7 @@ class Guesser {
 
   const std::string& AddBuckets(const ColumnSample& column, bool may_be_text,
                                 const std::string& source) {
-    SchemaColumn& buckets = AddEntry(*schema_, source + ".bucket", source);
+    SchemaColumn& buckets = entries_.Add(source + ".bucket", source);
     buckets.set_quantiles(kUsualQuantiles);
     Describe(column, may_be_text, buckets);
     return buckets.name();
@@ -198,9 +203,9 @@ class Guesser {
     const std::string source = SourceOf(entry);
     if (room.numbers) MakeScaledNumber(column, false, entry);
     if (!room.keys || (room.numbers && !room.both && !IsCrossed(name))) return;
-    if (!room.numbers)
-      EraseEntries(*schema_, [&](const SchemaColumn& other) { return other.name() == name; });
+    if (!room.numbers) entries_.Erase(name);
     const std::string buckets = AddBuckets(column, false, source);
+    if (!IsCrossed(name)) return;
     for (SchemaColumn& other : *schema_->mutable_column())
       std::ranges::replace(*other.mutable_cross(), name, buckets);
   }
@@ -219,7 +224,7 @@ class Guesser {
     const bool is_thin = column.rows < kEnoughExamples * static_cast<int64_t>(distinct);
     if (room.both && is_thin && distinct > kUsualQuantiles) AddBuckets(column, true, source);
     if (!room.numbers) return;
-    MakeScaledNumber(column, true, AddEntry(*schema_, name + ".number", source));
+    MakeScaledNumber(column, true, entries_.Add(name + ".number", source));
     if (drops && static_cast<double>(distinct) > kMostlyDistinct * static_cast<double>(column.rows))
       unrepeated_.push_back(name);
   }
@@ -234,7 +239,7 @@ class Guesser {
     ColumnIndex sources;
     std::map<std::string, Tally> tallies;
     for (const std::string& name : unrepeated_)
-      tallies.emplace(name, Tally{sources.Add(SourceOf(*FindEntry(*schema_, name)), false)});
+      tallies.emplace(name, Tally{sources.Add(SourceOf(*entries_.Find(name)), false)});
     int64_t rows = 0;
     const auto take = [&](const Row& row, int64_t) {
       for (auto& [name, tally] : tallies) {
@@ -260,6 +265,9 @@ class Guesser {
   const ModelNeeds* needs_;
   const DataLayout* layout_;
   proto::DataSchema* schema_;
+  EntryIndex entries_;
+  bool has_criteo_names_;
+  std::set<std::string> crossed_;
   std::map<std::string, std::string> group_of_;
   // The entries whose keys are to be dropped.
   std::vector<std::string> unrepeated_;

@@ -240,11 +240,12 @@ void InheritedSchema::Reconcile(proto::DataSchema& schema) const {
   const auto is_former = [&](const SchemaColumn& entry) {
     return HasSameText(FindEntry(kept_, entry.name()), entry);
   };
+  const std::map<std::string, std::string> label_readers = LabelReaders(schema);
   EraseEntries(schema, [&](const SchemaColumn& entry) {
-    return is_former(entry) && LabelReadBy(entry, schema) != nullptr;
+    return IsFeature(entry) && label_readers.contains(entry.name()) && is_former(entry);
   });
   EraseEntries(schema, [&](const SchemaColumn& entry) {
-    return is_former(entry) && IsStaleCross(entry, schema);
+    return IsStaleCross(entry, schema) && is_former(entry);
   });
   for (const SchemaColumn& former : former_.column()) {
     if (!former.has_group()) continue;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "data/schema/column_names.h"
 #include "data/schema/entries.h"
 #include "data/schema/request.h"
@@ -23,8 +26,8 @@ void NoteOnlyPositives(const SchemaRequest& request, const proto::DataSchema& sc
 // say what becomes of its zeros. Otherwise null.
 const SchemaColumn* UnheededLabel(const ModelNeeds& needs, const proto::DataSchema& schema);
 
-// The label whose column the entry makes a feature of, or null.
-const SchemaColumn* LabelReadBy(const SchemaColumn& entry, const proto::DataSchema& schema);
+// The entries that make a feature of a label's column, by name, each with that column.
+std::map<std::string, std::string> LabelReaders(const proto::DataSchema& schema);
 // Refuses a schema that has such an entry.
 void RequireLabelUnread(const proto::DataSchema& schema);
 

@@ -26,6 +26,7 @@ void MakeRanked(const SchemaRequest& request, SchemaColumn& entry) {
 void PrepareNumbers(const SchemaRequest& request, proto::DataSchema& schema) {
   const ModelNeeds* needs = request.needs();
   if (needs == nullptr) return;
+  const EntryIndex entries(schema);
   for (SchemaColumn& entry : *schema.mutable_column()) {
     if (entry.role() != SchemaColumn::NUMBER) continue;
     if (needs->rank_bins > 0) MakeRanked(request, entry);
@@ -33,7 +34,7 @@ void PrepareNumbers(const SchemaRequest& request, proto::DataSchema& schema) {
     const SchemaColumn* former = request.FormerOf(entry);
     // A bucket shows a gap already, and the counts of a Criteo log have their usual reading.
     const bool is_wanted = needs->robust && entry.transform() != SchemaColumn::LOG &&
-                           FindEntry(schema, SourceOf(entry) + ".bucket") == nullptr;
+                           entries.Find(SourceOf(entry) + ".bucket") == nullptr;
     if (former != nullptr ? former->gap_flag() : is_wanted) entry.set_gap_flag(true);
   }
 }

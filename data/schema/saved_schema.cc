@@ -83,9 +83,10 @@ std::string Meaning(SchemaColumn entry) {
   return EntryText(entry);
 }
 
-void RequireSameEntries(const proto::DataSchema& now, const proto::DataSchema& saved) {
+void RequireSameEntries(const proto::DataSchema& now, proto::DataSchema saved) {
+  const EntryIndex entries(saved);
   for (const SchemaColumn& entry : now.column()) {
-    const SchemaColumn* before = FindEntry(saved, entry.name());
+    const SchemaColumn* before = entries.Find(entry.name());
     if (before == nullptr && entry.role() == SchemaColumn::IGNORE) continue;
     if (before == nullptr) RefuseChange("the model has no column ", Quoted{entry.name()});
     // The program has made ranks of all numbers, however they were asked for.

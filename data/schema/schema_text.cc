@@ -50,11 +50,12 @@ proto::DataSchema ParseSchema(std::string_view text, const std::string& file) {
   google::protobuf::TextFormat::ParseInfoTree locations;
   ParseText(text, file, schema, locations);
   const auto* field = proto::DataSchema::descriptor()->FindFieldByName("column");
+  const EntryIndex entries(schema);
   for (int i = 0; i < schema.column_size(); ++i) {
     // With an earlier entry of its name, if there is one.
     proto::DataSchema part;
     const SchemaColumn& entry = schema.column(i);
-    if (const SchemaColumn* first = FindEntry(schema, entry.name()); first != &entry)
+    if (const SchemaColumn* first = entries.Find(entry.name()); first != &entry)
       *part.add_column() = *first;
     *part.add_column() = entry;
     WithContext(StrCat(file, ":", locations.GetLocation(field, i).line + 1),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "data/cells.h"
 #include "data/schema/column_flags.h"
@@ -87,27 +88,30 @@ void NoteOnlyPositives(const SchemaRequest& request, const proto::DataSchema& sc
                               "and evaluation."));
 }
 
-const SchemaColumn* LabelReadBy(const SchemaColumn& entry, const proto::DataSchema& schema) {
-  if (!IsFeature(entry)) return nullptr;
-  std::vector<std::string> read;
-  if (entry.cross().empty()) read.push_back(SourceOf(entry));
-  if (entry.has_value_source()) read.push_back(entry.value_source());
-  for (const std::string& part : entry.cross()) {
-    const SchemaColumn* named = FindEntry(schema, part);
-    if (named == nullptr || !IsKeyColumn(*named)) read.push_back(part);
+std::map<std::string, std::string> LabelReaders(const proto::DataSchema& schema) {
+  std::set<std::string> labels;
+  std::set<std::string> key_columns;
+  for (const SchemaColumn& entry : schema.column()) {
+    if (entry.role() == SchemaColumn::LABEL) labels.insert(SourceOf(entry));
+    if (IsKeyColumn(entry)) key_columns.insert(entry.name());
   }
-  for (const SchemaColumn& label : schema.column()) {
-    if (label.role() == SchemaColumn::LABEL && std::ranges::count(read, SourceOf(label)) > 0)
-      return &label;
+  std::map<std::string, std::string> readers;
+  for (const SchemaColumn& entry : schema.column()) {
+    const auto reads = [&](const std::string& source) {
+      if (IsFeature(entry) && labels.contains(source)) readers.emplace(entry.name(), source);
+    };
+    if (entry.cross().empty()) reads(SourceOf(entry));
+    if (entry.has_value_source()) reads(entry.value_source());
+    for (const std::string& part : entry.cross()) {
+      if (!key_columns.contains(part)) reads(part);
+    }
   }
-  return nullptr;
+  return readers;
 }
 
 void RequireLabelUnread(const proto::DataSchema& schema) {
-  for (const SchemaColumn& entry : schema.column()) {
-    const SchemaColumn* label = LabelReadBy(entry, schema);
-    if (label == nullptr) continue;
-    Refuse("the feature ", Quoted{entry.name()}, " is made from ", Quoted{SourceOf(*label)},
+  for (const auto& [feature, label] : LabelReaders(schema)) {
+    Refuse("the feature ", Quoted{feature}, " is made from ", Quoted{label},
            ", which is the label, and so would give the answer away");
   }
 }

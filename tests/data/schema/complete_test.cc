@@ -167,5 +167,18 @@ TEST_F(CompleteSchemaTest, SamplesTheFirstFileThatHasExamples) {
   EXPECT_THAT(Completing("y,a\n"), Refuses("no examples"));
 }
 
+using RareSlotsTest = SchemaFixture;
+
+TEST_F(RareSlotsTest, ShareTheLastColumnUnlessAFlagNamesThem) {
+  const std::string text = Rows("1 |n0 a", 600, [](int i) {
+    return StrCat(i % 2, " |user u", i, " |n", i % 300, " a", i < 5 ? " |n290 b" : "");
+  });
+  const proto::DataSchema schema = Complete(text, {.crosses = {{"user", "n299"}}});
+  for (const char* kept : {"user", "n0", "n250", "n290", "n299", "other"})
+    EXPECT_NE(FindEntry(schema, kept), nullptr) << kept;
+  for (const char* shared : {"n254", "n298"})
+    EXPECT_EQ(FindEntry(schema, shared), nullptr) << shared;
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

@@ -4,6 +4,7 @@
 
 #include "data/schema/distinct_counter.h"
 #include "data/schema/saved_schema.h"
+#include "kernels/cpu/parallel.h"
 #include "kernels/math/hash.h"
 #include "tests/data/schema/schema_fixture.h"
 
@@ -99,6 +100,32 @@ TEST(DistinctCounterTest, IsExactForFewAndCloseForMany) {
   for (uint64_t i = 0; i < 60'000; ++i) counter.Add(math::Mix(i));
   EXPECT_NEAR(static_cast<double>(counter.Count()), 60'000, 1500);
   EXPECT_FALSE(counter.exact());
+}
+
+class FitOnThreadsTest : public FitSchemaTest {
+ protected:
+  static std::string Counting(int bad_from) {
+    return Rows("y,x,z", 20000, [=](int i) {
+      return StrCat(i % 2, ",", i < bad_from ? StrCat(i) : "oops", ",", i);
+    });
+  }
+  const ColumnFlags flags_ = {.standardise = {"x"}, .buckets = {"z"}};
+};
+
+TEST_F(FitOnThreadsTest, SeesEachRowOnceOnAnyThreads) {
+  proto::DataSchema alone;
+  cpu::RunWithThreads(1, [&] { alone = Fitted({Counting(20000)}, flags_); });
+  EXPECT_THAT(FindEntry(alone, "x")->mean(), DoubleNear(9999.5, 1e-6));
+  cpu::RunWithThreads(4, [&] {
+    EXPECT_EQ(Fitted({Counting(20000)}, flags_).SerializeAsString(), alone.SerializeAsString());
+  });
+}
+
+TEST_F(FitOnThreadsTest, NamesTheFirstBadLine) {
+  cpu::RunWithThreads(4, [&] {
+    EXPECT_THAT([&] { Fitted({Counting(17000)}, flags_); },
+                ::testing::ThrowsMessage<InputError>(HasSubstr(":17002: ")));
+  });
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
+#include <charconv>
 #include <random>
 
 #include "kernels/cpu/text_cells.h"
 #include "kernels/cpu/text_hash.h"
 #include "kernels/cpu/text_scan.h"
+#include "kernels/cpu/text_words.h"
 #include "tests/kernels/cpu/harness.h"
 
 namespace hedgerow::testing {
@@ -127,6 +129,28 @@ TEST(TextKernels, TheCensusCountsQuotesAndFindsAnyOtherByte) {
       EXPECT_FALSE(cpu::TakeCensus(text.data(), size).printable_ascii);
     }
   });
+}
+
+TEST(TextWords, AgreeWithLoopsOverBytes) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 20000; ++round) {
+    // Of the exact size, so that the sanitizer sees a read past the end.
+    std::vector<char> bytes(random() % 22);
+    for (char& byte : bytes) byte = static_cast<char>('0' + random() % 10);
+    const std::string digits(bytes.begin(), bytes.end());
+    if (!bytes.empty() && round % 2 == 0)
+      bytes[random() % bytes.size()] = static_cast<char>(random());
+    const std::string_view text(bytes.data(), bytes.size());
+
+    ASSERT_EQ((cpu::FindAnyOf<':', '7'>(text)), std::min(text.find_first_of(":7"), text.size()));
+    ASSERT_EQ(cpu::SameText(text, digits), text == digits);
+    uint64_t expected = 0;
+    const bool is_number = !text.empty() && text.size() < 20 &&
+                           std::from_chars(text.begin(), text.end(), expected).ptr == text.end();
+    uint64_t number = 0;
+    ASSERT_EQ(cpu::ParseDigits(text, number), is_number) << text;
+    ASSERT_TRUE(!is_number || number == expected) << text;
+  }
 }
 
 }  // namespace
