@@ -85,7 +85,7 @@ def _delta_export(keys: int, inputs: Inputs) -> Command:
 
 
 def _on_wide(model: str, inputs: Inputs) -> tuple[Command, Command]:
-    data = inputs.wide(2000, 2048)
+    data = inputs.wide(1000, 2048)
     return _train(inputs, model, data), _train(inputs, "deepfm", data)
 
 
@@ -161,7 +161,7 @@ CASES: dict[str, Case] = {
     "chain": _tenfold(_chain, 50, "deltas in a chain"),
     "delta_export": _tenfold(_delta_export, 300_000, "keys, of which an export's delta has 30"),
     **{
-        f"wide_{m}": Case(f"`{m}` on 1,000 fields", "`deepfm`", partial(_on_wide, m))
+        f"wide_{m}": Case(f"`{m}` on 1,000 columns", "`deepfm`", partial(_on_wide, m))
         for m in ("ffm", "dcn_v2")
     },
     "long_lists": Case("`din` on lists of 1,000", "`deepfm`", _long_lists),

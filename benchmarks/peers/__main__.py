@@ -63,7 +63,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=positive, help="runs of each side (1 to 5, by row)")
     add("--hedgerow", type=Path, help="the binary to time (the build's)")
     add("--json", type=new_file, metavar="FILE", help="keep every run's figures there")
-    add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratio to each main peer")
+    add("--chart", type=new_file, metavar="FILE.svg", help="draw the ratio to each fastest peer")
     add("--redraw", type=Path, metavar="FILE", help="time nothing, and report a file of --json")
     options = parser.parse_args()
     options.models = options.models or [name for name in MODELS if name != LENET or options.mnist]

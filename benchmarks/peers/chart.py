@@ -1,4 +1,4 @@
-"""Draws our speed over that of each work's first peer, as a bar chart in SVG.
+"""Draws our speed over that of each work's fastest peer, as a bar chart in SVG.
 
 It has its own background, as a page's theme need not be the one that an image is told of.
 """
@@ -22,14 +22,16 @@ FASTER, SLOWER = "#3f9b5b", "#d08a2c"
 
 
 def svg(results: Results) -> str:
-    firsts: dict[str, Outcome] = {}
+    hardest: dict[str, Outcome] = {}
     for outcome in results.speeds:
-        firsts.setdefault(outcome.work, outcome)
-    outcomes = firsts.values()
+        is_peer = outcome.limit is None
+        if is_peer and outcome.ratio <= hardest.get(outcome.work, outcome).ratio:
+            hardest[outcome.work] = outcome
+    outcomes = hardest.values()
     scale = LONGEST_BAR / max([1, *(outcome.ratio for outcome in outcomes)])
     bottom = TOP + ROW_HEIGHT * len(outcomes)
     height = bottom + MARGIN - 4
-    title, even = "Hedgerow's speed over its peers'", BAR_LEFT + scale
+    title, even = "Hedgerow's speed over its fastest peer's", BAR_LEFT + scale
     conditions = f"{results.conditions.machine}, {results.conditions.threads} threads"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '

@@ -11,15 +11,17 @@ from peers.contenders import (
     Measurement,
     OnEachSeed,
     OrdinaryPyTorchTraining,
+    PyTorchRecommender,
     PyTorchTraining,
     TorchRecTraining,
     VowpalWabbitTraining,
+    XLearnTraining,
 )
 from peers.lenet import HedgerowLeNet, PyTorchLeNet
 from peers.lookup import FbgemmLookup, HedgerowLookup
 from peers.lookup_settings import DISTRIBUTIONS, WIDTHS
 from peers.outcome import Outcome
-from peers.scoring import HedgerowScoring, PyTorchScoring
+from peers.scoring import HedgerowScoring, PeerScoring
 from peers.workload import Workload
 
 REPEATS = 3
@@ -34,11 +36,16 @@ class Comparison:
     limit: float | None = None  # The examples a second that two Zen 3 cores allow at best.
 
 
+def _on_events(title: str, model: str, form: str, *flags: str) -> list[Comparison]:
+    ours = HedgerowTraining(model, form=f"{form}.csv", flags=flags)
+    return [Comparison(f"{title} training", ours, PyTorchRecommender(model, f"{form}.npz"))]
+
+
 LR = ("LR training", HedgerowTraining("lr"))
 FM = ("FM training", HedgerowTraining("fm"))
 DEEPFM = ("DeepFM training", HedgerowTraining("deepfm"))
 
-# By the name with which --models selects them. The chart shows the first peer of each work.
+# By the name with which --models selects them.
 COMPARISONS = {
     "lr": [
         Comparison(*LR, VowpalWabbitTraining(), repeats=5),
@@ -63,7 +70,24 @@ COMPARISONS = {
             OnEachSeed(TorchRecTraining()),
         )
     ],
-    "scoring": [Comparison("DeepFM scoring", HedgerowScoring(), PyTorchScoring())],
+    "libffm": [
+        Comparison(
+            f"{model.upper()} training, from libffm",
+            HedgerowTraining(model, form="libffm"),
+            XLearnTraining(model),
+        )
+        for model in ("fm", "ffm")
+    ],
+    "dcn_v2": [
+        Comparison("DCN-V2 training", HedgerowTraining("dcn_v2"), PyTorchRecommender("dcn_v2"), 1)
+    ],
+    "din": _on_events("DIN", "din", "events", "--label=click", "--ignore=purchase"),
+    "mmoe": _on_events("MMoE", "mmoe", "events", "--label=click,purchase", "--ignore=history"),
+    "two_tower": _on_events("two towers", "two_tower", "clicks", "--ignore=click"),
+    "scoring": [
+        Comparison("DeepFM scoring", HedgerowScoring(), PeerScoring("torch")),
+        Comparison("DeepFM scoring, INT8", HedgerowScoring("int8"), PeerScoring("onnxruntime")),
+    ],
     "lookup": [
         Comparison(
             f"lookup and update, width {width}, {distribution}",

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Protocol
 
 from peers.process import CommandError, Finished, read_through, run, run_worker
@@ -26,7 +26,6 @@ class Measurement:
     """One run. A figure that does not apply to the work is None."""
 
     rate: float
-    rate_with_saving: float | None = None
     auc: float | None = None
     peak_megabytes: float | None = None
     accuracy: float | None = None
@@ -59,13 +58,12 @@ class Contender(Protocol):
 @dataclass(frozen=True)
 class SavedModel:
     path: Path
-    training_seconds: float
     auc: float
 
 
 @dataclass(frozen=True)
 class HedgerowTraining:
-    """The whole process, from text, without saving the model."""
+    """The whole process, from text to the saved model."""
 
     model: str
     name: str = "Hedgerow"
@@ -74,13 +72,14 @@ class HedgerowTraining:
     # These override the workload's.
     threads: int | None = None
     batch_size: int | None = None
+    form: str = "criteo"
+    flags: tuple[str, ...] = ()
 
     def measure(self, workload: Workload) -> Measurement:
         saved = self.saved_model(workload)
-        training = _warmed_up(lambda: self.train(workload))
+        training = _warmed_up(lambda: self.train_and_save(workload))
         return Measurement(
             rate=workload.rows / training.seconds,
-            rate_with_saving=workload.rows / saved.training_seconds,
             auc=saved.auc,
             peak_megabytes=training.peak_megabytes,
         )
@@ -88,20 +87,26 @@ class HedgerowTraining:
     def saved_model(self, workload: Workload) -> SavedModel:
         return _train_and_save(self, workload)
 
+    def train_and_save(self, workload: Workload) -> Finished:
+        with TemporaryDirectory(dir=workload.folder) as folder:
+            return self.train(workload, f"--out={folder}/model")
+
     def train(self, workload: Workload, *flags: str, copies: int = 1) -> Finished:
         """Trains on the log given `copies` times over."""
-        read_through(workload.criteo_text.train)
+        data = workload.text(self.form).train
+        read_through(data)
         launcher = (*MPIRUN, "-np", self.ranks) if self.ranks else ()
         finished = run(
             *launcher,
             workload.hedgerow,
             "train",
             REPOSITORY / "models" / f"{self.model}.pbtxt",
-            "--train=" + ",".join([str(workload.criteo_text.train)] * copies),
+            "--train=" + ",".join([str(data)] * copies),
             f"--batch_size={self.batch_size or workload.batch_size}",
             f"--threads={self.threads or workload.threads}",
             f"--seed={self.seed}",
             "--json",
+            *self.flags,
             *flags,
         )
         examples, expected = finished.result()["examples"], workload.rows * copies
@@ -115,10 +120,10 @@ class HedgerowTraining:
 @cache  # Every run gives the same bits, so one model serves for all.
 def _train_and_save(training: HedgerowTraining, workload: Workload) -> SavedModel:
     path = Path(mkdtemp(dir=workload.folder)) / f"{training.model}.model"
-    seconds = training.train(workload, f"--out={path}").seconds
-    test = workload.criteo_text.test
-    evaluation = run(workload.hedgerow, "eval", path, f"--data={test}", "--json")
-    return SavedModel(path, seconds, evaluation.result()["auc"])
+    training.train(workload, f"--out={path}")
+    test, predictions = workload.text(training.form).test, path.with_suffix(".scores")
+    run(workload.hedgerow, "predict", path, f"--data={test}", output=predictions)
+    return SavedModel(path, run_worker("predictions_auc", test, 1, predictions).result()["auc"])
 
 
 @dataclass(frozen=True)
@@ -127,7 +132,8 @@ class HedgerowOnOneThread:
     name: str = "Hedgerow on one thread"
 
     def measure(self, workload: Workload) -> Measurement:
-        training = _warmed_up(lambda: HedgerowTraining(self.model, threads=1).train(workload))
+        alone = HedgerowTraining(self.model, threads=1)
+        training = _warmed_up(lambda: alone.train_and_save(workload))
         return Measurement(workload.rows / training.seconds)
 
 
@@ -149,6 +155,39 @@ class VowpalWabbitTraining:
             lambda: run_worker("vowpal_wabbit", data.train, data.test, *cache)
         ).result()
         return Measurement(workload.rows / result["seconds"], auc=result["auc"])
+
+
+@dataclass(frozen=True)
+class XLearnTraining:
+    """From a libffm file to the saved model, with its default rates."""
+
+    model: str
+
+    @property
+    def name(self) -> str:
+        return f"xLearn {version('xlearn')}"
+
+    def measure(self, workload: Workload) -> Measurement:
+        data = workload.libffm
+        read_through(data.train)
+        result = run_worker("x_learn", self.model, data.train, data.test, workload.threads).result()
+        return Measurement(workload.rows / result["seconds"], auc=result["auc"])
+
+
+@dataclass(frozen=True)
+class PyTorchRecommender:
+    """The training loop alone, with autograd, and with ids encoded and in memory."""
+
+    model: str
+    form: str | None = None  # Of the events, in place of the click log.
+
+    @property
+    def name(self) -> str:
+        return f"PyTorch {version('torch')}, in memory"
+
+    def measure(self, workload: Workload) -> Measurement:
+        data = workload.events(self.form) if self.form else workload.arrays
+        return _train_in_memory(workload, "pytorch.recommenders", self.model, data.train, data.test)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,6 @@ def _speed_row(outcome: Outcome) -> Row:
         "work": outcome.work,
         "peer": outcome.peer_name,
         "our rate": _rate(outcome.ours.rate),
-        "with saving": _rate(outcome.ours.rate_with_saving),
         "peer's rate": _rate(outcome.peer.rate),
         "peer's runs": str(len(outcome.peer_runs)),
         "ratio": _cell("{:.2f}x", outcome.ratio),

@@ -1,5 +1,6 @@
 """The two sides of scoring with DeepFM, each with the model that it trained."""
 
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,16 +11,20 @@ from peers.workload import Workload
 COPIES = 5  # Of the test rows, which makes as many as there are training rows.
 
 
+@dataclass(frozen=True)
 class HedgerowScoring:
     """The whole process: loading a serving export, reading text and printing to a file."""
 
-    name = "Hedgerow"
+    dense_precision: str = "fp32"
+    name: str = "Hedgerow"
 
     def measure(self, workload: Workload) -> Measurement:
-        export, predictions = workload.folder / "deepfm.serving", workload.folder / "predictions"
+        export = workload.folder / f"deepfm.{self.dense_precision}"
+        predictions = workload.folder / "predictions"
         if not export.exists():
             model = HedgerowTraining("deepfm").saved_model(workload)
-            run(workload.hedgerow, "export", model.path, f"--out={export}")
+            precision = f"--dense_precision={self.dense_precision}"
+            run(workload.hedgerow, "export", model.path, f"--out={export}", precision)
         test = workload.criteo_text.test
         flags = ("--data=" + ",".join([str(test)] * COPIES), f"--threads={workload.threads}")
         for path in [test, *filter(Path.is_file, export.rglob("*"))]:
@@ -32,12 +37,16 @@ class HedgerowScoring:
         )
 
 
-class PyTorchScoring:
+@dataclass(frozen=True)
+class PeerScoring:
     """The forward passes alone, with the model loaded, and ids encoded and in memory."""
+
+    runtime: str
 
     @property
     def name(self) -> str:
-        return f"PyTorch {version('torch')}, in memory"
+        titles = {"torch": "PyTorch {}, in memory", "onnxruntime": "ONNX Runtime {}, INT8"}
+        return titles[self.runtime].format(version(self.runtime))
 
     def measure(self, workload: Workload) -> Measurement:
         training = PyTorchTraining("deepfm")
@@ -46,5 +55,5 @@ class PyTorchScoring:
             training.measure(workload)
         flags = (f"--copies={COPIES}", f"--threads={workload.threads}")
         return Measurement.self_timed(
-            run_worker("pytorch.score", weights, workload.arrays.test, *flags)
+            run_worker("pytorch.score", self.runtime, weights, workload.arrays.test, *flags)
         )

@@ -55,6 +55,23 @@ class Workload:
         return self._convert("to_arrays", "npz")
 
     @cached_property
+    def libffm(self) -> Split:
+        source, target = self.arrays, self._split("ffm")
+        run_worker("to_libffm", source.train, source.test, target.train, target.test)
+        return target
+
+    def events(self, form: str) -> Split:
+        """One of the forms that workers/events.py names."""
+        if not self._split(form).train.exists():
+            run_worker("events", self.rows, self.test_rows, self.folder)
+        return self._split(form)
+
+    def text(self, form: str) -> Split:
+        if form.endswith(".csv"):
+            return self.events(form)
+        return self.libffm if form == "libffm" else self.criteo_text
+
+    @cached_property
     def mnist(self) -> Split:
         return Split(self._mnist_images("train"), self._mnist_images("t10k"))
 

@@ -1,6 +1,14 @@
 """The area under the ROC curve."""
 
+from pathlib import Path
+
 import numpy as np
+
+
+def read_labels(log: Path) -> np.ndarray:
+    """The 0 or 1 with which each line but a header starts."""
+    with log.open() as lines:
+        return np.array([int(line[0]) for line in lines if line[0] in "01"])
 
 
 def auc(labels: np.ndarray, scores: np.ndarray) -> float:

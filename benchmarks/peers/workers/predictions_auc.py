@@ -1,17 +1,18 @@
-"""The AUC of what `predict` printed for a log given several times: LOG.tsv COPIES PREDICTIONS."""
+"""The AUC of the first score that `predict` gave copies of a log: LOG COPIES PREDICTIONS."""
 
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 
-from peers.workers.auc import auc
+from peers.workers.auc import auc, read_labels
 
 
 def main() -> None:
     log, copies, predictions = sys.argv[1:]
-    labels = np.tile(np.loadtxt(log, usecols=0, ndmin=1), int(copies))
-    scores = np.loadtxt(predictions, ndmin=1)
+    labels = np.tile(read_labels(Path(log)), int(copies))
+    scores = np.loadtxt(predictions, usecols=0, ndmin=1)
     if scores.shape != labels.shape:
         sys.exit(f"{predictions} has {len(scores)} lines for {len(labels)} examples")
     print(json.dumps({"auc": auc(labels, scores)}))

@@ -65,7 +65,7 @@ def check(model: models.Model) -> None:
     if deep:
         ids, counts, _ = random_batch()
         expected = plain_logits(*parameters_of(model), torch.from_numpy(ids), counts).sigmoid()
-        scores = Scorer(parameters_of(model), EXAMPLES).score(torch.from_numpy(ids), counts)
+        scores = Scorer(parameters_of(model), EXAMPLES, 1).score(torch.from_numpy(ids), counts)
         torch.testing.assert_close(scores, expected)
 
 

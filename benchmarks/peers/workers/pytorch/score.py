@@ -13,6 +13,7 @@ from torch import Tensor
 from peers.workers.auc import auc
 from peers.workers.criteo import ID_FIELDS
 from peers.workers.pytorch.models import WIDTH, Parameters
+from peers.workers.pytorch.onnx_scorer import OnnxScorer
 from peers.workers.pytorch.runtime import set_up
 
 TRIAL_ROWS = 20_000
@@ -22,7 +23,8 @@ BATCH_SIZES = (256, 1024)
 class Scorer:
     """Prepares whatever does not depend on the examples, such as oneDNN's packed weights."""
 
-    def __init__(self, parameters: Parameters, batch_size: int) -> None:
+    def __init__(self, parameters: Parameters, batch_size: int, threads: int) -> None:
+        torch.set_num_threads(threads)
         (weights, self._vectors), self._linear, deep = parameters
         # As in models.py, a logit is |sum of the vectors|^2 / 2 and each id's own term.
         self._own_terms = (weights - self._vectors.square().sum(1, keepdim=True) / 2).view(-1)
@@ -45,13 +47,17 @@ class Scorer:
         return logits.sigmoid_().unsqueeze(1)
 
 
+RUNTIMES: dict[str, type[Scorer | OnnxScorer]] = {"torch": Scorer, "onnxruntime": OnnxScorer}
+
+
 class Arrangement:
     """`workers` threads take batches in turn, and each has its share of the threads in all."""
 
-    def __init__(self, parameters: Parameters, batch_size: int, workers: int, threads: int) -> None:
+    def __init__(
+        self, runtime: str, parameters: Parameters, batch_size: int, workers: int, threads: int
+    ) -> None:
         self._batch_size, self._workers, self._threads = batch_size, workers, threads // workers
-        torch.set_num_threads(self._threads)
-        self._scorer = Scorer(parameters, batch_size)
+        self._scorer = RUNTIMES[runtime](parameters, batch_size, self._threads)
 
     def run(self, ids: Tensor, counts: Tensor, copies: int) -> tuple[float, Tensor]:
         """The seconds and the scores."""
@@ -66,6 +72,7 @@ class Arrangement:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runtime", choices=RUNTIMES)
     parser.add_argument("weights", type=Path)
     parser.add_argument("test", type=Path)
     parser.add_argument("--copies", type=int, required=True, help="times to score the test set")
@@ -81,7 +88,7 @@ def main() -> None:
         return min(arrangement.run(ids[:TRIAL_ROWS], counts[:TRIAL_ROWS], 1)[0] for _ in range(3))
 
     arrangements = [
-        Arrangement(parameters, batch_size, workers, options.threads)
+        Arrangement(options.runtime, parameters, batch_size, workers, options.threads)
         for batch_size in BATCH_SIZES
         for workers in {1, options.threads}
     ]

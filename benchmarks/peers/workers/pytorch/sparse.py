@@ -83,10 +83,18 @@ class Table:
 class AdagradTable(Table):
     """Row 0, for ids that training never sees, is zero."""
 
-    def __init__(self, rows: int, width: int) -> None:
+    def __init__(
+        self,
+        rows: int,
+        width: int,
+        rate: float = LEARNING_RATE,
+        accumulator: float = INITIAL_ACCUMULATOR,
+        std: float = INITIAL_STD,
+    ) -> None:
         super().__init__(rows, width, 0)
-        self.tensor[1:].normal_(std=INITIAL_STD)
-        self._accumulators = Table(rows, width, INITIAL_ACCUMULATOR)
+        self.tensor[1:].normal_(std=std)
+        self._rate = rate
+        self._accumulators = Table(rows, width, accumulator)
         self._step = torch.ones(())  # Matters only to a decaying rate.
 
     def update(self, ids: BatchIds, rows: torch.Tensor, gradient: torch.Tensor) -> None:
@@ -97,7 +105,7 @@ class AdagradTable(Table):
             [gradient],
             [accumulators],
             [self._step],
-            lr=LEARNING_RATE,
+            lr=self._rate,
             lr_decay=0,
             weight_decay=0,
             eps=1e-10,
