@@ -14,54 +14,70 @@ HWY_BEFORE_NAMESPACE();
 namespace hedgerow::cpu::HWY_NAMESPACE {
 namespace {
 
-// A step of 0 repeats one value; a step of 1 walks an array. At most one step is 0.
-template <typename F>
-HWY_INLINE void MapRun(const F& f, const float* x, int64_t x_step, const float* y, int64_t y_step,
-                       int64_t n, float* out) {
-  if (x_step == 0) {
-    const float left = *x;
-    Map(n, out, [&](Vector b) HWY_ATTR { return f(hn::Set(Floats(), left), b); }, y);
-  } else if (y_step == 0) {
-    const float right = *y;
-    Map(n, out, [&](Vector a) HWY_ATTR { return f(a, hn::Set(Floats(), right)); }, x);
-  } else {
-    Map(n, out, f, x, y);
+// Covers columns from `at` on with vectors of that tag, as far as they fit. An operand whose step
+// is 0 repeats one value.
+template <bool kStepsX, bool kStepsY, typename Tag, typename F>
+HWY_INLINE void MapWith(Tag tag, const F& f, const float* x, const float* y, int64_t& at, int64_t n,
+                        float* out) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  for (; at + lanes <= n; at += lanes) {
+    const auto a = kStepsX ? hn::LoadU(tag, x + at) : hn::Set(tag, *x);
+    const auto b = kStepsY ? hn::LoadU(tag, y + at) : hn::Set(tag, *y);
+    hn::StoreU(f(tag, a, b), tag, out + at);
+  }
+}
+
+// Rows are often narrow, so their ends go through narrower vectors and not through a buffer.
+template <bool kStepsX, bool kStepsY, typename F>
+HWY_INLINE void MapRows(const F& f, const BroadcastPlan::Axis rows, const float* x, const float* y,
+                        int64_t n, float* out) {
+  for (int64_t row = 0; row < rows.extent; ++row, out += n) {
+    const float* a = x + row * rows.x_stride;
+    const float* b = y + row * rows.y_stride;
+    int64_t at = 0;
+    MapWith<kStepsX, kStepsY>(Floats(), f, a, b, at, n, out);
+    MapWith<kStepsX, kStepsY>(hn::CappedTag<float, 4>(), f, a, b, at, n, out);
+    MapWith<kStepsX, kStepsY>(hn::CappedTag<float, 1>(), f, a, b, at, n, out);
   }
 }
 
 // Min and max instructions drop a NaN in one operand, which would hide a diverged model.
-HWY_INLINE Vector KeepNan(Vector a, Vector b, Vector result) {
+template <typename Lanes>
+HWY_INLINE Lanes KeepNan(Lanes a, Lanes b, Lanes result) {
   return hn::IfThenElse(hn::And(hn::Eq(a, a), hn::Eq(b, b)), result, hn::Add(a, b));
-}
-
-HWY_INLINE Vector OneWhere(hn::Mask<Floats> mask) {
-  return hn::IfThenElseZero(mask, hn::Set(Floats(), 1));
 }
 
 }  // namespace
 
-void BinaryRun(BinaryOp op, const float* x, int64_t x_step, const float* y, int64_t y_step,
-               int64_t n, float* out) {
-  const auto map = [&](const auto& f) HWY_ATTR { MapRun(f, x, x_step, y, y_step, n, out); };
+// The strides of `columns` are 0 or 1, and not both 0.
+void BinaryRows(BinaryOp op, BroadcastPlan::Axis rows, BroadcastPlan::Axis columns, const float* x,
+                const float* y, float* out) {
+  const auto map = [&](const auto& f) HWY_ATTR {
+    if (columns.x_stride == 0) return MapRows<false, true>(f, rows, x, y, columns.extent, out);
+    if (columns.y_stride == 0) return MapRows<true, false>(f, rows, x, y, columns.extent, out);
+    MapRows<true, true>(f, rows, x, y, columns.extent, out);
+  };
   switch (op) {
     case BinaryOp::kAdd:
-      return map([](Vector a, Vector b) HWY_ATTR { return hn::Add(a, b); });
+      return map([](auto, auto a, auto b) HWY_ATTR { return hn::Add(a, b); });
     case BinaryOp::kSub:
-      return map([](Vector a, Vector b) HWY_ATTR { return hn::Sub(a, b); });
+      return map([](auto, auto a, auto b) HWY_ATTR { return hn::Sub(a, b); });
     case BinaryOp::kMul:
-      return map([](Vector a, Vector b) HWY_ATTR { return hn::Mul(a, b); });
+      return map([](auto, auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
     case BinaryOp::kDiv:
-      return map([](Vector a, Vector b) HWY_ATTR { return hn::Div(a, b); });
+      return map([](auto, auto a, auto b) HWY_ATTR { return hn::Div(a, b); });
     case BinaryOp::kMax:
-      return map([](Vector a, Vector b) HWY_ATTR { return KeepNan(a, b, hn::Max(a, b)); });
+      return map([](auto, auto a, auto b) HWY_ATTR { return KeepNan(a, b, hn::Max(a, b)); });
     case BinaryOp::kMin:
-      return map([](Vector a, Vector b) HWY_ATTR { return KeepNan(a, b, hn::Min(a, b)); });
+      return map([](auto, auto a, auto b) HWY_ATTR { return KeepNan(a, b, hn::Min(a, b)); });
     case BinaryOp::kLess:
-      return map([](Vector a, Vector b) HWY_ATTR { return OneWhere(hn::Lt(a, b)); });
+      return map([](auto tag, auto a, auto b)
+                     HWY_ATTR { return hn::IfThenElseZero(hn::Lt(a, b), hn::Set(tag, 1)); });
     case BinaryOp::kEqual:
-      return map([](Vector a, Vector b) HWY_ATTR { return OneWhere(hn::Eq(a, b)); });
+      return map([](auto tag, auto a, auto b)
+                     HWY_ATTR { return hn::IfThenElseZero(hn::Eq(a, b), hn::Set(tag, 1)); });
     case BinaryOp::kSecond:
-      return map([](Vector /*a*/, Vector b) HWY_ATTR { return b; });
+      return map([](auto, auto, auto b) HWY_ATTR { return b; });
   }
 }
 
@@ -71,14 +87,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hedgerow::cpu {
 
-HWY_EXPORT(BinaryRun);
+HWY_EXPORT(BinaryRows);
 
 void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dims, float* out,
             Dims out_dims) {
   const BroadcastPlan plan = PlanBroadcast(x_dims, y_dims, out_dims);
   const BroadcastPlan::Axis inner = plan.axes[0];
   const BroadcastPlan::Axis next = plan.axes[1];
-  const auto run = HWY_DYNAMIC_DISPATCH(BinaryRun);
+  const auto run = HWY_DYNAMIC_DISPATCH(BinaryRows);
   ParallelBlocks(plan.elements, kTaskElements, [&](int64_t begin, int64_t end) {
     while (begin < end) {
       int64_t x_at = 0;
@@ -90,17 +106,14 @@ void Binary(BinaryOp op, const float* x, Dims x_dims, const float* y, Dims y_dim
         y_at += rest % axis.extent * axis.y_stride;
         rest /= axis.extent;
       }
-      // Along the next axis it only adds, as dividing would take longer than a narrow row does.
-      int64_t column = begin % inner.extent;
-      for (int64_t row = begin / inner.extent % next.extent; row < next.extent && begin < end;
-           ++row) {
-        const int64_t n = std::min(end - begin, inner.extent - column);
-        run(op, x + x_at, inner.x_stride, y + y_at, inner.y_stride, n, out + begin);
-        begin += n;
-        x_at += next.x_stride - column * inner.x_stride;
-        y_at += next.y_stride - column * inner.y_stride;
-        column = 0;
-      }
+      // Whole rows as far as the next axis goes, or else a part of one.
+      const int64_t column = begin % inner.extent;
+      const int64_t n = std::min(end - begin, inner.extent - column);
+      const int64_t rows =
+          n < inner.extent ? 1 : std::min((end - begin) / n, next.extent - begin / n % next.extent);
+      run(op, {rows, next.x_stride, next.y_stride}, {n, inner.x_stride, inner.y_stride}, x + x_at,
+          y + y_at, out + begin);
+      begin += rows * n;
     }
   });
 }

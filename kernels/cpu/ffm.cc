@@ -17,7 +17,7 @@ class ExampleStrip {
   ExampleStrip(const FieldAwareRows& x, int64_t example, int64_t column)
       : items_(x.items),
         offsets_(x.bags.offsets + example * x.fields),
-        first_(example * x.fields),
+        sole_rows_(kPlain ? x.sole_rows + example * x.fields : nullptr),
         fields_(x.fields),
         size_(x.items.width / x.fields),
         column_(column) {}
@@ -72,14 +72,14 @@ class ExampleStrip {
   int64_t Column(int64_t towards) const { return towards * size_ + column_; }
 
   Lanes Vector(int64_t item, int64_t towards) const {
-    const int64_t row = kPlain || items_.index != nullptr ? items_.index[item] : item;
-    if (!kPlain && row < 0) return Lanes{};
+    const int64_t row = items_.index != nullptr ? items_.index[item] : item;
+    if (row < 0) return Lanes{};
     const Lanes vector = Load(items_.rows + row * items_.width + Column(towards));
     return kPlain ? vector : vector * math::WeightOf(items_.weights, item);
   }
 
   Lanes Sum(int64_t field, int64_t towards) const {
-    if (kPlain) return Vector(first_ + field, towards);
+    if (kPlain) return Load(sole_rows_[field] + Column(towards));
     Lanes sum = {};
     for (int64_t i = offsets_[field]; i < offsets_[field + 1]; ++i) sum += Vector(i, towards);
     return sum;
@@ -87,7 +87,7 @@ class ExampleStrip {
 
   Items items_;
   const int64_t* offsets_;
-  int64_t first_;
+  const float* const* sole_rows_;
   int64_t fields_;
   int64_t size_;
   int64_t column_;
@@ -105,7 +105,8 @@ void ForEachStripOf(const FieldAwareRows& x, int64_t example, const Visit& visit
 // Calls `visit` for all strips of an example, in order.
 template <typename Visit>
 void ForEachStripOf(const FieldAwareRows& x, int64_t example, const Visit& visit) {
-  x.is_plain ? ForEachStripOf<true>(x, example, visit) : ForEachStripOf<false>(x, example, visit);
+  x.sole_rows != nullptr ? ForEachStripOf<true>(x, example, visit)
+                         : ForEachStripOf<false>(x, example, visit);
 }
 
 template <typename Visit>
@@ -122,12 +123,17 @@ float AddLanes(FloatQuad quad) { return (quad[0] + quad[1]) + (quad[2] + quad[3]
 
 }  // namespace
 
-bool ArePlain(const Items& items, Bags bags) {
-  bool are = items.index != nullptr;
-  for (int64_t b = 0; b < bags.count && are; ++b)
-    are = bags.offsets[b + 1] == b + 1 && items.index[b] >= 0 &&
-          math::WeightOf(items.weights, b) == 1;
-  return are;
+const float* const* SoleRows::Of(const Items& items, Bags bags) {
+  zeros_.resize(items.width);
+  rows_.resize(bags.count);
+  for (int64_t b = 0; b < bags.count; ++b) {
+    const int64_t item = bags.offsets[b];
+    const int64_t size = bags.offsets[b + 1] - item;
+    if (size > 1 || (size == 1 && math::WeightOf(items.weights, item) != 1)) return nullptr;
+    const int64_t row = size == 0 ? -1 : items.index != nullptr ? items.index[item] : item;
+    rows_[b] = row < 0 ? zeros_.data() : items.rows + row * items.width;
+  }
+  return rows_.data();
 }
 
 void FfmInteraction(const FieldAwareRows& x, float* out) {

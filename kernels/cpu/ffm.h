@@ -2,14 +2,12 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "kernels/cpu/pool.h"
 
 // The pairwise term of a field-aware factorization machine.
 namespace hedgerow::cpu {
-
-// Whether each bag is one indexed row of weight 1, as most tables give.
-bool ArePlain(const Items& items, Bags bags);
 
 struct FieldAwareRows {
   // Each item is a vector for each field.
@@ -17,7 +15,19 @@ struct FieldAwareRows {
   // Bag e x fields + f holds the items in field f of example e. There is at least one field.
   Bags bags;
   int64_t fields;
-  bool is_plain = ArePlain(items, bags);
+  // Null, or what SoleRows gives, which lets the kernels take a shorter way.
+  const float* const* sole_rows = nullptr;
+};
+
+class SoleRows {
+ public:
+  // If no bag has more than one item and all weights are 1, as most tables give: the row of each
+  // bag, or zeros. Otherwise null. It lasts until the next call.
+  const float* const* Of(const Items& items, Bags bags);
+
+ private:
+  std::vector<const float*> rows_;
+  std::vector<float> zeros_;
 };
 
 // out[e] = the sum, over all pairs of items of example e, of the dot product of each one's vector

@@ -97,7 +97,8 @@ void Reduce(ReduceOp op, const float* x, Dims x_dims, float* out, Dims out_dims,
     return;
   }
   if (size == out_size) {
-    std::copy_n(x, size, out);
+    ParallelBlocks(size, kTaskElements,
+                   [=](int64_t begin, int64_t end) { std::copy(x + begin, x + end, out + begin); });
     return;
   }
   std::array<int64_t, kMaxRank> kept{};

@@ -38,13 +38,15 @@ class FieldAware {
     cpu::Items items = pulled::ItemsOf(context);
     items.weights = context.InputData(weights);
     const VarMeta rows = RowsMeta(context.Input(1).meta(), items.width);
-    return {items, finder_.Find(rows.lod, 1), FieldsOf(rows)};
+    const cpu::Bags bags = finder_.Find(rows.lod, 1);
+    return {items, bags, FieldsOf(rows), sole_rows_.Of(items, bags)};
   }
 
   BagFinder& finder() { return finder_; }
 
  private:
   BagFinder finder_;
+  cpu::SoleRows sole_rows_;
 };
 
 struct FfmInteraction : FieldAware {

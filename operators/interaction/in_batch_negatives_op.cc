@@ -45,12 +45,16 @@ class InBatchNegatives {
     for (int64_t j = 0; j < n; ++j) {
       corrections[j] = math::SamplingCorrection(context.InputData(1), j);
     }
+    const auto key_of = [keys](int64_t example) { return keys[example]; };
+    by_key_.resize(n);
+    std::iota(by_key_.begin(), by_key_.end(), int64_t{0});
+    std::ranges::sort(by_key_, {}, key_of);
     float* offsets = context.OutputData(0);
     cpu::ParallelBlocks(n, cpu::RowsPerTask(n), [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        for (int64_t j = 0; j < n; ++j) {
-          offsets[i * n + j] = math::InBatchOffset(keys, i, j, corrections[j]);
-        }
+        float* row = std::copy_n(corrections, n, offsets + i * n) - n;
+        for (const int64_t j : std::ranges::equal_range(by_key_, keys[i], {}, key_of))
+          row[j] = math::InBatchOffset(keys, i, j, corrections[j]);
       }
     });
     auto* label = context.Output(1).data<int64_t>();
@@ -59,6 +63,7 @@ class InBatchNegatives {
 
  private:
   std::vector<float> corrections_;
+  std::vector<int64_t> by_key_;
 };
 
 HEDGEROW_REGISTER_OPERATOR("in_batch_negatives", InBatchNegatives);
