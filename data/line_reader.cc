@@ -115,6 +115,27 @@ std::optional<std::string_view> LineReader::Take() {
   return line;
 }
 
+LineRun LineReader::TakeRun(int64_t most, FunctionRef<bool(std::string_view)> wanted) {
+  // Without a whole line, a long one would be searched for quotes after each read.
+  if (after_carriage_return_ || line_feed_ == end_) return {};
+  if (carriage_return_ < begin_) carriage_return_ = Find('\r', begin_);
+  if (quote_ < begin_) quote_ = Find('"', begin_);
+  const int64_t first = begin_;
+  run_ends_.clear();
+  while (std::ssize(run_ends_) < most) {
+    if (line_feed_ < begin_) line_feed_ = Find('\n', begin_);
+    const std::string_view line(buffer_.data() + begin_, line_feed_ - begin_);
+    if (line_feed_ >= std::min(carriage_return_, quote_) || std::ssize(line) > max_line_bytes_ ||
+        line.starts_with(kByteOrderMark) || !wanted(line)) {
+      break;
+    }
+    run_ends_.push_back(line_feed_ - first);
+    begin_ = line_feed_ + 1;
+  }
+  line_number_ += std::ssize(run_ends_);
+  return {{buffer_.data() + first, buffer_.data() + begin_}, run_ends_};
+}
+
 void LineReader::Refill() {
   const int64_t kept = end_ - begin_;
   if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, kept);
@@ -124,6 +145,7 @@ void LineReader::Refill() {
   end_ += bytes_.Read(std::span(buffer_).subspan(kept, kReadBytes));
   line_feed_ = Find('\n', kept);
   carriage_return_ = Find('\r', kept);
+  quote_ = -1;
 }
 
 }  // namespace hedgerow

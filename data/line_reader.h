@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "data/byte_stream.h"
+#include "data/line_run.h"
+#include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
 
@@ -61,6 +63,9 @@ class LineReader {
   // A line, without its end or a byte-order mark. Refuses one past the limit as soon as that many
   // bytes of it are read.
   std::optional<std::string_view> Take();
+  // Up to `most` lines, for as long as they end in a bare LF, hold no double quote and are
+  // `wanted`.
+  LineRun TakeRun(int64_t most, FunctionRef<bool(std::string_view line)> wanted);
 
   bool ended() const { return bytes_.ended(); }
   bool WaitReadable(int milliseconds) { return bytes_.WaitReadable(milliseconds); }
@@ -81,6 +86,9 @@ class LineReader {
   // The next LF and the next CR, or end_. Keeping them means that no byte is searched twice.
   int64_t line_feed_ = 0;
   int64_t carriage_return_ = 0;
+  // The same for a double quote, but it is sought only for a run.
+  int64_t quote_ = -1;
+  std::vector<int64_t> run_ends_;
   bool after_carriage_return_ = false;
   int64_t line_number_ = 0;
 };

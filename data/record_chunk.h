@@ -42,6 +42,22 @@ class RecordChunk {
     size_ = end;
   }
 
+  // `tag` is that of the first line.
+  void AddRun(const LineRun& run, RecordTag tag) {
+    const int64_t end = size_ + std::ssize(run.text);
+    if (std::ssize(text_) < end + cpu::kTextPadding) text_.resize(end + cpu::kTextPadding);
+    std::memcpy(text_.data() + size_, run.text.data(), run.text.size());
+    size_t at = records_.size();
+    records_.resize(at + run.ends.size());
+    int64_t begin = 0;
+    for (const int64_t line_end : run.ends) {
+      records_[at++] = {size_ + begin, line_end - begin, tag};
+      begin = line_end + 1;
+      ++tag.number;
+    }
+    size_ = end;
+  }
+
   // Keeps a record's parser until Clear. A parser of typed columns holds a batch of their values.
   void Keep(const std::shared_ptr<const RecordParser>& parser) {
     if (parsers_.empty() || parsers_.back() != parser) parsers_.push_back(parser);

@@ -9,6 +9,7 @@
 
 #include "data/column_index.h"
 #include "data/file_list.h"
+#include "data/line_run.h"
 #include "data/read_options.h"
 
 namespace hedgerow {
@@ -44,6 +45,9 @@ class RecordReader {
 
   // The next record among those read so far. It lasts until the next Take or Refill.
   virtual std::optional<std::string_view> Take() = 0;
+  // The same for up to `most` records at once, which spares the reading thread. It may give none,
+  // whatever Take would give. They have the parser of the record before them.
+  virtual LineRun TakeRun(int64_t /*most*/) { return {}; }
   // The parser of the record last taken.
   virtual const std::shared_ptr<const RecordParser>& parser() const = 0;
 

@@ -25,6 +25,8 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
       has_example_(options.start.file > 0 || options.start.examples > 0),
       has_chosen_example_(has_example_),
       position_(options.start),
+      takes_all_(!filter_.active() && options.sampling.shuffle_buffer == 0 &&
+                 options.sampling.holdout == 0 && !options.sampling.only_held_out),
       ends_days_(features.has_time() && options.purpose == Purpose::kTraining),
       day_(ends_days_ ? options.latest_day : std::nullopt) {
   Require(!files_.empty(), "no data files were given");
@@ -103,8 +105,21 @@ bool ChunkReader::TakeRecords(RecordChunk& chunk) {
     if (!record) return false;
     if (skipped_lines > 0 && records_->number() <= skipped_lines) continue;
     Offer(*record, chunk);
+    if (takes_all_ && !IsFull(chunk)) PlaceRun(chunk);
   }
   return true;
+}
+
+// Call it after Offer. It does the same for the lines that follow, as far as they need no look.
+void ChunkReader::PlaceRun(RecordChunk& chunk) {
+  // The record just offered may have come before the start.
+  if (position_.file == options_->start.file && position_.examples <= options_->start.examples)
+    return;
+  const LineRun run = records_->TakeRun(options_->batch_size - std::ssize(chunk.records()));
+  const int64_t lines = std::ssize(run.ends);
+  if (lines == 0) return;
+  chunk.AddRun(run, {records_->parser().get(), &names_[file_], records_->number() - lines + 1});
+  position_.examples = examples_of_file_ += lines;
 }
 
 void ChunkReader::Offer(std::string_view record, RecordChunk& chunk) {

@@ -66,6 +66,7 @@ class ChunkReader {
   bool DrainWaiting(RecordChunk& chunk);
   bool IsFull(const RecordChunk& chunk) const;
   void Offer(std::string_view record, RecordChunk& chunk);
+  void PlaceRun(RecordChunk& chunk);
   bool IsChosen(const Features::Head& head) const;
   // Judges the day of the first waiting example. Gives nothing until enough examples follow it.
   std::optional<DayVerdict> JudgeFirst() const;
@@ -94,6 +95,8 @@ class ChunkReader {
   bool has_chosen_example_;
   DataPosition position_;
   std::optional<Shuffler> shuffler_;
+  // Every record is an example, and goes into the chunk at once.
+  bool takes_all_;
 
   bool ends_days_;
   std::optional<int64_t> day_;

@@ -18,6 +18,8 @@ class ExampleFilter {
   // Both must outlive this object.
   ExampleFilter(const Features& features, const FileOptions& options);
 
+  bool active() const { return active_; }
+
   // Gives nothing for a bad line that may be skipped, and for an example of weight 0.
   std::optional<Features::Head> Check(std::string_view record, const RecordTag& tag) {
     return active_ ? CheckRecord(record, tag) : Features::Head();

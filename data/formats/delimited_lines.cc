@@ -102,6 +102,15 @@ std::optional<std::string_view> DelimitedLines::Take() {
   return WithPlainQuotes();
 }
 
+LineRun DelimitedLines::TakeRun(int64_t most, FunctionRef<bool(std::string_view)> wanted) {
+  if (!has_layout_ || !bare_separator_.empty() || within_quotes_ || ahead_) return {};
+  const LineRun run = lines_.TakeRun(most, wanted);
+  if (run.ends.empty()) return run;
+  first_line_ = lines_.number();
+  is_joined_ = false;
+  return run;
+}
+
 bool IsEmptyRow(std::string_view record, std::string_view separators) {
   return std::ranges::all_of(record, [&](char byte) {
     return byte == ' ' || byte == '\t' || byte == '"' || separators.find(byte) != separators.npos;

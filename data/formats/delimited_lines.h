@@ -28,6 +28,7 @@ class DelimitedLines {
 
   // These work as a RecordReader's do.
   std::optional<std::string_view> Take();
+  LineRun TakeRun(int64_t most, FunctionRef<bool(std::string_view line)> wanted);
   bool ended() const { return lines_.ended(); }
   void Refill() { lines_.Refill(); }
   int64_t number() const { return first_line_; }

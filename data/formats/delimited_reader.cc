@@ -66,6 +66,18 @@ class DelimitedReader final : public RecordReader {
     return std::nullopt;
   }
 
+  LineRun TakeRun(int64_t most) override {
+    if (ends_with_separator_ != false || !empty_rows_.empty() || after_empty_rows_ ||
+        (blank_line_ > 0 && !has_noted_blank_line_) || !titles_.empty()) {
+      return {};
+    }
+    const char separator = current_->layout().separator;
+    return text_.TakeRun(most, [&](std::string_view line) {
+      return !IsEmptyRow(line, {&separator, 1}) && !NamesSeparator(line) && line != header_ &&
+             !headers_.MayBeHeader(line, separator);
+    });
+  }
+
   const std::shared_ptr<const RecordParser>& parser() const override {
     return is_unended_ ? unended_parser_ : parser_;
   }

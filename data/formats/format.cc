@@ -92,10 +92,12 @@ class LineRecords final : public RecordReader {
 
   std::optional<std::string_view> Take() override {
     while (const std::optional<std::string_view> line = lines_.Take()) {
-      const std::string_view text = TrimCell(*line);
-      if (!text.empty() && (comment_ == 0 || text[0] != comment_)) return line;
+      if (IsExample(*line)) return line;
     }
     return std::nullopt;
+  }
+  LineRun TakeRun(int64_t most) override {
+    return lines_.TakeRun(most, [&](std::string_view line) { return IsExample(line); });
   }
 
   const std::shared_ptr<const RecordParser>& parser() const override { return parser_; }
@@ -107,6 +109,11 @@ class LineRecords final : public RecordReader {
   int64_t position() const override { return lines_.position(); }
 
  private:
+  bool IsExample(std::string_view line) const {
+    line = TrimCell(line);
+    return !line.empty() && (comment_ == 0 || line[0] != comment_);
+  }
+
   LineReader lines_;
   std::shared_ptr<const RecordParser> parser_;
   char comment_;

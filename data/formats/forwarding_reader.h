@@ -10,7 +10,8 @@
 
 namespace hedgerow {
 
-// The base of a reader that changes a little of another. It passes every call on.
+// The base of a reader that changes a little of another. It passes every call on, but for TakeRun,
+// so that Take sees each record.
 class ForwardingReader : public RecordReader {
  public:
   explicit ForwardingReader(std::unique_ptr<RecordReader> inner) : inner_(std::move(inner)) {}

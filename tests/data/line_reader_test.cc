@@ -2,7 +2,9 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <random>
 
+#include "data/source.h"
 #include "kernels/cpu/function_ref.h"
 #include "tests/data/logs.h"
 #include "tests/data/pipe.h"
@@ -132,6 +134,32 @@ TEST(LineReader, RefusesALinePastTheLimitWithoutWaitingForItsEnd) {
   EXPECT_TRUE(LinesOf(longest + "\r\n", 200000) == longest + "\n");
   EXPECT_THAT([&] { LinesOf("a\n" + longest + "x\n", 200000); }, Refuses("text:2", "200000 bytes"));
   EXPECT_THAT([] { ReadFiles("/dev/zero"); }, Refuses("/dev/zero:1", "limit"));
+}
+
+TEST(LineReader, GivesTheSameLinesInRuns) {
+  const TempFolder folder;
+  std::mt19937 random(1);
+  const std::vector<std::string> odd = {"\r", "\r\n", "\"", "\xef\xbb\xbf", "\n", "#"};
+  std::string text;
+  while (text.size() < 150'000) {
+    text.append(random() % 40, 'x').append("\n");
+    if (random() % 4 == 0) text += odd[random() % odd.size()];
+  }
+  LineReader reader(LocalFileSystem(), folder.Write("text", text), 1000);
+  std::string taken;
+  std::string in_runs;
+  while (const std::optional<std::string_view> line = ReadRecord(reader)) {
+    const std::string first(*line);
+    const LineRun run =
+        reader.TakeRun(5, [](std::string_view next) { return !next.starts_with('#'); });
+    ASSERT_EQ(std::ssize(run.ends), std::ranges::count(run.text, '\n'));
+    taken.append(first).append("\n").append(run.text);
+    in_runs += run.text;
+  }
+  EXPECT_EQ(taken, LinesOf(text));
+  EXPECT_EQ(reader.number(), std::ranges::count(taken, '\n'));
+  EXPECT_GT(in_runs.size(), text.size() / 2);
+  EXPECT_EQ(in_runs.find_first_of("\"#"), in_runs.npos);
 }
 
 }  // namespace

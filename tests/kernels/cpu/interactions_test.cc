@@ -133,5 +133,20 @@ TEST(InteractionKernelsOnThreads, GiveTheSameBits) {
   ExpectTheSameBits(FfmProblem(150, 16, 5));
 }
 
+TEST(InteractionKernels, FfmTakesAShorterWayToTheSameResultForSoleRows) {
+  const std::vector<int64_t> offsets = {0, 1, 1, 2, 3, 4, 5};
+  const std::vector<int32_t> index = {2, 0, 1, -1, 2};
+  const std::vector<float> rows = RandomFloats(int64_t{3} * 12, 1);
+  cpu::FieldAwareRows x{{rows.data(), 12, index.data()}, {offsets.data(), 6}, 3};
+  const auto pairs = [&] { return Output(2, [&](float* out) { cpu::FfmInteraction(x, out); }); };
+  const std::vector<float> expected = pairs();
+  cpu::SoleRows sole;
+  x.sole_rows = sole.Of(x.items, x.bags);
+  ASSERT_NE(x.sole_rows, nullptr);
+  EXPECT_EQ(pairs(), expected);
+  const std::vector<int64_t> two_in_a_bag = {0, 2, 2, 2, 3, 4, 5};
+  EXPECT_EQ(sole.Of(x.items, {two_in_a_bag.data(), 6}), nullptr);
+}
+
 }  // namespace
 }  // namespace hedgerow::testing
