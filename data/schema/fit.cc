@@ -199,6 +199,26 @@ class ValueFitter {
   std::vector<double> sizes_;
 };
 
+void FitOnSample(const ExampleScan& scan, std::vector<ColumnFitter>& fitters,
+                 std::vector<ValueFitter>& value_fitters) {
+  std::vector<double> numbers;
+  const auto take = [&](const Row& row, const ExampleScan::Place& place) {
+    for (ColumnFitter& fitter : fitters) {
+      if (!fitter.Takes(place)) continue;
+      fitter.Read(row, numbers);
+      fitter.Take(numbers);
+    }
+    for (ValueFitter& fitter : value_fitters) {
+      if (place.is_early) fitter.Take(row);
+    }
+    ExampleScan::Place next = place;
+    next.is_early &= ++next.number <= kFirstExamples;
+    const auto takes = [&](const ColumnFitter& fitter) { return fitter.Takes(next); };
+    return next.is_early || std::ranges::any_of(fitters, takes);
+  };
+  scan.Run(ExampleScan::Cells::kAll, take);
+}
+
 bool NeedsValueScale(const SchemaRequest& request, const SchemaColumn& entry) {
   return request.needs() != nullptr && request.needs()->robust && IsKeyColumn(entry) &&
          HasValues(entry) && !entry.has_value_scale() && request.FormerOf(entry) == nullptr;
@@ -231,28 +251,13 @@ void FitSchema(const SchemaRequest& request, proto::DataSchema& schema) {
     if (!entry.fit_on_sample()) on_all.push_back(SourceOf(entry));
   }
   RequireFiles(request, on_all);
-  std::vector<double> numbers;
-  const auto take = [&](const Row& row, const ExampleScan::Place& place) {
-    for (ColumnFitter& fitter : fitters) {
-      if (!fitter.Takes(place)) continue;
-      fitter.Read(row, numbers);
-      fitter.Take(numbers);
-    }
-    for (ValueFitter& fitter : value_fitters) {
-      if (place.is_early) fitter.Take(row);
-    }
-    ExampleScan::Place next = place;
-    next.is_early &= ++next.number <= kFirstExamples;
-    const auto takes = [&](const ColumnFitter& fitter) { return fitter.Takes(next); };
-    return next.is_early || std::ranges::any_of(fitters, takes);
-  };
   std::vector<ColumnFitter*> unsampled;
   for (ColumnFitter& fitter : fitters) {
     if (!fitter.is_on_sample()) unsampled.push_back(&fitter);
   }
   if (!unsampled.empty()) FitOnAll(scan, unsampled);
   if (unsampled.size() < fitters.size() + value_fitters.size())
-    scan.Run(ExampleScan::Cells::kAll, take);
+    FitOnSample(scan, fitters, value_fitters);
   cpu::ParallelFor(std::ssize(fitters), [&](int64_t i) { fitters[i].Finish(); });
   for (ValueFitter& fitter : value_fitters) fitter.Finish();
 }
