@@ -1,7 +1,7 @@
 #include "executor/bound_op.h"
 
 #include "executor/passes/placement.h"
-#include "framework/base/error.h"
+#include "framework/base/memory.h"
 #include "framework/gpu/gpu_rows.h"
 #include "framework/profile/profile.h"
 
@@ -68,6 +68,9 @@ void BoundOp::Run() {
     PrepareOutputs();
     KernelContext context = Context();
     kernel_->Run(context);
+  } catch (const TooLarge& error) {
+    Refuse(op_->Context(), ": ", error.what(), DescribeInputs(*op_, input_metas_),
+           "; lower --batch_size, or make the model narrower");
   } catch (...) {
     RethrowWithContext(op_->Context());
   }
@@ -86,6 +89,8 @@ void BoundOp::PrepareOutputs() {
   ShapeContext shapes(input_metas_, output_metas_);
   try {
     operator_->InferShape(shapes);
+  } catch (const TooLarge&) {
+    throw;
   } catch (const InputError& error) {
     Refuse(error.what(), DescribeInputs(*op_, input_metas_));
   }

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <vector>
 
-#include "framework/base/error.h"
+#include "framework/base/memory.h"
 #include "framework/checkpoint/shard_replay.h"
 #include "framework/checkpoint/table_file.h"
 #include "framework/tensor/lod_tensor.h"

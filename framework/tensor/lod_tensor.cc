@@ -1,11 +1,11 @@
 #include "framework/tensor/lod_tensor.h"
 
-#include <unistd.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <cstring>
 
-#include "framework/base/error.h"
+#include "framework/base/memory.h"
 #include "kernels/gpu/gpu.h"
 
 namespace hedgerow {
@@ -23,26 +23,24 @@ void Buffer::Release() {
 }
 
 void Buffer::Grow(int64_t bytes) {
-  constexpr int64_t kAlignment = 64;
-  if (gpu_ == nullptr) RequireFitsInMemory(bytes);
+  constexpr int64_t kLine = 64;
+  constexpr int64_t kHugePage = int64_t{2} << 20;
+  // Huge pages make a large tensor quicker to touch first, and to read by columns.
+  const bool is_large = gpu_ == nullptr && bytes >= 16 * kHugePage;
   // A buffer that grows again is following batches of varying size, so it gets an eighth to spare.
   const int64_t wanted = data_ == nullptr ? bytes : bytes + bytes / 8;
   Release();
+  if (gpu_ == nullptr) RequireFitsInMemory(wanted);
   void* memory = nullptr;
   if (gpu_ != nullptr) {
     memory = gpu_->Allocate(wanted, gpu::Memory::kDevice);
-  } else if (posix_memalign(&memory, kAlignment, static_cast<size_t>(wanted > 0 ? wanted : 1)) !=
-             0) {
+  } else if (posix_memalign(&memory, is_large ? kHugePage : kLine,
+                            static_cast<size_t>(wanted > 0 ? wanted : 1)) != 0) {
     throw Error(StrCat("out of memory: could not allocate ", wanted, " bytes"));
   }
+  if (is_large) madvise(memory, static_cast<size_t>(wanted), MADV_HUGEPAGE);
   data_ = static_cast<std::byte*>(memory);
   capacity_ = wanted;
-}
-
-void RequireFitsInMemory(int64_t bytes) {
-  static const int64_t machine_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  Require(bytes <= machine_bytes, "it needs ", bytes, " bytes, more than the ", machine_bytes,
-          " bytes of memory in this machine");
 }
 
 void LoDTensor::CopyElementsFrom(const LoDTensor& other) {

@@ -38,9 +38,6 @@ class Buffer {
   gpu::Gpu* gpu_;
 };
 
-// Refuses a size that this machine's memory could never hold.
-void RequireFitsInMemory(int64_t bytes);
-
 // A dense row-major array whose rows may be grouped into sequences. Copies share the memory.
 class LoDTensor {
  public:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "framework/base/error.h"
+#include "framework/base/memory.h"
 
 namespace hedgerow {
 namespace {
@@ -25,8 +25,8 @@ Shape::Shape(std::span<const int64_t> extents) : rank_(static_cast<int>(extents.
     }
     if (__builtin_mul_overflow(bound, std::max<int64_t>(extent, 1), &bound) ||
         bound > limits::kTensorElements) {
-      Refuse("shape ", Bracketed(extents), " is too large: the limit is ", limits::kTensorElements,
-             " elements a tensor");
+      throw TooLarge(StrCat("shape ", Bracketed(extents), " is too large: the limit is ",
+                            limits::kTensorElements, " elements a tensor"));
     }
   }
   std::ranges::copy(extents, extents_.begin());

@@ -2,7 +2,8 @@
 
 #include "executor/batch_gatherer.h"
 #include "executor/passes/placement.h"
-#include "framework/base/error.h"
+#include "executor/state/memory_need.h"
+#include "framework/base/memory.h"
 #include "framework/profile/profile.h"
 #include "framework/table/ageing.h"
 #include "framework/table/ctr_rows.h"
@@ -132,6 +133,7 @@ Trainer::Trainer(const Program& program, const proto::DataSchema& schema, Compil
   Require(program.Trains(), program.file,
           ": the program has no `train` block and no optimizer operator");
   RequireFedByData(program, plan_);
+  RequireRoomForWeights(program, plan_.graph, MemoryLimit());
 }
 
 TrainProgress Trainer::Train(Model& model, const Dataset& source, const EpochPlan& schedule,

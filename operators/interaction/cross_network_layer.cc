@@ -6,7 +6,9 @@ namespace {
 class CrossNetwork {
  public:
   explicit CrossNetwork(const Attributes& attrs)
-      : depth_(attrs.Get<int64_t>("depth")), rank_(attrs.GetOptional<int64_t>("rank")) {}
+      : depth_(attrs.Get<int64_t>("depth")),
+        rank_(attrs.GetOptional<int64_t>("rank")),
+        most_weights_(attrs.GetOptional<int64_t>("most_weights")) {}
 
   static void Describe(OpMaker& maker) {
     maker.AddComment(
@@ -20,6 +22,12 @@ class CrossNetwork {
         .AddAttr<int64_t>("rank",
                           "Makes each w the product of `NAME.vN` [width, rank] and `NAME.uN` "
                           "[rank, width].")
+        .Optional()
+        .AtLeast(1);
+    maker
+        .AddAttr<int64_t>("most_weights",
+                          "Without `rank`, a w that would be larger than this gets the highest "
+                          "rank that is not.")
         .Optional()
         .AtLeast(1);
   }
@@ -41,13 +49,18 @@ class CrossNetwork {
   }
 
  private:
+  std::optional<int64_t> RankFor(int64_t width) const {
+    if (rank_ || !most_weights_ || width * width <= *most_weights_) return rank_;
+    return std::max<int64_t>(*most_weights_ / (2 * width), 1);
+  }
+
   std::string Affine(LayerBuilder& builder, std::string h, int64_t width, int64_t layer) const {
     const auto apply = [&](const char* type, const char* parameter, const Shape& shape) {
       h = builder.Apply(type, {h, builder.AddParameter(StrCat(parameter, layer), shape)});
     };
-    if (rank_) {
-      apply("matmul", "v", {width, *rank_});
-      apply("matmul", "u", {*rank_, width});
+    if (const std::optional<int64_t> rank = RankFor(width)) {
+      apply("matmul", "v", {width, *rank});
+      apply("matmul", "u", {*rank, width});
     } else {
       apply("matmul", "w", {width, width});
     }
@@ -57,6 +70,7 @@ class CrossNetwork {
 
   int64_t depth_;
   std::optional<int64_t> rank_;
+  std::optional<int64_t> most_weights_;
 };
 
 HEDGEROW_REGISTER_OPERATOR("cross_network", CrossNetwork);

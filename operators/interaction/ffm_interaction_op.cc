@@ -24,6 +24,11 @@ class FieldAware {
     return {stacked ? x.shape[0] : x.lod[0].sequences(), 1};
   }
 
+  // The same for Pulled and Index. A row for each id is never made, and may be too large a tensor.
+  static Shape FusedOutputShape(const ShapeContext& context) {
+    return OutputShape({{kUnknown, context.InputShape(0)[1]}, context.Input(1).lod});
+  }
+
   // For an X with elements.
   cpu::FieldAwareRows RowsOf(const LoDTensor& x) {
     const Shape& shape = x.shape();
@@ -37,7 +42,7 @@ class FieldAware {
   cpu::FieldAwareRows PulledRows(const KernelContext& context, size_t weights) {
     cpu::Items items = pulled::ItemsOf(context);
     items.weights = context.InputData(weights);
-    const VarMeta rows = RowsMeta(context.Input(1).meta(), items.width);
+    const VarMeta rows{{kUnknown, items.width}, context.Input(1).lod()};
     const cpu::Bags bags = finder_.Find(rows.lod, 1);
     return {items, bags, FieldsOf(rows), sole_rows_.Of(items, bags)};
   }
@@ -109,7 +114,7 @@ struct FfmRows : FieldAware {
   }
 
   static void InferShape(ShapeContext& context) {
-    context.SetOutput(0, {OutputShape(pulled::GatheredMeta(context))});
+    context.SetOutput(0, {FusedOutputShape(context)});
   }
 
   void Run(KernelContext& context) {
@@ -132,7 +137,7 @@ class FfmRowsGrad : public FieldAware {
   }
 
   static void InferShape(ShapeContext& context) {
-    pulled::InferGradient(context, OutputShape(pulled::GatheredMeta(context)));
+    pulled::InferGradient(context, FusedOutputShape(context));
   }
 
   void Run(KernelContext& context) {

@@ -1,9 +1,28 @@
 #include "operators/sparse/row_reader.h"
 
+#include "framework/base/memory.h"
 #include "kernels/cpu/pool.h"
 #include "kernels/cpu/text_hash.h"
 
 namespace hedgerow {
+namespace {
+
+// A batch of very wide rows can fill the memory by itself. Their copy is not yet written, so it
+// counts too.
+void RequireRoomForRows(const Table& table, int64_t keys, const std::string& name) {
+  constexpr int64_t kWide = 1024;
+  if (table.width() < kWide) return;
+  const int64_t rows = keys - table.rows();
+  try {
+    RequireFitsInMemory(rows * (table.layout().floats() + table.width()) * int64_t{sizeof(float)});
+  } catch (const TooLarge& error) {
+    Refuse("a batch gives the table ", Quoted{name}, " ", rows, " new rows of ", table.width(),
+           " weights: ", error.what(),
+           "; leave out columns with --ignore, or narrow the rows with ", "--set=", name, ".shape");
+  }
+}
+
+}  // namespace
 
 RowReader::RowReader(const Attributes& attrs)
     : uniform_(Initializers().Create({"uniform_random", attrs.Only({"min", "max"})})),
@@ -40,6 +59,7 @@ void RowReader::Read(const KernelContext& context, std::span<const uint64_t> key
     if (rows.locations().rows[i] == nullptr) RefuseMissingKey(keys[i], context.InputName(0));
   }
   if (read_only) return;
+  RequireRoomForRows(table, std::ssize(keys), context.InputName(0));
   const RowSource source{table.initializer() != nullptr ? table.initializer() : uniform_.get(),
                          VariableStream(seed_ != 0 ? seed_ : context.run().seed, name_hash_)};
   table.FindOrInsert(keys, offsets, source, rows.locations(), values);

@@ -34,7 +34,7 @@ TEST(LoDTensor, KeepsItsAlignedMemoryUnlessItMustGrow) {
   tensor.Resize({32});
   EXPECT_EQ(tensor.data(), memory);
   EXPECT_THROW(tensor.data<int64_t>(), Error);
-  EXPECT_THAT([] { Buffer().Reserve(INT64_MAX); }, Refuses("memory in this machine"));
+  EXPECT_THAT([] { Buffer().Reserve(INT64_MAX); }, Refuses("of memory left"));
 }
 
 TEST(LoDTensor, CopiesOrSharesElements) {
