@@ -14,6 +14,10 @@ struct Matrix {
 struct Epilogue {
   const float* bias = nullptr;  // one value for each column
   bool relu = false;
+  // Shaped like the product. If it is given, an element is multiplied by `gain` where this is above
+  // zero, and is zero elsewhere: the gradient of a ReLU, and of any dropout after it.
+  const float* gate = nullptr;
+  float gain = 1;
 };
 
 // c[m, n] = a[m, k] b[k, n], with the dimensions as they are after transposing. Tiles depend only

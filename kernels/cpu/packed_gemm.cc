@@ -93,15 +93,16 @@ HWY_NOINLINE void MultiplyEdge(Tile tile, int64_t height, int64_t columns) {
   float* const out = std::exchange(tile.c, edge);
   const int64_t stride = std::exchange(tile.c_stride, kMostColumns);
   for (int64_t r = 0; tile.accumulate && r < height; ++r) {
-    std::copy_n(out + r * stride, columns, edge + r * kMostColumns);
+    CopyFew(out + r * stride, columns, edge + r * kMostColumns);
   }
   if (height <= kFewRows) {
     MultiplyTile<kStep, kFewRows, true>(tile);
+  } else if (columns <= lanes) {
+    MultiplyTile<kStep, kRows, false>(tile);
   } else {
     MultiplyTile<kStep, kRows, true>(tile);
   }
-  for (int64_t r = 0; r < height; ++r)
-    std::copy_n(edge + r * kMostColumns, columns, out + r * stride);
+  for (int64_t r = 0; r < height; ++r) CopyFew(edge + r * kMostColumns, columns, out + r * stride);
 }
 
 // The part of c that one task computes.
@@ -214,6 +215,7 @@ HWY_INLINE void MultiplyExtent(const Product& x, int64_t j, int64_t p) {
     RunTask(x.a.From(row, p), own, p > 0, c);
     for (int64_t i = 0; p + depth == x.k && i < c.rows; ++i) {
       FinishRow(c.data + i * x.n, j + column, own.columns, x.epilogue, c.data + i * x.n);
+      ApplyGate(x.epilogue, x.c, (row + i) * x.n + j + column, own.columns);
     }
   });
 }

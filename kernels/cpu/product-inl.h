@@ -40,8 +40,27 @@ HWY_INLINE void PackBlock(StridedMatrix from, int64_t rows, int64_t columns, int
   }
 }
 
-// Writes the finished elements of a row of c from its sums, which may be in the same place. A zero
-// comes out positive, so that leaving out a term of zero cannot change a bit.
+// Copies a short run without a call.
+HWY_INLINE void CopyFew(const float* from, int64_t n, float* to) {
+  ForEachStrip(n, [&](auto tag, auto /*pair*/, int64_t column, int64_t second) HWY_ATTR {
+    hn::StoreU(hn::LoadU(tag, from + column), tag, to + column);
+    hn::StoreU(hn::LoadU(tag, from + column + second), tag, to + column + second);
+  });
+}
+
+// Applies the gate, if there is one, to `count` elements of the product `c` from `first` on.
+HWY_INLINE void ApplyGate(Epilogue epilogue, float* c, int64_t first, int64_t count) {
+  if (epilogue.gate == nullptr) return;
+  const auto pass = [gain = epilogue.gain](Vector x, Vector gate) HWY_ATTR {
+    const Floats tag;
+    return hn::IfThenElseZero(hn::Gt(gate, hn::Zero(tag)), hn::Mul(x, hn::Set(tag, gain)));
+  };
+  Map(count, c + first, pass, c + first, epilogue.gate + first);
+}
+
+// Writes the finished elements of a row of c from its sums, which may be in the same place. It
+// leaves the gate to the caller. A zero comes out positive, so that leaving out a term of zero
+// cannot change a bit.
 HWY_INLINE void FinishRow(const float* sums, int64_t first_column, int64_t columns,
                           Epilogue epilogue, float* out) {
   const auto finish = [relu = epilogue.relu](Vector x) HWY_ATTR {

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/gemm.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/processor.h"
 
 // The tuned kernels behind Gemm and Convolver, and what they share.
 namespace hedgerow::cpu {
@@ -46,6 +47,23 @@ constexpr int64_t EvenBlock(int64_t count, int64_t most) {
   return BlockCount(count, BlockCount(count, most));
 }
 
+// The sum of term(inputs[i]...) over [0, n), in the same order on every processor. `term` takes
+// floats or quads.
+template <typename Term, typename... Input>
+[[gnu::always_inline]] inline float SumInQuads(int64_t n, const Term& term,
+                                               const Input*... inputs) {
+  FloatQuad sums[4] = {};
+  int64_t i = 0;
+  for (; i + 16 <= n; i += 16) {
+    for (int64_t q = 0; q < 4; ++q) sums[q] += term(LoadQuad(inputs + i + 4 * q)...);
+  }
+  FloatQuad all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (; i + 4 <= n; i += 4) all += term(LoadQuad(inputs + i)...);
+  float sum = (all[0] + all[1]) + (all[2] + all[3]);
+  for (; i < n; ++i) sum += term(inputs[i]...);
+  return sum;
+}
+
 // Whether this processor is one for which PackedGemm and SkippingGemm are made: x86 with AVX2 or
 // better. Elsewhere they may not be called.
 bool PackedGemmIsTuned();
@@ -66,5 +84,15 @@ bool TrySkippingGemm(const Product& x, bool in_pairs);
 
 // Whether `in_pairs` is faster on this processor.
 bool PrefersPairsOfRows();
+
+struct IntegerMatrix;
+
+// The kernels behind IntegerGemm. The first skips the zeros of a, needs a tuned
+// processor, and takes words[k, n] as PackForSkipping has laid them out in `storage`.
+void SkippingIntegerGemm(const float* a, int64_t m, const IntegerMatrix& b, float* c,
+                         Epilogue epilogue);
+float* PackForSkipping(const float* words, int64_t k, int64_t n, AlignedFloats& storage);
+void KeyedIntegerGemm(const float* a, int64_t m, const IntegerMatrix& b, const int32_t* groups,
+                      float* c, Epilogue epilogue);
 
 }  // namespace hedgerow::cpu

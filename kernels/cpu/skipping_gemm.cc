@@ -2,6 +2,7 @@
 #include <atomic>
 #include <utility>
 
+#include "kernels/cpu/integer_gemm.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/processor.h"
 #include "kernels/cpu/product.h"
@@ -11,6 +12,7 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/skipping_gemm.cc"
 #include <hwy/foreach_target.h>
 
+#include "kernels/cpu/arithmetic-inl.h"
 #include "kernels/cpu/product-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -40,11 +42,23 @@ struct Terms {
 // b as blocks in the order of their use. Lines of columns are shared evenly among the panels, as
 // a narrow one would wait for its few sums.
 struct Blocks {
+  Blocks(float* blocks, int64_t columns)
+      : data(blocks),
+        n(columns),
+        lines(BlockCount(n, kLine)),
+        panels(BlockCount(lines, kPanelLines)) {}
+
   float* data;
+  int64_t n;
   int64_t lines;
   int64_t panels;
 
+  int64_t FloatsFor(int64_t k) const { return BlockCount(k, kDepth) * panels * kBlock; }
   int64_t FirstLine(int64_t panel) const { return panel * lines / panels; }
+  int64_t FirstColumn(int64_t panel) const { return FirstLine(panel) * kLine; }
+  int64_t Columns(int64_t panel) const {
+    return std::min(FirstColumn(panel + 1), n) - FirstColumn(panel);
+  }
   float* At(int64_t p, int64_t panel) const {
     return data + (p / kDepth * panels + panel) * kBlock;
   }
@@ -64,7 +78,7 @@ HWY_INLINE hn::Vec<Ints> LanesOf(Ints ints, Mask mask) {
 }
 
 // A last group that is short repeats its row.
-template <int64_t kTogether>
+template <typename Arithmetic, int64_t kTogether>
 HWY_INLINE void FindTerms(StridedMatrix a, int64_t rows, int64_t depth, Terms<kTogether>& found) {
   const Floats tag;
   const hn::RebindToSigned<Floats> ints;
@@ -81,7 +95,9 @@ HWY_INLINE void FindTerms(StridedMatrix a, int64_t rows, int64_t depth, Terms<kT
     for (int32_t p = 0; p < depth; p += static_cast<int32_t>(lanes)) {
       const Vector first = hn::LoadU(tag, first_row + p);
       const Vector last = kTogether == 2 ? hn::LoadU(tag, last_row + p) : first;
-      const auto kept = hn::RebindMask(ints, hn::Not(hn::Eq(hn::Or(first, last), hn::Zero(tag))));
+      const typename Arithmetic::Sums kind;
+      const auto either = hn::BitCast(kind, hn::Or(first, last));
+      const auto kept = hn::RebindMask(ints, hn::Not(hn::Eq(either, hn::Zero(kind))));
       const auto chosen = LanesOf(ints, kept);
       const auto lookup = hn::IndicesFromVec(tag, chosen);
       hn::StoreU(hn::TableLookupLanes(first, lookup), tag, found.values[0] + count);
@@ -98,22 +114,23 @@ HWY_INLINE void FindTerms(StridedMatrix a, int64_t rows, int64_t depth, Terms<kT
 
 // Adds a group's terms [at, end) to its sums. They are a parameter pack, as Highway's vectors may
 // be sizeless types: sum s is vector s % kVectors of row s / kVectors.
-template <size_t kVectors, int64_t kTogether, size_t... kSum, typename... Sum>
+template <typename Arithmetic, size_t kVectors, int64_t kTogether, size_t... kSum, typename... Sum>
 HWY_INLINE void AddTerms(std::index_sequence<kSum...> /*sums*/, const Terms<kTogether>& a,
                          int64_t at, int64_t end, const float* block, float* c, Sum... sums) {
   const Floats tag;
   const size_t lanes = hn::Lanes(tag);
   for (; at < end; ++at) {
     const float* row = block + a.offsets[at];
-    ((sums = hn::MulAdd(hn::Set(tag, a.values[kSum / kVectors][at]),
-                        hn::Load(tag, row + kSum % kVectors * lanes), sums)),
+    ((sums = Arithmetic::AddProduct(hn::Set(tag, a.values[kSum / kVectors][at]),
+                                    hn::Load(tag, row + kSum % kVectors * lanes), sums)),
      ...);
   }
-  (hn::Store(sums, tag, c + kSum / kVectors * kPanel + kSum % kVectors * lanes), ...);
+  (hn::Store(hn::BitCast(tag, sums), tag, c + kSum / kVectors * kPanel + kSum % kVectors * lanes),
+   ...);
 }
 
 // sums[rows, kPanel] (+)= a x block. Meanwhile the block after it is fetched.
-template <int64_t kTogether, size_t... kSum>
+template <typename Arithmetic, int64_t kTogether, size_t... kSum>
 HWY_INLINE void MultiplyBlock(std::index_sequence<kSum...> each_sum, const Terms<kTogether>& a,
                               int64_t rows, const float* block, bool accumulate, float* sums) {
   const Floats tag;
@@ -125,32 +142,34 @@ HWY_INLINE void MultiplyBlock(std::index_sequence<kSum...> each_sum, const Terms
   for (int64_t i = 0, at = 0; i < groups; at = a.ends[i++], sums += kTogether * kPanel) {
     for (int64_t line = 0; line < kLinesAhead; ++line, next += kLine * sizeof(float))
       PrefetchFar(next);
-    AddTerms<kVectors>(
+    AddTerms<Arithmetic, kVectors>(
         each_sum, a, at, a.ends[i], block, sums,
-        (accumulate ? hn::Load(tag, sums + kSum / kVectors * kPanel + kSum % kVectors * lanes)
-                    : hn::Zero(tag))...);
+        hn::BitCast(typename Arithmetic::Sums(),
+                    accumulate
+                        ? hn::Load(tag, sums + kSum / kVectors * kPanel + kSum % kVectors * lanes)
+                        : hn::Zero(tag))...);
   }
 }
 
-template <int64_t kLines = kPanelLines, int64_t kTogether>
+template <typename Arithmetic, int64_t kLines = kPanelLines, int64_t kTogether>
 HWY_NOINLINE void MultiplyLines(int64_t lines, const Terms<kTogether>& a, int64_t rows,
                                 const float* block, bool accumulate, float* sums) {
   if constexpr (kLines > 1) {
-    if (lines < kLines) return MultiplyLines<kLines - 1>(lines, a, rows, block, accumulate, sums);
+    if (lines < kLines)
+      return MultiplyLines<Arithmetic, kLines - 1>(lines, a, rows, block, accumulate, sums);
   }
   constexpr size_t kSums = kTogether * kLines * kLine / hn::MaxLanes(Floats());
-  MultiplyBlock(std::make_index_sequence<kSums>(), a, rows, block, accumulate, sums);
+  MultiplyBlock<Arithmetic>(std::make_index_sequence<kSums>(), a, rows, block, accumulate, sums);
 }
 
 // Returns whether all of b is finite.
-HWY_INLINE bool Pack(const Product& x, const Blocks& b) {
+HWY_INLINE bool Pack(StridedMatrix from, int64_t k, const Blocks& b) {
   std::atomic<bool> finite = true;
-  ParallelBlocks(x.k, kDepth, [&](int64_t begin, int64_t end) HWY_ATTR {
+  ParallelBlocks(k, kDepth, [&](int64_t begin, int64_t end) HWY_ATTR {
     for (int64_t panel = 0; panel < b.panels; ++panel) {
-      const int64_t column = b.FirstLine(panel) * kLine;
-      const int64_t columns = std::min(b.FirstLine(panel + 1) * kLine, x.n) - column;
       float* block = b.At(begin, panel);
-      PackBlock(x.b.From(begin, column), end - begin, columns, kPanel, block, kPanel);
+      PackBlock(from.From(begin, b.FirstColumn(panel)), end - begin, b.Columns(panel), kPanel,
+                block, kPanel);
       if (!AllFinite(block, (end - begin) * kPanel)) finite = false;
     }
   });
@@ -177,35 +196,107 @@ struct Part {
   int64_t panels;
 };
 
-template <int64_t kTogether>
-HWY_NOINLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Part part) {
+template <typename Task>
+HWY_INLINE void ForEachPart(int64_t m, const Blocks& b, const Task& task) {
+  // An even number of bands keeps two threads equally busy.
+  const int64_t band = BlockCount(m, 2 * BlockCount(m, 2 * kTaskRows));
+  const int64_t run = EvenBlock(b.panels, kTaskPanels);
+  const int64_t runs = BlockCount(b.panels, run);
+  ParallelFor(BlockCount(m, band) * runs, [&](int64_t i) HWY_ATTR {
+    const int64_t row = i / runs * band;
+    const int64_t panel = i % runs * run;
+    task(Part{row, std::min(band, m - row), panel, std::min(run, b.panels - panel)});
+  });
+}
+
+constexpr int64_t kPanelSums = kTaskRows * kPanel;
+
+// Multiplies the part's own rows `a`, and returns [kTaskRows, kPanel] sums for each of its panels.
+template <typename Arithmetic, int64_t kTogether>
+HWY_NOINLINE float* SumPart(StridedMatrix a, int64_t k, const Blocks& b, Part part) {
   thread_local AlignedFloats scratch;
-  float* const all_sums = scratch.Take(kTaskPanels * kTaskRows * kPanel);
-  const auto sums_of = [&](int64_t panel) {
-    return all_sums + (panel - part.panel) * kTaskRows * kPanel;
-  };
-  const int64_t end_panel = part.panel + part.panels;
+  float* const sums = scratch.Take(kTaskPanels * kPanelSums);
   Terms<kTogether> terms;
-  for (int64_t p = 0; p < x.k; p += kDepth) {
-    FindTerms(x.a.From(part.row, p), part.rows, std::min(kDepth, x.k - p), terms);
-    if (const int64_t next = p + kDepth; next < x.k) {
-      PrefetchBlock(x.a.From(part.row, next), part.rows, std::min(kDepth, x.k - next));
+  for (int64_t p = 0; p < k; p += kDepth) {
+    FindTerms<Arithmetic>(a.From(0, p), part.rows, std::min(kDepth, k - p), terms);
+    if (const int64_t next = p + kDepth; next < k) {
+      PrefetchBlock(a.From(0, next), part.rows, std::min(kDepth, k - next));
     }
-    for (int64_t panel = part.panel; panel < end_panel; ++panel) {
-      MultiplyLines(b.FirstLine(panel + 1) - b.FirstLine(panel), terms, part.rows, b.At(p, panel),
-                    p > 0, sums_of(panel));
+    for (int64_t panel = part.panel; panel < part.panel + part.panels; ++panel) {
+      MultiplyLines<Arithmetic>(b.FirstLine(panel + 1) - b.FirstLine(panel), terms, part.rows,
+                                b.At(p, panel), p > 0, sums + (panel - part.panel) * kPanelSums);
     }
   }
-  for (int64_t panel = part.panel; panel < end_panel; ++panel) {
-    const int64_t column = b.FirstLine(panel) * kLine;
-    const int64_t columns = std::min(b.FirstLine(panel + 1) * kLine, x.n) - column;
+  return sums;
+}
+
+HWY_INLINE void FinishPart(const Product& x, const Blocks& b, bool transposed, Part part,
+                           float* sums) {
+  for (int64_t panel = part.panel; panel < part.panel + part.panels; ++panel, sums += kPanelSums) {
+    const int64_t column = b.FirstColumn(panel);
+    const int64_t columns = b.Columns(panel);
     for (int64_t i = 0; i < part.rows; ++i) {
-      float* sums = sums_of(panel) + i * kPanel;
-      FinishRow(sums, column, columns, x.epilogue,
-                transposed ? sums : x.c + (part.row + i) * x.n + column);
+      float* own = sums + i * kPanel;
+      FinishRow(own, column, columns, x.epilogue,
+                transposed ? own : x.c + (part.row + i) * x.n + column);
     }
-    if (transposed)
-      Transpose(sums_of(panel), kPanel, part.rows, columns, x.c + column * x.m + part.row, x.m);
+    if (!transposed) continue;
+    Transpose(sums, kPanel, part.rows, columns, x.c + column * x.m + part.row, x.m);
+    for (int64_t j = column; j < column + columns; ++j) {
+      ApplyGate(x.epilogue, x.c, j * x.m + part.row, part.rows);
+    }
+  }
+  const int64_t first = b.FirstColumn(part.panel);
+  const int64_t count = std::min(b.FirstColumn(part.panel + part.panels), x.n) - first;
+  for (int64_t i = part.row; !transposed && i < part.row + part.rows; ++i) {
+    ApplyGate(x.epilogue, x.c, i * x.n + first, count);
+  }
+}
+
+// Adds the sums of one run's words to a row's totals, whose upper halves are `half` further on.
+HWY_INLINE void AddRun(const float* sums, int64_t words, float scale, bool accumulate,
+                       float* totals, int64_t half) {
+  const Floats tag;
+  for (int64_t j = 0; j < words; j += LaneCount()) {
+    const auto add = [&](Vector term, float* to) HWY_ATTR {
+      hn::Store(accumulate ? hn::Add(hn::Load(tag, to), term) : term, tag, to);
+    };
+    const auto both = hn::BitCast(InIntegers::Sums(), hn::Load(tag, sums + j));
+    add(InIntegers::Lower(both, scale), totals + j);
+    add(InIntegers::Upper(both, scale), totals + half + j);
+  }
+}
+
+HWY_INLINE void MultiplyWords(const float* a, const IntegerMatrix& matrix, Blocks b, Part part,
+                              float* c, Epilogue epilogue) {
+  static_assert(kLongestRun % kDepth == 0);
+  const int64_t k = matrix.depth;
+  const int64_t first = b.FirstColumn(part.panel);
+  const int64_t half = b.FirstColumn(part.panel + part.panels) - first;
+  // With a single run, each row is finished at once, and all can use the same totals.
+  const int64_t totals_stride = k > kLongestRun ? 2 * half : 0;
+  thread_local AlignedFloats scratch;
+  float* const words = scratch.Take(kTaskRows * (kLongestRun + 2 * half));
+  for (int64_t p = 0; p < k; p += kLongestRun) {
+    const int64_t depth = std::min(kLongestRun, k - p);
+    if (p > 0) b.data = b.At(kLongestRun, 0);
+    float scales[kTaskRows];
+    for (int64_t i = 0; i < part.rows; ++i) {
+      scales[i] = RoundToWords(a + (part.row + i) * k + p, depth, words + i * depth);
+    }
+    const float* sums = SumPart<InIntegers, 1>({words, depth, 1}, depth, b, part);
+    for (int64_t i = 0; i < part.rows; ++i) {
+      float* totals = words + kTaskRows * kLongestRun + i * totals_stride;
+      for (int64_t own = 0; own < part.panels; ++own) {
+        AddRun(sums + own * kPanelSums + i * kPanel, b.Columns(part.panel + own), scales[i], p > 0,
+               totals + b.FirstColumn(part.panel + own) - first, half);
+      }
+      if (p + depth < k) continue;
+      float* row = c + (part.row + i) * matrix.columns;
+      const int64_t columns = std::min(half, b.n - first);
+      FinishIntegerRow(totals, matrix, first, columns, epilogue, row);
+      FinishIntegerRow(totals + half, matrix, b.n + first, columns, epilogue, row);
+    }
   }
 }
 
@@ -214,26 +305,33 @@ HWY_NOINLINE void RunTask(const Product& x, const Blocks& b, bool transposed, Pa
 // Skips the zeros of a. If `transposed`, c is written as [n, m].
 bool MultiplySkipping(const Product& x, bool transposed, bool in_pairs) {
   if constexpr (!kProductsAreTuned) return false;
-  const int64_t lines = BlockCount(x.n, kLine);
-  const int64_t panels = BlockCount(lines, kPanelLines);
   thread_local AlignedFloats scratch;
-  const Blocks b{scratch.Take(BlockCount(x.k, kDepth) * panels * kBlock), lines, panels};
-  if (!Pack(x, b)) return false;
-  // An even number of bands keeps two threads equally busy.
-  const int64_t band = BlockCount(x.m, 2 * BlockCount(x.m, 2 * kTaskRows));
-  const int64_t run = EvenBlock(panels, kTaskPanels);
-  const int64_t runs = BlockCount(panels, run);
-  ParallelFor(BlockCount(x.m, band) * runs, [&](int64_t task) HWY_ATTR {
-    const int64_t row = task / runs * band;
-    const int64_t panel = task % runs * run;
-    const Part part{row, std::min(band, x.m - row), panel, std::min(run, panels - panel)};
-    // Narrower vectors have too few registers for two rows.
-    if constexpr (hn::MaxLanes(Floats()) == kLine) {
-      if (in_pairs) return RunTask<2>(x, b, transposed, part);
-    }
-    RunTask<1>(x, b, transposed, part);
+  Blocks b(nullptr, x.n);
+  b.data = scratch.Take(b.FloatsFor(x.k));
+  if (!Pack(x.b, x.k, b)) return false;
+  auto sum = &SumPart<InFloats, 1>;
+  // Narrower vectors have too few registers for two rows.
+  if constexpr (hn::MaxLanes(Floats()) == kLine) {
+    if (in_pairs) sum = &SumPart<InFloats, 2>;
+  }
+  ForEachPart(x.m, b, [&](Part part) HWY_ATTR {
+    FinishPart(x, b, transposed, part, sum(x.a.From(part.row, 0), x.k, b, part));
   });
   return true;
+}
+
+float* PackWords(const float* words, int64_t k, int64_t n, AlignedFloats& storage) {
+  Blocks b(nullptr, n);
+  b.data = storage.Take(b.FloatsFor(k));
+  Pack({words, n, 1}, k, b);
+  return b.data;
+}
+
+void MultiplySkippingWords(const float* a, int64_t m, const IntegerMatrix& matrix, float* c,
+                           Epilogue epilogue) {
+  if constexpr (!kProductsAreTuned) return;
+  const Blocks b(matrix.blocks, matrix.width);
+  ForEachPart(m, b, [&](Part part) HWY_ATTR { MultiplyWords(a, matrix, b, part, c, epilogue); });
 }
 
 }  // namespace hedgerow::cpu::HWY_NAMESPACE
@@ -243,6 +341,17 @@ HWY_AFTER_NAMESPACE();
 namespace hedgerow::cpu {
 
 HWY_EXPORT(MultiplySkipping);
+HWY_EXPORT(PackWords);
+HWY_EXPORT(MultiplySkippingWords);
+
+float* PackForSkipping(const float* words, int64_t k, int64_t n, AlignedFloats& storage) {
+  return HWY_DYNAMIC_DISPATCH(PackWords)(words, k, n, storage);
+}
+
+void SkippingIntegerGemm(const float* a, int64_t m, const IntegerMatrix& b, float* c,
+                         Epilogue epilogue) {
+  HWY_DYNAMIC_DISPATCH(MultiplySkippingWords)(a, m, b, c, epilogue);
+}
 
 namespace {
 
@@ -294,7 +403,7 @@ bool PrefersPairsOfRows() {
 bool TrySkippingGemm(const Product& x, bool in_pairs) {
   constexpr int64_t kLeastDepth = 32;
   if (x.k < kLeastDepth) return false;
-  const Product mirrored{x.b.Transposed(), x.a.Transposed(), x.n, x.m, x.k, x.c, {}};
+  const Product mirrored{x.b.Transposed(), x.a.Transposed(), x.n, x.m, x.k, x.c, x.epilogue};
   const double direct_share = ShareOfTime(x, in_pairs);
   const double mirrored_share =
       x.epilogue.bias == nullptr && !x.epilogue.relu ? ShareOfTime(mirrored, in_pairs) : 1;

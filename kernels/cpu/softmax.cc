@@ -23,13 +23,27 @@ double SumOver(int64_t n, const Term& term) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+// Several running maxima become one vector. A NaN may be passed over, as it spoils its row anyway.
+float LargestOf(const float* x, int64_t n) {
+  constexpr int64_t kLanes = 8;
+  float most[kLanes];
+  std::fill_n(most, kLanes, x[0]);
+  int64_t j = 0;
+  for (; j + kLanes <= n; j += kLanes) {
+#pragma GCC unroll 1
+    for (int64_t lane = 0; lane < kLanes; ++lane) most[lane] = std::max(most[lane], x[j + lane]);
+  }
+  for (; j < n; ++j) most[0] = std::max(most[0], x[j]);
+  return *std::max_element(most, most + kLanes);
+}
+
 // Sets out = exp(x - the row's maximum), and calls `finish(row, the sum of that row of out)`. The
 // exponentials of many rows are taken together, as a row may be shorter than a vector.
 void ForEachExponentiated(const float* x, int64_t rows, int64_t classes, float* out,
                           FunctionRef<void(int64_t, double)> finish) {
   ParallelBlocks(rows, RowsPerTask(4 * classes), [&](int64_t begin, int64_t end) {
     for (int64_t i = begin * classes; i < end * classes; i += classes) {
-      const float largest = *std::max_element(x + i, x + i + classes);
+      const float largest = LargestOf(x + i, classes);
       for (int64_t j = i; j < i + classes; ++j) out[j] = x[j] - largest;
     }
     Unary(UnaryOp::kExp, out + begin * classes, (end - begin) * classes, out + begin * classes);
@@ -62,7 +76,7 @@ void CrossEntropy(const Classification& batch, float* scratch, float* losses) {
   const int64_t classes = batch.classes;
   ForEachExponentiated(batch.logits, batch.examples, classes, scratch, [&](int64_t i, double sum) {
     const float* logits = batch.logits + i * classes;
-    const double largest = *std::max_element(logits, logits + classes);
+    const double largest = LargestOf(logits, classes);
     const auto shortfall = [&](int64_t j) { return largest - logits[j]; };
     double loss = std::log(sum) + (1.0 - batch.smoothing) * shortfall(batch.labels[i]);
     if (batch.smoothing > 0) {
@@ -80,10 +94,12 @@ void CrossEntropyGrad(const Classification& batch, const float* loss_grad, int64
   const auto finish = [&](int64_t i, double sum) {
     float* row = logits_grad + i * classes;
     const float scale = loss_grad[i * stride];
-    for (int64_t j = 0; j < classes; ++j) {
-      const float target = j == batch.labels[i] ? labelled : others;
-      row[j] = (row[j] / static_cast<float>(sum) - target) * scale;
-    }
+    const auto gradient = [=](float power, float target) {
+      return (power / static_cast<float>(sum) - target) * scale;
+    };
+    const float of_label = gradient(row[batch.labels[i]], labelled);
+    for (int64_t j = 0; j < classes; ++j) row[j] = gradient(row[j], others);
+    row[batch.labels[i]] = of_label;
   };
   ForEachExponentiated(batch.logits, batch.examples, classes, logits_grad, finish);
 }

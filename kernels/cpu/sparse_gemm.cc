@@ -78,33 +78,66 @@ HWY_INLINE void MultiplyColumn(const Band& band, int64_t column, Epilogue epilog
   }
 }
 
-// Uses the narrowest tile that holds the rows.
+// One layer's part in a tile. Its input is in `tile`, transposed, or else in `a`. Its output goes
+// to `sums`, transposed, and to `c` too unless that is null.
+struct TileStage {
+  const float* a;
+  float* tile;
+  float* sums;
+  float* c;
+};
+
 template <int64_t kVectors>
-HWY_NOINLINE void MultiplyTile(const float* a, int64_t rows, const BandedMatrix& b, float* c,
+HWY_NOINLINE void MultiplyTile(TileStage stage, int64_t rows, const BandedMatrix& b,
                                Epilogue epilogue) {
   const int64_t width = kVectors * LaneCount();
-  if constexpr (kVectors > 1) {
-    if (rows <= width / 2) return MultiplyTile<kVectors / 2>(a, rows, b, c, epilogue);
-  }
   const int64_t k = b.rows.height();
   const int64_t n = b.rows.width;
-  float* inputs = ThreadScratch((b.band_height + n) * width);
-  float* sums = inputs + b.band_height * width;
-  Band band{inputs, b.columns.offsets.data(), b.columns.indices.data(), b.values.data(), true};
+  float* const sums = stage.sums;
+  Band band{stage.tile, b.columns.offsets.data(), b.columns.indices.data(), b.values.data(), true};
   int64_t first = 0;
+  const auto take_band = [&](int64_t height) {
+    if (stage.a != nullptr) return PackTile(stage.a + first, k, rows, height, width, stage.tile);
+    band.inputs = stage.tile + first * width;
+  };
   for (; first + b.band_height < k; first += b.band_height) {
-    PackTile(a + first, k, rows, b.band_height, width, inputs);
+    take_band(b.band_height);
     for (int64_t j = 0; j < n; ++j) MultiplyColumn<kVectors>(band, j, {}, sums + j * width);
     band.offsets += n;
     band.is_first = false;
   }
-  PackTile(a + first, k, rows, k - first, width, inputs);
+  take_band(k - first);
   for (int64_t begin = 0; begin < n; begin += kLineFloats) {
     const int64_t end = std::min(begin + kLineFloats, n);
     for (int64_t j = begin; j < end; ++j) {
       MultiplyColumn<kVectors>(band, j, epilogue, sums + j * width);
     }
-    Transpose(sums + begin * width, width, end - begin, rows, c + begin, n);
+    if (stage.c == nullptr) continue;
+    Transpose(sums + begin * width, width, end - begin, rows, stage.c + begin, n);
+  }
+}
+
+// The most floats of an example that lie between two layers, or in a band of the first.
+int64_t WidestOf(std::span<const SparseLayer> layers) {
+  int64_t widest = layers.front().matrix->band_height;
+  for (const SparseLayer& layer : layers) widest = std::max(widest, layer.matrix->rows.width);
+  return widest;
+}
+
+// Uses the narrowest tile that holds the rows.
+template <int64_t kVectors>
+void MultiplyLayers(const float* a, int64_t rows, std::span<const SparseLayer> layers, float* c) {
+  const int64_t width = kVectors * LaneCount();
+  if constexpr (kVectors > 1) {
+    if (rows <= width / 2) return MultiplyLayers<kVectors / 2>(a, rows, layers, c);
+  }
+  const int64_t floats = WidestOf(layers) * width;
+  float* scratch = ThreadScratch(2 * floats);
+  TileStage stage{a, scratch, scratch + floats, nullptr};
+  for (const SparseLayer& layer : layers) {
+    if (&layer == &layers.back()) stage.c = c;
+    MultiplyTile<kVectors>(stage, rows, *layer.matrix, layer.epilogue);
+    stage = {nullptr, stage.sums, stage.tile, nullptr};
   }
 }
 
@@ -127,6 +160,16 @@ void MultiplyRow(const float* a, const SparseRows& b, const float* values, float
   }
   for (int64_t j = 0; j < b.width; ++j) {
     hn::StoreU(Finish(tag, hn::LoadU(tag, c + j), epilogue, j), tag, c + j);
+  }
+}
+
+void MultiplyRowByLayers(const float* a, std::span<const SparseLayer> layers, float* c) {
+  const int64_t floats = WidestOf(layers);
+  float* scratch = ThreadScratch(2 * floats);
+  for (int64_t i = 0; i < std::ssize(layers); ++i) {
+    float* out = i + 1 == std::ssize(layers) ? c : scratch + i % 2 * floats;
+    MultiplyRow(a, layers[i].matrix->rows, layers[i].values, out, layers[i].epilogue);
+    a = out;
   }
 }
 
@@ -157,21 +200,21 @@ HWY_NOINLINE void SampleRows(const float* left, const float* right, const Sparse
 
 }  // namespace
 
-void MultiplySparse(const float* a, int64_t m, BandedMatrix& b, const float* values, float* c,
-                    Epilogue epilogue) {
-  const int64_t k = b.rows.height();
-  const int64_t n = b.rows.width;
-  if (m > kMostUntiledRows) {
+void MultiplySparse(const float* a, int64_t m, std::span<const SparseLayer> layers, float* c) {
+  const int64_t k = layers.front().matrix->rows.height();
+  const int64_t n = layers.back().matrix->rows.width;
+  for (const SparseLayer& layer : layers) {
+    BandedMatrix& b = *layer.matrix;
+    if (m <= kMostUntiledRows) break;
     ParallelBlocks(b.rows.entries(), kTaskElements, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) b.values[i] = values[b.columns.places[i]];
+      for (int64_t i = begin; i < end; ++i) b.values[i] = layer.values[b.columns.places[i]];
     });
   }
   ParallelBlocks(m, TileRows(), [&](int64_t begin, int64_t end) {
     if (end - begin > kMostUntiledRows) {
-      return MultiplyTile<kTileVectors>(a + begin * k, end - begin, b, c + begin * n, epilogue);
+      return MultiplyLayers<kTileVectors>(a + begin * k, end - begin, layers, c + begin * n);
     }
-    for (int64_t i = begin; i < end; ++i)
-      MultiplyRow(a + i * k, b.rows, values, c + i * n, epilogue);
+    for (int64_t i = begin; i < end; ++i) MultiplyRowByLayers(a + i * k, layers, c + i * n);
   });
 }
 
@@ -209,7 +252,12 @@ HWY_EXPORT(RowsInTile);
 
 void SparseGemm(const float* a, int64_t m, BandedMatrix& b, const float* values, float* c,
                 Epilogue epilogue) {
-  HWY_DYNAMIC_DISPATCH(MultiplySparse)(a, m, b, values, c, epilogue);
+  const SparseLayer layer{&b, values, epilogue};
+  SparseLayers(a, m, {&layer, 1}, c);
+}
+
+void SparseLayers(const float* a, int64_t m, std::span<const SparseLayer> layers, float* c) {
+  HWY_DYNAMIC_DISPATCH(MultiplySparse)(a, m, layers, c);
 }
 
 void SampledGemm(const float* a, const float* b, int64_t m, const SparseRows& out, float* scratch,
@@ -227,7 +275,7 @@ int64_t SparseTileRows() { return HWY_DYNAMIC_DISPATCH(RowsInTile)(); }
 namespace {
 
 // The inputs of one band, for one tile of examples.
-constexpr int64_t kBandFloats = 6144;
+constexpr int64_t kBandFloats = 7168;
 // Each column of a band loads and stores its sums, which takes this many entries to repay.
 constexpr int64_t kLeastColumnEntries = 4;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/gemm.h"
@@ -44,6 +45,16 @@ struct BandedMatrix {
 // so for finite numbers the two give equal results. It overwrites the scratch memory of `b`.
 void SparseGemm(const float* a, int64_t m, BandedMatrix& b, const float* values, float* c,
                 Epilogue epilogue = {});
+
+struct SparseLayer {
+  BandedMatrix* matrix;
+  const float* values;
+  Epilogue epilogue;
+};
+
+// SparseGemm by each layer in turn, with the same bits. A tile of examples goes through all of them
+// while it is in cache, and is transposed only at the ends.
+void SparseLayers(const float* a, int64_t m, std::span<const SparseLayer> layers, float* c);
 
 // The entries of a^T b that `out` lists, for a[m, out.height()] and b[m, out.width]. `scratch` is
 // aligned to a cache line and has SampledGemmScratch floats.

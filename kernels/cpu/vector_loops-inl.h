@@ -45,11 +45,16 @@ HWY_INLINE void StoreFirst(Vector value, int64_t n, float* to) {
 template <typename F, typename... Input>
 HWY_INLINE void Map(int64_t n, float* out, const F& f, const Input*... inputs) {
   const int64_t lanes = LaneCount();
-  int64_t i = 0;
-  for (; i + lanes <= n; i += lanes) {
+  if (n < lanes) {
+    if (n > 0) StoreFirst(f(LoadFirst(inputs, n, 1.0F)...), n, out);
+    return;
+  }
+  // The last vector may overlap the one before, so it is read before anything is written.
+  const Vector last = f(hn::LoadU(Floats(), inputs + n - lanes)...);
+  for (int64_t i = 0; i + lanes < n; i += lanes) {
     hn::StoreU(f(hn::LoadU(Floats(), inputs + i)...), Floats(), out + i);
   }
-  if (i < n) StoreFirst(f(LoadFirst(inputs + i, n - i, 1.0F)...), n - i, out + i);
+  hn::StoreU(last, Floats(), out + n - lanes);
 }
 
 // Covers a row of `width` floats with few strips. strip(tag, pair, column, second) is to take a

@@ -78,6 +78,14 @@ TEST(GemmKernel, MatchesTheReferenceAcrossPackedBlocks) {
   }
 }
 
+TEST(GemmKernelThreads, CutsALongThinProductIntoSlices) {
+  for (const int64_t n : {1, 3}) {
+    Product product{5, n, 4099, 1};
+    product.Check();
+    ExpectSameBitsOnAnyThreads([&] { return product.Tuned(); });
+  }
+}
+
 // A product with zeros in a or in b, as a ReLU leaves them.
 struct Thinned {
   Thinned(int64_t m, int64_t n, int64_t k, unsigned variant, bool thins_b, float density)
@@ -130,6 +138,30 @@ TEST(GemmKernel, SkippingZerosGivesTheDenseBits) {
       ExpectSkippingToGiveTheDenseBits(right);
     }
   }
+}
+
+void ExpectTheGateToFollowTheProduct(Product& x) {
+  const std::vector<float> gate = RandomFloats(x.m * x.n, 5);
+  ForEachInstructionSet([&] {
+    std::vector<float> expected = x.Tuned();
+    for (size_t i = 0; i < gate.size(); ++i) expected[i] = gate[i] > 0 ? expected[i] * 1.5F : 0;
+    const std::vector<float> gated = Output(x.m * x.n, [&](float* c) {
+      cpu::Gemm({x.a.data()}, {x.b.data(), true}, x.m, x.n, x.k, c,
+                {.gate = gate.data(), .gain = 1.5F});
+    });
+    EXPECT_EQ(gated, expected);
+  });
+}
+
+TEST(GemmKernel, AGateFollowsEveryKindOfProduct) {
+  for (const auto& [m, n, k] : {std::tuple{70, 81, 33}, {67, 583, 33}, {9, 1, 5}, {9, 5, 1}}) {
+    for (const bool thins_b : {false, true}) {
+      Thinned thinned(m, n, k, 2, thins_b, k > 5 ? 0.1F : 1);
+      ExpectTheGateToFollowTheProduct(thinned.product);
+    }
+  }
+  Product dense{50, 35, 40, 2};
+  ExpectTheGateToFollowTheProduct(dense);
 }
 
 TEST(GemmKernel, ZerosHideNoInfinityOrNan) {
