@@ -134,6 +134,36 @@ class FusedFc {
   bool relu_;
 };
 
+class GatedMatmul {
+ public:
+  explicit GatedMatmul(const Attributes& attrs) : gain_(attrs.Get<float>("gain")) {}
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("A layer's gradient for its input, relu_grad and any dropout_grad, fused.");
+    maker.Internal();
+    maker.AddInput("X", "[m, k].");
+    maker.AddInput("Y", "[n, k].");
+    maker.AddInput("Gate", "[m, n]: what the relu, or else the dropout, gave.");
+    maker.AddOutput("Out", "Like Gate: X times transposed Y where that is above 0, and else 0.");
+    maker.AddAttr<float>("gain", "A factor for the product.").SetDefault(1);
+  }
+
+  static void InferShape(ShapeContext& context) {
+    context.RequireShape(2, "Gate", kProduct.InferShape(context, "Y").shape);
+    context.SetOutput(0, context.Input(2));
+  }
+
+  void Run(KernelContext& context) const {
+    kProduct.Run(context, {.gate = context.InputData(2), .gain = gain_});
+  }
+
+ private:
+  static constexpr Product kProduct{false, true};
+  float gain_;
+};
+
+HEDGEROW_REGISTER_OPERATOR("gated_matmul", GatedMatmul);
+HEDGEROW_REGISTER_KERNEL("gated_matmul", kCpu, float, &GatedMatmul::Run);
 HEDGEROW_REGISTER_OPERATOR("matmul", Matmul);
 HEDGEROW_REGISTER_KERNEL("matmul", kCpu, float, &Matmul::Run);
 HEDGEROW_REGISTER_OPERATOR("fused_fc", FusedFc);

@@ -8,9 +8,9 @@
 namespace hedgerow {
 namespace {
 
-const SparsePattern& PatternOf(const KernelContext& context) {
-  const SparsePattern* pattern = context.InputVar(0).parameter().pattern().get();
-  Require(pattern != nullptr, Quoted{context.InputName(0)}, " is not stored as sparse");
+const SparsePattern& PatternOf(const KernelContext& context, size_t input = 0) {
+  const SparsePattern* pattern = context.InputVar(input).parameter().pattern().get();
+  Require(pattern != nullptr, Quoted{context.InputName(input)}, " is not stored as sparse");
   return *pattern;
 }
 
@@ -107,6 +107,54 @@ class SparseFc : public ShapedWeights {
   cpu::BandedMatrix matrix_;
 };
 
+class SparseLayers {
+ public:
+  explicit SparseLayers(const Attributes& attrs)
+      : in_(attrs.Get<int64_t>("in")),
+        size_(attrs.Get<int64_t>("size")),
+        relus_(attrs.Get<std::vector<int64_t>>("relus")) {}
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment("Several sparse_fc in a row, fused.");
+    maker.Internal();
+    maker.AddInput("X", "[rows, in].");
+    maker.AddInput("Layers", "The W and the B of each.").Optional().Variadic();
+    maker.AddOutput("Out", "[rows, size], with the LoD of X.");
+    maker.AddAttr<int64_t>("in", "The height of the first W.");
+    maker.AddAttr<int64_t>("size", "The width of the last.");
+    maker.AddAttr<std::vector<int64_t>>("relus", "For each, 1 if it ends with max(., 0).");
+  }
+
+  void InferShape(ShapeContext& context) const {
+    context.RequireShape(0, "X", {kUnknown, in_});
+    context.SetOutput(0, {{context.InputShape(0)[0], size_}, context.Input(0).lod});
+  }
+
+  void Bind(KernelContext& context) {
+    for (size_t i = 0; i < relus_.size(); ++i) {
+      matrices_.emplace_back(PatternOf(context, 1 + 2 * i).Rows(false), cpu::SparseTileRows());
+    }
+  }
+
+  void Run(KernelContext& context) {
+    layers_.clear();
+    for (size_t i = 0; i < relus_.size(); ++i) {
+      layers_.push_back({&matrices_[i],
+                         context.InputData(1 + 2 * i),
+                         {context.InputData(2 + 2 * i), relus_[i] != 0}});
+    }
+    cpu::SparseLayers(context.InputData(0), context.Input(0).shape()[0], layers_,
+                      context.OutputData(0));
+  }
+
+ private:
+  int64_t in_;
+  int64_t size_;
+  std::vector<int64_t> relus_;
+  std::vector<cpu::BandedMatrix> matrices_;
+  std::vector<cpu::SparseLayer> layers_;
+};
+
 class SparseFcGrad : public ShapedWeights {
  public:
   using ShapedWeights::ShapedWeights;
@@ -145,6 +193,8 @@ HEDGEROW_REGISTER_OPERATOR("pattern_entries", PatternEntries);
 HEDGEROW_REGISTER_KERNEL("pattern_entries", kCpu, float, &PatternEntries::Run);
 HEDGEROW_REGISTER_OPERATOR("sparse_fc", SparseFc);
 HEDGEROW_REGISTER_KERNEL("sparse_fc", kCpu, float, &SparseFc::Run);
+HEDGEROW_REGISTER_OPERATOR("sparse_layers", SparseLayers);
+HEDGEROW_REGISTER_KERNEL("sparse_layers", kCpu, float, &SparseLayers::Run);
 HEDGEROW_REGISTER_OPERATOR("sparse_fc_grad", SparseFcGrad);
 HEDGEROW_REGISTER_KERNEL("sparse_fc_grad", kCpu, float, &SparseFcGrad::Run);
 

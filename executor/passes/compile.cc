@@ -2,6 +2,9 @@
 
 #include "executor/passes/data_inputs.h"
 #include "executor/passes/distribution.h"
+#include "executor/passes/gpu_forms.h"
+#include "executor/passes/integer_products.h"
+#include "executor/passes/keyed_products.h"
 #include "executor/passes/label_use.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/placement.h"
@@ -116,9 +119,9 @@ void PlaceOperators(const Program& program, const CompileOptions& options, Plan&
 }  // namespace
 
 const std::vector<std::string>& OptionalPasses() {
-  static const std::vector<std::string> names = {"dead_code",     "dedup_keys", "fusion",
-                                                 "read_ahead",    "overlap",    "memory_plan",
-                                                 "sparse_kernels"};
+  static const std::vector<std::string> names = {"dead_code",      "dedup_keys",    "fusion",
+                                                 "read_ahead",     "overlap",       "memory_plan",
+                                                 "sparse_kernels", "keyed_products"};
   return names;
 }
 
@@ -166,6 +169,7 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   const std::optional<Sharing> sharing = SharingOf(plan);
   plan.graph = BuildGraph(program, options);
   Graph& graph = plan.graph;
+  if (plan.gpus) ExpandForGpu(graph);
   std::vector<std::string> kept = options.fetches;
   if (!options.watched.empty()) kept.push_back(options.watched);
   const auto remove_dead_code = [&] {
@@ -175,6 +179,8 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   remove_dead_code();
   if (sharing) ShareBatches(kept, *sharing, graph);
   LowerSparseParameters(graph);
+  const KeyedInputs keyed =
+      enabled("keyed_products") && !plan.gpus ? FindKeyedInputs(kept, graph) : KeyedInputs();
   // A GPU's tables take only distinct keys, and so do those of other ranks.
   if (enabled("dedup_keys") || plan.gpus || sharing) DeduplicateKeys(graph);
   if (sharing) RouteKeys(sharing->home, graph);
@@ -183,7 +189,13 @@ Plan Compile(const Program& program, const CompileOptions& options) {
     Fuse(kept, FusionOptionsFor(program, options, plan), graph);
   }
   if (enabled("sparse_kernels")) ChooseSparseKernels(options.densities, graph);
+  UseKeyedProducts(keyed, graph);
+  if (options.scoring && !plan.gpus) UseIntegerProducts(options.int8_parameters, graph);
   remove_dead_code();
+  if (options.scoring && enabled("fusion")) {
+    JoinSparseLayers(kept, graph);
+    remove_dead_code();
+  }
   const std::vector<std::string> read_late =
       enabled("fusion") && !plan.gpus ? StreamRows(kept, graph) : std::vector<std::string>();
   PlaceOperators(program, options, plan);

@@ -19,7 +19,7 @@ struct CompileOptions {
   std::vector<std::string> fetches = {};
   // What a reader gives for the program's `data` block, if batches come from one.
   std::optional<BatchMeta> data = std::nullopt;
-  // Any of OptionalPasses(). Only "sparse_kernels" can change the bits of a result.
+  // Any of OptionalPasses(). Only "keyed_products" and "sparse_kernels" can change a result's bits.
   std::vector<std::string> disabled_passes = {};
   // With the CPU, everything runs there. With a GPU, only what asks for the CPU stays on it. If
   // unset, the program chooses.
@@ -31,6 +31,8 @@ struct CompileOptions {
   std::vector<std::string> masked = {};
   // The densities of the model that will be loaded, which choose its sparse kernels.
   Densities densities = {};
+  // Its matrices that are rounded to INT8. In scoring, the CPU multiplies by them in integers.
+  std::set<std::string> int8_parameters = {};
   // Multiplies by values and weights even where they are all 1, so that the graph suits any data.
   bool keeps_ones = false;
   // Each rank is fed consecutive examples of a batch, in order of rank, and perhaps none. A fetch

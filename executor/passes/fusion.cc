@@ -1,5 +1,5 @@
+#include "executor/passes/layer_product.h"
 #include "executor/passes/passes.h"
-#include "executor/passes/rewrite.h"
 
 namespace hedgerow {
 namespace {
@@ -40,6 +40,7 @@ class Fuser {
     if (op.type == "add")
       return FuseBias(op, Writer(*graph_, op.inputs[0], "matmul") != nullptr ? 0 : 1);
     if (op.type == "relu") return FuseRelu(op);
+    if (op.type == "relu_grad" && options_->on_cpu) return FuseGate(op);
     // In scoring a dropout is only a view of its input, which costs no copy.
     if (op.type == "dropout" && options_->scoring) {
       return StandIn(op, "reshape_like", {op.inputs[0], op.inputs[0]}, op.outputs);
@@ -135,10 +136,7 @@ class Fuser {
   std::optional<OpDesc> FuseBias(const OpDesc& add, size_t product_at) const {
     const std::string& bias = add.inputs[1 - product_at];
     const OpDesc* product = SoleSource(add.inputs[product_at], "matmul");
-    if (product == nullptr || product->attrs.Get<bool>("transpose_x") ||
-        product->attrs.Get<bool>("transpose_y")) {
-      return std::nullopt;
-    }
+    if (product == nullptr || !IsMatmul(*product, false, false)) return std::nullopt;
     const int64_t columns = graph_->Var(add.inputs[product_at]).meta.shape[1];
     if (columns == kUnknown || graph_->Var(bias).meta.shape != Shape{columns}) {
       return std::nullopt;
@@ -151,6 +149,32 @@ class Fuser {
     const OpDesc* fc = SoleSource(relu.inputs[0], "fused_fc");
     if (fc == nullptr || fc->attrs.Get<bool>("relu")) return std::nullopt;
     return StandIn(*fc, "fused_fc", fc->inputs, relu.outputs, {{"relu", true}});
+  }
+
+  // After a relu and a dropout, an element is above zero only if both let it pass.
+  std::optional<OpDesc> FuseGate(const OpDesc& relu_grad) const {
+    std::string gate = relu_grad.inputs[0];
+    std::string gradient = relu_grad.inputs[1];
+    double gain = 1;
+    if (const OpDesc* backward = SoleSource(gradient, "dropout_grad")) {
+      const OpDesc* dropout = Writer(*graph_, backward->inputs[0], "dropout");
+      const auto rate = backward->attrs.Get<double>("rate");
+      if (dropout == nullptr || dropout->inputs[0] != gate ||
+          dropout->attrs.Get<double>("rate") != rate) {
+        return std::nullopt;
+      }
+      gate = dropout->outputs[0];
+      gradient = backward->inputs[1];
+      gain = 1 / (1 - rate);
+    }
+    const OpDesc* product = SoleSource(gradient, "matmul");
+    // A sparse matrix may get a kernel of its own.
+    if (product == nullptr || !IsMatmul(*product, false, true) ||
+        Writer(*graph_, product->inputs[1], "sparse_to_dense") != nullptr) {
+      return std::nullopt;
+    }
+    return StandIn(*product, "gated_matmul", {product->inputs[0], product->inputs[1], gate},
+                   relu_grad.outputs, {{"gain", static_cast<double>(static_cast<float>(gain))}});
   }
 
   // The writer of `name`, if it has that type and no other reader. Otherwise fusing would run it

@@ -24,4 +24,8 @@ void LowerSparseParameters(Graph& graph);
 // wherever the shape and the density make that faster. `loaded` overrides the declared densities.
 void ChooseSparseKernels(const Densities& loaded, Graph& graph);
 
+// For scoring, once dead code is gone: joins each sparse product to the one whose result only it
+// reads. The parts stay, for RemoveDeadCode.
+void JoinSparseLayers(const std::vector<std::string>& fetches, Graph& graph);
+
 }  // namespace hedgerow

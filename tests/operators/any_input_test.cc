@@ -15,6 +15,7 @@ class CallSource {
   Call Next(const std::string& type, const OpMaker& maker) {
     Call call{type, {}};
     on_images_ = type.starts_with("conv") || type.starts_with("pool2d");
+    of_slopes_ = type.starts_with("leaky_relu");
     of_ranks_ = type.starts_with("piecewise_linear");
     of_members_ = of_ranks_ || type.starts_with("member_matmul");
     for (const PortSpec& port : maker.inputs()) {
@@ -39,6 +40,7 @@ class CallSource {
     for (int64_t axes = Below(4); axes > 0; --axes) shape = shape.Append((Below(5) + 1) / 2);
     if (of_members_) shape = ImageShape(port.name == "X" && of_ranks_ ? 2 : 3);
     if (port.name == "Lines") shape = shape.With(1, 2);
+    if (of_slopes_) shape = ImageShape(port.name == "Alpha" ? 1 : 2);
     if (on_images_) shape = ImageShape(port.name == "Bias" ? 1 : 4);
     Offsets lod;
     if (shape.rank() > 0 && Below(2) == 0) lod.push_back({0, Below(shape[0] + 1), shape[0]});
@@ -64,6 +66,7 @@ class CallSource {
 
   std::mt19937_64 random_{1};
   bool on_images_ = false;
+  bool of_slopes_ = false;
   bool of_ranks_ = false;
   bool of_members_ = false;
 };

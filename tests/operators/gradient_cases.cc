@@ -219,6 +219,7 @@ void AddInteractions(Cases& cases) {
   for (const Attributes& attrs : {Attributes{}, Attributes{{"depth", 1}, {"rank", 2}}}) {
     cases.push_back(GradientCase({"cross_network", {Bags({5, 3})}, attrs}).KnownWidths());
   }
+  cases.push_back(GradientCase({"leaky_relu", {Bags({5, 3}), Floats({3})}}));
   cases.push_back(GradientCase({"prelu", {Bags({5, 3})}}).KnownWidths());
   cases.emplace_back(Call{"l2_normalize", {Bags({5, 3})}});
   cases.push_back(

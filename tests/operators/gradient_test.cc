@@ -42,7 +42,8 @@ const std::set<std::string> kInternal = {
     "ffm_rows",         "ffm_rows_grad",   "split_rows",      "split_rows_grad", "ctr_pull_rows",
     "ctr_tally_rows",   "sparse_to_dense", "pattern_entries", "sparse_fc",       "sparse_fc_grad",
     "take_share",       "weigh_share",     "dropout_share",   "all_reduce",      "all_gather",
-    "sort_by_owner",    "send_keys",       "return_rows",     "send_gradient"};
+    "sort_by_owner",    "send_keys",       "return_rows",     "send_gradient",   "group_fields",
+    "keyed_fc",         "keyed_fc_grad",   "integer_fc",      "gated_matmul",    "sparse_layers"};
 
 // Their gradient holds counts and is averaged, so it is no derivative. tests/operators/ctr checks
 // it against a plain model. The statistics of labels have no gradient, and first_run_test.cc has

@@ -162,9 +162,9 @@ TEST(EmptyShares, OperatorsTakeNoExamplesForwardAndBackward) {
   }
   std::erase_if(has_run, [](const auto& entry) { return entry.second; });
   using ::testing::Key;
-  EXPECT_THAT(has_run, ::testing::ElementsAre(Key("conv2d"), Key("fused_fc"), Key("member_matmul"),
-                                              Key("piecewise_linear"), Key("standardize_columns"),
-                                              Key("standardize_rows")));
+  EXPECT_THAT(has_run, ::testing::ElementsAre(Key("conv2d"), Key("fused_fc"), Key("leaky_relu"),
+                                              Key("member_matmul"), Key("piecewise_linear"),
+                                              Key("standardize_columns"), Key("standardize_rows")));
 }
 
 }  // namespace

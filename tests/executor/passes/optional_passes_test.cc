@@ -114,7 +114,8 @@ TEST(OptionalPasses, FusionFiresAndLeavesNoPartsBehind) {
     EXPECT_EQ(plans.without.Count(fused), 0) << fused;
   }
   EXPECT_EQ(plans.with.Count("fused_fc"), 2);
-  EXPECT_EQ(plans.with.Count("matmul"), plans.without.Count("matmul") - 2);
+  EXPECT_EQ(plans.with.Count("matmul"), plans.without.Count("matmul") - 3);
+  EXPECT_EQ(plans.with.Count("gated_matmul"), 1);
   EXPECT_EQ(plans.with.Count("split_rows") + plans.with.Count("split_rows_grad"), 2);
   EXPECT_EQ(plans.with.Count("split") + plans.with.Count("concat") + plans.with.Count("relu"), 0);
   EXPECT_EQ(plans.with.Count("gather_rows"), 1) << "only for the shape of the unused part's zeros";

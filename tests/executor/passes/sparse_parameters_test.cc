@@ -11,7 +11,7 @@ using ::testing::FloatNear;
 using ::testing::Ne;
 using ::testing::Pointwise;
 
-constexpr int64_t kSide = 24;
+constexpr int64_t kSide = 32;
 constexpr int64_t kRows = 5;
 
 CompileOptions Without(const std::vector<std::string>& passes) {
@@ -29,13 +29,13 @@ std::string ThinValues() {
 // `w` is read four times: by a layer, transposed, by rows and by an operator with no sparse form.
 std::string Network(const std::string& settings, int lod_level) {
   return StrCat(R"(
-      var { name: "x" shape: [-1, 24] lod_level: )",
+      var { name: "x" shape: [-1, 32] lod_level: )",
                 lod_level, R"( }
       var { name: "ids" dtype: INT64 shape: [2] }
       var { name: "a.w" param { )",
                 ThinValues(), settings, R"( } }
-      op { type: "fc" input: "x" output: "h" attr { name: "size" i: 24 } }
-      op { name: "a" type: "fc" input: "h" output: "a" attr { name: "size" i: 24 } attr { name: "activation" s: "relu" } }
+      op { type: "fc" input: "x" output: "h" attr { name: "size" i: 32 } }
+      op { name: "a" type: "fc" input: "h" output: "a" attr { name: "size" i: 32 } attr { name: "activation" s: "relu" } }
       op { type: "matmul" input: ["a", "a.w"] output: "b" attr { name: "transpose_y" b: true } }
       op { type: "tanh" input: "b" output: "c" }
       op { type: "reduce_sum" input: "c" output: "fit" }
@@ -70,7 +70,7 @@ TEST(SparseParameters, TrainAsMaskedDenseOnesDo) {
         EXPECT_EQ(runner.Count("sparse_fc"), on ? 4 : 0);
         EXPECT_EQ(runner.Count("sparse_fc_grad"), on ? 2 : 0);
         EXPECT_THAT(TrainedWeights(runner, lod), Pointwise(FloatNear(1e-5F), expected));
-        EXPECT_EQ(runner.model().scope().Get("a.w").parameter().states()[0].values.size(), 72);
+        EXPECT_EQ(runner.model().scope().Get("a.w").parameter().states()[0].values.size(), 128);
       }
     }
   }
@@ -94,12 +94,41 @@ TEST(SparseParameters, GetTheKernelThatShapeAndDensityCallFor) {
     EXPECT_EQ(runner.Count("relu"), 0);
     return runner.Count("sparse_fc") == 1 && runner.Count("matmul") == 0;
   };
-  EXPECT_TRUE(is_sparse(Layer("sparse { density: 0.3 }")));
-  EXPECT_FALSE(is_sparse(Layer("sparse { density: 0.4 }")));
+  EXPECT_TRUE(is_sparse(Layer("sparse { density: 0.2 }")));
+  EXPECT_FALSE(is_sparse(Layer("sparse { density: 0.6 }")));
   EXPECT_FALSE(is_sparse(Layer("sparse { density: 0.01 }", 1)));
   EXPECT_FALSE(is_sparse(Layer("sparse {}")));
   EXPECT_TRUE(is_sparse(Layer("sparse {}"), {{"y.w", 0.1}}));
   EXPECT_FALSE(is_sparse(Layer("sparse { density: 0.1 }"), {{"y.w", 0.9}}));
+}
+
+TEST(SparseParameters, NeedALowerDensityBesideTheZerosOfARelu) {
+  const ProgramRunner runner(Layer("sparse { density: 0.4 }"), {"y"});
+  EXPECT_EQ(runner.Count("sparse_fc"), 1);
+  EXPECT_EQ(runner.Count("sparse_fc_grad"), 0);
+}
+
+TEST(SparseParameters, InARowScoreTogetherUnlessSomethingElseReadsThem) {
+  const char* program = R"(
+      var { name: "x" shape: [-1, 40] }
+      var { name: "g.w" param { sparse { density: 0.1 } } }
+      var { name: "h.w" param { sparse { density: 0.1 } } }
+      var { name: "y.w" param { sparse { density: 0.05 } } }
+      var { name: "y.b" param { initializer { type: "uniform_random" } } }
+      op { type: "fc" input: "x" output: "g" attr { name: "size" i: 50 } attr { name: "bias" b: false } }
+      op { type: "fc" input: "g" output: "h" attr { name: "size" i: 90 } attr { name: "activation" s: "relu" } }
+      op { type: "dropout" input: "h" output: "kept" }
+      op { type: "fc" input: "kept" output: "y" attr { name: "size" i: 30 } })";
+  ProgramRunner joined(program, {"y"}, {.scoring = true});
+  ProgramRunner apart(program, {"y", "g", "h"}, {.scoring = true});
+  EXPECT_EQ(joined.Count("sparse_layers"), 1);
+  EXPECT_EQ(joined.Count("sparse_fc"), 0);
+  EXPECT_EQ(apart.Count("sparse_fc"), 3);
+  for (const int64_t rows : {2, 71}) {
+    nlohmann::json feed;
+    for (int64_t row = 0; row < rows; ++row) feed["x"].push_back(RandomFloats(40, row));
+    EXPECT_EQ(joined.Step(feed.dump())["y"], apart.Step(feed.dump())["y"]);
+  }
 }
 
 TEST(SparseParameters, DrawTheirPatternFromTheSeed) {

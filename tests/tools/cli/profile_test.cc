@@ -64,8 +64,9 @@ TEST_F(ProfilingThreads, CountsStagesAndOperatorsAndChangesNoBit) {
 
 TEST_F(Profiling, TellsTheProductsOfALayerApart) {
   EXPECT_THAT(Ok("hedgerow train models/deepfm.pbtxt --train=log.tsv --profile").err,
-              AllOf(ContainsRegex("\nfc1: h1 +fused_fc "), ContainsRegex("\nfc1: h0@GRAD +matmul "),
-                    ContainsRegex("\nfc1: fc1.w@GRAD +matmul "), ContainsRegex("\nfc1.w +adam ")));
+              AllOf(ContainsRegex("\nfc2: h2 +fused_fc "),
+                    ContainsRegex("\nfc2: [^ ]*@GRAD +gated_matmul "),
+                    ContainsRegex("\nfc2: fc2.w@GRAD +matmul "), ContainsRegex("\nfc2.w +adam ")));
 }
 
 TEST_F(Profiling, LeavesStandardOutputAsItIs) {
