@@ -16,7 +16,8 @@ std::unique_ptr<Exporter> OpenExporter(const Job& job, const ModelState& model,
   Require(!model.manifest.serving(), model.Name(), " is a serving export already");
   if (model.saved) RequireApart(model.saved->path(), options.out);
   auto exporter = std::make_unique<Exporter>(
-      LocalFileSystem(), options.out, job.Saving(options.save), ExportPrecision(options.precision));
+      LocalFileSystem(), options.out, job.Saving(options.save), ExportPrecision(options.precision),
+      WantsInt8Layers(options.dense_precision));
   exporter->RequireRoom(model.manifest);
   exporter->Restrict(ReadersOfJoins(job) &= model.readers);
   return exporter;
@@ -49,6 +50,7 @@ Report ReportOf(const ExportResult& result) {
                                          .Add("written", result.rows_written)
                                          .Add("removed", result.rows_removed)
                                          .Add("tables", tables)
+                                         .Add("dense_precision", result.layers ? "int8" : "fp32")
                                          .Line()};
 }
 

@@ -7,6 +7,7 @@
 #include "framework/base/error.h"
 #include "framework/checkpoint/saved_model.h"
 #include "jobs/export/compaction.h"
+#include "jobs/export/dense_rounding.h"
 #include "jobs/scoring/scorer.h"
 
 namespace hedgerow::benchmark {
@@ -37,7 +38,9 @@ class Contender {
         program_(ProgramOf(saved_.manifest().program(), path)),
         data_{.files = ListDataFiles(LocalFileSystem(), data),
               .schema = saved_.manifest().schema()},
-        scorer_(program_, data_.schema, {.densities = DensitiesOf(saved_.manifest())}),
+        scorer_(program_, data_.schema,
+                {.densities = DensitiesOf(saved_.manifest()),
+                 .int8_parameters = Int8ParametersOf(saved_.manifest())}),
         model_(scorer_.plan().graph, saved_.run().seed) {
     saved_.LoadInto(model_.scope(), SavedModel::Parts::kWeights);
   }

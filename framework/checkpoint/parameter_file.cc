@@ -8,6 +8,7 @@
 #include "framework/checkpoint/pattern_segment.h"
 #include "framework/tensor/sparse_format_proto.h"
 #include "framework/update/lazy_rows.h"
+#include "kernels/cpu/int8_matrix.h"
 #include "kernels/cpu/parallel.h"
 
 namespace hedgerow::checkpoint {
@@ -35,7 +36,7 @@ void ReadBits(SegmentReader& reader, std::span<float> values) {
 
 struct PendingSegment {
   std::string description;
-  // Null for a pattern's segment, whose bytes are in `encoded`.
+  // Null for a pattern's segment or an INT8 value, whose bytes are in `encoded`.
   const LoDTensor* tensor;
   bool binary;
   int64_t offset;
@@ -76,6 +77,29 @@ void RequireFloats(const proto::Segment& segment, int64_t floats, bool binary = 
           segment.bytes(), " bytes cannot hold exactly ", floats, binary ? " bits" : " floats");
 }
 
+std::string EncodeInt8(const LoDTensor& value, const std::string& description) {
+  if (!AllFinite(value.data(), value.size())) ThrowNotFinite(description);
+  const cpu::Int8Matrix matrix = cpu::RoundToInt8(value.data(), value.shape()[0], value.shape()[1]);
+  std::string bytes(reinterpret_cast<const char*>(matrix.scales.data()),
+                    matrix.scales.size() * sizeof(float));
+  return bytes.append(reinterpret_cast<const char*>(matrix.values.data()), matrix.values.size());
+}
+
+void ReadInt8(SegmentReader& reader, LoDTensor& value) {
+  cpu::Int8Matrix matrix{std::vector<float>(value.shape()[1]), std::vector<int8_t>(value.size())};
+  reader.Read(
+      {reinterpret_cast<char*>(matrix.scales.data()), matrix.scales.size() * sizeof(float)});
+  reader.Read({reinterpret_cast<char*>(matrix.values.data()), matrix.values.size()});
+  cpu::Expand(matrix, value.data());
+}
+
+void CheckValue(const proto::SavedParameter& saved, const Shape& shape) {
+  if (!saved.int8()) return RequireFloats(saved.segment(0), shape.elements());
+  Require(shape.rank() == 2, "it is INT8, but no dense matrix");
+  Require(saved.segment(0).bytes() == shape[1] * sizeof(float) + shape.elements(), "a segment of ",
+          saved.segment(0).bytes(), " bytes cannot hold an INT8 matrix of the shape ", shape);
+}
+
 }  // namespace
 
 void SaveParameters(FileSystem& files, const std::string& path, const Scope& scope,
@@ -91,11 +115,22 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
       pending.push_back({description, &tensor, binary, offset, saved.add_segment()});
       offset += StoredBytes(tensor.size(), binary);
     };
+    const auto add_encoded = [&](std::string bytes) {
+      pending.push_back({"", nullptr, false, offset, saved.add_segment(), std::move(bytes)});
+      offset += std::ssize(pending.back().encoded);
+    };
     const LoDTensor& value = variable.parameter().value();
     saved.set_name(name);
     for (const int64_t extent : variable.parameter().shape().dims()) saved.add_shape(extent);
     saved.set_nonzeros(CountNonzeros(CurrentValue(variable.parameter())));
-    add_segment(StrCat("the parameter ", Quoted{name}), value);
+    const std::string description = StrCat("the parameter ", Quoted{name});
+    if (value.shape().rank() == 2 &&
+        std::ranges::count(manifest.int8_layers().parameter(), name) > 0) {
+      saved.set_int8(true);
+      add_encoded(EncodeInt8(value, description));
+    } else {
+      add_segment(description, value);
+    }
     for (const Parameter::State& state : variable.parameter().states()) {
       *saved.add_state() = ToProto(state.spec);
       add_segment(StrCat("the state ", Quoted{state.spec.name}, " of the parameter ", Quoted{name}),
@@ -104,8 +139,7 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
     if (const SparsePattern* pattern = variable.parameter().pattern().get()) {
       saved.mutable_pattern()->set_format(hedgerow::ToProto(pattern->format()));
       saved.mutable_pattern()->set_entries(pattern->entries());
-      pending.push_back({"", nullptr, false, offset, saved.add_segment(), EncodePattern(*pattern)});
-      offset += std::ssize(pending.back().encoded);
+      add_encoded(EncodePattern(*pattern));
     }
   }
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kParameters);
@@ -131,7 +165,7 @@ void CheckEntry(const proto::SavedParameter& saved) {
   }
   Require(saved.nonzeros() <= static_cast<uint64_t>(shape.elements()), "it has ", saved.nonzeros(),
           " nonzeros among ", shape.elements(), " elements");
-  RequireFloats(saved.segment(0), shape.elements());
+  CheckValue(saved, shape);
   const int64_t height = Parameter::HeightOf(shape);
   const int64_t width = shape.elements() / std::max<int64_t>(height, 1);
   for (int i = 0; i < saved.state_size(); ++i) {
@@ -167,7 +201,9 @@ void LoadParameter(const proto::SavedParameter& saved, std::span<const StoredSeg
   cpu::ParallelFor(std::ssize(targets), [&](int64_t i) {
     SegmentReader reader(segments[i]);
     LoDTensor* target = targets[i];
-    if (target != nullptr && i > 0 && saved.state(static_cast<int>(i) - 1).binary()) {
+    if (i == 0 && saved.int8()) {
+      ReadInt8(reader, *target);
+    } else if (target != nullptr && i > 0 && saved.state(static_cast<int>(i) - 1).binary()) {
       ReadBits(reader, {target->data(), static_cast<size_t>(target->size())});
     } else if (target != nullptr) {
       reader.Read({reinterpret_cast<char*>(target->raw()), static_cast<size_t>(target->bytes())});

@@ -191,11 +191,12 @@ std::optional<RowPrecision> ExportPrecision(const std::string& name) {
 }
 
 Exporter::Exporter(FileSystem& files, std::string folder, SaveOptions options,
-                   std::optional<RowPrecision> precision)
+                   std::optional<RowPrecision> precision, std::optional<bool> int8_layers)
     : files_(&files),
       folder_(std::move(folder)),
       options_(options),
       precision_(precision ? *precision : PrecisionIn(files, folder_)),
+      int8_layers_(int8_layers ? *int8_layers : HoldsInt8Layers(files, folder_)),
       writer_(files, folder_, options) {}
 
 void Exporter::RequireRoom(const proto::Manifest& manifest, bool about_to_have_days) {
@@ -225,7 +226,7 @@ bool Exporter::Holds(uint64_t step, const Attachments& side_tables) const {
     const auto checksum = [](const proto::SavedAttachment& held) {
       return held.segment().checksum();
     };
-    return saved.run().step == step &&
+    return saved.run().step == step && HasInt8Layers(saved.manifest()) == int8_layers_ &&
            std::ranges::equal(saved.manifest().attachment(), side_tables, {}, checksum,
                               &Attachment::checksum) &&
            std::ranges::all_of(saved.manifest().table(), [&](const proto::SavedTable& table) {
@@ -289,8 +290,9 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model,
     *count = options_.cluster->Sum(*count);
   }
 
-  result.saved =
-      writer_.Save(HeaderOf(manifest), model.run(), served, SaveKind::kState, side_tables);
+  proto::Manifest header = HeaderOf(manifest);
+  if (int8_layers_) result.layers = RoundLayers(header, served);
+  result.saved = writer_.Save(header, model.run(), served, SaveKind::kState, side_tables);
   const int64_t deltas = is_delta ? last.deltas() + 1 : 0;
   bool is_noted = checkpoint::DaysOf(manifest) > 0;
   for (const auto& [table, rows] : written) {

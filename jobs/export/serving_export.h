@@ -7,6 +7,7 @@
 
 #include "executor/state/model.h"
 #include "framework/checkpoint/model_writer.h"
+#include "jobs/export/dense_rounding.h"
 
 namespace hedgerow {
 
@@ -25,6 +26,8 @@ struct ExportResult {
   // What was asked for, and what each table and part got.
   RowPrecision precision = RowPrecision::kFp32;
   std::vector<ExportedTable> tables = {};
+  // Set if INT8 was asked for.
+  std::optional<RoundedLayers> layers = {};
 };
 
 // Reads the option `precision`. Nothing for "".
@@ -39,9 +42,9 @@ std::optional<RowPrecision> ExportPrecision(const std::string& name);
 // encoded, and an export at another precision than the folder's is a full one.
 class Exporter {
  public:
-  // Locks the folder. The precision is by default that of the export which it holds.
+  // Locks the folder. The precisions are by default those of the export which it holds.
   Exporter(FileSystem& files, std::string folder, SaveOptions options,
-           std::optional<RowPrecision> precision);
+           std::optional<RowPrecision> precision, std::optional<bool> int8_layers = {});
 
   // Refuses a folder that holds a model, or the exports of another `daily` model than this one,
   // which may yet be `about_to_have_days`. Export calls it; call it sooner to fail before any work.
@@ -70,6 +73,7 @@ class Exporter {
   std::string folder_;
   SaveOptions options_;
   RowPrecision precision_;
+  bool int8_layers_;
   ModelWriter writer_;
 };
 

@@ -52,6 +52,7 @@ std::string ExportText(const ExportResult& result) {
   std::string text = StrCat("Exported ", SaveText(result.saved), ": ", Grouped(result.rows_written),
                             " rows written, ", Grouped(result.rows_removed), " removed, ",
                             Grouped(result.rows), " in all");
+  if (result.layers) text += LayersText(*result.layers);
   if (result.precision == RowPrecision::kFp32) return text;
   for (const ExportedTable& table : result.tables) {
     text += StrCat("\n  ", Quoted{table.name}, ": ", NameOf(table.precision), ", ",

@@ -97,6 +97,7 @@ struct TrainOptions {
   // --export.
   std::string export_to = {};
   std::string precision = {};
+  std::string dense_precision = {};
   SaveOptions save = {};
   std::string log = {};
   std::string tensorboard = {};
@@ -125,6 +126,7 @@ struct ExplainOptions {
 struct ExportOptions {
   std::string out = {};
   std::string precision = {};
+  std::string dense_precision = {};
   SaveOptions save = {};
   Overrides set = {};
 };

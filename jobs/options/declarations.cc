@@ -36,6 +36,10 @@ constexpr OptionSpec kReport = {"report",
 constexpr OptionSpec kPrecision = {
     "precision",
     "NAME: The export's tables: fp32, fp16 or int8. By default as its folder has them."};
+constexpr OptionSpec kDensePrecision = {
+    "dense_precision",
+    "NAME: The export's dense layers: fp32, or int8, which scores with integer products. By "
+    "default as its folder has them."};
 constexpr OptionSpec kFetch = {"fetch", "NAMES: The variables to give, separated by commas."};
 constexpr OptionSpec kTable = {"table", "NAME: Only this table."};
 constexpr OptionSpec kText = {
@@ -57,8 +61,8 @@ constexpr OptionSpec kPlace = {"place",
                                "PLACE: Where to compute: cpu, gpu or gpu:N. Default: cpu."};
 constexpr OptionSpec kDisablePasses = {
     "disable_passes",
-    "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap, memory_plan and "
-    "sparse_kernels."};
+    "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap, memory_plan, "
+    "sparse_kernels and keyed_products."};
 constexpr OptionSpec kMissing = {
     "load_missing_parameter_strategy",
     "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero. Default: fail."};
@@ -306,6 +310,7 @@ void DeclareTrain(OptionSet& set, TrainOptions& options, RunOptions& run, bool i
   set.Add({"export", "FOLDER: Also write a serving export there, as `export` does."},
           &options.export_to);
   set.Add(kPrecision, &options.precision);
+  set.Add(kDensePrecision, &options.dense_precision);
   set.Add({"unset", "PATH: Forget an earlier override of this path. Repeatable."}, &options.unset);
   set.AddFileOptions();
   DeclareComputing(set, run);
@@ -367,6 +372,7 @@ void Declare(OptionSet& set, PredictTextOptions& options, RunOptions& run) {
 void Declare(OptionSet& set, ExportOptions& options, RunOptions& run) {
   set.Add(kOut, &options.out);
   set.Add(kPrecision, &options.precision);
+  set.Add(kDensePrecision, &options.dense_precision);
   DeclareJoin(set, run);
   Declare(set, options.save);
   DeclareOverrides(set, options.set);

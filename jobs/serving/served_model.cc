@@ -4,6 +4,7 @@
 #include "data/schema/entries.h"
 #include "framework/base/error.h"
 #include "jobs/export/compaction.h"
+#include "jobs/export/dense_rounding.h"
 #include "jobs/metrics/prediction.h"
 #include "jobs/setup/model_settings.h"
 
@@ -64,7 +65,9 @@ ServedModel::ServedModel(const proto::Manifest& manifest, const std::string& pat
     : program_(SavedProgram(manifest, path, options.assignments)),
       scoring_program_(ScoringPartOf(manifest.program())),
       scorer_(program_, RequiredSchema(manifest, path),
-              {.disabled_passes = options.disabled_passes, .densities = DensitiesOf(manifest)}),
+              {.disabled_passes = options.disabled_passes,
+               .densities = DensitiesOf(manifest),
+               .int8_parameters = Int8ParametersOf(manifest)}),
       side_tables_(std::move(side_tables)),
       reader_(ReaderFor(scorer_, program_, manifest.schema(), options.text, side_tables_)),
       batch_meta_(MetaOf(reader_.schema())),

@@ -13,6 +13,7 @@
 #include "framework/profile/profile.h"
 #include "framework/pruning/mask.h"
 #include "jobs/export/compaction.h"
+#include "jobs/export/dense_rounding.h"
 #include "jobs/setup/data_setup.h"
 #include "jobs/setup/model_settings.h"
 #include "jobs/setup/pruning_notes.h"
@@ -134,6 +135,7 @@ void ModelState::Start(Job& job, const Plan& plan, const SavedModel* donor) {
 CompileOptions ModelState::Compiling(const Job& job, const Program* follow) const {
   CompileOptions compile = job.Compiling(follow);
   compile.densities = densities;
+  compile.int8_parameters = Int8ParametersOf(manifest);
   if (follow != nullptr) compile.masked = masked;
   return compile;
 }

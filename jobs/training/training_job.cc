@@ -101,14 +101,18 @@ void TrainingJob::OpenFolders(const Data& data) {
   Require(options_->save_every.empty() || !out.empty(), "--save_every needs --out");
   Require(options_->precision.empty() || !export_to.empty(),
           "--precision needs --export; training is always in fp32");
+  Require(options_->dense_precision.empty() || !export_to.empty(),
+          "--dense_precision needs --export; training is always in fp32");
   const std::optional<RowPrecision> precision = ExportPrecision(options_->precision);
+  const std::optional<bool> int8_layers = WantsInt8Layers(options_->dense_precision);
   if (!out.empty() && !export_to.empty()) RequireApart(out, export_to);
   for (const std::string& folder : {out, export_to, model_->options.warm_start, resume_}) {
     RequireCacheOutside(data, folder);
   }
   const hedgerow::SaveOptions saving = job_->Saving(options_->save);
   if (!out.empty()) training_.writer.emplace(LocalFileSystem(), out, saving);
-  if (!export_to.empty()) exporter_.emplace(LocalFileSystem(), export_to, saving, precision);
+  if (!export_to.empty())
+    exporter_.emplace(LocalFileSystem(), export_to, saving, precision, int8_layers);
   if (!out.empty() || !export_to.empty()) return;
   if (!resume_.empty() && !model_->is_kept) {
     job_->Warn("There is no --out, so what this run learns is not saved.");
