@@ -36,41 +36,61 @@ Lists AllOf(const Shard& shard) {
   return lists;
 }
 
-Lists ChangesOf(const Table& table, const Shard& shard) {
+// The table's TouchedKeys, shard by shard.
+std::optional<std::vector<std::vector<uint64_t>>> TouchedByShard(const Table& table) {
+  const std::optional<std::span<const uint64_t>> keys = table.TouchedKeys();
+  if (!keys) return std::nullopt;
+  std::vector<std::vector<uint64_t>> shards(table.shard_count());
+  for (const uint64_t key : *keys) shards[math::ShardOf(key, shards.size())].push_back(key);
+  return shards;
+}
+
+// Scans the shard if `touched` is null.
+Lists ChangesOf(const Table& table, const Shard& shard, const std::vector<uint64_t>* touched) {
   Lists lists;
   for (const uint64_t key : shard.erased()) lists.erased.push_back({key, Slot(uint64_t{0})});
-  shard.ForEach(0, [&](const Shard::Entry& entry) {
+  const auto add = [&](const Shard::Entry& entry) {
     if (!table.HasChanged(entry.slot.stats())) return;
     (entry.slot.row() != nullptr ? lists.rows : lists.waiting).push_back(entry);
-  });
+  };
+  if (touched == nullptr) {
+    shard.ForEach(0, add);
+  } else {
+    for (const uint64_t key : *touched) add({key, shard.Find(key)});
+  }
   for (Entries* list : {&lists.erased, &lists.rows, &lists.waiting}) {
     std::ranges::sort(*list, {}, [](const Shard::Entry& entry) { return math::Mix(entry.key); });
+    list->erase(std::ranges::unique(*list, {}, &Shard::Entry::key).begin(), list->end());
   }
   return lists;
 }
 
-// Whether any key has a count or a day. In a trained table, the first shard settles it.
+// Whether any key has a count or a day. In a trained table, a few of them settle it.
 bool HasStats(const Table& table) {
+  constexpr uint64_t kSampleStride = 4096;
   std::atomic<bool> found = false;
-  cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
-    if (found) return;
-    uint32_t bits = 0;
-    table.shard(i).ForEach(0, [&](const Shard::Entry& entry) {
-      bits |= entry.slot.stats().count | entry.slot.stats().day();
+  const auto check = [&](const Shard::Entry& entry) {
+    if ((entry.slot.stats().count | entry.slot.stats().day()) != 0 && !found) found = true;
+  };
+  for (const uint64_t stride : {kSampleStride, uint64_t{1}}) {
+    cpu::ParallelFor(table.shard_count(), [&](int64_t i) {
+      if (!found) table.shard(i).ForEach(0, check, stride);
     });
-    if (bits != 0) found = true;
-  });
+  }
   return found;
 }
 
 // Copies a row into a record, without the padding that may follow encoded weights in memory.
-void CopyRowOut(const float* row, const RowLayout& layout, const RecordFormat& format, char* to) {
+// Returns whether it is finite.
+bool CopyRowOut(const float* row, const RowLayout& layout, const RecordFormat& format, char* to) {
   if (format.precision == RowPrecision::kFp32) {
     std::memcpy(to, row, format.weight_bytes + format.state_bytes);
-  } else {
-    std::memcpy(to, row, format.weight_bytes);
-    std::memcpy(to + format.weight_bytes, row + layout.state_offset(), format.state_bytes);
+    // Reading the copy back would wait for its stores.
+    return AllFinite(row, layout.floats());
   }
+  std::memcpy(to, row, format.weight_bytes);
+  std::memcpy(to + format.weight_bytes, row + layout.state_offset(), format.state_bytes);
+  return format.IsFinite(to);
 }
 
 void WriteRecords(const Entries& entries, RecordFormat format, const RowLayout& layout,
@@ -92,8 +112,7 @@ void WriteRecords(const Entries& entries, RecordFormat format, const RowLayout& 
         if (i + kPrefetchDistance < entries.size()) {
           PrefetchRow(entries[i + kPrefetchDistance].slot.row(), layout.floats());
         }
-        CopyRowOut(row, layout, format, record + format.row_at());
-        if (!format.IsFinite(record + format.row_at())) {
+        if (!CopyRowOut(row, layout, format, record + format.row_at())) {
           ThrowNotFinite(StrCat("the row of key ", key, " in the table ", Quoted{table}));
         }
       }
@@ -127,8 +146,10 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
 
   // A shard's place in the file depends on the length of all lists before it.
   std::vector<Lists> changes(delta ? count : 0);
+  const auto touched = delta ? TouchedByShard(table) : std::nullopt;
   cpu::ParallelFor(std::ssize(changes), [&](int64_t i) {
-    changes[i] = ChangesOf(table, table.shard(first + i));
+    changes[i] =
+        ChangesOf(table, table.shard(first + i), touched ? &(*touched)[first + i] : nullptr);
     proto::SavedTable::Records& records = *entry(i)->mutable_changes();
     records.set_erased(changes[i].erased.size());
     records.set_rows(changes[i].rows.size());
@@ -141,6 +162,7 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
   }
 
   const std::unique_ptr<WritableFile> file = CreateWithHeader(files, path, FileKind::kTable);
+  file->Reserve(offsets.back());
   cpu::ParallelFor(count, [&](int64_t i) {
     const Lists lists = delta ? std::move(changes[i]) : AllOf(table.shard(first + i));
     SegmentWriter writer(*file, offsets[i]);

@@ -115,10 +115,13 @@ class LocalWritableFile final : public WritableFile {
       done += static_cast<size_t>(written);
     }
     // Only advice: the disk starts on a large write at once, so that Sync has less to wait for.
-    constexpr int64_t kLargeWrite = 131072;
     if (std::ssize(bytes) >= kLargeWrite) {
       sync_file_range(file_.get(), offset, std::ssize(bytes), SYNC_FILE_RANGE_WRITE);
     }
+  }
+
+  void Reserve(int64_t bytes) override {
+    if (bytes >= kLargeWrite) fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, bytes);
   }
 
   void Sync() override {
@@ -126,6 +129,8 @@ class LocalWritableFile final : public WritableFile {
   }
 
  private:
+  static constexpr int64_t kLargeWrite = 131072;
+
   UniqueFd file_;
   std::string path_;
 };

@@ -39,6 +39,8 @@ class WritableFile {
   // Writes all of the bytes. Safe from several threads, for ranges that do not overlap. A pipe
   // takes them in the order of the calls.
   virtual void WriteAt(int64_t offset, std::string_view bytes) = 0;
+  // Says that the file will come to this size, which makes the writes quicker. It is only advice.
+  virtual void Reserve(int64_t /*bytes*/) {}
   // Makes the contents survive a power cut. The name needs SyncDirectory too.
   virtual void Sync() = 0;
 };

@@ -12,7 +12,7 @@ namespace hedgerow {
 int64_t BudgetedBytes(const Table& table);
 
 // If the table is over max_keys or max_bytes, evicts its least valuable keys until it is a
-// twentieth under, so that one scan serves many steps. The choice depends only on the contents.
+// twentieth under, so that few steps need to evict. The choice depends only on the contents.
 // The budget is for the shares of all ranks together, and so is the result.
 Removal EnforceBudget(Table& table, Cluster& cluster = Cluster::Alone());
 

@@ -71,10 +71,13 @@ void KeyIndex::RemoveAt(Bucket& bucket, size_t position) {
   bucket.values[last] = 0;
 }
 
-void KeyIndex::Erase(uint64_t key) {
+uint64_t KeyIndex::Erase(uint64_t key) {
   uint64_t hole = Home(math::Mix(key));
-  while (BucketAt(hole).Match(key) == 0) hole = After(hole);
+  for (; BucketAt(hole).Match(key) == 0; hole = After(hole)) {
+    if (!BucketAt(hole).full()) return 0;
+  }
   Bucket& found = BucketAt(hole);
+  const uint64_t value = found.Match(key);
   bool was_full = found.full();
   RemoveAt(found, static_cast<size_t>(std::ranges::find(found.keys, key) - found.keys.begin()));
   --size_;
@@ -95,6 +98,7 @@ void KeyIndex::Erase(uint64_t key) {
       break;
     }
   }
+  return value;
 }
 
 void KeyIndex::Reserve(int64_t keys) {
@@ -106,13 +110,18 @@ void KeyIndex::Reserve(int64_t keys) {
   Rebuild(static_cast<uint64_t>(blocks));
 }
 
-void KeyIndex::ForEach(FunctionRef<void(uint64_t, uint64_t)> visit) const {
-  for (uint64_t n = 0; n < buckets_; ++n) {
-    const Bucket& bucket = BucketAt(n);
-    for (size_t i = 0; i < kBucketEntries && bucket.values[i] != 0; ++i) {
-      visit(bucket.keys[i], bucket.values[i]);
-    }
+// How many entries a bucket holds cannot be predicted, so they are listed without a branch.
+uint64_t KeyIndex::List(uint64_t first, uint64_t stride, Run& run) const {
+  const uint64_t end = std::min(buckets_, first + Run::kBuckets * stride);
+  size_t size = 0;
+  for (; first < end; first += stride) {
+    const Bucket& bucket = BucketAt(first);
+    std::memcpy(&run.keys[size], &bucket.keys, sizeof(bucket.keys));
+    std::memcpy(&run.values[size], &bucket.values, sizeof(bucket.values));
+    size += Used(bucket);
   }
+  run.size = size;
+  return first;
 }
 
 // Inserts a block's entries. `used` counts those of each bucket. How many a bucket holds cannot be

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "framework/table/arena.h"
-#include "kernels/cpu/function_ref.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/math/hash.h"
 
 namespace hedgerow {
@@ -54,17 +54,43 @@ class KeyIndex {
 
   // The key's value, or 0.
   uint64_t Find(uint64_t key) const;
+  // Prefetches what inserting or erasing the key will need. Its first bucket is often full.
+  [[gnu::always_inline]] void Prefetch(uint64_t key) const {
+    const uint64_t home = Home(math::Mix(key));
+    cpu::Prefetch(&BucketAt(home));
+    cpu::Prefetch(&BucketAt(After(home)));
+  }
 
   // Null if the key is absent. The pointer lasts until the next insertion or erasure.
   uint64_t* FindValue(uint64_t key);
   // The key must be absent.
   void Insert(uint64_t key, uint64_t value);
-  // The key must be present. Later entries move back, so that no marker is left to slow probes.
-  void Erase(uint64_t key);
+  // Returns the key's value, or 0. Later entries move back, so no marker is left to slow probes.
+  uint64_t Erase(uint64_t key);
   void Reserve(int64_t keys);
 
-  // In an order that depends on the history of insertions.
-  void ForEach(FunctionRef<void(uint64_t key, uint64_t value)> visit) const;
+  // Calls visit(key, value) in an order that depends on the history of insertions. With a `stride`,
+  // it visits a sample of about one key in that many.
+  template <typename Visit>
+  void ForEach(const Visit& visit, uint64_t stride = 1) const {
+    Run run;
+    for (uint64_t n = 0; n < buckets_;) {
+      n = List(n, stride, run);
+      for (size_t i = 0; i < run.size; ++i) visit(run.keys[i], run.values[i]);
+    }
+  }
+
+  // The entries of some buckets.
+  struct Run {
+    static constexpr size_t kBuckets = 64;
+    std::array<uint64_t, kBuckets * kBucketEntries> keys;
+    std::array<uint64_t, kBuckets * kBucketEntries> values;
+    size_t size = 0;
+  };
+  uint64_t buckets() const { return buckets_; }
+  // Fills `run` from every `stride`th bucket, starting at `first`. Returns the bucket to go on
+  // from.
+  uint64_t List(uint64_t first, uint64_t stride, Run& run) const;
 
  private:
   static constexpr uint64_t kBlockBuckets = Arena::kBlockBytes / sizeof(Bucket);

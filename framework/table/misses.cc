@@ -46,13 +46,7 @@ void Misses::Insert(FunctionRef<void(Shard&, const Miss&)> insert) {
         }
       }
     };
-    for_each([](const Shard& shard, const Miss& miss) {
-      // A new key's first bucket is often full.
-      const KeyIndex& index = shard.index();
-      const uint64_t home = index.Home(math::Mix(miss.key));
-      cpu::Prefetch(&index.BucketAt(home));
-      cpu::Prefetch(&index.BucketAt(index.After(home)));
-    });
+    for_each([](const Shard& shard, const Miss& miss) { shard.index().Prefetch(miss.key); });
     for_each(insert);
   });
 }

@@ -1,9 +1,7 @@
 #include "framework/table/shard.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
-#include <utility>
 
 namespace hedgerow {
 
@@ -31,7 +29,9 @@ float* Shard::Admit(uint64_t key, bool known, KeyStats stats) {
   auto* row = reinterpret_cast<float*>(TakeRow() + sizeof(KeyStats));
   Store(key, known, Slot(row));
   ++rows_;
-  if (shortlist_ && !(known && shortlist_->has_waiting)) shortlist_->keys.push_back(key);
+  if (shortlist_ && !(known && shortlist_->has_waiting)) {
+    shortlist_->entries.push_back({key, Slot(row)});
+  }
   StatsOf(row) = stats;
   layout_->InitializeState(row);
   return row;
@@ -39,15 +39,16 @@ float* Shard::Admit(uint64_t key, bool known, KeyStats stats) {
 
 void Shard::Wait(uint64_t key, bool known, KeyStats stats) {
   Store(key, known, Slot(stats));
-  if (shortlist_ && shortlist_->has_waiting && !known) shortlist_->keys.push_back(key);
+  if (shortlist_ && shortlist_->has_waiting && !known) {
+    shortlist_->entries.push_back({key, Slot(stats)});
+  }
 }
 
 Slot Shard::Erase(uint64_t key, uint32_t interval) {
-  const Slot slot = Find(key);
+  const Slot slot(index_.Erase(key));
   if (slot.bits() == 0) return slot;
   shortlist_.reset();
   if (!slot.stats().IsNewIn(interval)) erased_.push_back(key);
-  index_.Erase(key);
   if (float* row = slot.row()) {
     static_assert(sizeof(KeyStats) >= sizeof(free_rows_));
     std::byte* memory = reinterpret_cast<std::byte*>(row) - sizeof(KeyStats);
@@ -68,19 +69,6 @@ void Shard::CopyFrom(const Shard& other, FunctionRef<void(const float*, float*)>
     }
   });
   erased_ = other.erased_;
-}
-
-void Shard::ForEach(int64_t floats, FunctionRef<void(const Entry&)> visit) const {
-  constexpr size_t kAhead = 32;
-  std::array<std::pair<uint64_t, uint64_t>, kAhead> pending{};
-  size_t seen = 0;
-  const auto advance = [&](uint64_t key, uint64_t value) {
-    const auto [earlier_key, earlier] = std::exchange(pending[seen++ % kAhead], {key, value});
-    if (const float* row = Slot(value).row()) PrefetchRow(row, floats);
-    if (earlier != 0) visit({earlier_key, Slot(earlier)});
-  };
-  index_.ForEach(advance);
-  for (size_t i = 0; i < kAhead; ++i) advance(0, 0);
 }
 
 void Shard::Store(uint64_t key, bool known, Slot slot) {

@@ -7,6 +7,7 @@
 
 #include "framework/table/key_index.h"
 #include "framework/table/row_layout.h"
+#include "kernels/cpu/function_ref.h"
 
 namespace hedgerow {
 
@@ -65,12 +66,13 @@ class alignas(64) Shard {
   const std::vector<uint64_t>& erased() const { return erased_; }
   void ForgetErased() { erased_ = std::vector<uint64_t>(); }
 
-  // The keys that the next eviction need look at: all others have at least the priority `bound`.
-  // New keys join it. Training only raises a priority; any other change must drop the list.
+  // The keys that the next eviction need look at: all others have a priority above `bound`. New
+  // keys join it. Training only raises a priority; any other change must drop the list. A key that
+  // is listed as waiting may have got a row since.
   struct Shortlist {
     __uint128_t bound = 0;
     bool has_waiting = false;
-    std::vector<uint64_t> keys = {};
+    std::vector<Entry> entries = {};
   };
   std::optional<Shortlist>& shortlist() { return shortlist_; }
 
@@ -80,8 +82,21 @@ class alignas(64) Shard {
   void CopyFrom(const Shard& other, FunctionRef<void(const float* from, float* to)> copy_row);
 
   // Visits rows and waiting keys in no fixed order, prefetching each row's stats and first `floats`
-  // floats. `visit` may change rows, but not the set of keys.
-  void ForEach(int64_t floats, FunctionRef<void(const Entry&)> visit) const;
+  // floats. `visit` may change rows, but not the set of keys. `stride` is as in KeyIndex::ForEach.
+  template <typename Visit>
+  void ForEach(int64_t floats, const Visit& visit, uint64_t stride = 1) const {
+    constexpr size_t kAhead = 32;
+    KeyIndex::Run run;
+    for (uint64_t n = 0; n < index_.buckets();) {
+      n = index_.List(n, stride, run);
+      for (size_t i = 0; i < run.size + kAhead; ++i) {
+        if (const float* row = i < run.size ? Slot(run.values[i]).row() : nullptr) {
+          PrefetchRow(row, floats);
+        }
+        if (i >= kAhead) visit(Entry{run.keys[i - kAhead], Slot(run.values[i - kAhead])});
+      }
+    }
+  }
 
   // Rows and waiting keys, in order of hash: the same for equal contents, whatever their history.
   std::vector<Entry> SortedEntries() const;

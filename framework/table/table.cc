@@ -192,10 +192,15 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
   found.version = ++version_;
   CheckTrainable();
   BeginDay();
+  NoteTouched(keys);
   float** rows = found.rows.data();
   const auto occurrences = [offsets](int64_t i) {
     return offsets == nullptr ? 1U : static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
   };
+
+  const bool is_scalar = width() == 1 && layout_.is_plain();
+  // Prefetch the state too: the update will need it, and it costs little beside the weights.
+  const int64_t prefetched = weights != nullptr ? layout_.floats() : 0;
 
   // Keys that have rows need no lock: the index is only read, and the rows are distinct.
   misses_->Reset(std::ssize(keys), KeysPerTask());
@@ -211,13 +216,17 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
       hits[hit_count] = missed[i - hit_count] = static_cast<uint16_t>(i);
       hit_count += row != nullptr ? 1 : 0;
     }
-    // Prefetch the state too: the update will need it, and it costs little beside the weights.
-    VisitRows(hit_rows, 0, hit_count, weights != nullptr ? layout_.floats() : 0, [&](int64_t hit) {
+    VisitRows(hit_rows, 0, hit_count, prefetched, [&](int64_t hit) {
       const int64_t i = begin + hits[hit];
       KeyStats& stats = StatsOf(hit_rows[hit]);
       stats.count = math::AddCount(stats.count, occurrences(i));
       stats.MarkChanged(clock_.day, interval_);
-      if (weights != nullptr) ReadWeights(hit_rows[hit], weights + i * width());
+      if (weights == nullptr) return;
+      if (is_scalar) {
+        weights[i] = *hit_rows[hit];
+      } else {
+        ReadWeights(hit_rows[hit], weights + i * width());
+      }
     });
     misses_->List(begin, Block(keys, begin, end), probe,
                   {missed, static_cast<size_t>(end - begin - hit_count)});
@@ -245,6 +254,7 @@ void Table::FindOrInsert(std::span<const uint64_t> keys, const int32_t* offsets,
 void Table::Overwrite(std::span<const uint64_t> keys, const uint32_t* counts,
                       const float* const* rows) {
   ++version_;
+  NoteTouched(keys);
   std::array<uint16_t, Probe::kMostKeys> all{};
   std::iota(all.begin(), all.end(), 0);
   misses_->Reset(std::ssize(keys), Probe::kMostKeys);
@@ -273,7 +283,7 @@ void Table::Apply(const RowLocations& locations, math::DecayClock decay, Change 
   clock_.decay = decay;
   decay_stamp_ = math::DecayStamp::Of(decay);
   const auto prepare = [&](float* row) {
-    StatsOf(row).MarkChanged(clock_.day, interval_);
+    MarkWithoutKey(row, clock_.day);
     if (layout_.decay_offset() == 0) return;
     math::CatchUp(row, width(), row + layout_.decay_offset(), before, row);
     StampDecay(row);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -148,7 +150,11 @@ class Table {
   // A delta holds the keys that have changed since MarkSaved, and each shard's erased ones.
   bool HasChanged(KeyStats stats) const { return stats.ChangedIn(interval_); }
   // Marks a row for the next delta without changing its age, for a change other than training.
-  void MarkChanged(float* row) const { StatsOf(row).MarkChanged(StatsOf(row).day(), interval_); }
+  void MarkChanged(float* row) const { MarkWithoutKey(row, StatsOf(row).day()); }
+  // A list that has every changed key, and perhaps repeats and others. There is none before the
+  // first MarkSaved, once a scan of the table would cost as little, or if a row has been changed
+  // that was neither put nor looked up for training.
+  std::optional<std::span<const uint64_t>> TouchedKeys() const;
   // Call when the table equals a saved one: after a save is committed, and after loading.
   void MarkSaved();
 
@@ -169,6 +175,11 @@ class Table {
   void CheckTrainable() const;
   void BeginDay();
   void StampDecay(float* row) const;
+  void NoteTouched(std::span<const uint64_t> keys);
+  void MarkWithoutKey(float* row, uint32_t day) const {
+    if (!HasChanged(StatsOf(row)) && lists_touched_) lists_touched_ = false;
+    StatsOf(row).MarkChanged(day, interval_);
+  }
   Removal EraseFromShard(int64_t shard, uint64_t key);
   int64_t KeysPerTask() const;
 
@@ -181,6 +192,9 @@ class Table {
   TableClock clock_;
   math::DecayStamp decay_stamp_ = {};
   uint32_t interval_ = 1;
+  std::vector<uint64_t> touched_;
+  size_t most_touched_ = 0;
+  mutable std::atomic<bool> lists_touched_ = false;
   Removal erased_;
   std::vector<Table*> parts_;
   bool is_part_ = false;

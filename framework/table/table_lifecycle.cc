@@ -33,6 +33,7 @@ void Table::AddPart(Table& part) {
 float* Table::Put(uint64_t key, uint32_t count, uint32_t day) {
   Shard& shard = ShardOf(key);
   shard.shortlist().reset();
+  NoteTouched({&key, 1});
   const Slot slot = shard.Find(key);
   KeyStats stats = slot.bits() != 0 ? slot.stats() : KeyStats::New(0, day, interval_);
   stats.count = count;
@@ -79,8 +80,12 @@ Removal Table::EraseByShard(FunctionRef<void(int64_t, std::vector<uint64_t>&)> l
   cpu::ParallelFor(shard_count(), [&](int64_t i) {
     std::vector<uint64_t> keys;
     list(i, keys);
+    constexpr size_t kAhead = 8;
     Removal own;
-    for (const uint64_t key : keys) own += EraseFromShard(i, key);
+    for (size_t k = 0; k < keys.size(); ++k) {
+      if (k + kAhead < keys.size()) shard(i).index().Prefetch(keys[k + kAhead]);
+      own += EraseFromShard(i, keys[k]);
+    }
     by_shard[static_cast<size_t>(i)] = own;
   });
   Removal removal;
@@ -89,7 +94,26 @@ Removal Table::EraseByShard(FunctionRef<void(int64_t, std::vector<uint64_t>&)> l
   return removal;
 }
 
+void Table::NoteTouched(std::span<const uint64_t> keys) {
+  if (!lists_touched_) return;
+  if (touched_.size() + keys.size() > most_touched_) {
+    lists_touched_ = false;
+  } else {
+    touched_.insert(touched_.end(), keys.begin(), keys.end());
+  }
+}
+
+std::optional<std::span<const uint64_t>> Table::TouchedKeys() const {
+  if (!lists_touched_) return std::nullopt;
+  return touched_;
+}
+
 void Table::MarkSaved() {
+  // Sorting and finding a listed key costs about as much as scanning this many.
+  constexpr int64_t kScannedPerListed = 16;
+  touched_.clear();
+  most_touched_ = static_cast<size_t>((rows() + waiting()) / kScannedPerListed);
+  lists_touched_ = true;
   for (Shard& shard : shards_) shard.ForgetErased();
   if (interval_++ < KeyStats::kLastInterval) return;
   // The numbers have run out, so all marks must go before they are used again.

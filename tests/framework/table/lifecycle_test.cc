@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "framework/registry/initializer.h"
@@ -198,6 +199,27 @@ TEST(TableBudget, ShortlistsEvictWhatAScanWould) {
       ASSERT_EQ(KeysOf(listing), KeysOf(scanning)) << "round " << round << ", step " << step;
     }
     EXPECT_GT(listing.erased().rows + listing.erased().waiting, 1000);
+  }
+}
+
+TEST(TableBudget, EvictsTheFirstOfASortedList) {
+  constexpr int64_t kBudget = 4000;
+  Table table(1, {.shards = 5, .max_keys = kBudget, .evict_by = EvictBy::kCount}, nullptr);
+  std::mt19937_64 random(1);
+  std::map<uint64_t, uint32_t> counts;
+  for (int step = 0; step < 16; ++step) {
+    std::set<uint64_t> drawn;
+    for (int i = 0; i < (step % 8 == 0 ? 6000 : 400); ++i) drawn.insert(random() % 9000);
+    See(table, {drawn.begin(), drawn.end()});
+    for (const uint64_t key : drawn) ++counts[key];
+    EnforceBudget(table);
+    std::vector<std::tuple<uint32_t, uint64_t, uint64_t>> order;
+    order.reserve(counts.size());
+    for (const auto& [key, count] : counts) order.emplace_back(count, math::Mix(key), key);
+    std::ranges::sort(order);
+    order.resize(order.size() > kBudget ? order.size() - kBudget * 19 / 20 : 0);
+    for (const auto& [count, hash, key] : order) counts.erase(key);
+    ASSERT_TRUE(std::ranges::equal(KeysOf(table), counts | std::views::keys)) << "step " << step;
   }
 }
 
