@@ -28,11 +28,25 @@ Attachments TablesToExport(Job& job, const ModelState& model) {
   return AttachmentsOf(OpenJoins(job, model.manifest.schema(), model.SideTables()));
 }
 
-std::unique_ptr<Model> LoadWhole(Job& job, const ModelState& model, const Overrides& overrides) {
+std::unique_ptr<Model> LoadToExport(Job& job, const ModelState& model, const Overrides& overrides,
+                                    const KeySelection* only = nullptr) {
   CompileOptions compile;
   if (model.manifest.has_schema()) compile.data = MetaOf(model.manifest.schema());
   const Program program = ProgramOf(model.manifest.program(), model.Name(), overrides);
-  return LoadModel(job, *model.saved, BuildGraph(program, compile), SavedModel::Parts::kAll);
+  return LoadModel(job, *model.saved, BuildGraph(program, compile), SavedModel::Parts::kAll, {},
+                   only);
+}
+
+// The saved weights keep their delta scores, so the model must not note this export either.
+ExportResult ExportUnchanged(Job& job, const ModelState& model, const Overrides& overrides,
+                             Exporter& exporter, const Attachments& tables) {
+  const auto load = [&](const KeySelection* only) {
+    return LoadToExport(job, model, overrides, only);
+  };
+  if (!CountsLabels(model.manifest.program()))
+    return exporter.Export(model.manifest, *model.saved, load, tables);
+  proto::Manifest manifest = model.manifest;
+  return exporter.Export(manifest, *load(nullptr), tables);
 }
 
 Report ReportOf(const ExportResult& result) {
@@ -70,12 +84,13 @@ Report Export(const std::string& model, const ExportOptions& options, const RunO
     state.Take(SavedModel(files, model));
     const auto exporter = OpenExporter(job, state, options);
     const Attachments tables = TablesToExport(job, state);
-    state.weights = LoadWhole(job, state, options.set);
-    const ExportResult result = exporter->Export(state.manifest, *state.weights, tables);
-    if (writer) {
-      writer->ContinueFrom(state.saved->manifest().id());
-      state.SaveWith(*writer, SaveKind::kSameState);
+    if (!writer) {
+      return job.Emit(ReportOf(ExportUnchanged(job, state, options.set, *exporter, tables)));
     }
+    state.weights = LoadToExport(job, state, options.set);
+    const ExportResult result = exporter->Export(state.manifest, *state.weights, tables);
+    writer->ContinueFrom(state.saved->manifest().id());
+    state.SaveWith(*writer, SaveKind::kSameState);
     job.Emit(ReportOf(result));
   });
 }
@@ -90,9 +105,7 @@ Report Export(ModelState& model, const ExportOptions& options, const RunOptions&
     const Attachments tables = TablesToExport(job, model);
     if (model.weights)
       return job.Emit(ReportOf(exporter->Export(model.manifest, *model.weights, tables)));
-    // The saved weights keep their delta scores, so the model must not note this export either.
-    proto::Manifest manifest = model.manifest;
-    job.Emit(ReportOf(exporter->Export(manifest, *LoadWhole(job, model, options.set), tables)));
+    job.Emit(ReportOf(ExportUnchanged(job, model, options.set, *exporter, tables)));
   });
 }
 

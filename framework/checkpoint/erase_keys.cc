@@ -5,35 +5,11 @@
 
 #include "framework/base/error.h"
 #include "framework/checkpoint/chain.h"
+#include "framework/checkpoint/records.h"
 
 namespace hedgerow {
 namespace checkpoint {
 namespace {
-
-enum class RecordList : uint8_t { kErased, kRows, kWaiting };
-
-// Visits each record of a shard's segment. The checksum is verified only after the last one.
-void ForEachRecord(const TableLayer& layer, int shard,
-                   FunctionRef<void(RecordList, uint64_t, std::string_view)> visit) {
-  const RecordFormats formats = FormatsOf(*layer.saved);
-  const proto::SavedTable::Records records = RecordsOf(layer.saved->shard(shard));
-  SegmentReader reader(layer.segments[shard]);
-  std::string piece;
-  const auto read = [&](RecordList list, uint64_t count, const RecordFormat& format) {
-    for (auto left = static_cast<int64_t>(count); left > 0; left -= format.per_piece()) {
-      piece.resize(std::min(left, format.per_piece()) * format.bytes());
-      reader.Read(piece);
-      for (size_t at = 0; at < piece.size(); at += format.bytes()) {
-        visit(list, ReadNumber<uint64_t>(&piece[at]),
-              std::string_view(piece).substr(at, format.bytes()));
-      }
-    }
-  };
-  read(RecordList::kErased, records.erased(), formats.erased);
-  read(RecordList::kRows, records.rows(), formats.row);
-  read(RecordList::kWaiting, records.waiting(), formats.waiting);
-  reader.Finish();
-}
 
 // The plan for rewriting one generation without the keys.
 struct Rewrite {
@@ -101,6 +77,7 @@ class KeyEraser {
     if (rewrite.changes() && manifest.has_last_export()) {
       manifest.mutable_last_export()->clear_id();
     }
+    if (rewrite.changes()) manifest.clear_exported_from();
     if (new_id) {
       manifest.clear_id();
       manifest.set_id(Checksum(manifest.SerializeAsString()));

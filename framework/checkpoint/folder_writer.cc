@@ -180,12 +180,16 @@ void FolderWriter::RequireRoomFor(const proto::Manifest& incoming) {
   }
 }
 
-std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer, int64_t most_days) const {
+std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer, int64_t most_days) {
   for (int64_t i = pointer.head(); i >= 0; --i) {
     if (unfinished_.contains(pointer.kept[i].number)) continue;
     try {
       const proto::Manifest manifest = folder_.ManifestOf(pointer.kept[i]);
-      if (!manifest.has_position() && DaysOf(manifest) <= most_days) return i;
+      if (manifest.has_position()) {
+        unfinished_.insert(pointer.kept[i].number);
+      } else if (DaysOf(manifest) <= most_days) {
+        return i;
+      }
     } catch (const InputError&) {
       continue;
     }
@@ -195,7 +199,7 @@ std::optional<int64_t> FolderWriter::LastFinished(const Pointer& pointer, int64_
 
 // The position of the previous day's last finished state. It is kept for `rollback --day`, however
 // many saves the late rows and the edits of this day add.
-std::optional<int64_t> FolderWriter::DayBefore(const Pointer& pointer) const {
+std::optional<int64_t> FolderWriter::DayBefore(const Pointer& pointer) {
   const proto::Manifest head = folder_.ManifestOf(pointer.kept.back());
   if (head.serving() || DaysOf(head) == 0) return std::nullopt;
   return LastFinished(pointer, DaysOf(head) - 1);

@@ -61,7 +61,7 @@ class FolderWriter {
   void RequireRoomFor(const proto::Manifest& incoming);
 
   // The position of the newest kept state that was not saved in the middle of a run.
-  std::optional<int64_t> LastFinished(const Pointer& pointer, int64_t most_days = INT64_MAX) const;
+  std::optional<int64_t> LastFinished(const Pointer& pointer, int64_t most_days = INT64_MAX);
 
   // Writes the `added` generations, appends them to `pointer`, and makes that the folder's pointer.
   // With `drops`, it also removes the states that need not be kept. The last finished state before
@@ -77,15 +77,15 @@ class FolderWriter {
   void RemoveUncommitted();
   void MakeFolders(const std::string& path);
   void RemoveMadeFolders() noexcept;
-  std::optional<int64_t> DayBefore(const Pointer& pointer) const;
+  std::optional<int64_t> DayBefore(const Pointer& pointer);
   Readers ReadersOfNext() const;
   void RemoveUnlisted(const Pointer& pointer) noexcept;
   void CleanUpFailedCommit(const std::vector<uint64_t>& generations) noexcept;
 
   ModelFolder folder_;
   FolderOptions options_;
-  // The unfinished generations that this writer has added. Their manifests may not show it, since a
-  // run on a stream saves no position.
+  // The unfinished generations that this writer has read or added. The manifests of the latter may
+  // not show it, since a run on a stream saves no position.
   std::set<uint64_t> unfinished_;
   std::unique_ptr<FolderLock> lock_;
   // The folders that this writer has made and that hold no model yet, outermost first.

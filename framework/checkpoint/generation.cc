@@ -34,7 +34,8 @@ const std::string* NameOfWhole(const Scope& scope, const Table& part) {
 
 Generation::Generation(FileSystem& files, std::string path,
                        std::optional<uint64_t> manifest_checksum)
-    : path_(std::move(path)),
+    : files_(&files),
+      path_(std::move(path)),
       manifest_(ReadManifest(files, JoinPath(path_, kManifestName), manifest_checksum)) {
   std::vector<proto::Segment> listed;
   const auto open = [&](const std::string& name, FileKind kind) {
@@ -70,6 +71,19 @@ std::span<const StoredSegment> Generation::attachment_segments() const {
 std::span<const StoredSegment> Generation::parameter_segments(int parameter) const {
   return std::span(data_.front().segments)
       .subspan(parameter_starts_[parameter], manifest_.parameter(parameter).segment_size());
+}
+
+void Generation::VerifyChecksums() const {
+  for (const DataFile& data : data_) VerifySegments(data.segments);
+}
+
+bool Generation::IsRewritten() const {
+  const auto modified = [&](std::string_view name) {
+    return files_->Stat(JoinPath(path_, name)).stamp.modified;
+  };
+  const int64_t saved = modified(kManifestName);
+  return std::ranges::any_of(data_,
+                             [&](const DataFile& data) { return modified(data.name) > saved; });
 }
 
 void Generation::CopyFile(const DataFile& data, FileSystem& files, const std::string& path) {
@@ -132,11 +146,16 @@ void DescribeVariables(const Scope& scope, proto::Manifest& manifest) {
 
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
                          proto::Manifest& manifest, const Attachments& attachments,
-                         Cluster& cluster) {
+                         Cluster& cluster, const RowCounts& unloaded) {
   DescribeVariables(scope, manifest);
   if (cluster.leads()) SaveParameters(files, JoinPath(path, kParametersName), scope, manifest);
   for (int i = 0; i < manifest.table_size(); ++i) {
     proto::SavedTable& saved = *manifest.mutable_table(i);
+    if (const auto more = unloaded.find(saved.name()); more != unloaded.end()) {
+      for (int s = 0; s < saved.shard_size(); ++s) {
+        saved.mutable_shard(s)->set_rows(saved.shard(s).rows() + more->second.at(s));
+      }
+    }
     SaveTable(files, JoinPath(path, TableFileName(i, cluster.rank())),
               scope.variables().at(saved.name()).table(), manifest.has_parent(), cluster, saved);
   }

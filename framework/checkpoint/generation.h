@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -32,6 +33,11 @@ class Generation {
   // Those of the manifest's attachments that are not in the parent, in order.
   std::span<const StoredSegment> attachment_segments() const;
 
+  // Checks every byte of its files against their checksums.
+  void VerifyChecksums() const;
+  // Whether any of its files has been written to after the manifest, which a save writes last.
+  bool IsRewritten() const;
+
   // Writes and syncs a copy in an empty folder, checking every byte on its way. Returns the
   // checksum of the manifest.
   uint64_t CopyTo(FileSystem& files, const std::string& path) const;
@@ -50,6 +56,7 @@ class Generation {
 
   static void CopyFile(const DataFile& data, FileSystem& files, const std::string& path);
 
+  FileSystem* files_;
   std::string path_;
   proto::Manifest manifest_;
   // The parameters, the files of each table, and then any attachments.
@@ -70,12 +77,16 @@ void SaveAttachments(FileSystem& files, const std::string& path, const Attachmen
 void DescribeAttachments(const Attachments& attachments, const proto::Manifest* parent,
                          proto::Manifest& manifest);
 
+// For each table's name, a number of rows in each shard.
+using RowCounts = std::map<std::string, std::vector<int64_t>>;
+
 // Writes and syncs the files of a generation in an empty folder. It is a delta if `manifest` has a
 // parent. Completes `manifest`, giving it an id if it has none, and returns its checksum. With
 // several ranks, each writes its share of the tables and the leader writes the rest. The
-// leader's manifest must describe the attachments already.
+// leader's manifest must describe the attachments already. `unloaded` counts the rows of a delta's
+// parent that the scope was loaded without.
 uint64_t WriteGeneration(FileSystem& files, const std::string& path, const Scope& scope,
                          proto::Manifest& manifest, const Attachments& attachments = {},
-                         Cluster& cluster = Cluster::Alone());
+                         Cluster& cluster = Cluster::Alone(), const RowCounts& unloaded = {});
 
 }  // namespace hedgerow::checkpoint

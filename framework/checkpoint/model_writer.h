@@ -57,6 +57,8 @@ class ModelWriter {
   // Says that the scope was loaded whole from the state with this id. If that is this folder's
   // head, the next save may replace it, and may be a delta.
   void ContinueFrom(uint64_t id) { current_id_ = parent_id_ = id; }
+  // Says that the next save is an export that holds exactly the rows of the state with this id.
+  void NoteExportOf(std::optional<uint64_t> id) { exported_from_ = id; }
   // Says that the scope took its weights from the state with this id, so a save may replace that
   // state.
   void DeriveFrom(uint64_t id) { source_id_ = id; }
@@ -86,17 +88,28 @@ class ModelWriter {
   //
   // A delta holds what the tables have marked, and a save clears the marks. So with deltas allowed,
   // always pass the same scope, and let no other writer save it in between.
+  //
+  // If the scope has only some rows of its parent, `unloaded` counts the others. The save must then
+  // be a delta.
   SaveResult Save(proto::Manifest manifest, const RunState& run, Scope& scope,
-                  SaveKind kind = SaveKind::kState, const Attachments& attachments = {});
+                  SaveKind kind = SaveKind::kState, const Attachments& attachments = {},
+                  const checkpoint::RowCounts& unloaded = {});
 
  private:
-  bool CanSaveDelta(const checkpoint::Pointer& pointer, const Scope& scope) const;
+  // What a save holds beside its manifest.
+  struct Contents {
+    const Scope* scope;
+    const Attachments* attachments;
+    const checkpoint::RowCounts* unloaded;
+  };
+
+  std::optional<proto::Manifest> ParentForDelta(const checkpoint::Pointer& pointer,
+                                                const Scope& scope, bool unfinished) const;
   bool IsHead(const checkpoint::Pointer& pointer, std::optional<uint64_t> id) const;
   void NumberExport(const checkpoint::Pointer& pointer, proto::Manifest& manifest);
-  SaveResult Commit(proto::Manifest& manifest, const Scope& scope, SaveKind kind,
-                    const Attachments& attachments);
-  uint64_t WriteWithOthers(const std::string& path, bool delta, const Scope& scope,
-                           const Attachments& attachments, proto::Manifest& manifest) const;
+  SaveResult Commit(proto::Manifest& manifest, const Contents& contents, SaveKind kind);
+  uint64_t WriteWithOthers(const std::string& path, bool delta, const Contents& contents,
+                           proto::Manifest& manifest) const;
 
   checkpoint::ModelFolder folder_;
   // Only the leader has one.
@@ -108,6 +121,9 @@ class ModelWriter {
   // DeriveFrom.
   std::optional<uint64_t> current_id_;
   std::optional<uint64_t> source_id_;
+  std::optional<uint64_t> exported_from_;
+  // The last generation that this writer has added. Its chain was whole then.
+  uint64_t last_added_ = 0;
 };
 
 }  // namespace hedgerow

@@ -5,6 +5,7 @@
 
 #include "framework/base/error.h"
 #include "framework/checkpoint/parameter_file.h"
+#include "framework/checkpoint/records.h"
 #include "framework/checkpoint/table_file.h"
 #include "framework/pruning/mask.h"
 #include "framework/pruning/sparse_parameter.h"
@@ -186,7 +187,7 @@ std::vector<std::string> SavedModel::MatchVariables(const Scope& scope, Parts pa
 }
 
 void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,
-                      bool keep_waiting) const {
+                      bool keep_waiting, const KeySelection* only) const {
   WithContext(StrCat("loading ", Quoted{name}), [&] {
     if (variable.is_parameter()) {
       const int i = PositionOf(manifest().parameter(), name);
@@ -194,14 +195,16 @@ void SavedModel::Load(const std::string& name, Variable& variable, checkpoint::E
                       variable.parameter());
     } else {
       checkpoint::LoadTable(chain_.LayersOf(PositionOf(manifest().table(), name)), extra,
-                            keep_waiting, variable.table());
+                            keep_waiting, variable.table(),
+                            only != nullptr ? &only->at(name) : nullptr);
     }
   });
 }
 
-std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts,
-                                              MissingParameter strategy) const {
+std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts, MissingParameter strategy,
+                                              const KeySelection* only) const {
   std::vector<std::string> missing = MatchVariables(scope, parts, strategy);
+  if (only != nullptr) VerifyWhereCheap(*only);
   const bool all = parts == Parts::kAll;
   Descriptions wanted = Describe(scope);
   for (const std::string& name : missing) {
@@ -214,8 +217,15 @@ std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts,
   }
   for (const auto& [name, description] : wanted) {
     Load(name, scope.Get(name), all ? checkpoint::ExtraState::kKeep : checkpoint::ExtraState::kSkip,
-         all);
+         all, only);
   }
+  if (only == nullptr) VerifySkipped(scope);
+  return missing;
+}
+
+// Checks the bytes that loading the scope has not read.
+void SavedModel::VerifySkipped(const Scope& loaded) const {
+  const Descriptions wanted = Describe(loaded);
   for (const checkpoint::Generation& generation : chain_.generations()) {
     const bool is_head = &generation == &chain_.head();
     for (int i = 0; i < manifest().parameter_size(); ++i) {
@@ -227,7 +237,33 @@ std::vector<std::string> SavedModel::LoadInto(Scope& scope, Parts parts,
       checkpoint::VerifySegments(generation.layer(i).segments);
     }
   }
-  return missing;
+}
+
+void SavedModel::VerifyWhereCheap(const KeySelection& only) const {
+  // Checking these takes about as long as opening a generation, and as seeking a key.
+  constexpr int64_t kBytesInAnyCase = int64_t{1} << 20;
+  constexpr int64_t kBytesPerKey = 16384;
+  int64_t cheap = kBytesInAnyCase;
+  for (const auto& [name, keys] : only) cheap += kBytesPerKey * std::ssize(keys);
+  for (const checkpoint::Generation& generation : chain_.generations()) {
+    if (checkpoint::GenerationBytes(generation.manifest()) <= cheap || generation.IsRewritten()) {
+      generation.VerifyChecksums();
+    }
+  }
+}
+
+std::optional<KeySelection> SavedModel::KeysChangedSince(uint64_t id) const {
+  const std::span generations = chain_.generations();
+  const auto found = std::ranges::find(
+      generations, id, [](const checkpoint::Generation& one) { return one.manifest().id(); });
+  if (found == generations.end()) return std::nullopt;
+  KeySelection changed;
+  for (int i = 0; i < manifest().table_size(); ++i) {
+    const std::vector<checkpoint::TableLayer> layers = chain_.LayersOf(i);
+    changed[manifest().table(i).name()] =
+        checkpoint::ChangedKeys(std::span(layers).subspan(found - generations.begin() + 1));
+  }
+  return changed;
 }
 
 Attachments SavedModel::LoadAttachments(const Attachments& known) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@
 #include "proto/manifest.pb.h"
 
 namespace hedgerow {
+
+// Some keys of each of a model's tables, by its name.
+using KeySelection = std::map<std::string, checkpoint::KeyHashes>;
 
 // A model on disk: a full save and the deltas after it. It keeps their files open, so it stays
 // whole if a writer replaces them. Damage is refused with the name of the file.
@@ -60,8 +64,16 @@ class SavedModel {
   // A variable that has another shape, or that is missing and may not be, is refused before
   // anything changes; after any other failure, discard the scope. Returns the names of the missing
   // ones.
+  //
+  // With `only`, the tables get just those keys, in a time that follows their number. It then
+  // checks only the generations that are small beside that, or were written to after their save.
   std::vector<std::string> LoadInto(Scope& scope, Parts parts,
-                                    MissingParameter strategy = MissingParameter::kFail) const;
+                                    MissingParameter strategy = MissingParameter::kFail,
+                                    const KeySelection* only = nullptr) const;
+
+  // The keys whose rows have changed or gone since the state with this id, or nothing if that is
+  // not in the chain. Checks the bytes that tell.
+  std::optional<KeySelection> KeysChangedSince(uint64_t id) const;
 
   // Loads one variable, and checks only its bytes. A table always gets its clock, its waiting keys
   // and the state that is needed to read a row.
@@ -76,7 +88,9 @@ class SavedModel {
   std::vector<std::string> MatchVariables(const Scope& scope, Parts parts,
                                           MissingParameter strategy) const;
   void Load(const std::string& name, Variable& variable, checkpoint::ExtraState extra,
-            bool keep_waiting) const;
+            bool keep_waiting, const KeySelection* only = nullptr) const;
+  void VerifySkipped(const Scope& loaded) const;
+  void VerifyWhereCheap(const KeySelection& only) const;
 
   std::string path_;
   checkpoint::Chain chain_;

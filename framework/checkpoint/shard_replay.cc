@@ -6,6 +6,7 @@
 
 #include "framework/base/error.h"
 #include "framework/checkpoint/file_format.h"
+#include "framework/checkpoint/records.h"
 
 namespace hedgerow::checkpoint {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 struct Totals {
   uint64_t rows = 0;
   uint64_t waiting = 0;
-  // Set once a key of another rank has been skipped.
+  // Set once a key may have been skipped.
   bool partial = false;
 
   void Remove(Slot slot) {
@@ -48,7 +49,7 @@ class SegmentReplay {
     Read(records.rows(), formats.row, [&](const Record& record) { PutRow(record, formats.row); });
     Read(target_->keep_waiting ? records.waiting() : 0, formats.waiting,
          [&](const Record& record) { PutWaiting(record); });
-    reader_.Finish();
+    if (target_->only == nullptr) reader_.Finish();
   }
 
   void CheckTotals() const {
@@ -95,32 +96,39 @@ class SegmentReplay {
   // damaged one could repeat, or belong to another thread.
   template <typename Use>
   void Read(uint64_t count, RecordFormat format, const Use& use) {
-    std::vector<char> piece;
     std::optional<uint64_t> previous_hash;
+    const auto take = [&](const char* record) {
+      const auto key = ReadNumber<uint64_t>(record);
+      const uint64_t hash = math::Mix(key);
+      if (hash <= previous_hash ||
+          math::ScaleToRange(hash, layer_.segments.size()) != static_cast<uint64_t>(source_)) {
+        FailKey(key, "is out of place");
+      }
+      previous_hash = hash;
+      const char* row = record + format.row_at();
+      if (target_->require_finite && !format.IsFinite(row)) FailKey(key, "has NaN or infinity");
+      Shard* shard = target_->shards[math::ScaleToRange(hash, target_->shards.size())];
+      if (shard != nullptr) {
+        use({shard, key, StatsIn(record, format), row});
+      } else {
+        totals_->partial = true;
+      }
+    };
+    if (target_->only != nullptr) return Seek(static_cast<int64_t>(count), format, take);
+    std::vector<char> piece;
     for (auto left = static_cast<int64_t>(count); left > 0; left -= format.per_piece()) {
       piece.resize(std::min(left, format.per_piece()) * format.bytes());
       reader_.Read(piece);
-      for (size_t at = 0; at < piece.size(); at += format.bytes()) {
-        const char* record = &piece[at];
-        const auto key = ReadNumber<uint64_t>(record);
-        const uint64_t hash = math::Mix(key);
-        if (hash <= previous_hash ||
-            math::ScaleToRange(hash, layer_.segments.size()) != static_cast<uint64_t>(source_)) {
-          FailKey(key, "is out of place");
-        }
-        previous_hash = hash;
-        const char* row = record + format.row_at();
-        if (target_->require_finite && !format.IsFinite(row)) {
-          FailKey(key, "has NaN or infinity");
-        }
-        Shard* shard = target_->shards[math::ScaleToRange(hash, target_->shards.size())];
-        if (shard != nullptr) {
-          use({shard, key, StatsIn(record, format), row});
-        } else {
-          totals_->partial = true;
-        }
-      }
+      for (size_t at = 0; at < piece.size(); at += format.bytes()) take(&piece[at]);
     }
+  }
+
+  // Visits the target's keys among the next `count` records.
+  void Seek(int64_t count, RecordFormat format, FunctionRef<void(const char*)> visit) {
+    const StoredSegment& segment = layer_.segments[source_];
+    FindRecords({segment.file, segment.offset + sought_bytes_, count, format},
+                HashesIn(*target_->only, source_, layer_.segments.size()), visit);
+    sought_bytes_ += count * format.bytes();
   }
 
   [[noreturn]] void Fail(const std::string& how) const {
@@ -134,11 +142,17 @@ class SegmentReplay {
   int source_;
   bool delta_;
   SegmentReader reader_;
+  int64_t sought_bytes_ = 0;
   const ReplayTarget* target_;
   Totals* totals_;
 };
 
 }  // namespace
+
+std::span<const uint64_t> HashesIn(const KeyHashes& hashes, uint64_t shard, uint64_t shards) {
+  return std::ranges::equal_range(hashes, shard, {},
+                                  [&](uint64_t hash) { return math::ScaleToRange(hash, shards); });
+}
 
 int64_t MostKeys(std::span<const TableLayer> layers, int source, bool keep_waiting) {
   const auto keys = [&](const auto& counts) {
@@ -156,7 +170,7 @@ int64_t MostKeys(std::span<const TableLayer> layers, int source, bool keep_waiti
 
 void ReplayShard(std::span<const TableLayer> layers, int source, const ReplayTarget& target) {
   const bool whole = !layers.front().saved->shard(source).has_changes();
-  Totals totals;
+  Totals totals{.partial = target.only != nullptr};
   for (const TableLayer& layer : layers) {
     SegmentReplay replay(layer, source, target, totals);
     replay.Run();

@@ -26,7 +26,12 @@ struct ReplayTarget {
   bool decode = false;
   bool keep_waiting = true;
   bool require_finite = false;
+  // If set, only these keys are sought, and neither checksums nor totals are checked.
+  const KeyHashes* only = nullptr;
 };
+
+// Those of the hashes that lie in shard number `shard` of `shards`.
+std::span<const uint64_t> HashesIn(const KeyHashes& hashes, uint64_t shard, uint64_t shards);
 
 // The most keys that the saved shard `source` holds after any of the layers. It is bounded by the
 // sizes of their files, so a damaged manifest cannot inflate it.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "framework/checkpoint/segment.h"
 #include "framework/checkpoint/slices.h"
@@ -45,6 +46,9 @@ struct TableLayer {
   std::span<const StoredSegment> segments;
 };
 
+// A set of keys, each as its math::Mix, in rising order.
+using KeyHashes = std::vector<uint64_t>;
+
 // The table's entry for the manifest, without the segments that SaveTable adds.
 proto::SavedTable DescribeTable(const std::string& name, const Table& table);
 // Refuses an entry whose sizes disagree.
@@ -65,9 +69,10 @@ void SaveTable(FileSystem& files, const std::string& path, const Table& table, b
 
 // Loads a full save and its deltas into an empty table of their width, with any number of shards.
 // The table must have their precision, or be FP32, in which case the rows are decoded. It takes
-// only its rank's share of the keys, and reads only the segments that hold some.
+// only its rank's share of the keys, and reads only the segments that hold some. With `only`,
+// it takes just those keys, and verifies no checksum.
 void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_waiting,
-               Table& table);
+               Table& table, const KeyHashes* only = nullptr);
 
 // Refuses any damage that LoadTable would, and floats that are not finite. The first layer may be a
 // delta.

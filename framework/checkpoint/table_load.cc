@@ -51,7 +51,7 @@ bool Overlaps(int64_t shard, int64_t shards, KeyShare share) {
 }  // namespace
 
 void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_waiting,
-               Table& table) {
+               Table& table, const KeyHashes* only) {
   if (table.rows() + table.waiting() > 0) throw Error("only an empty table can be loaded");
   const proto::SavedTable& head = *layers.back().saved;
   const RowLayout saved_layout = LayoutOf(head);
@@ -64,8 +64,9 @@ void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_w
       table.AddState(spec);
     }
   }
-  RequireRoom(layers, keep_waiting, table);
+  if (only == nullptr) RequireRoom(layers, keep_waiting, table);
   ReplayTarget target{{}, MatchSlices(saved_layout, table.layout()), decode, keep_waiting};
+  target.only = only;
   for (int64_t i = 0; i < table.shard_count(); ++i) {
     target.shards.push_back(table.OwnsShard(i) ? &table.shard(i) : nullptr);
   }
@@ -79,6 +80,7 @@ void LoadTable(std::span<const TableLayer> layers, ExtraState extra, bool keep_w
     const int first = static_cast<int>(group) * sources;
     int64_t keys = 0;
     for (int i = first; i < first + sources; ++i) keys += MostKeys(layers, i, keep_waiting);
+    if (only != nullptr) keys = std::ssize(HashesIn(*only, group, groups));
     // Keys in order of hash would all pile up at the front of an index that had to grow for them.
     for (Shard* shard : std::span(target.shards).subspan(group * targets, targets)) {
       if (shard != nullptr) shard->Reserve(keys / targets);

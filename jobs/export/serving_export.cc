@@ -1,5 +1,7 @@
 #include "jobs/export/serving_export.h"
 
+#include <glog/logging.h>
+
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -153,6 +155,29 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
   return written;
 }
 
+// The rows of the manifest's tables that the scope lacks. Its tables must have the same shards.
+checkpoint::RowCounts UnloadedRows(const proto::Manifest& manifest, const Scope& scope) {
+  checkpoint::RowCounts counts;
+  for (const proto::SavedTable& saved : manifest.table()) {
+    const Table& table = scope.variables().at(saved.name()).table();
+    for (int i = 0; i < saved.shard_size(); ++i) {
+      counts[saved.name()].push_back(static_cast<int64_t>(saved.shard(i).rows()) -
+                                     table.shard(i).rows());
+    }
+  }
+  return counts;
+}
+
+// The same for all tables together, whatever their shards.
+int64_t AllUnloadedRows(const proto::Manifest& manifest, const Scope& scope) {
+  int64_t rows = 0;
+  for (const proto::SavedTable& saved : manifest.table()) {
+    for (const auto& shard : saved.shard()) rows += static_cast<int64_t>(shard.rows());
+    rows -= scope.variables().at(saved.name()).table().rows();
+  }
+  return rows;
+}
+
 // What an export keeps of its model's manifest.
 proto::Manifest HeaderOf(const proto::Manifest& manifest) {
   proto::Manifest header;
@@ -264,7 +289,56 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model,
   RequireRoom(manifest);
   Scope served;
   AddServedVariables(model.scope(), precision_, served);
-  const std::optional<uint64_t> parent = LoadParent(model.scope(), served);
+  return Write(manifest, model, side_tables, served, LoadParent(model.scope(), served));
+}
+
+ExportResult Exporter::Export(proto::Manifest manifest, const SavedModel& saved, Loader load,
+                              const Attachments& side_tables) {
+  try {
+    if (std::optional<ExportResult> result = ExportChanges(manifest, saved, load, side_tables))
+      return *result;
+  } catch (const InputError& error) {
+    // Reading all of both replaces a damaged export, and refuses a damaged model.
+    VLOG(1) << "Exporting the whole model: " << error.what();
+  }
+  const std::unique_ptr<Model> model = load(nullptr);
+  writer_.NoteExportOf(saved.manifest().id());
+  return Export(manifest, *model, side_tables);
+}
+
+std::optional<ExportResult> Exporter::ExportChanges(proto::Manifest& manifest,
+                                                    const SavedModel& saved, Loader load,
+                                                    const Attachments& side_tables) {
+  if (options_.deltas == 0 || !options_.cluster->alone() || !HasModel()) return std::nullopt;
+  const SavedModel previous(*files_, folder_);
+  const proto::Manifest& head = previous.manifest();
+  const std::optional<KeySelection> changed =
+      head.has_exported_from() ? saved.KeysChangedSince(head.exported_from()) : std::nullopt;
+  const auto name = &proto::SavedTable::name;
+  if (!changed || !std::ranges::equal(head.table(), saved.manifest().table(), {}, name, name)) {
+    return std::nullopt;
+  }
+  const std::unique_ptr<Model> model = load(&*changed);
+  Scope served;
+  AddServedVariables(model->scope(), precision_, served);
+  writer_.ContinueFrom(head.id());
+  if (!writer_.WouldSaveDelta(served)) return std::nullopt;
+  previous.LoadInto(served, SavedModel::Parts::kAll, MissingParameter::kFail, &*changed);
+  const int64_t unloaded = AllUnloadedRows(head, served);
+  // Both have left out the same rows, unless a search has been misled by damage.
+  if (unloaded != AllUnloadedRows(saved.manifest(), model->scope())) return std::nullopt;
+
+  writer_.NoteExportOf(saved.manifest().id());
+  ExportResult result =
+      Write(manifest, *model, side_tables, served, head.id(), UnloadedRows(head, served));
+  result.rows += unloaded;
+  return result;
+}
+
+ExportResult Exporter::Write(proto::Manifest& manifest, Model& model,
+                             const Attachments& side_tables, Scope& served,
+                             std::optional<uint64_t> parent,
+                             const checkpoint::RowCounts& unloaded) {
   // The resets follow the model's own count of exports, and not the folder's, which a crash between
   // an export and its save leaves one ahead.
   const proto::LastExport& last = manifest.last_export();
@@ -292,7 +366,7 @@ ExportResult Exporter::Export(proto::Manifest& manifest, Model& model,
 
   proto::Manifest header = HeaderOf(manifest);
   if (int8_layers_) result.layers = RoundLayers(header, served);
-  result.saved = writer_.Save(header, model.run(), served, SaveKind::kState, side_tables);
+  result.saved = writer_.Save(header, model.run(), served, SaveKind::kState, side_tables, unloaded);
   const int64_t deltas = is_delta ? last.deltas() + 1 : 0;
   bool is_noted = checkpoint::DaysOf(manifest) > 0;
   for (const auto& [table, rows] : written) {

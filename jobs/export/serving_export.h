@@ -57,6 +57,13 @@ class Exporter {
   // there and resets any delta scores; save the model afterwards, to keep both.
   ExportResult Export(proto::Manifest& manifest, Model& model, const Attachments& side_tables = {});
 
+  // Exports a saved model whose tables count no labels, and which `load` loads: whole, or with only
+  // some keys. If the folder's head was made from an earlier state of its chain, only the keys that
+  // have changed since are read, of both. The bytes written are the same either way.
+  using Loader = FunctionRef<std::unique_ptr<Model>(const KeySelection* only)>;
+  ExportResult Export(proto::Manifest manifest, const SavedModel& saved, Loader load,
+                      const Attachments& side_tables = {});
+
   // Whether the folder holds a readable export of a model at that step, and at this precision, and
   // the model has not been edited since. It must have the same side tables too.
   bool IsUpToDate(const proto::Manifest& manifest, uint64_t step,
@@ -68,6 +75,14 @@ class Exporter {
   bool Holds(uint64_t step, const Attachments& side_tables) const;
   // Fills `served` from the folder's head and returns its id, if a delta can follow that.
   std::optional<uint64_t> LoadParent(const Scope& live, Scope& served);
+  // Nothing if the model's deltas do not tell what has changed since the folder's head.
+  std::optional<ExportResult> ExportChanges(proto::Manifest& manifest, const SavedModel& saved,
+                                            Loader load, const Attachments& side_tables);
+  // Makes `served` equal to the model, and saves it. It holds the state `parent` less the
+  // `unloaded` rows, or else nothing.
+  ExportResult Write(proto::Manifest& manifest, Model& model, const Attachments& side_tables,
+                     Scope& served, std::optional<uint64_t> parent,
+                     const checkpoint::RowCounts& unloaded = {});
 
   FileSystem* files_;
   std::string folder_;

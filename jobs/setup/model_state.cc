@@ -261,11 +261,12 @@ void RequireSameModel(const Job& job, const proto::Manifest& manifest) {
 }
 
 std::unique_ptr<Model> LoadModel(Job& job, const SavedModel& saved, const Graph& graph,
-                                 SavedModel::Parts parts, std::optional<uint64_t> seed) {
+                                 SavedModel::Parts parts, std::optional<uint64_t> seed,
+                                 const KeySelection* only) {
   RunState run = saved.run();
   run.seed = seed.value_or(run.seed);
   auto model = std::make_unique<Model>(graph, run.seed, job.ranks());
-  for (const std::string& name : saved.LoadInto(model->scope(), parts, job.Missing())) {
+  for (const std::string& name : saved.LoadInto(model->scope(), parts, job.Missing(), only)) {
     job.Warn(StrCat("The model lacks ", Quoted{name}, ", which starts afresh (",
                     job.run().load_missing_parameter_strategy, ")."));
   }

@@ -113,9 +113,10 @@ std::optional<SavedModel> OpenModel(const Job& job, const std::string& path);
 void RequireSameModel(const Job& job, const proto::Manifest& manifest);
 
 // A model for the graph with the saved variables and counters. It warns of variables that are
-// missing, where the job allows that.
+// missing, where the job allows that. `only` is as in SavedModel::LoadInto.
 std::unique_ptr<Model> LoadModel(Job& job, const SavedModel& saved, const Graph& graph,
-                                 SavedModel::Parts parts, std::optional<uint64_t> seed = {});
+                                 SavedModel::Parts parts, std::optional<uint64_t> seed = {},
+                                 const KeySelection* only = nullptr);
 
 // A place for a model in TMPDIR, which goes with this object. It lies inside a private folder, so
 // its own permissions can say who may read what is made from it.

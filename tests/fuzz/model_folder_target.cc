@@ -110,9 +110,19 @@ void PutModel(FileSystem& files, const FuzzInput& input, bool reseal) {
   }
 }
 
+// Loads the keys that have changed since the head's parent, as a delta export does.
+void LoadChangedKeys(const SavedModel& saved) {
+  const std::optional<KeySelection> changed = saved.KeysChangedSince(saved.manifest().parent());
+  if (!changed) return;
+  Scope scope;
+  saved.CreateVariables(scope);
+  saved.LoadInto(scope, SavedModel::Parts::kAll, MissingParameter::kFail, &*changed);
+}
+
 void InspectSaved(FileSystem& files) {
   const std::vector<GenerationInfo> generations = ListGenerations(files, kModel);
   const SavedModel saved(files, kModel);
+  LoadChangedKeys(saved);
   const Scope scope = LoadVariables(saved);
   for (const auto& [name, variable] : scope.variables()) {
     if (variable.kind() != VarKind::kTable) continue;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "framework/table/shard.h"
+#include "kernels/cpu/parallel.h"
 #include "tests/framework/checkpoint/sample_chain.h"
 #include "tests/support/expect.h"
 #include "tests/support/memory_file_system.h"
@@ -101,6 +102,106 @@ TEST_F(CheckpointDelta, FallsBackToAFullSave) {
   EXPECT_FALSE(base.delta);
   files_.Remove(base.path + "/table-0");
   EXPECT_FALSE(writer.Save({}, {}, scope).delta);
+}
+
+TEST_F(CheckpointDelta, ASaveInARunMakesNoMoreCallsOnALongerChain) {
+  Scope scope = TrainedSample(1);
+  ModelWriter writer(files_, "model", {.deltas = 99});
+  std::vector<int> calls;
+  files_.before_call = [&](const std::string& /*path*/) { ++calls.back(); };
+  for (uint64_t step = 0; step < 12; ++step) {
+    calls.push_back(0);
+    cpu::RunWithThreads(1, [&] {
+      EXPECT_EQ(writer.Save({}, {.step = step}, scope, SaveKind::kUnfinished).delta, step > 0);
+    });
+  }
+  files_.before_call = nullptr;
+  EXPECT_EQ(calls.back(), calls[3]);
+}
+
+TEST_F(CheckpointDelta, ARunMendsAChainThatHasLostAFile) {
+  for (const auto& [lost, kind] : {std::pair(1, SaveKind::kUnfinished),
+                                   {2, SaveKind::kFinished},
+                                   {3, SaveKind::kUnfinished}}) {
+    MemoryFileSystem files;
+    Scope scope = TrainedSample(1);
+    ModelWriter writer(files, "model", {.deltas = 9});
+    for (int i = 0; i < 3; ++i) writer.Save({}, {}, scope, SaveKind::kUnfinished);
+    files.Remove(PathOf("model", lost) + "/table-0");
+    EXPECT_FALSE(writer.Save({}, {}, scope, kind).delta) << lost;
+    EXPECT_TRUE(ImageOf(files, "model") == ImageOf(scope));
+  }
+}
+
+// Changes a few of the keys, and returns whether the table can still list what has changed.
+bool ChangeAFew(Table& table, const std::vector<uint64_t>& keys, int round) {
+  const std::vector<uint64_t> few = {keys[round], keys[round + 1], static_cast<uint64_t>(round)};
+  See(table, few);
+  See(table, few);
+  table.Erase(std::span(few).first(round % 3));
+  if (round % 2 == 0) See(table, few);
+  *table.Put(keys[100 + round], 5, 0) = 1;
+  const std::array<const float*, 1> row = {table.Put(keys[200], 5, 0)};
+  const uint32_t count = 7;
+  table.Overwrite({&keys[300 + round], 1}, &count, row.data());
+  RowLocations found;
+  table.Find({&keys[400 + round], 1}, found, nullptr);
+  if (round == 3) table.Apply(found, [](int64_t, std::span<float* const> rows) { *rows[0] = 2; });
+  if (round == 5) table.MarkChanged(&(*found.rows[0] = 3));
+  if (round == 7) See(table, keys);
+  return round != 3 && round != 5 && round != 7;
+}
+
+TEST_F(CheckpointDelta, FindsAFewChangesByTheirListAndOthersByAScan) {
+  Scope scope;
+  Table& table = scope.Add("t", Variable(MakeTable(1, 3, 2))).table();
+  const std::vector<uint64_t> keys = RandomKeys(600, 1);
+  See(table, keys);
+  See(table, keys);
+  ModelWriter writer(files_, "model", {.deltas = 99});
+  writer.Save({}, {}, scope);
+  for (int round = 0; round < 9; ++round) {
+    const bool is_listed = ChangeAFew(table, keys, round);
+    EXPECT_EQ(table.TouchedKeys().has_value(), is_listed) << round;
+    EXPECT_TRUE(writer.Save({}, {}, scope).delta);
+    EXPECT_TRUE(ImageOf(files_, "model") == ImageOf(scope)) << round;
+  }
+}
+
+TEST_F(CheckpointDelta, LoadsOnlyTheKeysThatHaveChangedSinceAState) {
+  // The rows are wide, so that a shard is searched and not just read.
+  constexpr int64_t kWidth = 300;
+  Scope scope;
+  Table& table = scope.Add("t", Variable(MakeTable(kWidth, 2))).table();
+  const std::vector<uint64_t> keys = RandomKeys(500, 1);
+  See(table, keys);
+  ModelWriter writer(files_, "model", {.deltas = 9});
+  writer.Save({}, {}, scope);
+  See(table, {keys[0], keys[1], 1});
+  const uint64_t id = writer.Save({}, {}, scope).id;
+  See(table, {keys[1], keys[2], 2, 3});
+  writer.Save({}, {}, scope);
+  table.Erase(std::vector<uint64_t>{keys[3], 3});
+  writer.Save({}, {}, scope);
+
+  const SavedModel saved(files_, "model");
+  EXPECT_FALSE(saved.KeysChangedSince(id + 1).has_value());
+  KeySelection chosen = saved.KeysChangedSince(id).value();
+  EXPECT_EQ(chosen["t"].size(), 5);
+  const auto all = ContentsOf(table);
+  std::map<uint64_t, KeyContents> expected;
+  for (const uint64_t key : {keys[1], keys[2], uint64_t{2}}) expected[key] = all.at(key);
+  for (size_t first = 4, end = 5; first < keys.size(); first = std::exchange(end, 3 * end)) {
+    for (size_t i = first; i < std::min(end, keys.size()); ++i) {
+      chosen["t"].push_back(math::Mix(keys[i]));
+      expected[keys[i]] = all.at(keys[i]);
+    }
+    std::ranges::sort(chosen["t"]);
+    Scope part;
+    const Table& loaded = part.Add("t", Variable(MakeTable(kWidth, 1 + end % 4))).table();
+    saved.LoadInto(part, Parts::kAll, MissingParameter::kFail, &chosen);
+    EXPECT_TRUE(ContentsOf(loaded) == expected) << end;
+  }
 }
 
 TEST_F(CheckpointDelta, AFailedSaveLosesNoChange) {
