@@ -113,6 +113,8 @@ struct ReadOptions {
   BatchShare share = {};
   // What is read of a stream is kept for the next reader.
   bool peeks = false;
+  // The caller cuts the records into cells itself, so they must not come packed.
+  bool wants_cells = false;
 
   bool stopped() const { return stop != nullptr && *stop; }
 };

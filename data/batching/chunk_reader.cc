@@ -36,7 +36,7 @@ ChunkReader::ChunkReader(FileSystem& file_system, std::vector<DataFile> files,
     total_bytes_ =
         total_bytes_ && file.size ? std::optional(*total_bytes_ + *file.size) : std::nullopt;
   }
-  if (!options.files.cache.empty() || (options.files.max_bad_lines > 0 && !options.peeks))
+  if (!options.wants_cells && (!options.files.cache.empty() || options.files.max_bad_lines > 0))
     cache_.emplace(options);
   if (options.sampling.shuffle_buffer > 0) {
     Require(!ends_days_,

@@ -106,15 +106,17 @@ class Completion {
 
   // The slots to leave to "*". A field costs every example time, whether it has keys there or not.
   std::set<std::string> RareSlots() const {
-    constexpr size_t kCommonest = 256;
+    constexpr int64_t kCommonest = 256;
     constexpr int64_t kRowsForEachUse = 10;
     const auto rows = [&](const std::string& name) { return layout_.sample.Of(name).rows; };
     std::vector<std::string> names = layout_.names.all();
-    if (names.size() <= kCommonest || !request_->flags.groups.empty()) return {};
+    if (std::ssize(names) <= kCommonest || !request_->flags.groups.empty()) return {};
     std::ranges::sort(names, NaturalLess);
     std::ranges::stable_sort(names, std::greater(), rows);
     std::set<std::string> rare;
-    for (const std::string& name : std::span(names).subspan(kCommonest)) {
+    // A former model's fields stay as they are, so that its layers keep their shapes.
+    const bool has_fields = std::ranges::count_if(schema_.column(), IsFeature) > kCommonest / 2;
+    for (const std::string& name : std::span(names).subspan(has_fields ? 0 : kCommonest)) {
       const bool is_number = format_->has_ids && HasFractions(layout_.sample.Of(name));
       const bool is_in_group = request_->model && IsUsualInGroup(*request_->model, name);
       if (rows(name) * kRowsForEachUse < layout_.sample.rows && !is_number && !is_in_group)

@@ -34,9 +34,9 @@ ReadOptions OptionsOf(const SchemaRequest& request) {
                       .stop = request.stop,
                       .sampling = {.holdout = request.holdout},
                       .files = request.options,
-                      .peeks = true};
+                      .peeks = true,
+                      .wants_cells = true};
   options.files.note = nullptr;
-  options.files.cache.clear();
   return options;
 }
 

@@ -27,6 +27,24 @@ ColumnNames KeyColumnsOf(const proto::DataSchema& schema) {
   return {known, false};
 }
 
+// A slot that "*" takes has no entry, and its keys are in the namespace of its own name.
+SchemaColumn EntryOfKeys(const proto::DataSchema& schema, std::string_view column) {
+  const ColumnNames names = KeyColumnsOf(schema);
+  if (const std::string* name = names.Named(column)) {
+    SchemaColumn entry = EntryOrPlain(schema, *name);
+    Require(SourceOf(entry) != kOtherSources || entry.role() == SchemaColumn::ID, Quoted{*name},
+            " stands for several columns; name the one that the text is in");
+    return entry;
+  }
+  const auto rest = std::ranges::find(schema.column(), kOtherSources, &SchemaColumn::source);
+  if (rest == schema.column().end() || !IsKeyColumn(*rest))
+    Refuse("the model has no text column ", Quoted{column}, names.Hint(column));
+  SchemaColumn entry;
+  entry.set_name(std::string(column));
+  entry.set_role(rest->role());
+  return entry;
+}
+
 // Such a column hashes the number that it derives from a cell, so other text names no key.
 void RequireNumberOf(const char* what, const SchemaColumn& entry, std::string_view text, int first,
                      int last) {
@@ -56,10 +74,7 @@ uint64_t ParseKey(std::string_view text) {
 
 uint64_t KeyOfCell(const proto::DataSchema& schema, std::string_view column,
                    std::string_view text) {
-  const ColumnNames names = KeyColumnsOf(schema);
-  if (names.Named(column) == nullptr)
-    Refuse("the model has no text column ", Quoted{column}, names.Hint(column));
-  const SchemaColumn entry = EntryOrPlain(schema, *names.Named(column));
+  const SchemaColumn entry = EntryOfKeys(schema, column);
   Require(entry.cross().empty(), Quoted{entry.name()},
           " is a cross, whose keys are not made of text");
   text = TrimCell(text);

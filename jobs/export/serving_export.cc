@@ -325,7 +325,8 @@ std::optional<ExportResult> Exporter::ExportChanges(proto::Manifest& manifest,
   if (!writer_.WouldSaveDelta(served)) return std::nullopt;
   previous.LoadInto(served, SavedModel::Parts::kAll, MissingParameter::kFail, &*changed);
   const int64_t unloaded = AllUnloadedRows(head, served);
-  // Both have left out the same rows, unless a search has been misled by damage.
+  // Both have left out the same rows, unless damage has misled a search, or the model was
+  // rolled back to a state that has since had keys erased.
   if (unloaded != AllUnloadedRows(saved.manifest(), model->scope())) return std::nullopt;
 
   writer_.NoteExportOf(saved.manifest().id());

@@ -122,7 +122,7 @@ Importance MeasureImportance(const Program& program, Model& model, const Dataset
 
   ReadOptions reading{.stop = data.stop, .sampling = data.sampling, .files = data.options};
   reading.sampling.shuffle_buffer = kShuffleBuffer;
-  reading.files.cache.clear();
+  reading.wants_cells = true;
   const Features features(schema, reading,
                           ScanNotations(*data.file_system, data.files, schema, reading));
   ChunkReader reader(*data.file_system, data.files, schema, features, reading);

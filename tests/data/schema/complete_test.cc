@@ -180,5 +180,18 @@ TEST_F(RareSlotsTest, ShareTheLastColumnUnlessAFlagNamesThem) {
     EXPECT_EQ(FindEntry(schema, shared), nullptr) << shared;
 }
 
+TEST_F(RareSlotsTest, KeepTheirFieldsInAWarmStart) {
+  const auto log = [](int common) {
+    return Rows("1 |n0 a", 600, [=](int i) {
+      return StrCat(i % 2, " |n", i % 300, " a", i < 5 ? StrCat(" |n", common, " b") : "");
+    });
+  };
+  const SchemaRequest request = Request({log(290)});
+  const FormerModel former{request.model.value(), CompleteSchema(request)};
+  SchemaRequest next = Request({log(291)});
+  next.former = &former;
+  EXPECT_EQ(Types(CompleteSchema(next)), Types(former.schema));
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

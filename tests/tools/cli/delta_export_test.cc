@@ -105,5 +105,14 @@ TEST_F(DeltaExport, ReplacesASmallExportWithAnyDamage) {
   EXPECT_FALSE(ExportsDelta());
 }
 
+TEST_F(DeltaExport, DropsAKeyThatWasErasedFromTheStateThatItCameFrom) {
+  Train({1, 2}, "--set=embeddings.table.max_keys=3");
+  Ok("hedgerow export m --out=s");
+  Train({3, 4, 5});
+  Ok("hedgerow erase m --keys=1; hedgerow rollback m");
+  ExportsDelta();
+  EXPECT_EQ(JsonOf("inspect s --key=1")["tables"].front()["status"], "absent");
+}
+
 }  // namespace
 }  // namespace hedgerow::testing

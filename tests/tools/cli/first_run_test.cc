@@ -190,7 +190,9 @@ TEST_F(FirstRun, ExplainRanksTheColumnsAndTheReportDrawsThem) {
   EXPECT_GT(rises["a"], rises["b"]);
   EXPECT_GT(rises["b"], 0.01);
   EXPECT_NEAR(rises["<i>"].get<double>(), 0, 0.003);
-  EXPECT_NEAR(Ok("hedgerow explain m --data=train.csv --json").Json()["examples"].get<double>(),
+  EXPECT_NEAR(Ok("hedgerow explain m --data=train.csv --max_bad_lines=1 --json")
+                  .Json()["examples"]
+                  .get<double>(),
               1000, 2);
   const std::string page = Ok("cat page").out;
   EXPECT_THAT(page, HasSubstr("Importance of the columns"));

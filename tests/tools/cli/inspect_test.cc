@@ -66,6 +66,13 @@ TEST_F(InspectCommand, TextNamesTheKeyThatTheReaderMade) {
   ExpectRefusal("hedgerow inspect m --text=C1", {"COLUMN:TEXT"});
 }
 
+TEST_F(InspectCommand, TextNamesAKeyOfASlotThatHasNoField) {
+  Ok("seq 300 | awk '{ print $1 % 2, \"|n\" $1, \"a\" }' >a.vw;"
+     "hedgerow train lr --train=a.vw --out=m");
+  EXPECT_EQ(JsonOf("erase m --text=n299:a")["removed_keys"], 1);
+  ExpectRefusal("hedgerow inspect m --text=other:a", {"several columns"});
+}
+
 TEST_F(DiffCommand, ShardsAndDeltasDoNotMatter) {
   Ok(Step("1, 2, 3", "--out=a"));
   Ok(Step("1, 2, 3", "--out=b --set=emb.table.shards=3"));
