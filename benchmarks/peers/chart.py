@@ -24,7 +24,7 @@ FASTER, SLOWER = "#3f9b5b", "#d08a2c"
 def svg(results: Results) -> str:
     hardest: dict[str, Outcome] = {}
     for outcome in results.speeds:
-        is_peer = outcome.limit is None
+        is_peer = not outcome.is_against_one_thread
         if is_peer and outcome.ratio <= hardest.get(outcome.work, outcome).ratio:
             hardest[outcome.work] = outcome
     outcomes = hardest.values()

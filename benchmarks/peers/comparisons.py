@@ -33,7 +33,6 @@ class Comparison:
     ours: Contender
     peer: Contender
     repeats: int = REPEATS  # Unless --repeats says otherwise.
-    limit: float | None = None  # The examples a second that two Zen 3 cores allow at best.
 
 
 def _on_events(title: str, model: str, form: str, *flags: str) -> list[Comparison]:
@@ -51,17 +50,17 @@ COMPARISONS = {
         Comparison(*LR, VowpalWabbitTraining(), repeats=5),
         Comparison(*LR, VowpalWabbitTraining(from_cache=True)),
         Comparison(*LR, PyTorchTraining("lr")),
-        Comparison(*LR, HedgerowOnOneThread("lr"), repeats=5, limit=2_200_000),
+        Comparison(*LR, HedgerowOnOneThread("lr"), repeats=5),
     ],
     "fm": [
         Comparison(*FM, PyTorchTraining("fm"), repeats=5),
         Comparison(*FM, OrdinaryPyTorchTraining("fm"), repeats=1),
-        Comparison(*FM, HedgerowOnOneThread("fm"), repeats=5, limit=870_000),
+        Comparison(*FM, HedgerowOnOneThread("fm"), repeats=5),
     ],
     "deepfm": [
         Comparison(*DEEPFM, PyTorchTraining("deepfm")),
         Comparison(*DEEPFM, OrdinaryPyTorchTraining("deepfm"), repeats=1),
-        Comparison(*DEEPFM, HedgerowOnOneThread("deepfm"), limit=54_000),
+        Comparison(*DEEPFM, HedgerowOnOneThread("deepfm")),
     ],
     "dlrm": [
         Comparison(
@@ -112,6 +111,4 @@ def compare(rows: list[Comparison], workload: Workload, repeats: int | None) -> 
                 runs[contender].append(contender.measure(workload))
                 rate = runs[contender][-1].rate
                 print(f"{row.work}: {contender.name}: {rate:,.0f}/s", file=sys.stderr)
-    return [
-        Outcome(row.work, row.peer.name, runs[row.ours], runs[row.peer], row.limit) for row in rows
-    ]
+    return [Outcome(row.work, row.peer.name, runs[row.ours], runs[row.peer]) for row in rows]

@@ -3,7 +3,7 @@
 import statistics
 from dataclasses import astuple, dataclass
 
-from peers.contenders import Measurement
+from peers.contenders import HedgerowOnOneThread, Measurement
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,10 @@ class Outcome:
     peer_name: str
     our_runs: list[Measurement]
     peer_runs: list[Measurement]
-    limit: float | None = None  # Only where the peer is Hedgerow on one thread.
+
+    @property
+    def is_against_one_thread(self) -> bool:
+        return self.peer_name == HedgerowOnOneThread.name
 
     @property
     def ours(self) -> Measurement:

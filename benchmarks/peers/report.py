@@ -11,8 +11,8 @@ Row = dict[str, str]
 def markdown(results: Results) -> str:
     conditions = results.conditions
     tables = [
-        [_speed_row(outcome) for outcome in results.speeds if outcome.limit is None],
-        [_limit_row(outcome, outcome.limit) for outcome in results.speeds if outcome.limit],
+        [_speed_row(outcome) for outcome in results.speeds if not outcome.is_against_one_thread],
+        [_threads_row(outcome) for outcome in results.speeds if outcome.is_against_one_thread],
         [_memory_row(outcome) for outcome in results.memory],
         [_reading_row(outcome) for outcome in results.reading],
         [_growth_row(outcome, conditions.rows) for outcome in results.growth],
@@ -48,12 +48,10 @@ def _speed_row(outcome: Outcome) -> Row:
     }
 
 
-def _limit_row(outcome: Outcome, limit: float) -> Row:
+def _threads_row(outcome: Outcome) -> Row:
     return {
         "work": outcome.work,
         "our rate": _rate(outcome.ours.rate),
-        "limit of two Zen 3 cores": _rate(limit),
-        "share of it": f"{outcome.ours.rate / limit:.0%}",
         "on one thread": _rate(outcome.peer.rate),
         "speed-up": _cell("{:.2f}x", outcome.ratio),
         "peak MB": _cell("{:.0f}", outcome.ours.peak_megabytes),
