@@ -76,7 +76,7 @@ struct KeyedCase : Sizes {
   // Moves the gradient of each group to its first row.
   void SumByGroup(float* a_grad) const {
     for (int64_t field = 0; field < fields; ++field) {
-      const int32_t* own = &groups[field * m];
+      const int32_t* own = groups.data() + field * m;
       for (int64_t i = 0; i < m; ++i) {
         const int64_t first = std::find(own + i - i % cpu::kKeyedRows, own + m, own[i]) - own;
         for (int64_t p = 0; first != i && p < width; ++p) {
