@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Hedgerow VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEDGEROW_BUILD_TESTS "Build the tests" OFF)
@@ -80,7 +80,10 @@ add_dependencies(hedgerow_library hedgerow_protos)
 set_target_properties(hedgerow_library PROPERTIES OUTPUT_NAME hedgerow)
 # The cache of examples knows its own build by this hash.
 target_link_options(hedgerow_library PRIVATE LINKER:--build-id)
-target_compile_features(hedgerow_library PUBLIC cxx_std_20)
+# The library calls its own copy of an inline function: a program's may be unoptimised or not
+# sanitized, and looking for it slows every start.
+target_link_options(hedgerow_library PRIVATE LINKER:-Bsymbolic-functions)
+target_compile_features(hedgerow_library PUBLIC cxx_std_23)
 target_include_directories(hedgerow_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_include_directories(hedgerow_library SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(hedgerow_library

@@ -1,3 +1,9 @@
+# Clang builds the fuzzer, against GCC's standard library.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Hedgerow needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Set CXX to a newer one, in a new build folder.")
+endif()
+
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   if(PROJECT_IS_TOP_LEVEL)
@@ -7,9 +13,11 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
   endif()
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# No source is a module, and the scan for them would preprocess each one again.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -27,6 +35,8 @@ endif()
 
 set(options
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+  # These guess at paths through the standard library that cannot be taken.
+  -Wno-free-nonheap-object -Wno-maybe-uninitialized -Wdangling-pointer=1
   # Fusing a multiply and an add is always explicit, so fused and unfused plans round alike.
   -ffp-contract=off
   # Lets square roots and selections vectorise. Neither changes a result.
@@ -37,8 +47,13 @@ if(HEDGEROW_WERROR)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${options}>")
 
-# SSSE3 gains little over the portable code, and each target costs build time.
-add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSSE3)
+# SSSE3 gains little over the portable code, and each target costs build time. Threads share the
+# same memory on every target, so ThreadSanitizer needs only one that is quick.
+if(HEDGEROW_SANITIZE STREQUAL "thread")
+  add_compile_definitions("HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3)")
+else()
+  add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSSE3)
+endif()
 
 if(HEDGEROW_FUZZ)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
@@ -48,10 +63,11 @@ if(HEDGEROW_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 elseif(HEDGEROW_SANITIZE)
   # These builds spend far longer compiling than running, so only the kernels are optimised.
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -D_GLIBCXX_ASSERTIONS")
   set(HEDGEROW_KERNEL_OPTIONS -O1)
-  add_compile_options(-fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+  set(HEDGEROW_SANITIZER_OPTIONS
+      -g1 -fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(${HEDGEROW_SANITIZER_OPTIONS})
   add_link_options(-fsanitize=${HEDGEROW_SANITIZE})
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release" OR NOT (CMAKE_BUILD_TYPE OR CMAKE_CONFIGURATION_TYPES))
   # The kernels rely on the compiler's vectoriser.
@@ -61,8 +77,9 @@ endif()
 
 # What is precompiled. None of it is ours, so an edit rebuilds only the sources that it reaches.
 set(HEDGEROW_STANDARD_HEADERS
-    <algorithm> <array> <cmath> <deque> <functional> <map> <memory> <mutex> <optional> <span>
-    <stdexcept> <string> <variant> <vector>)
+    <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <condition_variable> <deque>
+    <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional> <ranges> <set> <span>
+    <stdexcept> <string> <thread> <unordered_map> <unordered_set> <variant> <vector>)
 set(HEDGEROW_PROTOBUF_HEADERS
     ${HEDGEROW_STANDARD_HEADERS} <google/protobuf/extension_set.h>
     <google/protobuf/generated_message_reflection.h> <google/protobuf/message.h>)

@@ -16,7 +16,7 @@ file(GLOB fuzz_support tests/support/memory_file_system.cc tests/support/tables.
 hedgerow_units(fuzz_units ${fuzz_sources} ${fuzz_support})
 add_executable(hedgerow_fuzz ${fuzz_units} tests/support/paths.cc)
 set_source_files_properties(tests/support/paths.cc PROPERTIES COMPILE_DEFINITIONS
-  "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+  "HEDGEROW_SANITIZED=1;HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 # Only the product's coverage is to guide the search.
 target_compile_options(hedgerow_fuzz PRIVATE -fno-sanitize=fuzzer-no-link,undefined)
 execute_process(

@@ -148,7 +148,7 @@ class FeedHandler final : public nlohmann::json_sax<nlohmann::json> {
     using Names = std::vector<std::string>;
     const Names known =
         target_->declared.kind == VarKind::kTensor ? Names{"data", "lod"} : Names{"values", "keys"};
-    if (std::ranges::count(known, name) == 0) {
+    if (!std::ranges::contains(known, name)) {
       Refuse("unknown field ", Quoted{name}, Suggest(name, known));
     }
     in_lod_ = name == "lod";
@@ -176,7 +176,7 @@ class FeedHandler final : public nlohmann::json_sax<nlohmann::json> {
 
 void ParseFeedLine(std::string_view line, std::span<const FeedTarget> targets) {
   // The parser would take a zero byte for the end.
-  if (line.find('\0') != line.npos) RequireText(line);
+  if (line.contains('\0')) RequireText(line);
   FeedHandler handler(targets);
   try {
     nlohmann::json::sax_parse(line, &handler);

@@ -65,7 +65,7 @@ bool IsPattern(std::string_view text) { return text.find_first_of("*?[") != text
 
 // Editors, Hadoop and Spark leave such files beside the data. `_c0=7` is a partition, though.
 bool IsHidden(std::string_view name) {
-  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == name.npos) ||
+  return name.starts_with('.') || (name.starts_with('_') && !name.contains('=')) ||
          name.ends_with("_$folder$");
 }
 
@@ -119,7 +119,7 @@ std::vector<std::string> MatchPattern(FileSystem& file_system, std::string_view 
 void AddEntry(FileSystem& file_system, const std::string& entry, std::vector<DataFile>& found) {
   const size_t before = found.size();
   if (entry == kStandardInputPath) {
-    Require(std::ranges::count(found, entry, &DataFile::path) == 0,
+    Require(!std::ranges::contains(found, entry, &DataFile::path),
             "standard input ('-') is named twice, but can be read only once");
     found.push_back({entry, std::nullopt});
   } else if (IsPattern(entry)) {

@@ -26,7 +26,7 @@ size_t NamedParts(const DataFile& file) {
 }
 
 bool IsPartition(std::string_view folder) {
-  return folder.find('=') != folder.npos && !folder.starts_with('=');
+  return folder.contains('=') && !folder.starts_with('=');
 }
 
 // A percent sign that no two hex digits follow stands for itself.

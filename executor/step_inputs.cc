@@ -110,7 +110,7 @@ BatchInputs::BatchInputs(const Plan& plan, const Model& model, const DataDesc& b
       groups_.push_back({i, variables_of(*group), meta.groups[i].valued});
   }
   for (const GroupDesc& group : binding.groups) {
-    if (std::ranges::count(meta.groups, group.name, &InputsMeta::name) == 0)
+    if (!std::ranges::contains(meta.groups, group.name, &InputsMeta::name))
       empty_groups_.push_back(variables_of(group));
   }
 }

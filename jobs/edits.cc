@@ -90,7 +90,7 @@ Report Erase(const std::string& model, const EraseOptions& options, const RunOpt
         EraseKeysEverywhere(LocalFileSystem(), edit.target(), keys, table,
                             {edit.save.keep, edit.save.overwrite}, edit.side_tables);
     for (auto& [name, removal] : removals) removal += lost[name];
-    removals.insert(removals.end(), side_rows.begin(), side_rows.end());
+    removals.append_range(side_rows);
     job.Emit(ReportOf(removals));
   });
 }
@@ -106,7 +106,7 @@ Report Shrink(const std::string& model, const ShrinkOptions& options, const RunO
         if (!options.days && table.options().shrink_days == 0 && !table.options().ctr) continue;
         // The end of a day has decayed the counts, and so has an earlier shrink.
         const bool decayed =
-            table.clock().day_ended || std::ranges::count(manifest.decayed_table(), name) > 0;
+            table.clock().day_ended || std::ranges::contains(manifest.decayed_table(), name);
         if (!decayed && table.options().ctr) manifest.add_decayed_table(name);
         const int64_t days = options.days.value_or(0);
         removals.emplace_back(name, decayed ? RemoveStaleKeys(table, days) : Shrink(table, days));

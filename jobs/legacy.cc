@@ -32,7 +32,7 @@ LegacyFiles FilesAt(const std::string& path, const std::string& parameter,
 void FillTheRest(const Job& job, const LegacyFiles& source, const LegacyImport& imported,
                  Scope& scope) {
   for (auto& [name, variable] : scope.variables()) {
-    if (std::ranges::count(imported.loaded, name) > 0) continue;
+    if (std::ranges::contains(imported.loaded, name)) continue;
     // No legacy file holds a table.
     const MissingParameter strategy =
         variable.is_parameter() ? job.Missing() : MissingParameter::kRand;

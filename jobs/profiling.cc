@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kMostTraceEvents = 1'000'000;
 
 bool BeginsTrace(std::string_view start) {
-  return start.starts_with(R"({"traceEvents":)") && start.find(R"("hedgerow"})") != start.npos;
+  return start.starts_with(R"({"traceEvents":)") && start.contains(R"("hedgerow"})");
 }
 
 // All that the call names, whichever its command.

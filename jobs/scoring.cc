@@ -103,7 +103,7 @@ TableRows CopyRows(Variable& variable, const std::vector<uint64_t>* keys) {
     values.reserve(rows.weights.rows * width);
     ForEachRow(variable, [&](uint64_t key, std::span<const float> weights) {
       rows.keys.push_back(key);
-      values.insert(values.end(), weights.begin(), weights.end());
+      values.append_range(weights);
     });
     return rows;
   }

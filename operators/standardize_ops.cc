@@ -52,7 +52,7 @@ class Standardize : public StandardizationPorts {
 
   static void AddGradient(GradientMaker& maker, const std::vector<std::string>& moments) {
     std::vector<std::string> inputs = {maker.Input(0), maker.Input(1), maker.OutputGrad(0)};
-    inputs.insert(inputs.end(), moments.begin(), moments.end());
+    inputs.append_range(moments);
     maker.AddOp(maker.op().type + "_grad", std::move(inputs),
                 {maker.InputGrad(0), maker.InputGrad(1), maker.InputGrad(2)},
                 maker.attrs().Only({"epsilon"}));

@@ -115,7 +115,7 @@ class Sum {
       const SelectedRows& term = context.InputVar(i).rows();
       std::copy_n(term.values(), term.size() * width,
                   all_values_.data() + std::ssize(all_keys_) * width);
-      all_keys_.insert(all_keys_.end(), term.keys().begin(), term.keys().end());
+      all_keys_.append_range(term.keys());
     }
     out.Merge(all_keys_, all_values_.data());
   }

@@ -1,7 +1,16 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Tests spend their time in the library, so they are built for a short compile.
+# Tests spend their time in the library, so they are built for a short compile. AddressSanitizer
+# watches the library alone, and its build takes the tests' objects from the compiler's cache.
+# ThreadSanitizer must see the tests' own locks too.
+if(NOT HEDGEROW_SANITIZE STREQUAL "thread")
+  set(CMAKE_CXX_FLAGS_RELEASE "-DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  get_directory_property(options COMPILE_OPTIONS)
+  list(REMOVE_ITEM options ${HEDGEROW_SANITIZER_OPTIONS})
+  set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+endif()
+
 function(hedgerow_test_objects name)
   set(sources ${ARGN})
   if(HEDGEROW_SANITIZE STREQUAL "thread")
@@ -21,7 +30,7 @@ function(hedgerow_test_objects name)
            PkgConfig::xxhash PkgConfig::zstd ZLIB::ZLIB)
   if(name STREQUAL "test_support")
     target_precompile_headers(${name}
-      PRIVATE ${HEDGEROW_STANDARD_HEADERS} <filesystem> <random> <gmock/gmock.h> <gtest/gtest.h>
+      PRIVATE ${HEDGEROW_STANDARD_HEADERS} <fstream> <random> <gmock/gmock.h> <gtest/gtest.h>
               <nlohmann/json.hpp>)
   else()
     target_precompile_headers(${name} REUSE_FROM test_support)
@@ -54,11 +63,11 @@ hedgerow_sources(support_sources support)
 list(FILTER support_sources EXCLUDE REGEX "/paths\\.cc$")
 hedgerow_test_objects(test_support ${support_sources})
 target_sources(test_support PRIVATE support/paths.cc)
-# Only this file differs between clones, so the others stay in ccache.
+# Only this file differs between clones and builds, so the others stay in ccache.
 set_source_files_properties(support/paths.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS
-  "HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+  "HEDGEROW_SANITIZED=$<BOOL:${HEDGEROW_SANITIZE}>;HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # The operators' cases serve both places.
 file(GLOB case_sources operators/gradient_cases.cc operators/gradient_check.cc
@@ -97,7 +106,7 @@ hedgerow_test_objects(gpu_tests ${gpu_sources})
 set_source_files_properties(${HEDGEROW_CUDA_KERNELS} PROPERTIES LANGUAGE CXX)
 hedgerow_units(simulator_units ${simulator_sources} ${HEDGEROW_CUDA_KERNELS})
 add_library(gpu_simulator OBJECT ${simulator_units})
-target_compile_options(gpu_simulator PRIVATE -O1)
+target_compile_options(gpu_simulator PRIVATE ${HEDGEROW_SANITIZER_OPTIONS} -O1)
 target_link_libraries(gpu_simulator PRIVATE hedgerow_library)
 hedgerow_test_program(hedgerow_simulated_gpu_tests "simulated." 2
                       gpu_tests gpu_simulator hedgerow_cuda_common)

@@ -42,8 +42,8 @@ done
 [[ $seconds =~ ^[1-9][0-9]*$ && $jobs =~ ^[1-9][0-9]*$ ]] ||
   fail 2 "--seconds and --jobs take a whole number above 0."
 
-install_packages "${build_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
-configure "$folder" -DCMAKE_CXX_COMPILER=clang++-19 -DHEDGEROW_FUZZ=ON -DHEDGEROW_CUDA=OFF
+install_packages "${build_packages[@]}" clang-22 libclang-rt-22-dev llvm-22
+configure "$folder" -DCMAKE_CXX_COMPILER=clang++-22 -DHEDGEROW_FUZZ=ON -DHEDGEROW_CUDA=OFF
 compile "$folder" hedgerow_fuzz
 
 known=$("$fuzzer")

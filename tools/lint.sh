@@ -37,7 +37,7 @@ for file in "${files[@]}"; do
   esac
 done
 
-install_packages "${test_packages[@]}" clang-format-19 clang-tidy-19 shellcheck
+install_packages "${test_packages[@]}" clang-format-22 clang-tidy-22 shellcheck
 install_python_packages tools/lint/requirements.txt "$venv"
 export PYTHONPATH=$root/tools PYTHONPYCACHEPREFIX=$cache/pycache
 
@@ -51,7 +51,7 @@ if ((${#python[@]} > 0)); then
   check "the linters' own tests" quietly "$venv/bin/python" -m unittest discover tests/tools/lint
 fi
 if ((${#cpp[@]} > 0)); then
-  check clang-format clang-format-19 --dry-run --Werror "${cpp[@]}"
+  check clang-format clang-format-22 --dry-run --Werror "${cpp[@]}"
   check includes "$venv/bin/python" -m lint.includes "${cpp[@]}"
   install_package_python
   configure build-lint -DHEDGEROW_BUILD_TESTS=ON -DHEDGEROW_ARROW="$(arrow_folder)" \

@@ -11,7 +11,6 @@ source "$(dirname "${BASH_SOURCE[0]}")/scripts/common.sh"
 folder=$root/build
 sanitize=
 cmake_options=(-DHEDGEROW_BUILD_TESTS=ON)
-ctest=(ctest)
 while (($# > 0)); do
   case $1 in
     --asan | --tsan)
@@ -40,8 +39,5 @@ if [[ -n $sanitize ]]; then
   export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS-}
   suppressions=$root/tests/thread_backend/suppressions.txt
   export TSAN_OPTIONS="halt_on_error=1:suppressions='$suppressions':${TSAN_OPTIONS-}"
-  # GCC 12's sanitizers cannot lay out their memory under the address randomisation of newer kernels.
-  if setarch --addr-no-randomize true 2>/dev/null; then ctest=(setarch --addr-no-randomize ctest); fi
 fi
-"${ctest[@]}" --test-dir "$folder" --parallel "$(nproc)" --progress --output-on-failure \
-  --no-tests=error "$@"
+ctest --test-dir "$folder" --parallel "$(nproc)" --progress --output-on-failure --no-tests=error "$@"

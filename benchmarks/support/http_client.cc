@@ -60,7 +60,7 @@ bool HttpClient::ReadMore() {
 
 HttpReply HttpClient::Receive() {
   constexpr std::string_view kEnd = "\r\n\r\n";
-  while (unread_.find(kEnd) == std::string::npos) {
+  while (!unread_.contains(kEnd)) {
     if (!ReadMore()) return {};
   }
   HttpReply reply{.headers = unread_.substr(0, unread_.find(kEnd) + kEnd.size())};

@@ -17,7 +17,7 @@ std::string WhyUnreadable(const std::string& source, const TypedColumn& column) 
 // The columns that a schema ignores are sources too.
 bool IsIgnored(const ReadRequest& request, int source) {
   if (request.features == nullptr || request.sources.required(source)) return false;
-  return std::ranges::count(request.features->head_sources(), source) == 0;
+  return !std::ranges::contains(request.features->head_sources(), source);
 }
 
 // Such a text has no spaces to trim, and is its own spelling.
@@ -94,7 +94,7 @@ void ColumnRecords::Plan::ChooseOthers() {
   for (size_t i = 0; i < targets.size(); ++i) {
     const int source = targets[i].source;
     if (source == ColumnIndex::kNone || is_read[source]) other_columns.push_back(i);
-    if (std::ranges::count(features->head_sources(), source) > 0) head_columns.push_back(i);
+    if (std::ranges::contains(features->head_sources(), source)) head_columns.push_back(i);
   }
 }
 
@@ -273,7 +273,7 @@ void DescribeColumns(const std::string& source, std::span<const TypedColumn> col
     proto::DataSchema::Column& entry = *schema.add_column();
     entry.set_name(column.name());
     entry.set_role(proto::DataSchema::Column::IGNORE);
-    if (std::ranges::count(expected, column.name()) > 0) continue;
+    if (std::ranges::contains(expected, column.name())) continue;
     options.Note(StrCat("Warning: ", WhyUnreadable(source, column), "; it is left out."));
   }
 }

@@ -46,7 +46,7 @@ std::string DecimalText(std::string_view bytes, int64_t scale) {
   std::ranges::copy(bytes, number.begin());
   const bool is_negative = number.back() > INT8_MAX;
   if (is_negative) {
-    for (uint8_t& byte : number) byte = ~byte;
+    for (uint8_t& byte : number) byte ^= 0xff;
     for (size_t i = 0; i < number.size() && ++number[i] == 0;) ++i;
   }
   std::string text(std::max<int64_t>(-scale, 0), '0');
@@ -221,7 +221,7 @@ void TypedColumn::Flatten(const Array& array, const std::string& name,
   }
   for (TypedColumn& column : std::span(columns).subspan(first)) {
     column = column.Slice(array.offset, array.length);
-    column.validities_.insert(column.validities_.end(), validities.begin(), validities.end());
+    column.validities_.append_range(validities);
   }
 }
 

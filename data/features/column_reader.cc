@@ -64,7 +64,7 @@ double ColumnReader::NumberOfText(const Row& row, std::string_view text) const {
   if (text.empty()) return NAN;
   if (const double number = ParseNumberOrNan(text); !std::isnan(number)) {
     const bool has_points = DecimalIn(row) != ',' && (!mark_seen_ || mark_seen_->Is('.'));
-    if (has_points || std::ranges::count(text, '.') == 0) return number;
+    if (has_points || !std::ranges::contains(text, '.')) return number;
   }
   if (IsMissing(text)) return NAN;
   if (EqualIgnoringCase(text, "true")) return 1;
@@ -75,8 +75,8 @@ double ColumnReader::NumberOfText(const Row& row, std::string_view text) const {
 
 double ColumnReader::MarkedNumber(const Row& row, std::string_view text) const {
   const std::optional<char> decimal = DecimalIn(row);
-  const bool has_comma = text.find(',') != text.npos;
-  const bool has_point = text.find('.') != text.npos;
+  const bool has_comma = text.contains(',');
+  const bool has_point = text.contains('.');
   const std::optional<double> by_comma = ParseWithDecimal(text, ',');
   if (by_comma && !has_comma && !has_point) return *by_comma;
   const std::optional<double> by_point = ParseWithDecimal(text, '.');

@@ -69,7 +69,7 @@ std::optional<std::string> PlainNumberText(std::string_view text, char decimal) 
 
 std::optional<double> ParseWithDecimal(std::string_view text, char decimal) {
   if (const std::optional<double> number = ParseWideNumber(text)) {
-    if (decimal == '.' || text.find('.') == text.npos) return number;
+    if (decimal == '.' || !text.contains('.')) return number;
     // A point can group thousands only if three digits follow it.
     if (text.size() - text.find('.') != 4 || text.starts_with("0.")) return std::nullopt;
   }
@@ -83,7 +83,7 @@ void DecimalVotes::Add(std::string_view text) {
   const bool by_comma = ParseWithDecimal(text, ',').has_value();
   if (by_point != by_comma) ++(by_point ? points_ : commas_);
   has_ambiguous_ |= by_point && by_comma;
-  has_ambiguous_comma_ |= by_point && by_comma && text.find(',') != text.npos;
+  has_ambiguous_comma_ |= by_point && by_comma && text.contains(',');
 }
 
 std::optional<char> DecimalVotes::Winner() const {

@@ -59,7 +59,7 @@ Joiner::Joiner(const FileOptions& options, ColumnIndex sources, const Features* 
     for (const std::string& name : join.table.columns()) {
       const int source = sources_.Find(name);
       const bool is_head =
-          features != nullptr && std::ranges::count(features->head_sources(), source) > 0;
+          features != nullptr && std::ranges::contains(features->head_sources(), source);
       const bool is_id = std::ranges::any_of(
           steps_, [&](const Step& later) { return EqualIgnoringCase(later.join->key, name); });
       const bool is_wanted = source == ColumnIndex::kNone

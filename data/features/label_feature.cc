@@ -39,7 +39,7 @@ std::optional<float> LabelFeature::ValueOfWord(const Value& value) const {
   const std::string text = value.Spelt();
   if (const auto exact = words_.find(text); exact != words_.end()) return exact->second;
   // A schema that was guessed has the plain spelling of a number with a comma.
-  const bool has_comma = text.find(',') != text.npos;
+  const bool has_comma = text.contains(',');
   const auto same = [&](const std::string& word) {
     return SameLabel(word, text) || (has_comma && (PlainNumberText(text, ',') == word ||
                                                    PlainNumberText(text, '.') == word));
@@ -73,7 +73,7 @@ float LabelFeature::ValueOfNumber(const Row& row, const Value& value) const {
     if (kind == Column::BINARY || kind == Column::PROBABILITY || !number) return *truth ? 1 : 0;
   }
   // Other text gets the label's own message.
-  if (kind == Column::VALUE || text.find(',') != text.npos) number = reader_.Number(row, value);
+  if (kind == Column::VALUE || text.contains(',')) number = reader_.Number(row, value);
   const double x = number.value_or(NAN);
   constexpr double kExactInAFloat = 1 << 24;
   const bool fits = kind == Column::VALUE || x == 0 || x == 1 ||

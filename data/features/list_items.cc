@@ -27,7 +27,7 @@ std::optional<std::string_view> TakeLiteral(std::string_view& rest) {
 
 std::string_view SeparatorIn(std::string_view text) {
   size_t at = 0;
-  while (at + 1 < kListSeparators.size() && text.find(kListSeparators[at]) == text.npos) ++at;
+  while (at + 1 < kListSeparators.size() && !text.contains(kListSeparators[at])) ++at;
   return kListSeparators.substr(at, 1);
 }
 

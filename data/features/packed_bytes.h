@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "framework/base/error.h"
 
@@ -40,7 +41,7 @@ class Unpacker {
   void Expect(uint64_t count, size_t bytes_of_each) const {
     if (count > rest_.size() / bytes_of_each) [[unlikely]] {
       refuse_();
-      __builtin_unreachable();
+      std::unreachable();
     }
   }
 

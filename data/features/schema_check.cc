@@ -57,7 +57,7 @@ void CheckSettingsFitRole(const Column& column) {
   for (const auto* field : given) {
     const bool is_idle = (field->name() == "transform" && column.transform() == Column::NONE) ||
                          (field->name() == "width" && column.width() == 1);
-    if (is_idle || std::ranges::count(allowed, field->name()) > 0) continue;
+    if (is_idle || std::ranges::contains(allowed, field->name())) continue;
     Refuse("`", field->name(), "` does not apply to ",
            column.cross_size() > 0 && column.role() == Column::TEXT
                ? "a cross"

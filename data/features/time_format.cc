@@ -2,13 +2,7 @@
 
 // Month names are English, whatever locale the process has.
 #define ONLY_C_LOCALE 1
-// g++ finds a variable of the library's unset where the stream has failed.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 #include <date/date.h>
-#pragma GCC diagnostic pop
 
 #include <algorithm>
 #include <array>
@@ -44,7 +38,7 @@ class CellBuffer final : public std::streambuf {
 size_t DigitsOfPattern(std::string_view pattern) {
   size_t digits = 0;
   for (; pattern.size() >= 2 && pattern[0] == '%'; pattern.remove_prefix(2)) {
-    if (std::string_view("YymdHMS").find(pattern[1]) == pattern.npos) return 0;
+    if (!std::string_view("YymdHMS").contains(pattern[1])) return 0;
     digits += pattern[1] == 'Y' ? 4 : 2;
   }
   return pattern.empty() ? digits : 0;
@@ -60,16 +54,15 @@ std::optional<int64_t> ParsePattern(const char* pattern, std::string_view cell, 
   // Where seconds cannot be read, the library would round an unset number to whole ones.
   date::fields<std::chrono::duration<double>> fields;
   fields.has_tod = true;
-  date::from_stream<char>(stream, pattern, fields, static_cast<std::string*>(nullptr));
+  date::from_stream(stream, pattern, fields, static_cast<std::string*>(nullptr));
   const int year{fields.ymd.year()};
   if (stream.fail() || !fields.ymd.ok() || !fields.tod.in_conventional_range() ||
       year < first_year || year > last_year) {
     return std::nullopt;
   }
   const std::string_view fields_read = pattern;
-  const bool has_hour = std::ranges::any_of(std::array{"%H", "%I", "%T", "%R"}, [&](auto field) {
-    return fields_read.find(field) != fields_read.npos;
-  });
+  const bool has_hour = std::ranges::any_of(
+      std::array{"%H", "%I", "%T", "%R"}, [&](auto field) { return fields_read.contains(field); });
   const std::optional<int64_t> rest =
       has_hour ? ParseAfterSeconds(buffer.rest()) : ParseAfterDate(buffer.rest());
   if (!rest) return std::nullopt;
@@ -156,7 +149,7 @@ std::optional<int64_t> ParseInAnyColumn(std::string_view format, std::string_vie
 }  // namespace
 
 void CheckTimeFormat(std::string_view format) {
-  Require((format.find('%') != format.npos && format != "%s") || format == kIsoFormat ||
+  Require((format.contains('%') && format != "%s") || format == kIsoFormat ||
               format == kUnixFormat || format == kSecondsFormat || format == kSpreadsheetFormat,
           Quoted{format}, " is not a date's pattern, such as '%d/%m/%Y %H:%M', nor iso, unix, ",
           "seconds or spreadsheet");
@@ -166,8 +159,7 @@ void CheckTimeFormat(std::string_view format) {
   // The library would take a field's width, and overflow on a long one.
   for (size_t at = format.find('%'); at != format.npos; at = format.find('%', at + 2)) {
     const std::string_view field = format.substr(at, 2);
-    Require(field.size() == 2 &&
-                std::string_view("aAbBdDefFhHIjmMnpRStTyYzZ%").find(field[1]) != format.npos,
+    Require(field.size() == 2 && std::string_view("aAbBdDefFhHIjmMnpRStTyYzZ%").contains(field[1]),
             Quoted{format}, " has the field ", Quoted{field}, ", which cannot be read");
   }
 }
@@ -180,7 +172,7 @@ const std::vector<std::string>& UsualTimeFormats() {
         "%m-%d-%y",      "%y-%m-%d",          "%d.%m.%y",      "%d %b %Y",     "%d-%b-%Y",
         "%d-%b-%y",      "%b %d, %Y",         "%b %d %Y",      "%a, %d %b %Y", "%d/%b/%Y:%T",
         "%Y%m%dT%H%M%S", "%a %b %d %T %z %Y", "%a %b %e %T %Y"};
-    all.insert(all.end(), kDatesAsNumbers.begin(), kDatesAsNumbers.end());
+    all.append_range(kDatesAsNumbers);
     all.emplace_back(kUnixFormat);
     return all;
   }();
@@ -237,7 +229,7 @@ std::vector<std::string> TimeVotes::BestFits() const {
 
 std::vector<std::string> TimeVotes::Leaders() const {
   if (cells_ == 0 && known_.empty()) return UsualTimeFormats();
-  const bool yields = std::ranges::count(UsualTimeFormats(), known_) > 0 &&
+  const bool yields = std::ranges::contains(UsualTimeFormats(), known_) &&
                       (known_ != kUnixFormat || cells_ > 1) && cells_ > 0;
   // A format of the user's own, or a count of seconds, stands for as long as it fits.
   if (!known_.empty() && !yields && known_fits_ >= cells_ - cells_ / 10) return {known_};
@@ -247,7 +239,7 @@ std::vector<std::string> TimeVotes::Leaders() const {
 std::vector<std::string> TimeVotes::Winners() const {
   std::vector<std::string> leaders = Leaders();
   // Any number is a count of seconds, so that is no sign of another format.
-  const bool stays = std::ranges::count(leaders, known_) > 0 ||
+  const bool stays = std::ranges::contains(leaders, known_) ||
                      (!known_.empty() && leaders.front() == kSecondsFormat);
   return stays ? std::vector{known_} : leaders;
 }

@@ -16,7 +16,7 @@ class TimeCursor {
   explicit TimeCursor(std::string_view text) : text_(text) {}
 
   bool Skip(std::string_view any_of) {
-    if (text_.empty() || std::ranges::count(any_of, text_[0]) == 0) return false;
+    if (text_.empty() || !std::ranges::contains(any_of, text_[0])) return false;
     text_.remove_prefix(1);
     return true;
   }

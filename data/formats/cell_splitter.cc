@@ -79,12 +79,12 @@ std::vector<std::string> SplitCells(std::string_view record, char separator) {
 }
 
 size_t CountCells(std::string_view record, char separator) {
-  if (record.find('"') != record.npos) return SplitCells(record, separator).size();
+  if (record.contains('"')) return SplitCells(record, separator).size();
   return static_cast<size_t>(std::ranges::count(record, separator)) + 1;
 }
 
 bool EndsWithinQuotes(std::string_view record, char separator) {
-  if (record.find('"') == record.npos || LastQuoteCannotOpen(record, separator)) return false;
+  if (!record.contains('"') || LastQuoteCannotOpen(record, separator)) return false;
   CellSplitter splitter(record, separator);
   while (!splitter.done()) splitter.Next();
   return splitter.unclosed();

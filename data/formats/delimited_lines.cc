@@ -37,12 +37,12 @@ bool DelimitedLines::LeavesQuoteOpen(std::string_view text) const {
 // shows in a line that is a whole row as it stands, and is followed by another or by nothing.
 bool DelimitedLines::IsQuoteLone(std::optional<std::string_view> next) const {
   const size_t cells = CountBareCells(joined_, "\t");
-  if (is_joined_ || cells == 1 || separators_.find('\t') == separators_.npos) return false;
+  if (is_joined_ || cells == 1 || !separators_.contains('\t')) return false;
   if (next && (CountBareCells(*next, "\t") != cells || (cells == 2 && next->starts_with('\t'))))
     return false;
   // A row may end in one more separator.
   if (width_ > 1) return cells >= width_;
-  return EndsWithinQuotes(joined_, '\t') && (!next || next->find('"') == next->npos);
+  return EndsWithinQuotes(joined_, '\t') && (!next || !next->contains('"'));
 }
 
 std::string_view DelimitedLines::WithPlainQuotes() {
@@ -62,7 +62,7 @@ std::optional<std::string_view> DelimitedLines::Begin(std::string_view line) {
     RewriteBareLine(line, bare_separator_, rewritten_);
     return rewritten_;
   }
-  if (line.find('"') != line.npos) {
+  if (line.contains('"')) {
     if (RewriteBackslashes(line, separators_, false, rewritten_)) line = rewritten_;
     within_quotes_ = LeavesQuoteOpen(line);
   }
@@ -113,7 +113,7 @@ LineRun DelimitedLines::TakeRun(int64_t most, FunctionRef<bool(std::string_view)
 
 bool IsEmptyRow(std::string_view record, std::string_view separators) {
   return std::ranges::all_of(record, [&](char byte) {
-    return byte == ' ' || byte == '\t' || byte == '"' || separators.find(byte) != separators.npos;
+    return byte == ' ' || byte == '\t' || byte == '"' || separators.contains(byte);
   });
 }
 

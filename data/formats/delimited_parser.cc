@@ -37,7 +37,7 @@ DelimitedParser::DelimitedParser(const ReadRequest& request, DelimitedLayout lay
   if (features_ == nullptr) return;
   PlanRuns();
   for (int column = 0; column < std::ssize(sources_); ++column) {
-    if (std::ranges::count(features_->head_sources(), sources_[column]) > 0)
+    if (std::ranges::contains(features_->head_sources(), sources_[column]))
       head_columns_.push_back(column);
   }
 }
@@ -160,7 +160,7 @@ bool DelimitedParser::SplitPlain(std::string_view record, const std::vector<int>
 bool DelimitedParser::IsPlain(std::string_view record) const {
   const int64_t size = std::ssize(record);
   return cpu::FindUnusualByte(record.data(), size) == size &&
-         (layout_.separator == '\t' || record.find('\t') == record.npos);
+         (layout_.separator == '\t' || !record.contains('\t'));
 }
 
 // Copies the cells side by side without their spaces and quotes, and moves the bounds to them.
@@ -263,7 +263,7 @@ void DelimitedParser::RefuseCount(std::string_view record, int64_t found) const 
       Refuse(message, "; this line is separated by ", plural);
     }
   }
-  if (record.find('\n') != record.npos) {
+  if (record.contains('\n')) {
     message += "; a quote joins it with the next line";
   } else if (std::ranges::count(record, layout_.separator) + 1 == expected) {
     message += "; a quote that starts a cell takes in the separators after it";

@@ -160,7 +160,7 @@ class DelimitedReader final : public RecordReader {
 
   // The same line as above the table, or one that starts with the same word and could be a title.
   bool IsTitleAgain(std::string_view record) const {
-    if (std::ranges::count(titles_, record) > 0) return true;
+    if (std::ranges::contains(titles_, record)) return true;
     const DelimitedLayout& layout = current_->layout();
     const auto starts_alike = [&](std::string_view title) {
       const size_t end = std::min(title.find(' '), title.find(layout.separator));
@@ -185,7 +185,7 @@ class DelimitedReader final : public RecordReader {
   bool IsExampleThoughEmpty(std::string_view record, char separator) {
     const std::vector<std::string>& columns = current_->layout().columns;
     if (columns.size() == 1) {
-      const bool is_cell = record.find('"') != record.npos;
+      const bool is_cell = record.contains('"');
       if (!is_cell && blank_line_ == 0) blank_line_ = number();
       return is_cell;
     }
@@ -228,8 +228,7 @@ class DelimitedReader final : public RecordReader {
     const bool is_unlabelled = headers_.LacksLabels(plain.columns);
     const bool wants_header = request_.options.header.value_or(request_.schema.header());
     if (IsEmptyRow(record, text_.separators()) &&
-        (!fits || wants_header ||
-         (cells.size() == 1 ? record.find('"') == record.npos : !is_unlabelled))) {
+        (!fits || wants_header || (cells.size() == 1 ? !record.contains('"') : !is_unlabelled))) {
       return false;
     }
     // A title of one word may happen to be a column's name.
@@ -335,7 +334,7 @@ class DelimitedReader final : public RecordReader {
     if (request_.features != nullptr && request_.features->takes_others()) return;
     const auto found = std::ranges::find_if(layout.columns, [&](const std::string& column) {
       return !column.empty() && request_.sources.Find(column) == ColumnIndex::kNone &&
-             std::ranges::count(headers_.all_columns(), column) == 0;
+             !std::ranges::contains(headers_.all_columns(), column);
     });
     if (found == layout.columns.end()) return;
     request_.options.Note(StrCat("Warning: ", name(), ": the column ", Quoted{*found},

@@ -41,7 +41,7 @@ Quoting Requote(std::string_view line, std::string_view separators, bool within_
     const char byte = line.front();
     line.remove_prefix(1);
     out += byte;
-    if (separators.find(byte) != separators.npos) {
+    if (separators.contains(byte)) {
       has_text = is_closed = false;
     } else if (byte != ' ') {
       if (is_closed || (has_text && byte == '"')) return Quoting::kStray;
@@ -54,7 +54,7 @@ Quoting Requote(std::string_view line, std::string_view separators, bool within_
 
 void AppendBareCell(std::string_view cell, std::string& out) {
   cell = TrimCell(cell);
-  if (!cell.starts_with('"') && cell.find('\t') == cell.npos) {
+  if (!cell.starts_with('"') && !cell.contains('\t')) {
     out += cell;
     return;
   }
@@ -97,7 +97,7 @@ void RewriteBareLine(std::string_view line, std::string_view separator, std::str
 
 bool RewriteBackslashes(std::string_view line, std::string_view separators, bool within_quotes,
                         std::string& out) {
-  if (line.find("\\\"") == line.npos) return false;
+  if (!line.contains("\\\"")) return false;
   const Quoting standard = Requote(line, separators, within_quotes, '"', out);
   return Requote(line, separators, within_quotes, '\\', out) > standard;
 }

@@ -37,7 +37,7 @@ const DataFormat* FormatByMagic(FileSystem& file_system, const DataFile& file) {
   ByteStream bytes(OpenDataFile(file_system, file, Access::kPeek));
   std::string start(kBytes, '\0');
   size_t size = 0;
-  while (size < kBytes && !bytes.ended() && start.find('\n') == start.npos) {
+  while (size < kBytes && !bytes.ended() && !start.contains('\n')) {
     size += bytes.Read(std::span(start).subspan(size));
   }
   start.resize(size);

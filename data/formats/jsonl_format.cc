@@ -208,7 +208,7 @@ bool HasJsonLines(const std::vector<std::string>& lines) {
   if (!line.starts_with('{') && !line.starts_with('[')) return false;
   const std::string_view rest = Trim(line.substr(1));
   const std::string_view next = line.front() == '{' ? "\"'}" : "{[]";
-  return rest.empty() || next.find(rest.front()) != std::string_view::npos;
+  return rest.empty() || next.contains(rest.front());
 }
 
 std::unique_ptr<RecordReader> OpenJsonLines(const FileRequest& request) {
@@ -222,7 +222,7 @@ void DescribeJsonLines(const FileRequest& request, const std::vector<std::string
   if (expected.empty()) return;
   std::set<std::string> unreadable;
   const auto parser = MakeJsonParser(request.sources, {.unreadable = [&](std::string_view name) {
-                                       if (std::ranges::count(expected, name) > 0)
+                                       if (std::ranges::contains(expected, name))
                                          unreadable.emplace(name);
                                      }});
   JsonLinesReader reader(request);

@@ -76,7 +76,7 @@ void LineParser::AddDialects(const ReadRequest& request) {
 const RecordParser& LineParser::ChooseDelimited(std::string_view& line) {
   const size_t usual = dialects_.front().usual->layout().columns.size();
   const size_t unlabelled = dialects_.front().unlabelled->layout().columns.size();
-  const bool is_bare = !bare_separator_.empty() && line.find(bare_separator_) != line.npos;
+  const bool is_bare = !bare_separator_.empty() && line.contains(bare_separator_);
   if (is_bare) RewriteBareLine(line, bare_separator_, rewritten_);
   if (is_bare || RewriteBackslashes(line, separators_, false, rewritten_)) line = rewritten_;
   const char separator =
@@ -97,7 +97,7 @@ void LineParser::Parse(std::string_view line, BatchBuilder& builder) {
           " bytes, past the limit of ", limits::kDataLineBytes);
   const RecordParser* parser = json_.get();
   if (slots_) {
-    Require(line.find('\n') == line.npos, "it has several lines; send each as a row of its own");
+    Require(!line.contains('\n'), "it has several lines; send each as a row of its own");
     parser = slots_.get();
   } else if (!dialects_.empty() && !IsJsonObject(line)) {
     parser = &ChooseDelimited(line);

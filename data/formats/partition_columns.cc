@@ -65,7 +65,7 @@ bool IsRead(const FileRequest& request, const Partition& partition, int source) 
   const Features* features = request.features;
   if (source != ColumnIndex::kNone) {
     return features == nullptr || request.sources.required(source) ||
-           std::ranges::count(features->head_sources(), source) > 0;
+           std::ranges::contains(features->head_sources(), source);
   }
   if (features == nullptr) return partition.is_listed;
   // "*" must not gain a column that the model was trained without.

@@ -52,7 +52,7 @@ std::string_view BareSeparatorOf(const std::vector<std::string>& lines) {
     std::vector<std::string> rewritten(lines.size());
     size_t separated = 0;
     for (size_t i = 0; i < lines.size(); ++i) {
-      if (lines[i].find(separator) == std::string::npos) continue;
+      if (!lines[i].contains(separator)) continue;
       ++separated;
       RewriteBareLine(lines[i], separator, rewritten[i]);
     }
@@ -76,7 +76,7 @@ std::string_view BareSeparatorOf(std::string_view line, const proto::DataSchema&
   for (const std::string_view separator : kBareSeparators) {
     const size_t cells = CountBareCells(line, separator);
     if (cells == 1) continue;
-    const bool fits = std::ranges::count(widths, cells) > 0;
+    const bool fits = std::ranges::contains(widths, cells);
     const bool is_models = schema.file_separator() == separator;
     if (is_models && fits) return separator;
     size_t most = 0;
@@ -84,10 +84,10 @@ std::string_view BareSeparatorOf(std::string_view line, const proto::DataSchema&
     for (const char usual : kUsualSeparators) {
       const size_t usual_cells = CountCells(line, usual);
       most = std::max(most, usual_cells);
-      usual_fits = usual_fits || (usual_cells > 1 && std::ranges::count(widths, usual_cells) > 0);
+      usual_fits = usual_fits || (usual_cells > 1 && std::ranges::contains(widths, usual_cells));
     }
     // It may be the only cell of a row.
-    usual_fits = usual_fits || (separator == kTwoColons && std::ranges::count(widths, 1) > 0);
+    usual_fits = usual_fits || (separator == kTwoColons && std::ranges::contains(widths, 1));
     if (!usual_fits && (fits || is_models || cells > most)) return separator;
   }
   return {};
@@ -112,7 +112,7 @@ char ChooseSeparator(std::string_view record, std::string separators,
   for (const char separator : separators) {
     const size_t cells = CountCells(record, separator);
     // A record of one cell does not show its separator.
-    if (cells > 1 && std::ranges::count(widths, cells) > 0) return separator;
+    if (cells > 1 && std::ranges::contains(widths, cells)) return separator;
     // A bar that starts a title separates nothing.
     const bool only_leads = cells == 2 && CellSplitter(record, separator).Next().empty();
     const std::pair<bool, size_t> merit(cells > 1 && cells == fallback_width,

@@ -49,7 +49,7 @@ HeadFirstParser::HeadFirstParser(const ReadRequest& request,
                                  std::initializer_list<std::string_view> fixed) {
   for (const proto::DataSchema::Column& column : request.schema.column()) {
     if (!IsReadInTheHead(column)) continue;
-    if (std::ranges::find(fixed, SourceOf(column)) == fixed.end()) head_suffices_ = false;
+    if (!std::ranges::contains(fixed, SourceOf(column))) head_suffices_ = false;
   }
 }
 

@@ -19,7 +19,7 @@ void AddFixedColumn(std::string_view name, proto::DataSchema::Column::Role role,
 
 // Refuses a token that lists several labels.
 inline void RequireOneLabel(const Tokens& tokens) {
-  if (tokens.token().find(',') != std::string_view::npos) {
+  if (tokens.token().contains(',')) {
     tokens.Reject(": lists of labels are not supported");
   }
 }

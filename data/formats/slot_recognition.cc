@@ -99,7 +99,7 @@ Suits SuitsVowpalWabbit(std::string_view line) {
   if (bar == std::string_view::npos) return Suits::kNot;
   const std::string_view head = line.substr(0, bar);
   const std::string_view body = Trim(line.substr(bar));
-  if (HasAnyOf(head, "\t;\"{\x01") || head.find("::") != head.npos || !HasAnyOf(body, " "))
+  if (HasAnyOf(head, "\t;\"{\x01") || head.contains("::") || !HasAnyOf(body, " "))
     return Suits::kNot;
   const Tokens tokens(head);
   const std::string_view first = tokens.token();

@@ -190,7 +190,7 @@ void ChooseCrosses(const SchemaRequest& request, proto::DataSchema& schema) {
   if (request.needs() == nullptr) return;
   for (const ModelNeeds::Group& group : request.needs()->groups) {
     if (group.best_crosses.value_or(0) == 0 ||
-        std::ranges::count(schema.column(), group.name, &SchemaColumn::group) > 0)
+        std::ranges::contains(schema.column(), group.name, &SchemaColumn::group))
       continue;
     FillGroup(group, request, schema);
   }

@@ -222,9 +222,7 @@ void ApplyColumnFlags(const ColumnFlags& flags, const ColumnNames& names, const 
 
 std::vector<std::string> ColumnWordsOf(const ColumnFlags& flags) {
   std::vector<std::string> words;
-  const auto add = [&](const ColumnFlags::Names& more) {
-    words.insert(words.end(), more.begin(), more.end());
-  };
+  const auto add = [&](const ColumnFlags::Names& more) { words.append_range(more); };
   for (const RoleFlag& flag : kRoleFlags) add(flags.*flag.columns);
   for (const auto* more : {&flags.buckets, &flags.hour, &flags.weekday}) add(*more);
   for (const ColumnFlags::Names& parts : flags.crosses) add(parts);

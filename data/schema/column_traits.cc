@@ -19,14 +19,13 @@ namespace hedgerow {
 namespace {
 
 int64_t CellsHolding(const ColumnSample& column, char separator) {
-  return std::ranges::count_if(
-      column.texts, [&](const std::string& text) { return text.find(separator) != text.npos; });
+  return std::ranges::count_if(column.texts,
+                               [&](const std::string& text) { return text.contains(separator); });
 }
 
 bool NameHas(std::string_view name, std::initializer_list<const char*> parts) {
   const std::string lower = LowerCase(name);
-  return std::ranges::any_of(parts,
-                             [&](const char* part) { return lower.find(part) != lower.npos; });
+  return std::ranges::any_of(parts, [&](const char* part) { return lower.contains(part); });
 }
 
 // The parts of "userId", "USER_ID" or "user id", in lower case.
@@ -125,7 +124,7 @@ std::vector<double> NumbersOf(const ColumnSample& column) {
 char LikelyDecimal(const ColumnSample& column) {
   DecimalVotes votes;
   for (const std::string& text : column.texts) {
-    if (text.find(',') != text.npos) votes.Add(text);
+    if (text.contains(',')) votes.Add(text);
   }
   return column.commas_may_be_decimal ? votes.Winner().value_or('.') : '.';
 }

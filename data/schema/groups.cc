@@ -35,7 +35,7 @@ void SetMembers(const std::string& group, const Members& wanted, proto::DataSche
 }
 
 void AddOnce(SchemaColumn& entry, Members& members) {
-  if (std::ranges::count(members, &entry) == 0) members.push_back(&entry);
+  if (!std::ranges::contains(members, &entry)) members.push_back(&entry);
 }
 
 // A word is an entry's name, or stands for columns and so for all features made from them.
@@ -80,7 +80,7 @@ Members UsualMembers(const ModelNeeds::Group& group, proto::DataSchema& schema) 
 
 void RequireKnownGroup(const SchemaRequest& request, const std::string& name, const char* where) {
   const ModelNeeds* needs = request.needs();
-  if (needs == nullptr || std::ranges::count(needs->groups, name, &ModelNeeds::Group::name) > 0)
+  if (needs == nullptr || std::ranges::contains(needs->groups, name, &ModelNeeds::Group::name))
     return;
   Refuse(where, ": ", request.model->file, " has no group ", Quoted{name},
          needs->groups.empty() ? ", nor any other" : Suggest(name, NamesOf(needs->groups)));
@@ -199,7 +199,7 @@ void GroupByValues(const SchemaRequest& request, proto::DataSchema& schema) {
 
 bool IsUsualInGroup(const ModelNeeds& needs, std::string_view column) {
   return std::ranges::any_of(needs.groups, [&](const ModelNeeds::Group& group) {
-    return std::ranges::count(group.usual_columns, LooseName(column), LooseName) > 0;
+    return std::ranges::contains(group.usual_columns, LooseName(column), LooseName);
   });
 }
 

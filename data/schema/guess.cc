@@ -142,7 +142,7 @@ class Guesser {
   }
 
   bool IsJoinKey(const std::string& source) const {
-    return std::ranges::count(schema_->join(), source, &proto::DataSchema::Join::key) > 0;
+    return std::ranges::contains(schema_->join(), source, &proto::DataSchema::Join::key);
   }
 
   bool IsCrossed(const std::string& name) const { return crossed_.contains(name); }

@@ -61,7 +61,7 @@ class ColumnProfile {
     // Not within a character of UTF-8.
     while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
     const std::string example = StrCat(text.substr(0, size), size < text.size() ? "..." : "");
-    if (std::ranges::count(examples_, example) == 0) examples_.push_back(example);
+    if (!std::ranges::contains(examples_, example)) examples_.push_back(example);
   }
 
   const SchemaColumn* entry_;
@@ -152,7 +152,7 @@ std::string GuessText(const SchemaRequest& request) {
       "# A guess for ", schema.format(), " data",
       has_cells ? StrCat(rows == kDescribedRows ? ", from its first " : " of ", rows, " rows") : "",
       ". Edit it, and give it to --schema or put it in data { schema { } }.\n", warnings);
-  if (std::ranges::count(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role) == 0) {
+  if (!std::ranges::contains(schema.column(), SchemaColumn::LABEL, &SchemaColumn::role)) {
     text += "# No label was found: give one column the role LABEL.\n";
   }
   text += SettingsText(SettingsToShow(request, schema));

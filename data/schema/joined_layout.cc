@@ -34,7 +34,7 @@ void RequireNoClash(const SchemaRequest& request, const TableJoin& join, const C
     const auto is_it = [&](const std::string& word) { return EqualIgnoringCase(word, name); };
     if (clash == nullptr || std::ranges::any_of(request.flags.ignore, is_it)) continue;
     Refuse("--join: the column ", Quoted{name}, " is both in ", join.Name(), " and in ",
-           std::ranges::count(own, *clash) > 0 ? request.files.front().path : "an earlier table",
+           std::ranges::contains(own, *clash) ? request.files.front().path : "an earlier table",
            "; rename one of the two, or leave both out with --ignore");
   }
 }
@@ -64,7 +64,7 @@ void DescribeJoins(const SchemaRequest& request, proto::DataSchema& described) {
     proto::DataSchema::Join& entry = *described.add_join();
     entry.set_key(*key);
     entry.mutable_column()->Assign(join.table.columns().begin(), join.table.columns().end());
-    all.insert(all.end(), entry.column().begin(), entry.column().end());
+    all.append_range(entry.column());
   }
 }
 

@@ -36,7 +36,7 @@ LabelCounts::LabelCounts(const SchemaRequest& request, const proto::DataSchema& 
 
 bool LabelCounts::Add(std::string_view text) {
   const std::optional<std::string> plain = PlainNumberText(text, decimal_);
-  if (text.find(',') != text.npos && plain && ParseWideNumber(*plain)) text = *plain;
+  if (text.contains(',') && plain && ParseWideNumber(*plain)) text = *plain;
   std::string room;
   std::string word(Spelling(text, room).value_or(text));
   const std::string spelling = CommonSpelling(word);

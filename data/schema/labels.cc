@@ -92,8 +92,8 @@ class LabelSettler {
     }
     if (label_->positive_size() > 0 && label_->negative().empty()) return true;
     LabelWords known(label_->classes().begin(), label_->classes().end());
-    known.insert(known.end(), label_->positive().begin(), label_->positive().end());
-    known.insert(known.end(), label_->negative().begin(), label_->negative().end());
+    known.append_range(label_->positive());
+    known.append_range(label_->negative());
     return AllAre([&](const std::string& text) {
       return known.empty() ? IsTruthWord(text) : IsAmong(known, text);
     });
@@ -176,7 +176,7 @@ class LabelSettler {
   bool LooksLikeClassNumbers(const LabelWords& words) const {
     const std::string name = LowerCase(label_->name());
     for (const char* word : {"rating", "score", "star", "quality", "count", "num", "amount"}) {
-      if (name.find(word) != name.npos) return false;
+      if (name.contains(word)) return false;
     }
     std::vector<double> numbers;
     for (const std::string& word : words) numbers.push_back(ParseWideNumber(word).value_or(0));

@@ -19,7 +19,7 @@ std::vector<std::string> MentionedNames(const SchemaRequest& request) {
   }
   if (request.former != nullptr && request.former->schema.header()) {
     const auto& former = request.former->schema.file_column();
-    names.insert(names.end(), former.begin(), former.end());
+    names.append_range(former);
   }
   return names;
 }
@@ -39,7 +39,7 @@ FileOptions OptionsForDescribing(const SchemaRequest& request) {
 
 bool IsJoined(const FileOptions& options, const std::string& name) {
   return options.joins && std::ranges::any_of(*options.joins, [&](const TableJoin& join) {
-           return std::ranges::count(join.table.columns(), name) > 0;
+           return std::ranges::contains(join.table.columns(), name);
          });
 }
 
@@ -53,7 +53,7 @@ void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
   const auto of_file = [&](const auto& all) {
     std::vector<std::string> own(all.begin(), all.end());
     std::erase_if(own, [&](const auto& name) {
-      return std::ranges::count(of_folders, name) > 0 || IsJoined(request.options, name);
+      return std::ranges::contains(of_folders, name) || IsJoined(request.options, name);
     });
     return own;
   };
@@ -74,7 +74,7 @@ void NameColumns(const SchemaRequest& request, proto::DataSchema& described) {
   Require(names.size() == numbered, request.files.front().path, " has no header and ", numbered,
           " columns, but the schema names ", names.size(),
           "; list them all in order, or give each its number, as in source: \"2\"");
-  names.insert(names.end(), of_folders.begin(), of_folders.end());
+  names.append_range(of_folders);
   for (SchemaColumn& entry : *described.mutable_column()) {
     const auto place = std::ranges::find(described.file_column(), entry.name());
     if (place != described.file_column().end())
@@ -107,8 +107,7 @@ ColumnNames NamesIn(const proto::DataSchema& schema, const std::vector<std::stri
   std::vector<std::string> names(schema.file_column().begin(), schema.file_column().end());
   std::unordered_set<std::string> seen(names.begin(), names.end());
   std::vector<std::string> joined;
-  for (const proto::DataSchema::Join& join : schema.join())
-    joined.insert(joined.end(), join.column().begin(), join.column().end());
+  for (const proto::DataSchema::Join& join : schema.join()) joined.append_range(join.column());
   for (const auto& more : {joined, SourcesOf(schema), others}) {
     for (const std::string& name : more) {
       if (seen.insert(name).second) names.push_back(name);

@@ -99,7 +99,7 @@ void AddLateColumns(const SchemaRequest& request, const proto::DataSchema& schem
     bool room = true;
     const auto take = [&](const Row& row, int64_t) {
       const auto is_wanted = [&](const Row::Other& other) {
-        return std::ranges::count(wanted, other.name) > 0;
+        return std::ranges::contains(wanted, other.name);
       };
       if (sampler.sample().rows > 0 || std::ranges::any_of(row.others(), is_wanted))
         room = sampler.Add(row);

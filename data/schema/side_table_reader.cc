@@ -70,7 +70,7 @@ bool ReadsColumn(const SchemaColumn& entry, const std::string& name,
   if (entry.role() == SchemaColumn::IGNORE) return false;
   if (entry.cross().empty()) return SourceOf(entry) == name || entry.value_source() == name;
   const SchemaColumn* part = FindEntry(schema, name);
-  return std::ranges::count(entry.cross(), name) > 0 && (part == nullptr || !IsKeyColumn(*part));
+  return std::ranges::contains(entry.cross(), name) && (part == nullptr || !IsKeyColumn(*part));
 }
 
 // One column of a side table, in the form that suits all the entries that read it.
@@ -84,7 +84,7 @@ class KeptColumn {
       takes_others |= SourceOf(entry) == kOtherSources && IsKeyColumn(entry);
       if (ReadsColumn(entry, name_, schema)) AddReader(entry);
     }
-    const bool is_id = std::ranges::count(schema.join(), name_, &proto::DataSchema::Join::key) > 0;
+    const bool is_id = std::ranges::contains(schema.join(), name_, &proto::DataSchema::Join::key);
     if (is_id || (takes_others && !has_entry)) form_ = Form::kAsItStands;
   }
 
@@ -162,7 +162,7 @@ proto::DataSchema FeaturesOfTable(proto::DataSchema described, const proto::Data
   described.clear_column();
   described.set_key_rule(schema.key_rule());
   *described.mutable_notation() = schema.notation();
-  const auto has = [&](const std::string& name) { return std::ranges::count(columns, name) > 0; };
+  const auto has = [&](const std::string& name) { return std::ranges::contains(columns, name); };
   for (const SchemaColumn& entry : schema.column()) {
     if (IsFeature(entry) && entry.cross().empty() && has(SourceOf(entry)) &&
         (!entry.has_value_source() || has(entry.value_source()))) {

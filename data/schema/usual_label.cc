@@ -10,7 +10,7 @@ namespace hedgerow {
 namespace {
 
 bool IsUsualLabelName(const std::string& name) {
-  return std::ranges::count(kUsualLabelNames, LowerCase(name)) > 0;
+  return std::ranges::contains(kUsualLabelNames, LowerCase(name));
 }
 
 // Every row has one 0 or 1, and both occur.

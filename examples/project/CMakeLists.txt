@@ -1,7 +1,7 @@
 # A project of your own. Copy this folder, and then:
 #   cmake -B build [-DCMAKE_PREFIX_PATH=TREE]     with Hedgerow installed
 #   cmake -B build -DHEDGEROW_GIT_URL=URL         or to fetch and build it
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Clicks LANGUAGES CXX)
 
 set(HEDGEROW_GIT_URL "" CACHE STRING "Fetch Hedgerow from here, instead of using an installed one")

@@ -105,7 +105,7 @@ void AddCtrPush(const VarDesc& head, const std::string& pushed, Graph& graph) {
 }
 
 void DropCtrLabels(Graph& graph) {
-  if (std::ranges::count(graph.ops(), "ctr_lookup", &OpDesc::type) == 0) return;
+  if (!std::ranges::contains(graph.ops(), "ctr_lookup", &OpDesc::type)) return;
   for (OpDesc& op : graph.TakeOps()) {
     if (op.type == "ctr_lookup") op.inputs.resize(2);
     graph.Add(std::move(op));

@@ -65,8 +65,8 @@ std::set<std::string> NamedResults(const Program& program,
   if (program.predict) names.insert(program.predict->output);
   std::vector<std::string> all(names.begin(), names.end());
   for (const OpDesc& op : program.ops) {
-    all.insert(all.end(), op.inputs.begin(), op.inputs.end());
-    all.insert(all.end(), op.outputs.begin(), op.outputs.end());
+    all.append_range(op.inputs);
+    all.append_range(op.outputs);
   }
   for (const std::string& name : all) {
     if (const std::optional<std::string> base = GradientBase(name)) names.insert(*base);

@@ -44,8 +44,7 @@ std::set<std::string> ReadAsGradients(const Program& program) {
   for (const OpDesc& op : program.ops) {
     const OpMaker& maker = MakerOf(op);
     for (size_t i = 0; i < op.inputs.size() && !maker.inputs().empty(); ++i) {
-      if (std::ranges::count(maker.input(i).kinds, VarKind::kTable) == 0)
-        names.insert(op.inputs[i]);
+      if (!std::ranges::contains(maker.input(i).kinds, VarKind::kTable)) names.insert(op.inputs[i]);
     }
   }
   return names;

@@ -28,7 +28,7 @@ void CheckCount(const std::vector<std::string>& names, const std::vector<PortSpe
 }
 
 void CheckInput(const PortSpec& port, const GraphVar& var) {
-  if (std::ranges::count(port.kinds, var.meta.kind) == 0) {
+  if (!std::ranges::contains(port.kinds, var.meta.kind)) {
     Refuse(port.name, " is ", Quoted{var.name}, ", which is ", var.meta.kind, ", but it must be ",
            port.kinds.front());
   }

@@ -12,7 +12,7 @@ namespace {
 LabelUse UseAsClasses(const Program& program, const std::string& logits) {
   LabelUse use{.loss = LabelUse::Loss::kClasses};
   for (const OpDesc& op : program.ops) {
-    if (!HasTrait(op, OpTrait::kSizeIsWidth) || std::ranges::count(op.outputs, logits) == 0)
+    if (!HasTrait(op, OpTrait::kSizeIsWidth) || !std::ranges::contains(op.outputs, logits))
       continue;
     if (const auto* size = std::get_if<int64_t>(op.attrs.Find("size"))) use.classes = *size;
     use.layer = op.name;
@@ -41,7 +41,7 @@ bool TakesLabelMean(const VarDesc& var) {
   if (!var.param || !var.param->initializer || !Initializers().Has(var.param->initializer->type))
     return false;
   const AttrMaker& maker = Initializers().MakerOf(var.param->initializer->type);
-  return std::ranges::count(maker.attrs(), "label_mean", &AttrSpec::name) > 0;
+  return std::ranges::contains(maker.attrs(), "label_mean", &AttrSpec::name);
 }
 
 void TellInitializer(const std::vector<LabelMeta>& labels, ComponentDesc& initializer) {

@@ -19,7 +19,7 @@ bool HasSparseGradient(const OpDesc& update, const Graph& graph) {
 void FoldOwnSettings(const ParamDesc& param, OpDesc& update) {
   const AttrMaker& maker = Optimizers().MakerOf(update.type);
   for (const auto& [name, value] : param.own_settings.list()) {
-    Require(std::ranges::count(maker.attrs(), name, &AttrSpec::name) > 0, "its ", Quoted{name},
+    Require(std::ranges::contains(maker.attrs(), name, &AttrSpec::name), "its ", Quoted{name},
             " is ", ToString(value), ", but its optimizer ", Quoted{update.type},
             " has no such setting");
     update.attrs.Set(name, value);

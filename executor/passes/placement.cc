@@ -164,7 +164,7 @@ bool AsksForGpu(const Program& program) {
 
 void PlaceOnCpu(Graph& graph) {
   for (const auto& entry : graph.vars()) graph.Var(entry.first).place.reset();
-  if (std::ranges::count(graph.ops(), Device::kGpu, &OpDesc::place) == 0) return;
+  if (!std::ranges::contains(graph.ops(), Device::kGpu, &OpDesc::place)) return;
   for (OpDesc& op : graph.TakeOps()) {
     op.place.reset();
     graph.Add(std::move(op));

@@ -62,7 +62,7 @@ void HoldMasks(const std::vector<std::string>& masked, Graph& graph) {
     if (!var.param || var.is_static() || var.meta.kind != VarKind::kTensor) continue;
     if (var.param->sparse) continue;
     std::vector<ComponentDesc>& hooks = var.param->hooks;
-    if (std::ranges::count(hooks, kPruningHook, &ComponentDesc::type) > 0) continue;
+    if (std::ranges::contains(hooks, kPruningHook, &ComponentDesc::type)) continue;
     hooks.push_back({kPruningHook, {{"sparsity_ratio", 0.0}}, var.location});
   }
 }
@@ -81,7 +81,7 @@ void JoinPruningGroups(Graph& graph) {
       joined.inputs.clear();
       for (const OpDesc* member : group->second) {
         RequireSameSettings(*group->second.front(), *member);
-        joined.inputs.insert(joined.inputs.end(), member->inputs.begin(), member->inputs.end());
+        joined.inputs.append_range(member->inputs);
       }
     }
     if (HasTrait(joined, OpTrait::kPrunes)) {

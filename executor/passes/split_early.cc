@@ -25,7 +25,7 @@ class EarlySplitter {
     const std::vector<int64_t> widths =
         split.attrs.GetOptional<std::vector<int64_t>>("sections")
             .value_or(std::vector(split.outputs.size(), ShapeOf(split.inputs[0]).back() / parts));
-    if (std::ssize(widths) != parts || std::ranges::count(widths, 0) > 0) return false;
+    if (std::ssize(widths) != parts || std::ranges::contains(widths, 0)) return false;
     std::vector<std::string>& names = parts_of_[gather.inputs[0]];
     names.clear();
     for (const std::string& output : split.outputs)

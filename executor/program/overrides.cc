@@ -28,8 +28,7 @@ std::string WithoutLeadingZeros(std::string_view numbers) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   std::string plain;
   for (size_t i = 0; i < numbers.size(); ++i) {
-    const bool starts =
-        plain.empty() || std::string_view(", -").find(plain.back()) != std::string_view::npos;
+    const bool starts = plain.empty() || std::string_view(", -").contains(plain.back());
     const bool leads =
         starts && numbers[i] == '0' && i + 1 < numbers.size() && is_digit(numbers[i + 1]);
     if (!leads) plain += numbers[i];
@@ -206,7 +205,7 @@ void ApplyOverride(std::string_view assignment, proto::ProgramDesc& program) {
     }
     if (field != nullptr) return SetPath(program, path, value);
     std::vector<std::string> known = NamesOf(parts);
-    Require(std::ranges::count(known, path) == 0, "name a field or an attribute of ", Quoted{path});
+    Require(!std::ranges::contains(known, path), "name a field or an attribute of ", Quoted{path});
     known.insert(known.end(), {"name", "data", "train", "predict"});
     Refuse("the program has no field, variable or operator ", Quoted{first}, Suggest(first, known));
   });

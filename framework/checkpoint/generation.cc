@@ -25,7 +25,7 @@ void CopySegment(const StoredSegment& segment, WritableFile& file) {
 const std::string* NameOfWhole(const Scope& scope, const Table& part) {
   for (const auto& [name, variable] : scope.variables()) {
     if (variable.kind() != VarKind::kTable) continue;
-    if (std::ranges::count(variable.table().parts(), &part) > 0) return &name;
+    if (std::ranges::contains(variable.table().parts(), &part)) return &name;
   }
   return nullptr;
 }
@@ -46,7 +46,7 @@ Generation::Generation(FileSystem& files, std::string path,
   };
   for (const proto::SavedParameter& saved : manifest_.parameter()) {
     parameter_starts_.push_back(listed.size());
-    listed.insert(listed.end(), saved.segment().begin(), saved.segment().end());
+    listed.append_range(saved.segment());
   }
   open(std::string(kParametersName), FileKind::kParameters);
   for (int i = 0; i < manifest_.table_size(); ++i) {
@@ -56,7 +56,7 @@ Generation::Generation(FileSystem& files, std::string path,
       listed.push_back(shard.segment());
       if (std::ssize(listed) < table.shard_size() / table.files()) continue;
       open(TableFileName(i, static_cast<int>(all.size() / listed.size())), FileKind::kTable);
-      all.insert(all.end(), data_.back().segments.begin(), data_.back().segments.end());
+      all.append_range(data_.back().segments);
     }
   }
   listed = OwnAttachments(manifest_);

@@ -125,7 +125,7 @@ void SaveParameters(FileSystem& files, const std::string& path, const Scope& sco
     saved.set_nonzeros(CountNonzeros(CurrentValue(variable.parameter())));
     const std::string description = StrCat("the parameter ", Quoted{name});
     if (value.shape().rank() == 2 &&
-        std::ranges::count(manifest.int8_layers().parameter(), name) > 0) {
+        std::ranges::contains(manifest.int8_layers().parameter(), name)) {
       saved.set_int8(true);
       add_encoded(EncodeInt8(value, description));
     } else {

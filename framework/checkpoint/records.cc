@@ -43,7 +43,7 @@ KeyHashes ChangedKeys(std::span<const TableLayer> deltas) {
     own.erase(std::ranges::unique(own).begin(), own.end());
   });
   KeyHashes all;
-  for (const KeyHashes& own : shards) all.insert(all.end(), own.begin(), own.end());
+  for (const KeyHashes& own : shards) all.append_range(own);
   if (std::ranges::adjacent_find(all, std::greater_equal()) != all.end()) {
     RefuseDamaged(deltas.back().segments.front().file->name(), "a key is in the wrong shard");
   }

@@ -75,12 +75,12 @@ void LoadCurrent(const proto::SavedParameter& saved,
                  Parameter& parameter) {
   const bool stays_lazy = LazyRows::Of(parameter).has_value();
   for (const StateSpec& spec : LazyRowsSlices()) {
-    if (std::ranges::count(saved.state(), spec.name, &proto::StateSlice::name) > 0)
+    if (std::ranges::contains(saved.state(), spec.name, &proto::StateSlice::name))
       parameter.AddState(spec);
   }
   if (parameter.is_static() && extra == checkpoint::ExtraState::kKeep) {
     // A static parameter keeps only its pruning mask, for a later run that trains it again.
-    if (std::ranges::count(saved.state(), kPruningMask, &proto::StateSlice::name) > 0) {
+    if (std::ranges::contains(saved.state(), kPruningMask, &proto::StateSlice::name)) {
       parameter.AddState(MaskSpec());
     }
     extra = checkpoint::ExtraState::kSkip;

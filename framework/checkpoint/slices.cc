@@ -27,7 +27,7 @@ std::vector<StateSpec> StatesOf(
           " slices of state, past the limit of ", limits::kStateSlices);
   std::vector<StateSpec> states;
   for (const proto::StateSlice& slice : saved) {
-    Require(std::ranges::count(states, slice.name(), &StateSpec::name) == 0, "the state ",
+    Require(!std::ranges::contains(states, slice.name(), &StateSpec::name), "the state ",
             Quoted{slice.name()}, " is listed twice");
     states.push_back({slice.name(), static_cast<StateSpec::Extent>(slice.extent()), slice.initial(),
                       slice.binary()});

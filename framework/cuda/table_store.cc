@@ -19,7 +19,7 @@ int SlabBits(const gpu::RowFormat& format, const TableBudget& budget) {
   constexpr int64_t kLargest = int64_t{32} << 20;
   const int64_t bytes = std::min(budget.limit / 256, kLargest);
   const int64_t rows = std::max<int64_t>(bytes / (format.stride * int64_t{sizeof(float)}), 1);
-  return static_cast<int>(std::bit_width(static_cast<uint64_t>(rows))) - 1;
+  return std::bit_width(static_cast<uint64_t>(rows)) - 1;
 }
 
 using gpu::TableSlot;

@@ -51,7 +51,7 @@ class MpiNetwork final : public Network {
     bool marked = false;
     PollUntil([&] {
       const bool arrived = TakeArrivals();
-      marked = std::ranges::count(has_marked_, true) > 0;
+      marked = std::ranges::contains(has_marked_, true);
       return marked || (arrived && AreSent());
     });
     if (marked) GiveUp();
@@ -161,7 +161,7 @@ class MpiNetwork final : public Network {
     TakeArrivals();
     discarded_.resize(has_marked_.size());
     for (int peer = 0; peer < ranks_; ++peer) {
-      if (has_marked_[peer] || std::ranges::count(receives_, peer, &Receive::peer) > 0) continue;
+      if (has_marked_[peer] || std::ranges::contains(receives_, peer, &Receive::peer)) continue;
       int found = 0;
       MPI_Status status;
       Check(MPI_Iprobe(peer, MPI_ANY_TAG, data_, &found, &status));
@@ -171,7 +171,7 @@ class MpiNetwork final : public Network {
       Check(MPI_Irecv(discarded_[peer].data(), receive.bytes, MPI_BYTE, peer, MPI_ANY_TAG, data_,
                       &receive.request));
     }
-    return std::ranges::count(has_marked_, false) == 0;
+    return !std::ranges::contains(has_marked_, false);
   }
 
   size_t message_bytes_;

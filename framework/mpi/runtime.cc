@@ -119,7 +119,7 @@ bool Heartbeat::Beat(bool leaving) {
     std::this_thread::sleep_for(kBetweenLooks);
     lock.lock();
   }
-  return std::ranges::count(heard, 0) == 0;
+  return !std::ranges::contains(heard, 0);
 }
 
 }  // namespace hedgerow::mpi

@@ -124,7 +124,7 @@ class KernelOf final : public Kernel {
   }
 
  private:
-  using Owner = typename OwnerOf<decltype(kFunction)>::Type;
+  using Owner = OwnerOf<decltype(kFunction)>::Type;
   Owner owner_;
 };
 

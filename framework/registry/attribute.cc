@@ -65,7 +65,7 @@ void CheckValue(const AttrSpec& spec, Number number) {
 }
 
 void CheckValue(const AttrSpec& spec, const std::string& text) {
-  if (spec.choices.empty() || std::ranges::count(spec.choices, text) > 0) return;
+  if (spec.choices.empty() || std::ranges::contains(spec.choices, text)) return;
   Refuse(Quoted{spec.name}, " cannot be ", Quoted{text}, Suggest(text, spec.choices));
 }
 
@@ -114,7 +114,7 @@ void Attributes::Set(const std::string& name, AttrValue value) {
 Attributes Attributes::Only(std::initializer_list<std::string_view> names) const {
   Attributes chosen;
   for (const Attribute& attribute : list_) {
-    if (std::ranges::find(names, attribute.name) != names.end()) chosen.list_.push_back(attribute);
+    if (std::ranges::contains(names, attribute.name)) chosen.list_.push_back(attribute);
   }
   return chosen;
 }

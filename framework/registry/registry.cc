@@ -39,7 +39,7 @@ const std::vector<std::string>& LoadedPlugins() { return PluginPaths(); }
 
 void LoadPlugin(const std::string& path) {
   // Without a slash, dlopen would search the system's folders instead of this one.
-  const std::string file = path.find('/') == std::string::npos ? "./" + path : path;
+  const std::string file = !path.contains('/') ? "./" + path : path;
   if (dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
     Refuse("cannot load the plug-in ", Quoted{path}, ": ", dlerror());
   }

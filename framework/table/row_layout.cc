@@ -58,7 +58,7 @@ void RowLayout::AddState(const StateSpec& spec) {
 }
 
 bool RowLayout::Has(std::string_view name) const {
-  return std::ranges::find(states_, name, &StateSpec::name) != states_.end();
+  return std::ranges::contains(states_, name, &StateSpec::name);
 }
 
 int64_t RowLayout::OffsetOf(std::string_view name) const {

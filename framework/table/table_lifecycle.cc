@@ -99,7 +99,7 @@ void Table::NoteTouched(std::span<const uint64_t> keys) {
   if (touched_.size() + keys.size() > most_touched_) {
     lists_touched_ = false;
   } else {
-    touched_.insert(touched_.end(), keys.begin(), keys.end());
+    touched_.append_range(keys);
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 using math::DecayStamp;
 
 bool IsLazySlice(const Parameter::State& state) {
-  return std::ranges::count(LazyRowsSlices(), state.spec.name, &StateSpec::name) > 0;
+  return std::ranges::contains(LazyRowsSlices(), state.spec.name, &StateSpec::name);
 }
 
 DecayStamp StampAt(std::span<const LoDTensor> slices, int64_t at) {

@@ -180,7 +180,7 @@ Updater::Updater(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs)
       settings_(UpdateSettings::Read(attrs, decay_)) {
   const std::vector<StateSpec> state = optimizer_->State();
   Require(state.size() <= math::kMaxOptimizerSlices &&
-              std::ranges::count(state, StateSpec::Extent::kSingle, &StateSpec::extent) == 0,
+              !std::ranges::contains(state, StateSpec::Extent::kSingle, &StateSpec::extent),
           "an optimizer may keep at most ", math::kMaxOptimizerSlices,
           " slices of state, each per element or per row");
 }
@@ -188,7 +188,7 @@ Updater::Updater(std::unique_ptr<Optimizer> optimizer, const Attributes& attrs)
 std::vector<StateSpec> Updater::State(VarKind kind) const {
   std::vector<StateSpec> state = optimizer_->State();
   if (kind == VarKind::kTable && decay_.active()) {
-    state.insert(state.end(), DecayStampSlices().begin(), DecayStampSlices().end());
+    state.append_range(DecayStampSlices());
   }
   return state;
 }

@@ -21,7 +21,7 @@ ColumnNames KeyColumnsOf(const proto::DataSchema& schema) {
     if (IsKeyColumn(entry)) known.push_back(entry.name());
   }
   for (const proto::DataSchema::Join& join : schema.join()) {
-    if (std::ranges::count(known, join.key()) == 0) known.push_back(join.key());
+    if (!std::ranges::contains(known, join.key())) known.push_back(join.key());
   }
   Require(!known.empty(), "the model reads no text columns, so give the key by its number");
   return {known, false};

@@ -136,7 +136,7 @@ std::vector<std::string> ParameterNames(const Scope& scope) {
 }
 
 void RequireAmong(const std::string& name, const std::vector<std::string>& names) {
-  if (std::ranges::count(names, name) > 0) return;
+  if (std::ranges::contains(names, name)) return;
   Refuse("the model has no dense or sparse parameter ", Quoted{name}, Suggest(name, names));
 }
 
@@ -169,8 +169,7 @@ void Import(FileSystem& files, const LegacyFiles& source, const std::string& nam
 void PrepareFolder(FileSystem& files, const std::string& folder,
                    const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    Require(name != "." && name != ".." && name.find('/') == std::string::npos &&
-                name.find('\0') == std::string::npos,
+    Require(name != "." && name != ".." && !name.contains('/') && !name.contains('\0'),
             "no file can be named ", Quoted{name}, "; write that one with --parameter");
   }
   const FileInfo::Kind kind = files.Stat(folder).kind;

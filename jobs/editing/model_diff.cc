@@ -75,7 +75,7 @@ class TableComparison {
       : a_(&a), b_(&b), diff_{name}, weights_a_(a.width()), weights_b_(b.width()) {
     for (const StateSpec& slice : SharedSlices(a.layout().states(), b.layout().states(), diff_)) {
       // Decay stamps are skipped, because the weights are compared after decay.
-      if (std::ranges::count(DecayStampSlices(), slice.name, &StateSpec::name) > 0) continue;
+      if (std::ranges::contains(DecayStampSlices(), slice.name, &StateSpec::name)) continue;
       slices_.push_back({a.layout().OffsetOf(slice.name), b.layout().OffsetOf(slice.name),
                          slice.Floats(1, a.width())});
     }

@@ -59,11 +59,11 @@ bool HasSeveralColumns(const proto::SavedParameter& saved) {
 }
 
 void RequirePrunable(const proto::Manifest& manifest, const std::string& name) {
-  Require(std::ranges::count(manifest.table(), name, &proto::SavedTable::name) == 0, Quoted{name},
+  Require(!std::ranges::contains(manifest.table(), name, &proto::SavedTable::name), Quoted{name},
           " is a table, which loses whole rows and has no ratio");
   std::vector<std::string> known;
   for (const proto::SavedParameter& saved : manifest.parameter()) known.push_back(saved.name());
-  if (std::ranges::count(known, name) == 0) {
+  if (!std::ranges::contains(known, name)) {
     Refuse("the model has no parameter ", Quoted{name}, Suggest(name, known));
   }
   Require(!IsStatic(manifest, name), Quoted{name}, " is static, so it cannot be pruned");

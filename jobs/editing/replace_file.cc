@@ -28,7 +28,7 @@ void WriteBuffered(FunctionRef<void(ByteSink)> produce, WritableFile& file) {
 }  // namespace
 
 std::string FolderOf(const std::string& path) {
-  return path.find('/') == std::string::npos ? "." : path.substr(0, path.rfind('/') + 1);
+  return !path.contains('/') ? "." : path.substr(0, path.rfind('/') + 1);
 }
 
 std::filesystem::perms PermissionsOfCopy(const std::string& folder) {

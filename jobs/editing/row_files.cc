@@ -26,7 +26,7 @@ using CellList = std::vector<std::string_view>;
 
 // Commas separate only in a line with no tab or semicolon, so a decimal comma is never misread.
 void SplitCells(std::string_view line, CellList& cells) {
-  const auto has = [&](char byte) { return line.find(byte) != std::string_view::npos; };
+  const auto has = [&](char byte) { return line.contains(byte); };
   std::string_view separators = " \t";
   if (has(';')) {
     separators = ";";
@@ -114,7 +114,7 @@ float ParseWeight(std::string_view cell) {
   if (error == std::errc() && end == cell.end() && std::isfinite(weight)) return weight;
   const std::optional<float> other = ParseNumber(cell);
   Require(other.has_value(), "the weight ", Quoted{cell}, " is not a finite FP32 number",
-          cell.find(',') != std::string_view::npos ? "; write decimals with a point" : "");
+          cell.contains(',') ? "; write decimals with a point" : "");
   return *other;
 }
 

@@ -22,7 +22,7 @@ std::vector<std::string> NamesIf(const Scope& scope, FunctionRef<bool(const Vari
 }
 
 bool IsPartOf(const Variable& variable, const Table& head) {
-  return !variable.is_parameter() && std::ranges::count(head.parts(), &variable.table()) > 0;
+  return !variable.is_parameter() && std::ranges::contains(head.parts(), &variable.table());
 }
 
 Scope LoadWithOptions(const SavedModel& saved, const std::string& path) {
@@ -59,7 +59,7 @@ std::vector<std::string> ChooseTables(const Scope& scope, const std::string& nam
   });
   Require(!tables.empty(), "the model has no table");
   if (name.empty()) return tables;
-  if (std::ranges::count(tables, name) == 0) {
+  if (!std::ranges::contains(tables, name)) {
     Refuse("the model has no table ", Quoted{name}, Suggest(name, tables));
   }
   return {name};

@@ -60,7 +60,7 @@ std::string ReasonToStayDense(const std::string& name, Scope& scope, const Graph
   if (!IsWorthCompacting(scope.Get(name).parameter())) return "less than half of it is zeros";
   if (IsLookedUp(name, dense)) return "`lookup_table` reads it by rows";
   for (const UnfinishedPruning& pruning : FindUnfinishedPruning(dense, scope, manifest.step())) {
-    if (std::ranges::count(pruning.names, name) == 0) continue;
+    if (!std::ranges::contains(pruning.names, name)) continue;
     return StrCat("its pruning schedule has ", pruning.steps_left,
                   " steps to go; train on, or compact an export");
   }

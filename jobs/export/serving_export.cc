@@ -149,7 +149,7 @@ std::vector<float*> MirrorTable(const Table& live, Table& served, Policy policy,
     });
     const std::lock_guard lock(mutex);
     result.rows_written += changed;
-    written.insert(written.end(), own.begin(), own.end());
+    written.append_range(own);
   });
   result.rows += served.rows();
   return written;

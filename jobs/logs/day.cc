@@ -46,7 +46,7 @@ std::optional<DayPart> DayPart::Open(const LogFile& file, const FileInfo& info,
     done = trained->has_checksum() ? PrefixIn(*trained) : file.PrefixOf(trained->bytes());
     part.set_skipped_lines(file.LinesIn(done, dataset.options.encoding));
     const std::string joint = file.From(done.bytes - 1).substr(0, 2);
-    if (joint.find_first_of("\r\n") == std::string::npos && joint.find('\0') == std::string::npos) {
+    if (joint.find_first_of("\r\n") == std::string::npos && !joint.contains('\0')) {
       dataset.options.Note(
           StrCat("Warning: ", file.file().path, ":", part.skipped_lines(),
                  ": this line has grown since it was trained on, and is not read again."));

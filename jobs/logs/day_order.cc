@@ -42,7 +42,7 @@ struct DigitRun {
   }
   // As in 2024-03-01, 2024/3/1 and year=2024/month=3/day=1.
   bool GoesOnWithDate() const {
-    return (gap.size() == 1 && std::string_view("-_./").find(gap) != std::string_view::npos) ||
+    return (gap.size() == 1 && std::string_view("-_./").contains(gap)) ||
            (gap.starts_with('/') && gap.ends_with('='));
   }
 };
@@ -83,7 +83,7 @@ std::string_view OwnPartOf(const DataFile& file) {
   while (start != std::string_view::npos && start > 0) {
     const size_t above = path.rfind('/', start - 1);
     const std::string_view folder = path.substr(above + 1, start - above - 1);
-    if (folder.find('=') == std::string_view::npos &&
+    if (!folder.contains('=') &&
         folder.find_first_not_of("0123456789-_.") != std::string_view::npos) {
       break;
     }
@@ -207,7 +207,7 @@ std::optional<int32_t> DateInPath(const DataFile& file) {
 bool NamesOneDay(const DataFile& file) {
   std::string stem = LowerCase(file.path.substr(file.path.rfind('/') + 1));
   stem = stem.substr(0, stem.find('.'));
-  const bool is_numbered = !stem.empty() && kDigits.find(stem.back()) != std::string_view::npos;
+  const bool is_numbered = !stem.empty() && kDigits.contains(stem.back());
   stem.resize(stem.find_last_not_of("0123456789-_") + 1);
   return FindDate(file) || (is_numbered && (stem.empty() || stem == "d" || stem.ends_with("day")));
 }

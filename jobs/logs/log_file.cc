@@ -193,7 +193,7 @@ std::optional<int64_t> LogFile::FindEarlierLength(std::span<const uint64_t> fing
     end = tail.rfind('\n', end - 1);
     if (end == std::string::npos) break;
     const int64_t length = offset + static_cast<int64_t>(end) + 1;
-    if (std::ranges::count(fingerprints, Fingerprint(length, read_at)) > 0) return length;
+    if (std::ranges::contains(fingerprints, Fingerprint(length, read_at))) return length;
   }
   return std::nullopt;
 }
@@ -207,7 +207,7 @@ int64_t LogFile::LinesIn(const Prefix& prefix, const std::string& encoding) cons
 
 std::optional<int64_t> LogFile::BeforeUnendedLine() const {
   // A line of UTF-16 has bytes after its line feed, and a binary file has no lines.
-  if (is_compressed_ || start_.find('\0') != std::string::npos) return std::nullopt;
+  if (is_compressed_ || start_.contains('\0')) return std::nullopt;
   const std::unique_ptr<ReadableFile> file = file_system_->Open(file_.path);
   const int64_t size = file->Size().value_or(0);
   for (const int64_t most : {kLogStartBytes, int64_t{limits::kDataLineBytes}}) {

@@ -42,7 +42,7 @@ std::optional<int> LogIndex::LongestPrefix(const LogFile& file, std::vector<int>
   const auto found = std::find_if(candidates.rbegin(), candidates.rend(), [&](int i) {
     const proto::Log& log = at(i);
     if (!log.has_checksum()) return file.FingerprintOfFirst(log.bytes()) == log.fingerprint();
-    return std::ranges::count(prefixes, PrefixIn(log)) > 0;
+    return std::ranges::contains(prefixes, PrefixIn(log));
   });
   return found != candidates.rend() ? std::optional(*found) : std::nullopt;
 }

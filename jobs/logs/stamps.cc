@@ -96,7 +96,7 @@ bool LogStamps::ShowsEdit(const DataFile& data, const std::set<uint64_t>& presen
   const std::vector<uint32_t> columns = ColumnHashes(file);
   const auto keeps_columns = [&](const proto::Stamps::File& old) {
     const auto kept = std::ranges::count_if(
-        old.column(), [&](uint32_t column) { return std::ranges::count(columns, column) > 0; });
+        old.column(), [&](uint32_t column) { return std::ranges::contains(columns, column); });
     return kept > 0 && kept * 2 >= old.column_size();
   };
   const bool is_dated = DateInPath(data).has_value();

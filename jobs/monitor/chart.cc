@@ -172,7 +172,7 @@ std::vector<CurvePoint> Trace::Points(size_t most) const {
 std::string EscapeHtml(std::string_view text) {
   std::string html;
   for (const char c : Printable(text)) {
-    if (std::string_view("&<>\"'").find(c) == std::string_view::npos) {
+    if (!std::string_view("&<>\"'").contains(c)) {
       html += c;
     } else {
       html += StrCat("&#", int{c}, ";");

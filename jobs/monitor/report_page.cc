@@ -196,7 +196,7 @@ void ReportPage::Write(const std::string& path) const {
 }
 
 bool BeginsReport(std::string_view start) {
-  return start.starts_with("<!DOCTYPE html>") && start.find(kEndOfTitle) != start.npos;
+  return start.starts_with("<!DOCTYPE html>") && start.contains(kEndOfTitle);
 }
 
 }  // namespace hedgerow::jobs

@@ -75,8 +75,8 @@ void CheckField(const OptionSpec& spec, const Field& field) {
 std::optional<bool> IsFirstAnswer(const char* name, const std::string& text, const Names& first,
                                   const Names& second) {
   if (text == "auto") return std::nullopt;
-  const bool is_first = std::ranges::count(first, text) > 0;
-  Require(is_first || std::ranges::count(second, text) > 0, "--", name, " is ", Quoted{text},
+  const bool is_first = std::ranges::contains(first, text);
+  Require(is_first || std::ranges::contains(second, text), "--", name, " is ", Quoted{text},
           ", but must be auto, ", first[0], " or ", second[0]);
   return is_first;
 }
@@ -194,7 +194,7 @@ void OptionSet::Add(const OptionSpec& spec, std::optional<Data>* field) {
 
 void OptionSet::AddFileOptions(const Names& names) {
   for (const FileOption& option : kFileOptions) {
-    if (std::ranges::count(names, option.spec.name) == 0) continue;
+    if (!std::ranges::contains(names, option.spec.name)) continue;
     Add({option.spec, [this, &option](const OptionValue& value) {
            option.set(TextOf(option.spec, value), files_);
            file_option_ = option.spec.name;

@@ -54,7 +54,7 @@ ColumnLookups::ColumnLookups(const Plan& plan, const DataDesc& binding,
     feed.first_column = columns.size();
     feed.fields = fields.size();
     feeds.push_back(std::move(feed));
-    columns.insert(columns.end(), fields.begin(), fields.end());
+    columns.append_range(fields);
   };
   add("", binding.sparse);
   for (const GroupDesc& group : binding.groups) add(group.name, group.sparse);

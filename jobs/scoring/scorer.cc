@@ -27,7 +27,7 @@ Scorer::Scorer(const Program& program, const proto::DataSchema& schema, CompileO
 
 void Scorer::IgnoreUnusedColumns(proto::DataSchema& schema) const {
   using Column = proto::DataSchema::Column;
-  const bool takes_others = std::ranges::count(schema.column(), kOtherSources, &Column::source) > 0;
+  const bool takes_others = std::ranges::contains(schema.column(), kOtherSources, &Column::source);
   // Ignoring a column is unsafe if "all other columns" would then take it, or if columns are known
   // only by their place in the file.
   if (scoring_.binding.groups.empty() || takes_others || schema.file_column().empty()) return;

@@ -118,7 +118,7 @@ void UnseenCounter::CountPulled(const Source& source, std::span<UnseenColumn> co
       FillGaps(other->locations(), found_);
     rows = found_.rows;
   }
-  if (std::ranges::find(rows, nullptr) == rows.end()) return;
+  if (!std::ranges::contains(rows, nullptr)) return;
   const auto* index = source.index->data<int32_t>();
   const auto is_unseen = [=](int64_t i) { return rows[index[i]] == nullptr; };
   CountIf(*source.keys, columns, &UnseenColumn::unseen, is_unseen, sums_);

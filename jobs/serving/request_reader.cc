@@ -49,7 +49,7 @@ std::vector<int> RequestReader::MatchColumns(const InferRequest& request) const 
   const ColumnIndex& known = lines_.joiner().sources();
   for (const InputTensor& input : request.inputs) {
     if (features_.takes_others() || known.Find(input.name) != ColumnIndex::kNone ||
-        std::ranges::count(schema_.file_column(), input.name) > 0) {
+        std::ranges::contains(schema_.file_column(), input.name)) {
       continue;
     }
     std::vector<std::string> names;

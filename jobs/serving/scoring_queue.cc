@@ -128,7 +128,7 @@ std::vector<InferResponse> ScoringQueue::ScoreTogether(std::span<const Decoded> 
   int64_t steps = 0;
   const auto run_step = [&] {
     const std::span<const float> scored = model_->Score(step);
-    predictions.insert(predictions.end(), scored.begin(), scored.end());
+    predictions.append_range(scored);
     metrics_->CountValues(model_->unseen());
     step.clear();
     ++steps;

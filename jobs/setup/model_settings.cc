@@ -22,7 +22,7 @@ Program SavedProgram(const proto::Manifest& saved, const std::string& path,
                      const std::vector<std::string>& overrides, bool may_train) {
   for (const std::string& assignment : overrides) {
     const std::string field = assignment.substr(0, assignment.find('='));
-    const auto has = [&](const char* part) { return field.find(part) != std::string::npos; };
+    const auto has = [&](const char* part) { return field.contains(part); };
     Require(!has(".param") || has(".param.sparse") || (may_train && has(".param.optimizer")),
             "--set=", Quoted{assignment},
             ": scoring takes parameters as they were saved; only `train` and `run` change them");
@@ -78,10 +78,10 @@ std::string PathOfOverride(std::string_view assignment) {
 std::vector<std::string> JoinOverrides(std::vector<std::string> before,
                                        const std::vector<std::string>& now) {
   while (!before.empty() &&
-         std::ranges::count(now, PathOfOverride(before.back()), PathOfOverride) > 0) {
+         std::ranges::contains(now, PathOfOverride(before.back()), PathOfOverride)) {
     before.pop_back();
   }
-  before.insert(before.end(), now.begin(), now.end());
+  before.append_range(now);
   return before;
 }
 

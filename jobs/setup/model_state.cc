@@ -84,7 +84,7 @@ void ModelState::Take(SavedModel model) {
   masked.clear();
   for (const proto::SavedParameter& parameter : manifest.parameter()) {
     if (parameter.has_pattern() ||
-        std::ranges::count(parameter.state(), kPruningMask, &proto::StateSlice::name) > 0) {
+        std::ranges::contains(parameter.state(), kPruningMask, &proto::StateSlice::name)) {
       masked.push_back(parameter.name());
     }
   }
@@ -228,7 +228,7 @@ std::shared_ptr<const Scorer> ModelState::ScorerFor(const Job& job, const proto:
   Names key = {StrCat(*compile.place, " ", compile.gpu.table_bytes, " ", compile.gpu.queue.tf32),
                Join(compile.disabled_passes, ","),
                manifest.schema().column().empty() ? schema.SerializeAsString() : ""};
-  key.insert(key.end(), fetches.begin(), fetches.end());
+  key.append_range(fetches);
   const std::lock_guard lock(cache->mutex);
   std::shared_ptr<const Scorer>& scorer = cache->scorers[key];
   if (!scorer) scorer = make();

@@ -55,7 +55,7 @@ std::vector<DataFile> ListPaths(const char* option, const std::vector<std::strin
     for (const std::string& path : paths) {
       // A comma separates paths, unless it is part of a file's name.
       std::error_code error;
-      if (path.find(',') != std::string::npos && std::filesystem::is_regular_file(path, error)) {
+      if (path.contains(',') && std::filesystem::is_regular_file(path, error)) {
         files.push_back({path, LocalFileSystem().Stat(path).size});
       } else {
         std::ranges::move(ListDataFiles(LocalFileSystem(), path), std::back_inserter(files));

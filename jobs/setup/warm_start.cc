@@ -25,7 +25,7 @@ std::string OwnState(const char* heading, const Variable& variable, const Variab
   const std::vector<std::string> shared = StateNames(other);
   std::vector<std::string> names = StateNames(variable);
   std::erase_if(names, [&](const std::string& name) {
-    return IsNeededToRead(name) || std::ranges::count(shared, name) > 0;
+    return IsNeededToRead(name) || std::ranges::contains(shared, name);
   });
   return names.empty() ? "" : StrCat("; ", heading, ": ", Join(names, ", "));
 }

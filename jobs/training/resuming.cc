@@ -70,7 +70,7 @@ void SayWhatIsKept(const Job& job, const Overrides& given, const ReadingChoices&
                    const proto::Settings& settings) {
   std::vector<std::string> kept;
   for (const std::string& assignment : settings.set()) {
-    if (std::ranges::count(given, PathOfOverride(assignment), PathOfOverride) == 0) {
+    if (!std::ranges::contains(given, PathOfOverride(assignment), PathOfOverride)) {
       kept.push_back("--set=" + Printable(assignment));
     }
   }
@@ -129,7 +129,7 @@ SavedModel OpenResumed(const Job& job, const std::string& folder, const Data& da
       now = Fingerprints({.files = ListPaths("--train", files->paths), .schema = {}});
     }
     const auto& before = draft->manifest().position().file();
-    const auto is_listed = [&](uint64_t file) { return std::ranges::count(now, file) > 0; };
+    const auto is_listed = [&](uint64_t file) { return std::ranges::contains(now, file); };
     if (before.empty() == now.empty() && std::ranges::all_of(before, is_listed)) {
       job.Say(StrCat("Resuming the run that was cut short beside the model of ", Printable(folder),
                      "."));

@@ -77,7 +77,7 @@ Schedule ChooseSchedule(const Program& program, const Dataset& data, const Train
   const proto::Settings& settings = manifest.settings();
   if (own.batch_size > 0 && !settings.has_batch_size()) chosen.batch_size = own.batch_size;
   for (const std::string& assignment : own.set) {
-    if (std::ranges::count(settings.set(), PathOfOverride(assignment), PathOfOverride) == 0)
+    if (!std::ranges::contains(settings.set(), PathOfOverride(assignment), PathOfOverride))
       chosen.set.push_back(assignment);
   }
   if (is_daily) return chosen;

@@ -24,14 +24,12 @@ namespace hedgerow::jobs {
 namespace {
 
 bool ReadsStandardInput(const Dataset& data) {
-  return std::ranges::count(data.files, kStandardInputPath, &DataFile::path) > 0;
+  return std::ranges::contains(data.files, kStandardInputPath, &DataFile::path);
 }
 
 // A resumed model is the one to beat, unless this run is to prune it further.
 bool IsPrunedAsAsked(const proto::Manifest& before, const Training& training) {
-  const auto prunes = [](const std::string& line) {
-    return line.find("prun") != std::string::npos;
-  };
+  const auto prunes = [](const std::string& line) { return line.contains("prun"); };
   Model& model = *training.model.weights;
   const proto::ProgramDesc& now = training.model.manifest.program();
   return std::ranges::none_of(ProgramChanges(before.program(), now), prunes) &&
@@ -307,7 +305,7 @@ void TrainingJob::PrepareMonitor() {
   page.facts.emplace_back("Trained on", DescribeFiles(data_.files));
   if (training_.eval) {
     const std::vector<DataFile>& files = training_.eval->data().files;
-    paths.data.insert(paths.data.end(), files.begin(), files.end());
+    paths.data.append_range(files);
     page.facts.emplace_back("Evaluated on", training_.eval->Describe());
   }
   if (!resume_.empty()) page.facts.emplace_back("Resumed from", resume_);

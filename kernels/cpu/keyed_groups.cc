@@ -53,8 +53,7 @@ template <typename Bags>
 void GroupField(const Bags bags, int64_t rows, int32_t* groups) {
   constexpr int64_t kSlotsPerRow = 8;
   int16_t slots[kSlotsPerRow * kKeyedRows];
-  const auto bits =
-      static_cast<int>(std::bit_width(static_cast<uint64_t>(kSlotsPerRow * rows - 1)));
+  const auto bits = std::bit_width(static_cast<uint64_t>(kSlotsPerRow * rows - 1));
   std::fill_n(slots, int64_t{1} << bits, 0);
   int32_t count = 1;
   groups[0] = 0;

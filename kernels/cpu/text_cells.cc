@@ -1,6 +1,7 @@
 #include "kernels/cpu/text_cells.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -119,7 +120,7 @@ uint64_t ParseDigitCells(const char* text, const int32_t* bounds, int64_t cells,
 
 uint64_t WordSalt(uint64_t namespace_hash) {
   constexpr uint64_t kFoldedSecret = 0xc73ab174c5ecd5a2;  // two words of XXH3's default secret
-  const uint64_t swapped = __builtin_bswap32(static_cast<uint32_t>(namespace_hash));
+  const uint64_t swapped = std::byteswap(static_cast<uint32_t>(namespace_hash));
   return kFoldedSecret - (namespace_hash ^ (swapped << 32));
 }
 

@@ -33,7 +33,7 @@ HEDGEROW_HOST_DEVICE bool IsWeight(float weight) { return weight >= 0 && weight 
 
 // A weight of 0 silences even a loss that has overflowed, but not a NaN, which shows a divergence.
 HEDGEROW_HOST_DEVICE float Weighed(float value, float weight) {
-  return weight == 0 && (value <= 0 || value > 0) ? 0 : value * weight;
+  return weight == 0 && !std::isnan(value) ? 0 : value * weight;
 }
 
 // The weighted mean. If the total weight is 0, every term is 0 already and the sum is returned as

@@ -74,7 +74,7 @@ void ConvGeometry::DescribeAttrs(OpMaker& maker) {
 
 Shape ConvGeometry::OutputShape(const Shape& x, const Shape& filter) const {
   RequireImages(x);
-  Require(filter.rank() == 4 && std::ranges::count(filter.dims(), 0) == 0, "Filter has shape ",
+  Require(filter.rank() == 4 && !std::ranges::contains(filter.dims(), 0), "Filter has shape ",
           filter, ", but must be [filters, channels / groups, height, width], and not empty");
   Require(filter[0] == kUnknown || filter[0] % groups_ == 0, "the ", filter[0],
           " filters cannot be shared equally among ", groups_, " groups");

@@ -45,7 +45,7 @@ class CompatibilityTest : public CommandTest {
   void ExpectPromisesKept(std::initializer_list<std::string_view> kinds) const {
     int checked = 0;
     for (const fs::path& promise : Released("promises")) {
-      if (std::ranges::count(kinds, Split(promise.stem().string(), '_')[0]) == 0) continue;
+      if (!std::ranges::contains(kinds, Split(promise.stem().string(), '_')[0])) continue;
       SCOPED_TRACE(promise);
       const std::string text = ReadFile(promise);
       const size_t line_end = text.find('\n');

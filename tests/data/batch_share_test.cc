@@ -88,7 +88,7 @@ class RankReader {
   ReadOptions WithNotes(ReadOptions options) {
     options.files.note = [this](const std::string& note) {
       const std::lock_guard lock(mutex_);
-      if (note.find("cache") == note.npos) pass_->notes.insert(note);
+      if (!note.contains("cache")) pass_->notes.insert(note);
     };
     return options;
   }
@@ -153,7 +153,7 @@ void ExpectJoinedSharesAre(const std::vector<RankPass>& passes, const RankPass& 
     for (const RankPass& pass : passes) {
       const std::vector<TableExample>& share = pass.shares[step];
       EXPECT_THAT(std::ssize(share) - whole / std::ssize(passes), ::testing::AnyOf(0, 1));
-      joined.insert(joined.end(), share.begin(), share.end());
+      joined.append_range(share);
     }
     ASSERT_TRUE(joined == plain.shares[step]) << "batch " << step;
   }

@@ -45,7 +45,7 @@ std::vector<int> PartsIn(const char* transform, const Cells& cells, const std::s
 
 Cells After(size_t count, const std::string& usual, const Cells& last) {
   Cells cells(count, usual);
-  cells.insert(cells.end(), last.begin(), last.end());
+  cells.append_range(last);
   return cells;
 }
 

@@ -129,8 +129,7 @@ void InspectSaved(FileSystem& files) {
     jobs::ModelJson({saved.manifest(), scope, {name}, generations});
     int64_t rows = 0;
     ForEachRow(variable, [&, &table = name](uint64_t key, std::span<const float>) {
-      Promise(jobs::KeyJson(scope, {table}, key).find("admitted") != std::string::npos,
-              "a loaded key is found");
+      Promise(jobs::KeyJson(scope, {table}, key).contains("admitted"), "a loaded key is found");
       ++rows;
     });
     Promise(rows == variable.table().rows(), "a table counts its rows");
@@ -157,7 +156,7 @@ void MergeSaved(FileSystem& files) {
     MergeModel(files, kModel, "merged");
   } catch (const Error& error) {
     // No save holds such numbers, whoever wrote the one that it starts from.
-    if (std::string_view(error.what()).find("holds NaN or infinity") != std::string::npos) return;
+    if (std::string_view(error.what()).contains("holds NaN or infinity")) return;
     throw;
   }
   PromiseToAccept("a merged model", [&] { VerifyModel(files, "merged"); });

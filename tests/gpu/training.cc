@@ -35,9 +35,8 @@ std::vector<float> GpuTrainingTest::Predict(const Program& program, Model& model
                                             const CompileOptions& options) const {
   std::vector<float> all;
   Scorer(program, source_.schema, options)
-      .Predict(model, source_, [&](std::span<const float> values, int64_t /*width*/) {
-        all.insert(all.end(), values.begin(), values.end());
-      });
+      .Predict(model, source_,
+               [&](std::span<const float> values, int64_t /*width*/) { all.append_range(values); });
   return all;
 }
 

@@ -17,9 +17,7 @@ using ::testing::Not;
 class PackagingTest : public CommandTest {
  protected:
   void SetUp() override {
-#ifdef __SANITIZE_ADDRESS__
-    GTEST_SKIP() << "a sanitized build is not for installing";
-#endif
+    if (IsBuildSanitized()) GTEST_SKIP() << "a sanitized build is not for installing";
     Ok(StrCat("ln -s '", BuildPath(""), "' built; cp -r '", SourcePath("examples/project"), "' ."));
     Ok("hedgerow synth --rows=20000 --out=train.tsv\n"
        "hedgerow synth --rows=2000 --first_row=20000 --out=test.tsv");
@@ -70,7 +68,7 @@ TEST_F(PackagingTest, InstallsTheOfferedHeadersAndOnlyWhatTheyInclude) {
   Ok(StrCat("ln -s '", SourcePath(""), "' source; ln -s tree/include/hedgerow headers"));
   // The compiler must read every installed header, and finds ours nowhere else.
   Ok(R"(sed -n 's/^[a-z].*/#include "&"/p' source/cmake/public_headers.txt >offered.cc
-        c++ -std=c++20 -fsyntax-only -Iheaders -MMD -MF read.txt offered.cc)");
+        c++ -std=c++23 -fsyntax-only -Iheaders -MMD -MF read.txt offered.cc)");
   const std::string installed = Ok("find headers/ -type f | sort").out;
   EXPECT_EQ(installed, Ok("grep -o 'headers/[^ ]*' read.txt | sort -u").out);
 
@@ -84,7 +82,8 @@ TEST_F(PackagingTest, InstallsTheOfferedHeadersAndOnlyWhatTheyInclude) {
 
 TEST_F(PackagingTest, AsASubprojectItAddsOnlyTheLibraryAndLeaksNoSetting) {
   Ok(StrCat("CXXFLAGS= cmake -S project -B build -G Ninja -DHEDGEROW_GIT_URL=unused ",
-            "-DFETCHCONTENT_SOURCE_DIR_HEDGEROW='", SourcePath(""), "'"));
+            "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DFETCHCONTENT_SOURCE_DIR_HEDGEROW='", SourcePath(""),
+            "'"));
   const std::string commands = Ok("ninja -C build -t commands all").out;
   EXPECT_THAT(commands, ContainsRegex("-O3[^\n]*kernels/cpu/gemm.cc"));
   EXPECT_THAT(commands, Not(ContainsRegex("gtest|benchmark_support|tools_cli|swish_op|nvcc")));

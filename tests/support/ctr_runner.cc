@@ -51,7 +51,7 @@ std::string CtrProgram::Feed(const CtrExamples& examples) const {
     std::vector<float> slope = {7, 7};
     for (int i = 1; i <= 1 + width; ++i) slope.push_back(example.gradient * static_cast<float>(i));
     for (const std::vector<int64_t>& field : example.fields) {
-      ids.insert(ids.end(), field.begin(), field.end());
+      ids.append_range(field);
       lod[1].push_back(ids.size());
     }
     lod[0].push_back(lod[1].size() - 1);
@@ -78,7 +78,7 @@ std::vector<float> CtrRunner::Vector(uint64_t key) {
     const float* row = Locate(*part, key);
     if (row == nullptr) continue;
     const std::vector<float> weights = WeightsOf(*part, row);
-    all.insert(all.end(), weights.begin(), weights.end());
+    all.append_range(weights);
   }
   return all;
 }

@@ -20,6 +20,8 @@ path Folder(const char* usual) {
 std::string SourcePath(std::string_view relative) { return Folder(HEDGEROW_SOURCE_DIR) / relative; }
 std::string BuildPath(std::string_view relative) { return Folder(HEDGEROW_BINARY_DIR) / relative; }
 
+bool IsBuildSanitized() { return HEDGEROW_SANITIZED != 0; }
+
 std::optional<std::string> FindData(std::string_view relative) {
   const char* folder = std::getenv("HEDGEROW_DATA");
   path file = path(SourcePath(folder != nullptr ? folder : "../shared/data")) / relative;

@@ -36,7 +36,7 @@ std::vector<float> Flatten(const nlohmann::json& value) {
   std::vector<float> numbers;
   for (const nlohmann::json& element : value) {
     const std::vector<float> inner = Flatten(element);
-    numbers.insert(numbers.end(), inner.begin(), inner.end());
+    numbers.append_range(inner);
   }
   return numbers;
 }

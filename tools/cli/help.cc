@@ -59,7 +59,7 @@ std::string CommandHelp(const jobs::Command& command) {
   for (const jobs::Option& flag : flags.options()) {
     help += StrCat("  ", FlagUsage(flag), "\n      ", flag.Description(), "\n");
   }
-  if (std::ranges::count(command.operands, "PROGRAM") > 0) {
+  if (std::ranges::contains(command.operands, "PROGRAM")) {
     help += "\nPROGRAM is a .pbtxt or .pb file, or one of the shipped models:\n  " +
             Join(jobs::ShippedPrograms(), " ") + "\n";
   }
@@ -72,7 +72,7 @@ std::string CommandHelp(const jobs::Command& command) {
 
 std::string Completions(std::span<const std::string> words) {
   // A flag's value is left to the shell.
-  if (words.empty() || words.back().find('=') != std::string::npos) return "";
+  if (words.empty() || words.back().contains('=')) return "";
   const std::string& start = words.back();
   std::string lines;
   for (const std::string& word :
@@ -93,8 +93,8 @@ bool IsSwitch(const jobs::Option& option) {
 }
 
 bool TakesFiles(const Invocation& invocation) {
-  return std::ranges::count(invocation.call.options.options(), "FILES", &jobs::Option::ValueName) >
-         0;
+  return std::ranges::contains(invocation.call.options.options(), "FILES",
+                               &jobs::Option::ValueName);
 }
 
 }  // namespace hedgerow::cli

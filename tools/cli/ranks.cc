@@ -14,7 +14,7 @@ namespace {
 bool MayDifferByRank(std::string_view flag) {
   constexpr std::string_view kFlags[] = {"cache", "plugin", "profile", "train",
                                          "eval",  "data",   "schema"};
-  return std::ranges::count(kFlags, flag) > 0;
+  return std::ranges::contains(kFlags, flag);
 }
 
 }  // namespace

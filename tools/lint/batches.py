@@ -47,12 +47,19 @@ class _Batch:
         return self.sources < MAX_SOURCES and not any(clashes)
 
 
+def _folder_of(file: str) -> str:
+    """The helpers of one folder of tests may hide names that another takes from the library."""
+    if file.startswith(_WITH_ARROW):
+        return "arrow"
+    return "/".join(file.split("/")[:-1][: 2 if file.startswith("tests/") else 1])
+
+
 def make_batches(sources: Sources, files: Iterable[str]) -> list[list[str]]:
-    """Keeps top-level folders apart, and files that would declare one name in two places."""
+    """Keeps folders apart, and files that would declare one name in two places."""
     names_in = functools.cache(lambda file: declared_names(file, sources.text(file)))
     batches: list[_Batch] = []
     for file in sorted(files):
-        folder = "arrow" if file.startswith(_WITH_ARROW) else file.partition("/")[0]
+        folder = _folder_of(file)
         homes = {name: home for home in sources.closure(file) for name in names_in(home)}
         for batch in batches:
             if batch.folder == folder and batch.can_take(homes):

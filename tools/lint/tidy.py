@@ -14,7 +14,7 @@ from pathlib import Path
 from lint.batches import make_batches
 from lint.sources import Sources
 
-CLANG_TIDY = "clang-tidy-19"
+CLANG_TIDY = "clang-tidy-22"
 
 
 def compiler_flags(build: Path) -> list[str]:
@@ -24,7 +24,7 @@ def compiler_flags(build: Path) -> list[str]:
     """
     # Highway would otherwise include each kernel once for every instruction set.
     # Without a limit on errors, one run names every source that clashes with another.
-    flags = {"-DHWY_COMPILE_ONLY_STATIC", "-ferror-limit=0"}
+    flags = {"-DHWY_COMPILE_ONLY_STATIC", "-ferror-limit=0", "-Wno-unknown-warning-option"}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         # nanobind's own sources are built with a definition that its users must not have.
         if "nvcc" in entry["command"] or "/nanobind/src/" in entry["file"]:
@@ -76,7 +76,9 @@ class Tidy:
         with tempfile.TemporaryDirectory() as folder:
             # The static analyzer looks into included sources only under this name.
             unit = Path(folder, "UnifiedSource.cc")
-            unit.write_text("".join(f'#include "{file}"\n' for file in files))
+            # A kernel's header may follow Highway's foreach_target.h, but not come before it.
+            ordered = sorted(files, key=lambda file: file.endswith(".h"))
+            unit.write_text("".join(f'#include "{file}"\n' for file in ordered))
             command = [CLANG_TIDY, "--quiet", f"--config-file={root}/.clang-tidy", str(unit), "--"]
             result = subprocess.run(command + self._flags, capture_output=True, text=True)
         if result.returncode == 0:
@@ -95,6 +97,7 @@ class Tidy:
         named = [file for file in files if not file.endswith(".h") and f"/{file}:" in findings]
         if "[clang-diagnostic-" not in findings or not named or len(files) == 1:
             return findings
+        print(f"checking apart, which is slow: {' '.join(named)}", flush=True)
         rest = [file for file in files if file not in named]
         parts = [named, rest] if rest else [[file] for file in named]
         return "".join(map(self.check, parts))

@@ -269,7 +269,7 @@ void Serve() {
   constexpr int64_t kLongReplyBytes = 1 << 20;
   Session session;
   std::optional<Reply> ahead;
-  Kind request{};
+  Kind request = Kind::kOpen;
   for (std::string body; ReadRequest(request, body);) {
     const Reply reply = ahead && request == Kind::kNext ? std::move(*ahead)
                                                         : AnswerOrFailure(session, request, body);

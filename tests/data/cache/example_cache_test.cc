@@ -86,8 +86,9 @@ class CacheThreads : public ::testing::Test {
     options.files.cache = cache;
     options.files.note = [&](const std::string& note) {
       const std::lock_guard lock(mutex);
-      if (note.find("cache") != note.npos) return pass.notes_on_cache.push_back(note);
-      pass.notes.insert(note);
+      if (note.contains("cache")) return pass.notes_on_cache.push_back(note);
+      // Which of a file's unknown keys is met first is a matter of timing.
+      pass.notes.insert(note.contains("all such keys") ? "unknown keys" : note);
     };
     std::vector<Batch> slots(threads_ == 1 ? 1 : 4);
     try {
@@ -201,7 +202,7 @@ class RandomCacheThreads : public CacheThreads, public ::testing::WithParamInter
       if (Draw(3) == 0) text += StrCat(" ", more);
     }
     schema_ = TableSchema(text);
-    return text.find("TIME") != text.npos;
+    return text.contains("TIME");
   }
 
   // What must not matter to an entry.

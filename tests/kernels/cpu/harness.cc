@@ -1,14 +1,16 @@
 #include "tests/kernels/cpu/harness.h"
 
 #include <hwy/targets.h>
-#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-#endif
 
 #include <cmath>
 
 #include "kernels/math/hash.h"
 #include "tests/support/bits.h"
+
+// These are null unless the program is linked with AddressSanitizer.
+#pragma weak __asan_poison_memory_region
+#pragma weak __asan_unpoison_memory_region
 
 namespace hedgerow::testing {
 namespace {
@@ -74,13 +76,10 @@ std::vector<int32_t> RandomIndices(int64_t n, uint64_t seed, int32_t low, int32_
   return ::testing::AssertionSuccess();
 }
 
-#ifdef __SANITIZE_ADDRESS__
 void SetPoisoned(const void* begin, size_t bytes, bool poisoned) {
-  (poisoned ? __asan_poison_memory_region : __asan_unpoison_memory_region)(begin, bytes);
+  const auto set = poisoned ? &__asan_poison_memory_region : &__asan_unpoison_memory_region;
+  if (set != nullptr) set(begin, bytes);
 }
-#else
-void SetPoisoned(const void* /*begin*/, size_t /*bytes*/, bool /*poisoned*/) {}
-#endif
 
 std::vector<float> Output(int64_t size, FunctionRef<void(float*)> kernel) {
   Guarded<float> out(size);

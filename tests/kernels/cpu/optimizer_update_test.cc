@@ -46,7 +46,7 @@ std::vector<double> Expected(const Step& step, int64_t width) {
     };
     PlainRow row(random_row(0));
     for (int t = 1; t <= kStepCount; ++t) row.Step(step, random_row(t), kRate);
-    weights.insert(weights.end(), row.weights().begin(), row.weights().end());
+    weights.append_range(row.weights());
   }
   return weights;
 }

@@ -16,8 +16,8 @@ struct Product {
   int64_t n;
   int64_t k;
   int64_t percent;
-  SparsePattern pattern =
-      SparsePattern::Random(SparseFormat::kCsc, {k, n}, k* n* percent / 100, math::RandomStream(1));
+  SparsePattern pattern = SparsePattern::Random(SparseFormat::kCsc, {k, n}, k * n * percent / 100,
+                                                math::RandomStream(1));
   Guarded<float> a{RandomFloats(m * k, 1, -1, 1)};
   Guarded<float> values{RandomFloats(pattern.entries(), 2, -1, 1)};
   Guarded<float> bias{RandomFloats(n, 3)};

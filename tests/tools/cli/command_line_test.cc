@@ -54,12 +54,11 @@ TEST_F(CommandLine, SynthWritesToAPipeAndRefusesAWrongPath) {
   ExpectRefusal("hedgerow synth --out=absent/log.tsv", {"absent/log.tsv"});
 }
 
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // they reserve terabytes
 TEST_F(CommandLine, ASmallJobRunsInLittleAddressSpace) {
+  if (IsBuildSanitized()) GTEST_SKIP() << "the sanitizers reserve terabytes";
   Ok("hedgerow synth --rows=3000 --out=log.tsv; ulimit -v 600000;"
      "hedgerow train models/deepfm.pbtxt --train=log.tsv --threads=64 --out=m");
 }
-#endif
 
 TEST_F(CommandLine, EverySetApplies) {
   const std::string expanded =

@@ -74,13 +74,13 @@ class DailyProperty : public CommandTest, public ::testing::WithParamInterface<u
 
   RowIds Planned() const {
     RowIds rows;
-    for (const RowIds& day : days_) rows.insert(rows.end(), day.begin(), day.end());
+    for (const RowIds& day : days_) rows.append_range(day);
     return rows;
   }
   // After any day that was interrupted come the logs that have grown, and then the new ones.
   void Plan() {
     const RowIds known = Planned();
-    const auto is_known = [&](uint64_t row) { return std::ranges::count(known, row) > 0; };
+    const auto is_known = [&](uint64_t row) { return std::ranges::contains(known, row); };
     for (const bool grown : {true, false}) {
       for (const Log& log : logs_) {
         RowIds rows = log.rows;
@@ -153,7 +153,7 @@ class DailyProperty : public CommandTest, public ::testing::WithParamInterface<u
     logs_[number].half_line = Line(whole.rows[kept]).substr(0, 2);
     Store(number);
     Sync();
-    const bool loses_rows = std::ranges::count(Planned(), whole.rows[kept]) > 0;
+    const bool loses_rows = std::ranges::contains(Planned(), whole.rows[kept]);
     RunJob(loses_rows ? Fate::kMayBeRefused : Fate::kSucceeds);
     logs_[number] = whole;
     Store(number);

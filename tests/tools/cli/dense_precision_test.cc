@@ -31,7 +31,7 @@ class DensePrecision : public DayLogsTest {
 
   bool ScoresInIntegers(const char* model) const {
     const Outcome scored = Ok(StrCat("hedgerow predict --data=logs/0.tsv --profile ", model));
-    return scored.err.find("integer_fc") != std::string::npos;
+    return scored.err.contains("integer_fc");
   }
 };
 

@@ -210,8 +210,7 @@ TEST_F(SafeFolder, AnErasedKeyIsGoneFromEveryStateAndFromTheNextExport) {
       "hedgerow daily ctr_dnn --train=logs --out=m --export=serving --keep=9 --deltas=2";
   Ok(daily + " --set=fc1.size=4 --set=fc2.size=4 --set=embeddings.table.ctr.embedx_threshold=1");
   const auto has_user = [&](const char* model) {
-    return Ok(StrCat("hedgerow inspect --text=user:u39 ", model)).out.find("admitted") !=
-           std::string::npos;
+    return Ok(StrCat("hedgerow inspect --text=user:u39 ", model)).out.contains("admitted");
   };
   ASSERT_TRUE(has_user("serving"));
   CutShort("--overwrite");

@@ -128,7 +128,7 @@ class IncludesTest(TreeTest):
 class TidyTest(TreeTest):
     def tidy(self, files: dict[str, str]) -> Tidy:
         sources = self.write({".clang-tidy": CONFIG, **files})
-        return Tidy(sources, [f"-I{self.root}", "-std=c++20", "-Wall"], self.root / "cache")
+        return Tidy(sources, [f"-I{self.root}", "-std=c++23", "-Wall"], self.root / "cache")
 
     def test_batches_keep_equal_names_apart(self) -> None:
         files = {"a/a.cc": "int F();", "a/b.cc": "struct F {};", "a/c.cc": "constexpr int kC = 1;"}
