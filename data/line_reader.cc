@@ -7,6 +7,8 @@
 
 #include "data/file_list.h"
 #include "framework/base/error.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/text_scan.h"
 
 namespace hedgerow {
 namespace {
@@ -19,8 +21,9 @@ const char* MarkedEncoding(std::string_view start) {
   return nullptr;
 }
 
-// Few enough to stay in the second-level cache between the read and the copy into a batch.
-constexpr int64_t kReadBytes = 65536;
+constexpr int64_t kPieceBytes = 65536;
+// Few enough to stay in the second-level cache from the read to the search.
+constexpr int64_t kMostReadBytes = 16 * kPieceBytes;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 }  // namespace
@@ -85,20 +88,30 @@ LineReader::LineReader(std::unique_ptr<ReadableFile> file, const std::string& en
                        int64_t max_line_bytes, ContentMeter* meter)
     : bytes_(std::move(file), encoding, meter),
       max_line_bytes_(max_line_bytes),
-      buffer_(kReadBytes) {}
+      blocks_{std::make_shared<std::vector<char>>()} {}
 
-int64_t LineReader::Find(char byte, int64_t from) const {
-  const size_t at = std::string_view(buffer_.data(), end_).find(byte, from);
+int64_t LineReader::Find(char byte, int64_t from, int64_t to) const {
+  const size_t at = std::string_view(text_, to).find(byte, from);
   return at == std::string_view::npos ? end_ : static_cast<int64_t>(at);
+}
+
+int64_t LineReader::NextLineFeed() {
+  for (; piece_ < pieces_.size(); ++piece_, line_feed_in_piece_ = 0) {
+    const std::vector<int64_t>& line_feeds = pieces_[piece_].line_feeds;
+    for (; line_feed_in_piece_ < line_feeds.size(); ++line_feed_in_piece_) {
+      if (line_feeds[line_feed_in_piece_] >= begin_) return line_feeds[line_feed_in_piece_];
+    }
+  }
+  return end_;
 }
 
 std::optional<std::string_view> LineReader::Take() {
   if (after_carriage_return_ && begin_ < end_) {
     after_carriage_return_ = false;
-    if (buffer_[begin_] == '\n') ++begin_;
+    if (text_[begin_] == '\n') ++begin_;
   }
-  if (line_feed_ < begin_) line_feed_ = Find('\n', begin_);
-  if (carriage_return_ < begin_) carriage_return_ = Find('\r', begin_);
+  if (line_feed_ < begin_) line_feed_ = NextLineFeed();
+  if (carriage_return_ < begin_) carriage_return_ = Find('\r', begin_, end_);
   const int64_t line_end = std::min(line_feed_, carriage_return_);
   if (line_end - begin_ > max_line_bytes_) {
     Refuse(name(), ":", line_number_ + 1, ": the line is longer than the limit of ",
@@ -106,7 +119,7 @@ std::optional<std::string_view> LineReader::Take() {
   }
   if (line_end == end_ && (!ended() || begin_ == end_)) return std::nullopt;
 
-  std::string_view line(buffer_.data() + begin_, line_end - begin_);
+  std::string_view line(text_ + begin_, line_end - begin_);
   after_carriage_return_ = carriage_return_ < line_feed_;
   begin_ = std::min(line_end + 1, end_);
   ++line_number_;
@@ -118,13 +131,13 @@ std::optional<std::string_view> LineReader::Take() {
 LineRun LineReader::TakeRun(int64_t most, FunctionRef<bool(std::string_view)> wanted) {
   // Without a whole line, a long one would be searched for quotes after each read.
   if (after_carriage_return_ || line_feed_ == end_) return {};
-  if (carriage_return_ < begin_) carriage_return_ = Find('\r', begin_);
-  if (quote_ < begin_) quote_ = Find('"', begin_);
+  if (carriage_return_ < begin_) carriage_return_ = Find('\r', begin_, end_);
+  if (quote_ < begin_) quote_ = Find('"', begin_, end_);
   const int64_t first = begin_;
   run_ends_.clear();
   while (std::ssize(run_ends_) < most) {
-    if (line_feed_ < begin_) line_feed_ = Find('\n', begin_);
-    const std::string_view line(buffer_.data() + begin_, line_feed_ - begin_);
+    if (line_feed_ < begin_) line_feed_ = NextLineFeed();
+    const std::string_view line(text_ + begin_, line_feed_ - begin_);
     if (line_feed_ >= std::min(carriage_return_, quote_) || std::ssize(line) > max_line_bytes_ ||
         line.starts_with(kByteOrderMark) || !wanted(line)) {
       break;
@@ -132,20 +145,64 @@ LineRun LineReader::TakeRun(int64_t most, FunctionRef<bool(std::string_view)> wa
     run_ends_.push_back(line_feed_ - first);
     begin_ = line_feed_ + 1;
   }
-  line_number_ += std::ssize(run_ends_);
-  return {{buffer_.data() + first, buffer_.data() + begin_}, run_ends_};
+  const int64_t lines = std::ssize(run_ends_);
+  const int64_t bytes = begin_ - first;
+  line_number_ += lines;
+  if (lines > 0) bytes_wanted_ = std::min(most - lines, kMostReadBytes) * bytes / lines;
+  // A short run is better copied than left to hold a whole block.
+  const bool lends = 4 * bytes >= std::ssize(*blocks_.front());
+  return {{text_ + first, text_ + begin_}, run_ends_, lends ? blocks_.front() : nullptr};
 }
 
 void LineReader::Refill() {
   const int64_t kept = end_ - begin_;
-  if (begin_ > 0) std::memmove(buffer_.data(), buffer_.data() + begin_, kept);
+  // The margin spares most runs a second read.
+  const int64_t bytes =
+      std::clamp(std::exchange(bytes_wanted_, 0) * 33 / 32, kPieceBytes, kMostReadBytes);
+  MakeRoom(bytes);
+  end_ += bytes_.Read({text_ + kept, text_ + kept + bytes});
+  Index(kept);
+}
+
+void LineReader::MakeRoom(int64_t bytes) {
+  auto free =
+      std::ranges::find_if(blocks_, [](const auto& block) { return block.use_count() == 1; });
+  if (free == blocks_.end()) free = blocks_.insert(free, std::make_shared<std::vector<char>>());
+  const std::vector<char>& old = *blocks_.front();
+  std::iter_swap(blocks_.begin(), free);
+  std::vector<char>& block = *blocks_.front();
+  const int64_t kept = end_ - begin_;
+  block.resize(std::max(std::ssize(block), kept + bytes + cpu::kTextPadding));
+  text_ = block.data();
+  if (kept > 0 && text_ != &old[begin_]) std::memmove(text_, &old[begin_], kept);
+  quote_ -= begin_;
   begin_ = 0;
   end_ = kept;
-  if (std::ssize(buffer_) < kept + kReadBytes) buffer_.resize(kept + kReadBytes);
-  end_ += bytes_.Read(std::span(buffer_).subspan(kept, kReadBytes));
-  line_feed_ = Find('\n', kept);
-  carriage_return_ = Find('\r', kept);
-  quote_ = -1;
+}
+
+void LineReader::Index(int64_t from) {
+  const int64_t count = cpu::BlockCount(end_ - from, kPieceBytes);
+  pieces_.resize(std::max(std::ssize(pieces_), count));
+  for (Piece& piece : pieces_) piece.line_feeds.clear();
+  cpu::ParallelFor(count, [&](int64_t index) {
+    const int64_t begin = from + index * kPieceBytes;
+    const int64_t end = std::min(begin + kPieceBytes, end_);
+    Piece& piece = pieces_[index];
+    for (int64_t at = Find('\n', begin, end); at < end; at = Find('\n', at + 1, end))
+      piece.line_feeds.push_back(at);
+    piece.carriage_return = Find('\r', begin, end);
+    piece.quote = Find('"', begin, end);
+  });
+  piece_ = 0;
+  line_feed_in_piece_ = 0;
+  line_feed_ = NextLineFeed();
+  carriage_return_ = end_;
+  // Otherwise the bytes that were kept have a quote, or have not been searched for one.
+  if (quote_ == from) quote_ = end_;
+  for (const Piece& piece : std::span(pieces_).first(count)) {
+    carriage_return_ = std::min(carriage_return_, piece.carriage_return);
+    quote_ = std::min(quote_, piece.quote);
+  }
 }
 
 }  // namespace hedgerow

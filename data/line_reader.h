@@ -52,7 +52,8 @@ class TextStream {
 };
 
 // Cuts a text file into lines, which end at LF, CRLF, CR or the end of the file. Its
-// calls are those of a RecordReader.
+// calls are those of a RecordReader. Where runs are taken, it reads as much as the next one needs,
+// and all threads share the reading and the search for line ends.
 class LineReader {
  public:
   LineReader(FileSystem& file_system, const std::string& path, int64_t max_line_bytes);
@@ -75,19 +76,38 @@ class LineReader {
   int64_t position() const { return bytes_.position() - (bytes_.verbatim() ? end_ - begin_ : 0); }
 
  private:
-  int64_t Find(char byte, int64_t from) const;
+  // What one task found in its part of the last read.
+  struct Piece {
+    std::vector<int64_t> line_feeds;
+    int64_t carriage_return = 0;
+    int64_t quote = 0;
+  };
+
+  int64_t Find(char byte, int64_t from, int64_t to) const;
+  // The first line feed of the last read that is not before begin_, or end_.
+  int64_t NextLineFeed();
+  // Puts the bytes not yet taken at the front of a block that no run holds, with room for more.
+  void MakeRoom(int64_t bytes);
+  void Index(int64_t from);
 
   TextStream bytes_;
   int64_t max_line_bytes_;
-  std::vector<char> buffer_;
+  // The first is in use. Each of the others is held by a run, or spare.
+  std::vector<std::shared_ptr<std::vector<char>>> blocks_;
+  char* text_ = nullptr;
   // The bytes that are read and not yet taken.
   int64_t begin_ = 0;
   int64_t end_ = 0;
+  // About how many more bytes the last run wanted.
+  int64_t bytes_wanted_ = 0;
+  std::vector<Piece> pieces_;
+  size_t piece_ = 0;
+  size_t line_feed_in_piece_ = 0;
   // The next LF and the next CR, or end_. Keeping them means that no byte is searched twice.
   int64_t line_feed_ = 0;
   int64_t carriage_return_ = 0;
-  // The same for a double quote, but it is sought only for a run.
-  int64_t quote_ = -1;
+  // The same for a double quote, but only a run seeks the next.
+  int64_t quote_ = 0;
   std::vector<int64_t> run_ends_;
   bool after_carriage_return_ = false;
   int64_t line_number_ = 0;

@@ -16,10 +16,10 @@ constexpr int64_t kLongestGapInDays = 1000;
 
 // One batch for the step, and enough ahead of it to keep the other threads reading.
 size_t SlotCount(const Plan& plan) {
-  const int most = plan.gpus ? 16 : 8;
+  constexpr int kMost = 16;
   const int threads = cpu::CurrentThreads();
   const int wanted = threads == 1 ? 1 : threads + 2;
-  return static_cast<size_t>(std::clamp(wanted, plan.gpus ? kFewestGpuSlots : 1, most));
+  return static_cast<size_t>(std::clamp(wanted, plan.gpus ? kFewestGpuSlots : 1, kMost));
 }
 
 constexpr int64_t kWantsToStop = -1;
@@ -40,7 +40,7 @@ void RequireFedByData(const Program& program, const Plan& plan) {
   }
   const std::vector<std::string> filled = program.data->Variables();
   for (const std::string& name : plan.feeds) {
-    Require(std::ranges::count(filled, name) > 0, plan.graph.Var(name).Context(),
+    Require(std::ranges::contains(filled, name), plan.graph.Var(name).Context(),
             ": nothing gives it a value: it has no `param`, and `data` does not name it");
   }
 }
@@ -113,7 +113,7 @@ std::optional<size_t> BatchRunner::NextOnAllRanks() {
   if (stop_ != nullptr && *stop_) own = kWantsToStop;
   std::vector<int64_t> signatures(cluster().ranks());
   cluster().SwapCounts(std::vector<int64_t>(signatures.size(), own), signatures);
-  if (std::ranges::count(signatures, kWantsToStop) > 0) return std::nullopt;
+  if (std::ranges::contains(signatures, kWantsToStop)) return std::nullopt;
   const auto other = std::ranges::find_if(
       signatures, [&](int64_t signature) { return signature != signatures[0]; });
   Require(other == signatures.end(), "the ranks disagree on the data: rank 0 and rank ",

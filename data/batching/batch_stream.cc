@@ -43,7 +43,7 @@ void ParseChunk(const RecordChunk& chunk, BatchShare share, BatchBuilder& builde
   builder.Begin(std::ssize(records), batch);
   for (const RecordChunk::Record& record : records) {
     try {
-      record.tag.parser->Parse(chunk.TextOf(record), builder);
+      record.tag.parser->Parse(record.text, builder);
     } catch (const InputError&) {
       RethrowWithContext(record.tag.Place());
     }
@@ -56,7 +56,10 @@ void ParseChunk(const RecordChunk& chunk, BatchShare share, BatchBuilder& builde
 // With a cache, one rank may have a record packed while another has its text.
 uint64_t DigestOf(const RecordChunk& chunk, const ReadOptions& options) {
   if (options.share.ranks == 1 || !options.files.cache.empty()) return 0;
-  return checkpoint::Checksum(chunk.text());
+  uint64_t digest = 0;
+  for (const RecordChunk::Record& record : chunk.records())
+    digest = 31 * digest + checkpoint::Checksum(record.text);
+  return digest;
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "data/batching/shuffler.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "kernels/cpu/processor.h"
 
 namespace hedgerow {
 
@@ -21,6 +24,13 @@ bool Shuffler::Drain(RecordChunk& out) {
 
 Shuffler::Held& Shuffler::Draw(RecordChunk& out) {
   Held& chosen = buffer_[math::ScaleToRange(random_.Bits(drawn_), buffer_.size())];
+  // Later draws are known already, and the buffer is far larger than the cache.
+  const auto later = [&](int64_t draws) -> const Held& {
+    return buffer_[math::ScaleToRange(random_.Bits(drawn_ + draws), buffer_.size())];
+  };
+  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(&later(16)), sizeof(Held));
+  cpu::PrefetchRange(reinterpret_cast<uintptr_t>(later(8).bytes.data()),
+                     std::clamp<size_t>(later(8).bytes.size(), 1, 512));
   if (drawn_++ >= skipped_) {
     out.Add(chosen.bytes, chosen.tag);
     out.Keep(chosen.parser);

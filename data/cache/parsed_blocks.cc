@@ -86,10 +86,10 @@ class ParsedBlocks final : public BlockSource {
     for (size_t i = 0; i < text.positions.size(); ++i) {
       const RecordChunk::Record& record = text.items.records()[i];
       if (record.tag.parser == nullptr) {
-        add_note(text.items.TextOf(record));
+        add_note(record.text);
         continue;
       }
-      const std::string_view packed = packer.Pack(text.items.TextOf(record), *record.tag.parser);
+      const std::string_view packed = packer.Pack(record.text, *record.tag.parser);
       notes.Drain(add_note);
       add({false, record.tag.number, text.positions[i]}, packed);
     }

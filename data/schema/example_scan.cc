@@ -103,7 +103,7 @@ void ExampleScan::RunOnAll(TakeInPart take, FunctionRef<void()> end_stretch) con
            ++i) {
         try {
           rows[part].Clear();
-          records[i].tag.parser->Split(chunk.TextOf(records[i]), rows[part]);
+          records[i].tag.parser->Split(records[i].text, rows[part]);
           take(rows[part], part);
         } catch (const InputError&) {
           RethrowWithContext(records[i].tag.Place());
@@ -131,8 +131,7 @@ void ExampleScan::Read(const std::vector<DataFile>& files, Cells cells, Take tak
       const Place place{number, number <= kFirstExamples && chunk.day == first_day,
                         number == short_end};
       try {
-        cells == Cells::kAll ? parser.Split(chunk.TextOf(record), row)
-                             : parser.SplitHead(chunk.TextOf(record), row);
+        cells == Cells::kAll ? parser.Split(record.text, row) : parser.SplitHead(record.text, row);
         if (!take(row, place)) return;
       } catch (const InputError&) {
         RethrowWithContext(record.tag.Place());

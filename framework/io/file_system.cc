@@ -18,6 +18,7 @@
 
 #include "framework/base/error.h"
 #include "framework/io/unique_fd.h"
+#include "kernels/cpu/parallel.h"
 
 namespace hedgerow {
 namespace {
@@ -71,6 +72,17 @@ class LocalReadableFile final : public ReadableFile {
   std::optional<int64_t> Size() const override { return size_; }
 
   int64_t Read(std::span<char> out) override {
+    if (size_ && std::ssize(out) >= 2 * kTaskBytes) {
+      const int64_t offset = lseek(file_.get(), 0, SEEK_CUR);
+      const int64_t bytes = std::min(std::ssize(out), *size_ - offset);
+      if (offset >= 0 && bytes >= 2 * kTaskBytes) {
+        cpu::ParallelBlocks(bytes, kTaskBytes, [&](int64_t begin, int64_t end) {
+          ReadAt(offset + begin, out.first(end).subspan(begin));
+        });
+        if (lseek(file_.get(), bytes, SEEK_CUR) < 0) Fail<InputError>(name_, "read");
+        return bytes;
+      }
+    }
     const ssize_t bytes = Retry([&] { return read(file_.get(), out.data(), out.size()); });
     if (bytes < 0) Fail<InputError>(name_, "read");
     return bytes;
@@ -93,6 +105,9 @@ class LocalReadableFile final : public ReadableFile {
   }
 
  private:
+  // Threads share a read of several times this.
+  static constexpr int64_t kTaskBytes = 65536;
+
   UniqueFd file_;
   std::string name_;
   std::optional<int64_t> size_;

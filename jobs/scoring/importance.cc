@@ -54,7 +54,7 @@ class Shuffles {
     rows_.clear();
     for (const RecordChunk::Record& record : chunk.records()) {
       WithContext(record.tag.Place(), [&] {
-        record.tag.parser->Split(chunk.TextOf(record), rows_.emplace_back(features_->sources()));
+        record.tag.parser->Split(record.text, rows_.emplace_back(features_->sources()));
       });
     }
     for (size_t i = 0; i < moved_.size(); ++i) {

@@ -4,8 +4,10 @@
 #include <zstd.h>
 #include <random>
 
+#include "data/record_chunk.h"
 #include "data/source.h"
 #include "kernels/cpu/function_ref.h"
+#include "kernels/cpu/parallel.h"
 #include "tests/data/logs.h"
 #include "tests/data/pipe.h"
 #include "tests/support/expect.h"
@@ -160,6 +162,43 @@ TEST(LineReader, GivesTheSameLinesInRuns) {
   EXPECT_EQ(reader.number(), std::ranges::count(taken, '\n'));
   EXPECT_GT(in_runs.size(), text.size() / 2);
   EXPECT_EQ(in_runs.find_first_of("\"#"), in_runs.npos);
+}
+
+// The chunk holds the blocks of its long runs while the reader goes on, and copies the rest.
+TEST(LineReaderOnThreads, LongRunsLastWhileTheyAreHeld) {
+  const TempFolder folder;
+  std::mt19937 random(1);
+  std::string text;
+  for (int line = 0; line < 12'000; ++line) {
+    text.append(std::to_string(line)).append(random() % 400, 'x');
+    text += random() % 3000 == 0 ? "\"\n" : random() % 3000 == 0 ? "\r\n" : "\n";
+  }
+  const std::string path = folder.Write("text", text);
+  std::erase(text, '\r');
+  for (const int64_t batch : {7, 900, 9000}) {
+    cpu::RunWithThreads(4, [&] {
+      LineReader reader(LocalFileSystem(), path, 1000);
+      RecordChunk chunk;
+      std::string taken;
+      int lent = 0;
+      const auto empty_chunk = [&] {
+        for (const RecordChunk::Record& record : chunk.records())
+          taken.append(record.text.data(), record.text.size() + 1);
+        chunk.Clear();
+      };
+      while (const std::optional<std::string_view> line = ReadRecord(reader)) {
+        chunk.Add(*line, {});
+        const LineRun run = reader.TakeRun(batch - std::ssize(chunk.records()),
+                                           [](std::string_view /*line*/) { return true; });
+        chunk.AddRun(run, {});
+        lent += run.owner != nullptr ? 1 : 0;
+        if (std::ssize(chunk.records()) == batch) empty_chunk();
+      }
+      empty_chunk();
+      EXPECT_TRUE(taken == text) << batch;
+      EXPECT_EQ(lent > 0, batch > 7);
+    });
+  }
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ TEST(Shuffler, MakesEveryOrderEquallyLikelyWhenAllFit) {
     for (const char* record : {"a", "b", "c"}) shuffler.Add(record, {}, nullptr, chunk);
     while (shuffler.held() > 0) shuffler.Drain(chunk);
     std::string order;
-    for (const RecordChunk::Record& record : chunk.records()) order += chunk.TextOf(record);
+    for (const RecordChunk::Record& record : chunk.records()) order += record.text;
     ++counts[order];
   }
   EXPECT_EQ(counts.size(), 6);
@@ -91,7 +91,7 @@ TEST_F(SamplingOnThreads, HoldingOutSplitsEachFileWhateverTheOrder) {
   EXPECT_THAT(std::ranges::count_if(held, [](int i) { return i < 60; }), AnyOf(11, 12, 13));
   EXPECT_THAT(held.size(), AnyOf(19, 20, 21));
   Order all = Read({.shuffle_buffer = 30, .holdout = 0.2}, {.shuffle_seed = 9});
-  all.insert(all.end(), held.begin(), held.end());
+  all.append_range(held);
   EXPECT_EQ(Sorted(all), Read({}));
   EXPECT_THAT([&] { Read({.holdout = 1e-4, .only_held_out = true}); }, Refuses("none is held out"));
   EXPECT_THAT([&] { Read({.holdout = 0.9999}); }, Refuses("none is left"));
