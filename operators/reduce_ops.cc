@@ -110,6 +110,65 @@ class ReduceGrad {
   std::vector<float> scratch_;
 };
 
+// reduce_sum(mul(X, Y)), for operands of one rank that are equal along the axes that are summed.
+template <bool kGradient>
+class SumOfProducts {
+ public:
+  explicit SumOfProducts(const Attributes& attrs) : axes_(attrs) {}
+
+  static void Describe(OpMaker& maker) {
+    maker.AddComment(kGradient ? "The gradient of `sum_of_products`."
+                               : "`mul` and then `reduce_sum`, a few rows at a time.");
+    maker.Internal();
+    maker.AddInput("X", "The left operand.");
+    maker.AddInput("Y", "The right operand.");
+    ReducedAxes::Describe(maker);
+    if (!kGradient) {
+      maker.AddOutput("Out", "The sums.");
+      return;
+    }
+    maker.AddInput("OutGrad", "The gradient of Out.");
+    maker.AddOutput("XGrad", "The gradient of X.").Optional();
+    maker.AddOutput("YGrad", "The gradient of Y.").Optional();
+  }
+
+  void InferShape(ShapeContext& context) const {
+    const Shape products = BroadcastShapes(context.InputShape(0), context.InputShape(1));
+    context.SetOutput(0, kGradient ? context.Input(0) : axes_.Output({products}));
+    context.SetOutput(1, context.Input(1));
+  }
+
+  static void MakeGradient(GradientMaker& maker)
+    requires(!kGradient)
+  {
+    maker.AddOp("sum_of_products_grad", {maker.Input(0), maker.Input(1), maker.OutputGrad(0)},
+                {maker.InputGrad(0), maker.InputGrad(1)}, maker.attrs());
+  }
+
+  void Run(KernelContext& context) const {
+    const auto dims = [&](size_t input) { return context.Input(input).shape().dims(); };
+    const Shape products = BroadcastShapes(context.Input(0).shape(), context.Input(1).shape());
+    const Shape sums = axes_.WithOnes(products);
+    if (!kGradient) {
+      return cpu::SumProducts(context.InputData(0), dims(0), context.InputData(1), dims(1),
+                              products.dims(), context.OutputData(0), sums.dims());
+    }
+    for (size_t i = 0; i < 2; ++i) {
+      if (!context.HasOutput(i)) continue;
+      cpu::SumProducts(context.InputData(2), sums.dims(), context.InputData(1 - i), dims(1 - i),
+                       products.dims(), context.OutputData(i), dims(i));
+    }
+  }
+
+ private:
+  ReducedAxes axes_;
+};
+
+HEDGEROW_REGISTER_OPERATOR("sum_of_products", SumOfProducts<false>);
+HEDGEROW_REGISTER_KERNEL("sum_of_products", kCpu, float, &SumOfProducts<false>::Run);
+HEDGEROW_REGISTER_OPERATOR("sum_of_products_grad", SumOfProducts<true>);
+HEDGEROW_REGISTER_KERNEL("sum_of_products_grad", kCpu, float, &SumOfProducts<true>::Run);
+
 #define REGISTER_REDUCTION(type, statistic)                                        \
   HEDGEROW_REGISTER_OPERATOR(type, Reduce<Statistic::statistic>);                  \
   HEDGEROW_REGISTER_KERNEL(type, kCpu, float, &Reduce<Statistic::statistic>::Run); \

@@ -8,6 +8,7 @@
 #include "executor/passes/label_use.h"
 #include "executor/passes/passes.h"
 #include "executor/passes/placement.h"
+#include "executor/passes/tiling.h"
 #include "framework/profile/profile.h"
 #include "framework/update/optimizer.h"
 
@@ -32,7 +33,7 @@ size_t CountForwardOps(const Program& program) {
 // The parameters, and any other variable whose gradient is fetched or read.
 std::set<std::string> WantedGradients(const Graph& graph, std::span<const OpDesc> readers,
                                       std::vector<std::string> read) {
-  for (const OpDesc& op : readers) read.insert(read.end(), op.inputs.begin(), op.inputs.end());
+  for (const OpDesc& op : readers) read.append_range(op.inputs);
   std::set<std::string> wanted;
   for (const std::string& name : read) {
     const std::optional<std::string> base = GradientBase(name);
@@ -58,7 +59,7 @@ void CheckResults(const Program& program, const std::vector<std::string>& fetche
 }
 
 std::set<std::string> NeededFeeds(const Graph& graph, std::vector<std::string> read) {
-  for (const OpDesc& op : graph.ops()) read.insert(read.end(), op.inputs.begin(), op.inputs.end());
+  for (const OpDesc& op : graph.ops()) read.append_range(op.inputs);
   std::set<std::string> feeds;
   for (const std::string& name : read) {
     if (!name.empty() && graph.Var(name).role == Role::kFeed) feeds.insert(name);
@@ -116,16 +117,8 @@ void PlaceOperators(const Program& program, const CompileOptions& options, Plan&
   plan.fetched_as = InsertTransfers(options.fetches, plan.graph);
 }
 
-}  // namespace
-
-const std::vector<std::string>& OptionalPasses() {
-  static const std::vector<std::string> names = {"dead_code",      "dedup_keys",    "fusion",
-                                                 "read_ahead",     "overlap",       "memory_plan",
-                                                 "sparse_kernels", "keyed_products"};
-  return names;
-}
-
-Graph BuildGraph(Program program, const CompileOptions& options) {
+Graph Build(Program program, const CompileOptions& options,
+            const std::optional<TilingOptions>& tiling) {
   DeclareCtrParts(program);
   TellLabels(options.data, program);
   CheckNames(program);
@@ -136,8 +129,13 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   const std::span<const OpDesc> rest = std::span(program.ops).subspan(forward.size());
   AddOperators(program, forward, graph);
   CheckComponents(program, graph);
+  const std::set<std::string> wanted = WantedGradients(graph, rest, options.fetches);
+  const auto is_temporary = [&](const std::string& name) {
+    return graph.Var(name).role == Role::kTemporary;
+  };
+  if (tiling && std::ranges::none_of(wanted, is_temporary)) TileOperators(*tiling, graph);
   if (program.train) {
-    AddGradients(*program.train, WantedGradients(graph, rest, options.fetches), graph);
+    AddGradients(*program.train, wanted, graph);
     CheckDeclaredGradients(program, graph);
     AddOperators(program, rest, graph);
   }
@@ -152,14 +150,27 @@ Graph BuildGraph(Program program, const CompileOptions& options) {
   return graph;
 }
 
+}  // namespace
+
+const std::vector<std::string>& OptionalPasses() {
+  static const std::vector<std::string> names = {"dead_code",      "dedup_keys",     "fusion",
+                                                 "read_ahead",     "overlap",        "memory_plan",
+                                                 "sparse_kernels", "keyed_products", "tiling"};
+  return names;
+}
+
+Graph BuildGraph(Program program, const CompileOptions& options) {
+  return Build(std::move(program), options, std::nullopt);
+}
+
 Plan Compile(const Program& program, const CompileOptions& options) {
   const Timed timed(Stage::kCompile);
   for (const std::string& name : options.disabled_passes) {
-    Require(std::ranges::count(OptionalPasses(), name) > 0, "there is no optional pass ",
+    Require(std::ranges::contains(OptionalPasses(), name), "there is no optional pass ",
             Quoted{name}, Suggest(name, OptionalPasses()));
   }
   const auto enabled = [&](const char* pass) {
-    return std::ranges::count(options.disabled_passes, pass) == 0;
+    return !std::ranges::contains(options.disabled_passes, pass);
   };
   Plan plan;
   plan.scoring = options.scoring;
@@ -167,7 +178,9 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   plan.cluster = options.cluster;
   plan.gpus = OpenGpus(program, options);
   const std::optional<Sharing> sharing = SharingOf(plan);
-  plan.graph = BuildGraph(program, options);
+  const TilingOptions tiling{sharing.has_value(), options.int8_parameters};
+  plan.graph = Build(program, options,
+                     enabled("tiling") && !plan.gpus ? std::optional(tiling) : std::nullopt);
   Graph& graph = plan.graph;
   if (plan.gpus) ExpandForGpu(graph);
   std::vector<std::string> kept = options.fetches;
@@ -203,7 +216,7 @@ Plan Compile(const Program& program, const CompileOptions& options) {
   plan.feeds = NeededFeeds(graph, kept);
   if (enabled("read_ahead")) plan.read_ahead_ops = HoistReadAhead(graph);
   plan.waves = Schedule(graph, plan.read_ahead_ops, options.scoring, enabled("overlap"));
-  kept.insert(kept.end(), read_late.begin(), read_late.end());
+  kept.append_range(read_late);
   if (enabled("memory_plan")) plan.memory = PlanMemory(graph, plan.waves, kept);
   return plan;
 }

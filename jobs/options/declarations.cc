@@ -62,7 +62,7 @@ constexpr OptionSpec kPlace = {"place",
 constexpr OptionSpec kDisablePasses = {
     "disable_passes",
     "NAMES: Any of dead_code, dedup_keys, fusion, read_ahead, overlap, memory_plan, "
-    "sparse_kernels and keyed_products."};
+    "sparse_kernels, keyed_products and tiling."};
 constexpr OptionSpec kMissing = {
     "load_missing_parameter_strategy",
     "NAME: What a parameter gets that the loaded model lacks: fail, rand or zero. Default: fail."};

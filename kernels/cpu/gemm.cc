@@ -89,18 +89,19 @@ void MultiplyWhole(Matrix a, Matrix b, int64_t m, int64_t n, int64_t k, float* c
   });
 }
 
-// The gradient of a small layer over many rows has too few elements to share out, so its sums are
-// cut into slices instead.
+// The gradient of a layer over many rows has too few elements to share out, so its sums are cut
+// into slices too.
 constexpr int64_t kThinnestSlice = 2048;
 
-bool IsLongAndThin(int64_t m, int64_t n, int64_t k) {
-  constexpr int64_t kMostElements = 16384;
-  return k >= 2 * kThinnestSlice && m * n <= kMostElements;
+int64_t SliceCount(int64_t m, int64_t n, int64_t k) {
+  constexpr int64_t kMostSlices = 64;
+  constexpr int64_t kMostElements = 1 << 20;
+  if (k < 2 * kThinnestSlice) return 1;
+  return std::min({BlockCount(k, kThinnestSlice), kMostSlices, kMostElements / (m * n)});
 }
 
 void MultiplyInSlices(const float* a, const float* b, int64_t m, int64_t n, int64_t k, float* c) {
-  constexpr int64_t kMostSlices = 64;
-  const int64_t depth = EvenBlock(k, std::max(kThinnestSlice, BlockCount(k, kMostSlices)));
+  const int64_t depth = BlockCount(k, SliceCount(m, n, k));
   const int64_t slices = BlockCount(k, depth);
   thread_local AlignedFloats scratch;
   thread_local ColumnSums sums;
@@ -117,7 +118,7 @@ void MultiplyInSlices(const float* a, const float* b, int64_t m, int64_t n, int6
 void Gemm(Matrix a, Matrix b, int64_t m, int64_t n, int64_t k, float* c, Epilogue epilogue) {
   if (m == 0 || n == 0) return;
   const bool is_plain = epilogue.bias == nullptr && !epilogue.relu && epilogue.gate == nullptr;
-  if (a.transposed && !b.transposed && is_plain && IsLongAndThin(m, n, k)) {
+  if (a.transposed && !b.transposed && is_plain && SliceCount(m, n, k) > 1) {
     return MultiplyInSlices(a.data, b.data, m, n, k, c);
   }
   MultiplyWhole(a, b, m, n, k, c, epilogue);

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/processor.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/reduce.cc"
@@ -128,6 +129,37 @@ void Reduce(ReduceOp op, const float* x, Dims x_dims, float* out, Dims out_dims,
       x = target;
     }
   }
+}
+
+void SumProducts(const float* x, Dims x_dims, const float* y, Dims y_dims, Dims dims, float* out,
+                 Dims out_dims) {
+  if (std::ranges::equal(dims, out_dims))
+    return Binary(BinaryOp::kMul, x, x_dims, y, y_dims, out, dims);
+  if (Product(dims) == 0) {
+    std::fill_n(out, Product(out_dims), 0.0F);
+    return;
+  }
+  constexpr int64_t kTilesPerTask = 8;
+  const int64_t row = Product(dims.subspan(1));
+  const int64_t tile = out_dims[0] == dims[0] ? RowsPerTask(kTilesPerTask * row) : dims[0];
+  ParallelBlocks(dims[0], kTilesPerTask * tile, [&](int64_t begin, int64_t end) {
+    thread_local AlignedFloats storage;
+    thread_local std::vector<float> scratch;
+    float* products = storage.Take(tile * row);
+    for (int64_t first = begin; first < end; first += tile) {
+      const auto start = [&](Dims of) { return of[0] == 1 ? 0 : first * Product(of.subspan(1)); };
+      std::array<std::array<int64_t, kMaxRank>, 4> room;
+      const auto cut = [&](Dims of, int i) {
+        std::ranges::copy(of, room[i].begin());
+        room[i][0] = std::min({of[0], tile, end - first});
+        return Dims(room[i]).first(of.size());
+      };
+      const Dims own = cut(dims, 0);
+      Binary(BinaryOp::kMul, x + start(x_dims), cut(x_dims, 1), y + start(y_dims), cut(y_dims, 2),
+             products, own);
+      Reduce(ReduceOp::kSum, products, own, out + start(out_dims), cut(out_dims, 3), scratch);
+    }
+  });
 }
 
 bool AllFinite(const float* x, int64_t n) { return HWY_DYNAMIC_DISPATCH(AllFiniteRun)(x, n); }

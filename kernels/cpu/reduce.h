@@ -16,6 +16,11 @@ enum class ReduceOp : uint8_t { kSum, kMax };
 void Reduce(ReduceOp op, const float* x, Dims x_dims, float* out, Dims out_dims,
             std::vector<float>& scratch);
 
+// The same bits as Binary's product of x and y in `dims`, and then Reduce's sum, without ever
+// holding the whole product. All four have one rank, which is above 0.
+void SumProducts(const float* x, Dims x_dims, const float* y, Dims y_dims, Dims dims, float* out,
+                 Dims out_dims);
+
 // Whether no element is NaN or infinite.
 bool AllFinite(const float* x, int64_t n);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/processor.h"
 #include "kernels/cpu/unary.h"
 #include "kernels/math/labels.h"
 
@@ -23,18 +24,25 @@ double SumOver(int64_t n, const Term& term) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-// Several running maxima become one vector. A NaN may be passed over, as it spoils its row anyway.
+// A NaN may be passed over, as it spoils its row anyway.
 float LargestOf(const float* x, int64_t n) {
-  constexpr int64_t kLanes = 8;
-  float most[kLanes];
-  std::fill_n(most, kLanes, x[0]);
+  constexpr int64_t kQuads = 4;
+  float largest = x[0];
   int64_t j = 0;
-  for (; j + kLanes <= n; j += kLanes) {
-#pragma GCC unroll 1
-    for (int64_t lane = 0; lane < kLanes; ++lane) most[lane] = std::max(most[lane], x[j + lane]);
+  if (n >= 4 * kQuads) {
+    FloatQuad most[kQuads];
+    std::fill_n(most, kQuads, LoadQuad(x));
+    for (; j + 4 * kQuads <= n; j += 4 * kQuads) {
+      for (int64_t q = 0; q < kQuads; ++q) {
+        const FloatQuad next = LoadQuad(x + j + 4 * q);
+        most[q] = most[q] > next ? most[q] : next;
+      }
+    }
+    for (const FloatQuad quad : most)
+      largest = std::max({largest, quad[0], quad[1], quad[2], quad[3]});
   }
-  for (; j < n; ++j) most[0] = std::max(most[0], x[j]);
-  return *std::max_element(most, most + kLanes);
+  for (; j < n; ++j) largest = std::max(largest, x[j]);
+  return largest;
 }
 
 // Sets out = exp(x - the row's maximum), and calls `finish(row, the sum of that row of out)`. The

@@ -27,6 +27,11 @@ const std::map<std::string, std::string> kOnlyOnTheCpu = {
     {"leaky_relu", "a pass always lowers it"},
     {"leaky_relu_grad", "a pass always lowers it"},
     {"gated_matmul", "only the CPU fuses it"},
+    {"attention_pool", "only the CPU tiles"},
+    {"attention_pool_grad", "only the CPU tiles"},
+    {"in_batch_softmax", "only the CPU tiles"},
+    {"sum_of_products", "only the CPU tiles"},
+    {"sum_of_products_grad", "only the CPU tiles"},
     {"group_fields", "only the CPU shares products"},
     {"keyed_fc", "only the CPU shares products"},
     {"keyed_fc_grad", "only the CPU shares products"},
@@ -68,7 +73,7 @@ TEST_F(EveryOperator, GivesTheCpusOutputsAndGradients) {
     EXPECT_NO_THROW(notes = CompareWithCpu(AsTraining(test), 2e-5));
     for (const std::string& note : notes) {
       const auto is_named = [&](const auto& entry) {
-        return note.find(StrCat(Quoted{entry.first})) != std::string::npos;
+        return note.contains(StrCat(Quoted{entry.first}));
       };
       EXPECT_TRUE(std::ranges::any_of(kOnlyOnTheCpu, is_named)) << note;
     }

@@ -36,19 +36,51 @@ const std::map<std::string, std::string> kWithoutGradient = {
 
 // Programs cannot name these. The cases on tables reach them through the passes, whose own tests
 // show that each is emitted and keeps the answer.
-const std::set<std::string> kInternal = {
-    "to_gpu",           "to_host",         "unique_keys",     "pull_rows",       "gather_rows",
-    "gather_rows_grad", "pool_rows",       "pool_rows_grad",  "fm_rows",         "fm_rows_grad",
-    "ffm_rows",         "ffm_rows_grad",   "split_rows",      "split_rows_grad", "ctr_pull_rows",
-    "ctr_tally_rows",   "sparse_to_dense", "pattern_entries", "sparse_fc",       "sparse_fc_grad",
-    "take_share",       "weigh_share",     "dropout_share",   "all_reduce",      "all_gather",
-    "sort_by_owner",    "send_keys",       "return_rows",     "send_gradient",   "group_fields",
-    "keyed_fc",         "keyed_fc_grad",   "integer_fc",      "gated_matmul",    "sparse_layers"};
+const std::set<std::string> kInternal = {"to_gpu",
+                                         "to_host",
+                                         "unique_keys",
+                                         "pull_rows",
+                                         "gather_rows",
+                                         "gather_rows_grad",
+                                         "pool_rows",
+                                         "pool_rows_grad",
+                                         "fm_rows",
+                                         "fm_rows_grad",
+                                         "ffm_rows",
+                                         "ffm_rows_grad",
+                                         "split_rows",
+                                         "split_rows_grad",
+                                         "ctr_pull_rows",
+                                         "ctr_tally_rows",
+                                         "sparse_to_dense",
+                                         "pattern_entries",
+                                         "sparse_fc",
+                                         "sparse_fc_grad",
+                                         "take_share",
+                                         "weigh_share",
+                                         "dropout_share",
+                                         "all_reduce",
+                                         "all_gather",
+                                         "sort_by_owner",
+                                         "send_keys",
+                                         "return_rows",
+                                         "send_gradient",
+                                         "group_fields",
+                                         "keyed_fc",
+                                         "keyed_fc_grad",
+                                         "integer_fc",
+                                         "gated_matmul",
+                                         "sparse_layers",
+                                         "attention_pool_grad",
+                                         "sum_of_products_grad"};
 
 // Their gradient holds counts and is averaged, so it is no derivative. tests/operators/ctr checks
 // it against a plain model. The statistics of labels have no gradient, and first_run_test.cc has
 // them.
-const std::set<std::string> kCheckedApart = {"ctr_lookup", "ctr_lookup_grad", "label_statistics"};
+// Only the pass `tiling` emits the last three, and its tests compare them with their plain forms.
+const std::set<std::string> kCheckedApart = {"ctr_lookup",       "ctr_lookup_grad",
+                                             "label_statistics", "attention_pool",
+                                             "in_batch_softmax", "sum_of_products"};
 
 std::vector<std::string> Uncovered(const std::vector<GradientCase>& cases) {
   std::set<std::string> checked;
