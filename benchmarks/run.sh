@@ -52,7 +52,8 @@ run_peers() {
   [[ -n ${HEDGEROW_BUILD-} ]] || build_targets lookup_benchmark map_benchmark
 
   # PyTorch's version is the one that FBGEMM was built for: it loads with no other.
-  install_python_packages "$root/benchmarks/peers/requirements.txt" "$venv"
+  # xLearn asks for a CMake older than any that CMake 4 will act as.
+  CMAKE_POLICY_VERSION_MINIMUM=3.5 install_python_packages "$root/benchmarks/peers/requirements.txt" "$venv"
   # TorchRec asks for FBGEMM's CUDA build, which would overwrite the CPU build. The rest of what it
   # needs is in requirements.txt.
   compgen -G "$venv/lib/*/site-packages/torchrec-$torchrec.dist-info" >/dev/null ||

@@ -19,7 +19,8 @@ struct CompileOptions {
   std::vector<std::string> fetches = {};
   // What a reader gives for the program's `data` block, if batches come from one.
   std::optional<BatchMeta> data = std::nullopt;
-  // Any of OptionalPasses(). Only "keyed_products" and "sparse_kernels" can change a result's bits.
+  // Any of OptionalPasses(). Only "tiling", "keyed_products" and "sparse_kernels" can change a
+  // result's bits.
   std::vector<std::string> disabled_passes = {};
   // With the CPU, everything runs there. With a GPU, only what asks for the CPU stays on it. If
   // unset, the program chooses.

@@ -3,9 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
-# Debian 12's names.
+# Debian 12's names. Its GCC and CMake are too old to be among them.
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config libprotobuf-dev protobuf-compiler libgflags-dev
+  ninja-build ccache pkg-config libprotobuf-dev protobuf-compiler libgflags-dev
   libgoogle-glog-dev libtbb-dev libhwy-dev libxxhash-dev nlohmann-json3-dev zlib1g-dev libzstd-dev
   libblis-serial-dev libsimdjson-dev libboost-dev libutf8proc-dev libhowardhinnant-date-dev
   libisal-dev
