@@ -74,7 +74,7 @@ class Tiler {
         Meta(concat->outputs[0]).shape[1] == 3 * meta.shape[1] &&
         IsPlainLayer(*first, *hidden, outputs) && IsPlainLayer(*second, *attention, 1);
     if (!fits) return std::nullopt;
-    // The query's operator has the only check that is left for a step.
+    // A step's likeliest fault is in the number of queries, so messages name their operator.
     return StandIn(*query, "attention_pool",
                    {rows, query->inputs[0], first->inputs[1], hidden->inputs[1],
                     activation->inputs[1], second->inputs[1], attention->inputs[1]},

@@ -130,6 +130,11 @@ class Backward {
   }
 
   void AddBag(int64_t bag, const float* out_grad) {
+    // Nothing reads the query of an empty bag, which need not be finite.
+    if (x_->bags.offsets[bag] == x_->bags.offsets[bag + 1]) {
+      if (grads_.queries != nullptr) std::fill_n(grads_.queries + bag * width_, width_, 0.0F);
+      return;
+    }
     const float* query = x_->in.queries + bag * width_;
     Pad({out_grad, width_, 1}, 1, width_, given_);
     Pad({query, width_, 1}, 1, width_, {given_[1], given_.stride});

@@ -36,6 +36,9 @@ class AttentionPool {
     const Shape out = x.shape.With(0, x.lod[0].sequences());
     Require(Compatible(context.InputShape(1), out), "X has shape ", context.InputShape(1),
             ", but must have a row for each outermost sequence of Like");
+    const int64_t hidden = context.InputShape(3)[0];
+    context.RequireShape(2, "W1", {3 * x.shape[1], hidden});
+    context.RequireShape(5, "W2", {hidden, 1});
     if (!kGradient) return context.SetOutput(0, {out});
     for (size_t i = 0; i < kAttentionInputs; ++i) context.SetOutput(i, context.Input(i));
   }

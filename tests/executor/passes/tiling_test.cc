@@ -49,7 +49,7 @@ TiledCase AttentionCase(int width, int hidden, int bags, const std::vector<int>&
   return {StrCat(R"(var { name: "past" lod_level: 1 shape: [-1, )", width, "] }",
                  R"(var { name: "candidate" shape: [-1, )", width, "] }",
                  R"(var { name: "unit.b" )", random, R"(var { name: "unit.alpha" )", random,
-                 R"(var { name: "attention.b" )", random, R"(
+                 R"(var { name: "attention.b" shape: [1] )", random, R"(
       op { type: "sequence_expand" input: ["candidate", "past"] output: "query" }
       op { type: "mul" input: ["past", "query"] output: "product" }
       op { type: "concat" input: ["past", "product", "query"] output: "compared" }
@@ -119,6 +119,15 @@ TEST(Tiling, PoolsByAttentionAsThePlainOperatorsDo) {
   AttentionCase(19, 5, 70, {1, 2, 0}).ExpectThePlainAnswer(1e-4);
 }
 
+TEST(Tiling, IgnoresTheQueryOfAnEmptyList) {
+  TiledCase attention = AttentionCase(2, 3, 2, {2, 0});
+  attention.program.replace(attention.program.find(R"(["candidate", "past"])"), 12, R"(["huge")");
+  attention.program.insert(
+      0, R"(op { type: "scale" input: "candidate" output: "huge" attr { name: "scale" f: 4 } })");
+  attention.feed["candidate"][1] = {3e38, 3e38};
+  attention.ExpectThePlainAnswer(1e-4);
+}
+
 TEST(Tiling, TakesTheSoftmaxOverABatchAsThePlainOperatorsDo) {
   SoftmaxCase(1, 3, "sum").ExpectThePlainAnswer(1e-5);
   SoftmaxCase(16, 32, "mean").ExpectThePlainAnswer(1e-5);
@@ -151,6 +160,20 @@ TEST(Tiling, RefusesWhatThePlainOperatorsRefuse) {
   EXPECT_THROW(softmax.Run({}, 1), InputError);
   softmax.feed["weight"] = {1, 1};
   EXPECT_THROW(softmax.Run({}, 1), InputError);
+}
+
+TEST(Tiling, RefusesAFedMatrixWithTooFewRows) {
+  TiledCase attention = AttentionCase(2, 3, 1, {2});
+  const size_t layer = attention.program.find(R"(op { type: "fc" input: "unit")");
+  attention.program.replace(layer, attention.program.find('\n', layer) - layer, R"(
+      var { name: "w" shape: [-1, 1] }
+      op { type: "matmul" input: ["unit", "w"] output: "weighed" }
+      op { type: "add" input: ["weighed", "attention.b"] output: "attention" })");
+  attention.fetches = {"interest"};
+  attention.feed["w"] = RandomRows(3, 1, 1);
+  attention.ExpectThePlainAnswer(1e-4);
+  attention.feed["w"] = RandomRows(2, 1, 1);
+  EXPECT_THROW(attention.Run({}, 1), InputError);
 }
 
 TEST(TilingOnThreads, GivesTheSameBits) {
