@@ -85,6 +85,7 @@ class LocalReadableFile final : public ReadableFile {
     }
     const ssize_t bytes = Retry([&] { return read(file_.get(), out.data(), out.size()); });
     if (bytes < 0) Fail<InputError>(name_, "read");
+    if (bytes == 0) RequireUnshrunk();
     return bytes;
   }
 
@@ -98,6 +99,7 @@ class LocalReadableFile final : public ReadableFile {
       const ssize_t bytes =
           Retry([&] { return pread(file_.get(), out.data(), out.size(), offset); });
       if (bytes < 0) Fail<InputError>(name_, "read");
+      if (bytes == 0) RequireUnshrunk();
       Require(bytes > 0, name_, ": the file ends before byte ", offset + std::ssize(out));
       out = out.subspan(static_cast<size_t>(bytes));
       offset += bytes;
@@ -107,6 +109,14 @@ class LocalReadableFile final : public ReadableFile {
  private:
   // Threads share a read of several times this.
   static constexpr int64_t kTaskBytes = 65536;
+
+  // Otherwise the result would depend on how far the reading had come.
+  void RequireUnshrunk() const {
+    struct stat status{};
+    if (!size_ || fstat(file_.get(), &status) != 0) return;
+    Require(status.st_size >= *size_, name_, ": the file was cut from ", *size_, " bytes to ",
+            status.st_size, " while it was being read");
+  }
 
   UniqueFd file_;
   std::string name_;

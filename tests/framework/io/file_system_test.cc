@@ -48,6 +48,20 @@ TEST_F(LocalFiles, WritesAndReadsAtAnyOffset) {
   for (const int64_t expected : {4, 4, 2, 0}) EXPECT_EQ(in->Read(bytes), expected);
 }
 
+TEST_F(LocalFiles, RefusesAFileThatIsCutWhileItIsRead) {
+  for (const size_t piece : {100'000, 300'000}) {
+    const std::string path = temp_.Write("file", std::string(600'000, 'x'));
+    const auto in = files_.Open(path);
+    std::filesystem::resize_file(path, 400'000);
+    std::string bytes(piece, ' ');
+    const auto read_all = [&] {
+      while (in->Read(bytes) > 0) {
+      }
+    };
+    EXPECT_THAT(read_all, Refuses(path, "was cut from 600000 bytes to 400000"));
+  }
+}
+
 TEST_F(LocalFiles, FailedReadsAreTheInputsFault) {
   const std::string missing = temp_.Path("missing");
   EXPECT_THAT([&] { files_.Open(missing); }, Refuses(missing, "No such file"));
