@@ -46,6 +46,8 @@ if(HEDGEROW_WERROR)
   list(APPEND options -Werror)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${options}>")
+# Lets LD_LIBRARY_PATH come before our own search paths, which not every linker does by default.
+add_link_options(LINKER:--enable-new-dtags)
 
 # SSSE3 gains little over the portable code, and each target costs build time. Threads share the
 # same memory on every target, so ThreadSanitizer needs only one that is quick.

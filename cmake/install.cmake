@@ -2,17 +2,24 @@
 # relative paths, so its layout is fixed and the whole can be moved.
 include(CMakePackageConfigHelpers)
 
-set_target_properties(hedgerow PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+# One search path serves the build and the installed tree. To leave room for another, CMake would
+# add empty entries, and these make the loader look in the current folder.
+function(hedgerow_search_path target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${ARGN}" BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
+hedgerow_search_path(hedgerow $ORIGIN $ORIGIN/../lib)
 install(TARGETS hedgerow RUNTIME DESTINATION bin COMPONENT runtime)
 
 install(TARGETS hedgerow_library EXPORT Hedgerow LIBRARY DESTINATION lib COMPONENT runtime
         INCLUDES DESTINATION include/hedgerow)
+hedgerow_search_path(hedgerow_library $ORIGIN)
 # The serial BLIS and CUDA lie outside the loader's own folders, so those paths are kept.
-set(library_search INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
-set_target_properties(hedgerow_library PROPERTIES EXPORT_NAME hedgerow ${library_search})
+set_target_properties(hedgerow_library PROPERTIES EXPORT_NAME hedgerow INSTALL_RPATH_USE_LINK_PATH ON)
 foreach(module hedgerow_cuda hedgerow_mpi)
   if(TARGET ${module})
-    set_target_properties(${module} PROPERTIES ${library_search})
+    hedgerow_search_path(${module} $ORIGIN)
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS ${module} LIBRARY DESTINATION lib COMPONENT runtime)
   endif()
 endforeach()
@@ -20,7 +27,7 @@ endforeach()
 set(doc_folder share/doc/hedgerow)
 # In a folder of our own, these cannot clash with another Arrow.
 if(TARGET hedgerow-parquet)
-  set_target_properties(hedgerow-parquet PROPERTIES INSTALL_RPATH $ORIGIN)
+  hedgerow_search_path(hedgerow-parquet $ORIGIN/arrow $ORIGIN)
   install(TARGETS hedgerow-parquet RUNTIME DESTINATION lib/hedgerow COMPONENT runtime)
   install(FILES ${arrow_libraries} DESTINATION lib/hedgerow COMPONENT runtime)
   install(FILES ${HEDGEROW_ARROW}/LICENSE.txt ${HEDGEROW_ARROW}/NOTICE.txt

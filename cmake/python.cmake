@@ -34,7 +34,9 @@ target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(hedgerow_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
 # In a wheel, the package's folder is the prefix of the `runtime` component too.
-install(TARGETS hedgerow_python LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+if(SKBUILD)
+  install(TARGETS hedgerow_python LIBRARY DESTINATION . COMPONENT python)
+endif()
 
 # With these links, PYTHONPATH=build/python gives the package as its sources stand.
 file(GLOB modules CONFIGURE_DEPENDS tools/python/hedgerow/*.py)

@@ -45,6 +45,10 @@ TEST_F(PackagingTest, AMovedRuntimeTrainsAShippedModelAndFindsItsModules) {
   }
 }
 
+TEST_F(PackagingTest, TheBuiltCommandLoadsNoLibraryFromTheCurrentFolder) {
+  Ok("echo junk | tee libstdc++.so.6 >libtbb.so.12; built/hedgerow --version");
+}
+
 TEST_F(PackagingTest, TheExampleProjectBuildsAgainstAMovedTreeAndLearns) {
   Install("runtime");
   Install("development");
