@@ -64,10 +64,11 @@ list(FILTER support_sources EXCLUDE REGEX "/paths\\.cc$")
 hedgerow_test_objects(test_support ${support_sources})
 target_sources(test_support PRIVATE support/paths.cc)
 # Only this file differs between clones and builds, so the others stay in ccache.
+string(COMPARE NOTEQUAL "${HEDGEROW_SANITIZE}" "" sanitized)
 set_source_files_properties(support/paths.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS
-  "HEDGEROW_SANITIZED=$<BOOL:${HEDGEROW_SANITIZE}>;HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+  "HEDGEROW_SANITIZED=${sanitized};HEDGEROW_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";HEDGEROW_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # The operators' cases serve both places.
 file(GLOB case_sources operators/gradient_cases.cc operators/gradient_check.cc

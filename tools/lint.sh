@@ -37,7 +37,7 @@ for file in "${files[@]}"; do
   esac
 done
 
-install_packages "${test_packages[@]}" clang-format-22 clang-tidy-22 shellcheck
+install_packages "${test_packages[@]}" clang-format-22 clang-tidy-22 libclang-rt-22-dev shellcheck
 install_python_packages tools/lint/requirements.txt "$venv"
 export PYTHONPATH=$root/tools PYTHONPYCACHEPREFIX=$cache/pycache
 

@@ -10,15 +10,15 @@ namespace {
 using google::protobuf::Message;
 
 // Where a message stands in its file.
-class Source {
+class Origin {
  public:
-  Source(const std::string& file, const TextLocations* tree)
+  Origin(const std::string& file, const TextLocations* tree)
       : file_(&file), tree_(tree), location_(file) {}
 
   // The place of a field of `parent`, which is the message at this place.
-  Source Field(const Message& parent, const char* name, int index = -1) const {
+  Origin Field(const Message& parent, const char* name, int index = -1) const {
     const auto* field = parent.GetDescriptor()->FindFieldByName(name);
-    Source child = *this;
+    Origin child = *this;
     child.tree_ = tree_ != nullptr ? tree_->GetTreeForNested(field, index) : nullptr;
     int line = tree_ != nullptr ? tree_->GetLocation(field, index).line : -1;
     // Elements written as one list, in brackets, share one location. Their own fields do not.
@@ -59,8 +59,8 @@ std::string Name(const std::string& name) {
   return name;
 }
 
-ComponentDesc Component(const Message& message, const Source& source) {
-  return WithContext(source.location(), [&] { return ReadComponent(message, source.location()); });
+ComponentDesc Component(const Message& message, const Origin& origin) {
+  return WithContext(origin.location(), [&] { return ReadComponent(message, origin.location()); });
 }
 
 SparseDesc ReadSparse(const proto::SparseDesc& message) {
@@ -92,16 +92,16 @@ void ReadOwnSettings(const proto::ParamDesc& message, ParamDesc& param) {
   Require(message.momentum() < 1, "'momentum' is ", message.momentum(), ", but must be below 1");
 }
 
-ParamDesc ReadParam(const proto::ParamDesc& message, const Source& source) {
+ParamDesc ReadParam(const proto::ParamDesc& message, const Origin& origin) {
   ParamDesc param;
   if (message.has_initializer()) {
-    param.initializer = Component(message.initializer(), source.Field(message, "initializer"));
+    param.initializer = Component(message.initializer(), origin.Field(message, "initializer"));
   }
   if (message.has_optimizer()) {
-    param.optimizer = Component(message.optimizer(), source.Field(message, "optimizer"));
+    param.optimizer = Component(message.optimizer(), origin.Field(message, "optimizer"));
   }
   for (int i = 0; i < message.hook_size(); ++i) {
-    param.hooks.push_back(Component(message.hook(i), source.Field(message, "hook", i)));
+    param.hooks.push_back(Component(message.hook(i), origin.Field(message, "hook", i)));
   }
   return param;
 }
@@ -116,8 +116,8 @@ VarMeta ReadMeta(const proto::VarDesc& message) {
   return meta;
 }
 
-VarDesc ReadVar(const proto::VarDesc& message, const Source& source) {
-  VarDesc var{.name = message.name(), .meta = {}, .location = source.location()};
+VarDesc ReadVar(const proto::VarDesc& message, const Origin& origin) {
+  VarDesc var{.name = message.name(), .meta = {}, .location = origin.location()};
   WithContext(var.Context(), [&] {
     Require(!Name(var.name).empty(), "it has no name");
     RequireCount(message.param().hook_size(), "hooks");
@@ -127,13 +127,13 @@ VarDesc ReadVar(const proto::VarDesc& message, const Source& source) {
     if (message.has_place()) var.place = DeviceNamed(message.place());
   });
   if (!message.has_param()) return var;
-  ParamDesc& param = var.param.emplace(ReadParam(message.param(), source.Field(message, "param")));
+  ParamDesc& param = var.param.emplace(ReadParam(message.param(), origin.Field(message, "param")));
   WithContext(var.Context(), [&] { ReadOwnSettings(message.param(), param); });
   return var;
 }
 
-OpDesc ReadOp(const proto::OpDesc& message, const Source& source) {
-  OpDesc op{message.type(), {}, {}, {}, message.name(), source.location()};
+OpDesc ReadOp(const proto::OpDesc& message, const Origin& origin) {
+  OpDesc op{message.type(), {}, {}, {}, message.name(), origin.location()};
   WithContext(op.Context(), [&] {
     Require(!Name(op.type).empty(), "it has no type");
     Name(op.name);
@@ -147,10 +147,10 @@ OpDesc ReadOp(const proto::OpDesc& message, const Source& source) {
   return op;
 }
 
-TrainDesc ReadTrain(const proto::TrainDesc& message, const Source& source) {
-  TrainDesc train = TrainFromProto(message, source.location());
+TrainDesc ReadTrain(const proto::TrainDesc& message, const Origin& origin) {
+  TrainDesc train = TrainFromProto(message, origin.location());
   if (message.has_optimizer()) {
-    train.optimizer = Component(message.optimizer(), source.Field(message, "optimizer"));
+    train.optimizer = Component(message.optimizer(), origin.Field(message, "optimizer"));
   }
   return train;
 }
@@ -159,7 +159,7 @@ TrainDesc ReadTrain(const proto::TrainDesc& message, const Source& source) {
 
 Program FromProto(const proto::ProgramDesc& message, const std::string& file,
                   const TextLocations* locations) {
-  const Source source(file, locations);
+  const Origin origin(file, locations);
   Program program;
   program.file = file;
   WithContext(file, [&] {
@@ -169,18 +169,18 @@ Program FromProto(const proto::ProgramDesc& message, const std::string& file,
     if (message.has_place()) program.place = DeviceNamed(message.place());
   });
   if (message.has_data()) {
-    program.data = DataFromProto(message.data(), source.Field(message, "data").location());
+    program.data = DataFromProto(message.data(), origin.Field(message, "data").location());
   }
   for (int i = 0; i < message.var_size(); ++i) {
-    program.vars.push_back(ReadVar(message.var(i), source.Field(message, "var", i)));
+    program.vars.push_back(ReadVar(message.var(i), origin.Field(message, "var", i)));
   }
   for (int i = 0; i < message.op_size(); ++i) {
-    program.ops.push_back(ReadOp(message.op(i), source.Field(message, "op", i)));
+    program.ops.push_back(ReadOp(message.op(i), origin.Field(message, "op", i)));
   }
   if (message.has_train())
-    program.train = ReadTrain(message.train(), source.Field(message, "train"));
+    program.train = ReadTrain(message.train(), origin.Field(message, "train"));
   if (message.has_predict()) {
-    program.predict = {message.predict().output(), source.Field(message, "predict").location()};
+    program.predict = {message.predict().output(), origin.Field(message, "predict").location()};
     Require(!program.predict->output.empty(), program.predict->location,
             ": `predict` names no output");
   }

@@ -58,6 +58,18 @@ std::vector<int64_t> LinkEqualKeys(const uint64_t* keys, int64_t n) {
   return next;
 }
 
+// Adds up the tasks' matrices of `n` rows, which lie one after another.
+void AddParts(PaddedMatrix parts, int64_t tasks, int64_t n, int64_t width, float* out) {
+  ParallelBlocks(n, RowsPerTask(tasks * width), [&](int64_t begin, int64_t end) HWY_ATTR {
+    for (int64_t task = 1; task < tasks; ++task) {
+      Map((end - begin) * parts.stride, parts[begin],
+          [](Vector a, Vector b) HWY_ATTR { return hn::Add(a, b); }, parts[begin],
+          parts[task * PaddedRows(n) + begin]);
+    }
+    for (int64_t i = begin; i < end; ++i) CopyFew(parts[i], width, out + i * width);
+  });
+}
+
 }  // namespace
 
 void ScoreInBatch(const InBatchScores& x, float* losses, float* queries_grad, float* items_grad) {
@@ -98,15 +110,7 @@ void ScoreInBatch(const InBatchScores& x, float* losses, float* queries_grad, fl
         CopyFew(queries[i], width, queries_grad + (first + i) * width);
     }
   });
-  if (items_grad == nullptr) return;
-  ParallelBlocks(n, RowsPerTask(tasks * width), [&](int64_t begin, int64_t end) HWY_ATTR {
-    for (int64_t task = 1; task < tasks; ++task) {
-      Map((end - begin) * parts.stride, parts[begin],
-          [](Vector a, Vector b) HWY_ATTR { return hn::Add(a, b); }, parts[begin],
-          parts[task * PaddedRows(n) + begin]);
-    }
-    for (int64_t i = begin; i < end; ++i) CopyFew(parts[i], width, items_grad + i * width);
-  });
+  if (items_grad != nullptr) AddParts(parts, tasks, n, width, items_grad);
 }
 
 }  // namespace hedgerow::cpu::HWY_NAMESPACE

@@ -68,7 +68,7 @@ namespace {
 // Long axes are reduced as a tree with this fan-in, for accuracy and to make tasks.
 constexpr int64_t kFanIn = 128;
 
-int64_t Product(Dims dims) {
+int64_t ElementCount(Dims dims) {
   return std::accumulate(dims.begin(), dims.end(), int64_t{1}, std::multiplies<>());
 }
 
@@ -91,8 +91,8 @@ void ReduceLevel(ReduceOp op, const float* x, int64_t outer, int64_t rows, int64
 
 void Reduce(ReduceOp op, const float* x, Dims x_dims, float* out, Dims out_dims,
             std::vector<float>& scratch) {
-  const int64_t out_size = Product(out_dims);
-  int64_t size = Product(x_dims);
+  const int64_t out_size = ElementCount(out_dims);
+  int64_t size = ElementCount(x_dims);
   if (size == 0) {
     std::fill_n(out, out_size, 0.0F);
     return;
@@ -135,19 +135,21 @@ void SumProducts(const float* x, Dims x_dims, const float* y, Dims y_dims, Dims 
                  Dims out_dims) {
   if (std::ranges::equal(dims, out_dims))
     return Binary(BinaryOp::kMul, x, x_dims, y, y_dims, out, dims);
-  if (Product(dims) == 0) {
-    std::fill_n(out, Product(out_dims), 0.0F);
+  if (ElementCount(dims) == 0) {
+    std::fill_n(out, ElementCount(out_dims), 0.0F);
     return;
   }
   constexpr int64_t kTilesPerTask = 8;
-  const int64_t row = Product(dims.subspan(1));
+  const int64_t row = ElementCount(dims.subspan(1));
   const int64_t tile = out_dims[0] == dims[0] ? RowsPerTask(kTilesPerTask * row) : dims[0];
   ParallelBlocks(dims[0], kTilesPerTask * tile, [&](int64_t begin, int64_t end) {
     thread_local AlignedFloats storage;
     thread_local std::vector<float> scratch;
     float* products = storage.Take(tile * row);
     for (int64_t first = begin; first < end; first += tile) {
-      const auto start = [&](Dims of) { return of[0] == 1 ? 0 : first * Product(of.subspan(1)); };
+      const auto start = [&](Dims of) {
+        return of[0] == 1 ? 0 : first * ElementCount(of.subspan(1));
+      };
       std::array<std::array<int64_t, kMaxRank>, 4> room;
       const auto cut = [&](Dims of, int i) {
         std::ranges::copy(of, room[i].begin());

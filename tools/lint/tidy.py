@@ -25,6 +25,8 @@ def compiler_flags(build: Path) -> list[str]:
     # Highway would otherwise include each kernel once for every instruction set.
     # Without a limit on errors, one run names every source that clashes with another.
     flags = {"-DHWY_COMPILE_ONLY_STATIC", "-ferror-limit=0", "-Wno-unknown-warning-option"}
+    # GCC checks this. Here one source's names would shadow those of another in the unit.
+    flags.add("-Wno-shadow")
     for entry in json.loads((build / "compile_commands.json").read_text()):
         # nanobind's own sources are built with a definition that its users must not have.
         if "nvcc" in entry["command"] or "/nanobind/src/" in entry["file"]:
