@@ -67,8 +67,9 @@ elseif(HEDGEROW_SANITIZE)
   # These builds spend far longer compiling than running, so only the kernels are optimised.
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -D_GLIBCXX_ASSERTIONS")
   set(HEDGEROW_KERNEL_OPTIONS -O1)
-  set(HEDGEROW_SANITIZER_OPTIONS
-      -g1 -fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # In their larger units, the names of one folder would shadow those of another.
+  set(HEDGEROW_SANITIZER_OPTIONS -g1 -fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all
+      -fno-omit-frame-pointer -Wno-shadow)
   add_compile_options(${HEDGEROW_SANITIZER_OPTIONS})
   add_link_options(-fsanitize=${HEDGEROW_SANITIZE})
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release" OR NOT (CMAKE_BUILD_TYPE OR CMAKE_CONFIGURATION_TYPES))

@@ -69,7 +69,7 @@ TEST(DenseRanksOnThreads, ScoringGivesEachRankItsOwnExamplesAndTheWholeLoss) {
 TEST(DenseRanksOnThreads, PrunedAndSparseWeightsAreTheSame) {
   for (const char* param :
        {R"(hook { type: "pruning" sparsity_ratio: 0.5 })", "sparse { density: 0.5 }"}) {
-    const Outcome outcome = ExpectAsOneProcess(
+    const JobOutcome outcome = ExpectAsOneProcess(
         DenseJob(StrCat(kNoMiddle, R"( var { name: "first.w" param { )", param, " } }")));
     EXPECT_EQ(std::ranges::count_if(outcome.at("first.w"), [](float w) { return w != 0; }), 6);
   }

@@ -33,13 +33,13 @@ LoDTensor ExamplesOf(const LoDTensor& batch, int64_t begin, int64_t end) {
   return share;
 }
 
-void AddOnce(const std::string& name, const std::vector<float>& numbers, Outcome& outcome) {
+void AddOnce(const std::string& name, const std::vector<float>& numbers, JobOutcome& outcome) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   EXPECT_EQ(Bits(outcome.emplace(name, numbers).first->second), Bits(numbers)) << name;
 }
 
-void AddTable(const std::string& name, const Table& table, Outcome& outcome) {
+void AddTable(const std::string& name, const Table& table, JobOutcome& outcome) {
   AddOnce(name + " day", {static_cast<float>(table.clock().day)}, outcome);
   for (int64_t i = 0; i < table.shard_count(); ++i) {
     for (const auto& [key, slot] : table.shard(i).SortedEntries()) {
@@ -52,7 +52,7 @@ void AddTable(const std::string& name, const Table& table, Outcome& outcome) {
   }
 }
 
-void ExpectNear(const Outcome& got, const Outcome& expected) {
+void ExpectNear(const JobOutcome& got, const JobOutcome& expected) {
   EXPECT_EQ(got.size(), expected.size());
   for (const auto& [name, numbers] : expected) {
     ASSERT_TRUE(got.contains(name)) << name;
@@ -87,7 +87,7 @@ Job JobOf(const std::string& program, const std::vector<std::string>& batches,
   return job;
 }
 
-Feeds ShareOf(const Feeds& batch, const Split& split, int rank) {
+Feeds ShareOf(const Feeds& batch, const RankShares& split, int rank) {
   const auto parts = [&](int64_t ranks) {
     return std::accumulate(split.begin(), split.begin() + ranks, int64_t{0});
   };
@@ -102,7 +102,7 @@ Feeds ShareOf(const Feeds& batch, const Split& split, int rank) {
   return share;
 }
 
-void AddStateOf(Model& model, Outcome& outcome) {
+void AddStateOf(Model& model, JobOutcome& outcome) {
   AddOnce("keys", {static_cast<float>(model.keys())}, outcome);
   for (auto& [name, variable] : model.scope().variables()) {
     if (variable.kind() == VarKind::kTable) {
@@ -116,10 +116,10 @@ void AddStateOf(Model& model, Outcome& outcome) {
   }
 }
 
-Outcome OutcomeOf(const Job& job, const Split& split) {
+JobOutcome OutcomeOf(const Job& job, const RankShares& split) {
   const Graph graph = BuildGraph(job.program, job.options);
-  Outcome outcome;
-  std::vector<Outcome> by_example(split.size());
+  JobOutcome outcome;
+  std::vector<JobOutcome> by_example(split.size());
   OnRanks(static_cast<int>(split.size()), [&](Cluster& cluster) {
     CompileOptions options = job.options;
     options.cluster = &cluster;
@@ -138,16 +138,16 @@ Outcome OutcomeOf(const Job& job, const Split& split) {
             outcome);
     AddStateOf(runner.model(), outcome);
   });
-  for (const Outcome& share : by_example) {
+  for (const JobOutcome& share : by_example) {
     for (const auto& [name, numbers] : share)
       std::ranges::copy(numbers, std::back_inserter(outcome[name]));
   }
   return outcome;
 }
 
-Outcome ExpectAsOneProcess(const Job& job, const std::vector<Split>& splits) {
-  Outcome expected = OutcomeOf(job, {1});
-  for (const Split& split : splits) {
+JobOutcome ExpectAsOneProcess(const Job& job, const std::vector<RankShares>& splits) {
+  JobOutcome expected = OutcomeOf(job, {1});
+  for (const RankShares& split : splits) {
     SCOPED_TRACE("split " + ::testing::PrintToString(split));
     ExpectNear(OutcomeOf(job, split), expected);
   }

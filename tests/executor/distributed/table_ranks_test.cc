@@ -81,7 +81,7 @@ Job CtrJob() {
                    "");
 }
 
-float KeysIn(const Outcome& outcome) { return outcome.at("keys")[0]; }
+float KeysIn(const JobOutcome& outcome) { return outcome.at("keys")[0]; }
 
 TEST(TableRanksOnThreads, OwnersMergeGradientsWithOrWithoutTheOptionalPasses) {
   Job job = TableJob({});
@@ -109,18 +109,19 @@ TEST(TableRanksOnThreads, ABudgetIsForAllRanksTogether) {
 TEST(TableRanksOnThreads, KeysAgeAlikeOnRanksThatSeeNone) {
   const Job job =
       TableJob({.table = "shrink_days: 1", .upkeep = R"(op { type: "end_day" input: "t" })"});
-  EXPECT_LT(KeysIn(ExpectAsOneProcess(job, {{1, 1}, Split(24, 1)})),
+  EXPECT_LT(KeysIn(ExpectAsOneProcess(job, {{1, 1}, RankShares(24, 1)})),
             KeysIn(OutcomeOf(TableJob({}), {1})));
 }
 
 TEST(TableRanksOnThreads, DecayAndClippingAreThoseOfOneProcess) {
-  ExpectAsOneProcess(TableJob({.optimizer = R"(type: "sgd" l2: 0.1)"}), {{1, 1}, Split(24, 1)});
+  ExpectAsOneProcess(TableJob({.optimizer = R"(type: "sgd" l2: 0.1)"}),
+                     {{1, 1}, RankShares(24, 1)});
   ExpectAsOneProcess(TableJob({.optimizer = R"(type: "sgd" clip_norm: 0.01)"}));
   ExpectAsOneProcess(TableJob({.train = "clip_global_norm: 0.05"}));
 }
 
 TEST(TableRanksOnThreads, TheCtrAccessorCountsTheShowsAndClicksOfAllShares) {
-  const Outcome outcome = ExpectAsOneProcess(CtrJob());
+  const JobOutcome outcome = ExpectAsOneProcess(CtrJob());
   EXPECT_THAT(outcome, ::testing::Contains(::testing::Key(::testing::StartsWith("t.vector2 key"))));
 }
 
@@ -147,9 +148,9 @@ TEST(TableRanksOnThreads, EachRankOwnsAnEqualRunOfShards) {
 }
 
 // Trains on ranks of `threads` threads each, which then call `finish`.
-Outcome TrainOnRanks(const Job& job, int ranks, int threads,
-                     const std::function<void(Model&)>& finish) {
-  Outcome state;
+JobOutcome TrainOnRanks(const Job& job, int ranks, int threads,
+                        const std::function<void(Model&)>& finish) {
+  JobOutcome state;
   OnRanks(
       ranks,
       [&](Cluster& cluster) {
@@ -157,7 +158,7 @@ Outcome TrainOnRanks(const Job& job, int ranks, int threads,
         options.cluster = &cluster;
         TensorRunner runner(job.program, options);
         for (const Feeds& batch : job.batches)
-          runner.Step(ShareOf(batch, Split(ranks, 1), cluster.rank()));
+          runner.Step(ShareOf(batch, RankShares(ranks, 1), cluster.rank()));
         finish(runner.model());
         AddStateOf(runner.model(), state);
       },
@@ -175,7 +176,7 @@ TEST(TableRanksOnThreads, WhatTwoRanksSaveLoadsOnAnyNumberUnlessAFileIsMissing) 
   for (const Job& job : {TableJob({.table = "entry { count_filter: 3 }"}), CtrJob()}) {
     const TempFolder folder;
     std::filesystem::path generation;
-    const Outcome saved = TrainOnRanks(job, 2, 1, [&](Model& model) {
+    const JobOutcome saved = TrainOnRanks(job, 2, 1, [&](Model& model) {
       ModelWriter writer(LocalFileSystem(), folder.Path("model"), {.cluster = &model.cluster()});
       const SaveResult result = writer.Save({}, model.run(), model.scope());
       if (model.cluster().leads()) generation = result.path;

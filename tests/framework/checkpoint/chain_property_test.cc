@@ -12,7 +12,7 @@ namespace hedgerow::testing {
 namespace {
 
 constexpr uint32_t kCountFilter = 2;
-constexpr uint64_t kKeys = 60;
+constexpr uint64_t kChainKeys = 60;
 
 // What a table with a count filter must hold, in the plainest terms.
 struct Store {
@@ -78,7 +78,7 @@ class CheckpointChainProperty : public ::testing::TestWithParam<uint64_t> {
 
   void ChangeSomething() {
     const uint64_t choice = Draw(40);
-    const uint64_t key = Draw(kKeys);
+    const uint64_t key = Draw(kChainKeys);
     if (choice < 32) {
       SeeAndUpdate(key);
     } else if (choice < 38) {

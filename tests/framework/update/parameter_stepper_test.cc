@@ -12,13 +12,14 @@ namespace hedgerow::testing {
 namespace {
 
 // Two whole pieces and a short one.
-constexpr int kWidth = 2 * 8192 + 37;
+constexpr int kSteppedWidth = 2 * 8192 + 37;
 constexpr int kSteps = 2;
 
 // Its scale grows along the row, so that the means of the pieces differ.
 std::vector<float> GradientOf(int step, int row) {
-  std::vector<float> gradient = RandomRow(math::RandomStream(step).Fork(row), kWidth);
-  for (int i = 0; i < kWidth; ++i) gradient[i] *= 3.0F * static_cast<float>(i) / kWidth;
+  std::vector<float> gradient = RandomRow(math::RandomStream(step).Fork(row), kSteppedWidth);
+  for (int i = 0; i < kSteppedWidth; ++i)
+    gradient[i] *= 3.0F * static_cast<float>(i) / kSteppedWidth;
   return gradient;
 }
 
@@ -28,7 +29,7 @@ std::vector<float> Train(const Rule& rule, bool sparse, int threads,
   const std::string program = StrCat(
       R"(var { name: "g" shape: [2, -1] } var { name: "ids" dtype: INT64 shape: [2] }
          var { name: "w" shape: [2, )",
-      kWidth, R"(] param { initializer { type: "fill_constant" value: 1 } } })",
+      kSteppedWidth, R"(] param { initializer { type: "fill_constant" value: 1 } } })",
       sparse ? R"(op { type: "lookup_table" input: ["w", "ids"] output: "rows" })"
              : R"(op { type: "flatten" input: "w" output: "rows" })",
       R"(op { type: "mul" input: ["rows", "g"] output: "terms" }
@@ -45,14 +46,15 @@ std::vector<float> Train(const Rule& rule, bool sparse, int threads,
 TEST(ParameterStepperThreads, WideRowsInPiecesFollowThePlainRules) {
   std::vector<LoDTensor> gradients;
   for (int step = 0; step < kSteps; ++step) {
-    float* both = gradients.emplace_back(Floats({2, kWidth})).data();
+    float* both = gradients.emplace_back(Floats({2, kSteppedWidth})).data();
     for (const int row : {0, 1}) both = std::ranges::copy(GradientOf(step, row), both).out;
   }
   for (const Rule& rule : Rules()) {
     PlainRows rows;
     for (const LoDTensor& gradient : gradients) {
       for (const int64_t row : {0, 1}) {
-        rule.step(RowOf(rows, row, kWidth, 1), {gradient.data() + row * kWidth, kWidth}, 0.1);
+        rule.step(RowOf(rows, row, kSteppedWidth, 1),
+                  {gradient.data() + row * kSteppedWidth, kSteppedWidth}, 0.1);
       }
     }
     const std::vector<float> expected = WeightsOf(rows);
