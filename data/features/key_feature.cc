@@ -141,11 +141,7 @@ std::optional<uint64_t> KeyFeature::KeyIn(uint64_t namespace_hash, const Value& 
 }
 
 [[gnu::always_inline]] inline uint64_t KeyFeature::KeyOf(const Row& row, const Value& value) const {
-  if (kind_ == Kind::kBucket) {
-    const double number = reader().NumberOrNan(row, value);
-    return std::isnan(number) ? numbered_keys_.back()
-                              : numbered_keys_[CountUpTo(std::span(boundaries_), number)];
-  }
+  if (kind_ == Kind::kBucket) return BucketKey(reader().NumberOrNan(row, value));
   if (uint64_t key = 0; value.is_text() && HasPlainKey(value.text(), key)) return key;
   return UnusualKeyOf(row, value);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -38,6 +39,8 @@ class KeyFeature {
   bool valued() const { return valued_; }
   // Whether that key is just the CellKey of the reader's cell.
   bool plain() const { return single_ && kind_ == Kind::kText; }
+  // Whether it is the BucketKey of the number in that cell.
+  bool bucketed() const { return single_ && kind_ == Kind::kBucket; }
   KeyRule rule() const { return rule_; }
   uint64_t namespace_hash() const { return namespace_; }
   // All the columns that it reads.
@@ -45,6 +48,11 @@ class KeyFeature {
 
   // The one key of a feature that is single.
   uint64_t Key(const Row& row) const;
+  // NaN is a gap.
+  uint64_t BucketKey(double number) const {
+    return std::isnan(number) ? numbered_keys_.back()
+                              : numbered_keys_[CountUpTo(std::span(boundaries_), number)];
+  }
   void Append(const Row& row, KeyList& out) const;
   // Appends the keys of each field, and to `ends` the size of `out` after each.
   static void AppendAll(std::span<const KeyFeature> fields, const Row& row, KeyList& out,

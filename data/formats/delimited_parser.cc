@@ -43,31 +43,30 @@ DelimitedParser::DelimitedParser(const ReadRequest& request, DelimitedLayout lay
 }
 
 // One for each source, whose count is 0 if it cannot be in a run.
-std::vector<DelimitedParser::Run> DelimitedParser::SingleColumnRuns() const {
-  std::vector<Run> runs(features_->sources().size(), Run{false, 0, 0, 0, 0});
+std::vector<DelimitedParser::Run> DelimitedParser::SingleColumnRuns(RunOf kind) const {
+  std::vector<Run> runs(features_->sources().size());
   for (size_t g = 0; g < features_->groups().size(); ++g) {
     const Features::Group& group = features_->groups()[g];
-    for (int i = 0; i < std::ssize(group.numbers); ++i) {
+    for (int i = 0; kind == RunOf::kNumbers && i < std::ssize(group.numbers); ++i) {
       const NumberFeature& number = group.numbers[i];
       if (number.width() == 1 && number.reads_raw())
-        runs[number.reader().source()] = {true, g, 0, i, 1};
+        runs[number.reader().source()] = {kind, g, 0, i, 1};
     }
-    for (int i = 0; !group.ragged && i < std::ssize(group.fields); ++i) {
-      if (group.fields[i].plain()) runs[group.fields[i].sources()[0]] = {false, g, 0, i, 1};
+    for (int i = 0; kind != RunOf::kNumbers && !group.ragged && i < std::ssize(group.fields); ++i) {
+      const KeyFeature& field = group.fields[i];
+      if (kind == RunOf::kWords ? field.plain() : field.bucketed())
+        runs[field.sources()[0]] = {kind, g, 0, i, 1};
     }
   }
   return runs;
 }
 
-void DelimitedParser::PlanRuns() {
-  other_features_ = FeatureChoice::All(*features_);
-  const std::vector<Run> singles = SingleColumnRuns();
-  Run run = {false, 0, 0, 0, 0};
+void DelimitedParser::PlanRuns(RunOf kind) {
+  const std::vector<Run> singles = SingleColumnRuns(kind);
+  Run run;
   for (int column = 0; column < std::ssize(sources_); ++column) {
-    Run next =
-        sources_[column] != ColumnIndex::kNone ? singles[sources_[column]] : Run{false, 0, 0, 0, 0};
-    if (run.count > 0 && run.count < kLongestRun && next.count > 0 &&
-        next.of_numbers == run.of_numbers && next.group == run.group &&
+    Run next = sources_[column] != ColumnIndex::kNone ? singles[sources_[column]] : Run();
+    if (run.count > 0 && run.count < kLongestRun && next.count > 0 && next.group == run.group &&
         next.feature == run.feature + run.count) {
       ++run.count;
     } else {
@@ -76,7 +75,11 @@ void DelimitedParser::PlanRuns() {
     }
   }
   AdoptRun(std::move(run));
+}
 
+void DelimitedParser::PlanRuns() {
+  other_features_ = FeatureChoice::All(*features_);
+  for (const RunOf kind : {RunOf::kNumbers, RunOf::kWords, RunOf::kBuckets}) PlanRuns(kind);
   const std::vector<bool> is_read = other_features_.SourcesRead(*features_);
   for (int column = 0; column < std::ssize(sources_); ++column) {
     if (sources_[column] != ColumnIndex::kNone && is_read[sources_[column]])
@@ -87,15 +90,15 @@ void DelimitedParser::PlanRuns() {
 void DelimitedParser::AdoptRun(Run run) {
   if (run.count < kShortestRun) return;
   FeatureChoice::OfGroup& others = other_features_.groups[run.group];
-  std::erase_if(run.of_numbers ? others.numbers : others.fields, [&](int feature) {
+  std::erase_if(run.kind == RunOf::kNumbers ? others.numbers : others.fields, [&](int feature) {
     return feature >= run.feature && feature < run.feature + run.count;
   });
-  for (int i = 0; !run.of_numbers && i < run.count; ++i) {
+  for (int i = 0; run.kind == RunOf::kWords && i < run.count; ++i) {
     const uint64_t hash = features_->groups()[run.group].fields[run.feature + i].namespace_hash();
     run.salts.push_back(cpu::WordSalt(hash));
     run.empty_keys.push_back(cpu::TextKey(hash, ""));
   }
-  for (int i = 0; run.of_numbers && i < run.count; ++i)
+  for (int i = 0; run.kind == RunOf::kNumbers && i < run.count; ++i)
     run.marks_gaps |= features_->groups()[run.group].numbers[run.feature + i].gap() != 0;
   runs_.push_back(std::move(run));
 }
@@ -217,27 +220,52 @@ void DelimitedParser::Parse(std::string_view record, BatchBuilder& builder) cons
   Row& row = builder.RowOf(this);
   row.commas_may_be_decimal = true;
   for (const int column : other_columns_) SetCell(column, CellAt(text, bounds.data(), column), row);
-  for (const Run& run : runs_) ParseRun(run, text, &bounds[run.column], builder);
+  for (const Run& run : runs_) {
+    if (run.kind == RunOf::kNumbers) ParseNumbers(run, text, &bounds[run.column], builder);
+    if (run.kind == RunOf::kWords) ParseWords(run, text, &bounds[run.column], builder);
+    if (run.kind == RunOf::kBuckets) ParseBuckets(run, text, &bounds[run.column], builder);
+  }
   builder.Add(other_features_);
 }
 
-void DelimitedParser::ParseRun(const Run& run, const char* text, const int32_t* bounds,
-                               BatchBuilder& builder) const {
+void DelimitedParser::ParseNumbers(const Run& run, const char* text, const int32_t* bounds,
+                                   BatchBuilder& builder) const {
   const Features::Group& group = features_->groups()[run.group];
-  if (run.of_numbers) {
-    float* numbers = builder.numbers(run.group);
-    float* first = numbers + group.numbers[run.feature].offset();
-    for (uint64_t left = cpu::ParseDigitCells(text, bounds, run.count, first); left != 0;
-         left &= left - 1) {
-      const int i = std::countr_zero(left);
-      SetCell(run.column + i, CellAt(text, bounds, i), builder.row());
-      group.numbers[run.feature + i].Read(builder.row(), numbers);
-    }
-    for (int i = 0; run.marks_gaps && i < run.count; ++i) {
-      if (bounds[i + 1] == bounds[i] + 1) first[i] = group.numbers[run.feature + i].gap();
-    }
-    return;
+  float* numbers = builder.numbers(run.group);
+  float* first = numbers + group.numbers[run.feature].offset();
+  for (uint64_t left = cpu::ParseDigitCells(text, bounds, run.count, first); left != 0;
+       left &= left - 1) {
+    const int i = std::countr_zero(left);
+    SetCell(run.column + i, CellAt(text, bounds, i), builder.row());
+    group.numbers[run.feature + i].Read(builder.row(), numbers);
   }
+  for (int i = 0; run.marks_gaps && i < run.count; ++i) {
+    if (bounds[i + 1] == bounds[i] + 1) first[i] = group.numbers[run.feature + i].gap();
+  }
+}
+
+void DelimitedParser::ParseBuckets(const Run& run, const char* text, const int32_t* bounds,
+                                   BatchBuilder& builder) const {
+  // From here on, a float may have rounded the number into another bucket.
+  constexpr float kFirstInexact = 1 << 24;
+  const KeyFeature* fields = &features_->groups()[run.group].fields[run.feature];
+  uint64_t* keys = builder.keys(run.group) + run.feature;
+  std::array<float, kLongestRun> numbers;
+  uint64_t left = cpu::ParseDigitCells(text, bounds, run.count, numbers.data());
+  for (int i = 0; i < run.count; ++i) {
+    keys[i] = fields[i].BucketKey(bounds[i + 1] == bounds[i] + 1 ? NAN : numbers[i]);
+    left |= uint64_t{numbers[i] >= kFirstInexact} << i;
+  }
+  for (; left != 0; left &= left - 1) {
+    const int i = std::countr_zero(left);
+    SetCell(run.column + i, CellAt(text, bounds, i), builder.row());
+    keys[i] = fields[i].Key(builder.row());
+  }
+}
+
+void DelimitedParser::ParseWords(const Run& run, const char* text, const int32_t* bounds,
+                                 BatchBuilder& builder) const {
+  const Features::Group& group = features_->groups()[run.group];
   uint64_t* keys = builder.keys(run.group) + run.feature;
   uint64_t left =
       cpu::HashWordCells(text, bounds, run.count, run.salts.data(), run.empty_keys.data(), keys);

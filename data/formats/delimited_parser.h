@@ -29,30 +29,37 @@ class DelimitedParser final : public RecordParser {
   void Parse(std::string_view record, BatchBuilder& builder) const override;
 
  private:
-  // Neighbouring columns that become neighbouring numbers, or neighbouring keys of plain text.
-  // Vector kernels convert those many at a time.
+  enum class RunOf : uint8_t { kNumbers, kWords, kBuckets };
+
+  // Neighbouring columns that become neighbouring features of one kind. Vector kernels convert
+  // those many at a time.
   struct Run {
-    bool of_numbers;
-    size_t group;
+    RunOf kind = RunOf::kNumbers;
+    size_t group = 0;
     // Of the first column: its number in the line, and that of its feature among the group's.
-    int column;
-    int feature;
-    int count;
+    int column = 0;
+    int feature = 0;
+    int count = 0;
     // Some of its numbers tell a gap from 0.
     bool marks_gaps = false;
     std::vector<uint64_t> salts = {};
     std::vector<uint64_t> empty_keys = {};
   };
 
-  std::vector<Run> SingleColumnRuns() const;
+  std::vector<Run> SingleColumnRuns(RunOf kind) const;
   void PlanRuns();
+  void PlanRuns(RunOf kind);
   void AdoptRun(Run run);
   bool SplitPlain(std::string_view record, const std::vector<int>& columns, Row& row) const;
   bool IsPlain(std::string_view record) const;
   bool Tidy(std::string_view record, std::vector<int32_t>& bounds, std::string& tidy) const;
   void SetCell(int column, std::string_view text, Row& row) const;
-  void ParseRun(const Run& run, const char* text, const int32_t* bounds,
-                BatchBuilder& builder) const;
+  void ParseNumbers(const Run& run, const char* text, const int32_t* bounds,
+                    BatchBuilder& builder) const;
+  void ParseWords(const Run& run, const char* text, const int32_t* bounds,
+                  BatchBuilder& builder) const;
+  void ParseBuckets(const Run& run, const char* text, const int32_t* bounds,
+                    BatchBuilder& builder) const;
   [[noreturn]] void RefuseCount(std::string_view record, int64_t found) const;
 
   DelimitedLayout layout_;

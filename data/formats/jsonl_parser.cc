@@ -41,13 +41,14 @@ bool IsJsonNumber(std::string_view text) {
   return SkipJsonDigits(text) && text.empty();
 }
 
-std::string_view TokenOf(ondemand::value& value) {
+[[gnu::always_inline]] inline std::string_view TokenOf(ondemand::value& value) {
   std::string_view token = value.raw_json_token();
   while (!token.empty() && static_cast<unsigned char>(token.back()) <= ' ') token.remove_suffix(1);
   return token;
 }
 
 // Moves the members of one record into a row. It visits every value, as simdjson checks no other.
+// What is not inlined takes a copy of a value, so that the usual members' stay in registers.
 class JsonWalk {
  public:
   JsonWalk(const ColumnIndex& sources, const JsonListeners& listeners, std::string_view record,
@@ -109,7 +110,7 @@ class JsonWalk {
     NewCell(name, false).Set({});
   }
 
-  void ReadArray(std::string_view name, ondemand::value& value, int depth) {
+  void ReadArray(std::string_view name, ondemand::value value, int depth) {
     thread_local std::vector<std::string_view> items;
     items.clear();
     bool flat = true;
@@ -177,10 +178,14 @@ class JsonWalk {
     return {};
   }
 
-  std::string_view StringOf(ondemand::value& value, std::string_view token) {
+  [[gnu::always_inline]] std::string_view StringOf(ondemand::value& value, std::string_view token) {
     if (cpu::FindAnyOf<'\\'>(token) == token.size()) {
       return {value.get_raw_json_string().value().raw(), token.size() - 2};
     }
+    return Unescaped(value, token);
+  }
+
+  std::string_view Unescaped(ondemand::value value, std::string_view token) {
     std::string_view unescaped;
     if (value.get_string().get(unescaped) != simdjson::SUCCESS) RefuseAt(token.data());
     return row_->NewText().assign(unescaped);

@@ -281,6 +281,29 @@ TEST(Delimited, ReadsBackAnyCellsThatWereWrittenByTheStandard) {
   for (size_t i = 0; i < expected.size(); ++i) ASSERT_EQ(examples[i].keys, expected[i]) << i;
 }
 
+// Eight neighbouring columns of buckets take a vector kernel, whose numbers are floats.
+TEST(Delimited, NeighbouringBucketsHaveTheKeysOfLoneOnes) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", ""},     {"0", "1"},        {"9", "1"},        {"10", "2"}, {"-1", "0"},
+      {"9.5", "1"}, {"16777216", "2"}, {"16777217", "3"}, {"NA", ""},  {"123456789", "3"}};
+  std::string entries;
+  std::vector<std::string> names;
+  std::vector<std::string> cells;
+  std::vector<std::vector<uint64_t>> expected;
+  for (const auto& [cell, bucket] : cases) {
+    const std::string& name = names.emplace_back(StrCat("c", names.size()));
+    entries += StrCat("column { name: '", name, "' boundaries: [0, 10, 16777217] }");
+    cells.push_back(cell);
+    expected.push_back({KeyIn(name, bucket)});
+  }
+  const auto read = [&] {
+    return ReadTable(StrCat(Join(names, ","), "\n", Join(cells, ","), "\n"), TableSchema(entries));
+  };
+  EXPECT_EQ(read().at(0).keys, expected);
+  cells[3] = "ten";
+  EXPECT_THAT(read, Refuses(":2: column 4 (c3)", "'ten'"));
+}
+
 TEST(Delimited, ANumberThatCouldBeReadTwoWaysNeedsAFlag) {
   const auto price = [](const std::string& cell, std::optional<char> decimal) {
     return ReadTable(StrCat("click;city;price;item\n1;a;", cell, ";b\n"), ShopSchema(),
