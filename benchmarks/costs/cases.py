@@ -153,6 +153,11 @@ CASES: dict[str, Case] = {
     "columns": _tenfold(
         lambda n, inputs: _train(inputs, "lr", inputs.wide(n, 100)), 3000, "columns"
     ),
+    "flagged_columns": _tenfold(
+        lambda n, inputs: _train(inputs, "lr", inputs.wide(n, 100), f"--categorical=2-{n}"),
+        3000,
+        "columns that a flag names",
+    ),
     "namespaces": _tenfold(
         lambda n, inputs: _train(inputs, "lr", inputs.namespaces(n)),
         300,

@@ -34,7 +34,7 @@ class FlagApplier {
  public:
   FlagApplier(const ColumnFlags& flags, const ColumnNames& names, const Sample& sample,
               proto::DataSchema& schema)
-      : flags_(&flags), names_(&names), sample_(&sample), schema_(&schema) {}
+      : flags_(&flags), names_(&names), sample_(&sample), schema_(&schema), entries_(schema) {}
 
   void Apply() {
     for (const RoleFlag& flag : kRoleFlags) Claim(flag);
@@ -46,6 +46,7 @@ class FlagApplier {
     }
     DeriveFromTime("--hour", flags_->hour, SchemaColumn::HOUR);
     DeriveFromTime("--weekday", flags_->weekday, SchemaColumn::WEEKDAY);
+    entries_.Sweep();
     for (const ColumnFlags::Names& parts : flags_->crosses) {
       WithContext("--cross", [&] { Cross(parts); });
     }
@@ -74,12 +75,12 @@ class FlagApplier {
 
   // The entry that takes the column's cells as they are.
   SchemaColumn& PlainEntry(const std::string& source) {
-    for (SchemaColumn& entry : *schema_->mutable_column()) {
-      if (SourceOf(entry) == source && !IsDerived(entry)) return entry;
+    for (SchemaColumn* entry : entries_.Reading(source)) {
+      if (!IsDerived(*entry)) return *entry;
     }
-    SchemaColumn* namesake = FindEntry(*schema_, source);
+    SchemaColumn* namesake = entries_.Find(source);
     if (namesake == nullptr || SourceOf(*namesake) != source || namesake->cross_size() > 0) {
-      return AddEntry(*schema_, source, source);
+      return entries_.Add(source, source);
     }
     namesake->Clear();
     namesake->set_name(source);
@@ -133,6 +134,7 @@ class FlagApplier {
     for (size_t i = 0; i < entries.size(); ++i) {
       entries[i]->Swap(*std::ranges::min_element(entries.begin() + i, entries.end(), {}, rank));
     }
+    entries_ = EntryIndex(*schema_);
   }
 
   // A range skips the columns that other flags keep from being features.
@@ -156,17 +158,17 @@ class FlagApplier {
   template <typename Predicate>
   SchemaColumn* Derive(const std::string& source, const std::string& suffix,
                        const Predicate& such) {
-    for (const SchemaColumn& entry : schema_->column()) {
-      if (SourceOf(entry) == source && such(entry)) return nullptr;
-    }
+    const std::vector<SchemaColumn*> readers = entries_.Reading(source);
+    if (std::ranges::any_of(readers, [&](const auto* entry) { return such(*entry); }))
+      return nullptr;
     const auto owner = owners_.find(source);
     const bool stays =
         owner != owners_.end() && owner->second.flag->columns == &ColumnFlags::categorical;
-    EraseEntries(*schema_, [&](const SchemaColumn& entry) {
-      const bool plain = entry.role() == SchemaColumn::TEXT && !IsDerived(entry) && !stays;
-      return SourceOf(entry) == source && (plain || entry.role() == SchemaColumn::IGNORE);
-    });
-    return &AddEntry(*schema_, source + suffix, source);
+    for (const SchemaColumn* entry : readers) {
+      const bool plain = entry->role() == SchemaColumn::TEXT && !IsDerived(*entry) && !stays;
+      if (plain || entry->role() == SchemaColumn::IGNORE) entries_.Erase(*entry);
+    }
+    return &entries_.Add(source + suffix, source);
   }
 
   void DeriveFromTime(const char* flag, const ColumnFlags::Names& words,
@@ -203,13 +205,14 @@ class FlagApplier {
     for (const SchemaColumn& entry : schema_->column()) {
       if (std::ranges::equal(entry.cross(), parts)) return;
     }
-    AddEntry(*schema_, Join(parts, "*"), "").mutable_cross()->Add(parts.begin(), parts.end());
+    entries_.Add(Join(parts, "*"), "").mutable_cross()->Add(parts.begin(), parts.end());
   }
 
   const ColumnFlags* flags_;
   const ColumnNames* names_;
   const Sample* sample_;
   proto::DataSchema* schema_;
+  EntryIndex entries_;
   std::map<std::string, Owner> owners_;
 };
 

@@ -31,12 +31,20 @@ SchemaColumn& AddEntry(proto::DataSchema& schema, std::string name, const std::s
 }
 
 EntryIndex::EntryIndex(proto::DataSchema& schema) : schema_(&schema) {
-  for (SchemaColumn& entry : *schema.mutable_column()) by_name_.emplace(entry.name(), &entry);
+  for (SchemaColumn& entry : *schema.mutable_column()) {
+    by_name_.emplace(entry.name(), &entry);
+    by_source_[SourceOf(entry)].push_back(&entry);
+  }
 }
 
 SchemaColumn* EntryIndex::Find(const std::string& name) const {
   const auto found = by_name_.find(name);
   return found != by_name_.end() ? found->second : nullptr;
+}
+
+std::vector<SchemaColumn*> EntryIndex::Reading(const std::string& source) const {
+  const auto found = by_source_.find(source);
+  return found != by_source_.end() ? found->second : std::vector<SchemaColumn*>();
 }
 
 SchemaColumn& EntryIndex::Add(std::string name, const std::string& source) {
@@ -45,11 +53,18 @@ SchemaColumn& EntryIndex::Add(std::string name, const std::string& source) {
   entry.set_name(name);
   if (!source.empty() && source != name) entry.set_source(source);
   by_name_.emplace(std::move(name), &entry);
+  by_source_[SourceOf(entry)].push_back(&entry);
   return entry;
 }
 
+void EntryIndex::Erase(const SchemaColumn& entry) {
+  if (Find(entry.name()) == &entry) by_name_.erase(entry.name());
+  std::erase(by_source_[SourceOf(entry)], &entry);
+  erased_.insert(&entry);
+}
+
 void EntryIndex::Erase(const std::string& name) {
-  if (const auto node = by_name_.extract(name)) erased_.insert(node.mapped());
+  if (const SchemaColumn* entry = Find(name)) Erase(*entry);
 }
 
 void EntryIndex::Sweep() {

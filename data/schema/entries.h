@@ -55,20 +55,24 @@ void EraseEntries(proto::DataSchema& schema, const Predicate& unwanted) {
 }
 
 // FindEntry and AddEntry in constant time, for work on every column. While it is in use, entries
-// come and go only through it.
+// come and go only through it, and keep their names and sources.
 class EntryIndex {
  public:
   explicit EntryIndex(proto::DataSchema& schema);
 
   SchemaColumn* Find(const std::string& name) const;
+  // The entries with that source, in order.
+  std::vector<SchemaColumn*> Reading(const std::string& source) const;
   SchemaColumn& Add(std::string name, const std::string& source);
   // The entry is found no more, but stays in the schema until Sweep.
+  void Erase(const SchemaColumn& entry);
   void Erase(const std::string& name);
   void Sweep();
 
  private:
   proto::DataSchema* schema_;
   std::unordered_map<std::string, SchemaColumn*> by_name_;
+  std::unordered_map<std::string, std::vector<SchemaColumn*>> by_source_;
   std::unordered_set<const SchemaColumn*> erased_;
 };
 

@@ -115,17 +115,20 @@ void InheritedSchema::YieldToFlags() {
     for (const auto& match : WithContext(flag, [&] { return layout_->names.Resolve(words); }))
       take(match.name);
   };
-  const auto clear = [&](const std::string& source) {
-    EraseEntries(kept_, [&](const SchemaColumn& entry) {
-      return IsFeature(entry) && IsMadeFrom(entry, source);
-    });
+  const EntryIndex formers(former_);
+  EntryIndex kept(kept_);
+  const auto erase = [&](const std::string& source, bool (*such)(const SchemaColumn&)) {
+    for (const SchemaColumn* entry : kept.Reading(source)) {
+      if (entry->cross().empty() && such(*entry)) kept.Erase(*entry);
+    }
   };
+  const auto clear = [&](const std::string& source) { erase(source, IsFeature); };
   const auto clear_unless = [&](bool (*such)(const SchemaColumn&)) {
     return [&, such](const std::string& source) {
-      const auto agrees = [&](const SchemaColumn& entry) {
-        return IsMadeFrom(entry, source) && such(entry);
+      const auto agrees = [&](const SchemaColumn* entry) {
+        return entry->cross().empty() && such(*entry);
       };
-      if (std::ranges::none_of(former_.column(), agrees)) clear(source);
+      if (std::ranges::none_of(formers.Reading(source), agrees)) clear(source);
     };
   };
   each("--dense", flags.dense, clear_unless([](const SchemaColumn& entry) {
@@ -137,10 +140,11 @@ void InheritedSchema::YieldToFlags() {
   each("--buckets", flags.buckets, clear_unless(IsBucketed));
   each("--ignore", flags.ignore, clear);
   each("--categorical", flags.categorical, [&](const std::string& source) {
-    EraseEntries(kept_, [&](const SchemaColumn& entry) {
-      return IsMadeFrom(entry, source) && (IsDerived(entry) || entry.list() || HasValues(entry));
+    erase(source, [](const SchemaColumn& entry) {
+      return IsDerived(entry) || entry.list() || HasValues(entry);
     });
   });
+  kept.Sweep();
   for (const ColumnFlags::Group& group : flags.groups) {
     EraseEntries(kept_, [&](const SchemaColumn& entry) {
       return entry.role() == SchemaColumn::IGNORE &&

@@ -146,13 +146,24 @@ proto::DataSchema WithGiven(const SchemaRequest& request, const ColumnNames& nam
   return schema;
 }
 
-const SchemaColumn* FormerEntry(const proto::DataSchema& saved, const SchemaColumn& entry) {
-  if (const SchemaColumn* same = FindEntry(saved, entry.name())) return same;
-  for (const SchemaColumn& other : saved.column()) {
-    if (EqualIgnoringCase(other.name(), entry.name())) return &other;
+// Finds the entry of a name or, failing that, the first whose name differs only in case.
+class Namesakes {
+ public:
+  explicit Namesakes(const proto::DataSchema& schema) {
+    for (const SchemaColumn& entry : schema.column())
+      entries_[LowerCase(entry.name())].push_back(&entry);
   }
-  return nullptr;
-}
+
+  const SchemaColumn* Of(const SchemaColumn& entry) const {
+    const auto alike = entries_.find(LowerCase(entry.name()));
+    if (alike == entries_.end()) return nullptr;
+    const auto same = std::ranges::find(alike->second, entry.name(), &SchemaColumn::name);
+    return same != alike->second.end() ? *same : alike->second.front();
+  }
+
+ private:
+  std::unordered_map<std::string, std::vector<const SchemaColumn*>> entries_;
+};
 
 void CarryFitted(const SchemaColumn& former, SchemaColumn& entry) {
   if (!NeedsFitting(entry) || entry.transform() != former.transform()) return;
@@ -212,8 +223,10 @@ void CarryOver(const proto::DataSchema& saved, const FileOptions& options,
     options.Note(StrCat("Warm start: ", parts..., "."));
   };
   if (saved.has_key_rule()) schema.set_key_rule(saved.key_rule());
+  const Namesakes formers(saved);
+  const Namesakes heirs(schema);
   for (SchemaColumn& entry : *schema.mutable_column()) {
-    const SchemaColumn* former = FormerEntry(saved, entry);
+    const SchemaColumn* former = formers.Of(entry);
     if (former == nullptr) {
       if (entry.role() != SchemaColumn::IGNORE)
         note("the column ", Quoted{entry.name()}, " is new");
@@ -230,7 +243,7 @@ void CarryOver(const proto::DataSchema& saved, const FileOptions& options,
     }
   }
   for (const SchemaColumn& former : saved.column()) {
-    if (former.role() != SchemaColumn::IGNORE && FormerEntry(schema, former) == nullptr)
+    if (former.role() != SchemaColumn::IGNORE && heirs.Of(former) == nullptr)
       note("the column ", Quoted{former.name()}, " is gone");
   }
   if (saved.negative_rate() != schema.negative_rate())
