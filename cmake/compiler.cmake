@@ -64,12 +64,16 @@ if(HEDGEROW_FUZZ)
                       -fno-omit-frame-pointer "SHELL:-Xclang -fno-pch-timestamp" -w)
   add_link_options(-fsanitize=address,undefined)
 elseif(HEDGEROW_SANITIZE)
-  # These builds spend far longer compiling than running, so only the kernels are optimised.
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -D_GLIBCXX_ASSERTIONS")
+  # -Og compiles as quickly as -O0, as it leaves less code to instrument.
+  set(CMAKE_CXX_FLAGS_RELEASE "-Og -D_GLIBCXX_ASSERTIONS")
   set(HEDGEROW_KERNEL_OPTIONS -O1)
-  # In their larger units, the names of one folder would shadow those of another.
-  set(HEDGEROW_SANITIZER_OPTIONS -g1 -fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all
-      -fno-omit-frame-pointer -Wno-shadow)
+  set(HEDGEROW_SANITIZER_OPTIONS
+      -g1 -fsanitize=${HEDGEROW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+      # These check each use of a pointer, and their 100 MB of records slow every start and exit.
+      # AddressSanitizer still finds a bad access, and the fuzzer keeps them.
+      -fno-sanitize=null,alignment,vptr,pointer-overflow
+      # The plain build gives the warnings. Here the sanitizers and larger units add false ones.
+      -w)
   add_compile_options(${HEDGEROW_SANITIZER_OPTIONS})
   add_link_options(-fsanitize=${HEDGEROW_SANITIZE})
 elseif(CMAKE_BUILD_TYPE STREQUAL "Release" OR NOT (CMAKE_BUILD_TYPE OR CMAKE_CONFIGURATION_TYPES))
