@@ -78,12 +78,20 @@ std::optional<double> ParseWithDecimal(std::string_view text, char decimal) {
 }
 
 void DecimalVotes::Add(std::string_view text) {
-  if (std::ranges::none_of(text, [](char byte) { return byte == '.' || byte == ','; })) return;
+  if (std::ranges::none_of(text, [](char byte) { return byte == '.' || byte == ','; })) {
+    if (text != "0" && IsDigits(text)) most_digits_ = std::max(most_digits_, text.size());
+    return;
+  }
   const bool by_point = ParseWithDecimal(text, '.').has_value();
   const bool by_comma = ParseWithDecimal(text, ',').has_value();
   if (by_point != by_comma) ++(by_point ? points_ : commas_);
   has_ambiguous_ |= by_point && by_comma;
   has_ambiguous_comma_ |= by_point && by_comma && text.contains(',');
+}
+
+bool DecimalVotes::LooksGrouped() const {
+  return !Winner() && has_ambiguous_ && !has_ambiguous_comma_ && most_digits_ >= 1 &&
+         most_digits_ <= 3;
 }
 
 std::optional<char> DecimalVotes::Winner() const {

@@ -24,12 +24,16 @@ class DecimalVotes {
   // Whether some number fits both marks, as 1.250 and 1,250 do.
   bool has_ambiguous() const { return has_ambiguous_; }
   bool has_ambiguous_comma() const { return has_ambiguous_comma_; }
+  // Whether the numbers are just what points between thousands would give, as 17 and 1.250 are.
+  bool LooksGrouped() const;
 
  private:
   int64_t points_ = 0;
   int64_t commas_ = 0;
   bool has_ambiguous_ = false;
   bool has_ambiguous_comma_ = false;
+  // Of the whole numbers but 0.
+  size_t most_digits_ = 0;
 };
 
 }  // namespace hedgerow

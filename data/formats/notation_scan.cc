@@ -113,6 +113,7 @@ class NotationScan {
     if (!ReadsByColumn(*schema_)) return decided;
     decided.rows_agree = true;
     if (!options_.files.decimal) decided.usual.other_mark = Notation::OtherMark::kReadIfAlone;
+    if (!options_.files.decimal) RequireSurePoints();
     const std::optional<char> of_file = MarkOfFile();
     for (const auto& [source, votes] : columns_) {
       Notation& notation = decided.by_source[source] = known_.Of(source);
@@ -144,6 +145,20 @@ class NotationScan {
   }
 
  private:
+  // Where commas are decimal, spreadsheets part cells by semicolons or tabs, and group by points.
+  void RequireSurePoints() const {
+    const auto shows_mark = [](const auto& column) {
+      return column.second.marks && column.second.marks->Winner();
+    };
+    if (!delimited_ || commas_part_cells_ || std::ranges::any_of(columns_, shows_mark)) return;
+    for (const auto& [source, votes] : columns_) {
+      Require(!votes.marks || !votes.marks->LooksGrouped() || known_.Of(source).decimal.has_value(),
+              "column ", Quoted{source},
+              " has whole numbers beside ones like 1.250, so points may ",
+              "mark thousands or fractions; give --decimal=comma or --decimal=point");
+    }
+  }
+
   void DecideMark(const DecimalVotes& marks, std::optional<char> of_file,
                   Notation& notation) const {
     const std::optional<char> own = marks.Winner();

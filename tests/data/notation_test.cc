@@ -105,6 +105,15 @@ TEST(Notation, AColumnThatShowsNoMarkGoesByTheOthers) {
   EXPECT_THAT(ReadTable("a;b\n2,5;1.25\n", schema).at(0).numbers, ElementsAre(2.5, 1.25));
 }
 
+TEST(Notation, PointsThatMayMarkThousandsNeedAFlag) {
+  EXPECT_THAT([] { NumbersIn({"17", "1.250"}); }, Refuses("column 'x'", "--decimal=comma"));
+  EXPECT_THAT(NumbersIn({"17", "1.250"}, Trained("decimal_comma: false")), ElementsAre(17, 1.25));
+  EXPECT_EQ(ReadCells("role: NUMBER", {"1.250", "17"}, "", {.decimal = ','})[0].numbers[0], 1250);
+  EXPECT_THAT(NumbersIn({"0", "1.250"}), ElementsAre(0, 1.25));
+  EXPECT_THAT(NumbersIn({"17", "1700", "1.250"}), ElementsAre(17, 1700, 1.25));
+  EXPECT_THAT(NumbersIn({"17", "1.5", "1.250"}), ElementsAre(17, 1.5, 1.25));
+}
+
 TEST(Notation, TheHourIsFoundInEveryUsualLayout) {
   for (const char* cell : {"2024030914",
                            "2024030914.0",
