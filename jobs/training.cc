@@ -110,7 +110,10 @@ class DailyLoop {
     });
     RememberFigures(day.figures, day.late, *manifest_);
     queue_.Finish(day);
+    // A kill must not leave a day whose edits cannot be told. A first day has no folder before.
+    SaveStamps();
     job_->Commit();
+    SaveStamps();
     has_trained_ = true;
   }
 
@@ -123,7 +126,7 @@ class DailyLoop {
     Refuse(text, ". It is neither kept nor exported; mend or remove its log, or give --accept_day");
   }
 
-  // The days are safe by now, so a full disk here does not fail the job.
+  // The model opens without them, so a full disk here does not fail the job.
   void SaveStamps() {
     Job& job = training_->job;
     try {

@@ -64,7 +64,7 @@ bool BelongsInGeneration(std::string_view name) {
 
 bool BelongsInFolder(std::string_view name) {
   return name == kPointerName || name == kStagedPointerName || name == kStampsName ||
-         NumberAfter(kUndoPrefix, name);
+         name == kStagedStampsName || NumberAfter(kUndoPrefix, name);
 }
 
 std::vector<Pointer::Entry> ParseEntries(std::string_view bytes, uint64_t last_number,

@@ -16,6 +16,7 @@ namespace hedgerow::checkpoint {
 inline constexpr std::string_view kPointerName = "hedgerow-current";
 // The file in which `daily` caches what it found in each log. The model does not depend on it.
 inline constexpr std::string_view kStampsName = "hedgerow.stamps";
+inline constexpr std::string_view kStagedStampsName = "hedgerow.stamps.new";
 inline constexpr std::string_view kManifestName = "manifest";
 inline constexpr std::string_view kParametersName = "parameters";
 inline constexpr std::string_view kAttachmentsName = "side-tables";

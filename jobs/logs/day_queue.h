@@ -38,7 +38,7 @@ class DayQueue {
   int64_t skipped() const { return skipped_; }
   // Whether anything but Finish has changed the manifest.
   bool has_revised() const { return has_revised_; }
-  // Call it when the manifest is saved, and hold the folder's lock.
+  // Call it whenever the manifest is saved, and hold the folder's lock.
   void SaveStamps() { stamps_.Save(); }
 
  private:

@@ -62,8 +62,10 @@ LogStamps::LogStamps(FileSystem& file_system, std::string folder, const proto::M
   std::set<uint64_t> trained;
   for (const proto::Log& log : manifest.log()) trained.insert(log.checksum());
   for (const proto::Stamps::File& file : stamps.file()) {
-    if (!trained.contains(file.checksum())) continue;
-    by_path_[file.path()] = former_.emplace_back(file);
+    if (trained.contains(file.checksum())) by_path_[file.path()] = file;
+  }
+  for (const auto& [path, file] : by_path_) {
+    former_.push_back(file);
     if (file.has_stamp()) by_stamp_[file.stamp()] = file.checksum();
   }
 }
@@ -127,21 +129,25 @@ proto::Stamps::File LogStamps::Describe(const LogFile& file) {
 
 void LogStamps::Note(proto::Stamps::File file, uint64_t checksum) {
   file.set_checksum(checksum);
+  if (const auto old = by_path_.find(file.path()); old != by_path_.end())
+    replaced_.push_back(old->second);
   by_path_[file.path()] = file;
   changed_ = true;
 }
 
-// The file is written in place, since its checksum exposes a write that a crash cut short.
 void LogStamps::Save() {
   if (!std::exchange(changed_, false)) return;
   proto::Stamps stamps;
+  for (proto::Stamps::File& file : std::exchange(replaced_, {}))
+    *stamps.add_file() = std::move(file);
   for (const auto& [path, file] : by_path_) {
     if (file_system_->Stat(path).kind != FileInfo::Kind::kMissing) *stamps.add_file() = file;
   }
-  const std::string path = JoinPath(folder_, checkpoint::kStampsName);
+  const std::string path = JoinPath(folder_, checkpoint::kStagedStampsName);
   checkpoint::WriteSealed(*file_system_, path, checkpoint::FileKind::kStamps,
                           stamps.SerializeAsString());
   file_system_->Restrict(path, checkpoint::ReadersOfModel(*file_system_, folder_));
+  file_system_->Rename(path, JoinPath(folder_, checkpoint::kStampsName));
 }
 
 }  // namespace hedgerow

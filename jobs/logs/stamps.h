@@ -31,13 +31,15 @@ class LogStamps {
   // The file's entry, still without its stamp and checksum.
   static proto::Stamps::File Describe(const LogFile& file);
   void Note(proto::Stamps::File file, uint64_t checksum);
-  // Does nothing if nothing was noted.
+  // Does nothing if nothing was noted. It may come before the manifest that has the noted logs.
   void Save();
 
  private:
   FileSystem* file_system_;
   std::string folder_;
   std::map<std::string, proto::Stamps::File> by_path_;
+  // What Note has replaced since the last Save. It holds again if that manifest never comes.
+  std::vector<proto::Stamps::File> replaced_;
   // These two are as the last run left them.
   std::vector<proto::Stamps::File> former_;
   std::map<uint64_t, uint64_t> by_stamp_;

@@ -56,6 +56,17 @@ TEST_P(DailyLogs, AFileThatHasGrownIsTrainedFromWhereItEndedAndEndsNoDay) {
   ExpectRefusal(StrCat("gunzip logs/*; sed -i '$d' logs/d1.csv; ", kDailyJob), {"rollback"});
 }
 
+using KilledDaily = CommandTest;
+
+TEST_F(KilledDaily, StillKnowsAnEditOfADayThatItFinished) {
+  folder().Write("logs/d1.csv", ClickLog(0, 10));
+  folder().Write("logs/d2.csv", ClickLog(1000, 200'000));
+  Ok(StrCat(kDailyJob, "--batch_size=1 &\n",
+            "until [ -e m/hedgerow.stamps ]; do kill -0 $!; sleep 0.01; done\n"
+            "kill -KILL $!; if wait $!; then exit 9; fi"));
+  ExpectRefusal(StrCat("sed -i '$d' logs/d1.csv; ", kDailyJob), {"d1.csv is an edit"});
+}
+
 TEST_P(DailyLogs, HalfALineWaitsUntilItIsWhole) {
   WriteDay("d1.csv", 1);
   EXPECT_EQ(Trained("printf 1,u >>logs/d1.csv", "--max_bad_lines=5"), Rows());
