@@ -24,7 +24,7 @@ function(hedgerow_units out)
   set(units "")
   foreach(source IN LISTS ARGN)
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
-    # What is not optimised takes in its subfolders too, which saves another third of the time.
+    # What is not built for speed takes in its subfolders too, which saves another third of the time.
     if(HEDGEROW_SANITIZE OR path MATCHES "^tests/")
       string(REGEX MATCH "^(tests/)?[^/]+" folder ${path})
       set(most_sources 32)

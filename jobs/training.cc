@@ -43,10 +43,10 @@ class DailyLoop {
     try {
       TrainDays();
     } catch (const Error&) {
-      SaveStamps();
+      SaveStamps(/*is_finished=*/false);
       throw;
     }
-    SaveStamps();
+    SaveStamps(/*is_finished=*/true);
   }
 
  private:
@@ -111,9 +111,9 @@ class DailyLoop {
     RememberFigures(day.figures, day.late, *manifest_);
     queue_.Finish(day);
     // A kill must not leave a day whose edits cannot be told. A first day has no folder before.
-    SaveStamps();
+    SaveStamps(/*is_finished=*/false);
     job_->Commit();
-    SaveStamps();
+    SaveStamps(/*is_finished=*/false);
     has_trained_ = true;
   }
 
@@ -127,10 +127,11 @@ class DailyLoop {
   }
 
   // The model opens without them, so a full disk here does not fail the job.
-  void SaveStamps() {
+  void SaveStamps(bool is_finished) {
     Job& job = training_->job;
     try {
-      if (job.ranks().leads() && SavedModel::Exists(LocalFileSystem(), out_)) queue_.SaveStamps();
+      if (job.ranks().leads() && SavedModel::Exists(LocalFileSystem(), out_))
+        queue_.SaveStamps(is_finished);
     } catch (const Error& error) {
       job.Warn(StrCat("Warning: the next run will read the old logs again: ", error.what()));
     }

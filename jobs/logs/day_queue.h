@@ -39,7 +39,7 @@ class DayQueue {
   // Whether anything but Finish has changed the manifest.
   bool has_revised() const { return has_revised_; }
   // Call it whenever the manifest is saved, and hold the folder's lock.
-  void SaveStamps() { stamps_.Save(); }
+  void SaveStamps(bool is_finished = true) { stamps_.Save(is_finished); }
 
  private:
   struct Pending {

@@ -62,12 +62,11 @@ LogStamps::LogStamps(FileSystem& file_system, std::string folder, const proto::M
   std::set<uint64_t> trained;
   for (const proto::Log& log : manifest.log()) trained.insert(log.checksum());
   for (const proto::Stamps::File& file : stamps.file()) {
-    if (trained.contains(file.checksum())) by_path_[file.path()] = file;
-  }
-  for (const auto& [path, file] : by_path_) {
-    former_.push_back(file);
+    if (!trained.contains(file.checksum())) continue;
+    Note(former_.emplace_back(file), file.checksum());
     if (file.has_stamp()) by_stamp_[file.stamp()] = file.checksum();
   }
+  changed_ = false;
 }
 
 uint64_t LogStamps::StampOf(const FileInfo& info) {
@@ -129,19 +128,22 @@ proto::Stamps::File LogStamps::Describe(const LogFile& file) {
 
 void LogStamps::Note(proto::Stamps::File file, uint64_t checksum) {
   file.set_checksum(checksum);
-  if (const auto old = by_path_.find(file.path()); old != by_path_.end())
-    replaced_.push_back(old->second);
+  const auto old = by_path_.find(file.path());
+  if (old != by_path_.end() && old->second.checksum() != checksum) replaced_.push_back(old->second);
   by_path_[file.path()] = file;
   changed_ = true;
 }
 
-void LogStamps::Save() {
-  if (!std::exchange(changed_, false)) return;
+void LogStamps::Save(bool is_finished) {
+  const bool may_drop = is_finished && (has_saved_all_ || !replaced_.empty());
+  if (!std::exchange(changed_, false) && !may_drop) return;
+  has_saved_all_ = !is_finished;
+  if (is_finished) replaced_.clear();
   proto::Stamps stamps;
-  for (proto::Stamps::File& file : std::exchange(replaced_, {}))
-    *stamps.add_file() = std::move(file);
+  stamps.mutable_file()->Add(replaced_.begin(), replaced_.end());
   for (const auto& [path, file] : by_path_) {
-    if (file_system_->Stat(path).kind != FileInfo::Kind::kMissing) *stamps.add_file() = file;
+    if (!is_finished || file_system_->Stat(path).kind != FileInfo::Kind::kMissing)
+      *stamps.add_file() = file;
   }
   const std::string path = JoinPath(folder_, checkpoint::kStagedStampsName);
   checkpoint::WriteSealed(*file_system_, path, checkpoint::FileKind::kStamps,

@@ -31,19 +31,21 @@ class LogStamps {
   // The file's entry, still without its stamp and checksum.
   static proto::Stamps::File Describe(const LogFile& file);
   void Note(proto::Stamps::File file, uint64_t checksum);
-  // Does nothing if nothing was noted. It may come before the manifest that has the noted logs.
-  void Save();
+  // Does nothing if nothing is new. It may come before the manifest that has the noted logs. Only
+  // a run that has seen every file, and is finished, drops the entries of files that are gone.
+  void Save(bool is_finished);
 
  private:
   FileSystem* file_system_;
   std::string folder_;
   std::map<std::string, proto::Stamps::File> by_path_;
-  // What Note has replaced since the last Save. It holds again if that manifest never comes.
+  // The earlier logs of those paths, which may have moved to where no run has looked yet.
   std::vector<proto::Stamps::File> replaced_;
   // These two are as the last run left them.
   std::vector<proto::Stamps::File> former_;
   std::map<uint64_t, uint64_t> by_stamp_;
   bool changed_ = false;
+  bool has_saved_all_ = false;
 };
 
 }  // namespace hedgerow
