@@ -72,6 +72,8 @@ elseif(HEDGEROW_SANITIZE)
       # These check each use of a pointer, and their 100 MB of records slow every start and exit.
       # AddressSanitizer still finds a bad access, and the fuzzer keeps them.
       -fno-sanitize=null,alignment,vptr,pointer-overflow
+      # xxHash's forced inlining through pointers fails at -Og.
+      -DXXH_NO_INLINE_HINTS=1
       # The plain build gives the warnings. Here the sanitizers and larger units add false ones.
       -w)
   add_compile_options(${HEDGEROW_SANITIZER_OPTIONS})
